@@ -1,0 +1,37 @@
+"""Typed, compiled implementations of the formulas and problems of the specification.
+
+The entry ``family.name`` is the function ``mlcanon.reference.family.name``. A family is imported
+when it is first used. The environment variable NUMBA_NUM_THREADS limits the number of threads.
+"""
+
+import importlib
+import pkgutil
+from typing import TYPE_CHECKING
+
+__all__ = ["ConvergenceWarning"]
+
+
+class ConvergenceWarning(UserWarning):
+    """An iterative fit stopped before it reached its tolerance."""
+
+
+def _families() -> list[str]:
+    return [m.name for m in pkgutil.iter_modules(__path__) if not m.name.startswith("_")]
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_families()])
+
+
+# A type checker sees plain imports, so that it knows each family and rejects a misspelt one.
+if TYPE_CHECKING:
+    from mlcanon.reference import kernel as kernel
+    from mlcanon.reference import lda as lda
+    from mlcanon.reference import svm as svm
+    from mlcanon.reference import tree as tree
+else:
+
+    def __getattr__(name):
+        if name in _families():
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

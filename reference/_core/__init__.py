@@ -1,0 +1,1 @@
+"""Private machinery that the families share."""

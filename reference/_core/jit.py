@@ -1,0 +1,41 @@
+"""The decorator that compiles a function with numba."""
+
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar, cast
+
+import numba
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def _compile(function: Callable[P, R], fastmath: set[str]) -> Callable[P, R]:
+    def dispatcher(cache: bool) -> Callable[P, R]:
+        # numpy's error model divides as IEEE 754 does; Python's adds a branch that stops SIMD.
+        decorate = numba.njit(
+            nogil=True, cache=cache, error_model="numpy", fastmath=fastmath or False
+        )
+        return cast("Callable[P, R]", decorate(function))
+
+    try:
+        return dispatcher(cache=True)
+    except RuntimeError:  # numba found no folder that it can write to
+        return dispatcher(cache=False)
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile on the first call, release the GIL, and cache on disk where that is possible.
+
+    Arithmetic is strict IEEE 754, and division by zero does not raise. numba compiles once for
+    read-only and once for writable arrays, so give each parameter always the same kind.
+    """
+    return _compile(function, set())
+
+
+def reordering_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A kernel whose sums may be reordered and fused, so that they run in SIMD lanes.
+
+    It is for plain sums and dot products. Reordering destroys compensated sums, and may undo a
+    subtraction that centres the data.
+    """
+    return _compile(function, {"reassoc", "contract"})

@@ -1,0 +1,97 @@
+"""A thread pool for kernels that survives a fork.
+
+numba's own ``parallel=True`` kills a forked child or aborts under two callers, depending on its
+threading layer, so kernels release the GIL and run on Python's threads.
+"""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from numba.core import config
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Arithmetic operations in a block. Waking a thread costs about as much as 100,000 of them.
+BLOCK_WORK = 1 << 20
+# More blocks than this would balance the load no better, and each may hold a partial result.
+MAX_BLOCKS = 64
+
+_pool: ThreadPoolExecutor | None = None
+_lock = threading.Lock()
+
+
+def _forget_pool() -> None:
+    """A forked child inherits the pool without its threads, and perhaps a held lock."""
+    global _pool, _lock
+    _pool, _lock = None, threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_pool)
+
+
+def count() -> int:
+    """The number of threads: NUMBA_NUM_THREADS, or else the cores that the process may use."""
+    return int(vars(config)["NUMBA_NUM_THREADS"])
+
+
+def _submit(work: Callable[[], None]) -> Future[None]:
+    global _pool
+    with _lock:
+        if _pool is None:
+            _pool = ThreadPoolExecutor(max(1, count() - 1), thread_name_prefix="mlcanon")
+        return _pool.submit(work)
+
+
+def run(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """``[function(item) for item in items]``, on several threads.
+
+    The caller works too and never waits for a helper that has not begun, so calls may nest. After
+    an exception or an interrupt no further item is begun.
+    """
+    pending = deque(enumerate(items))
+    spare = min(count(), len(pending)) - 1
+    if spare <= 0:
+        return [function(item) for _, item in pending]
+    results: dict[int, R] = {}
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    index, item = pending.popleft()
+                except IndexError:
+                    return
+                results[index] = function(item)
+        finally:
+            pending.clear()
+
+    helpers = []
+    try:
+        with suppress(RuntimeError):  # no thread can start while the interpreter shuts down
+            for _ in range(spare):
+                helpers.append(_submit(work))
+        work()
+    finally:
+        pending.clear()
+        for helper in [helper for helper in helpers if not helper.cancel()]:
+            helper.result()
+    return [results[index] for index in range(len(results))]
+
+
+def over_blocks(function: Callable[[int, int], R], n: int, work_per_item: int) -> list[R]:
+    """Call ``function(start, stop)`` on blocks that cover ``range(n)``; list the results in order.
+
+    The blocks do not depend on the number of threads, so neither does a sum of the results. A
+    small job is one block, on the caller's thread.
+    """
+    blocks = max(1, min(n, MAX_BLOCKS, n * work_per_item // BLOCK_WORK))
+    if blocks == 1:
+        return [function(0, n)]
+    return run(lambda b: function(n * b // blocks, n * (b + 1) // blocks), range(blocks))
