@@ -1,0 +1,7 @@
+"""The error that a user can put right."""
+
+__all__ = ["UsageError"]
+
+
+class UsageError(Exception):
+    """A mistake in usage or set-up. Its message says what to do, and the command exits with 2."""

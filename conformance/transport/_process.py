@@ -1,0 +1,215 @@
+"""A running target as a source of lines, bounded in time and memory."""
+
+import contextlib
+import io
+import os
+import queue
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO
+
+from mlcanon.conformance.transport.limits import (
+    EXIT_SECONDS,
+    MAX_LINE_BYTES,
+    MAX_OUTPUT_BYTES,
+    MAX_TEXT_CHARACTERS,
+)
+
+_GUARDIAN = Path(__file__).with_name("_guardian.py")
+_CHUNK_BYTES = 2**16
+_QUEUED_CHUNKS = 16
+_POLL_SECONDS = 0.1
+
+
+class Ended(Exception):
+    """The target's standard output has closed."""
+
+
+class TimedOut(Exception):
+    """The time is up."""
+
+
+class Flooded(Exception):
+    """The target has written more than MAX_OUTPUT_BYTES."""
+
+
+class LineTooLong(Exception):
+    """A line has passed MAX_LINE_BYTES."""
+
+
+class Process:
+    """One run of a command. Each pipe has a thread, so none can block the caller."""
+
+    def __init__(self, command: Sequence[str]) -> None:
+        self._control, self._child = _launch(command)
+        self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._incoming: queue.Queue[bytes] = queue.Queue(_QUEUED_CHUNKS)
+        self._pending = bytearray()
+        self._error_tail = b""
+        self._error_bytes = 0
+        self._stopping = threading.Event()
+        self._stop_lock = threading.Lock()
+        self._start_error: str | None = None
+        self._exit_code: int | None = None
+        self._threads = [
+            threading.Thread(target=pump, args=(pipe,), name="mlcanon-pipe", daemon=True)
+            for pump, pipe in [
+                (self._write_input, self._child.stdin),
+                (self._read_output, self._child.stdout),
+                (self._read_errors, self._child.stderr),
+            ]
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def send(self, line: bytes) -> None:
+        self._outgoing.put(line)
+
+    def lines(self, timeout: float) -> Iterator[bytes]:
+        """Yield the output in runs of whole lines, until one of this module's exceptions."""
+        deadline = time.monotonic() + timeout
+        written = -self._error_bytes
+        while True:
+            try:
+                wait = min(max(deadline - time.monotonic(), 0), _POLL_SECONDS)
+                chunk = self._incoming.get(timeout=wait)
+            except queue.Empty:
+                if self._stopping.is_set():
+                    raise Ended from None
+            else:
+                whole, newline, rest = chunk.rpartition(b"\n")
+                if len(self._pending) + len(chunk.partition(b"\n")[0]) > MAX_LINE_BYTES:
+                    raise LineTooLong
+                if newline or not chunk:
+                    whole, self._pending = bytes(self._pending) + whole, bytearray(rest)
+                    if not chunk:
+                        # The last line may be a reply, and then the next call must see the end.
+                        self._incoming.put(b"")
+                    yield whole
+                else:
+                    self._pending += chunk
+                if not chunk:
+                    raise Ended
+                written += len(chunk)
+            if written + self._error_bytes > MAX_OUTPUT_BYTES:
+                raise Flooded
+            if time.monotonic() >= deadline:
+                raise TimedOut
+
+    def stop(self, *, patient: bool = False) -> None:
+        """End the target and its children. If patient, close its input and let it exit first."""
+        with self._stop_lock:
+            if self._child.returncode is not None and self._stopping.is_set():
+                return
+            self._stopping.set()
+            self._outgoing.put(None)
+            try:
+                if patient:
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        self._child.wait(EXIT_SECONDS)
+            finally:
+                self._kill()
+            # Only a process that escaped the guardian can keep a pipe open beyond this.
+            for thread in self._threads:
+                thread.join(EXIT_SECONDS)
+
+    def _kill(self) -> None:
+        if self._control is None:
+            self._exit_code = self._child.poll()
+            self._child.kill()
+            self._child.wait()
+            return
+        with self._control:
+            with contextlib.suppress(OSError):
+                self._control.shutdown(socket.SHUT_WR)
+            guardian_code = self._child.wait()
+            report = ""
+            with contextlib.suppress(OSError):
+                report = self._control.recv(4096, socket.MSG_DONTWAIT).decode(errors="replace")
+        word, _, detail = report.partition("\n")[0].partition(" ")
+        if word == "error":
+            self._start_error = detail
+        else:
+            self._exit_code = int(detail) if word == "exit" else guardian_code or None
+
+    @property
+    def start_error(self) -> str | None:
+        """After `stop`: why the command could not be run, if so."""
+        return self._start_error
+
+    @property
+    def ending(self) -> str:
+        """After `Ended` and a patient `stop`: what the target did, as in "exited with code 3"."""
+        code = self._exit_code
+        if code is None:
+            return "closed its standard output"
+        if code >= 0:
+            return f"exited with code {code}"
+        try:
+            return f"was killed by signal {-code} ({signal.Signals(-code).name})"
+        except ValueError:
+            return f"was killed by signal {-code}"
+
+    @property
+    def error_tail(self) -> str:
+        return self._error_tail.decode(errors="replace").strip()
+
+    @property
+    def unfinished_line(self) -> bytes:
+        return bytes(self._pending)
+
+    def _write_input(self, pipe: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), pipe:
+            while (line := self._outgoing.get()) is not None:
+                unsent = memoryview(line)
+                while unsent:
+                    unsent = unsent[os.write(pipe.fileno(), unsent) :]
+
+    def _read_output(self, pipe: io.RawIOBase) -> None:
+        with pipe:
+            while chunk := pipe.read(_CHUNK_BYTES):
+                self._deliver(chunk)
+        self._deliver(b"")
+
+    def _deliver(self, chunk: bytes) -> None:
+        # A full queue holds the target back. Once nobody listens, its output is dropped.
+        while not self._stopping.is_set():
+            with contextlib.suppress(queue.Full):
+                self._incoming.put(chunk, timeout=_POLL_SECONDS)
+                return
+
+    def _read_errors(self, pipe: io.RawIOBase) -> None:
+        with pipe:
+            while chunk := pipe.read(_CHUNK_BYTES):
+                self._error_bytes += len(chunk)
+                self._error_tail = (self._error_tail + chunk)[-MAX_TEXT_CHARACTERS:]
+
+
+def _launch(command: Sequence[str]) -> tuple[socket.socket | None, subprocess.Popen[bytes]]:
+    """Start the command: on POSIX under a guardian, with the socket that leads to it."""
+    pipe = subprocess.PIPE
+    if os.name != "posix":
+        return None, subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe)
+    ours, theirs = socket.socketpair()
+    guardian = [sys.executable, "-I", "-S", str(_GUARDIAN), str(theirs.fileno()), str(os.getpid())]
+    with theirs:
+        try:
+            return ours, subprocess.Popen(
+                [*guardian, *command],
+                bufsize=0,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                pass_fds=[theirs.fileno()],
+                # A signal to the suite's whole process group must leave the guardian standing.
+                start_new_session=True,
+            )
+        except BaseException:
+            ours.close()
+            raise

@@ -1,0 +1,182 @@
+"""Answer requests with an adapter's functions. Standard library only, Python 3.7."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import inspect
+import io
+import json
+import os
+import sys
+from typing import TYPE_CHECKING, NamedTuple
+
+from .. import adapter
+from ._loading import explain, explain_import, load, text_of
+from ._values import clip, from_json, to_bounded_json
+from .limits import MAX_VALUES, PROTOCOL
+
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import BinaryIO, Callable, NoReturn
+
+
+class _Implementation(NamedTuple):
+    function: Callable[..., object]
+    inputs: list[str]
+    required: list[str]
+    any_inputs: bool
+
+
+class _CannotServe(Exception):
+    """The message tells the user what is wrong with the adapter."""
+
+
+def serve(path: str) -> None:
+    """Send the handshake, then reply to each request until the input ends."""
+    requests, replies = _take_standard_streams()
+    try:
+        _converse(path, requests, replies)
+    except SystemExit as stop:
+        _exit_now(stop.code)
+
+
+def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Move the protocol to private descriptors: the adapter reads nothing and prints to stderr."""
+    private = os.dup(0), os.dup(1)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(2, 1)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+
+    def disconnect() -> None:
+        for descriptor in private:
+            os.dup2(nothing, descriptor, inheritable=False)
+
+    # exec closes the private descriptors by itself, but a bare fork does not.
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=disconnect)
+    return os.fdopen(private[0], "rb"), os.fdopen(private[1], "wb")
+
+
+def _exit_now(code: object) -> NoReturn:
+    """Do what sys.exit asks without waiting for threads, which would look like a hang."""
+    with contextlib.suppress(Exception):
+        if code is not None and not isinstance(code, int):
+            print(code, file=sys.stderr)
+        sys.stdout.flush()
+        sys.stderr.flush()
+    os._exit(code & 0xFF if isinstance(code, int) else int(code is not None))
+
+
+def _converse(path: str, requests: BinaryIO, replies: BinaryIO) -> None:
+    def send(message: dict[str, object]) -> None:
+        replies.write(json.dumps(message).encode("ascii") + b"\n")
+        replies.flush()
+
+    try:
+        numpy = _import(path)
+        found = [(entry, _inspect(entry)) for entry in adapter._registrations]
+    except _CannotServe as problem:
+        send({"protocol": PROTOCOL, "error": clip(str(problem))})
+        return
+    send({"protocol": PROTOCOL, **adapter._library, "implements": [_offer(*f) for f in found]})
+
+    table = {(entry.id, entry.label): implementation for entry, implementation in found}
+    for line in requests:
+        request = json.loads(line)
+        implementation = table[request["id"], request["label"]]
+        arguments = dict.fromkeys(implementation.required)
+        for name, data in request["inputs"].items():
+            if implementation.any_inputs or name in implementation.inputs:
+                arguments[name] = _argument(data, request["types"].get(name), numpy)
+        send({"request": request["request"], **_call(implementation.function, arguments, path)})
+
+
+def _import(path: str) -> ModuleType | None:
+    """Import the adapter, then numpy if it is there: an adapter may set numpy's thread count."""
+    try:
+        load(path)
+        numpy = _optional_numpy()
+    except BaseException as error:
+        raise _CannotServe(f"cannot import {path}: {explain_import(error, path)}") from None
+    if not adapter._registrations:
+        raise _CannotServe(
+            f"{path} has no @implements: import it from mlcanon.conformance.adapter and mark "
+            'each function to check, as in @implements("tree.gini")'
+        )
+    return numpy
+
+
+def _optional_numpy() -> ModuleType | None:
+    try:
+        return importlib.import_module("numpy")
+    except ModuleNotFoundError as error:
+        if error.name != "numpy":
+            raise
+        return None
+
+
+def _inspect(entry: adapter._Registration) -> _Implementation:
+    advice = "wrap it in a function whose parameters are named after the inputs"
+    try:
+        parameters = list(inspect.signature(entry.function).parameters.values())
+    except (TypeError, ValueError):
+        raise _CannotServe(f"the function for {entry.id} has no signature: {advice}") from None
+    for p in parameters:
+        if p.kind is p.POSITIONAL_ONLY and p.default is p.empty:
+            raise _CannotServe(
+                f"the function for {entry.id} cannot take {p.name} by keyword: {advice}"
+            )
+    named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    return _Implementation(
+        entry.function,
+        inputs=[p.name for p in named],
+        required=[p.name for p in named if p.default is p.empty],
+        any_inputs=any(p.kind is p.VAR_KEYWORD for p in parameters),
+    )
+
+
+def _offer(entry: adapter._Registration, implementation: _Implementation) -> dict[str, object]:
+    return {
+        "id": entry.id,
+        "label": entry.label,
+        "inputs": implementation.inputs,
+        "required": implementation.required,
+        "any_inputs": implementation.any_inputs,
+        "conventions": entry.conventions,
+        "dtype": entry.dtype,
+        "tolerance": entry.tolerance,
+    }
+
+
+def _argument(data: object, kind: str | None, numpy: ModuleType | None) -> object:
+    if kind is None:
+        return data
+    value = from_json(data)
+    if numpy is None or not isinstance(value, list):
+        return value
+    if kind.endswith("[]"):
+        return [numpy.array(part, dtype=kind[:-2]) for part in value]
+    return numpy.array(value, dtype=kind)
+
+
+def _call(
+    function: Callable[..., object], arguments: dict[str, object], path: str
+) -> dict[str, object]:
+    try:
+        answer = function(**arguments)
+    except adapter.Unsupported as reason:
+        return {"unsupported": clip(text_of(reason))}
+    except SystemExit:
+        raise
+    except BaseException as error:
+        return {"error": clip(explain(error, path))}
+    # On the wire this would be null, which is how JavaScript writes NaN.
+    if answer is None:
+        return {"malformed": "the function returned None: is a return statement missing?"}
+    try:
+        return {"answer": to_bounded_json(answer, MAX_VALUES)}
+    except Exception as error:
+        return {"malformed": clip(f"the answer cannot be sent: {text_of(error)}")}

@@ -1,0 +1,136 @@
+"""Values to and from JSON data. This runs in Python targets too: standard library, Python 3.7."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import sys
+from collections.abc import Mapping
+
+from .limits import MAX_DEPTH, MAX_TEXT_CHARACTERS
+
+_SPELLINGS = {
+    "nan": math.nan,
+    "-nan": math.nan,
+    "na": math.nan,
+    "inf": math.inf,
+    "+inf": math.inf,
+    "-inf": -math.inf,
+    "infinity": math.inf,
+    "+infinity": math.inf,
+    "-infinity": -math.inf,
+}
+
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
+TOO_LARGE = "it holds an integer beyond the range of float64"
+
+
+class BadValue(ValueError):
+    """A value cannot travel. The message is a clause about "it"."""
+
+
+def to_json(value: object) -> object:
+    """Turn arrays, scalars, lists and dicts into strict JSON data.
+
+    Non-finite numbers become "NaN", "Infinity" and "-Infinity". Anything that is neither real
+    numbers nor text raises ValueError.
+    """
+    return to_bounded_json(value, sys.maxsize)
+
+
+def to_bounded_json(value: object, limit: int) -> object:
+    """`to_json`, giving up before it builds more than `limit` values."""
+    room = limit
+
+    def require(count: int) -> None:
+        if count > room:
+            raise BadValue(f"it holds more than {limit:,} values")
+
+    def convert(item: object, depth: int) -> object:
+        nonlocal room
+        require(1)
+        room -= 1
+        if depth > MAX_DEPTH:
+            raise BadValue(TOO_DEEP)
+        if isinstance(item, float):
+            return _spell(float(item))
+        if item is None or isinstance(item, (bool, str)):
+            return item
+        if isinstance(item, int):
+            if abs(item) > sys.float_info.max:
+                raise BadValue(TOO_LARGE)
+            return int(item)
+        if isinstance(item, (list, tuple)):
+            return [convert(part, depth + 1) for part in item]
+        if isinstance(item, Mapping):
+            return {_key(key): convert(part, depth + 1) for key, part in item.items()}
+        shape = getattr(item, "shape", None)
+        if isinstance(shape, tuple) and all(isinstance(size, int) for size in shape):
+            count = 1
+            for size in shape:
+                count *= size
+            require(count)
+        return convert(_plain(item), depth + 1)
+
+    return convert(value, 0)
+
+
+def _spell(number: float) -> float | str:
+    if math.isfinite(number):
+        return number
+    if math.isnan(number):
+        return "NaN"
+    return "Infinity" if number > 0 else "-Infinity"
+
+
+def _key(key: object) -> str:
+    if not isinstance(key, str):
+        raise BadValue(f"it holds a dict with a key of type {type(key).__name__}, not a name")
+    return key
+
+
+def _plain(item: object) -> object:
+    """Take some library's array or number one step nearer to built-in types."""
+    refusal = f"it holds a value of type {type(item).__name__}, which is no real number or array"
+    # numpy's complex scalars would drop their imaginary part in float().
+    if isinstance(item, numbers.Complex) and not isinstance(item, numbers.Real):
+        raise BadValue(refusal)
+    try:
+        if hasattr(item, "tolist"):
+            listed = item.tolist()
+            # A long double lists as itself.
+            if type(listed) is not type(item):
+                return listed
+        elif hasattr(item, "__array__"):
+            return item.__array__()
+        if hasattr(item, "__float__"):
+            return item.__float__()
+    except Exception as error:
+        raise BadValue(f"{refusal} ({type(error).__name__}: {error})") from None
+    raise BadValue(refusal)
+
+
+def from_json(data: object, depth: int = 0) -> object:
+    """Turn each spelling of a non-finite number into a float. Other text stays text."""
+    if depth > MAX_DEPTH:
+        raise BadValue(TOO_DEEP)
+    if isinstance(data, list):
+        return [from_json(part, depth + 1) for part in data]
+    if isinstance(data, dict):
+        return {_encodable(key): from_json(part, depth + 1) for key, part in data.items()}
+    if isinstance(data, str):
+        return _SPELLINGS.get(data.lower(), _encodable(data))
+    return data
+
+
+def _encodable(text: str) -> str:
+    # JSON can carry half of a surrogate pair, which no report could write as UTF-8.
+    return text.encode("utf-8", "replace").decode("utf-8")
+
+
+def clip(text: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
+    """Fit a target's text for a message. Both ends stay: the cause may be at either."""
+    if len(text) > limit:
+        half = (limit - 5) // 2
+        text = f"{text[:half]} ... {text[-half:]}"
+    return _encodable(text)

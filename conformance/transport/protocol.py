@@ -1,0 +1,214 @@
+"""The messages of the line protocol: written strictly, and read leniently."""
+
+import json
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, cast
+
+import numpy as np
+
+from mlcanon.conformance.adapter import _check_options, _check_unique
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.transport._framing import Message, Unreadable, objects
+from mlcanon.conformance.transport._values import BadValue, clip, from_json, to_json
+from mlcanon.conformance.transport.limits import PROTOCOL
+
+__all__ = ["Handshake", "Offer", "Reply", "to_json"]
+
+_Dtype: TypeAlias = Literal["float64", "float32"]
+_Kind: TypeAlias = Literal["answer", "declined", "raised", "malformed", "crashed", "hung"]
+
+_REFUSALS: dict[str, _Kind] = {
+    "unsupported": "declined",
+    "error": "raised",
+    "malformed": "malformed",
+}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One implementation that a target has.
+
+    `inputs` are those that it takes, and `any_inputs` says that it takes all. `required` are a
+    Python function's parameters without a default.
+    """
+
+    id: str
+    label: str = "default"
+    inputs: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
+    any_inputs: bool = False
+    conventions: tuple[str, ...] = ()
+    dtype: _Dtype = "float64"
+    tolerance: float | None = None
+
+
+@dataclass(frozen=True)
+class Handshake:
+    """The library under test, and what it implements."""
+
+    name: str | None
+    version: str | None
+    offers: tuple[Offer, ...]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What came of one request. `answer` is JSON data in which non-finite numbers are floats."""
+
+    kind: _Kind
+    answer: object = None
+    message: str = ""
+
+
+def write_request(number: int, offer: Offer, inputs: Mapping[str, object]) -> bytes:
+    typed = {name: _typed(value, offer.dtype) for name, value in inputs.items()}
+    request = {
+        "request": number,
+        "id": offer.id,
+        "label": offer.label,
+        "inputs": {name: data for name, (data, _) in typed.items()},
+        "types": {name: kind for name, (_, kind) in typed.items() if kind},
+    }
+    return json.dumps(request, allow_nan=False).encode() + b"\n"
+
+
+def _typed(value: object, dtype: _Dtype) -> tuple[object, str | None]:
+    """An input as JSON data, and the name of its type if it is numeric."""
+    if isinstance(value, str | bool) or value is None:
+        return value, None
+    if isinstance(value, list) and value and all(isinstance(part, np.ndarray) for part in value):
+        parts = [_typed(part, dtype) for part in value]
+        whole = all(kind == "int64" for _, kind in parts)
+        return [data for data, _ in parts], f"{'int64' if whole else dtype}[]"
+    array = np.asarray(value)
+    kind = "int64" if array.dtype.kind in "biu" else dtype if array.ndim else "float64"
+    with np.errstate(over="ignore"):
+        return to_json(array.astype(kind, casting="same_kind")), kind
+
+
+def read_handshake(output: bytes) -> Handshake | None:
+    """The handshake among these lines, if any. A bad one raises UsageError."""
+    try:
+        for message in objects(output, ("protocol", "implements"), ("implements",)):
+            if "implements" in message or _is_number(_scalar(message["protocol"])):
+                return _handshake(message)
+    except (Unreadable, ValueError) as error:
+        raise UsageError(
+            f"the target's handshake is not valid: {clip(str(error))}. It should look like "
+            f'{{"protocol": {PROTOCOL}, "implements": [{{"id": "tree.gini"}}]}}'
+        ) from None
+    return None
+
+
+def _handshake(message: Message) -> Handshake:
+    protocol = _scalar(message.get("protocol"))
+    if protocol is None:
+        raise ValueError('it lacks "protocol"')
+    if not _is_number(protocol) or protocol != PROTOCOL:
+        raise ValueError(
+            f"it speaks protocol {reprlib.repr(protocol)}, and mlcanon speaks protocol {PROTOCOL}"
+        )
+    if message.get("error"):
+        raise UsageError(_text(message["error"]))
+    offers: dict[tuple[str, str], Offer] = {}
+    for entry in _list(message.get("implements")):
+        offer = _offer(entry)
+        _check_unique(offer.id, offer.label, offers)
+        offers[offer.id, offer.label] = offer
+    if not offers:
+        raise ValueError('it lists nothing under "implements"')
+    name, version = (_text(message.get(key)) or None for key in ("name", "version"))
+    return Handshake(name, version, tuple(offers.values()))
+
+
+def _offer(entry: object) -> Offer:
+    if not isinstance(entry, dict) or "id" not in entry:
+        raise ValueError(f'"implements" holds {reprlib.repr(entry)}, not an object with an "id"')
+
+    def field(key: str, default: object = None) -> object:
+        value = _scalar(entry.get(key))
+        return default if value is None else value
+
+    def names(key: str) -> tuple[str, ...]:
+        items = _list(entry.get(key))
+        if not all(isinstance(item, str) for item in items):
+            raise ValueError(f'"{key}" of {id} must be a list of names, not {reprlib.repr(items)}')
+        return tuple(map(_text, items))
+
+    id, label = field("id"), field("label", "default")
+    dtype, tolerance = field("dtype", "float64"), field("tolerance")
+    _check_options(id, label, (), dtype, tolerance)
+    any_inputs = field("any_inputs", False)
+    if not isinstance(any_inputs, bool):
+        raise ValueError(f'"any_inputs" of {id} must be true or false')
+    return Offer(
+        id=_text(id),
+        label=_text(label),
+        inputs=names("inputs"),
+        required=names("required"),
+        any_inputs=any_inputs,
+        conventions=names("conventions"),
+        dtype=cast(_Dtype, dtype),
+        tolerance=cast(float | None, tolerance),
+    )
+
+
+def read_reply(output: bytes, number: int) -> Reply | None:
+    """The reply among these lines, if any.
+
+    Raises Unreadable where the target may be out of step, so that later replies are in doubt too.
+    """
+    for message in objects(output, ("request", "answer"), ("answer", *_REFUSALS)):
+        given = _scalar(message.get("request"))
+        if message.keys().isdisjoint(("answer", *_REFUSALS)):
+            # An echo of the request, or a log record, is no reply.
+            if "inputs" in message or not _is_number(given):
+                continue
+            raise Unreadable('it has none of "answer", "unsupported" and "error"')
+        if given is None:
+            raise Unreadable('it lacks the "request" number')
+        if not _is_number(given) or given != number:
+            raise Unreadable(f"it has the number {reprlib.repr(given)}, not that of the request")
+        return _reply(message)
+    return None
+
+
+def _reply(message: Message) -> Reply:
+    # A target that writes a whole struct leaves its unused fields null or empty.
+    refusals = [key for key in _REFUSALS if message.get(key)]
+    if refusals and message.get("answer") is not None:
+        return Reply("malformed", message=f'the reply has both "answer" and "{refusals[0]}"')
+    if not refusals and "answer" in message:
+        try:
+            return Reply("answer", from_json(message["answer"]))
+        except BadValue as error:
+            return Reply("malformed", message=f"the answer cannot be read: {error}")
+    key = (refusals or [key for key in _REFUSALS if key in message])[0]
+    return Reply(_REFUSALS[key], message=_text(message[key]))
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _scalar(value: object) -> object:
+    """R writes a scalar as a list of one, and NULL as an empty object."""
+    if isinstance(value, list) and len(value) == 1:
+        return value[0]
+    return None if value in ([], {}) else value
+
+
+def _list(value: object) -> list[object]:
+    """R, told otherwise, writes a list of one as a scalar."""
+    if isinstance(value, list):
+        return value
+    return [] if value in (None, {}) else [value]
+
+
+def _text(value: object) -> str:
+    value = _scalar(value)
+    if value is None:
+        return ""
+    return clip(value if isinstance(value, str) else reprlib.repr(value))

@@ -1,0 +1,201 @@
+"""Ask a target for answers, so that a crash or a hang costs one case."""
+
+import os
+import shlex
+import shutil
+import sys
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from types import TracebackType
+from typing import Self, TypeVar
+
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.transport._framing import Unreadable
+from mlcanon.conformance.transport._process import Ended, Flooded, LineTooLong, Process, TimedOut
+from mlcanon.conformance.transport._values import clip
+from mlcanon.conformance.transport.limits import MAX_LINE_BYTES, MAX_OUTPUT_BYTES, START_SECONDS
+from mlcanon.conformance.transport.protocol import (
+    Handshake,
+    Offer,
+    Reply,
+    read_handshake,
+    read_reply,
+    write_request,
+)
+
+__all__ = ["Session", "python_command"]
+
+_T = TypeVar("_T")
+_WORKER = str(Path(__file__).resolve().with_name("worker.py"))
+_QUOTED_CHARACTERS = 200
+
+
+def python_command(adapter: Path, python: str | None = None) -> list[str]:
+    """The command that serves an adapter file, with this interpreter or the one named."""
+    if not os.path.isfile(adapter):
+        problem = "is not a file" if os.path.exists(adapter) else "does not exist"
+        raise UsageError(f"the adapter {adapter} {problem}: give the path of a Python file")
+    interpreter = sys.executable if python is None else shutil.which(os.path.expanduser(python))
+    if not interpreter:
+        raise UsageError(
+            f"cannot find the Python interpreter {python}: "
+            "give --python an executable, such as .venv/bin/python"
+        )
+    # A virtual environment's interpreter is a link, and following it would leave the environment.
+    return [os.path.abspath(interpreter), _WORKER, os.path.realpath(adapter)]
+
+
+class _NoMessage(Exception):
+    """The target gave no usable message, and has been stopped."""
+
+    def __init__(self, reply: Reply) -> None:
+        super().__init__(reply.message)
+        self.reply = reply
+
+
+class Session:
+    """A running target. Creating one starts it, or raises UsageError; leaving `with` ends it.
+
+    A request gets `timeout` seconds. The first for each offer in each process, which may have to
+    compile, gets at least `first_timeout`, until that offer has hung once. Any thread may ask, one
+    request at a time, and `close` from another thread cuts a request short.
+    """
+
+    def __init__(
+        self, command: Sequence[str], timeout: float, first_timeout: float | None = None
+    ) -> None:
+        if not command or not command[0]:
+            raise UsageError("the target's command is empty: give the program to run")
+        self._command = list(command)
+        self._timeout = _seconds(timeout)
+        self._first_timeout = 0.0 if first_timeout is None else _seconds(first_timeout)
+        self._number = 0
+        self._warm: set[tuple[str, str]] = set()
+        self._hung: set[tuple[str, str]] = set()
+        self._process: Process | None = None
+        self._closed = False
+        self._asking = threading.Lock()
+        self._launching = threading.Lock()
+        self.handshake: Handshake = self._start()[1]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._close(patient=error is None)
+
+    def close(self) -> None:
+        """End the target and all of its children."""
+        self._close(patient=True)
+
+    def _close(self, *, patient: bool) -> None:
+        with self._launching:
+            self._closed = True
+            process = self._process
+        if process is not None:
+            process.stop(patient=patient and not self._asking.locked())
+
+    def ask(
+        self, offer: Offer, inputs: Mapping[str, object], timeout: float | None = None
+    ) -> Reply:
+        """Send one case. Whatever the target does, the result is a Reply."""
+        seconds = self._timeout if timeout is None else _seconds(timeout)
+        key = offer.id, offer.label
+        with self._asking:
+            if self._closed:
+                raise ValueError("the session is closed")
+            number = self._number = self._number + 1
+            request = write_request(number, offer, inputs)
+            try:
+                process = self._process or self._start()[0]
+            except UsageError as error:
+                return Reply("crashed", message=f"the target could not be restarted: {error}")
+            if key not in self._warm and key not in self._hung:
+                seconds = max(seconds, self._first_timeout)
+            self._warm.add(key)
+            process.send(request)
+            try:
+                return self._await(process, "reply", seconds, lambda out: read_reply(out, number))
+            except _NoMessage as failure:
+                if failure.reply.kind == "hung":
+                    self._hung.add(key)
+                return failure.reply
+
+    def _start(self) -> tuple[Process, Handshake]:
+        self._warm.clear()
+        with self._launching:
+            if self._closed:
+                raise UsageError("the session is closed")
+            try:
+                process = self._process = Process(self._command)
+            except (OSError, ValueError) as error:
+                raise self._cannot_start(str(error)) from None
+        seconds = max(START_SECONDS, self._timeout)
+        try:
+            return process, self._await(process, "handshake", seconds, read_handshake)
+        except _NoMessage as failure:
+            if process.start_error:
+                raise self._cannot_start(process.start_error) from None
+            raise UsageError(str(failure)) from None
+
+    def _cannot_start(self, why: str) -> UsageError:
+        return UsageError(
+            f"cannot start {shlex.quote(self._command[0])}: {why}. "
+            "Check that it is installed, executable and on PATH"
+        )
+
+    def _await(
+        self, process: Process, what: str, seconds: float, read: Callable[[bytes], _T | None]
+    ) -> _T:
+        """Read until `read` finds its message. On any other outcome the process is stopped."""
+        ignored = b""
+        lines = process.lines(seconds)
+        try:
+            while (message := read(output := next(lines))) is None:
+                ignored = output.strip() or ignored
+        except BaseException as error:
+            self._process = None
+            process.stop(patient=isinstance(error, Ended))
+            if isinstance(error, Ended | TimedOut | Flooded | LineTooLong | Unreadable):
+                raise _NoMessage(self._explain(error, process, what, seconds, ignored)) from None
+            raise
+        return message
+
+    def _explain(
+        self, error: Exception, process: Process, what: str, seconds: float, ignored: bytes
+    ) -> Reply:
+        if isinstance(error, Unreadable):
+            return Reply("malformed", message=f"the {what} cannot be read: {clip(str(error))}")
+        if isinstance(error, LineTooLong):
+            problem = f"the target wrote a line of more than {MAX_LINE_BYTES >> 20} MiB"
+            return Reply("malformed", message=f"{problem} in place of a {what}")
+        if isinstance(error, Flooded):
+            problem = f"the target wrote more than {MAX_OUTPUT_BYTES >> 20} MiB and no {what}"
+            return Reply("hung", message=problem)
+
+        evidence = ""
+        last = (process.unfinished_line.strip() or ignored).rpartition(b"\n")[2]
+        if last:
+            quoted = clip(last.decode(errors="replace"), _QUOTED_CHARACTERS)
+            evidence += f"\nIts last output, which is no {what}: {quoted}"
+        if process.error_tail:
+            evidence += f"\nIts standard error ends with:\n{process.error_tail}"
+        if isinstance(error, Ended):
+            problem = f"the target {process.ending} before its {what}"
+            return Reply("crashed", message=problem + evidence)
+        problem = f"the target sent no {what} within {seconds:g} s: raise --timeout if it is slow"
+        if _WORKER not in self._command:
+            problem += ", and check that it ends each message with a newline and flushes its output"
+        return Reply("hung", message=problem + evidence)
+
+
+def _seconds(timeout: float) -> float:
+    if not timeout > 0:
+        raise UsageError(f"a timeout must be a positive number of seconds, not {timeout}")
+    return timeout
