@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from typing import TypeAlias
 
 from mlcanon.conformance.transport._values import TOO_DEEP, TOO_LARGE, BadValue
@@ -23,22 +22,19 @@ class Unreadable(Exception):
     """A line is meant as a message, but is not valid."""
 
 
-def objects(output: bytes, first: tuple[str, ...], second: tuple[str, ...]) -> Iterator[Message]:
-    """Yield the JSON objects on the lines that mention a key in `first`.
+def objects(line: bytes, keys: tuple[str, ...], proof: tuple[str, ...]) -> list[Message]:
+    """The JSON objects in a line that have one of `keys`.
 
-    Broken JSON is ignored like any other text, unless the line has no object with such a key, and
-    mentions one in `second` too: then it is surely an attempt at a message.
+    Broken JSON is ignored like any other text, unless the line mentions one of `keys` and one of
+    `proof` and has no such object: then it is surely an attempt at a message.
     """
-    if not _mentions(output, first):
-        return
-    for line in output.split(b"\n"):
-        if not _mentions(line, first):
-            continue
-        found, problem = _scan(line.decode(errors="replace"))
-        found = [message for message in found if not message.keys().isdisjoint(first)]
-        if problem and not found and _mentions(line, second):
-            raise Unreadable(problem)
-        yield from found
+    if not _mentions(line, keys):
+        return []
+    found, problem = _scan(line.decode(errors="replace"))
+    found = [message for message in found if not message.keys().isdisjoint(keys)]
+    if problem and not found and _mentions(line, proof):
+        raise Unreadable(problem)
+    return found
 
 
 def _mentions(text: bytes, keys: tuple[str, ...]) -> bool:
@@ -49,13 +45,14 @@ def _scan(line: str) -> tuple[list[Message], str | None]:
     """The outermost objects in a line, and the first reason why something was not one."""
     found: list[Message] = []
     problems: list[str] = []
-    position = 0
-    while len(problems) < _MAX_FALSE_STARTS and (match := _OBJECT.search(line, position)):
+    position = false_starts = 0
+    while false_starts < _MAX_FALSE_STARTS and (match := _OBJECT.search(line, position)):
         start = match.start()
         try:
             message, position = _DECODER.raw_decode(line, start)
             found.append(message)
         except json.JSONDecodeError as error:
+            false_starts += 1
             position = start + 1
             if _STARTS_BARE_WORD.match(line, error.pos):
                 line = line[: error.pos] + _STRING_OR_BARE_WORD.sub(_quote, line[error.pos :])

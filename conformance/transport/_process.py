@@ -1,7 +1,6 @@
 """A running target as a source of lines, bounded in time and memory."""
 
 import contextlib
-import io
 import os
 import queue
 import signal
@@ -10,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
@@ -50,7 +50,10 @@ class Process:
         self._control, self._child = _launch(command)
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._incoming: queue.Queue[bytes] = queue.Queue(_QUEUED_CHUNKS)
-        self._pending = bytearray()
+        self._lines: deque[bytes] = deque()
+        self._unfinished = bytearray()
+        self._last_output = b""
+        self._output_ended = False
         self._error_tail = b""
         self._error_bytes = 0
         self._stopping = threading.Event()
@@ -72,35 +75,41 @@ class Process:
         self._outgoing.put(line)
 
     def lines(self, timeout: float) -> Iterator[bytes]:
-        """Yield the output in runs of whole lines, until one of this module's exceptions."""
+        """Yield each line that may hold a message, until one of this module's exceptions."""
         deadline = time.monotonic() + timeout
-        written = -self._error_bytes
+        errors_before, written = self._error_bytes, 0
+        self._last_output = b""
+        expired = False
         while True:
-            try:
-                wait = min(max(deadline - time.monotonic(), 0), _POLL_SECONDS)
-                chunk = self._incoming.get(timeout=wait)
-            except queue.Empty:
-                if self._stopping.is_set():
-                    raise Ended from None
-            else:
-                whole, newline, rest = chunk.rpartition(b"\n")
-                if len(self._pending) + len(chunk.partition(b"\n")[0]) > MAX_LINE_BYTES:
-                    raise LineTooLong
-                if newline or not chunk:
-                    whole, self._pending = bytes(self._pending) + whole, bytearray(rest)
-                    if not chunk:
-                        # The last line may be a reply, and then the next call must see the end.
-                        self._incoming.put(b"")
-                    yield whole
-                else:
-                    self._pending += chunk
-                if not chunk:
-                    raise Ended
-                written += len(chunk)
-            if written + self._error_bytes > MAX_OUTPUT_BYTES:
+            while self._lines:
+                yield self._lines.popleft()
+            if self._output_ended or self._stopping.is_set():
+                raise Ended
+            if written + self._error_bytes - errors_before > MAX_OUTPUT_BYTES:
                 raise Flooded
-            if time.monotonic() >= deadline:
+            if expired:
                 raise TimedOut
+            # One more look after the deadline, in case it was this process that was held up.
+            remaining = deadline - time.monotonic()
+            expired = remaining <= 0
+            with contextlib.suppress(queue.Empty):
+                chunk = self._incoming.get(timeout=min(max(remaining, 0), _POLL_SECONDS))
+                written += len(chunk)
+                self._output_ended = not chunk
+                self._split(chunk or b"\n")
+
+    def _split(self, chunk: bytes) -> None:
+        if len(self._unfinished) + len(chunk.partition(b"\n")[0]) > MAX_LINE_BYTES:
+            raise LineTooLong
+        head, newline, rest = chunk.rpartition(b"\n")
+        if newline:
+            whole = bytes(self._unfinished) + head
+            self._unfinished.clear()
+            self._last_output = whole.rstrip() or self._last_output
+            # Looking at each line of a flood would take minutes.
+            if b"{" in whole:
+                self._lines.extend(line for line in whole.split(b"\n") if b"{" in line)
+        self._unfinished += rest
 
     def stop(self, *, patient: bool = False) -> None:
         """End the target and its children. If patient, close its input and let it exit first."""
@@ -161,8 +170,10 @@ class Process:
         return self._error_tail.decode(errors="replace").strip()
 
     @property
-    def unfinished_line(self) -> bytes:
-        return bytes(self._pending)
+    def last_line(self) -> str:
+        """The last line, finished or not, that `lines` has seen since it was called."""
+        output = self._unfinished.strip() or self._last_output
+        return output.rpartition(b"\n")[2].decode(errors="replace")
 
     def _write_input(self, pipe: IO[bytes]) -> None:
         with contextlib.suppress(OSError), pipe:
@@ -171,7 +182,7 @@ class Process:
                 while unsent:
                     unsent = unsent[os.write(pipe.fileno(), unsent) :]
 
-    def _read_output(self, pipe: io.RawIOBase) -> None:
+    def _read_output(self, pipe: IO[bytes]) -> None:
         with pipe:
             while chunk := pipe.read(_CHUNK_BYTES):
                 self._deliver(chunk)
@@ -184,7 +195,7 @@ class Process:
                 self._incoming.put(chunk, timeout=_POLL_SECONDS)
                 return
 
-    def _read_errors(self, pipe: io.RawIOBase) -> None:
+    def _read_errors(self, pipe: IO[bytes]) -> None:
         with pipe:
             while chunk := pipe.read(_CHUNK_BYTES):
                 self._error_bytes += len(chunk)

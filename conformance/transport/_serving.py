@@ -43,7 +43,7 @@ def serve(path: str) -> None:
 
 def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
     """Move the protocol to private descriptors: the adapter reads nothing and prints to stderr."""
-    private = os.dup(0), os.dup(1)
+    private = [os.dup(0), os.dup(1)]
     nothing = os.open(os.devnull, os.O_RDWR)
     os.dup2(nothing, 0)
     os.dup2(2, 1)
@@ -51,8 +51,8 @@ def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
         sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
 
     def disconnect() -> None:
-        for descriptor in private:
-            os.dup2(nothing, descriptor, inheritable=False)
+        while private:
+            os.dup2(nothing, private.pop(), inheritable=False)
 
     # exec closes the private descriptors by itself, but a bare fork does not.
     if hasattr(os, "register_at_fork"):

@@ -25,6 +25,11 @@ _REFUSALS: dict[str, _Kind] = {
     "malformed": "malformed",
 }
 
+# A target's value may be of any size and depth.
+_brief = reprlib.Repr()
+_brief.maxstring = 200
+_brief.maxlevel = 3
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -88,10 +93,10 @@ def _typed(value: object, dtype: _Dtype) -> tuple[object, str | None]:
         return to_json(array.astype(kind, casting="same_kind")), kind
 
 
-def read_handshake(output: bytes) -> Handshake | None:
-    """The handshake among these lines, if any. A bad one raises UsageError."""
+def read_handshake(line: bytes) -> Handshake | None:
+    """The handshake in this line, if any. A bad one raises UsageError."""
     try:
-        for message in objects(output, ("protocol", "implements"), ("implements",)):
+        for message in objects(line, ("protocol", "implements"), ("implements",)):
             if "implements" in message or _is_number(_scalar(message["protocol"])):
                 return _handshake(message)
     except (Unreadable, ValueError) as error:
@@ -108,7 +113,7 @@ def _handshake(message: Message) -> Handshake:
         raise ValueError('it lacks "protocol"')
     if not _is_number(protocol) or protocol != PROTOCOL:
         raise ValueError(
-            f"it speaks protocol {reprlib.repr(protocol)}, and mlcanon speaks protocol {PROTOCOL}"
+            f"it speaks protocol {_brief.repr(protocol)}, and mlcanon speaks protocol {PROTOCOL}"
         )
     if message.get("error"):
         raise UsageError(_text(message["error"]))
@@ -125,7 +130,7 @@ def _handshake(message: Message) -> Handshake:
 
 def _offer(entry: object) -> Offer:
     if not isinstance(entry, dict) or "id" not in entry:
-        raise ValueError(f'"implements" holds {reprlib.repr(entry)}, not an object with an "id"')
+        raise ValueError(f'"implements" holds {_brief.repr(entry)}, not an object with an "id"')
 
     def field(key: str, default: object = None) -> object:
         value = _scalar(entry.get(key))
@@ -134,7 +139,7 @@ def _offer(entry: object) -> Offer:
     def names(key: str) -> tuple[str, ...]:
         items = _list(entry.get(key))
         if not all(isinstance(item, str) for item in items):
-            raise ValueError(f'"{key}" of {id} must be a list of names, not {reprlib.repr(items)}')
+            raise ValueError(f'"{key}" of {id} must be a list of names, not {_brief.repr(items)}')
         return tuple(map(_text, items))
 
     id, label = field("id"), field("label", "default")
@@ -155,12 +160,12 @@ def _offer(entry: object) -> Offer:
     )
 
 
-def read_reply(output: bytes, number: int) -> Reply | None:
-    """The reply among these lines, if any.
+def read_reply(line: bytes, number: int) -> Reply | None:
+    """The reply in this line, if any.
 
     Raises Unreadable where the target may be out of step, so that later replies are in doubt too.
     """
-    for message in objects(output, ("request", "answer"), ("answer", *_REFUSALS)):
+    for message in objects(line, ("request", "answer"), ("answer", *_REFUSALS)):
         given = _scalar(message.get("request"))
         if message.keys().isdisjoint(("answer", *_REFUSALS)):
             # An echo of the request, or a log record, is no reply.
@@ -170,7 +175,7 @@ def read_reply(output: bytes, number: int) -> Reply | None:
         if given is None:
             raise Unreadable('it lacks the "request" number')
         if not _is_number(given) or given != number:
-            raise Unreadable(f"it has the number {reprlib.repr(given)}, not that of the request")
+            raise Unreadable(f"it has the number {_brief.repr(given)}, not that of the request")
         return _reply(message)
     return None
 
@@ -211,4 +216,4 @@ def _text(value: object) -> str:
     value = _scalar(value)
     if value is None:
         return ""
-    return clip(value if isinstance(value, str) else reprlib.repr(value))
+    return clip(value if isinstance(value, str) else _brief.repr(value))

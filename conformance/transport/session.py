@@ -6,6 +6,7 @@ import shutil
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
@@ -121,7 +122,7 @@ class Session:
             self._warm.add(key)
             process.send(request)
             try:
-                return self._await(process, "reply", seconds, lambda out: read_reply(out, number))
+                return self._await(process, "reply", seconds, partial(read_reply, number=number))
             except _NoMessage as failure:
                 if failure.reply.kind == "hung":
                     self._hung.add(key)
@@ -154,22 +155,19 @@ class Session:
         self, process: Process, what: str, seconds: float, read: Callable[[bytes], _T | None]
     ) -> _T:
         """Read until `read` finds its message. On any other outcome the process is stopped."""
-        ignored = b""
         lines = process.lines(seconds)
         try:
-            while (message := read(output := next(lines))) is None:
-                ignored = output.strip() or ignored
+            while (message := read(next(lines))) is None:
+                pass
         except BaseException as error:
             self._process = None
             process.stop(patient=isinstance(error, Ended))
             if isinstance(error, Ended | TimedOut | Flooded | LineTooLong | Unreadable):
-                raise _NoMessage(self._explain(error, process, what, seconds, ignored)) from None
+                raise _NoMessage(self._explain(error, process, what, seconds)) from None
             raise
         return message
 
-    def _explain(
-        self, error: Exception, process: Process, what: str, seconds: float, ignored: bytes
-    ) -> Reply:
+    def _explain(self, error: Exception, process: Process, what: str, seconds: float) -> Reply:
         if isinstance(error, Unreadable):
             return Reply("malformed", message=f"the {what} cannot be read: {clip(str(error))}")
         if isinstance(error, LineTooLong):
@@ -180,9 +178,8 @@ class Session:
             return Reply("hung", message=problem)
 
         evidence = ""
-        last = (process.unfinished_line.strip() or ignored).rpartition(b"\n")[2]
-        if last:
-            quoted = clip(last.decode(errors="replace"), _QUOTED_CHARACTERS)
+        if process.last_line:
+            quoted = clip(process.last_line, _QUOTED_CHARACTERS)
             evidence += f"\nIts last output, which is no {what}: {quoted}"
         if process.error_tail:
             evidence += f"\nIts standard error ends with:\n{process.error_tail}"
@@ -191,7 +188,7 @@ class Session:
             return Reply("crashed", message=problem + evidence)
         problem = f"the target sent no {what} within {seconds:g} s: raise --timeout if it is slow"
         if _WORKER not in self._command:
-            problem += ", and check that it ends each message with a newline and flushes its output"
+            problem += ". It must flush its output after each message, which is one whole line"
         return Reply("hung", message=problem + evidence)
 
 
