@@ -1,0 +1,16 @@
+"""What is true: every formula, problem and law, by id.
+
+>>> from mlcanon.spec import Formula, entries
+>>> gini = entries["tree.gini"]
+>>> isinstance(gini, Formula) and gini.evaluate(p=[0.5, 0.25, 0.25])
+0.625
+"""
+
+from collections.abc import Mapping
+
+from mlcanon.spec.core.entries import Formula, Problem
+from mlcanon.spec.core.registry import Entries as _Entries
+
+__all__ = ["Formula", "Problem", "entries"]
+
+entries: Mapping[str, Formula | Problem] = _Entries()

@@ -1,0 +1,1 @@
+"""The machinery under the entries. Nothing here is public API."""

@@ -1,0 +1,150 @@
+"""The two arithmetics that compiled expressions run in: exact balls, and balls that are jostled."""
+
+import operator
+import random
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import reduce
+from typing import Any
+
+from flint import arb, arb_mat, ctx
+
+ZERO, ONE = arb(0), arb(1)
+_RELATIONS = {
+    "==": (operator.eq, operator.ne),
+    "!=": (operator.ne, operator.eq),
+    "<": (operator.lt, operator.ge),
+    "<=": (operator.le, operator.gt),
+    ">": (operator.gt, operator.le),
+    ">=": (operator.ge, operator.lt),
+}
+_precision_lock = threading.RLock()
+
+
+class Undecided(ArithmeticError):
+    """The value is undefined, or no precision that we try can settle it."""
+
+
+@contextmanager
+def working_at(bits: int) -> Iterator[None]:
+    """Set flint's precision, which is one global for all threads."""
+    with _precision_lock:
+        before, ctx.prec = ctx.prec, bits
+        try:
+            yield
+        finally:
+            ctx.prec = before
+
+
+class Memo(dict[Any, Any]):
+    """A subexpression's values by its free indices, each computed on first use."""
+
+    def __init__(self, compute: Callable[..., Any]) -> None:
+        self.compute = compute
+
+    def __missing__(self, key: tuple[int, ...]) -> Any:
+        value = self[key] = self.compute(*key)
+        return value
+
+
+class Exact:
+    """Every result is a ball that holds the true value."""
+
+    def __init__(self) -> None:
+        self.branches: list[bool] = []
+
+    def load(self, value: Any) -> Any:
+        if isinstance(value, list):
+            return [self.load(item) for item in value]
+        return self.rounded(arb(value))
+
+    def rounded(self, value: arb) -> arb:
+        return value
+
+    def add(self, terms: list[arb]) -> arb:
+        return sum(terms, ZERO)
+
+    def holds(self, left: arb, relation: str, right: arb) -> bool:
+        test, opposite = _RELATIONS[relation]
+        result = bool(test(left, right))
+        if not result and not opposite(left, right):  # overlapping balls are False both ways
+            raise Undecided("a comparison is too close to call")
+        self.branches.append(result)
+        return result
+
+    def matrix(self, rows: list[list[arb]]) -> arb_mat:
+        return arb_mat(rows)
+
+    def inverse(self, rows: list[list[arb]]) -> Any:
+        identity = arb_mat([[int(a == b) for a in range(len(rows))] for b in range(len(rows))])
+        return self.matrix(rows).solve(identity, nonstop=True).tolist()
+
+    def xlogy(self, x: arb, y: arb) -> arb:
+        return ZERO if x.is_zero() else x * self.rounded(y).log()
+
+    @staticmethod
+    def power(base: arb, exponent: int) -> arb:
+        # arb's own power is NaN on a ball around 0.
+        result, left = ONE, abs(exponent)
+        while left:
+            if left & 1:
+                result *= base
+            base, left = base * base, left >> 1
+        return result if exponent >= 0 else 1 / result
+
+    @staticmethod
+    def greatest(values: Iterable[arb]) -> arb:
+        return reduce(arb.max, values)
+
+    @staticmethod
+    def least(values: Iterable[arb]) -> arb:
+        return reduce(arb.min, values)
+
+    @staticmethod
+    def floor(value: arb) -> int:
+        whole = value.floor().unique_fmpz()
+        if whole is None:
+            raise Undecided("a floor is too close to call")
+        return int(whole)
+
+    @staticmethod
+    def inside(position: int, length: int) -> int:
+        if not 0 <= position < length:  # Python would wrap a negative index around
+            raise IndexError(f"an expression reads index {position} of {length}")
+        return position
+
+
+class Jostled(Exact):
+    """Moves everything that floating point would round by up to `reach` of its size.
+
+    That is each input, each sum (by the size of its terms), each argument of a function and each
+    matrix that is factorised. Branches go as they went in the exact run.
+    """
+
+    def __init__(self, reach: float, seed: int, branches: list[bool]) -> None:
+        self._reach = reach
+        self._random = random.Random(seed).random
+        self._frozen = iter(branches)
+
+    def _move(self) -> float:
+        return self._reach * (2 * self._random() - 1)
+
+    def rounded(self, value: arb) -> arb:
+        return value + value * self._move()
+
+    def add(self, terms: list[arb]) -> arb:
+        return sum(terms, sum(map(abs, terms), ZERO) * self._move())
+
+    def holds(self, left: arb, relation: str, right: arb) -> bool:
+        return next(self._frozen)
+
+    def matrix(self, rows: list[list[arb]]) -> arb_mat:
+        # A stable factorisation errs in proportion to the diagonal, in zero entries too.
+        roots = [abs(row[a]).mid().sqrt() for a, row in enumerate(rows)]
+        return arb_mat(
+            [
+                [entry + roots[a] * roots[b] * self._move() for b, entry in enumerate(row)]
+                for a, row in enumerate(rows)
+            ]
+        )

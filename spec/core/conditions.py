@@ -1,0 +1,206 @@
+"""Conditions: the named things that a right answer satisfies, and the common kinds of them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from sympy import Expr
+
+from mlcanon.spec.core.nodes import ArgMax, Each, MaxOver, Sign
+from mlcanon.spec.core.oracle import Array, Values
+from mlcanon.spec.core.symbols import index
+from mlcanon.spec.core.tolerance import Expected, Precision
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One answer to one case. The answer's values are float arrays of the right shapes."""
+
+    inputs: Values
+    answer: Mapping[str, Array]
+    precision: Precision
+    offsets: Mapping[str, float] = field(default_factory=dict)
+    _memo: dict[object, Any] = field(default_factory=dict)
+
+    def expect(self, expression: Expr, **more: object) -> Expected:
+        """An expression of the inputs, the outputs and `more`."""
+        if not more and expression in self._memo:
+            known: Expected = self._memo[expression]
+            return known
+        values = {**self.answer, **self.inputs, **more}
+        expected = Expected(expression, values, self.precision, self.offsets)
+        if not more:
+            self._memo[expression] = expected
+        return expected
+
+    def once(self, work: Callable[..., Result], *args: object) -> Result:
+        """`work(self, *args)`, shared among conditions. It must not read the tolerance."""
+        if (work, args) not in self._memo:
+            self._memo[work, args] = work(self, *args)
+        result: Result = self._memo[work, args]
+        return result
+
+    def loosened(self) -> "Evidence":
+        return replace(self, precision=self.precision.loosened())
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`open` means that this case cannot tell a right answer from a wrong one."""
+
+    state: Literal["held", "open", "broken"]
+    got: object = None
+    expected: object = None
+    note: str = ""
+
+
+HELD, OPEN = Outcome("held"), Outcome("open")
+
+
+def broken(got: object, expected: object, note: str = "") -> Outcome:
+    return Outcome("broken", got, expected, note)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Tested on an answer that has every output in `needs` and none in `unless`."""
+
+    name: str
+    statement: str
+    needs: tuple[str, ...]
+    test: Callable[[Evidence], Outcome]
+    unless: tuple[str, ...] = ()
+    discrete: bool = False
+    """A discrete condition is right or wrong, never imprecise."""
+
+    def applies(self, answer: Mapping[str, object]) -> bool:
+        return all(name in answer for name in self.needs) and answer.keys().isdisjoint(self.unless)
+
+
+def compare(got: Array, expected: Expected, tolerance: float, floor: float = 0.0) -> Outcome:
+    """The tolerance rule. `floor` is a further absolute allowance."""
+    with np.errstate(over="ignore"):
+        error = np.abs(got - expected.value) - floor
+    for allowance in expected.allowances():
+        if (error <= allowance).all():
+            exact = (error <= 0).all()
+            return OPEN if expected.swallowed(allowance) and not exact else HELD
+        if tolerance and (error <= allowance + tolerance * expected.size).all():
+            return OPEN if expected.swallowed(allowance) else HELD
+    return broken(got, expected.value)
+
+
+def equals(output: str, statement: str, expression: Expr, *, shares: bool = False) -> Condition:
+    """The output is the expression's value.
+
+    `shares` are probabilities, of which a fit may give one as 1 minus the others.
+    """
+    if is_choice(expression):
+        return _chooses(output, statement, expression)
+
+    def test(evidence: Evidence) -> Outcome:
+        precision = evidence.precision
+        floor = precision.reach if shares else 0.0
+        expected = evidence.expect(expression)
+        return compare(evidence.answer[output], expected, precision.tolerance, floor)
+
+    return Condition(output, statement, (output,), test)
+
+
+def parallel(output: str, statement: str, expression: Expr) -> Condition:
+    """The output is a non-zero multiple of the expression's value."""
+
+    def test(evidence: Evidence) -> Outcome:
+        got, expected = evidence.answer[output], evidence.expect(expression)
+        value = expected.value
+        if not value.any():
+            return OPEN
+        slack = evidence.precision.tolerance * expected.magnitude
+        for rounding in expected.allowances():
+            allowance = rounding + slack
+            if expected.swallowed(allowance):
+                return OPEN
+            # The best-known element fixes the multiple, and its error spreads to the others.
+            pivot = int((np.abs(value) / allowance).argmax())
+            if got[pivot] != 0:
+                with np.errstate(over="ignore"):
+                    error = np.abs(got / got[pivot] * value[pivot] - value)
+                if (error <= allowance + np.abs(value / value[pivot]) * allowance[pivot]).all():
+                    return HELD
+        return broken(got, value, "Any non-zero multiple of the expected value is right.")
+
+    return Condition(output, statement, (output,), test)
+
+
+def is_choice(expression: Expr) -> bool:
+    return isinstance(expression, Each) and isinstance(expression.function, ArgMax | Sign)
+
+
+@cache
+def _shortfalls(choice: Expr) -> Expr:
+    """How far each option's score is below the best one's, along a last axis."""
+    element = choice.function
+    if isinstance(element, Sign):
+        side = index("side")
+        score, limit = (2 * side - 1) * element.args[0], (side, 0, 1)
+    else:
+        score, (limit,) = element.function, element.limits
+    return Each(MaxOver(score, limit) - score, *choice.limits, limit)
+
+
+def choices(choice: Expr, expect: Callable[[Expr], Result]) -> tuple[Result, Callable[[Any], Any]]:
+    """The options' shortfalls, and the map from an option's position to its label."""
+    is_sign = isinstance(choice.function, Sign)
+    return expect(_shortfalls(choice)), lambda position: 2 * position - 1 if is_sign else position
+
+
+def _chooses(output: str, statement: str, choice: Expr) -> Condition:
+    def test(evidence: Evidence) -> Outcome:
+        got = evidence.answer[output]
+        shortfall, label = choices(choice, evidence.expect)
+        chosen = got[..., None] == label(np.arange(shortfall.value.shape[-1]))
+        tolerance = evidence.precision.tolerance
+        for allowance in shortfall.allowances():
+            right = shortfall.value <= allowance + (tolerance and tolerance * shortfall.size)
+            if (chosen & right).any(axis=-1).all():
+                return OPEN if right.all() else HELD
+        return broken(whole_numbers(got), label(shortfall.value.argmin(axis=-1)))
+
+    return Condition(output, statement, (output,), test, discrete=True)
+
+
+def whole_numbers(value: Array) -> object:
+    """Labels as integers for a report, where they are whole."""
+    whole = np.all(value == np.round(value)) and np.all(np.abs(value) < 2**53)
+    return value.astype(np.int64) if whole else value
+
+
+def at_most(excess: Expected, scale: float | Array, tolerance: float) -> bool | None:
+    """Whether a residual is within tolerance·scale; None where rounding hides the answer."""
+    for allowance in excess.allowances():
+        if (excess.value <= allowance + tolerance * scale).all():
+            return None if np.all(allowance >= scale) and np.all(scale > 0) else True
+    return False
+
+
+def _most_probable(evidence: Evidence) -> Outcome:
+    labels, shares = evidence.answer["labels"], evidence.answer["probabilities"]
+    slack = evidence.precision.reach + evidence.precision.tolerance
+    best = shares >= shares.max(axis=1, keepdims=True) - slack
+    if (best & (labels[:, None] == np.arange(shares.shape[1]))).any(axis=1).all():
+        return HELD
+    note = "The expected labels are those of the returned probabilities."
+    return broken(whole_numbers(labels), shares.argmax(axis=1), note)
+
+
+labels_follow_probabilities = Condition(
+    "agreement",
+    "each label is a most probable class",
+    ("labels", "probabilities"),
+    _most_probable,
+    discrete=True,
+)

@@ -1,0 +1,82 @@
+"""The oracle: the correctly rounded float64 value of an expression, by ball arithmetic."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from flint import arb
+from sympy import Expr
+
+from mlcanon.spec.core.arithmetic import Exact, Jostled, Undecided, working_at
+from mlcanon.spec.core.codegen import compiled
+from mlcanon.spec.core.rewrite import free
+
+Array = np.ndarray[tuple[int, ...], np.dtype[np.float64]]
+Values = Mapping[str, Any]
+"""Inputs and sizes by name: numpy arrays, Python numbers and words."""
+
+# The second step is the first that can show a cancelled value to be below the least subnormal.
+_PRECISIONS = (192, 1408, 4096, 16384)
+
+
+def _nearest(point: arb) -> float:
+    """Round a ball's midpoint once. `float` rounds a subnormal twice."""
+    rough = float(point)
+    if not 0 < abs(rough) < 1e-300 and not (rough == 0 and abs(point.mid()) * 2**1076 > 1):
+        return rough + 0.0
+    mantissa, exponent = point.mid().man_exp()
+    return float(int(mantissa) / 2 ** int(-exponent)) + 0.0
+
+
+def _settled(value: Any, last_try: bool) -> Any:
+    if isinstance(value, list):
+        return [_settled(item, last_try) for item in value]
+    if isinstance(value, int):
+        return float(value)
+    if value.is_finite():
+        low, high = _nearest(value.lower()), _nearest(value.upper())
+        if low == high:
+            return low
+        if last_try and value.rel_accuracy_bits() > _PRECISIONS[-2]:
+            return _nearest((arb(low) + arb(high)) / 2)  # half way between two floats: to even
+    raise Undecided("the value is undefined at this input, or cannot be settled")
+
+
+def _midpoints(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_midpoints(item) for item in value]
+    return float(value) if isinstance(value, int) or value.is_finite() else math.nan
+
+
+class Evaluation:
+    """An expression at one input. Raises `Undecided` where it has no value."""
+
+    def __init__(self, expression: Expr, values: Values) -> None:
+        self._run = compiled(expression)
+        self._values = {
+            symbol.name: np.asarray(values[symbol.name]).tolist() for symbol in free(expression)
+        }
+        for bits in _PRECISIONS:
+            last_try = bits == _PRECISIONS[-1]
+            arithmetic = Exact()
+            try:
+                with working_at(bits):
+                    result = _settled(self._run(arithmetic, self._values), last_try)
+            except Undecided:
+                if last_try:
+                    raise
+            else:
+                self.value: Array = np.array(result, dtype=np.float64)
+                self._branches = arithmetic.branches
+                return
+
+    def jostled(self, reach: float, seed: int) -> Array:
+        """The value when all that is rounded moves by up to `reach`, relatively."""
+        with working_at(_PRECISIONS[0]):
+            result = self._run(Jostled(reach, seed, self._branches), self._values)
+        return np.array(_midpoints(result), dtype=np.float64)
+
+
+def evaluate(expression: Expr, values: Values) -> Array:
+    return Evaluation(expression, values).value

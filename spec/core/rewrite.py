@@ -1,0 +1,78 @@
+"""Rewriting of expressions that respects bound indices."""
+
+from collections.abc import Mapping
+from functools import cache
+from itertools import count
+
+import sympy
+from sympy import Expr
+from sympy.core.relational import Relational
+
+from mlcanon.spec.core import nodes
+from mlcanon.spec.core.nodes import BINDERS, Abs, At, Each, Max, MaxOver, MinOver, Named
+from mlcanon.spec.core.symbols import index
+
+
+@cache
+def free(expression: Expr) -> frozenset[Expr]:
+    """The free scalars, sizes, indices and array bases."""
+    if isinstance(expression, sympy.Symbol | sympy.IndexedBase):
+        return frozenset([expression])
+    inner: frozenset[Expr] = frozenset().union(*map(free, expression.args))
+    if isinstance(expression, BINDERS):
+        return inner - {limit[0] for limit in expression.limits}
+    return inner
+
+
+def rebuild(expression: Expr, args: list[Expr]) -> Expr:
+    if isinstance(expression, sympy.Abs | sympy.Max | sympy.Min | Relational):
+        return expression.func(*args, evaluate=False)
+    return expression.func(*args)
+
+
+def substitute(expression: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
+    """Replace free symbols all at once, renaming any bound index that would capture one.
+
+    An array base may be replaced by another base or by an array expression.
+    """
+    live = {old: new for old, new in replacements.items() if old in free(expression)}
+    if not live:
+        return expression
+    if expression in live:
+        return live[expression]
+    if isinstance(expression, sympy.Indexed):
+        base = live.get(expression.base, expression.base)
+        return base[tuple(substitute(position, live) for position in expression.indices)]
+    if isinstance(expression, BINDERS):
+        incoming = frozenset().union(*map(free, live.values()))
+        bound = [limit[0] for limit in expression.limits]
+        taken = {str(symbol) for symbol in (*incoming, *free(expression), *bound)}
+        for symbol in bound:
+            if symbol in incoming:
+                name = next(f"{symbol}{k}" for k in count(1) if f"{symbol}{k}" not in taken)
+                taken.add(name)
+                live[symbol] = index(name)
+    return rebuild(expression, [substitute(arg, live) for arg in expression.args])
+
+
+@cache
+def largest_term(expression: Expr) -> Expr:
+    """The size of the largest term when sums are multiplied out: the scale of what cancels."""
+    if isinstance(expression, sympy.Add | sympy.Max | sympy.Min):
+        return Max(*map(largest_term, expression.args))
+    if isinstance(expression, sympy.Sum | MaxOver | MinOver):
+        return MaxOver(largest_term(expression.function), *expression.limits)
+    if isinstance(expression, Each):
+        return Each(largest_term(expression.function), *expression.limits)
+    if isinstance(expression, Named | sympy.Abs):
+        return largest_term(expression.args[-1])
+    if isinstance(expression, sympy.Mul):
+        return sympy.Mul(*map(largest_term, expression.args))
+    if isinstance(expression, sympy.Pow) and expression.exp.is_positive:
+        return largest_term(expression.base) ** expression.exp
+    if isinstance(expression, At):
+        source = largest_term(expression.args[0])
+        return At(source, *expression.args[1:]) if isinstance(source, Each) else Abs(expression)
+    if isinstance(expression, nodes.Indicator | nodes.Inverse):
+        return expression
+    return abs(expression) if expression.is_Rational else Abs(expression)

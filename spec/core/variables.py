@@ -1,0 +1,192 @@
+"""Inputs and outputs: a name with a shape and a domain, stated once."""
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import sympy
+from sympy import Expr
+
+from mlcanon.spec.core import symbols
+from mlcanon.spec.core.domains import Domain, reals
+from mlcanon.spec.core.draw import Draw, Numbers, Shape
+from mlcanon.spec.core.nodes import Each
+from mlcanon.spec.core.oracle import Values
+
+
+@dataclass(frozen=True)
+class Variable:
+    """Stands for its symbol in expressions: `X[i, j]`, `2 * b`."""
+
+    name: str
+    shape: tuple[Expr, ...]
+    domain: Domain
+    when: Callable[[Values], bool] = lambda values: True
+    """Where it applies. An input decides by the word inputs alone."""
+    default: Callable[[Values], Any] | None = None
+    """Makes an input optional, and says what leaving it out means."""
+    padded: bool = False
+    """Marks an output with places that mean nothing, and so may hold NaN."""
+
+    def within(self, domain: Domain) -> "Variable":
+        return replace(self, domain=domain)
+
+    def only(self, when: Callable[[Values], bool]) -> "Variable":
+        return replace(self, when=when)
+
+    def optional(self, default: Callable[[Values], Any]) -> "Variable":
+        return replace(self, default=default)
+
+    @property
+    def symbol(self) -> Expr:
+        make = symbols.array if self.shape else symbols.scalar
+        return make(self.name, integer=self.domain.integer)
+
+    @property
+    def whole(self) -> Expr:
+        """The array as one expression, for a node such as `Inverse`."""
+        axes = [symbols.index(f"a{axis}") for axis in range(len(self.shape))]
+        ranges = [(axis, 0, length - 1) for axis, length in zip(axes, self.shape, strict=True)]
+        return Each(self[tuple(axes)], *ranges)
+
+    def lengths(self, sizes: Values) -> Shape:
+        return tuple(length_of(axis, sizes) for axis in self.shape)
+
+    def _sympy_(self) -> Expr:
+        return self.symbol
+
+    def __getitem__(self, indices: Any) -> Expr:
+        return self.symbol[indices]
+
+    def __neg__(self) -> Expr:
+        return -self.symbol
+
+    def __add__(self, other: Any) -> Expr:
+        return self.symbol + other
+
+    def __sub__(self, other: Any) -> Expr:
+        return self.symbol - other
+
+    def __rsub__(self, other: Any) -> Expr:
+        return other - self.symbol
+
+    def __mul__(self, other: Any) -> Expr:
+        return self.symbol * other
+
+    def __truediv__(self, other: Any) -> Expr:
+        return self.symbol / other
+
+    def __rtruediv__(self, other: Any) -> Expr:
+        return other / self.symbol
+
+    def __pow__(self, other: Any) -> Expr:
+        return self.symbol**other
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def Scalar(name: str, *, domain: Domain = reals) -> Variable:
+    return Variable(name, (), domain)
+
+
+def Vector(name: str, length: Any, *, domain: Domain = reals) -> Variable:
+    return Variable(name, (sympy.S(length),), domain)
+
+
+def Matrix(name: str, rows: Any, columns: Any, *, domain: Domain = reals) -> Variable:
+    return Variable(name, (sympy.S(rows), sympy.S(columns)), domain)
+
+
+def length_of(axis: Expr, sizes: Values) -> int:
+    if axis.is_Symbol:
+        return int(sizes[axis.name])
+    return int(axis.xreplace({size: sizes[size.name] for size in axis.free_symbols}))
+
+
+def sizes_of(variables: Iterable[Variable]) -> list[str]:
+    """The names of the sizes that shapes and labels refer to."""
+    axes = [axis for one in variables for axis in (*one.shape, one.domain.numbers) if axis]
+    return sorted({size.name for axis in axes for size in axis.free_symbols})
+
+
+def applicable(variables: Sequence[Variable], words: Values) -> list[Variable]:
+    return [variable for variable in variables if variable.when(words)]
+
+
+def sample(variables: Sequence[Variable], draw: Draw) -> dict[str, Numbers]:
+    """Draw every variable, and first the sizes that `draw.sizes` does not fix yet."""
+    for name in sizes_of(variables):
+        if name not in draw.sizes:
+            draw.sizes[name] = draw.integer(symbols.EXTENTS[name].low, symbols.EXTENTS[name].high)
+    return {one.name: one.domain.draw(draw, one.lengths(draw.sizes)) for one in variables}
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or nothing where none is near."""
+    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0.5)
+    return f" Did you mean {nearest[0]}?" if nearest else ""
+
+
+def _numbers(variable: Variable, raw: object) -> Numbers:
+    name, rank = variable.name, len(variable.shape)
+    try:
+        value = np.asarray(raw)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths") from None
+    if value.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold numbers within the range of float64 or int64")
+    if value.ndim != rank:
+        wanted = f"an array of shape {variable.shape}" if rank else "a single number"
+        found = f"has shape {value.shape}" if value.ndim else "is a single number"
+        raise ValueError(f"{name} must be {wanted}, but {found}")
+    if value.size == 0:
+        raise ValueError(f"{name} is empty")
+    if not np.isfinite(value).all():
+        raise ValueError(f"{name} holds NaN or infinity")
+    if not variable.domain.integer:
+        return value.astype(np.float64)
+    if (value != np.round(value.astype(float))).any() or np.abs(value.astype(float)).max() >= 2**62:
+        raise ValueError(f"{name} must be whole, and below 2^62 in size")
+    return value.astype(np.int64)
+
+
+def bind(variables: Sequence[Variable], given: Mapping[str, object]) -> dict[str, Any]:
+    """Check and convert inputs, and add the sizes and the defaults. Raises ValueError."""
+    names = list(dict.fromkeys(variable.name for variable in variables))
+    for name in given:
+        if name not in names:
+            hint = suggestion(name, names)
+            raise ValueError(f"there is no input {name!r}; it takes {', '.join(names)}.{hint}")
+    for variable in variables:
+        if variable.default is None and variable.name not in given:
+            raise ValueError(f"the input {variable.name} is missing; it takes {', '.join(names)}")
+    values: dict[str, Any] = {}
+    for variable in variables:
+        if variable.domain.words and variable.name in given:
+            word = values[variable.name] = given[variable.name]
+            if not isinstance(word, str) or word not in variable.domain.words:
+                raise ValueError(f"{variable.name} must be {variable.domain.text}, not {word!r}")
+    active = applicable(variables, values)
+    for variable in active:
+        if given.get(variable.name) is not None or variable.default is None:
+            if not variable.domain.words:
+                _bind_numbers(variable, _numbers(variable, given[variable.name]), values)
+        else:
+            values[variable.name] = variable.default(values)
+    return values
+
+
+def _bind_numbers(variable: Variable, value: Numbers, values: dict[str, Any]) -> None:
+    name = variable.name
+    for axis, length in zip(variable.shape, value.shape, strict=True):
+        if axis.is_Symbol:
+            values.setdefault(axis.name, length)
+    if value.shape != (wanted := variable.lengths(values)):
+        raise ValueError(f"{name} has shape {value.shape}, but {variable.shape} is {wanted} here")
+    if not variable.domain.contains(value):
+        raise ValueError(f"{name} must be {variable.domain.text}")
+    if (count := variable.domain.numbers) is not None:
+        values.setdefault(count.name, int(value.max()) + 1)
+    values[name] = value if variable.shape else value.item()

@@ -1,0 +1,64 @@
+"""Each kernel compares every row of X with every row of Z."""
+
+from sympy import exp, sqrt
+
+from mlcanon.spec.core.domains import nonnegative, positions, positive, whole
+from mlcanon.spec.core.entries import Formula
+from mlcanon.spec.core.nodes import Each, Named, Sum
+from mlcanon.spec.core.symbols import d, i, j, m, n, q
+from mlcanon.spec.core.variables import Matrix, Scalar
+
+X = Matrix("X", n, d, domain=positions)
+Z = Matrix("Z", m, d, domain=positions)
+gamma = Scalar("gamma", domain=positive.measured(-2))
+coef0 = Scalar("coef0", domain=nonnegative)
+degree = Scalar("degree", domain=whole(1, 4))
+sigma = Scalar("sigma", domain=positive.measured(1))
+
+pairs = (i < n, q < m)
+dot = Sum(X[i, j] * Z[q, j], j < d)
+square = Sum((X[i, j] - Z[q, j]) ** 2, j < d)
+
+squared_distance = Formula(
+    "kernel.squared_distance",
+    "Squared Euclidean distance between rows",
+    inputs=[X, Z],
+    value=Each(square, *pairs),
+    mistakes={"not squared": Each(sqrt(square), *pairs)},
+)
+
+linear = Formula("kernel.linear", "Linear kernel", inputs=[X, Z], value=Each(dot, *pairs))
+
+polynomial = Formula(
+    "kernel.polynomial",
+    "Polynomial kernel",
+    inputs=[X, Z, gamma, coef0, degree],
+    value=Each((gamma * dot + coef0) ** degree, *pairs),
+    mistakes={
+        "gamma ignored": Each((dot + coef0) ** degree, *pairs),
+        "coef0 ignored": Each((gamma * dot) ** degree, *pairs),
+        "gamma also scales coef0": Each((gamma * (dot + coef0)) ** degree, *pairs),
+    },
+)
+
+D = Named("D", squared_distance.value)
+
+rbf = Formula(
+    "kernel.rbf",
+    "Gaussian (RBF) kernel",
+    inputs=[X, Z, gamma],
+    value=Each(exp(-gamma * D[i, q]), *pairs),
+    mistakes={
+        "distance not squared": Each(exp(-gamma * sqrt(D[i, q])), *pairs),
+        "gamma halved": Each(exp(-gamma * D[i, q] / 2), *pairs),
+        "gamma taken for sigma": Each(exp(-D[i, q] / (2 * gamma**2)), *pairs),
+    },
+)
+
+rbf_gamma = Formula(
+    "kernel.rbf_gamma",
+    "The gamma of an RBF kernel of width sigma",
+    inputs=[sigma],
+    value=1 / (2 * sigma**2),
+    mistakes={"no factor 2": 1 / sigma**2, "sigma not squared": 1 / (2 * sigma)},
+)

@@ -1,0 +1,1 @@
+"""Linear discriminant analysis: Gaussian classes with one covariance, and Fisher’s view."""

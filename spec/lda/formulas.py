@@ -1,0 +1,223 @@
+"""Estimates from data, the Gaussian decision rule, and Fisher's criterion."""
+
+import numpy as np
+from sympy import exp, log
+
+from mlcanon.spec.core import domains
+from mlcanon.spec.core.domains import definite, nonzero, open_simplex, positions, rational, reals
+from mlcanon.spec.core.entries import Formula, Requirement
+from mlcanon.spec.core.nodes import ArgMax, Each, Inverse, Is, MaxOver, Named, Sum, half
+from mlcanon.spec.core.oracle import Values, evaluate
+from mlcanon.spec.core.symbols import K, d, i, j, k, n, r, u
+from mlcanon.spec.core.variables import Matrix, Vector
+
+X = Matrix("X", n, d, domain=positions)
+y = Vector("y", n, domain=domains.classes(K))
+two = y.within(domains.two_classes)
+w = Vector("w", d, domain=reals.measured(-1))
+means = Matrix("means", K, d, domain=positions)
+covariance = Matrix("covariance", d, d, domain=definite.measured(2))
+priors = Vector("priors", K, domain=open_simplex)
+two_means = Matrix("means", 2, d, domain=positions)
+two_priors = Vector("priors", 2, domain=open_simplex)
+
+# Estimates
+
+N = Named("N", Each(Sum(Is(y[i], k), i < n), k < K))
+
+class_means = Formula(
+    "lda.class_means",
+    "Mean of each class",
+    inputs=[X, y],
+    value=Each(Sum(Is(y[i], k) * X[i, j], i < n) / N[k], k < K, j < d),
+    mistakes={"divided by n": Each(Sum(Is(y[i], k) * X[i, j], i < n) / n, k < K, j < d)},
+)
+
+class_priors = Formula(
+    "lda.priors",
+    "Share of each class",
+    inputs=[y],
+    value=Each(N[k] / n, k < K),
+    mistakes={"uniform": Each(1 / K, k < K)},
+)
+
+mu = Named("mu", class_means.value)
+deviation = Named("R", Each(X[i, j] - mu[y[i], j], i < n, j < d))
+spread = deviation[i, j] * deviation[i, u]
+overall = Named("c", Each(X[i, j] - Sum(X[r, j], r < n) / n, i < n, j < d))
+total_scatter = Sum(overall[i, j] * overall[i, u], i < n)
+
+within_scatter = Formula(
+    "lda.within_scatter",
+    "Scatter of the rows about their class means",
+    inputs=[X, y],
+    value=Each(Sum(spread, i < n), j < d, u < d),
+    mistakes={
+        "about the overall mean": Each(total_scatter, j < d, u < d),
+        "sum of class covariances": Each(Sum(spread / N[y[i]], i < n), j < d, u < d),
+    },
+)
+
+S_W = Named("S_W", within_scatter.value)
+
+pooled_covariance = Formula(
+    "lda.pooled_covariance",
+    "The covariance that the classes share",
+    inputs=[X, y],
+    value=Each(S_W[j, u] / (n - K), j < d, u < d),
+    conventions={
+        "divisor n": Each(S_W[j, u] / n, j < d, u < d),
+        "divisor n-1": Each(S_W[j, u] / (n - 1), j < d, u < d),
+    },
+    mistakes={
+        "two classes only": Each(S_W[j, u] / (n - 2), j < d, u < d),
+        "about the overall mean": Each(total_scatter / (n - K), j < d, u < d),
+    },
+    requires=[Requirement("there are more rows than classes", lambda v: v["n"] > v["K"])],
+)
+
+# The decision rule
+
+precision = Inverse(covariance.whole)
+A = Named("A", Each(Sum(precision[j, u] * means[k, u], u < d), k < K, j < d))
+linear_part = Sum(X[i, j] * A[k, j], j < d)
+constant_part = Sum(means[k, j] * A[k, j], j < d)
+without_priors = linear_part - half * constant_part
+
+discriminant = Formula(
+    "lda.discriminant",
+    "Linear discriminant of each row and class",
+    inputs=[X, means, covariance, priors],
+    value=Each(without_priors + log(priors[k]), i < n, k < K),
+    mistakes={
+        "priors left out": Each(without_priors, i < n, k < K),
+        "priors without the logarithm": Each(without_priors + priors[k], i < n, k < K),
+        "no half": Each(linear_part - constant_part + log(priors[k]), i < n, k < K),
+    },
+)
+
+delta = Named("delta", discriminant.value)
+# The row's largest discriminant cancels. Taking it off keeps the oracle's exponentials in range.
+odds = Named("E", Each(exp(delta[i, k] - MaxOver(delta[i, r], r < K)), i < n, k < K))
+
+posterior = Formula(
+    "lda.posterior",
+    "Probability of each class: the softmax of the discriminants",
+    inputs=[X, means, covariance, priors],
+    value=Each(odds[i, k] / Sum(odds[i, r], r < K), i < n, k < K),
+    mistakes={
+        "priors left out": Each(
+            odds[i, k] / priors[k] / Sum(odds[i, r] / priors[r], r < K), i < n, k < K
+        )
+    },
+)
+
+classify = Formula(
+    "lda.classify",
+    "A class with the largest discriminant",
+    inputs=[X, means, covariance, priors],
+    value=Each(ArgMax(delta[i, k], k < K), i < n),
+    mistakes={"priors left out": Each(ArgMax(without_priors, k < K), i < n)},
+)
+
+boundary_normal = Formula(
+    "lda.boundary_normal",
+    "Normal of the boundary between two classes, toward class 1",
+    inputs=[two_means, covariance],
+    value=Each(Sum(precision[j, u] * (means[1, u] - means[0, u]), u < d), j < d),
+    mistakes={
+        "classes swapped": Each(Sum(precision[j, u] * (means[0, u] - means[1, u]), u < d), j < d),
+        "not inverted": Each(Sum(covariance[j, u] * (means[1, u] - means[0, u]), u < d), j < d),
+    },
+)
+
+normal = Named("w", boundary_normal.value)
+at_midpoint = half * Sum(normal[j] * (means[1, j] + means[0, j]), j < d)
+
+boundary_offset = Formula(
+    "lda.boundary_offset",
+    "Offset of the boundary between two classes",
+    inputs=[two_means, covariance, two_priors],
+    value=-at_midpoint + log(priors[1] / priors[0]),
+    mistakes={
+        "priors left out": -at_midpoint,
+        "priors swapped": -at_midpoint + log(priors[0] / priors[1]),
+    },
+)
+
+# Fisher's view
+
+projected_means = Formula(
+    "lda.projected_means",
+    "Mean of each class along w",
+    inputs=[X, y, w],
+    value=Each(Sum(w[j] * mu[k, j], j < d), k < K),
+)
+
+centre = Named("m", projected_means.value)
+scatter = Sum(Is(y[i], k) * (Sum(w[j] * X[i, j], j < d) - centre[k]) ** 2, i < n)
+
+projected_scatters = Formula(
+    "lda.projected_scatters",
+    "Scatter of each class along w",
+    inputs=[X, y, w],
+    value=Each(scatter, k < K),
+    mistakes={"variances": Each(scatter / N[k], k < K)},
+)
+
+mu2 = Named("mu", class_means.of(K=2))
+gap = Named("g", Each(mu2[1, j] - mu2[0, j], j < d))
+
+between_scatter = Formula(
+    "lda.between_scatter",
+    "Scatter between two class means",
+    inputs=[X, two],
+    value=Each(gap[j] * gap[u], j < d, u < d),
+    conventions={
+        "weighted by class size": Each(
+            gap[j] * gap[u] * Sum(y[i], i < n) * Sum(1 - y[i], i < n) / n, j < d, u < d
+        )
+    },
+)
+
+m2 = Named("m", projected_means.of(K=2))
+s2 = Named("s", projected_scatters.of(K=2))
+
+fisher_criterion = Formula(
+    "lda.fisher_criterion",
+    "Separation of two classes along w",
+    inputs=[X, two, w.within(nonzero.measured(-1))],
+    value=(m2[1] - m2[0]) ** 2 / (s2[0] + s2[1]),
+    mistakes={
+        "variances": (m2[1] - m2[0]) ** 2
+        / (s2[0] / Sum(1 - y[i], i < n) + s2[1] / Sum(y[i], i < n))
+    },
+    requires=[Requirement("a class has scatter along w", lambda v: bool(evaluate(s2, v).any()))],
+)
+
+
+def _full_rank(values: Values) -> bool:
+    """S_W is invertible just when the features and the class indicators are independent."""
+    indicators = values["y"][:, None] == np.unique(values["y"])
+    columns = np.hstack([values["X"], indicators])
+    return bool(rational(columns).rank() == columns.shape[1])
+
+
+invertible_scatter = Requirement("the within-class scatter is invertible", _full_rank)
+S2 = Named("S_W", within_scatter.of(K=2))
+
+fisher_direction = Formula(
+    "lda.fisher_direction",
+    "The direction that separates two classes best; every non-zero multiple is right",
+    inputs=[X, two],
+    value=Each(Sum(Inverse(S2)[j, u] * gap[u], u < d), j < d),
+    up_to_scale=True,
+    mistakes={
+        "scatter ignored": gap,
+        "not inverted": Each(Sum(S2[j, u] * gap[u], u < d), j < d),
+    },
+    requires=[
+        invertible_scatter,
+        Requirement("the class means differ", lambda v: bool(evaluate(gap, v).any())),
+    ],
+)

@@ -1,0 +1,1 @@
+"""Support vector machines: the widest margin between two classes labelled −1 and +1."""

@@ -1,0 +1,1 @@
+"""Decision trees: impurity, the best split, and greedy growth."""
