@@ -9,8 +9,9 @@
 from collections.abc import Mapping
 
 from mlcanon.spec.core.entries import Formula, Problem
+from mlcanon.spec.core.laws import Law, Proof
 from mlcanon.spec.core.registry import Entries as _Entries
 
-__all__ = ["Formula", "Problem", "entries"]
+__all__ = ["Formula", "Law", "Problem", "Proof", "entries"]
 
-entries: Mapping[str, Formula | Problem] = _Entries()
+entries: Mapping[str, Formula | Problem | Law] = _Entries()
