@@ -1,0 +1,279 @@
+"""The search for one node's best cut.
+
+A node is the slice ``start:stop`` of each row of `order`, which lists its rows by that feature's
+value. Describing a node fills ``terms[row]`` with the row's weight and with what the row adds to
+the sum that is scanned. Both are in the node's own units, so nothing depends on scale or offset.
+
+A scan sums only the lighter side of each cut: it runs up to the weighted median, and then down to
+it from the other end. The heavier side is the node minus the lighter, which cannot cancel however
+uneven the weights are. With whole weights and targets of moderate size the sums are exact.
+
+Indices are cast to unsigned in the hot loops, which spares numba's test for negative ones.
+"""
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference.tree._impurity import (
+    GAIN_RATIO,
+    GINI,
+    LEAST_WEIGHT,
+    LN2,
+    MISCLASSIFICATION,
+    divergence,
+    unit_scale,
+)
+
+Rows: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.uint32]]
+
+# Scores this close, relatively, differ by rounding alone and count as tied.
+TIE = 2.0**-50
+# Below this weight the squares in the constant-time score may underflow.
+FEATHERWEIGHT = 2.0**-200
+
+
+@kernel
+def describe_targets(
+    rows: Rows, y: Floats, weights: Floats, terms: Floats
+) -> tuple[float, float, float, float, bool]:
+    """Return a regression node's weight, sum of terms, mean, variance, and whether it is pure."""
+    heaviest = rows[0]
+    low = high = y[heaviest]
+    for row in rows:
+        low, high = min(low, y[row]), max(high, y[row])
+        if weights[row] > weights[heaviest]:
+            heaviest = row
+    scale, unit = unit_scale(max(-low, high)), unit_scale(weights[heaviest])
+    pivot = y[heaviest] * scale
+    total = shift = 0.0
+    for row in rows:
+        weight = max(weights[row] * unit, LEAST_WEIGHT)
+        terms[row, 0] = weight
+        total += weight
+        shift += weight * (y[row] * scale - pivot)
+    shift /= total
+    # The centre is the target nearest the mean. It lies within one standard deviation, so little
+    # cancels, and unlike the mean it leaves short numbers exact, so that equal gains stay equal.
+    centre, nearest = pivot, abs(shift)
+    for row in rows:
+        distance = abs(y[row] * scale - pivot - shift)
+        if distance < nearest:
+            centre, nearest = y[row] * scale, distance
+    moment = squares = 0.0
+    for row in rows:
+        deviation = y[row] * scale - centre
+        terms[row, 1] = terms[row, 0] * deviation
+        moment += terms[row, 1]
+        squares += terms[row, 1] * deviation
+    shift = moment / total
+    mean = min(max((centre + shift) / scale, low), high)
+    variance = max(squares / total - shift * shift, 0.0) / scale / scale
+    return total, moment, mean, variance, low == high
+
+
+@kernel
+def describe_classes(
+    rows: Rows, y: Floats, weights: Floats, terms: Floats, codes: Rows, book: Ints, totals: Floats
+) -> tuple[float, float, int, int]:
+    """Return a node's weight, its weight outside the mode, the mode, and how many classes it has.
+
+    The classes present are numbered afresh in `codes`, the mode first, so that absent ones cost
+    nothing; `totals` gets their weights. A row's term is its weight unless it is of the mode.
+    ``book[0]`` maps a label to its number, and is all −1 between calls; ``book[1]`` maps back.
+    """
+    heaviest = 0.0
+    for row in rows:
+        heaviest = max(heaviest, weights[row])
+    unit = unit_scale(heaviest)
+    present = 0
+    for row in rows:
+        label = int(y[row])
+        if book[0, label] < 0:
+            book[0, label], book[1, present], totals[present] = present, label, 0.0
+            present += 1
+        terms[row, 0] = max(weights[row] * unit, LEAST_WEIGHT)
+        totals[book[0, label]] += terms[row, 0]
+    major = 0
+    for k in range(1, present):
+        if totals[k] > totals[major] or (
+            totals[k] == totals[major] and book[1, k] < book[1, major]
+        ):
+            major = k
+    mode = book[1, major]
+    book[0, book[1, 0]] = major
+    book[0, mode] = 0
+    totals[0], totals[major] = totals[major], totals[0]
+    for row in rows:
+        code = book[0, int(y[row])]
+        codes[row] = code
+        terms[row, 1] = terms[row, 0] * (code != 0)
+    minority = 0.0
+    for k in range(present):
+        book[0, book[1, k]] = -1
+        if k > 0:
+            minority += totals[k]
+    return totals[0] + minority, minority, mode, present
+
+
+@kernel
+def _to_beat(best: float, step: int) -> float:
+    """What the next score must exceed. A tie goes to the lower cut, which a descent meets last."""
+    return best * (1 + TIE) if step > 0 else best * (1 - TIE) - 1e-307
+
+
+@kernel
+def scan_sums(
+    order: Rows,
+    values: Floats,
+    feature: int,
+    start: int,
+    stop: int,
+    terms: Floats,
+    total: float,
+    moment: float,
+    count_errors: bool,
+    best: float,
+) -> tuple[float, int]:
+    """Improve on `best` where one sum decides: squared error, or two classes without entropy.
+
+    Returns the best score, which is proportional to the gain, and the position of the first row
+    on the right of its cut, or 0 if this feature has no better cut. The Gini impurity of two
+    classes is twice the variance of the label.
+    """
+    f = np.uint64(feature)
+    cut, excess = 0, 2 * moment - total
+    i, end, step, limit = start, stop - 1, 1, 0.5 * total
+    for _ in range(2):
+        bar = best * (1 + TIE)
+        weight = partial = 0.0
+        while i != end:
+            row = order[f, np.uint64(i)]
+            weight += terms[row, 0]
+            if weight > limit:
+                break
+            partial += terms[row, 1]
+            if count_errors:
+                lead = 2 * partial - weight
+                score = max(max(lead, excess - lead), 0.0)
+            else:
+                gap = partial * total - weight * moment
+                score = gap * (gap / (weight * (total - weight)))
+            i += step
+            # Values are compared last, because few cuts get this far.
+            if score > bar and values[f, row] != values[f, order[f, np.uint64(i)]]:
+                best, cut = max(best, score), max(i, i - step)
+                bar = _to_beat(best, step)
+        i, end, step, limit = stop - 1, i, -1, math.inf
+    return best, cut
+
+
+@kernel
+def _two_way_gain(
+    light: Floats, totals: Floats, present: int, weight: float, total: float, criterion: int
+) -> float:
+    """The gain of splitting off the class weights `light`, which sum to `weight`.
+
+    Entropy is in nats, and misclassification is a weight. This is `_impurity.gain` for two
+    children, the mode first, without its arrays.
+    """
+    rest = total - weight
+    if criterion == MISCLASSIFICATION:
+        near = far = 0.0
+        for k in range(1, present):
+            here = light[k] - light[0]
+            near, far = max(near, here), max(far, totals[k] - totals[0] - here)
+        return near + far
+    odds = weight / rest
+    near = far = balance = 0.0
+    for k in range(present - 1, -1, -1):
+        p, q = light[k] / weight, totals[k] / total
+        gap = p - q if k > 0 else balance
+        balance -= gap
+        if criterion == GINI:
+            near += gap * gap
+        else:
+            near += divergence(p, q, gap)
+            far += divergence((totals[k] - light[k]) / rest, q, -odds * gap)
+    if criterion == GINI:
+        return odds * near
+    share = weight / total
+    gain = share * near + (1 - share) * far
+    if criterion == GAIN_RATIO:
+        gain /= -share * math.log(share) - (1 - share) * math.log1p(-share)
+    return gain
+
+
+@kernel
+def scan_classes(
+    order: Rows,
+    values: Floats,
+    feature: int,
+    start: int,
+    stop: int,
+    terms: Floats,
+    codes: Rows,
+    totals: Floats,
+    present: int,
+    scratch: Floats,
+    total: float,
+    minority: float,
+    criterion: int,
+    best: float,
+) -> tuple[float, int]:
+    """Improve on `best` for any number of classes. Returns what `scan_sums` does.
+
+    With class weights Lₖ of sum L on the light side and Tₖ of sum T in the node, the form
+    Σ uₖ(Lₖ·T − L·Tₖ)² / (L·(T − L)) is updated in constant time. With uₖ = 1/T² it is the Gini
+    reduction. With uₖ = 1/(T·Tₖ) it is χ²/T, which bounds the information gain in nats, so that
+    most cuts need no logarithm. The mode's term is kept apart and unexpanded, or a nearly pure
+    node would cancel.
+    """
+    f = np.uint64(feature)
+    factors = scratch[present:]
+    spread = 0.0
+    for k in range(present):
+        factors[k] = 1.0 if criterion == GINI else 1 / totals[k]
+        if k > 0:
+            spread += factors[k] * totals[k] * totals[k]
+    norm = 1 / (total * total) if criterion == GINI else 1 / total
+    cut = 0
+    i, end, step, limit = start, stop - 1, 1, 0.5 * total
+    for _ in range(2):
+        bar = best * (1 + TIE)
+        weight = partial = squares = products = 0.0
+        for k in range(present):
+            scratch[k] = 0.0
+        while i != end:
+            row = order[f, np.uint64(i)]
+            weight += terms[row, 0]
+            if weight > limit:
+                break
+            code = codes[row]
+            before = scratch[code]
+            scratch[code] = before + terms[row, 0]
+            partial += terms[row, 1]
+            term = terms[row, 1] * factors[code]
+            squares += term * (before + scratch[code])
+            products += term * totals[code]
+            i += step
+
+            gap = partial * total - weight * minority
+            others = total * (total * squares - 2 * weight * products) + weight * weight * spread
+            sizes = weight * (total - weight)
+            score = (factors[0] * gap * gap + max(others, 0.0)) / sizes * norm
+            if criterion == GAIN_RATIO:
+                # The split information is at least 4·ln 2 times the product of the shares.
+                score *= total * total / (4 * LN2 * sizes)
+            unbounded = criterion == MISCLASSIFICATION or weight < FEATHERWEIGHT
+            if (score > bar or unbounded) and values[f, row] != values[f, order[f, np.uint64(i)]]:
+                if criterion != GINI or unbounded:
+                    score = _two_way_gain(scratch, totals, present, weight, total, criterion)
+                if score > bar:
+                    best, cut = max(best, score), max(i, i - step)
+                    bar = _to_beat(best, step)
+        i, end, step, limit = stop - 1, i, -1, math.inf
+    return best, cut
