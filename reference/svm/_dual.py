@@ -1,0 +1,165 @@
+"""The dual problem, and how near optimal a point of it is.
+
+With βᵢ = αᵢyᵢ the dual is: minimise ½βᵀKβ − y·β where lower ≤ β ≤ upper and Σβ = 0. The residual
+r = y − Kβ is its descent direction, and β is optimal when some b lies above the residual of every
+row that can rise and below that of every row that can fall.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats
+from mlcanon.reference.kernel import _rows
+from mlcanon.reference.svm._formulas import combination
+from mlcanon.reference.svm._rules import Expansion, Plane, Rule
+
+EPS = 2.0**-52
+OVERFLOW = "the fit overflows float64: rescale X, or lower C, gamma or degree"
+
+
+@dataclass(frozen=True)
+class Dual:
+    """The rows that have weight. The hard margin has infinite bounds."""
+
+    form: _rows.Form
+    X: Floats
+    y: Floats
+    lower: Floats
+    upper: Floats
+    origin: Floats
+    points: Floats  # X − origin, on which the kernel is evaluated
+    diagonal: Floats
+
+    @classmethod
+    def of(cls, form: _rows.Form, X: Floats, y: Floats, limits: Floats) -> Self:
+        origin, points = np.zeros(X.shape[1]), X
+        if form[0] == _rows.DOT:
+            # As Σβ = 0, moving the data changes only b, and products of centred rows cancel less.
+            origin = X.mean(axis=0)
+            points = X - origin
+        diagonal = _rows.diagonal(form, points)
+        if not math.isfinite(4 * diagonal.max()):
+            raise ValueError(OVERFLOW)
+        lower, upper = np.where(y > 0, 0.0, -limits), np.where(y > 0, limits, 0.0)
+        return cls(form, X, y, lower, upper, origin, points, diagonal)
+
+    @property
+    def linear(self) -> bool:
+        return self.form[0] == _rows.DOT
+
+    @property
+    def hard(self) -> bool:
+        return math.isinf(self.upper.max())
+
+    def free(self, beta: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.int64]]:
+        """The rows that are strictly between their bounds."""
+        return np.flatnonzero((beta > self.lower) & (beta < self.upper)).astype(np.int64)
+
+    def rule(self, beta: Floats) -> Rule:
+        """The decision function of these multipliers, without b."""
+        support = beta != 0
+        if self.linear:
+            return Plane(self.origin, combination(self.points[support], beta[support]))
+        return Expansion(self.form, self.X[support], beta[support])
+
+    def noise(self, beta: Floats) -> Floats:
+        """About how far rounding β and K moves each residual."""
+        roots = np.sqrt(self.diagonal)
+        terms = np.abs(beta) * roots
+        largest = terms.max()
+        noise: Floats = EPS * roots * largest * math.sqrt(np.sum((terms / (largest or 1)) ** 2))
+        return noise
+
+
+@kernel
+def moved(value: float, change: float, lower: float, upper: float) -> float:
+    """value + change, placed exactly on the bound that it reaches or misses only by rounding."""
+    result = value + change
+    slop = 4 * EPS * max(abs(value), abs(change))
+    if change > 0 and result >= upper - slop:
+        return upper
+    if change < 0 and result <= lower + slop:
+        return lower
+    return result
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Multipliers and a decision function, with their errors measured afresh on every row."""
+
+    beta: Floats
+    rule: Rule
+    margins: Floats
+    violation: float
+    gap: float
+
+    @property
+    def error(self) -> float:
+        return max(self.violation, self.gap)
+
+
+def _grade(dual: Dual, beta: Floats, rule: Rule, decision: Floats) -> Solution:
+    if not (np.isfinite(decision).all() and np.isfinite(beta).all()):
+        raise ValueError(OVERFLOW)
+    margins = dual.y * decision
+    alpha = np.abs(beta)
+    # Primal minus dual is the sum of weight × wrong, whose terms are not negative, so the gap
+    # comes without the cancellation of the two objectives.
+    weight = np.where(margins < 1, dual.upper - dual.lower - alpha, alpha)
+    wrong = np.abs(margins - 1)
+    violation = float(wrong[weight > 0].max(initial=0))
+    gap = float(np.sum(weight * wrong))
+    objective = max(0.0, float(np.sum(alpha * (1 - 0.5 * margins))))
+    relative = 0.0 if gap == 0 else gap / (gap + objective) if math.isfinite(gap) else 1.0
+    return Solution(beta, rule, margins, violation, relative)
+
+
+def measure(dual: Dual, beta: Floats, rule: Rule) -> Solution:
+    """Give the rule its b, the middle of the interval that optimality allows, and grade it."""
+    values = rule(dual.X)
+    residual = dual.y - values
+    top = residual[beta < dual.upper].max(initial=-math.inf)
+    bottom = residual[beta > dual.lower].min(initial=math.inf)
+    b = float(top + bottom) / 2
+    return _grade(dual, beta.copy(), replace(rule, offset=rule.offset + b), values + b)
+
+
+def _on_bounds(dual: Dual, solution: Solution) -> Solution:
+    """Clear free multipliers that are mere residue, since one of them pins b to an end."""
+    beta, free = solution.beta.copy(), dual.free(solution.beta)
+    lower, upper = dual.lower[free], dual.upper[free]
+    nearest = np.where(beta[free] - lower < upper - beta[free], lower, upper)
+    if not free.size or np.abs(nearest - beta[free]).max() > 256 * EPS * np.abs(beta).max():
+        return solution
+    beta[free] = nearest
+    return measure(dual, beta, solution.rule)
+
+
+def _lifted(dual: Dual, solution: Solution) -> Solution:
+    """Scale up until no margin is below 1: a huge C makes a large gap of a tiny shortfall."""
+    factor = 1.0
+    lifted = solution
+    for attempt in range(6):
+        least = lifted.margins.min()
+        if not 0.5 < least < 1:
+            break
+        factor *= (1 + 2**attempt * EPS) / least + attempt * (1 - least)
+        beta, rule = factor * solution.beta, solution.rule.scaled(factor)
+        if (beta < dual.lower).any() or (beta > dual.upper).any():
+            break
+        lifted = _grade(dual, beta, rule, rule(dual.X))
+    return lifted
+
+
+def tidy(dual: Dual, solution: Solution, tolerance: float) -> Solution:
+    """The solution without the two traces of rounding that are out of proportion to their size."""
+    cleared = _on_bounds(dual, solution)
+    if cleared.error <= max(solution.error, tolerance):
+        solution = cleared
+    if solution.gap > tolerance:
+        return min(solution, _lifted(dual, solution), key=lambda candidate: candidate.error)
+    return solution

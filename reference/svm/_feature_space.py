@@ -1,0 +1,189 @@
+"""The basis in terms of explicit features, with w as a variable of its own.
+
+A kernel matrix squares the condition of the data: it loses a feature 2²⁶ times smaller than
+another, and a margin 2²⁶ times thinner than the data are wide. And Σβx cancels when C is large.
+Here the rows themselves are factorised, and w is updated rather than summed.
+"""
+
+import math
+
+import numpy as np
+
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference.kernel._rows import SLICE_WORK
+from mlcanon.reference.svm._active_set import (
+    RESOLUTION,
+    Direction,
+    balanced,
+    solve_lower,
+    solve_transposed,
+)
+from mlcanon.reference.svm._dual import EPS, OVERFLOW, Dual
+from mlcanon.reference.svm._formulas import combination
+from mlcanon.reference.svm._rules import Monomials, Plane, heights
+
+# A member this many times nearer to an entering row than the reference takes the reference's place.
+NEARER = 1024
+
+
+@kernel
+def _reflect(A: Floats, sizes: Floats, norm: float, t: int, x: Floats, x_sizes: Floats) -> None:
+    """Apply reflection t to x, and clear each entry that is no more than its rounding error.
+
+    `x_sizes` follows the largest number that each entry was computed from. Left in place, the
+    residue of a large feature would pass for a direction, and hide a real one in a small feature.
+    """
+    v, v_sizes, pivot = A[t], sizes[t], abs(A[t, t]) / norm
+    share, share_size = (1 + norm) * x[t], (1 + norm) * x_sizes[t]
+    for k in range(t + 1, x.size):
+        share += v[k] * x[k]
+        share_size = max(share_size, abs(v[k]) * x_sizes[k])
+    share /= norm * (1 + norm)
+    ratio = abs(share) / pivot
+    share_size = max(share_size / (norm * (1 + norm)), ratio * v_sizes[t])
+    x[t] -= share * (1 + norm)
+    rounding = 2 * EPS * math.sqrt(t + 1)
+    for k in range(t + 1, x.size):
+        x_sizes[k] = max(x_sizes[k], abs(v[k]) * share_size, ratio * v_sizes[k])
+        value = x[k] - share * v[k]
+        x[k] = value if abs(value) > rounding * x_sizes[k] else 0.0
+
+
+@kernel
+def _factorise(
+    A: Floats, sizes: Floats, norms: Floats, rows: Ints, columns: Ints, start: int, stop: int
+) -> int:
+    """Steps start … stop − 1 of A = LQ by Householder reflections; gives the rank so far.
+
+    L replaces the lower triangle and the reflections the rest. Pivoting over rows and columns
+    alike, which LAPACK does not offer, keeps each feature's error in proportion to that feature.
+    """
+    m, d = A.shape
+    for t in range(start, stop):
+        largest, p, q = 0.0, t, t
+        for i in range(t, m):
+            for k in range(t, d):
+                if abs(A[i, k]) > largest:
+                    largest, p, q = abs(A[i, k]), i, k
+        if largest == 0:
+            return t
+        rows[t], rows[p] = rows[p], rows[t]
+        columns[t], columns[q] = columns[q], columns[t]
+        for B in (A, sizes):
+            for k in range(d):
+                B[t, k], B[p, k] = B[p, k], B[t, k]
+            for i in range(m):
+                B[i, t], B[i, q] = B[i, q], B[i, t]
+        squares = 1.0
+        for k in range(t + 1, d):
+            A[t, k] /= A[t, t]
+            squares += A[t, k] * A[t, k]
+        norms[t] = math.sqrt(squares)
+        A[t, t] *= -norms[t]
+        for i in range(t + 1, m):
+            _reflect(A, sizes, norms[t], t, A[i], sizes[i])
+    return stop
+
+
+@kernel
+def _to_coordinates(A: Floats, sizes: Floats, norms: Floats, x: Floats, x_sizes: Floats) -> None:
+    for t in range(norms.size):
+        _reflect(A, sizes, norms[t], t, x, x_sizes)
+
+
+@kernel
+def _to_features(A: Floats, norms: Floats, columns: Ints, x: Floats) -> Floats:
+    for t in range(norms.size - 1, -1, -1):
+        share = (1 + norms[t]) * x[t]
+        for k in range(t + 1, x.size):
+            share += A[t, k] * x[k]
+        share /= norms[t] * (1 + norms[t])
+        x[t] -= share * (1 + norms[t])
+        for k in range(t + 1, x.size):
+            x[k] -= share * A[t, k]
+    out = np.empty(x.size)
+    for k in range(x.size):
+        out[columns[k]] = x[k]
+    return out
+
+
+class FeatureSpace:
+    """The LQ factorisation of the members' differences from the reference, redone at a change."""
+
+    def __init__(self, dual: Dual, features: Monomials | None, beta: Floats) -> None:
+        self._dual, self._features = dual, features
+        self._X = readonly(dual.X if features is None else features(dual.X))
+        self._w = combination(dual.points if features is None else self._X, beta)
+        self._largest = float(dual.diagonal.max())
+        self.restart(np.zeros(1, np.int64))
+
+    def rule(self) -> Plane:
+        return Plane(self._X[self.basis[0]], self._w.copy(), self._features)
+
+    def restart(self, rows: Ints) -> None:
+        members, columns = rows[1:].copy(), np.arange(self._w.size, dtype=np.int64)
+        A = self._X[members] - self._X[rows[0]]
+        sizes, norms = np.abs(A), np.empty(min(A.shape))
+        rank = stop = 0
+        while rank == stop < norms.size:
+            stop = min(norms.size, rank + 1 + SLICE_WORK // (8 * A.size))
+            rank = _factorise(A, sizes, norms, members, columns, rank, stop)
+        self._A, self._sizes, self._norms, self._columns = A, sizes, norms[:rank], columns
+        self.basis: Ints = np.concatenate((rows[:1], members[:rank]))
+
+    def excess(self, beta: Floats) -> tuple[Floats, Floats]:
+        y, reference = self._dual.y, self.basis[0]
+        values, sizes = np.empty(y.size), np.empty(y.size)
+        heights(self._X, self._X[reference], readonly(self._w), values, sizes)
+        # The labels cancel exactly, so tiny decisions, from a tiny C, are resolved in proportion.
+        reach = min(1.0, self._largest * np.abs(beta).max())
+        return (y - y[reference]) - values, 2 * EPS * sizes + RESOLUTION * reach
+
+    def newton(self, excess: Floats) -> Direction:
+        change = excess[self.basis[1:]]
+        solve_lower(self._A, change)
+        coordinates = np.zeros(self._w.size)
+        coordinates[: change.size] = change
+        solve_transposed(self._A, change)
+        effect = _to_features(self._A, self._norms, self._columns, coordinates)
+        return Direction(self.basis, balanced(change), 1.0, effect)
+
+    def approach(self, j: int, sign: float) -> Direction:
+        # A thin gap between row j and a member would round away in differences from a far row.
+        distances = np.abs(self._X[self.basis] - self._X[j]).max(axis=1)
+        nearest = int(distances.argmin())
+        if NEARER * distances[nearest] < distances[0]:
+            self.restart(np.roll(self.basis, -nearest))
+        y, reference, rank = self._dual.y, self.basis[0], self._norms.size
+        difference = self._X[j] - self._X[reference]
+        slope = max(0.0, sign * ((y[j] - y[reference]) - (self._w * difference).sum()))
+
+        coordinates = difference[self._columns]
+        _to_coordinates(self._A, self._sizes, self._norms, coordinates, np.abs(coordinates))
+        shares = -coordinates[:rank]
+        solve_transposed(self._A, shares)
+        coordinates[:rank] = 0
+        length = math.hypot(*coordinates[rank:])
+        best = float(slope) / length / length if length else math.inf
+        if length and best == math.inf and self._dual.hard:
+            raise ValueError(OVERFLOW)
+        effect = sign * _to_features(self._A, self._norms, self._columns, coordinates)
+        change = sign * balanced(np.append(shares, 1.0))
+        return Direction(np.append(self.basis, j), change, best, effect)
+
+    def follow(self, direction: Direction, step: float) -> None:
+        self._w += step * direction.effect
+
+    def add(self, direction: Direction) -> None:
+        self.restart(direction.rows)
+
+    def drop(self, position: int) -> None:
+        self.restart(np.delete(self.basis, position))
+
+    def blurred(self) -> bool:
+        """Whether the rounding of w·x alone could put some row on the other side of the plane."""
+        excess, noise = self.excess(np.zeros(1))
+        y = self._dual.y
+        return bool((noise > 0.25 * np.maximum(1, np.abs(y - y[self.basis[0]] - excess))).any())

@@ -1,0 +1,131 @@
+"""The basis in terms of the kernel alone: a Cholesky factor that is updated, never recomputed."""
+
+import math
+
+import numpy as np
+
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference.kernel import _rows
+from mlcanon.reference.svm import _cache
+from mlcanon.reference.svm._active_set import (
+    RESOLUTION,
+    Direction,
+    balanced,
+    solve_lower,
+    solve_transposed,
+)
+from mlcanon.reference.svm._cache import Cache, fetch
+from mlcanon.reference.svm._dual import EPS, Dual
+
+# A free row whose distance from the span of the others is relatively smaller, squared, than this
+# stays out of the first basis. If it is needed it enters later, with a closer look at its noise.
+INDEPENDENT = 2.0**-40
+
+
+@kernel
+def _subtract_rows(cache: Cache, rows: Ints, amounts: Floats, residual: Floats) -> None:
+    for p in range(rows.size):
+        values, amount = fetch(cache, rows[p]), amounts[p]
+        for t in range(residual.size):
+            residual[t] -= amount * values[t]
+
+
+@kernel
+def _delete_row(L: Floats, size: int, gone: int) -> None:
+    """Close the gap, and rotate the entries that then stand above the diagonal away."""
+    cosines, sines = np.empty(size), np.empty(size)
+    for i in range(gone, size - 1):
+        for k in range(i + 2):
+            L[i, k] = L[i + 1, k]
+        for k in range(gone, i):
+            a, b = L[i, k], L[i, k + 1]
+            L[i, k], L[i, k + 1] = cosines[k] * a + sines[k] * b, cosines[k] * b - sines[k] * a
+        length = math.hypot(L[i, i], L[i, i + 1])
+        cosines[i], sines[i] = L[i, i] / length, L[i, i + 1] / length
+        L[i, i] = length
+
+
+class GramSpace:
+    """Row p of the factor holds φ(member p + 1) − φ(reference) in orthonormal coordinates."""
+
+    def __init__(self, dual: Dual, residual: Floats, pool: Floats, capacity: int) -> None:
+        self._dual = dual
+        self._residual = residual.copy()
+        self._cache = _cache.empty(dual.form, dual.points, pool)
+        self._capacity = capacity
+        self._factor: Floats = np.zeros((0, 0))
+        self.basis: Ints = np.zeros(0, np.int64)
+
+    def restart(self, rows: Ints) -> None:
+        from scipy.linalg import lapack
+
+        dual = self._dual
+        # The shortest row makes the reference, as its rounding error enters every difference.
+        rows = rows[np.argsort(dual.diagonal[rows], kind="stable")][: self._capacity]
+        self.basis = rows[:1]
+        if rows.size == 1:
+            return
+        points = dual.points[rows]
+        products = _rows.matrix(dual.form, points[1:], points[1:])
+        with_reference = _rows.matrix(dual.form, points[:1], points)[0]
+        scale = np.sqrt(dual.diagonal[rows[1:]])
+        scale[scale == 0] = 1
+        products -= with_reference[1:]
+        products -= (with_reference[1:] - with_reference[0])[:, None]
+        products /= scale
+        products /= scale[:, None]
+        if products.diagonal().max() > INDEPENDENT:  # LAPACK accepts any positive first pivot
+            factor, order, rank, _ = lapack.dpstrf(products.T, tol=INDEPENDENT, overwrite_a=1)
+            chosen = order[:rank] - 1
+            self._factor = np.ascontiguousarray(factor[:rank, :rank].T * scale[chosen, None])
+            self.basis = np.append(rows[0], rows[1:][chosen])
+
+    def excess(self, beta: Floats) -> tuple[Floats, Floats]:
+        noise, reference = self._dual.noise(beta), self.basis[0]
+        return self._residual - self._residual[reference], noise + (noise[reference] + RESOLUTION)
+
+    def newton(self, excess: Floats) -> Direction:
+        change = excess[self.basis[1:]]
+        solve_lower(self._factor, change)
+        solve_transposed(self._factor, change)
+        return Direction(self.basis, balanced(change), 1.0, np.zeros(0))
+
+    def approach(self, j: int, sign: float) -> Direction:
+        rows, reference = np.append(self.basis, j), self.basis[0]
+        products = fetch(self._cache, j)[rows] - fetch(self._cache, reference)[rows]
+        coordinates = products[1:] - products[0]
+        known = coordinates[:-1]
+        solve_lower(self._factor, known)
+        curvature = coordinates[-1] - np.sum(known * known)
+        shares = -known
+        solve_transposed(self._factor, shares)
+        change = sign * balanced(np.append(shares, 1.0))
+        floor = 4 * EPS * np.sum(change * change * self._dual.diagonal[rows])
+        coordinates[-1] = math.sqrt(max(curvature, floor))
+        slope = max(0.0, sign * (self._residual[j] - self._residual[reference]))
+        # A curvature lost in rounding may be as large as the floor, and a longer step overshoot.
+        flat = curvature <= floor and (self._dual.hard or floor == 0)
+        best = math.inf if flat else float(slope / max(curvature, floor))
+        return Direction(rows, change, best, coordinates)
+
+    def follow(self, direction: Direction, step: float) -> None:
+        rows, amounts = direction.rows, step * direction.change
+        count = 1 + _rows.SLICE_WORK // self._dual.points.size
+        for a in range(0, rows.size if step else 0, count):
+            _subtract_rows(self._cache, rows[a : a + count], amounts[a : a + count], self._residual)
+
+    def add(self, direction: Direction) -> None:
+        size = direction.effect.size
+        if size > len(self._factor):
+            self._factor = np.pad(self._factor, (0, 16 + size // 8))
+        self._factor[size - 1, :size] = direction.effect
+        self.basis = direction.rows
+
+    def drop(self, position: int) -> None:
+        size = self.basis.size - 1
+        if position == 0:
+            # The next member becomes the reference, and it has only a first coordinate.
+            self._factor[1:size, 0] -= self._factor[0, 0]
+        _delete_row(self._factor, size, max(position - 1, 0))
+        self.basis = np.delete(self.basis, position)

@@ -1,0 +1,169 @@
+"""The course of a fit: SMO while it is the cheaper way, then the active-set method."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+import numpy as np
+
+from mlcanon.reference._core.progress import Progress
+from mlcanon.reference._core.types import Floats
+from mlcanon.reference.kernel import _rows
+from mlcanon.reference.svm import _cache, _smo
+from mlcanon.reference.svm._active_set import RESOLUTION, Unbounded, pivots
+from mlcanon.reference.svm._dual import Dual, Solution, measure, tidy
+from mlcanon.reference.svm._feature_space import FeatureSpace
+from mlcanon.reference.svm._gram_space import GramSpace
+from mlcanon.reference.svm._rules import Monomials
+
+# Costs are counted, not timed, so that a fit is repeatable. The unit is one row in one SMO step.
+STEP_OVERHEAD = 50
+PIVOT_OVERHEAD = 50_000
+# Up to this many rows the exact optimum costs milliseconds, so a fit always goes on to it.
+ALWAYS_EXACT = 300
+# Up to this cost of a factorisation a linear fit never uses the kernel matrix for its pivots.
+CHEAP_FACTORISATION = 100_000
+# A polynomial kernel with more explicit features, or a higher degree, stays a kernel.
+MAX_MONOMIALS = 1000
+MAX_DEGREE = 30
+# The first basis may be this large whatever the cache's size: its factor then takes 8 MB.
+MIN_CAPACITY = 1024
+# Multipliers whose rounding moves the residuals by more than this are no place to start from.
+TRUSTED_NOISE = 1e-4
+# Rounding can make the pivots cycle, so a run of them ends after this many for each row.
+PIVOTS_PER_ROW = 50
+
+
+class Solver:
+    """One fit. `iterations` counts SMO steps and pivots."""
+
+    def __init__(
+        self, dual: Dual, tolerance: float, cache_bytes: int, limit: int, report: Progress
+    ) -> None:
+        self._dual, self._tolerance, self._limit, self._report = dual, tolerance, limit, report
+        self._n, self._d = dual.X.shape
+        self._pool = _cache.allocate(self._n, cache_bytes)
+        self._capacity = max(MIN_CAPACITY, math.isqrt(cache_bytes // 8))
+        self._explicit = dual.linear and (
+            min(self._n, self._d) ** 2 * self._d <= CHEAP_FACTORISATION
+        )
+        self._spent = 0
+        self.iterations = 0
+
+    @property
+    def exhausted(self) -> bool:
+        return self.iterations >= self._limit
+
+    def solve(self) -> Solution:
+        """The best solution found. Raises Unbounded if there is no hard margin."""
+        solution = self._descend()
+        if self.exhausted or (self._good(solution) and self._n > ALWAYS_EXACT):
+            return solution
+        if not self._explicit:
+            solution = self._finish_with_kernel(solution)
+            if self.exhausted or self._good(solution):
+                return solution
+        if self._dual.linear:
+            return self._finish_with_features(solution, None)
+        kind, _, _, degree = self._dual.form
+        if (
+            kind == _rows.POLYNOMIAL
+            and degree <= MAX_DEGREE
+            and math.comb(self._d + degree, degree) <= MAX_MONOMIALS
+        ):
+            return self._finish_with_features(solution, Monomials.of(self._dual.form, self._d))
+        return solution
+
+    def _good(self, solution: Solution) -> bool:
+        return solution.error <= self._tolerance
+
+    def _better(self, old: Solution, new: Solution) -> Solution:
+        new = tidy(self._dual, new, self._tolerance)
+        return new if self._good(new) or new.error <= old.error else old
+
+    def _measure(self, beta: Floats) -> Solution:
+        return measure(self._dual, beta, self._dual.rule(beta))
+
+    def _residual(self, solution: Solution) -> Floats:
+        """The residuals less b, which is common to all and so changes no step."""
+        return self._dual.y * (1 - solution.margins)
+
+    def _count(self, steps: int, note: str) -> None:
+        self.iterations += steps
+        self._report.update(self.iterations, note)
+
+    def _crawls(self, beta: Floats, in_play: int) -> bool:
+        """Whether SMO has cost what the pivots would. Switching then at most doubles the cost."""
+        basis = self._dual.free(beta).size + 1
+        if self._dual.linear:
+            basis = min(basis, self._d + 1)
+        if self._dual.hard:
+            in_play = min(in_play, 10 * basis)
+        pivot = PIVOT_OVERHEAD + (self._n * basis + basis * basis) // 4
+        return basis <= self._capacity and self._spent > in_play * pivot
+
+    def _descend(self) -> Solution:
+        """Passes of SMO. Each starts from all the rows, which undoes the shrinking of the last."""
+        dual, beta = self._dual, np.zeros(self._n)
+        solution = self._measure(beta)
+        while True:
+            # A pass gains three digits at most, since the rows that it sets aside may be needed.
+            # Where the violation is small enough and the gap is not, it aims at the gap.
+            needed = self._tolerance * min(1, solution.violation / solution.error)
+            target = max(needed, solution.violation / 1000)
+            start, crawls = self.iterations, False
+            for steps, in_play in _smo.rounds(
+                dual, beta, self._residual(solution), self._pool, target, self._limit - start
+            ):
+                self._count(steps, f"SMO on {in_play} rows, to a violation of {target:.0e}")
+                self._spent += steps * (in_play + STEP_OVERHEAD)
+                if crawls := self._crawls(beta, in_play):
+                    break
+            self._spent += PIVOT_OVERHEAD * 10
+            solution = self._measure(beta)
+            stuck = self.iterations == start or solution.violation <= (
+                RESOLUTION + dual.noise(beta).max()
+            )
+            if crawls or stuck or self.exhausted or self._good(solution):
+                return tidy(dual, solution, self._tolerance)
+
+    def _run(self, steps: Iterator[None]) -> bool:
+        """Take the pivots, and say whether they came to their own end."""
+        allowed = min(self._limit - self.iterations, PIVOTS_PER_ROW * (self._n + 10))
+        start = self.iterations
+        for _ in islice(steps, allowed):
+            self._count(1, "active set")
+        return self.iterations - start < allowed
+
+    def _finish_with_kernel(self, best: Solution) -> Solution:
+        dual, latest = self._dual, best
+        # A second run starts from fresh residuals, and so corrects the drift of the first.
+        for _ in range(2):
+            beta = latest.beta.copy()
+            space = GramSpace(dual, self._residual(latest), self._pool, self._capacity)
+            # The kernel matrix is too coarse to say that there is no margin. The features decide.
+            with suppress(Unbounded):
+                self._run(pivots(dual, space, beta))
+            latest = self._measure(beta)
+            best = self._better(best, latest)
+            if self.exhausted or self._good(best):
+                break
+        # Without a margin the error says nothing of progress, and the last point is the furthest.
+        return latest if dual.hard and best.gap == 1 else best
+
+    def _finish_with_features(self, best: Solution, features: Monomials | None) -> Solution:
+        dual = self._dual
+        starts = [np.zeros(self._n)]
+        # A hard margin has few support vectors, and SMO leaves many more to be cleared away.
+        if dual.noise(best.beta).max() <= TRUSTED_NOISE and not (dual.hard and self._explicit):
+            starts.insert(0, best.beta.copy())
+        for beta in starts:
+            space = FeatureSpace(dual, features, beta)
+            ended = self._run(pivots(dual, space, beta))
+            if dual.hard and ended and space.blurred():
+                raise Unbounded
+            best = self._better(best, measure(dual, beta, space.rule()))
+            if ended or self.exhausted:
+                break
+        return best
