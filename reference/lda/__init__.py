@@ -1,0 +1,40 @@
+"""Linear discriminant analysis: Gaussian classes with one covariance, and Fisher's criterion."""
+
+from mlcanon.reference.lda._fit import Model, fit
+from mlcanon.reference.lda._gaussian import (
+    boundary_normal,
+    boundary_offset,
+    classify,
+    discriminant,
+    posterior,
+)
+from mlcanon.reference.lda._scatter import (
+    between_scatter,
+    class_means,
+    fisher_criterion,
+    fisher_direction,
+    pooled_covariance,
+    priors,
+    projected_means,
+    projected_scatters,
+    within_scatter,
+)
+
+__all__ = [
+    "Model",
+    "between_scatter",
+    "boundary_normal",
+    "boundary_offset",
+    "class_means",
+    "classify",
+    "discriminant",
+    "fisher_criterion",
+    "fisher_direction",
+    "fit",
+    "pooled_covariance",
+    "posterior",
+    "priors",
+    "projected_means",
+    "projected_scatters",
+    "within_scatter",
+]

@@ -1,0 +1,106 @@
+"""Solving with a covariance, and saying why one is singular."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints, Matrix
+from mlcanon.reference.lda._means import Classes
+from mlcanon.reference.lda._within import scaled_scatter, unit_scales
+
+# Rounding leaves the correlation matrix of exactly collinear columns with a reciprocal condition
+# number of a few eps. Below this one it cannot be told from such a matrix.
+LEAST_RECIPROCAL_CONDITION = 32 * np.finfo(np.float64).eps
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """A positive definite Σ, held as SΣS and its Cholesky factor, with S = diag(scales)."""
+
+    scaled: Floats
+    scales: Floats
+    factor: Floats
+
+    def solve(self, rows: Floats) -> Floats:
+        """Σ⁻¹v for a vector v, or for each row of a matrix."""
+        from scipy.linalg import cho_solve
+        from scipy.linalg.blas import dgemm
+
+        with np.errstate(over="ignore", invalid="ignore"):
+            right = np.atleast_2d(rows * self.scales).T
+            x = cho_solve((self.factor, True), right, check_finite=False)
+            # One step of refinement makes the error small beside each entry of Σ, not just
+            # beside its norm, so that small components of the answer are right too.
+            residual = right - dgemm(1.0, self.scaled.T, x)
+            x += cho_solve((self.factor, True), residual, check_finite=False)
+            solution: Floats = np.ascontiguousarray(x.T * self.scales).reshape(rows.shape)
+        if not np.isfinite(solution).all():
+            raise ValueError("the covariance is too small for these means: Σ⁻¹μ overflows float64")
+        return solution
+
+
+def _named(columns: Ints) -> str:
+    shown = ", ".join(map(str, columns[:10])) + (", …" if len(columns) > 10 else "")
+    return f"column {shown} is" if len(columns) == 1 else f"columns {shown} are"
+
+
+def _factorize(scaled: Floats, scales: Floats, subject: str, scope: str = "") -> Covariance:
+    """Singularity is judged on the correlation matrix, so the columns' units do not matter."""
+    from scipy.linalg import eigh
+    from scipy.linalg.lapack import dpocon, dpotrf
+
+    deviations = np.sqrt(scaled.diagonal())
+    correlation = scaled / np.outer(deviations, deviations)
+    factor, failed = dpotrf(scaled, lower=True)
+    if not failed:
+        norm = float(np.abs(correlation).sum(axis=0).max())
+        if dpocon(factor / deviations[:, None], norm, uplo="L")[0] >= LEAST_RECIPROCAL_CONDITION:
+            return Covariance(scaled, scales, factor)
+    # Clipping keeps an absurd entry finite, and the matrix indefinite.
+    values, vectors = eigh(np.clip(correlation, -2, 2), subset_by_index=(0, 0))
+    if values[0] < -validate.ROUNDING_SLACK:
+        raise ValueError(f"{subject} must be positive definite, but has a negative eigenvalue")
+    parts = np.abs(vectors[:, 0])
+    involved = np.flatnonzero(parts > validate.ROUNDING_SLACK * parts.max())
+    raise ValueError(f"{subject} is singular: {_named(involved)} collinear{scope}; drop one")
+
+
+@kernel
+def _equilibrate(matrix: Floats, scales: Floats, out: Floats) -> None:
+    """S(Σ + Σᵀ)S/2: a covariance that was rounded may be slightly unsymmetric."""
+    for i in range(len(matrix)):
+        for j in range(i + 1):
+            lower, upper = matrix[i, j] * scales[i], matrix[j, i] * scales[i]
+            out[i, j] = out[j, i] = 0.5 * (lower + upper) * scales[j]
+
+
+def given(covariance: Matrix, d: int) -> Covariance:
+    """Validate and factorise the argument `covariance`."""
+    matrix = validate.symmetric("covariance", covariance, d)
+    variances = matrix.diagonal()
+    if (variances < 0).any():
+        raise ValueError("covariance must be positive definite, but has a negative variance")
+    if not variances.all():
+        constant = _named(np.flatnonzero(variances == 0))
+        raise ValueError(f"covariance is singular: {constant} constant, with variance 0")
+    scales, scaled = unit_scales(np.sqrt(variances)), np.empty((d, d))
+    _equilibrate(matrix, scales, scaled)
+    return _factorize(scaled, scales, "covariance")
+
+
+def within_classes(data: Classes, divisor: int) -> Covariance:
+    """Factorise S_W/divisor."""
+    subject = "the within-class covariance of X"
+    (n, d), classes = data.X.shape, len(data.sizes)
+    if n - classes < d:
+        raise ValueError(
+            f"{subject} is singular: too few rows; {d} columns and {classes} classes need "
+            f"{d + classes}, but X has {n}"
+        )
+    if not data.ranges.all():
+        constant = _named(np.flatnonzero(data.ranges == 0))
+        raise ValueError(f"{subject} is singular: {constant} constant within every class")
+    scatter, scales = scaled_scatter(data)
+    return _factorize(scatter / divisor, scales, subject, " within the classes")

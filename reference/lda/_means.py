@@ -1,0 +1,114 @@
+"""Class means to twice the usual precision, in one pass over X."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcanon.reference._core import threads, validate
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
+
+# A thread's block has this many rows for each class, which bounds the memory of partial sums.
+BLOCK_ROWS_PER_CLASS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Labelled rows. A class's mean is ``means + remainders``, to twice the usual precision.
+
+    Under a large offset the rounding of a mean is large beside the spread of the data, and would
+    spoil every difference. `ranges` is each column's widest range within a class.
+    """
+
+    X: Floats
+    y: Ints
+    sizes: Ints
+    means: Floats
+    remainders: Floats
+    ranges: Floats
+
+    def mean_gap(self) -> Floats:
+        """μ₁ − μ₀."""
+        if len(self.sizes) != 2:
+            raise ValueError(f"y must have two classes, but has {len(self.sizes)}")
+        gap: Floats = (self.means[1] - self.means[0]) + (self.remainders[1] - self.remainders[0])
+        return gap
+
+    def degrees_of_freedom(self) -> int:
+        """n − K, the divisor of the pooled covariance."""
+        if len(self.X) == len(self.sizes):
+            raise ValueError("X has too few rows for a covariance: every class has only one")
+        return len(self.X) - len(self.sizes)
+
+
+@kernel
+def count_labels(y: Ints, sizes: Ints) -> None:
+    for label in y:
+        sizes[label] += 1
+
+
+@kernel
+def _accumulate(X: Floats, y: Ints, totals: Floats) -> None:
+    """Update each class's sum, the sum's rounding error (Knuth), its minimum and its maximum."""
+    for i in range(len(X)):
+        k = y[i]
+        for j in range(X.shape[1]):
+            x, before = X[i, j], totals[0, k, j]
+            after = before + x
+            taken = after - before
+            totals[0, k, j] = after
+            totals[1, k, j] += (before - (after - taken)) + (x - taken)
+        for j in range(X.shape[1]):
+            totals[2, k, j] = min(totals[2, k, j], X[i, j])
+            totals[3, k, j] = max(totals[3, k, j], X[i, j])
+
+
+def _totals(X: Floats, y: Ints, classes: int) -> Floats:
+    totals = np.zeros((4, classes, X.shape[1]))
+    totals[2], totals[3] = np.inf, -np.inf
+    _accumulate(X, y, totals)
+    return totals
+
+
+def _divide(sums: Floats, errors: Floats, sizes: Ints) -> tuple[Floats, Floats]:
+    """(sums + errors)/sizes, as the nearest floats and what they leave over."""
+    n = sizes[:, None]
+    rough = sums / n
+    # Each half of the mantissa times a size below 2²⁶ is exact, so the remainder is too.
+    upper = (rough.view(np.int64) & -(1 << 27)).view(np.float64)
+    remainders = ((sums - upper * n) - (rough - upper) * n + errors) / n
+    means = rough + remainders
+    return means, remainders - (means - rough)
+
+
+def summarize(X: Matrix, y: Vector) -> Classes:
+    """Validate labelled rows, and find their class means."""
+    rows = validate.matrix("X", X, scan=False)
+    n, d = rows.shape
+    labels, classes = validate.class_labels("y", y, n)
+    sizes = np.zeros(classes, dtype=np.int64)
+    count_labels(labels, sizes)
+    groups = max(1, n // (BLOCK_ROWS_PER_CLASS * classes))
+
+    def block(first: int, last: int) -> Floats:
+        part = slice(n * first // groups, n * last // groups)
+        return _totals(rows[part], labels[part], classes)
+
+    parts = np.array(threads.over_blocks(block, groups, n * d // groups))
+    # The blocks' sums are summed in the same way, as rows of their classes.
+    owners = readonly(np.tile(np.arange(classes, dtype=np.int64), len(parts)))
+    sums, errors, _, _ = _totals(readonly(parts[:, 0].copy().reshape(-1, d)), owners, classes)
+    lowest, highest = parts[:, 2].min(axis=0), parts[:, 3].max(axis=0)
+    with np.errstate(over="ignore", invalid="ignore"):
+        means, remainders = _divide(sums, errors + parts[:, 1].sum(axis=0), sizes)
+        representable = (
+            np.isfinite(means).all() and np.isfinite(highest.max(0) - lowest.min(0)).all()
+        )
+    if not representable:
+        validate.finite("X", rows)
+        raise ValueError("X is too large: the sum or the range of a column overflows float64")
+    constant = lowest == highest
+    means[constant], remainders[constant] = lowest[constant], 0.0
+    ranges = (highest - lowest).max(axis=0)
+    return Classes(rows, labels, sizes, readonly(means), readonly(remainders), ranges)
