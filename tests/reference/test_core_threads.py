@@ -1,0 +1,64 @@
+"""The thread pool: order, nesting, errors and forks."""
+
+import multiprocessing
+import sys
+import threading
+
+import pytest
+
+from mlcanon.reference._core import threads
+
+PATIENCE = 60
+
+
+@pytest.fixture(autouse=True)
+def _two_threads(monkeypatch):
+    monkeypatch.setattr(threads, "count", lambda: 2)
+
+
+def meet():
+    """Return only if two items really run at once."""
+    barrier = threading.Barrier(2, timeout=PATIENCE)
+    return sorted(threads.run(lambda _: barrier.wait(), range(2)))
+
+
+def test_items_run_at_once():
+    assert meet() == [0, 1]
+
+
+def test_nested_calls_finish_in_order():
+    table = threads.run(lambda i: threads.run(lambda j: (i, j), range(5)), range(7))
+    assert table == [[(i, j) for j in range(5)] for i in range(7)]
+    assert threads.run(abs, []) == []
+
+
+def test_an_error_on_another_thread_reaches_the_caller():
+    caller, barrier = threading.current_thread(), threading.Barrier(2, timeout=PATIENCE)
+
+    def work(_):
+        barrier.wait()
+        if threading.current_thread() is not caller:
+            raise KeyError("elsewhere")
+
+    with pytest.raises(KeyError, match="elsewhere"):
+        threads.run(work, range(2))
+
+
+@pytest.mark.parametrize("n", [0, 1, 5, 1000])
+def test_blocks_cover_the_range_whatever_the_thread_count(monkeypatch, n):
+    monkeypatch.setattr(threads, "BLOCK_WORK", 2)
+    blocks = threads.over_blocks(range, n, 1)
+    assert [i for block in blocks for i in block] == list(range(n))
+    assert len(blocks) == {0: 1, 1: 1, 5: 2, 1000: threads.MAX_BLOCKS}[n]
+    monkeypatch.setattr(threads, "count", lambda: 1)
+    assert threads.over_blocks(range, n, 1) == blocks
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_gets_threads_of_its_own():
+    meet()
+    child = multiprocessing.get_context("fork").Process(target=meet, daemon=True)
+    child.start()
+    child.join(2 * PATIENCE)
+    assert child.exitcode == 0
