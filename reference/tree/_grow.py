@@ -176,7 +176,7 @@ def _grow(
             pure = present == 1
             one_sum = present <= 2 and criterion in (GINI, MISCLASSIFICATION)
 
-        best, chosen, cut = -1.0, 0, 0
+        best, chosen, cut = -1.0, candidates[0], start
         wanted = features if depth < max_depth and (split_pure or not pure) else 0
         for drawn in range(d):
             if wanted == 0:
@@ -201,7 +201,7 @@ def _grow(
             if found > 0:
                 chosen, cut = f, found
 
-        if cut == 0:
+        if cut == start:
             features_out[node], thresholds[node], lefts[node] = -1, 0.0, -1
             for row in rows:
                 leaf[row] = node

@@ -120,9 +120,9 @@ def describe_classes(
 
 
 @kernel
-def _to_beat(best: float, step: int) -> float:
+def _to_beat(best: float, ascending: bool) -> float:
     """What the next score must exceed. A tie goes to the lower cut, which a descent meets last."""
-    return best * (1 + TIE) if step > 0 else best * (1 - TIE) - 1e-307
+    return best * (1 + TIE) if ascending else best * (1 - TIE) - 1e-307
 
 
 @kernel
@@ -166,7 +166,7 @@ def scan_sums(
             # Values are compared last, because few cuts get this far.
             if score > bar and values[f, row] != values[f, order[f, np.uint64(i)]]:
                 best, cut = max(best, score), max(i, i - step)
-                bar = _to_beat(best, step)
+                bar = _to_beat(best, step > 0)
         i, end, step, limit = stop - 1, i, -1, math.inf
     return best, cut
 
@@ -274,6 +274,6 @@ def scan_classes(
                     score = _two_way_gain(scratch, totals, present, weight, total, criterion)
                 if score > bar:
                     best, cut = max(best, score), max(i, i - step)
-                    bar = _to_beat(best, step)
+                    bar = _to_beat(best, step > 0)
         i, end, step, limit = stop - 1, i, -1, math.inf
     return best, cut
