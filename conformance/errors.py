@@ -3,5 +3,5 @@
 __all__ = ["UsageError"]
 
 
-class UsageError(Exception):
+class UsageError(ValueError):
     """A mistake in usage or set-up. Its message says what to do, and the command exits with 2."""

@@ -99,6 +99,8 @@ def read_handshake(line: bytes) -> Handshake | None:
         for message in objects(line, ("protocol", "implements"), ("implements",)):
             if "implements" in message or _is_number(_scalar(message["protocol"])):
                 return _handshake(message)
+    except UsageError:
+        raise
     except (Unreadable, ValueError) as error:
         raise UsageError(
             f"the target's handshake is not valid: {clip(str(error))}. It should look like "

@@ -58,6 +58,7 @@ class Outcome:
     note: str = ""
 
 
+Test = Callable[[Evidence], Outcome]
 HELD, OPEN = Outcome("held"), Outcome("open")
 
 
@@ -72,10 +73,12 @@ class Condition:
     name: str
     statement: str
     needs: tuple[str, ...]
-    test: Callable[[Evidence], Outcome]
+    test: Test
     unless: tuple[str, ...] = ()
     discrete: bool = False
     """A discrete condition is right or wrong, never imprecise."""
+    also: tuple[str, ...] = ()
+    """Outputs that it does without, but judges where they are returned."""
 
     def applies(self, answer: Mapping[str, object]) -> bool:
         return all(name in answer for name in self.needs) and answer.keys().isdisjoint(self.unless)
@@ -179,12 +182,19 @@ def whole_numbers(value: Array) -> object:
     return value.astype(np.int64) if whole else value
 
 
-def at_most(excess: Expected, scale: float | Array, tolerance: float) -> bool | None:
-    """Whether a residual is within tolerance·scale; None where rounding hides the answer."""
-    for allowance in excess.allowances():
-        if (excess.value <= allowance + tolerance * scale).all():
-            return None if np.all(allowance >= scale) and np.all(scale > 0) else True
-    return False
+def vanishes(
+    name: str, statement: str, needs: tuple[str, ...], residual: Expr, scale: Expr
+) -> Condition:
+    """Every element of the residual is 0, within the tolerance times the scale."""
+
+    def test(evidence: Evidence) -> Outcome:
+        found = evidence.expect(residual)
+        slack = evidence.precision.tolerance * evidence.expect(scale).magnitude
+        if any((np.abs(found.value) <= slack + rounding).all() for rounding in found.allowances()):
+            return HELD
+        return broken(found.value, np.zeros_like(found.value), "The values are its residual.")
+
+    return Condition(name, statement, needs, test)
 
 
 def _most_probable(evidence: Evidence) -> Outcome:

@@ -79,10 +79,10 @@ queries = replace(positions, traits=positions.traits | {"query"})
 """Rows to predict. Cases put the training rows in front of the drawn ones."""
 
 
-def whole(least: int, most_drawn: int) -> Domain:
+def whole(least: int, drawn: tuple[int, int]) -> Domain:
     return Domain(
         f"whole, at least {least}",
-        lambda draw, shape: draw.fill(shape, lambda: draw.integer(least, most_drawn)),
+        lambda draw, shape: draw.fill(shape, lambda: draw.integer(*drawn)),
         lambda value: bool((value >= least).all()),
         integer=True,
     )

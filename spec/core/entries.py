@@ -18,7 +18,6 @@ from mlcanon.spec.core.oracle import Array, Values, evaluate
 from mlcanon.spec.core.rewrite import free, substitute
 from mlcanon.spec.core.variables import Variable, bind, sizes_of
 
-Answer = Mapping[str, Array]
 Builder = Callable[[dict[str, Any], Draw], None]
 
 
@@ -43,11 +42,14 @@ class Requirement:
 
 @dataclass(frozen=True)
 class Variant:
-    """A named departure from a problem: other settings of its conditions, or a way to restate
-    such an answer as the catalogue's."""
+    """A named departure from an entry, said in whichever of three ways is simplest."""
 
     settings: Mapping[str, object] = field(default_factory=dict)
-    restate: Callable[[Values, Answer], Answer] = lambda inputs, answer: answer
+    """Other settings of the conditions."""
+    inputs: Callable[[Values], Values] = lambda inputs: {}
+    """The inputs that such an implementation takes itself to have been given, where they differ."""
+    outputs: Mapping[str, Callable[[Array, Values], Array]] = field(default_factory=dict)
+    """How to restate each of its outputs in the catalogue's terms, given the inputs."""
 
 
 @dataclass(frozen=True)

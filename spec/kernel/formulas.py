@@ -12,7 +12,7 @@ X = Matrix("X", n, d, domain=positions)
 Z = Matrix("Z", m, d, domain=positions)
 gamma = Scalar("gamma", domain=positive.measured(-2))
 coef0 = Scalar("coef0", domain=nonnegative)
-degree = Scalar("degree", domain=whole(1, 4))
+degree = Scalar("degree", domain=whole(1, drawn=(1, 4)))
 sigma = Scalar("sigma", domain=positive.measured(1))
 
 pairs = (i < n, q < m)

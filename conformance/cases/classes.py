@@ -1,0 +1,169 @@
+"""The input classes. Their names are public: baselines refer to them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from mlcanon.conformance.cases import edits
+from mlcanon.conformance.cases.edits import Edit
+from mlcanon.spec.core.variables import Variable, sizes_of
+
+Needs = Callable[[Sequence[Variable]], bool]
+
+
+@dataclass(frozen=True)
+class InputClass:
+    name: str
+    text: str
+    """Completes "on inputs with …"."""
+    needs: Needs
+    hard: bool = False
+    sizes: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    traits: frozenset[str] = frozenset()
+    shape: Edit | None = None
+    """Gives the drawn data a structure, before the entry's own builder sees it."""
+    move: Edit | None = None
+    """Shifts or scales the finished case."""
+    ladder: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    """For each dtype, the powers of two to go through, the most telling first."""
+    optional: bool = False
+    """Whether the optional inputs are sent."""
+    hint: str = ""
+
+
+def _always(variables: Sequence[Variable]) -> bool:
+    return True
+
+
+def _size(*names: str) -> Needs:
+    return lambda variables: set(names) <= set(sizes_of(variables))
+
+
+def _trait(name: str) -> Needs:
+    return lambda variables: any(name in variable.domain.traits for variable in variables)
+
+
+def _measured(group: str, *, shifts: bool = False) -> Needs:
+    return lambda variables: any(
+        variable.domain.measure.shifts or not shifts
+        for variable in edits.in_group(variables, group)
+        if variable.domain.measure
+    )
+
+
+def _table(variables: Sequence[Variable]) -> bool:
+    return bool(edits.tables(variables))
+
+
+def _other_optional(variables: Sequence[Variable]) -> bool:
+    return any(one.default and "uneven_weights" not in one.domain.traits for one in variables)
+
+
+def _with(trait: str, text: str, **settings: object) -> InputClass:
+    return InputClass(trait, text, _trait(trait), traits=frozenset({trait}), **settings)  # type: ignore[arg-type]
+
+
+TALL = {"n": (20, 24), "d": (1, 2)}
+_OFFSETS = {"float64": (27, 33, 20, 12, 40), "float32": (12, 13, 8, 11, 10)}
+_SCALES = {"float64": (30, 40, 20, 10), "float32": (16, 24, 8)}
+_CENTRE = "Look for squares taken before centring, or a cast to a narrower type."
+_THRESHOLD = "Look for an absolute threshold, or a small constant that is added for safety."
+
+
+def _moves(group: str, prefix: str, noun: str) -> list[InputClass]:
+    def hard(name: str, text: str, needs: Needs, move: Edit, hint: str) -> InputClass:
+        ladder = _OFFSETS if name == "offset" else _SCALES
+        return InputClass(prefix + name, text, needs, True, move=move, ladder=ladder, hint=hint)
+
+    scaled, shifted = _measured(group), _measured(group, shifts=True)
+    return [
+        hard("offset", f"a large offset{noun}", shifted, edits.offset(group), _CENTRE),
+        hard("tiny_scale", f"a tiny scale{noun}", scaled, edits.scale(group, -1), _THRESHOLD),
+        hard("huge_scale", f"a huge scale{noun}", scaled, edits.scale(group, 1), _THRESHOLD),
+    ]
+
+
+_ALL = [
+    InputClass("plain", "plain values", _always),
+    InputClass("one_feature", "one feature", _size("d"), sizes={"d": (1, 1)}),
+    InputClass(
+        "several_features", "three features or more", _size("d"), sizes={"d": (3, 5), "n": (8, 12)}
+    ),
+    _with("unbalanced", "unbalanced classes", sizes={"K": (3, 5), "n": (9, 14)}),
+    _with("ties", "ties and duplicates", shape=edits.duplicate_rows),
+    _with("zeros", "zeros"),
+    InputClass(
+        "separated",
+        "perfectly separated classes",
+        lambda variables: _table(variables) and _trait("labels")(variables),
+        shape=edits.separate,
+    ),
+    InputClass("constant_column", "a constant column", _table, shape=edits.constant_column),
+    InputClass("collinear", "collinear columns", _table, shape=edits.collinear),
+    InputClass(
+        "wide", "more features than rows", _size("n", "d"), sizes={"n": (3, 5), "d": (6, 8)}
+    ),
+    InputClass("tall", "ten rows or more for each feature", _size("n"), sizes=TALL),
+    InputClass("one_query", "one query row", _size("m"), sizes={"m": (1, 1)}),
+    InputClass("few_queries", "a few query rows", _trait("query"), sizes={"m": (2, 5)}),
+    _with("uneven_weights", "uneven weights", optional=True),
+    _with("zero_weights", "weights of zero", optional=True),
+    InputClass("optional_inputs", "the optional inputs given", _other_optional, optional=True),
+    InputClass(
+        "full_mantissa",
+        "numbers that use every bit",
+        _always,
+        hard=True,
+        traits=frozenset({"full_mantissa"}),
+        hint="Look for a cast to a narrower type, or for numbers printed with too few digits.",
+    ),
+    *_moves("features", "", ""),
+    *_moves("targets", "target_", " in the targets"),
+    InputClass(
+        "mixed_scales",
+        "features of very different scales",
+        lambda variables: _measured("features")(variables) and _size("d")(variables),
+        hard=True,
+        move=edits.mix_scales,
+        ladder={"float64": (24, 12, 40, 30), "float32": (8, 12, 6)},
+        hint="Look for a rank cut-off or a stopping rule that compares different columns.",
+    ),
+    _with(
+        "tails",
+        "some shares or weights near zero",
+        hard=True,
+        ladder={"float64": (20, 40, 10, 30), "float32": (10, 20, 6)},
+        optional=True,
+        hint="Look for clipping, or for a small part that is found by subtraction.",
+    ),
+    InputClass(
+        "saturation",
+        "rows that are far apart",
+        _measured("features"),
+        hard=True,
+        shape=edits.separate,
+        move=edits.stretch,
+        ladder={"float64": (3, 5, 2, 4, 10), "float32": (2, 3, 1, 4, 7)},
+        hint="Look for an exponential that overflows or underflows: work in logarithms.",
+    ),
+    InputClass(
+        "near_singular",
+        "a nearly singular matrix",
+        _table,
+        hard=True,
+        traits=frozenset({"near_singular"}),
+        shape=edits.nearly_collinear,
+        ladder={"float64": (10, 14, 6, 17), "float32": (3, 4, 2, 5)},
+        hint="Look for a rank cut-off, a ridge, or normal equations.",
+    ),
+    InputClass(
+        "many_features",
+        "many features",
+        _size("d"),
+        hard=True,
+        sizes={"d": (14, 20), "n": (4, 6)},
+        hint="Look for a long product that overflows or underflows.",
+    ),
+]
+CLASSES = {input_class.name: input_class for input_class in _ALL}
+GIVEN = InputClass("given", "the given values", _always)
+"""The class of a user's own data."""

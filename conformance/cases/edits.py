@@ -1,0 +1,120 @@
+"""Edits that give drawn inputs the structure, offset or scale of an input class."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.symbols import d
+from mlcanon.spec.core.variables import Variable
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A case in the making. Edits change its `values` and `offsets`."""
+
+    variables: Sequence[Variable]
+    values: dict[str, Any]
+    draw: Draw
+    offsets: dict[str, float] = field(default_factory=dict)
+
+
+Edit = Callable[[Sketch], None]
+
+
+def in_group(variables: Sequence[Variable], group: str) -> list[Variable]:
+    return [one for one in variables if one.domain.measure and one.domain.measure.group == group]
+
+
+def _shifts(variable: Variable) -> bool:
+    return bool(variable.domain.measure and variable.domain.measure.shifts)
+
+
+def _power(variable: Variable) -> int:
+    return variable.domain.measure.power if variable.domain.measure else 0
+
+
+def tables(variables: Sequence[Variable]) -> list[Variable]:
+    """The inputs with a point in each row. The first is the data."""
+    return [one for one in in_group(variables, "features") if _shifts(one) and len(one.shape) == 2]
+
+
+def _data(sketch: Sketch) -> Any:
+    return sketch.values[tables(sketch.variables)[0].name]
+
+
+def duplicate_rows(sketch: Sketch) -> None:
+    for table in tables(sketch.variables):
+        rows = sketch.values[table.name]
+        source = _data(sketch)[sketch.draw.integer(0, len(_data(sketch)) - 1)]
+        rows[sketch.draw.integer(0, len(rows) - 1)] = source
+
+
+def separate(sketch: Sketch) -> None:
+    """Put the classes in a row along one feature, with a gap between neighbours."""
+    labelled = [one for one in sketch.variables if "labels" in one.domain.traits]
+    if labelled and tables(sketch.variables):
+        data = _data(sketch)
+        ranks = np.unique(sketch.values[labelled[0].name], return_inverse=True)[1]
+        places = np.array(sketch.draw.shuffled(range(ranks.max() + 1)))
+        column = sketch.draw.integer(0, data.shape[1] - 1)
+        data[:, column] = np.round(2 * data[:, column]) / 8 + 3 * places[ranks] - 3
+
+
+def constant_column(sketch: Sketch) -> None:
+    data = _data(sketch)
+    data[:, sketch.draw.integer(0, data.shape[1] - 1)] = sketch.draw.number(-2, 2, step=1)
+
+
+def collinear(sketch: Sketch) -> None:
+    data = _data(sketch)
+    data[:, -1] = sketch.draw.pick([1, -1, 0.5]) * data[:, 0]
+
+
+def nearly_collinear(sketch: Sketch) -> None:
+    for table in tables(sketch.variables):
+        rows = sketch.values[table.name]
+        rows[:, -1] = rows[:, 0] + rows[:, -1] * 2.0**-sketch.draw.depth
+
+
+def offset(group: str) -> Edit:
+    def edit(sketch: Sketch) -> None:
+        shift = sketch.draw.pick([1, 1, -1]) * 2.0**sketch.draw.depth
+        for variable in filter(_shifts, in_group(sketch.variables, group)):
+            sketch.values[variable.name] = sketch.values[variable.name] + shift
+            sketch.offsets[variable.name] = shift
+
+    return edit
+
+
+def scale(group: str, direction: int) -> Edit:
+    """Change the group's unit. Whatever is measured in it follows, so the problem is the same."""
+
+    def edit(sketch: Sketch) -> None:
+        for variable in in_group(sketch.variables, group):
+            factor = 2.0 ** (direction * sketch.draw.depth * _power(variable))
+            sketch.values[variable.name] = sketch.values[variable.name] * factor
+
+    return edit
+
+
+def mix_scales(sketch: Sketch) -> None:
+    """Change the unit of some features and not of the others."""
+    draw, count = sketch.draw, sketch.draw.sizes[d.name]
+    changed = np.array(draw.shuffled([0, 1, *(draw.integer(0, 1) for _ in range(count))][:count]))
+    exponents = changed * draw.pick([1, -1]) * draw.depth
+    for variable in in_group(sketch.variables, "features"):
+        axes = [axis for axis, length in enumerate(variable.shape) if length == d]
+        for axis in axes:
+            along = [count if other == axis else 1 for other in range(len(variable.shape))]
+            steps = (exponents * _power(variable) // len(axes)).reshape(along)
+            sketch.values[variable.name] = np.ldexp(sketch.values[variable.name], steps)
+
+
+def stretch(sketch: Sketch) -> None:
+    """Spread the points out, and leave the widths and weights that act on them as they are."""
+    for variable in in_group(sketch.variables, "features"):
+        if _power(variable) == 1:
+            sketch.values[variable.name] = sketch.values[variable.name] * 2.0**sketch.draw.depth

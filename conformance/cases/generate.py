@@ -1,0 +1,145 @@
+"""Cases from an entry's domains and a seed, the same on every machine."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import count, islice, product
+from typing import Any
+
+import numpy as np
+
+from mlcanon.conformance.cases.classes import CLASSES, TALL, InputClass
+from mlcanon.conformance.cases.edits import Sketch, tables
+from mlcanon.spec.core.arithmetic import Undecided
+from mlcanon.spec.core.draw import Draw, seeded
+from mlcanon.spec.core.entries import Judged
+from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.core.variables import applicable, sample
+
+_LEAST_ROUNDS, _LEAST_CASES = 5, 64
+_TRIES_FOR_A_RUNG, _TRIES = 6, 30
+
+
+@dataclass(frozen=True)
+class Case:
+    input_class: InputClass
+    inputs: Values
+    """What the target is sent."""
+    values: Values
+    """The same, with the sizes and the defaults of optional inputs."""
+    offsets: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """An input class with one value for each word input."""
+
+    input_class: InputClass
+    words: Mapping[str, str]
+
+
+def slots(entry: Judged) -> list[Slot]:
+    worded = {one.name: one.domain.words for one in entry.inputs if one.domain.words}
+    settings = [dict(zip(worded, words, strict=True)) for words in product(*worded.values())]
+    return [
+        Slot(input_class, words)
+        for input_class in CLASSES.values()
+        for words in settings
+        if input_class.needs(applicable(entry.inputs, words))
+    ]
+
+
+def finish(
+    entry: Judged,
+    input_class: InputClass,
+    inputs: Mapping[str, Any],
+    offsets: Mapping[str, float],
+    dtype: str,
+) -> Case | None:
+    """Round the inputs to the target's type. None if they are then no fair case."""
+    exact = dict(inputs)
+    with np.errstate(over="ignore"):
+        for name, value in inputs.items():
+            if np.asarray(value).dtype.kind == "f":
+                exact[name] = np.asarray(value).astype(dtype).astype(np.float64) + 0.0
+    try:
+        values = entry.bind(exact)
+        if entry.suits and not entry.suits(values):
+            return None
+    except (ValueError, Undecided):
+        return None
+    return Case(input_class, {name: values[name] for name in inputs}, values, offsets)
+
+
+def draw_case(
+    entry: Judged,
+    slot: Slot,
+    integer: Callable[[int, int], int],
+    *,
+    round: int = 0,
+    rung: int = 0,
+    dtype: str = "float64",
+    optional: Collection[str] | None = None,
+) -> Case | None:
+    """One try at a case. `optional` names the optional inputs that may be sent; None is all."""
+    kind, traits, sizes = slot.input_class, slot.input_class.traits, slot.input_class.sizes
+    if kind.hard:
+        # Libraries switch algorithms with the shape, and short fractions hide some rounding.
+        sizes = sizes or (TALL if round % 5 == 0 and kind.name == "offset" else {})
+        traits |= {"full_mantissa"} if round % 2 else set()
+    ladder = kind.ladder.get(dtype, (0,))
+    fixed = {name: integer(*bounds) for name, bounds in sizes.items()}
+    draw = Draw(integer, traits, ladder[rung % len(ladder)], fixed)
+    variables = [
+        one
+        for one in applicable(entry.inputs, slot.words)
+        if not one.default or (kind.optional and (optional is None or one.name in optional))
+    ]
+    sketch = Sketch(variables, {**sample(variables, draw), **slot.words}, draw)
+    if kind.shape:
+        kind.shape(sketch)
+    if entry.build:
+        entry.build(sketch.values, draw)
+    for one in variables:
+        if "query" in one.domain.traits and "m" not in kind.sizes:
+            data = sketch.values[tables(variables)[0].name]
+            sketch.values[one.name] = np.vstack([data, sketch.values[one.name]])
+    if kind.move:
+        kind.move(sketch)
+    return finish(entry, kind, sketch.values, sketch.offsets, dtype)
+
+
+def generate(
+    entry: Judged, seed: int, number: int | None, dtype: str, optional: Collection[str]
+) -> list[Case]:
+    """Take the slots in turn. With no `number`, take enough turns for every rung of every ladder.
+
+    A case depends on its own slot and turn alone, so more cases only add to fewer.
+    """
+
+    def usable(slot: Slot) -> bool:
+        offered = [one for one in applicable(entry.inputs, slot.words) if one.name in optional]
+        required = [one for one in applicable(entry.inputs, slot.words) if not one.default]
+        return slot.input_class.needs(required + offered)
+
+    def attempt(slot: Slot, round: int) -> Case | None:
+        integer = seeded(seed, entry.id, slot.input_class.name, *slot.words.values(), round)
+        for tried in range(_TRIES):
+            rung = round + tried // _TRIES_FOR_A_RUNG
+            settings: dict[str, Any] = {"round": round, "rung": rung, "optional": optional}
+            if case := draw_case(entry, slot, integer, dtype=dtype, **settings):
+                return case
+        return None
+
+    def turns() -> Iterator[Case]:
+        live, made = list(filter(usable, slots(entry))), 0
+        for round in count():
+            if not live or (number is None and round >= _LEAST_ROUNDS and made >= _LEAST_CASES):
+                return
+            for slot in list(live):
+                if case := attempt(slot, round):
+                    made += 1
+                    yield case
+                elif round == 0:  # the entry's requirements rule this class out
+                    live.remove(slot)
+
+    return list(islice(turns(), number))

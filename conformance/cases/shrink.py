@@ -1,0 +1,114 @@
+"""Makes a failing case small and simple, within the entry's domains and the case's input class."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from mlcanon.conformance.cases.generate import Case, finish
+from mlcanon.spec.core.entries import Judged
+from mlcanon.spec.core.symbols import EXTENTS
+from mlcanon.spec.core.variables import Variable, applicable, sizes_of
+
+Inputs = dict[str, Any]
+
+
+def _intricacy(value: float) -> float:
+    if value == 0:
+        return 0
+    mantissa, exponent = math.frexp(value)
+    return mantissa.as_integer_ratio()[1].bit_length() + abs(exponent - 1) / 8 + (value < 0) / 16
+
+
+def complexity(case: Case) -> tuple[int, float]:
+    arrays = [
+        np.ravel(value - case.offsets.get(name, 0))
+        for name, value in case.inputs.items()
+        if not isinstance(value, str)
+    ]
+    return sum(map(len, arrays)), sum(_intricacy(x) for array in arrays for x in array.tolist())
+
+
+def _variables(entry: Judged, case: Case) -> list[Variable]:
+    active = applicable(entry.inputs, case.values)
+    return [one for one in active if one.name in case.inputs and not one.domain.words]
+
+
+def _without(variables: list[Variable], inputs: Inputs, size: str, gone: range) -> Inputs:
+    """Delete these positions along every axis of one size."""
+    smaller = dict(inputs)
+    for one in variables:
+        value = inputs[one.name]
+        for axis, length in enumerate(one.shape):
+            if length.is_Symbol and length.name == size:
+                value = np.delete(value, gone, axis)
+        if one.domain.numbers is not None and one.domain.numbers.name == size:
+            value = np.where(np.isin(value, gone), (gone[0] - 1) % (value.max() + 1), value)
+        smaller[one.name] = value if value is inputs[one.name] else one.domain.repair(value)
+    return smaller
+
+
+def _deletions(entry: Judged, case: Case) -> Iterator[tuple[object, Inputs]]:
+    variables, inputs = _variables(entry, case), dict(case.inputs)
+    for one in variables:
+        if one.default:
+            yield one.name, {name: value for name, value in inputs.items() if name != one.name}
+    for share in (2, 4, math.inf):
+        for size in sizes_of(variables):
+            length = case.values[size]
+            chunk = max(1, int(length / share))
+            if length - chunk >= EXTENTS[size].least:
+                for start in range(0, length - chunk + 1, chunk):
+                    gone = range(start, start + chunk)
+                    yield (size, length, gone), _without(variables, inputs, size, gone)
+
+
+def _simpler(value: float, whole: bool, hard: bool) -> list[float]:
+    if whole:
+        return [1, value - 1] if value > 1 else []
+    mantissa, exponent = math.frexp(value)
+    rounded = [math.ldexp(round(mantissa * 2**bits), exponent - bits) for bits in (1, 3, 8)]
+    # A hard case keeps its scale.
+    options = [0, *rounded] if hard else [0, 1, -1, round(value), *rounded[:2]]
+    return [one for one in dict.fromkeys(options) if _intricacy(one) < _intricacy(value)]
+
+
+def _simplifications(entry: Judged, case: Case) -> Iterator[tuple[object, Inputs]]:
+    """Replace a number everywhere in an input and in those that share its origin: ties stay."""
+    variables = [one for one in _variables(entry, case) if "labels" not in one.domain.traits]
+    for one in variables:
+        measure, shift = one.domain.measure, case.offsets.get(one.name, 0)
+        alike = [o for o in variables if measure and measure.shifts and o.domain.measure == measure]
+        for old in dict.fromkeys(np.ravel(case.inputs[one.name]).tolist()):
+            for new in _simpler(old - shift, one.domain.integer, case.input_class.hard):
+                edited = dict(case.inputs)
+                for other in alike or [one]:
+                    value = np.asarray(edited[other.name])
+                    value = np.where(value == old, new + shift, value).astype(value.dtype)
+                    edited[other.name] = other.domain.repair(value)
+                yield (one.name, old, new), edited
+
+
+def shrink(
+    entry: Judged, case: Case, dtype: str, still_fails: Callable[[Case], bool], budget: int
+) -> tuple[Case, int]:
+    """The smallest failing case that `budget` questions find, and how many were asked."""
+    asked, improved = 0, True
+    while improved:
+        improved = False
+        for moves in (_deletions, _simplifications):
+            tried: set[object] = set()
+            candidates = moves(entry, case)
+            while asked < budget and (move := next(candidates, None)):
+                key, inputs = move
+                if key in tried:
+                    continue
+                tried.add(key)
+                smaller = finish(entry, case.input_class, inputs, case.offsets, dtype)
+                if smaller is None or complexity(smaller) >= complexity(case):
+                    continue
+                asked += 1
+                if still_fails(smaller):
+                    case, improved, candidates = smaller, True, moves(entry, smaller)
+    return case, asked

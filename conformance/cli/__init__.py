@@ -1,0 +1,200 @@
+"""The `mlcanon` command. Exit 0: conforms. 1: a failing verdict or law. 2: usage or set-up."""
+
+import json
+import shlex
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.markup import escape
+
+from mlcanon.conformance import api
+from mlcanon.conformance.cli import pages, verdicts
+from mlcanon.conformance.cli.text import Page, printable
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.files import require_writable, write_json
+from mlcanon.conformance.transport.protocol import to_json
+from mlcanon.spec import Formula, Law, entries
+from mlcanon.spec.core.variables import suggestion
+
+app = typer.Typer(
+    help="Does this code compute what the textbook says?",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+Glob = Annotated[str | None, typer.Argument(metavar="[GLOB]", help="Such as 'svm.*' or svm.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="Such as tree.gini.")]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mlcanon {version('mlcanon')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Holds the options that come before a command."""
+
+
+def _option(metavar: str, help: str, *names: str) -> object:
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
+@app.command()
+def check(
+    context: typer.Context,
+    target: Annotated[
+        str | None,
+        typer.Argument(metavar="TARGET | FILE.py | -- COMMAND...", help="What to check."),
+    ] = None,
+    only: Annotated[list[str] | None, _option("GLOB", "Check these ids; repeatable.")] = None,
+    seed: Annotated[int, _option("N", "Chooses the cases.")] = 0,
+    cases: Annotated[int | None, _option("N", "Cases for each entry; by default, enough.")] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Also fail on imprecise answers and gone findings.")
+    ] = False,
+    timeout: Annotated[float | None, _option("SECONDS", "For one case; 10 by default.")] = None,
+    python: Annotated[str | None, _option("PATH", "The interpreter for the adapter.")] = None,
+    baseline: Annotated[Path | None, _option("FILE", "Known findings, which do not fail.")] = None,
+    update_baseline: Annotated[
+        bool, typer.Option("--update-baseline", help="Write this run's findings to the baseline.")
+    ] = False,
+    json_file: Annotated[
+        Path | None, _option("FILE", "Write the report as JSON.", "--json")
+    ] = None,
+) -> None:
+    """Judge a bundled target (reference, sklearn), a Python adapter, or any program."""
+    command: list[str] = context.obj or []
+    if (target is None) == (not command):
+        raise UsageError(
+            "give one thing to check: a target such as sklearn, FILE.py, or -- COMMAND"
+        )
+    if json_file:
+        require_writable(json_file, "report")
+        if baseline and json_file.resolve() == baseline.resolve():
+            raise UsageError("--json would overwrite the baseline: give the report another file")
+    with Page(stderr=True).console.status("Starting the target") as status:
+        report = api.check(
+            command if target is None else target,
+            only=only or (),
+            seed=seed,
+            cases=cases,
+            strict=strict,
+            timeout=timeout,
+            python=python,
+            baseline=baseline,
+            update_baseline=update_baseline,
+            progress=lambda id, done, total: status.update(escape(f"{done}/{total}  {id}")),
+        )
+    given = {"--seed": seed or None, "--cases": cases, "--timeout": timeout, "--python": python}
+    options = [str(part) for pair in given.items() if pair[1] is not None for part in pair]
+
+    def again(id: str) -> str:
+        what = [target] if target else ["--", *command]
+        rest = ["--only", id, *options]
+        return shlex.join(["mlcanon", "check", *(what + rest if target else rest + what)])
+
+    if json_file:
+        write_json(json_file, report.to_json(), "report")
+    verdicts.show(Page(), report, again)
+    raise typer.Exit(0 if report.passed else 1)
+
+
+def _entry(id: str) -> pages.Entry:
+    if id not in entries:
+        hint = suggestion(id, entries)
+        raise UsageError(f"there is no entry {id!r}.{hint} `mlcanon list` shows every id.")
+    return entries[id]
+
+
+@app.command("list")
+def list_entries(
+    glob: Glob = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
+) -> None:
+    """List the formulas, problems and laws."""
+    chosen = [entries[id] for id in api.matching(entries, [glob] if glob else [], "the ids")]
+    if as_json:
+        print(json.dumps([pages.record(entry) for entry in chosen], indent=2))
+    else:
+        pages.listing(Page(), chosen)
+
+
+@app.command()
+def show(id: Id) -> None:
+    """Show one entry: its formula or conditions, inputs, conventions and known mistakes."""
+    pages.show(Page(), _entry(id))
+
+
+def _assignment(text: str) -> tuple[str, object]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise UsageError(f"{text!r} is not NAME=JSON: write, for example, 'p=[0.5, 0.5]' in quotes")
+    try:
+        return name, json.loads(value)
+    except (ValueError, RecursionError) as error:
+        if value.isidentifier():  # a shell strips the quotes from a word
+            return name, value
+        raise UsageError(f"the value of {name} is not JSON: {error}") from None
+
+
+@app.command("eval")
+def evaluate(
+    id: Id,
+    inputs: Annotated[
+        list[str] | None, typer.Argument(metavar="NAME=JSON...", help="Such as 'p=[0.5, 0.5]'.")
+    ] = None,
+) -> None:
+    """Print a formula's correctly rounded value, as JSON."""
+    entry = _entry(id)
+    if not isinstance(entry, Formula):
+        raise UsageError(f"{id} is a {entry.kind}, and has no one value: see `mlcanon show {id}`")
+    given = [_assignment(text) for text in inputs or []]
+    if len(dict(given)) < len(given):
+        raise UsageError("an input is given twice: give each once")
+    try:
+        print(json.dumps(to_json(entry.evaluate(**dict(given)))))
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+@app.command()
+def prove(glob: Glob = None) -> None:
+    """Prove or check the laws, and reject the false twin of each."""
+    laws = {id: entry for id, entry in entries.items() if isinstance(entry, Law)}
+    ids = api.matching(laws, [glob] if glob else [], "the laws")
+    page, width, failed = Page(), max(map(len, ids)), 0
+    for id in ids:
+        proof = laws[id].prove()
+        if proof.holds and proof.twin_rejected:
+            word = "checked" if proof.label == "numerical" else "proved"
+            page.line((f"{word:<8}", "bold green"), f"{id:<{width}}  ", (proof.label, "dim"))
+        else:
+            failed += 1
+            page.line(("FAILED  ", "bold red"), f"{id:<{width}}  {proof.detail}")
+    page.line()
+    page.line(f"{len(ids) - failed} of {len(ids)} laws hold, with their false twins rejected.")
+    raise typer.Exit(1 if failed else 0)
+
+
+def main() -> None:
+    arguments, command = sys.argv[1:], None
+    # The parser would drop the --, and then a program could not be told from a target's name.
+    if arguments[:1] == ["check"] and "--" in arguments:
+        split = arguments.index("--")
+        arguments, command = arguments[:split], arguments[split + 1 :]
+    try:
+        app(arguments, prog_name="mlcanon", obj=command)
+    except UsageError as error:
+        print(f"mlcanon: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2)

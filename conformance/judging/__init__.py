@@ -1,0 +1,1 @@
+"""From replies to findings. Nothing here knows a family by name."""

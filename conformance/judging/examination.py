@@ -1,0 +1,191 @@
+"""Turns one implementation's replies into its result."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.cases.shrink import complexity
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.judging.assess import Assessment, Failure, assess
+from mlcanon.conformance.judging.diagnosis import Explanation, compatible, explain
+from mlcanon.conformance.report import SEVERITY, Finding, Json, Result, Verdict
+from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
+from mlcanon.spec import Formula, Problem, entries
+from mlcanon.spec.core.entries import Judged
+from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.core.variables import suggestion
+
+
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    reply: Reply
+    assessment: Assessment
+
+
+@dataclass(frozen=True)
+class Witness:
+    """The smallest case on which a check fails worst, within one input class."""
+
+    check: str
+    case: Case
+    failure: Failure
+    explained: bool
+    failures: int
+
+
+def entry_for(offer: Offer) -> Judged:
+    """The entry that an offer implements. Raises UsageError for what it gets wrong about it."""
+    entry = entries.get(offer.id)
+    if entry is None:
+        hint = suggestion(offer.id, entries)
+        raise UsageError(f"there is no entry {offer.id!r}.{hint} `mlcanon list` shows every id.")
+    if not isinstance(entry, Formula | Problem):
+        raise UsageError(
+            f"{offer.id} is a law, which is proved, not implemented: see `mlcanon prove`"
+        )
+    names = list(dict.fromkeys(variable.name for variable in entry.inputs))
+    for name in offer.required:
+        if name not in names:
+            raise UsageError(
+                f"{offer.id} has no input {name!r}.{suggestion(name, names)} "
+                f"Inputs come by keyword: name the parameters {', '.join(names)}."
+            )
+    for name in offer.conventions:
+        if name not in entry.conventions:
+            known = ", ".join(f'"{one}"' for one in entry.conventions) or "none"
+            raise UsageError(
+                f"{offer.id} has no convention {name!r}. Its conventions are: {known}."
+            )
+    if not compatible(entry, offer.conventions):
+        raise UsageError(f"{offer.id}: declare only one of {', '.join(offer.conventions)}")
+    if offer.tolerance is not None and entry.kind == "formula":
+        raise UsageError(
+            f"{offer.id} is a formula, and only a problem takes a tolerance: remove it"
+        )
+    return entry
+
+
+def _plain(value: object) -> Json:
+    data: Json = to_json(value)  # type: ignore[assignment]
+    return data
+
+
+class Examination:
+    def __init__(self, offer: Offer) -> None:
+        self.offer, self.entry = offer, entry_for(offer)
+        iterative = self.entry.iterative
+        self._precision = Precision.of(offer.dtype, iterative=iterative, tolerance=offer.tolerance)
+        self.trials: list[Trial] = []
+        self._explanations: dict[str, Explanation | None] = {}
+
+    def add(self, case: Case, reply: Reply) -> None:
+        assessment = assess(self.entry, case, reply, self._precision, self.offer.conventions)
+        self.trials.append(Trial(case, reply, assessment))
+
+    def failure(
+        self, check: str, case: Case, reply: Reply, variants: tuple[str, ...] | None = None
+    ) -> Failure | None:
+        variants = self.offer.conventions if variants is None else variants
+        return assess(self.entry, case, reply, self._precision, variants, check).failures.get(check)
+
+    def _explanation(self, check: str) -> Explanation | None:
+        def passes(trial: Trial, variants: tuple[str, ...]) -> bool:
+            failure = self.failure(check, trial.case, trial.reply, variants)
+            return failure is None or failure.verdict == "imprecise"
+
+        if check not in self._explanations:
+            failing, passing = [], []
+            for trial in self.trials:
+                if not trial.case.input_class.hard:
+                    failure = trial.assessment.failures.get(check)
+                    (failing if failure and failure.verdict == "wrong" else passing).append(trial)
+            declared = self.offer.conventions
+            self._explanations[check] = explain(self.entry, declared, failing, passing, passes)
+        return self._explanations[check]
+
+    def classify(
+        self, check: str, case: Case, reply: Reply, failure: Failure
+    ) -> tuple[Failure, bool]:
+        """The failure in the light of the check's explanation, and whether that accounts for it."""
+        explanation = self._explanation(check)
+        if explanation is None:
+            return failure, False
+        left = self.failure(check, case, reply, explanation.variants)
+        if left is None or left.verdict == "imprecise":
+            verdict = "convention" if explanation.is_convention else failure.verdict
+            note = f"{failure.note} {explanation.text}".strip()
+            return replace(failure, verdict=verdict, note=note), True
+        if explanation.is_convention:
+            names = ", ".join(explanation.variants)
+            return replace(left, note=f"{left.note} Judged under: {names}.".strip()), False
+        return failure, False
+
+    def witnesses(self) -> list[Witness]:
+        """One for each check and input class, the worst verdicts first."""
+        found: dict[tuple[str, str], list[Witness]] = defaultdict(list)
+        for trial in self.trials:
+            for check, failure in trial.assessment.failures.items():
+                classified = self.classify(check, trial.case, trial.reply, failure)
+                witness = Witness(check, trial.case, *classified, failures=1)
+                found[check, trial.case.input_class.name].append(witness)
+
+        def rank(one: Witness) -> tuple[int, bool, tuple[int, float]]:
+            return -SEVERITY[one.failure.verdict], not one.explained, complexity(one.case)
+
+        worst = [replace(min(same, key=rank), failures=len(same)) for same in found.values()]
+        classes, checks = [*CLASSES, "given"], [one.name for one in self.entry.conditions()]
+        return sorted(
+            worst,
+            key=lambda one: (
+                -SEVERITY[one.failure.verdict],
+                classes.index(one.case.input_class.name),
+                checks.index(one.check) if one.check in checks else -1,
+            ),
+        )
+
+    def finding(self, witness: Witness, remark: str = "") -> Finding:
+        case, failure = witness.case, witness.failure
+        broke = f"Broken: {failure.statement}." if self.entry.kind == "problem" else ""
+        parts = (broke if failure.statement else "", failure.note, remark)
+        return Finding(
+            check=witness.check,
+            input_class=case.input_class.name,
+            verdict=failure.verdict,
+            input={name: _plain(value) for name, value in case.inputs.items()},
+            got=_plain(failure.got),
+            expected=_plain(failure.expected),
+            diagnosis=" ".join(filter(None, parts)) or "No named mistake or convention matches.",
+            failures=witness.failures,
+            offsets={name: shift for name, shift in case.offsets.items() if name in case.inputs},
+        )
+
+    def result(self, findings: Sequence[Finding], not_run: int = 0) -> Result:
+        trials, offer = self.trials, self.offer
+        judged = [one for one in trials if one.assessment.judged or one.assessment.failures]
+        refused = [
+            one for one in trials if one.reply.kind == "raised" and one.case.input_class.hard
+        ]
+        verdicts: list[Verdict] = [finding.verdict for finding in findings]
+        classes = dict.fromkeys(one.case.input_class.name for one in trials)
+        reached = {one.case.input_class.name for one in judged}
+        returned = set[str]().union(*(one.assessment.returned for one in trials))
+        credited = set[str]().union(*(one.assessment.judged for one in trials))
+        return Result(
+            id=offer.id,
+            label=offer.label,
+            verdict=max([*verdicts, "pass" if judged else "unchecked"], key=SEVERITY.__getitem__),
+            findings=tuple(findings),
+            cases=len(trials),
+            judged=len(judged),
+            declined=sum(one.reply.kind == "declined" for one in trials),
+            refused=len(refused),
+            not_run=not_run,
+            unjudged_classes=tuple(name for name in classes if name not in reached),
+            unjudged_outputs=tuple(sorted(returned - credited)),
+            conventions=offer.conventions,
+            dtype=offer.dtype,
+            tolerance=offer.tolerance,
+        )

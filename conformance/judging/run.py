@@ -1,0 +1,106 @@
+"""Asks a target about one implementation, and shrinks what fails."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+
+from mlcanon.conformance.cases.generate import Case, finish, generate
+from mlcanon.conformance.cases.shrink import shrink
+from mlcanon.conformance.judging.examination import Examination, Witness
+from mlcanon.conformance.report import Finding, Result, grouped
+from mlcanon.conformance.transport.protocol import Offer, Reply
+from mlcanon.spec.core.oracle import Values
+
+# Each of these costs a restart, and a hang the timeout too. After so many, an entry is given up.
+_PATIENCE = {"hung": 2, "crashed": 6}
+# Questions spent on shrinking: for each finding that is shown in full, and for all the others.
+_FOR_EACH, _FOR_THE_REST, _FOR_A_CRASH = 250, 400, 6
+
+
+class _Questioner:
+    def __init__(self, ask: Callable[[Values], Reply]) -> None:
+        self._ask = ask
+        self._lost: Counter[str] = Counter()
+
+    @property
+    def exhausted(self) -> bool:
+        return any(self._lost[kind] >= most for kind, most in _PATIENCE.items())
+
+    def __call__(self, case: Case) -> Reply:
+        reply = self._ask(case.inputs)
+        self._lost[reply.kind] += 1
+        return reply
+
+
+def _shrunk(
+    exam: Examination, ask: _Questioner, witness: Witness, budget: int
+) -> tuple[Witness, int]:
+    smallest, check = witness, witness.check
+
+    def still_fails(case: Case) -> bool:
+        nonlocal smallest
+        if ask.exhausted and check != "crash":
+            return False
+        reply = ask(case)
+        if (failure := exam.failure(check, case, reply)) is None:
+            return False
+        failure, explained = exam.classify(check, case, reply, failure)
+        same = (failure.verdict, explained) == (witness.failure.verdict, witness.explained)
+        if check == "exception":  # a smaller input may raise for another reason
+            same &= failure.note.partition(":")[0] == witness.failure.note.partition(":")[0]
+            same &= failure.note.rpartition("(")[2] == witness.failure.note.rpartition("(")[2]
+        if same:
+            smallest = replace(witness, case=case, failure=failure)
+        return same
+
+    _, asked = shrink(exam.entry, witness.case, exam.offer.dtype, still_fails, budget)
+    return smallest, asked
+
+
+def _remark(exam: Examination, ask: _Questioner, witness: Witness) -> str:
+    """What a hard input's class suggests. For an offset, it is put to the test."""
+    case = witness.case
+    if not case.offsets or ask.exhausted:
+        return case.input_class.hint
+    centred = {**case.inputs, **{k: case.inputs[k] - shift for k, shift in case.offsets.items()}}
+    plain = finish(exam.entry, case.input_class, centred, {}, exam.offer.dtype)
+    if plain is None or (reply := ask(plain)).kind != "answer":
+        return case.input_class.hint
+    if exam.failure(witness.check, plain, reply):
+        return "The same data fails without the offset too."
+    return f"The same data passes without the offset. {case.input_class.hint}"
+
+
+def run(
+    offer: Offer,
+    ask: Callable[[Values], Reply],
+    seed: int = 0,
+    number: int | None = None,
+    mark: Callable[[Finding], Finding] = lambda finding: finding,
+) -> Result:
+    """`mark` says which findings are known, so that the new ones are shrunk first."""
+    exam, question = Examination(offer), _Questioner(ask)
+    names = [variable.name for variable in exam.entry.inputs]
+    cases = generate(
+        exam.entry, seed, number, offer.dtype, names if offer.any_inputs else offer.inputs
+    )
+    for case in cases:
+        if not question.exhausted:
+            exam.add(case, question(case))
+
+    witnesses = exam.witnesses()
+    findings = [mark(exam.finding(witness)) for witness in witnesses]
+    leading = [group[0] for group in grouped(findings)]
+    ordinary = {one.check for one in witnesses if not one.case.input_class.hard}
+    spare = _FOR_THE_REST
+    for position, witness in enumerate(witnesses):
+        leads = findings[position] in leading
+        budget = _FOR_EACH if leads else min(spare, _FOR_EACH)
+        if witness.check in ("crash", "hang"):
+            budget = _FOR_A_CRASH if leads and witness.check == "crash" else 0
+        witness, asked = _shrunk(exam, question, witness, budget)
+        spare -= 0 if leads else asked
+        hard_only = witness.check not in ordinary and witness.failure.verdict != "error"
+        remark = _remark(exam, question, witness) if hard_only else ""
+        findings[position] = mark(exam.finding(witness, remark))
+    return exam.result(findings, not_run=len(cases) - len(exam.trials))

@@ -1,0 +1,127 @@
+"""What a run found, as typed objects and as JSON."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Literal, TypeAlias
+
+from mlcanon.conformance.cases.classes import CLASSES
+
+Verdict: TypeAlias = Literal[
+    "pass", "imprecise", "convention", "unstable", "wrong", "error", "unchecked"
+]
+Json: TypeAlias = "bool | int | float | str | Sequence[Json] | Mapping[str, Json] | None"
+
+SCHEMA = 1
+SEVERITY: Mapping[Verdict, int] = {
+    "pass": 0,
+    "imprecise": 1,
+    "convention": 2,
+    "unstable": 3,
+    "wrong": 4,
+    "error": 5,
+    "unchecked": 6,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One check that fails on one input class, with the smallest input found that shows it."""
+
+    check: str
+    input_class: str
+    verdict: Verdict
+    known: bool = False
+    """Whether the baseline lists it, with this verdict or a worse one."""
+    reason: str = ""
+    """The baseline's reason."""
+    input: Mapping[str, Json]
+    got: Json
+    expected: Json
+    diagnosis: str
+    failures: int
+    """How many of the class's cases failed the check."""
+    offsets: Mapping[str, float] = field(default_factory=dict)
+    """The offset that each input holds, where it has one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The verdict on one implementation: the worst of its findings."""
+
+    id: str
+    label: str
+    verdict: Verdict
+    findings: tuple[Finding, ...]
+    cases: int
+    """How many were asked. Those not judged, declined or refused could tell nothing."""
+    judged: int
+    declined: int
+    refused: int
+    not_run: int
+    """Cases that were left out after repeated crashes or hangs."""
+    unjudged_classes: tuple[str, ...]
+    unjudged_outputs: tuple[str, ...]
+    conventions: tuple[str, ...]
+    dtype: str
+    tolerance: float | None
+
+    def fails(self, *, strict: bool = False) -> bool:
+        new = (finding for finding in self.findings if not finding.known)
+        return self.verdict == "unchecked" or any(strict or f.verdict != "imprecise" for f in new)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Known:
+    """A baseline's entry."""
+
+    id: str
+    label: str
+    check: str
+    input_class: str
+    verdict: Verdict
+    reason: str = ""
+    intermittent: bool = False
+    """It shows on some seeds or machines only, so its absence is no news."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    mlcanon: str
+    """mlcanon's version."""
+    target: str
+    target_version: str | None
+    seed: int
+    cases: int | None
+    """The number of cases that was asked for each entry; None is each entry's own default."""
+    strict: bool
+    results: tuple[Result, ...]
+    gone: tuple[Known, ...] = ()
+    """Known findings that this run should have met again, and did not."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        """Whether `mlcanon check` exits with 0."""
+        failing = any(result.fails(strict=self.strict) for result in self.results)
+        return not failing and not (self.strict and self.gone)
+
+    def to_json(self) -> Mapping[str, Json]:
+        """What `--json` writes."""
+        return {"schema": SCHEMA, "passed": self.passed, **asdict(self)}
+
+
+def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
+    """Findings that probably have one cause, the one to show in full first.
+
+    A check that fails on ordinary inputs fails for the same reason on the others. What fails on
+    hard inputs alone is a matter of the input class, whichever checks it trips.
+    """
+    groups: dict[tuple[bool, str, str], list[Finding]] = {}
+    hard = {name for name, input_class in CLASSES.items() if input_class.hard}
+    for finding in sorted(findings, key=lambda one: one.input_class in hard):
+        key = (finding.known, "check", finding.check)
+        worse = key not in groups or SEVERITY[finding.verdict] > SEVERITY[groups[key][0].verdict]
+        if finding.input_class in hard and worse:
+            key = (finding.known, "class", finding.input_class)
+        groups.setdefault(key, []).append(finding)
+    return sorted(groups.values(), key=lambda group: (group[0].known, -SEVERITY[group[0].verdict]))

@@ -1,0 +1,32 @@
+"""The reference as a target. Every formula and problem is found by its id."""
+
+import importlib
+from collections.abc import Callable
+from importlib.metadata import version
+
+from mlcanon.conformance.adapter import describe, implements
+from mlcanon.spec import Formula, Problem, entries
+from mlcanon.spec.core.variables import applicable, bind
+
+
+def solver(entry: Formula | Problem) -> Callable[..., object]:
+    family, name = entry.id.split(".")
+
+    def solve(**inputs: object) -> object:
+        function = getattr(importlib.import_module(f"mlcanon.reference.{family}"), name)
+        result = function(**{key: value for key, value in inputs.items() if key != "query"})
+        if isinstance(entry, Formula):
+            return result
+        outputs = applicable(entry.outputs, bind(entry.inputs, inputs))
+        parts = {output.name: getattr(result, output.name) for output in outputs}
+        return {
+            key: part(inputs["query"]) if callable(part) else part for key, part in parts.items()
+        }
+
+    return solve
+
+
+describe("mlcanon.reference", version("mlcanon"))
+for _entry in entries.values():
+    if isinstance(_entry, Formula | Problem):
+        implements(_entry.id)(solver(_entry))

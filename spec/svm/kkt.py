@@ -1,0 +1,133 @@
+"""Tests of the KKT conditions on a returned α, and of a returned plane's margins.
+
+Margins have no unit, so the tolerance applies to them as it is. A multiplier is at a bound when it
+is within the tolerance times the largest multiplier.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken
+from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.svm.formulas import f
+from mlcanon.spec.svm.optimality import caps, expansion, neighbourhoods
+
+Mask = np.ndarray[tuple[int, ...], np.dtype[np.bool_]]
+TELLING = 0.25
+"""Where rounding moves a margin by more than this, meeting a condition is no evidence."""
+
+
+@dataclass(frozen=True)
+class Intercepts:
+    """The b that meet the rows' conditions within the tolerance, if low ≤ high."""
+
+    low: float
+    high: float
+    rounding: float
+
+
+def _cases(evidence: Evidence) -> tuple[Mask, Mask]:
+    """The rows whose signed margin must be at most 1, and those where it must be at least 1."""
+    alpha, precision = evidence.answer["alpha"], evidence.precision
+    near = (precision.tolerance + precision.reach) * np.abs(alpha).max()
+    upper = caps(evidence.inputs)
+    return (alpha > near) & (upper > 0), (alpha < upper - near) & (upper > 0)
+
+
+def intercepts(evidence: Evidence, cases: tuple[Mask, Mask] | None = None) -> Iterator[Intercepts]:
+    """Ever wider intervals, as more of the rounding allowance is worked out."""
+    at_most, at_least = cases or _cases(evidence)
+    y = evidence.inputs["y"]
+    scores = evidence.expect(expansion(evidence.inputs).training)
+    floors, ceilings = np.where(y > 0, at_least, at_most), np.where(y > 0, at_most, at_least)
+    for rounding in scores.allowances():
+        slack = rounding + evidence.precision.tolerance + evidence.precision.reach
+        low = (y - scores.value - slack)[floors].max(initial=-np.inf)
+        high = (y - scores.value + slack)[ceilings].min(initial=np.inf)
+        yield Intercepts(float(low), float(high), float(rounding.max()))
+
+
+def _intercept(evidence: Evidence, cases: tuple[Mask, Mask] | None = None) -> float:
+    """The returned b, or else the one that suits the returned α best."""
+    if "b" in evidence.answer:
+        return float(evidence.answer["b"])
+    interval = next(intercepts(evidence, cases))
+    ends = [end for end in (interval.low, interval.high) if np.isfinite(end)]
+    return float(np.mean(ends)) if ends else 0.0
+
+
+def _margins_meet(evidence: Evidence, at_most: Mask, at_least: Mask) -> Outcome:
+    b = evidence.answer.get("b")
+    for found in intercepts(evidence, (at_most, at_least)):
+        if found.low <= found.high if b is None else found.low <= b <= found.high:
+            return HELD if found.rounding < TELLING else OPEN
+    scores = evidence.expect(expansion(evidence.inputs).training).value
+    margins = evidence.inputs["y"] * (scores + _intercept(evidence, (at_most, at_least)))
+    nearest = np.clip(margins, np.where(at_least, 1, -np.inf), np.where(at_most, 1, np.inf))
+    row = int(np.abs(margins - nearest).argmax())
+    alpha = evidence.answer["alpha"]
+    note = (
+        f"The values are signed margins{', at the best b' if b is None else ''}. Row {row} has "
+        f"α = {alpha[row]:.6g} and a margin of {margins[row]:.10g}."
+    )
+    return broken(margins, nearest, note)
+
+
+def separated(evidence: Evidence) -> Outcome:
+    every = np.ones(evidence.inputs["n"], dtype=bool)
+    return _margins_meet(evidence, ~every, every)
+
+
+def complementary_slackness(evidence: Evidence) -> Outcome:
+    at_most, at_least = _cases(evidence)
+    if "C" not in evidence.inputs and separated(evidence).state == "broken":
+        at_least = at_most  # the other rows break the hard margin, which is told by its own name
+    return _margins_meet(evidence, at_most, at_least)
+
+
+def _gap(evidence: Evidence, alpha: Array, margins: Array, rounding: Array | float) -> Outcome:
+    """Primal − dual, as the sum of non-negative terms that `svm.duality` shows it to be."""
+    upper = caps(evidence.inputs)
+    upper = np.where(np.isinf(upper), np.abs(alpha), upper)
+    gap = float((alpha * (margins - 1) + upper * np.maximum(0, 1 - margins)).sum())
+    # An error of ε in one margin costs up to its bound times ε, however small the objective is.
+    weights = np.abs(alpha) + upper
+    scale = weights.sum() + np.abs(alpha).max() * np.abs(margins - 1).sum()
+    precision = evidence.precision
+    if gap <= (precision.tolerance + precision.reach) * scale + (weights * rounding).sum():
+        return HELD if np.max(rounding) < TELLING else OPEN
+    return broken(gap, 0.0, "The value is the primal objective less the dual.")
+
+
+def no_gap(evidence: Evidence) -> Outcome:
+    scores = evidence.expect(expansion(evidence.inputs).training)
+    margins = evidence.inputs["y"] * (scores.value + _intercept(evidence))
+    for rounding in scores.allowances():
+        outcome = _gap(evidence, evidence.answer["alpha"], margins, 2 * rounding.max())
+        if outcome.state != "broken":
+            break
+    return outcome
+
+
+def _plane_margins(evidence: Evidence) -> Iterator[tuple[Array, Array, Array]]:
+    """The optimal α, the returned plane's signed margins, and what rounding does to them."""
+    plane = evidence.expect(f)
+    for near in neighbourhoods(evidence):
+        rounding = plane.allowance + near.rounding if near.rounding else next(plane.allowances())
+        yield near.best.alpha, evidence.inputs["y"] * plane.value, rounding
+
+
+def plane_has_no_gap(evidence: Evidence) -> Outcome:
+    for alpha, margins, rounding in _plane_margins(evidence):
+        if (outcome := _gap(evidence, alpha, margins, rounding)).state != "broken":
+            break
+    return outcome
+
+
+def plane_separates(evidence: Evidence) -> Outcome:
+    for _, margins, rounding in _plane_margins(evidence):
+        if (margins >= 1 - rounding - evidence.precision.tolerance).all():
+            return HELD if rounding.max() < TELLING else OPEN
+    return broken(margins, np.maximum(margins, 1), "The values are signed margins.")
