@@ -56,66 +56,49 @@ def tiled(X: Floats) -> Floats:
 
 
 @kernel
-def _sum_over_features(tile: Floats, z: Floats, differences: bool, out: Floats) -> None:
-    d = z.size
-    for j in range(out.size):
-        out[j] = 0.0
-    # Four features at a time, so that `out` is read and written a quarter as often.
-    for k in range(0, d - 3, 4):
-        x0, x1, x2, x3 = tile[k], tile[k + 1], tile[k + 2], tile[k + 3]
-        z0, z1, z2, z3 = z[k], z[k + 1], z[k + 2], z[k + 3]
-        if differences:
-            for j in range(out.size):
-                a, b, c, e = x0[j] - z0, x1[j] - z1, x2[j] - z2, x3[j] - z3
-                out[j] += (a * a + b * b) + (c * c + e * e)
-        else:
-            for j in range(out.size):
-                out[j] += (x0[j] * z0 + x1[j] * z1) + (x2[j] * z2 + x3[j] * z3)
-    for k in range(d - d % 4, d):
-        x0, z0 = tile[k], z[k]
-        for j in range(out.size):
-            out[j] += (x0[j] - z0) * (x0[j] - z0) if differences else x0[j] * z0
-
-
-@kernel
-def _power(base: float, exponent: int) -> float:
-    result = base if exponent & 1 else 1.0
-    while exponent > 1:
-        exponent >>= 1
-        base *= base
-        if exponent & 1:
-            result *= base
-    return result
-
-
-@kernel
-def row(form: Form, tiles: Floats, z: Floats, out: Floats) -> None:
-    """out[j] = K(point j of the tiles, z), for as many points as `out` has room for."""
+def fill(form: Form, tiles: Floats, Z: Floats, out: Floats) -> None:
+    """The row K(points of the tiles, z) for each z of Z, one after another in the vector `out`."""
     kind, gamma, coef0, degree = form
-    width = tiles.shape[2]
-    for t in range(tiles.shape[0]):
-        # Distances come from differences: ‖x‖² + ‖z‖² − 2x·z cancels under an offset.
-        _sum_over_features(tiles[t], z, kind >= DISTANCE, out[t * width : (t + 1) * width])
+    count, d, width = tiles.shape
+    n = out.size // Z.shape[0]
+    for t in range(count):
+        for i in range(Z.shape[0]):
+            sums = out[i * n + t * width : i * n + min(n, (t + 1) * width)]
+            for j in range(sums.size):
+                sums[j] = 0.0
+            # Four features at a time, so that the sums are read and written a quarter as often.
+            for k in range(0, d - 3, 4):
+                z0, z1, z2, z3 = Z[i, k], Z[i, k + 1], Z[i, k + 2], Z[i, k + 3]
+                for j in range(sums.size):
+                    a, b = tiles[t, k, j], tiles[t, k + 1, j]
+                    c, e = tiles[t, k + 2, j], tiles[t, k + 3, j]
+                    if kind >= DISTANCE:  # ‖x‖² + ‖z‖² − 2x·z would cancel under an offset
+                        a, b, c, e = a - z0, b - z1, c - z2, e - z3
+                        sums[j] += (a * a + b * b) + (c * c + e * e)
+                    else:
+                        sums[j] += (a * z0 + b * z1) + (c * z2 + e * z3)
+            for k in range(d - d % 4, d):
+                z0 = Z[i, k]
+                for j in range(sums.size):
+                    a = tiles[t, k, j]
+                    sums[j] += (a - z0) * (a - z0) if kind >= DISTANCE else a * z0
     if kind == RBF:
         exp_in_place(out, -gamma)
     elif kind == POLYNOMIAL:
         for j in range(out.size):
-            out[j] = _power(gamma * out[j] + coef0, degree)
-
-
-@kernel
-def _fill(form: Form, X: Floats, tiles: Floats, out: Floats) -> None:
-    width = tiles.shape[2]
-    for t in range(tiles.shape[0]):
-        for i in range(X.shape[0]):
-            row(form, tiles[t : t + 1], X[i], out[i][t * width : (t + 1) * width])
+            base, exponent = gamma * out[j] + coef0, degree
+            power = base if exponent & 1 else 1.0
+            while exponent > 1:
+                base, exponent = base * base, exponent >> 1
+                power = power * base if exponent & 1 else power
+            out[j] = power
 
 
 def matrix(form: Form, X: Floats, Z: Floats) -> Floats:
     """K(xᵢ, zⱼ) for all pairs."""
     X, tiles = readonly(X), tiled(Z)
     out = np.empty((len(X), len(Z)))
-    threads.over_blocks(lambda a, b: _fill(form, X[a:b], tiles, out[a:b]), len(X), Z.size)
+    threads.over_blocks(lambda a, b: fill(form, tiles, X[a:b], out[a:b].ravel()), len(X), Z.size)
     return out
 
 
@@ -125,7 +108,7 @@ def _diagonal(form: Form, X: Floats, out: Floats) -> None:
     for i in range(X.shape[0]):
         for k in range(X.shape[1]):
             tile[0, k, 0] = X[i, k]
-        row(form, tile, X[i], out[i : i + 1])
+        fill(form, tile, X[i : i + 1], out[i : i + 1])
 
 
 def diagonal(form: Form, X: Floats) -> Floats:
@@ -142,7 +125,7 @@ def _expand(form: Form, X: Floats, coefficients: Floats, tiles: Floats, out: Flo
         tile, total = tiles[t : t + 1], out[t * width : (t + 1) * width]
         values, lost = np.empty(total.size), np.zeros(total.size)
         for i in range(X.shape[0]):
-            row(form, tile, X[i], values)
+            fill(form, tile, X[i : i + 1], values)
             coefficient = coefficients[i]
             # Kahan's sum: the terms are many, and far larger than their total.
             for j in range(total.size):

@@ -7,7 +7,7 @@ import numpy as np
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.kernel._rows import Form, row, tiled
+from mlcanon.reference.kernel._rows import Form, fill, tiled
 
 
 class Cache(NamedTuple):
@@ -52,7 +52,7 @@ def fetch(cache: Cache, i: int) -> Floats:
         if cache.owner[s] >= 0:
             cache.slot[cache.owner[s]] = -1
         cache.slot[i], cache.owner[s] = s, i
-        row(cache.form, cache.tiles, cache.points[i], cache.pool[s * n : (s + 1) * n])
+        fill(cache.form, cache.tiles, cache.points[i : i + 1], cache.pool[s * n : (s + 1) * n])
     cache.clock[0] += 1
     used[s] = cache.clock[0]
     return cache.pool[s * n : (s + 1) * n]

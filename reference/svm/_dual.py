@@ -76,6 +76,12 @@ class Dual:
 
 
 @kernel
+def size_key(value: float) -> int:
+    """An integer in the order of the sizes of floats. LLVM vectorises only an integer maximum."""
+    return int(np.float64(abs(value)).view(np.int64))
+
+
+@kernel
 def moved(value: float, change: float, lower: float, upper: float) -> float:
     """value + change, placed exactly on the bound that it reaches or misses only by rounding."""
     result = value + change
@@ -147,7 +153,7 @@ def _lifted(dual: Dual, solution: Solution) -> Solution:
         least = lifted.margins.min()
         if not 0.5 < least < 1:
             break
-        factor *= (1 + 2**attempt * EPS) / least + attempt * (1 - least)
+        factor *= (1 + 2**attempt * EPS) / least + attempt * solution.violation
         beta, rule = factor * solution.beta, solution.rule.scaled(factor)
         if (beta < dual.lower).any() or (beta > dual.upper).any():
             break

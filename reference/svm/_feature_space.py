@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from mlcanon.reference._core.frozen import readonly
-from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference.kernel._rows import SLICE_WORK
 from mlcanon.reference.svm._active_set import (
@@ -20,7 +20,7 @@ from mlcanon.reference.svm._active_set import (
     solve_lower,
     solve_transposed,
 )
-from mlcanon.reference.svm._dual import EPS, OVERFLOW, Dual
+from mlcanon.reference.svm._dual import EPS, OVERFLOW, Dual, size_key
 from mlcanon.reference.svm._formulas import combination
 from mlcanon.reference.svm._rules import Monomials, Plane, heights
 
@@ -28,27 +28,30 @@ from mlcanon.reference.svm._rules import Monomials, Plane, heights
 NEARER = 1024
 
 
-@kernel
-def _reflect(A: Floats, sizes: Floats, norm: float, t: int, x: Floats, x_sizes: Floats) -> None:
-    """Apply reflection t to x, and clear each entry that is no more than its rounding error.
+@reordering_kernel
+def _reflect(A: Floats, sizes: Floats, norm: float, t: int, x: Floats, x_sizes: Floats) -> int:
+    """Apply reflection t to x, and give the `size_key` of its largest entry after entry t.
 
-    `x_sizes` follows the largest number that each entry was computed from. Left in place, the
-    residue of a large feature would pass for a direction, and hide a real one in a small feature.
+    An entry that is no more than its rounding error is cleared, and for that `x_sizes` follows
+    the largest number that each was computed from. Left in place, the residue of a large feature
+    would pass for a direction, and hide a real one in a small feature.
     """
-    v, v_sizes, pivot = A[t], sizes[t], abs(A[t, t]) / norm
-    share, share_size = (1 + norm) * x[t], (1 + norm) * x_sizes[t]
-    for k in range(t + 1, x.size):
-        share += v[k] * x[k]
-        share_size = max(share_size, abs(v[k]) * x_sizes[k])
+    v, v_sizes, tail, tail_sizes = A[t][t + 1 :], sizes[t][t + 1 :], x[t + 1 :], x_sizes[t + 1 :]
+    share, term = (1 + norm) * x[t], size_key((1 + norm) * x_sizes[t])
+    for k in range(v.size):
+        share += v[k] * tail[k]
+        term = max(term, size_key(v[k] * tail_sizes[k]))
+    x[t] -= share / norm
     share /= norm * (1 + norm)
-    ratio = abs(share) / pivot
-    share_size = max(share_size / (norm * (1 + norm)), ratio * v_sizes[t])
-    x[t] -= share * (1 + norm)
-    rounding = 2 * EPS * math.sqrt(t + 1)
-    for k in range(t + 1, x.size):
-        x_sizes[k] = max(x_sizes[k], abs(v[k]) * share_size, ratio * v_sizes[k])
-        value = x[k] - share * v[k]
-        x[k] = value if abs(value) > rounding * x_sizes[k] else 0.0
+    ratio = abs(share * norm / A[t, t])
+    share_size = max(np.int64(term).view(np.float64) / (norm * (1 + norm)), ratio * sizes[t, t])
+    rounding, largest = 2 * EPS * math.sqrt(t + 1), 0
+    for k in range(v.size):
+        size = max(tail_sizes[k], max(abs(v[k]) * share_size, ratio * v_sizes[k]))
+        value = tail[k] - share * v[k]
+        value = value if abs(value) > rounding * size else 0.0
+        tail[k], tail_sizes[k], largest = value, size, max(largest, size_key(value))
+    return largest
 
 
 @kernel
@@ -61,14 +64,18 @@ def _factorise(
     alike, which LAPACK does not offer, keeps each feature's error in proportion to that feature.
     """
     m, d = A.shape
+    largest, p = 0, start
+    for i in range(start, m):
+        for k in range(start, d):
+            if size_key(A[i, k]) > largest:
+                largest, p = size_key(A[i, k]), i
     for t in range(start, stop):
-        largest, p, q = 0.0, t, t
-        for i in range(t, m):
-            for k in range(t, d):
-                if abs(A[i, k]) > largest:
-                    largest, p, q = abs(A[i, k]), i, k
         if largest == 0:
             return t
+        q = t
+        for k in range(t, d):
+            if abs(A[p, k]) > abs(A[p, q]):
+                q = k
         rows[t], rows[p] = rows[p], rows[t]
         columns[t], columns[q] = columns[q], columns[t]
         for B in (A, sizes):
@@ -82,8 +89,11 @@ def _factorise(
             squares += A[t, k] * A[t, k]
         norms[t] = math.sqrt(squares)
         A[t, t] *= -norms[t]
+        largest = 0
         for i in range(t + 1, m):
-            _reflect(A, sizes, norms[t], t, A[i], sizes[i])
+            candidate = _reflect(A, sizes, norms[t], t, A[i], sizes[i])
+            if candidate > largest:
+                largest, p = candidate, i
     return stop
 
 
@@ -133,13 +143,17 @@ class FeatureSpace:
         self._A, self._sizes, self._norms, self._columns = A, sizes, norms[:rank], columns
         self.basis: Ints = np.concatenate((rows[:1], members[:rank]))
 
+    def _heights(self) -> tuple[Floats, Floats]:
+        """w·(x − reference) for each row, and the rounding error of that."""
+        values, sizes = np.empty(len(self._X)), np.empty(len(self._X))
+        heights(self._X, self._X[self.basis[0]], readonly(self._w), values, sizes)
+        return values, 2 * EPS * sizes
+
     def excess(self, beta: Floats) -> tuple[Floats, Floats]:
-        y, reference = self._dual.y, self.basis[0]
-        values, sizes = np.empty(y.size), np.empty(y.size)
-        heights(self._X, self._X[reference], readonly(self._w), values, sizes)
+        y, (values, noise) = self._dual.y, self._heights()
         # The labels cancel exactly, so tiny decisions, from a tiny C, are resolved in proportion.
         reach = min(1.0, self._largest * np.abs(beta).max())
-        return (y - y[reference]) - values, 2 * EPS * sizes + RESOLUTION * reach
+        return (y - y[self.basis[0]]) - values, noise + RESOLUTION * reach
 
     def newton(self, excess: Floats) -> Direction:
         change = excess[self.basis[1:]]
@@ -184,6 +198,5 @@ class FeatureSpace:
 
     def blurred(self) -> bool:
         """Whether the rounding of w·x alone could put some row on the other side of the plane."""
-        excess, noise = self.excess(np.zeros(1))
-        y = self._dual.y
-        return bool((noise > 0.25 * np.maximum(1, np.abs(y - y[self.basis[0]] - excess))).any())
+        values, noise = self._heights()
+        return bool((noise > 0.25 * np.maximum(1, np.abs(values))).any())

@@ -165,6 +165,10 @@ def fit(
     kernel rows, which holds two at least. An ill-conditioned fit also factorises the kernel matrix
     of the rows on the margin, if that is no larger than the cache or than 8 MB.
 
+    Rounding α alone moves a margin by about 10⁻¹⁶·Σα·K. Beyond that, the linear kernel and small
+    polynomial kernels solve for w itself, so `decision` is more accurate than a sum over `alpha`;
+    the RBF kernel, on overlapping classes with C above 10⁶ or so, stops there and warns.
+
     Raises ValueError for a bad argument, a class without weight, or numbers that overflow.
     """
     rows, labels = _classes(X, y)
@@ -210,7 +214,7 @@ def fit_hard(
     """The hard margin: minimise ½‖w‖² where every yᵢ(w·xᵢ + b) ≥ 1, for y = ±1.
 
     The settings are those of `fit`. A slanting margin that is 10⁻ᵏ of the data's width leaves
-    about 16 − k digits in w·x, so from k = 8 on the plane may come with a ConvergenceWarning.
+    about 16 − k digits in w·x, so from k = 7 or so the plane may come with a ConvergenceWarning.
 
     Raises ValueError for a bad argument, and if the classes cannot be separated: their convex
     hulls meet, or miss by no more than a few roundings of each feature.

@@ -142,7 +142,8 @@ def canonical_scaling(X: Matrix, y: Vector, w: Vector, b: Real) -> Floats:
             "w and b must separate the classes, but the least signed margin is "
             f"{functional_margin(X, y, w, b)}"
         )
-    return np.append(normal, offset) / least
+    scaled: Floats = np.append(normal, offset) / least
+    return scaled
 
 
 def margin(w: Vector) -> float:

@@ -105,7 +105,8 @@ class GramSpace:
         coordinates[-1] = math.sqrt(max(curvature, floor))
         slope = max(0.0, sign * (self._residual[j] - self._residual[reference]))
         # A curvature lost in rounding may be as large as the floor, and a longer step overshoot.
-        flat = curvature <= floor and (self._dual.hard or floor == 0)
+        # With no bound to stop it, such a step would ruin beta, so it is not taken at all.
+        flat = floor == 0 or (self._dual.hard and curvature <= floor * INDEPENDENT / EPS)
         best = math.inf if flat else float(slope / max(curvature, floor))
         return Direction(rows, change, best, coordinates)
 

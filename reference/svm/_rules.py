@@ -15,8 +15,8 @@ from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference.kernel import _rows
 from mlcanon.reference.svm._formulas import dot
 
-# Rows whose explicit features are held at once.
-BLOCK_ROWS = 2048
+# Explicit features, of all rows together, that a thread holds at once.
+BLOCK_SIZE = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +89,11 @@ class Plane(Frozen):
     offset: float = 0.0
 
     def __call__(self, X: Floats) -> Floats:
-        out = np.empty(len(X))
+        out, step = np.empty(len(X)), 1 + BLOCK_SIZE // self.w.size
 
         def block(start: int, stop: int) -> None:
-            for a in range(start, stop, BLOCK_ROWS):
-                part = slice(a, min(a + BLOCK_ROWS, stop))
+            for a in range(start, stop, step):
+                part = slice(a, min(a + step, stop))
                 rows = X[part] if self.features is None else self.features(X[part])
                 heights(readonly(rows), self.origin, self.w, out[part], np.empty(len(rows)))
 

@@ -11,7 +11,7 @@ from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference.kernel._rows import SLICE_WORK
 from mlcanon.reference.svm import _cache
 from mlcanon.reference.svm._cache import Cache, fetch
-from mlcanon.reference.svm._dual import EPS, Dual, moved
+from mlcanon.reference.svm._dual import EPS, Dual, moved, size_key
 
 # Steps between two attempts to shrink.
 ROUND = 250
@@ -26,7 +26,7 @@ _MAGNITUDE = 2**63 - 1
 
 @kernel
 def _key(value: float) -> int:
-    """An integer in the order of the floats. LLVM vectorises a maximum of integers only."""
+    """Like `size_key`, but in the order of the signed values."""
     bits = np.float64(value).view(np.int64)
     return int(bits ^ ((bits >> 63) & _MAGNITUDE))
 
@@ -54,7 +54,7 @@ def _steps(
         no_rise[t] = 0.0 if beta[t] < upper[t] else math.inf
         no_fall[t] = 0.0 if beta[t] > lower[t] else math.inf
         best = max(best, _key(residual[t] - no_rise[t]) & ~low | t)
-    enough = _key(target)
+    enough = size_key(target)
 
     for done in range(limit):
         i = best & low
@@ -66,8 +66,8 @@ def _steps(
             size = own + diagonal[t]
             # The floor is the curvature's own rounding error, so it scales with the kernel.
             curvature = max(size - 2 * first[t], EPS * size + _TINY)
-            widest = max(widest, np.float64(slope).view(np.int64))
-            best = max(best, np.float64(slope * slope / curvature).view(np.int64) & ~low | t)
+            widest = max(widest, size_key(slope))
+            best = max(best, size_key(slope * slope / curvature) & ~low | t)
         j = best & low
         slope, size = top - (residual[j] + no_fall[j]), own + diagonal[j]
         room = min(upper[i] - beta[i], beta[j] - lower[j])

@@ -19,18 +19,20 @@ from mlcanon.reference.svm._rules import Monomials
 
 # Costs are counted, not timed, so that a fit is repeatable. The unit is one row in one SMO step.
 STEP_OVERHEAD = 50
-PIVOT_OVERHEAD = 50_000
+PIVOT_OVERHEAD = 20_000
 # Up to this many rows the exact optimum costs milliseconds, so a fit always goes on to it.
 ALWAYS_EXACT = 300
 # Up to this cost of a factorisation a linear fit never uses the kernel matrix for its pivots.
 CHEAP_FACTORISATION = 100_000
-# A polynomial kernel with more explicit features, or a higher degree, stays a kernel.
-MAX_MONOMIALS = 1000
+# Where rounding defeats a polynomial kernel, its explicit features take over within these limits.
+MAX_MONOMIALS = 10_000
+MAX_FACTORISATION = 100_000_000
 MAX_DEGREE = 30
 # The first basis may be this large whatever the cache's size: its factor then takes 8 MB.
 MIN_CAPACITY = 1024
-# Multipliers whose rounding moves the residuals by more than this are no place to start from.
-TRUSTED_NOISE = 1e-4
+# Summing w from large multipliers leaves rounding in it for good. A small problem starts afresh
+# if that moves the residuals by more than this, and a large one only if it swamps them.
+TRUSTED_NOISE = 1e-10
 # Rounding can make the pivots cycle, so a run of them ends after this many for each row.
 PIVOTS_PER_ROW = 50
 
@@ -66,14 +68,21 @@ class Solver:
                 return solution
         if self._dual.linear:
             return self._finish_with_features(solution, None)
-        kind, _, _, degree = self._dual.form
-        if (
-            kind == _rows.POLYNOMIAL
-            and degree <= MAX_DEGREE
-            and math.comb(self._d + degree, degree) <= MAX_MONOMIALS
-        ):
+        if self._affords_monomials(solution):
             return self._finish_with_features(solution, Monomials.of(self._dual.form, self._d))
         return solution
+
+    def _affords_monomials(self, solution: Solution) -> bool:
+        kind, _, _, degree = self._dual.form
+        if kind != _rows.POLYNOMIAL or degree > MAX_DEGREE:
+            return False
+        count = math.comb(self._d + degree, degree)
+        basis = min(count, self._dual.free(solution.beta).size)
+        return (
+            count <= MAX_MONOMIALS
+            and count * self._n <= self._capacity**2
+            and count * basis**2 <= MAX_FACTORISATION
+        )
 
     def _good(self, solution: Solution) -> bool:
         return solution.error <= self._tolerance
@@ -99,8 +108,8 @@ class Solver:
         if self._dual.linear:
             basis = min(basis, self._d + 1)
         if self._dual.hard:
-            in_play = min(in_play, 10 * basis)
-        pivot = PIVOT_OVERHEAD + (self._n * basis + basis * basis) // 4
+            in_play = min(in_play, 4 * basis)
+        pivot = PIVOT_OVERHEAD + (self._n * basis + basis * basis) // 10
         return basis <= self._capacity and self._spent > in_play * pivot
 
     def _descend(self) -> Solution:
@@ -120,7 +129,7 @@ class Solver:
                 self._spent += steps * (in_play + STEP_OVERHEAD)
                 if crawls := self._crawls(beta, in_play):
                     break
-            self._spent += PIVOT_OVERHEAD * 10
+            self._spent += PIVOT_OVERHEAD
             solution = self._measure(beta)
             stuck = self.iterations == start or solution.violation <= (
                 RESOLUTION + dual.noise(beta).max()
@@ -136,8 +145,14 @@ class Solver:
             self._count(1, "active set")
         return self.iterations - start < allowed
 
+    def _cluttered(self, solution: Solution) -> bool:
+        """Whether to start afresh: a hard margin needs d + 1 rows, and any other costs a pivot."""
+        return self._dual.hard and int(np.count_nonzero(solution.beta)) > 4 * (self._d + 1)
+
     def _finish_with_kernel(self, best: Solution) -> Solution:
         dual, latest = self._dual, best
+        if self._cluttered(best):
+            latest = self._measure(np.zeros(self._n))
         # A second run starts from fresh residuals, and so corrects the drift of the first.
         for _ in range(2):
             beta = latest.beta.copy()
@@ -154,9 +169,9 @@ class Solver:
 
     def _finish_with_features(self, best: Solution, features: Monomials | None) -> Solution:
         dual = self._dual
-        starts = [np.zeros(self._n)]
-        # A hard margin has few support vectors, and SMO leaves many more to be cleared away.
-        if dual.noise(best.beta).max() <= TRUSTED_NOISE and not (dual.hard and self._explicit):
+        starts: list[Floats] = [np.zeros(self._n)]
+        trusted = TRUSTED_NOISE if self._n <= ALWAYS_EXACT else 1
+        if dual.noise(best.beta).max() <= trusted and not self._cluttered(best):
             starts.insert(0, best.beta.copy())
         for beta in starts:
             space = FeatureSpace(dual, features, beta)
