@@ -132,10 +132,20 @@ class FeatureSpace:
     def rule(self) -> Plane:
         return Plane(self._X[self.basis[0]], self._w.copy(), self._features)
 
+    def _differences(self, rows: Ints, reference: int) -> tuple[Floats, Floats]:
+        """These rows less the reference, and the sizes to which their errors are proportional."""
+        points, origin = self._X[rows], self._X[reference]
+        differences = points - origin
+        if self._features is None:
+            return differences, np.abs(differences)
+        # Data are exact, but a monomial has been rounded once for each of its factors.
+        degree = self._features.columns.shape[1]
+        return differences, degree * np.maximum(np.abs(points), np.abs(origin))
+
     def restart(self, rows: Ints) -> None:
         members, columns = rows[1:].copy(), np.arange(self._w.size, dtype=np.int64)
-        A = self._X[members] - self._X[rows[0]]
-        sizes, norms = np.abs(A), np.empty(min(A.shape))
+        A, sizes = self._differences(members, rows[0])
+        norms = np.empty(min(A.shape))
         rank = stop = 0
         while rank == stop < norms.size:
             stop = min(norms.size, rank + 1 + SLICE_WORK // (8 * A.size))
@@ -171,11 +181,12 @@ class FeatureSpace:
         if NEARER * distances[nearest] < distances[0]:
             self.restart(np.roll(self.basis, -nearest))
         y, reference, rank = self._dual.y, self.basis[0], self._norms.size
-        difference = self._X[j] - self._X[reference]
+        rows = np.append(self.basis, j)
+        (difference,), (sizes,) = self._differences(rows[-1:], reference)
         slope = max(0.0, sign * ((y[j] - y[reference]) - (self._w * difference).sum()))
 
         coordinates = difference[self._columns]
-        _to_coordinates(self._A, self._sizes, self._norms, coordinates, np.abs(coordinates))
+        _to_coordinates(self._A, self._sizes, self._norms, coordinates, sizes[self._columns])
         shares = -coordinates[:rank]
         solve_transposed(self._A, shares)
         coordinates[:rank] = 0
@@ -185,7 +196,7 @@ class FeatureSpace:
             raise ValueError(OVERFLOW)
         effect = sign * _to_features(self._A, self._norms, self._columns, coordinates)
         change = sign * balanced(np.append(shares, 1.0))
-        return Direction(np.append(self.basis, j), change, best, effect)
+        return Direction(rows, change, best, effect)
 
     def follow(self, direction: Direction, step: float) -> None:
         self._w += step * direction.effect

@@ -19,7 +19,7 @@ from mlcanon.reference.svm._rules import Monomials
 
 # Costs are counted, not timed, so that a fit is repeatable. The unit is one row in one SMO step.
 STEP_OVERHEAD = 50
-PIVOT_OVERHEAD = 20_000
+PIVOT_OVERHEAD = 60_000
 # Up to this many rows the exact optimum costs milliseconds, so a fit always goes on to it.
 ALWAYS_EXACT = 300
 # Up to this cost of a factorisation a linear fit never uses the kernel matrix for its pivots.

@@ -175,6 +175,16 @@ def test_an_unscaled_polynomial_kernel_is_solved_in_its_features(monkeypatch):
     assert np.maximum(0, 1 - y * model.decision(1000 * X)).sum() == pytest.approx(least, rel=1e-9)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_rounded_monomials_of_collinear_columns_add_no_direction(seed):
+    X, y = noisy(50, 2, seed)
+    x = X[:, :1] * 1.1e10
+    # With the columns x and 2x, every product of two rows is five times that of x alone.
+    both = svm.fit(np.c_[x, 2 * x], y, 1, "polynomial", gamma=1, coef0=0)
+    alone = svm.fit(x, y, 1, "polynomial", gamma=5, coef0=0)
+    assert_allclose(both.decision(np.c_[x, 2 * x]), alone.decision(x), atol=1e-9)
+
+
 def test_monomials_are_the_kernels_features():
     X, _ = noisy(6)
     features = _rules.Monomials.of((1, 0.5, 1.0, 3), 3)(X)
