@@ -1,4 +1,4 @@
-"""JSON files that users keep: read with the place of any fault, and replaced whole or not at all."""
+"""JSON files that users keep: read with the place of any fault, and replaced atomically."""
 
 import json
 import os

@@ -113,15 +113,18 @@ class Report:
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
     """Findings that probably have one cause, the one to show in full first.
 
-    A check that fails on ordinary inputs fails for the same reason on the others. What fails on
-    hard inputs alone is a matter of the input class, whichever checks it trips.
+    A check that fails on plain inputs fails for the same reason on the others. Otherwise the cause
+    lies in the first input class that trips it, along with whatever else that class trips.
     """
+    order = list(CLASSES)
     groups: dict[tuple[bool, str, str], list[Finding]] = {}
-    hard = {name for name, input_class in CLASSES.items() if input_class.hard}
-    for finding in sorted(findings, key=lambda one: one.input_class in hard):
-        key = (finding.known, "check", finding.check)
-        worse = key not in groups or SEVERITY[finding.verdict] > SEVERITY[groups[key][0].verdict]
-        if finding.input_class in hard and worse:
-            key = (finding.known, "class", finding.input_class)
-        groups.setdefault(key, []).append(finding)
+    by_check: dict[tuple[bool, str], list[Finding]] = {}
+    for finding in sorted(findings, key=lambda one: order.index(one.input_class)):
+        group = by_check.get((finding.known, finding.check))
+        if group is None or SEVERITY[finding.verdict] > SEVERITY[group[0].verdict]:
+            cause = finding.check if finding.input_class == "plain" else finding.verdict
+            group = groups.setdefault((finding.known, finding.input_class, cause), [])
+        if not CLASSES[finding.input_class].hard:
+            by_check[finding.known, finding.check] = group
+        group.append(finding)
     return sorted(groups.values(), key=lambda group: (group[0].known, -SEVERITY[group[0].verdict]))

@@ -1,4 +1,4 @@
-"""Writing to a terminal or a pipe. Nothing that is written is read as markup or as a control code."""
+"""Writing to a terminal or a pipe. Nothing written is read as markup or as a control code."""
 
 import sys
 import textwrap

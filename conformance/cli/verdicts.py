@@ -75,10 +75,10 @@ def _finding(page: Page, result: Result, group: list[Finding], again: str) -> No
     page.prose(first.diagnosis, "  ")
     if first.reason:
         page.prose(first.reason, "  ", "Known: ", "cyan")
-    if len(group) > 1:
-        same_check = all(one.check == first.check for one in group)
-        others = [one.input_class if same_check else one.check for one in group[1:]]
-        page.prose(", ".join(others), "  ", "Also on: " if same_check else "Also fails: ", "dim")
+    checks = dict.fromkeys(one.check for one in group)
+    classes = dict.fromkeys(one.input_class for one in group)
+    for lead, (_, *others) in (("Also fails: ", checks), ("Also on: ", classes)):
+        page.prose(", ".join(others), "  ", lead, "dim")
     if not first.known:
         page.line(("  Again: ", "dim"), again)
 

@@ -122,7 +122,7 @@ def _right_value(
     precision: Precision,
     variants: tuple[str, ...],
 ) -> object:
-    """What the output's own condition expects, found by giving it an answer that is surely wrong."""
+    """What the output's own condition expects, found by giving it a surely wrong answer."""
     absurd = {output: np.full_like(got, 1e150)}
     evidence = _evidence(entry, case, absurd, precision, variants)
     own = [one for one in entry.conditions(variants) if one.name == output and one.applies(absurd)]

@@ -8,7 +8,8 @@ from typing import TypeVar
 from mlcanon.spec.core.entries import Judged
 
 Trial = TypeVar("Trial")
-_FIRST_LOOK = 4
+# Cases take the input classes in turn, so the first few dozen cover them all.
+_FIRST_LOOK, _COUNTER_EXAMPLES = 4, 64
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def explain(
         if not any(passes(trial, candidate.variants) for trial in failing[:_FIRST_LOOK]):
             continue
         mended = sum(passes(trial, candidate.variants) for trial in failing)
-        if mended > most and all(passes(trial, candidate.variants) for trial in passing):
+        unharmed = (passes(trial, candidate.variants) for trial in passing[:_COUNTER_EXAMPLES])
+        if mended > most and all(unharmed):
             best, most = candidate, mended
     return best

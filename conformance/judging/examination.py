@@ -17,6 +17,8 @@ from mlcanon.spec.core.entries import Judged
 from mlcanon.spec.core.tolerance import Precision
 from mlcanon.spec.core.variables import suggestion
 
+_ENOUGH_CASES = 8
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -68,6 +70,10 @@ def entry_for(offer: Offer) -> Judged:
     return entry
 
 
+def _is_grave(failure: Failure | None) -> bool:
+    return failure is not None and failure.verdict != "imprecise"
+
+
 def _plain(value: object) -> Json:
     data: Json = to_json(value)  # type: ignore[assignment]
     return data
@@ -92,19 +98,31 @@ class Examination:
         return assess(self.entry, case, reply, self._precision, variants, check).failures.get(check)
 
     def _explanation(self, check: str) -> Explanation | None:
-        def passes(trial: Trial, variants: tuple[str, ...]) -> bool:
-            failure = self.failure(check, trial.case, trial.reply, variants)
-            return failure is None or failure.verdict == "imprecise"
-
         if check not in self._explanations:
-            failing, passing = [], []
-            for trial in self.trials:
-                if not trial.case.input_class.hard:
-                    failure = trial.assessment.failures.get(check)
-                    (failing if failure and failure.verdict == "wrong" else passing).append(trial)
-            declared = self.offer.conventions
-            self._explanations[check] = explain(self.entry, declared, failing, passing, passes)
+            self._explanations[check] = self._explain(check)
         return self._explanations[check]
+
+    def _explain(self, check: str) -> Explanation | None:
+        def passes(trial: Trial, variants: tuple[str, ...]) -> bool:
+            """The check holds under the variants, and they break no other check."""
+            if _is_grave(self.failure(check, trial.case, trial.reply, variants)):
+                return False
+            before = trial.assessment.failures
+            if check not in before:
+                return True
+            after = assess(self.entry, trial.case, trial.reply, self._precision, variants).failures
+            return all(name in before for name, one in after.items() if _is_grave(one))
+
+        ordinary = [trial for trial in self.trials if not trial.case.input_class.hard]
+        failing = [one for one in ordinary if _is_grave(one.assessment.failures.get(check))]
+        passing = [one for one in ordinary if not _is_grave(one.assessment.failures.get(check))]
+        found = explain(self.entry, self.offer.conventions, failing, passing, passes)
+        sharp = any(one.sharp for one in self.entry.conditions() if one.name == check)
+        if found and len(ordinary) < _ENOUGH_CASES and not sharp:
+            return replace(
+                found, is_convention=False, text=f"So few cases can match by chance. {found.text}"
+            )
+        return found
 
     def classify(
         self, check: str, case: Case, reply: Reply, failure: Failure

@@ -13,7 +13,8 @@ from mlcanon.spec.core.oracle import Values
 
 # Each of these costs a restart, and a hang the timeout too. After so many, an entry is given up.
 _PATIENCE = {"hung": 2, "crashed": 6}
-# Questions spent on shrinking: for each finding that is shown in full, and for all the others.
+# Questions spent on shrinking: for each finding that is shown in full, and for all other
+# new ones together.
 _FOR_EACH, _FOR_THE_REST, _FOR_A_CRASH = 250, 400, 6
 
 
@@ -95,7 +96,7 @@ def run(
     spare = _FOR_THE_REST
     for position, witness in enumerate(witnesses):
         leads = findings[position] in leading
-        budget = _FOR_EACH if leads else min(spare, _FOR_EACH)
+        budget = _FOR_EACH if leads else 0 if findings[position].known else min(spare, _FOR_EACH)
         if witness.check in ("crash", "hang"):
             budget = _FOR_A_CRASH if leads and witness.check == "crash" else 0
         witness, asked = _shrunk(exam, question, witness, budget)

@@ -59,7 +59,7 @@ def hinge(z: Array, y: Array) -> Any:
 
 
 def _svm(model: Any, X: Array, y: Array, query: Array, weights: Array | None) -> Outputs:
-    model.set_params(tol=1e-8, max_iter=1_000_000).fit(X, y, sample_weight=weights)
+    model.set_params(tol=1e-5, max_iter=1_000_000).fit(X, y, sample_weight=weights)
     alpha = np.zeros(len(y))
     alpha[model.support_] = np.abs(model.dual_coef_[0])
     outputs = {

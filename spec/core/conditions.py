@@ -79,6 +79,8 @@ class Condition:
     """A discrete condition is right or wrong, never imprecise."""
     also: tuple[str, ...] = ()
     """Outputs that it does without, but judges where they are returned."""
+    sharp: bool = False
+    """It pins a real number down, so meeting it even once is no coincidence."""
 
     def applies(self, answer: Mapping[str, object]) -> bool:
         return all(name in answer for name in self.needs) and answer.keys().isdisjoint(self.unless)
@@ -111,7 +113,7 @@ def equals(output: str, statement: str, expression: Expr, *, shares: bool = Fals
         expected = evidence.expect(expression)
         return compare(evidence.answer[output], expected, precision.tolerance, floor)
 
-    return Condition(output, statement, (output,), test)
+    return Condition(output, statement, (output,), test, sharp=True)
 
 
 def parallel(output: str, statement: str, expression: Expr) -> Condition:
@@ -136,7 +138,7 @@ def parallel(output: str, statement: str, expression: Expr) -> Condition:
                     return HELD
         return broken(got, value, "Any non-zero multiple of the expected value is right.")
 
-    return Condition(output, statement, (output,), test)
+    return Condition(output, statement, (output,), test, sharp=True)
 
 
 def is_choice(expression: Expr) -> bool:
@@ -194,7 +196,7 @@ def vanishes(
             return HELD
         return broken(found.value, np.zeros_like(found.value), "The values are its residual.")
 
-    return Condition(name, statement, needs, test)
+    return Condition(name, statement, needs, test, sharp=True)
 
 
 def _most_probable(evidence: Evidence) -> Outcome:

@@ -171,7 +171,7 @@ class _Text(_Notation, StrPrinter):  # type: ignore[misc]
 def latex(expression: Expr) -> str:
     formula, *definitions = _Latex().lines(expression)
     where = r" \quad\text{where}\quad " if definitions else ""
-    return formula + where + r",\quad ".join(definitions)
+    return str(formula) + where + r",\quad ".join(definitions)
 
 
 def text(expression: Expr) -> list[str]:

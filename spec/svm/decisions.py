@@ -1,4 +1,4 @@
-"""Tests of w, b, the decision and the labels, against what else was returned or the optimum."""
+"""Tests of w, b, the decision and the labels, against the returned α or else the optimum."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,15 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
-from mlcanon.spec.core.fitting import query
-from mlcanon.spec.core.nodes import Each, Sum
 from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.symbols import d, j, m, q
-from mlcanon.spec.svm.formulas import w
 from mlcanon.spec.svm.kkt import TELLING, intercepts
 from mlcanon.spec.svm.optimality import expansion, neighbourhoods
-
-_along_w = Each(Sum(w[j] * query[q, j], j < d), q < m)
 
 
 def optimal_w(evidence: Evidence) -> Outcome:
@@ -63,19 +57,16 @@ def _from_optimum(evidence: Evidence) -> Iterator[Band]:
         yield Band(near.best.scores, slack, low, high, middle, near.rounding)
 
 
-def _from_answer(evidence: Evidence, source: str) -> Iterator[Band]:
-    """The decisions that follow from the returned α or w."""
-    scores = evidence.expect(expansion(evidence.inputs).queries if source == "alpha" else _along_w)
+def _from_alpha(evidence: Evidence) -> Iterator[Band]:
+    scores = evidence.expect(expansion(evidence.inputs).queries)
     found, precision = intercepts(evidence), evidence.precision
     for rounding in scores.allowances():
         if "b" in evidence.answer:
-            low = high = middle = float(evidence.answer["b"])
-        elif source == "alpha":
+            low = high = float(evidence.answer["b"])
+        else:
             interval = next(found)
             low, high = sorted([interval.low, interval.high])
-            middle = (low + high) / 2 if np.isfinite(high - low) else 0.0
-        else:
-            low, high, middle = -np.inf, np.inf, 0.0
+        middle = (low + high) / 2 if np.isfinite(high - low) else 0.0
         slack = (precision.tolerance + precision.reach) * max(1, np.ptp(scores.value))
         slack += precision.reach * abs(middle)
         yield Band(scores.value, rounding + slack, low, high, middle, float(rounding.max()))
@@ -85,21 +76,13 @@ def _within(
     evidence: Evidence, least: Array, most: Array, report: Callable[[Array, str], Outcome]
 ) -> Outcome:
     """Whether one intercept puts every decision between its `least` and its `most`."""
-    answer, outcome = evidence.answer, HELD
-    sources = {"the returned α": _from_answer(evidence, "alpha")}
-    if "alpha" not in answer:
-        sources = {"the optimum": _from_optimum(evidence)}
-    if "w" in answer and ("b" in answer or "alpha" not in answer):
-        sources["the returned w"] = _from_answer(evidence, "w")
-    for source, bands in sources.items():
-        for band in bands:
-            low = max(band.low, (least - band.scores - band.slack).max())
-            if low <= min(band.high, (most - band.scores + band.slack).min()):
-                outcome = outcome if band.rounding < TELLING else OPEN
-                break
-        else:
-            return report(band.scores + band.middle, f"The expected values follow from {source}.")
-    return outcome
+    has_alpha = "alpha" in evidence.answer
+    for band in _from_alpha(evidence) if has_alpha else _from_optimum(evidence):
+        low = max(band.low, (least - band.scores - band.slack).max())
+        if low <= min(band.high, (most - band.scores + band.slack).min()):
+            return HELD if band.rounding < TELLING else OPEN
+    source = "the returned α" if has_alpha else "the optimum"
+    return report(band.scores + band.middle, f"The expected values follow from {source}.")
 
 
 def decision(evidence: Evidence) -> Outcome:

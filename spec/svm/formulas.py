@@ -98,7 +98,7 @@ def _label_by_the_plane(values: dict[str, Any], draw: Draw) -> None:
 canonical_scaling = Formula(
     "svm.canonical_scaling",
     "The same plane with a functional margin of 1: w, then b",
-    inputs=[X, y, w, b],
+    inputs=[X, y, normal, b],
     value=Each((Indicator(j < d) * w[j] + Is(j, d) * b) / least, j < d + 1),
     mistakes={"b not scaled": Each(Indicator(j < d) * w[j] / least + Is(j, d) * b, j < d + 1)},
     requires=[Requirement("the plane separates the data", lambda v: bool(evaluate(least, v) > 0))],

@@ -96,15 +96,18 @@ def _around(best: Optimum, others: list[Optimum], tolerance: float, radius: floa
     )
 
 
+def _rounding(evidence: Evidence) -> list[Array]:
+    """The allowances of the optimum's scores on the training rows and the queries, and of its w."""
+    alpha, sums = evidence.once(_solved)[1].alpha, expansion(evidence.inputs)
+    parts = (sums.training, sums.queries, weights.value)
+    return [evidence.expect(part, alpha=alpha).allowance for part in parts]
+
+
 def _widest(evidence: Evidence, tolerance: float, radius: float) -> Neighbourhood:
     """An answer that meets the KKT conditions within ε is the exact optimum for margins of 1 ± ε,
     so solving for such margins shows how far it can be from the true one."""
     dual, best = evidence.once(_solved)
-    sums = expansion(evidence.inputs)
-    training, queries, normal = (
-        evidence.expect(part, alpha=best.alpha).allowance
-        for part in (sums.training, sums.queries, weights.value)
-    )
+    training, queries, normal = evidence.once(_rounding)
     # Random margins fall short of the worst ones, hence the factor.
     reach = np.minimum(min(4 * tolerance, 0.02) + training, 0.5)
     draw = Draw(seeded("margins"))

@@ -24,7 +24,7 @@ from mlcanon.spec.core.variables import Scalar, Vector
 from mlcanon.spec.kernel.formulas import coef0, degree, gamma
 from mlcanon.spec.svm import decisions, formulas, kkt
 from mlcanon.spec.svm.formulas import alpha, b, weights
-from mlcanon.spec.svm.optimality import KERNELS, optimum
+from mlcanon.spec.svm.optimality import KERNELS, caps, optimum
 
 
 def _is_linear(values: Values) -> bool:
@@ -44,15 +44,21 @@ def _conditions(box: str, outside: Expr, slackness: str) -> list[Condition]:
     normal = equals("w", "w = Σαyx", weights.value)
     return [
         vanishes("box", box, given, Each(outside, i < n), MaxOver(Abs(alpha[i]), i < n)),
-        vanishes("balance", "Σαy = 0", given, Sum(alpha[i] * y[i], i < n), Sum(Abs(alpha[i]), i < n)),
-        Condition("complementary_slackness", slackness, given, kkt.complementary_slackness, also=("b",)),
+        vanishes(
+            "balance", "Σαy = 0", given, Sum(alpha[i] * y[i], i < n), Sum(Abs(alpha[i]), i < n)
+        ),
+        Condition(
+            "complementary_slackness", slackness, given, kkt.complementary_slackness, also=("b",)
+        ),
         Condition("duality_gap", "there is no duality gap", given, kkt.no_gap),
         Condition("duality_gap", "there is no duality gap", plane, kkt.plane_has_no_gap, given),
         Condition("w", normal.statement, ("alpha", "w"), normal.test),
         Condition("w", "w is the optimum's", ("w",), decisions.optimal_w, given),
         Condition("b", "b lies in the optimal interval", ("b",), decisions.optimal_b, given),
         Condition("decision", "Σαy·K(x, query) + b", ("decision",), decisions.decision),
-        Condition("labels", "the sign of the decision", ("labels",), decisions.labels, discrete=True),
+        Condition(
+            "labels", "the sign of the decision", ("labels",), decisions.labels, discrete=True
+        ),
         Condition(
             "agreement",
             "each label is the sign of its decision",
@@ -60,7 +66,7 @@ def _conditions(box: str, outside: Expr, slackness: str) -> list[Condition]:
             decisions.labels_follow_decision,
             discrete=True,
         ),
-    ]  # fmt: skip
+    ]
 
 
 def _hard_conditions() -> list[Condition]:
@@ -85,7 +91,7 @@ def _soft_conditions() -> list[Condition]:
 # Which cases to generate. SMO needs about C·K steps, for the kernel's spread K, and cannot converge
 # at all once the kernel's rounding exceeds its tolerance. Neither is a fault, so cases avoid both.
 
-_MOST_STEPS, _MOST_ROUNDING = 2.0**10, 2.0**30
+_MOST_STEPS, _MOST_ROUNDING = 2.0**8, 2.0**30
 
 
 def _square_lengths(rows: Array) -> float:
@@ -125,8 +131,10 @@ def _from_first_label(value: Array, values: Values) -> Array:
 conventions = {
     "b is rho": Variant(outputs={"b": lambda rho, _: -rho}),
     "alpha times y": Variant(outputs={"alpha": lambda signed, v: signed * v["y"]}),
-    "first label positive": Variant(outputs=dict.fromkeys(["w", "b", "decision"], _from_first_label)),
-}  # fmt: skip
+    "first label positive": Variant(
+        outputs=dict.fromkeys(["w", "b", "decision"], _from_first_label)
+    ),
+}
 halved = {"alpha": lambda doubled, _: doubled / 2}
 supports = Symbol("s", positive=True)
 
@@ -156,7 +164,7 @@ fit = Problem(
     iterative=True,
     requires=[weighted_classes],
     build=_soften,
-    suits=lambda v: _within_reach(v, v["C"]),
+    suits=lambda v: _within_reach(v, caps(v).max()),
     conventions=conventions,
     mistakes={
         "no half in the objective": Variant(inputs=lambda v: {"C": v["C"] / 2}, outputs=halved),

@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb, arb_mat
 from sympy import Expr
 
-from mlcanon.spec.core.arithmetic import ZERO, Exact, Undecided, working_at
+from mlcanon.spec.core.arithmetic import ONE, ZERO, Exact, Undecided, working_at
 from mlcanon.spec.core.codegen import compiled
 from mlcanon.spec.core.oracle import Array, Values
 
@@ -88,9 +88,9 @@ class Dual:
         """Move the free multipliers toward their optimum. Give b there, or None at a bound."""
         free, signed = self._free, self._signed()
         scores = (self._gram * signed).entries()
-        system = [[*(self._gram[row, other] for other in free), 1] for row in free]
-        system.append([*(1 for _ in free), 0])
-        right = arb_mat([*([wanted[row] - scores[row]] for row in free), [0]])
+        system = [[*(self._gram[row, other] for other in free), ONE] for row in free]
+        system.append([*(ONE for _ in free), ZERO])
+        right = arb_mat([*([wanted[row] - scores[row]] for row in free), [ZERO]])
         *changes, b = arb_mat(system).solve(right.mid(), algorithm="approx").mid().entries()
         if len(free) == 1:  # Σαy = 0 holds a lone multiplier still
             return arb(b)
@@ -112,7 +112,9 @@ class Dual:
     def _optimum(self, wanted: list[arb], scores: list[arb]) -> Optimum:
         shift = sum(scores, ZERO) / len(scores)
         negligible = Exact.greatest(self._alpha) * _AT_BOUND
-        floors, ceilings, capped = [], [], False
+        floors: list[float] = []
+        ceilings: list[float] = []
+        capped = False
         for row in self._rows:
             on_margin = float(wanted[row] - scores[row] + shift)
             beyond, within = (floors, ceilings) if self._y[row] > 0 else (ceilings, floors)

@@ -15,7 +15,7 @@ from mlcanon.spec.core.conditions import (
 )
 from mlcanon.spec.core.oracle import Array
 from mlcanon.spec.tree.growth import ARRAYS, places
-from mlcanon.spec.tree.splits import Node, node, root
+from mlcanon.spec.tree.splits import Node, Rows, node, root
 
 # Ties multiply the right trees. A query that more nodes than this might hold is not judged.
 _MOST_NODES = 200
@@ -27,7 +27,8 @@ def _reachable(evidence: Evidence, x: Array, *, quick: bool) -> Iterator[Node | 
     A quick search follows exact ties only.
     """
     tolerance = evidence.precision.tolerance
-    pending, seen = [(root(evidence), evidence.inputs["max_depth"])], set()
+    pending = [(root(evidence), evidence.inputs["max_depth"])]
+    seen: set[tuple[Rows, int]] = set()
     while pending:
         at, levels = pending.pop()
         if (at.rows, levels) in seen:
@@ -77,7 +78,7 @@ def from_leaves(output: str, evidence: Evidence) -> Outcome:
                 break
             misses.append(outcome.expected)
         else:
-            expected[row] = misses[0]
+            expected[row] = np.asarray(misses[0])
         states.append(outcome.state)
     if "broken" not in states:
         return HELD if "held" in states else OPEN

@@ -89,7 +89,7 @@ best_split = Problem(
     conditions=lambda: [
         Condition("best_split", best, ("feature",), _split_is_best, (), True, ("threshold",)),
         Condition("best_split", best, ("threshold",), _split_is_best, ("feature",), True),
-        Condition("gain", "the criterion's gain at a best split", ("gain",), _gain_is_best),
+        Condition("gain", "the gain of a best split", ("gain",), _gain_is_best, sharp=True),
     ],
     requires=[weighted_classes, Requirement("two rows with weight differ", _can_split)],
     conventions={
@@ -127,6 +127,7 @@ def _tree_conditions() -> list[Condition]:
             "the impurity of each node that splits; for gain_ratio, its entropy",
             (*ARRAYS, "impurity"),
             growth.impurities,
+            sharp=True,
         ),
         on_leaves("labels", "a mode of the query's leaf"),
         on_leaves("probabilities", "the class shares of the query's leaf"),

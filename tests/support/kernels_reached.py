@@ -1,0 +1,45 @@
+"""Prints the id of each entry whose reference function calls something that numba compiles.
+
+Run it with NUMBA_DISABLE_JIT=1, so that a profiler sees the calls and nothing has to compile.
+"""
+
+import importlib
+import sys
+
+import numba
+
+kernels, njit = set(), numba.njit
+
+
+def recording(*args, **options):
+    if args and callable(args[0]):
+        kernels.add(args[0].__code__)
+        return njit(*args, **options)
+    return lambda function: recording(function, **options)
+
+
+def reaches_a_kernel(entry):
+    from mlcanon.conformance.cases.generate import generate
+
+    family, name = entry.id.split(".")
+    function = getattr(importlib.import_module(f"mlcanon.reference.{family}"), name)
+    (case,) = generate(entry, 0, 1, "float64", ())
+    files = set()
+
+    def watch(frame, event, _):
+        if frame.f_code in kernels:
+            files.add(frame.f_code.co_filename)
+
+    sys.setprofile(watch)
+    try:
+        function(**{name: value for name, value in case.inputs.items() if name != "query"})
+    finally:
+        sys.setprofile(None)
+    return any(not file.endswith("validate.py") for file in files)  # checking input is no work
+
+
+if __name__ == "__main__":
+    numba.njit = recording
+    from mlcanon.spec import Law, entries
+
+    print(*(id for id, e in entries.items() if not isinstance(e, Law) and reaches_a_kernel(e)))
