@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Protocol, get_args
+from typing import ClassVar, Literal, get_args
 
 from mlcanon.spec.core import registry
 
@@ -10,19 +10,25 @@ Label = Literal["all sizes", "fixed sizes", "numerical"]
 _STRONGEST_FIRST: tuple[Label, ...] = get_args(Label)
 
 
-class Claim(Protocol):
-    """One step of an argument."""
-
-    @property
-    def name(self) -> str: ...
-    @property
-    def label(self) -> Label: ...
-    def fault(self) -> str | None:
-        """Why the step fails, or None where it holds. A malformed step raises."""
+class Malformed(ValueError):
+    """A claim is neither true nor false: it may divide by 0, say, or nothing meets its premises."""
 
 
-Argument = Callable[[bool], Iterable[Claim]]
-"""Gives the steps for a law, or with True, the same steps for its false twin."""
+@dataclass(frozen=True)
+class Claim:
+    """One checked step. `fault` says why it fails, and is empty where it holds.
+
+    A witness has no label: one example settles that something exists, and says nothing of sizes.
+    """
+
+    name: str
+    label: Label | None
+    fault: str = ""
+
+
+Steps = Iterable[Claim]
+Argument = Callable[[bool], Steps]
+"""Checks the steps of a law, or with True, the same steps for its false twin."""
 
 
 @dataclass(frozen=True)
@@ -56,26 +62,36 @@ class Law:
         return f"<{self.kind} {self.id}: {self.title}>"
 
     def prove(self) -> Proof:
-        """Check every step of the law, and then of its twin."""
-        claims = list(self._argument(False))
-        if not claims:
-            raise ValueError(f"{self.id} makes no claim")
-        label = max((claim.label for claim in claims), key=_STRONGEST_FIRST.index)
-        faults = [fault] if (fault := _first_fault(claims)) else []
-        if _STRONGEST_FIRST.index(label) > _STRONGEST_FIRST.index(self.proof):
-            faults.append(f'it is declared "{self.proof}", but a step is only "{label}"')
+        """Check the steps of the law, and then of its twin, each as far as its first fault."""
+        label, fault, _ = _follow(self._argument, twin=False)
+        faults = [fault] if fault else []
+        if not fault and _STRONGEST_FIRST.index(label) > _STRONGEST_FIRST.index(self.proof):
+            faults.append(f'it is declared "{self.proof}", but what is shown is "{label}"')
         holds = not faults
-        rejected = _first_fault(self._argument(True)) is not None
-        if not rejected:
-            faults.append(f"the false twin passes too: {self.twin}")
-        return Proof(holds, rejected, label, "; ".join(faults))
+        _, fault, malformed = _follow(self._argument, twin=True)
+        if malformed:
+            faults.append(f"the false twin is malformed: {fault}")
+        elif not fault:
+            faults.append(f"the false twin passes: {self.twin}")
+        return Proof(holds, bool(fault) and not malformed, label, "; ".join(faults))
 
 
-def _first_fault(claims: Iterable[Claim]) -> str | None:
-    for claim in claims:
-        if (fault := claim.fault()) is not None:
-            return f"{claim.name}: {fault}"
-    return None
+def _follow(argument: Argument, *, twin: bool) -> tuple[Label, str, bool]:
+    """The weakest label, the first fault, and whether that is a malformed step."""
+    claims: list[Claim] = []
+    fault, malformed = "", False
+    try:
+        for claim in argument(twin):
+            claims.append(claim)
+            if claim.fault:
+                fault = f"{claim.name}: {claim.fault}"
+                break
+        if not claims:
+            raise Malformed("it makes no claim")
+    except Malformed as error:
+        fault, malformed = str(error), True
+    labels = [claim.label for claim in claims if claim.label]
+    return max(labels, key=_STRONGEST_FIRST.index, default="numerical"), fault, malformed
 
 
 def law(id: str, title: str, *, proof: Label, method: str, twin: str) -> Callable[[Argument], Law]:

@@ -1,0 +1,149 @@
+"""Every law holds, every twin is false, and a wrong formula breaks a law."""
+
+import subprocess
+import sys
+
+import pytest
+
+from mlcanon.spec import Formula, Law, Proof, entries
+from mlcanon.spec.core import registry
+from mlcanon.spec.core.laws import Claim, Malformed
+from mlcanon.spec.core.prover import Given
+
+LAWS = [id for id, entry in entries.items() if isinstance(entry, Law)]
+NUMERICAL = {
+    "kernel.gram_is_psd",
+    "lda.fisher_maximum",
+    "tree.gain_range",
+    "tree.gain_ratio_penalty",
+}
+
+
+def first_fault(law, *, twin):
+    return next((claim.fault for claim in law._argument(twin) if claim.fault), "")
+
+
+@pytest.mark.parametrize("id", LAWS)
+def test_the_law_holds_as_declared_and_its_twin_fails(id):
+    label = "numerical" if id in NUMERICAL else "all sizes"
+    assert entries[id].proof == label
+    assert entries[id].prove() == Proof(holds=True, twin_rejected=True, label=label, detail="")
+
+
+@pytest.mark.parametrize("id", LAWS)
+def test_the_twin_is_false_and_not_just_unproved(id):
+    assert first_fault(entries[id], twin=True).startswith("it is false at")
+
+
+@pytest.mark.parametrize("id", sorted(set(LAWS) - NUMERICAL))
+def test_the_rules_reject_the_twin_without_the_oracle(id, monkeypatch):
+    monkeypatch.setattr(Given, "_refutation", lambda *args, **kwargs: "")
+    assert first_fault(entries[id], twin=True)
+
+
+# A law that each of the formula's named mistakes breaks. None: no law speaks of the formula.
+GUARDED_BY = {
+    "svm.distance": "svm.distance_is_least",
+    "svm.origin_distance": "svm.distance_is_least",
+    "svm.signed_margins": "svm.signed_distance",
+    "svm.functional_margin": "svm.canonical_margin",
+    "svm.geometric_margin": "svm.canonical_margin",
+    "svm.canonical_scaling": "svm.canonical_margin",
+    "svm.margin": "svm.margin_is_plane_gap",
+    "svm.hard_objective": "svm.same_optimum",
+    "svm.lagrangian": "svm.stationarity",
+    "svm.weights": "svm.stationarity",
+    "svm.dual_objective": "svm.dual_from_lagrangian",
+    "svm.hinge_loss": "svm.c_is_inverse_lambda",
+    "svm.slack": "svm.hinge_equivalence",
+    "svm.soft_objective": "svm.duality",
+    "svm.hinge_objective": "svm.c_is_inverse_lambda",
+    "svm.decision": "svm.support_only",
+    "svm.classify": None,
+    "kernel.squared_distance": "kernel.rbf_range",
+    "kernel.polynomial": "kernel.feature_map",
+    "kernel.rbf": "kernel.rbf_range",
+    "kernel.rbf_gamma": None,
+    "lda.class_means": "lda.divisor",
+    "lda.priors": "lda.divisor",
+    "lda.within_scatter": "lda.divisor",
+    "lda.pooled_covariance": "lda.divisor",
+    "lda.discriminant": "lda.two_class_rule",
+    "lda.posterior": "lda.is_bayes_rule",
+    "lda.classify": None,
+    "lda.boundary_normal": "lda.two_class_rule",
+    "lda.boundary_offset": "lda.two_class_rule",
+    "lda.projected_scatters": "lda.fisher_quotient",
+    "lda.fisher_criterion": "lda.fisher_quotient",
+    "lda.fisher_direction": "lda.fisher_equivalence",
+    "tree.entropy": "tree.entropy_range",
+    "tree.gini": "tree.gini_range",
+    "tree.misclassification": "tree.misclassification_range",
+    "tree.information_gain": "tree.gain_range",
+    "tree.gini_reduction": "tree.gain_range",
+    "tree.gain_ratio": "tree.gain_ratio_penalty",
+    "tree.variance_reduction": None,
+}
+MISTAKES = [(id, name) for id, law in GUARDED_BY.items() if law for name in entries[id].mistakes]
+
+
+def test_every_formula_with_a_mistake_is_accounted_for():
+    formulas = (entry for entry in entries.values() if isinstance(entry, Formula))
+    assert {formula.id for formula in formulas if formula.mistakes} == set(GUARDED_BY)
+
+
+@pytest.mark.parametrize(("id", "mistake"), MISTAKES)
+def test_a_mistake_in_a_formula_breaks_its_law(id, mistake, monkeypatch):
+    formula = entries[id]
+    monkeypatch.setattr(formula, "value", formula.mistakes[mistake].settings["value"])
+    proof = entries[GUARDED_BY[id]].prove()
+    assert not proof.holds
+    assert proof.detail
+
+
+SOUND, FAULTY = Claim("one", "all sizes"), Claim("two", "all sizes", "it is false")
+SAMPLED, WITNESS = Claim("three", "numerical"), Claim("four", None)
+
+
+def proved(monkeypatch, steps, twin_steps, proof="all sizes"):
+    def argument(twin):
+        for step in twin_steps if twin else steps:
+            if isinstance(step, Exception):
+                raise step
+            yield step
+
+    monkeypatch.setattr(registry, "register", lambda entry: None)
+    return Law("x.y", "", proof=proof, method="", twin="near", argument=argument).prove()
+
+
+@pytest.mark.parametrize(
+    ("steps", "twin_steps", "expected"),
+    [
+        ([SOUND, WITNESS], [SOUND, FAULTY], (True, True, "all sizes", "")),
+        ([SOUND, FAULTY], [FAULTY], (False, True, "all sizes", "two: it is false")),
+        ([SOUND, SAMPLED], [FAULTY], (False, True, "numerical", 'declared "all sizes"')),
+        ([WITNESS], [FAULTY], (False, True, "numerical", 'declared "all sizes"')),
+        ([], [FAULTY], (False, True, "numerical", "no claim")),
+        ([SOUND, Malformed("by 0")], [FAULTY], (False, True, "all sizes", "by 0")),
+        ([SOUND], [SOUND], (True, False, "all sizes", "twin passes: near")),
+        ([SOUND], [Malformed("by 0")], (True, False, "all sizes", "twin is malformed")),
+        ([SOUND], [], (True, False, "all sizes", "twin is malformed")),
+    ],
+)
+def test_a_proof_reports_what_was_shown(monkeypatch, steps, twin_steps, expected):
+    proof = proved(monkeypatch, steps, twin_steps)
+    assert (proof.holds, proof.twin_rejected, proof.label) == expected[:3]
+    assert expected[3] in proof.detail
+    assert bool(proof.detail) == bool(expected[3])
+
+
+def test_a_law_may_show_more_than_it_declares(monkeypatch):
+    proof = proved(monkeypatch, [SOUND], [FAULTY], proof="numerical")
+    assert (proof.holds, proof.label) == (True, "all sizes")
+
+
+def test_looking_up_a_formula_does_not_load_the_prover():
+    code = "import sys, mlcanon.spec as s; s.entries['tree.gini']; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "mlcanon.spec.tree.formulas" in loaded
+    assert "prover" not in loaded
