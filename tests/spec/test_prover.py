@@ -97,7 +97,7 @@ IDENTITIES = {
     "a delta at a label": (Sum(Is(label[i], k), i < n, k < K), n, K),
     "two classes": (Is(flag[i], 0) + Is(flag[i], 1), 1, Is(label[i], 0) + Is(label[i], 1), i < n),
     "only signs square to 1": (Sum(y[i] ** 2, i < n), n, Sum(label[i] ** 2, i < n)),
-    "an odd power of a sign": (y[i] ** 3, y[i], 1, i < n),
+    "an odd power of a sign": (y[i] ** -3, y[i], 1, i < n),
     "symmetry": (S[j, u] + B[j, u], S[u, j] + B[j, u], S[u, j] + B[u, j], j < d, u < d),
     "a symmetric inverse": (
         Inverse(S.whole)[j, u] + Inverse(B.whole)[j, u],
