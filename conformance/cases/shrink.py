@@ -49,6 +49,13 @@ def _without(variables: list[Variable], inputs: Inputs, size: str, gone: range) 
     return smaller
 
 
+def _too_small(entry: Judged, case: Case) -> bool:
+    """Deleting rows can also take a class away."""
+    return any(
+        case.values[size] < EXTENTS[size].least for size in sizes_of(_variables(entry, case))
+    )
+
+
 def _deletions(entry: Judged, case: Case) -> Iterator[tuple[object, Inputs]]:
     variables, inputs = _variables(entry, case), dict(case.inputs)
     for one in variables:
@@ -106,7 +113,9 @@ def shrink(
                     continue
                 tried.add(key)
                 smaller = finish(entry, case.input_class, inputs, case.offsets, dtype)
-                if smaller is None or complexity(smaller) >= complexity(case):
+                if smaller is None or _too_small(entry, smaller):
+                    continue
+                if complexity(smaller) >= complexity(case):
                     continue
                 asked += 1
                 if still_fails(smaller):

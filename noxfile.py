@@ -1,0 +1,103 @@
+"""The project's checks. Every session but `lint` and `install` runs on one installed wheel."""
+
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.2.9"
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "imports", "types", "tests", "proofs", "conformance"]
+
+ROOT = Path(__file__).resolve().parent
+PINS = ("--constraint", str(ROOT / ".ci" / "constraints.txt"))
+PACKAGES = ("mlcanon.spec", "mlcanon.reference", "mlcanon.conformance")
+TOOLS = ("hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "scipy-stubs")
+PEERS = ("sklearn",)
+# Test workers and targets already fill the cores, and BLAS threads would spin against them.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+_ready: set[str] = set()
+
+
+def environment(session: nox.Session, folder: Path, *requirements: str) -> Path:
+    """A virtual environment with these installed; the folder of its commands."""
+    commands = folder / ("Scripts" if os.name == "nt" else "bin")
+    if not commands.exists():
+        session.run(sys.executable, "-m", "venv", folder)
+    session.run(commands / "python", "-m", "pip", "install", *PINS, *requirements, silent=True)
+    return commands
+
+
+def build_wheel(session: nox.Session) -> str:
+    """By way of the source archive, so that no stale build folder can leak into it."""
+    commands, dist = environment(session, ROOT / ".nox" / "tools", "build"), ROOT / ".nox" / "dist"
+    shutil.rmtree(dist, ignore_errors=True)
+    session.run(commands / "python", "-m", "build", "--outdir", dist, ROOT, silent=True)
+    return str(next(dist.glob("*.whl")))
+
+
+def installed(session: nox.Session, command: str, *arguments: str) -> None:
+    """Run a command beside the wheel. Sessions share it, so the kernels compile only once."""
+    folder = ROOT / ".nox" / "wheel"
+    if not _ready:
+        wheel = build_wheel(session)
+        commands = environment(session, folder, f"{wheel}[{','.join(PEERS)}]", *TOOLS)
+        environment(session, folder, "--force-reinstall", "--no-deps", wheel)
+        _ready.add(str(commands))
+    session.run(Path(*_ready) / command, *arguments, env=ONE_THREAD)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff, on all code."""
+    ruff = environment(session, ROOT / ".nox" / "tools", "ruff") / "ruff"
+    session.run(ruff, "check", ".")
+    session.run(ruff, "format", "--check", ".")
+
+
+@nox.session
+def imports(session: nox.Session) -> None:
+    """The spec and the reference stay independent."""
+    installed(session, "lint-imports", "--no-cache")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """mypy --strict, on the source."""
+    installed(session, "mypy", "--strict", *(f"--package={name}" for name in PACKAGES))
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """pytest. Arguments after -- go to it."""
+    installed(session, "pytest", "-q", "-n", "auto", "--dist", "worksteal", *session.posargs)
+
+
+@nox.session
+def proofs(session: nox.Session) -> None:
+    """Every law holds, and its false twin does not."""
+    installed(session, "mlcanon", "prove")
+
+
+@nox.session
+def conformance(session: nox.Session) -> None:
+    """The reference conforms strictly, and the peers show no news."""
+    installed(session, "mlcanon", "check", "reference", "--strict")
+    for peer in PEERS:
+        installed(session, "mlcanon", "check", peer)
+
+
+@nox.session
+def install(session: nox.Session) -> None:
+    """As a user would, from the wheel and from the git URL. Only scikit-learn is pinned."""
+    for source in (Path(build_wheel(session)).as_uri(), f"git+{ROOT.as_uri()}"):
+        with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+            commands = environment(session, Path(folder, "venv"), "scikit-learn")
+            pip = (commands / "python", "-m", "pip", "install")
+            session.run(*pip, f"mlcanon[sklearn] @ {source}", silent=True)
+            for arguments in ("check reference --strict", "prove", "check sklearn"):
+                session.run(commands / "mlcanon", *arguments.split(), silent=True)

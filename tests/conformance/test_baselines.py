@@ -1,0 +1,105 @@
+"""A baseline makes a run fail on news alone."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+RIGHT, WRONG = "1 - (p**2).sum()", "2 * p[0] * (1 - p[0])"
+FILE = Path("known.json")
+USE = ("--baseline", FILE, "--cases", 12)
+FINDING = {"id": "tree.gini", "check": "value", "input_class": "plain", "verdict": "wrong"}
+
+
+def stored():
+    return json.loads(FILE.read_text())
+
+
+def edit(**fields):
+    data = stored()
+    data["findings"] = [finding | fields for finding in data["findings"]]
+    FILE.write_text(json.dumps(data))
+
+
+@pytest.fixture
+def recorded(mlcanon):
+    assert mlcanon("check", mlcanon.adapter(gini=WRONG), *USE, "--update-baseline").code == 0
+    edit(reason="Ours is <binary> α.")
+    return mlcanon
+
+
+def test_a_known_finding_is_shown_and_does_not_fail(recorded):
+    run, results = recorded.results("adapter.py", *USE, "--strict")
+    assert (run.code, results["tree.gini"]["verdict"]) == (0, "wrong")
+    assert all(finding["known"] for finding in results["tree.gini"]["findings"])
+    assert "Ours is <binary> α." in run.out
+
+
+def test_a_new_finding_fails(recorded):
+    assert recorded("check", recorded.adapter(gini=WRONG, entropy="0"), *USE).code == 1
+
+
+def test_a_worse_finding_fails(recorded):
+    edit(verdict="imprecise")
+    run = recorded("check", "adapter.py", *USE)
+    assert (run.code, "only as imprecise" in run.out) == (1, True)
+
+
+def test_a_finding_that_has_gone_is_reported_and_fails_when_strict(recorded):
+    adapter = recorded.adapter(gini=RIGHT)
+    run = recorded("check", adapter, *USE)
+    assert (run.code, "Gone: tree.gini" in run.out) == (0, True)
+    assert recorded("check", adapter, *USE, "--strict").code == 1
+    assert recorded("check", adapter, *USE, "--strict", "--seed", 1).code == 0
+    edit(intermittent=True)
+    assert recorded("check", adapter, *USE, "--strict").code == 0
+
+
+def test_an_update_keeps_the_reasons_and_the_entries_that_did_not_run(recorded):
+    before = stored()["findings"]
+    adapter = recorded.adapter(gini=WRONG, entropy="0")
+    for only in ("tree.entropy", "tree.gini"):
+        recorded("check", adapter, *USE, "--update-baseline", "--only", only)
+        assert [one for one in stored()["findings"] if one["id"] == "tree.gini"] == before
+    recorded("check", recorded.adapter(gini=RIGHT), *USE, "--update-baseline")
+    assert {one["id"] for one in stored()["findings"]} == {"tree.entropy"}
+
+
+def test_another_version_of_the_library_is_pointed_out(recorded):
+    FILE.write_text(json.dumps(stored() | {"target_version": "1.2"}))
+    assert "The baseline is for version 1.2" in recorded("check", "adapter.py", *USE).out
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_the_same(recorded, encoding):
+    text = json.dumps(stored(), indent=1, sort_keys=True, ensure_ascii=False)
+    FILE.write_text(text, encoding=encoding, newline="\r\n")
+    assert recorded("check", "adapter.py", *USE, "--strict").code == 0
+
+
+@pytest.mark.parametrize("text", ["", "{}", '{"schema": 1, "findings": []}'])
+def test_an_empty_baseline_knows_nothing(mlcanon, text):
+    FILE.write_text(text)
+    assert mlcanon("check", mlcanon.adapter(gini=WRONG), *USE).code == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ('{"schema": 1,\n "findings": [}', "line 2, column 15"),
+        ([], "should be an object"),
+        ({"findings": []}, '"schema": 1'),
+        ({"schema": 2}, "upgrade mlcanon"),
+        ({"schema": 1, "results": []}, "it is a report"),
+        ({"schema": 1, "seed": "0"}, "should be a whole number"),
+        ({"schema": 1, "findings": [{"id": "tree.gini"}]}, 'finding 1 lacks "check"'),
+        ({"schema": 1, "findings": [FINDING | {"verdict": "bad"}]}, "should be one of"),
+        ({"schema": 1, "findings": [FINDING | {"reasons": ""}]}, "Did you mean reason?"),
+        ({"schema": 1, "findings": [FINDING, FINDING | {"reason": "x"}]}, "finding 2 repeats"),
+    ],
+)
+def test_a_broken_baseline_is_explained_and_left_whole(mlcanon, content, words):
+    text = content if isinstance(content, str) else json.dumps(content)
+    FILE.write_text(text)
+    run = mlcanon("check", mlcanon.adapter(gini=RIGHT), *USE, "--update-baseline")
+    assert (run.code, words in run.err, FILE.read_text()) == (2, True, text)
