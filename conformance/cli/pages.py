@@ -60,6 +60,7 @@ def show(page: Page, entry: Entry) -> None:
     page.prose(entry.title)
     if isinstance(entry, Law):
         _section(page, f"Proof: {entry.proof}", [("", entry.method)])
+        _section(page, "False twin, which the same check rejects", [("", entry.twin)])
         return
     if isinstance(entry, Formula):
         _section(page, "Value", [("", line) for line in printing.text(entry.value)])

@@ -93,10 +93,10 @@ class _Latex(_Notation, LatexPrinter):  # type: ignore[misc]
         return str(self._print(sympy.Symbol(text)))
 
     def _print_Symbol(self, symbol: Expr) -> str:
-        text = str(super()._print_Symbol(symbol))
-        if text.startswith("\\") or len(symbol.name.partition("_")[0].rstrip("0123456789")) == 1:
+        text, name = str(super()._print_Symbol(symbol)), str(symbol.name)
+        if text.startswith("\\") or len(name.partition("_")[0].rstrip("0123456789")) == 1:
             return text
-        return r"\mathrm{" + symbol.name.replace("_", r"\_") + "}"
+        return r"\mathrm{" + name.replace("_", r"\_") + "}"
 
     def _needs_mul_brackets(self, factor: Expr, first: bool = False, last: bool = False) -> bool:
         if type(factor).__name__ in _FOLDS:
@@ -171,7 +171,7 @@ class _Text(_Notation, StrPrinter):  # type: ignore[misc]
 def latex(expression: Expr) -> str:
     formula, *definitions = _Latex().lines(expression)
     where = r" \quad\text{where}\quad " if definitions else ""
-    return str(formula) + where + r",\quad ".join(definitions)
+    return formula + where + r",\quad ".join(definitions)
 
 
 def text(expression: Expr) -> list[str]:
