@@ -90,19 +90,23 @@ def _leaf_shares(leaf: Ints, y: Floats, weights: Floats, shares: Floats) -> None
                 shares[node, k] /= totals[node]
 
 
+def training_targets(y: Vector, n: int, classifies: bool, to_regress: str) -> tuple[Floats, int]:
+    """y, and the number of classes, which is 0 for regression. `to_regress` is the way out."""
+    targets = validate.vector("y", y, n)
+    try:
+        return targets, validate.class_labels("y", targets)[1] if classifies else 0
+    except ValueError as error:
+        raise ValueError(f"{error} (for regression pass {to_regress})") from None
+
+
 def _training_data(
     X: Matrix, y: Vector, criterion: Criterion, sample_weight: Vector | None
 ) -> tuple[Floats, Floats, Floats, int]:
     """X, y, the weights, and the number of classes, which is 0 for regression."""
     validate.word("criterion", criterion, list(CRITERIA))
     rows = validate.matrix("X", X)
-    targets = validate.vector("y", y, len(rows))
-    classes = 0
-    if criterion != "squared_error":
-        try:
-            classes = validate.class_labels("y", targets)[1]
-        except ValueError as error:
-            raise ValueError(f"{error} (for regression pass criterion='squared_error')") from None
+    classifies = criterion != "squared_error"
+    targets, classes = training_targets(y, len(rows), classifies, "criterion='squared_error'")
     return rows, targets, validate.sample_weight(sample_weight, len(rows)), classes
 
 
