@@ -29,6 +29,8 @@ class Variable:
     """Makes an input optional, and says what leaving it out means."""
     padded: bool = False
     """Marks an output with places that mean nothing, and so may hold NaN."""
+    is_size: bool = False
+    """Marks an input that is itself a size, and so may give an output its length."""
 
     def within(self, domain: Domain) -> "Variable":
         return replace(self, domain=domain)
@@ -41,6 +43,8 @@ class Variable:
 
     @property
     def symbol(self) -> Expr:
+        if self.is_size:
+            return symbols.size(self.name, symbols.EXTENTS[self.name])
         make = symbols.array if self.shape else symbols.scalar
         return make(self.name, integer=self.domain.integer)
 
@@ -89,6 +93,11 @@ class Variable:
 
 def Scalar(name: str, *, domain: Domain = reals) -> Variable:
     return Variable(name, (), domain)
+
+
+def Size(size: Expr, *, domain: Domain) -> Variable:
+    """A size as an input of its own. The domain holds whole numbers from 1."""
+    return Variable(size.name, (), domain, is_size=True)
 
 
 def Vector(name: str, length: Any, *, domain: Domain = reals) -> Variable:
