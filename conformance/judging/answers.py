@@ -39,8 +39,8 @@ def _array(output: Variable, raw: object, sizes: dict[str, int]) -> Array:
         if axis.is_Symbol:  # a size that the answer chooses, such as a number of nodes
             sizes.setdefault(axis.name, length)
     shape = output.lengths(sizes)
-    # Some languages cannot tell a number from an array of one number.
-    if value.shape != shape and not value.size == np.prod(shape) == 1:
+    # Some languages cannot tell a number from an array of one number, and [] has no columns.
+    if value.shape != shape and not value.size == np.prod(shape) <= 1:
         raise Malformed(f"{output.name} should be {_describe(shape)}, not {_describe(value.shape)}")
     return value.reshape(shape)
 
