@@ -1,0 +1,1 @@
+"""Discrete AdaBoost, with the labels −1 and +1."""

@@ -1,0 +1,1 @@
+"""Random forests: bootstrap samples, fully grown trees, and their votes."""

@@ -1,0 +1,219 @@
+"""Tests of what the trees and the forest give the queries.
+
+All that is known of one tree is that it gives y to the rows that it drew.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcanon.spec.core.conditions import (
+    HELD,
+    OPEN,
+    Evidence,
+    Outcome,
+    broken,
+    compare,
+    whole_numbers,
+)
+from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.forest.bootstrap import copies
+from mlcanon.spec.forest.chance import LEVEL, in_bag, unlikely
+from mlcanon.spec.forest.formulas import average
+
+
+@dataclass(frozen=True)
+class Known:
+    """The queries that are training rows, without those whose copies in X differ in y."""
+
+    queries: np.ndarray[tuple[int, ...], np.dtype[np.intp]]
+    y: Array
+    rows: Array
+    """For each of them, 1 at its copies in X. No two of them share a copy."""
+
+
+def _same(left: Array, right: Array) -> Array:
+    table: Array = (left[:, None] == right).all(axis=2).astype(float)
+    return table
+
+
+def _conflicting(evidence: Evidence) -> Array:
+    X, y = evidence.inputs["X"], evidence.inputs["y"]
+    flags: Array = (_same(X, X) * (y[:, None] != y)).max(axis=1)
+    return flags
+
+
+def _known(evidence: Evidence, once_each: bool) -> Known:
+    rows = _same(evidence.inputs["query"], evidence.inputs["X"])
+    queries = np.flatnonzero(rows @ (1 - evidence.once(_conflicting)))
+    first = rows[queries].argmax(axis=1)
+    if once_each:
+        first, positions = np.unique(first, return_index=True)
+        queries = queries[positions]
+    return Known(queries, evidence.inputs["y"][first], rows[queries])
+
+
+def _drawn(evidence: Evidence) -> Array | None:
+    """Trees × known queries: 1 where the tree drew that row."""
+    table = evidence.once(copies)
+    return None if table is None else np.sign(table @ evidence.once(_known, False).rows.T)
+
+
+def _slack(evidence: Evidence) -> float:
+    """How far a mean of equal targets may be from their value. A label is exact."""
+    if "K" in evidence.inputs:
+        return 0.0
+    y, precision = evidence.inputs["y"], evidence.precision
+    size = np.abs(y - evidence.offsets.get("y", 0)).max()
+    return float(precision.reach * np.abs(y).max() + precision.tolerance * size)
+
+
+def _ballots(evidence: Evidence) -> Array | None:
+    """Trees × queries × classes: 1 at the class that is voted for. None without valid votes."""
+    if "votes" not in evidence.answer:
+        return None
+    table = evidence.answer["votes"][..., None] == np.arange(evidence.inputs["K"])
+    return table.astype(float) if table.any(axis=2).all() else None
+
+
+def _often_enough(evidence: Evidence, support: Array, least: float, miss: Array | float) -> Outcome:
+    """Whether `support` trees can be all that drew each known query.
+
+    `least` is the support that the worst answer shows. `miss` bounds the chance that a tree does
+    not give a query its y, where more is known than that it may not have drawn it.
+    """
+    known, trees = evidence.once(_known, True), evidence.inputs["trees"]
+    if not len(known.queries):
+        return OPEN
+    drawn = in_bag(known.rows.sum(axis=1), evidence.inputs["n"])
+    # One count for each query, and a last one for all of them.
+    chances = np.vstack([np.diag(np.maximum(drawn, 1 - miss)), drawn])
+
+    def rejected(counts: Array) -> int | None:
+        return unlikely(np.append(counts, counts.sum()), chances, trees, too_many=False)
+
+    if rejected(support) is None:
+        return OPEN if rejected(np.full(len(support), least)) is None else HELD
+    note = (
+        f"The values count the trees that give y to the queries {known.queries.tolist()}, which "
+        f"are training rows; the first is an upper bound. A right forest fails this test with a "
+        f"chance below {LEVEL:g}."
+    )
+    return broken(np.floor(support).astype(int), np.round(trees * chances.diagonal(), 1), note)
+
+
+def fully_grown(evidence: Evidence) -> Outcome:
+    votes, drawn = evidence.answer["votes"], evidence.once(_drawn)
+    if "K" in evidence.inputs and evidence.once(_ballots) is None:
+        return broken(whole_numbers(votes), f"labels from 0 to {evidence.inputs['K'] - 1}")
+    known = evidence.once(_known, drawn is None)
+    right = np.abs(votes[:, known.queries] - known.y) <= _slack(evidence)
+    if drawn is None:
+        return _often_enough(evidence, right.sum(axis=0), 0, 1.0)
+    for tree, position in np.argwhere(drawn * ~right):
+        query = known.queries[position]
+        note = f"Tree {tree} drew the row that is query {query}."
+        return broken(whole_numbers(votes[tree, query]), known.y[position], note)
+    return HELD if drawn.any() else OPEN
+
+
+def predictions(evidence: Evidence) -> Outcome:
+    got = evidence.answer["predictions"]
+    if "votes" in evidence.answer:
+        return compare(got, evidence.expect(average.value), evidence.precision.tolerance)
+    known, drawn = evidence.once(_known, False), evidence.once(_drawn)
+    if drawn is not None:
+        for position in np.flatnonzero(drawn.all(axis=0)):
+            if abs(got[query := known.queries[position]] - known.y[position]) > _slack(evidence):
+                note = f"Every tree drew the row that is query {query}."
+                return broken(got[query], known.y[position], note)
+    return OPEN
+
+
+def _mixed_leaves(evidence: Evidence, ballots: Array) -> tuple[Array, Array]:
+    """Bounds on the class shares of each tree's leaf, where equal rows differ in their labels."""
+    X, y, classes = (evidence.inputs[name] for name in ("X", "y", "K"))
+    table, conflicting = evidence.once(copies), evidence.once(_conflicting)
+    low, high = ballots.copy(), ballots.copy()
+    for group in np.unique(_same(X, X)[conflicting > 0], axis=0):
+        members = group[:, None] * np.eye(classes)[y]
+        if table is None:
+            present = members.max(axis=0)
+            possible = (ballots @ present)[..., None] > 0
+            low = np.where(possible, np.minimum(low, ballots / present.sum()), low)
+            high = np.where(possible, np.maximum(high, present / 2), high)
+            continue
+        weights = (table @ members)[:, None]
+        shares = weights / np.maximum(weights.sum(axis=2, keepdims=True), 1)
+        is_mode = (weights == weights.max(axis=2, keepdims=True)) & (weights > 0)
+        possible = (ballots * is_mode).any(axis=2, keepdims=True)
+        low = np.where(possible, np.minimum(low, shares), low)
+        high = np.where(possible, np.maximum(high, shares), high)
+    return low, high
+
+
+def _shares(evidence: Evidence, soft: bool) -> tuple[Array, Array]:
+    """The least and the greatest share that each class can have for each query."""
+    inputs = evidence.inputs
+    if (ballots := evidence.once(_ballots)) is not None:
+        low, high = _mixed_leaves(evidence, ballots) if soft else (ballots, ballots)
+        return low.mean(axis=0), high.mean(axis=0)
+    low = np.zeros((inputs["m"], inputs["K"]))
+    if (drawn := evidence.once(_drawn)) is not None:
+        known = evidence.once(_known, False)
+        low[known.queries, known.y] = drawn.mean(axis=0)
+    return low, 1 - (low.sum(axis=1, keepdims=True) - low)
+
+
+def probabilities(soft: bool, evidence: Evidence) -> Outcome:
+    got, trees = evidence.answer["probabilities"], evidence.inputs["trees"]
+    slack = evidence.precision.reach + evidence.precision.tolerance
+    low, high = evidence.once(_shares, soft)
+    if ((got < low - slack) | (got > high + slack)).any():
+        note = "" if np.array_equal(low, high) else "These are the nearest shares that can be."
+        return broken(got, np.clip(got, low, high), note)
+    if (np.abs(got.sum(axis=1) - 1) > slack * got.shape[1]).any():
+        return broken(got.sum(axis=1), np.ones(len(got)), "The values are the rows' sums.")
+    if evidence.once(_ballots) is not None:
+        return HELD
+    nearest = np.round(got * trees) / trees
+    if not (soft and evidence.once(_conflicting).any()) and (np.abs(got - nearest) > slack).any():
+        return broken(got, nearest, f"A share of {trees} votes is a multiple of 1/{trees}.")
+    known = evidence.once(_known, True)
+    return _often_enough(evidence, trees * (got[known.queries, known.y] + slack), 0, 1.0)
+
+
+def _miss_inside_a_class(evidence: Evidence) -> Array | float:
+    """The chance that a tree draws no classmate on some side of a known query, at most.
+
+    It bounds the chance of a wrong vote only where the classes are widely separated: along each
+    feature that varies, every gap between two classes is wider than any class. A tree is taken
+    not to cut through the rows that it drew of such a class, as no best split does.
+    """
+    X, y, classes = (evidence.inputs[name] for name in ("X", "y", "K"))
+    X = X[:, np.ptp(X, axis=0) > 0]
+    starts, ends = (
+        np.array([end(X[y == k], 0) for k in range(classes)]) for end in (np.min, np.max)
+    )
+    gaps = np.sort(starts, axis=0)[1:] - np.sort(ends, axis=0)[:-1]
+    if not X.size or not (gaps > (ends - starts).max(axis=0)).all():
+        return 1.0
+    known = evidence.once(_known, True)
+    points, mates = X[known.rows.argmax(axis=1)][:, None], (known.y[:, None] == y)[..., None]
+    sides = np.hstack([(mates & side).sum(axis=1) for side in (points >= X, points <= X)])
+    miss: Array = (1 - in_bag(sides, len(X))).sum(axis=1)
+    return miss
+
+
+def labels(soft: bool, evidence: Evidence) -> Outcome:
+    got, trees = evidence.answer["labels"], evidence.inputs["trees"]
+    low, high = evidence.once(_shares, soft)
+    right = high >= low.max(axis=1, keepdims=True) - evidence.precision.reach
+    if not (right & (got[:, None] == np.arange(right.shape[1]))).any(axis=1).all():
+        return broken(whole_numbers(got), low.argmax(axis=1))
+    if evidence.once(_ballots) is not None or evidence.once(copies) is not None:
+        return OPEN if right.all() else HELD
+    # A class that does not win has at most half of the votes.
+    known = evidence.once(_known, True)
+    support = np.where(got[known.queries] == known.y, trees, trees // 2)
+    return _often_enough(evidence, support, trees // 2, evidence.once(_miss_inside_a_class))
