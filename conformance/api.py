@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
@@ -15,16 +15,13 @@ from mlcanon.conformance.cases.classes import GIVEN
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import require_writable
+from mlcanon.conformance.jobs import Plan, in_parallel
 from mlcanon.conformance.judging.examination import Examination, entry_for
-from mlcanon.conformance.judging.run import run
 from mlcanon.conformance.report import Report, Result
 from mlcanon.conformance.targets import resolve
 from mlcanon.conformance.transport._values import from_json
-from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
-from mlcanon.conformance.transport.session import Session
+from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply, to_json
 from mlcanon.spec.core.variables import suggestion
-
-_FIRST_CASE = 5  # times the timeout, since it may have to compile
 
 
 def matching(ids: Iterable[str], patterns: Sequence[str], owner: str) -> list[str]:
@@ -43,6 +40,33 @@ def matching(ids: Iterable[str], patterns: Sequence[str], owner: str) -> list[st
     return [id for id in known if id in chosen]
 
 
+def _run(
+    plan: Plan,
+    patterns: Sequence[str],
+    jobs: int,
+    progress: Callable[[int, int], object] | None,
+) -> tuple[Handshake, list[Result]]:
+    with ExitStack() as stack:
+        session = stack.enter_context(plan.start())
+        offers = list(session.handshake.offers)
+        for offer in offers:
+            entry_for(offer)  # every slip in the adapter is told before any case is run
+        ids = matching((offer.id for offer in offers), patterns, "the target's ids")
+        offers = [offer for offer in offers if offer.id in ids]
+        if not offers:
+            raise UsageError("the target implements nothing: `mlcanon list` shows the ids to offer")
+        finishing = (plan.result(session, offer) for offer in offers)
+        if min(jobs, len(offers)) > 1:
+            session.close()
+            finishing = stack.enter_context(closing(in_parallel(plan, offers, jobs)))
+        done = {}
+        for result in finishing:
+            done[result.id, result.label] = result
+            if progress:
+                progress(len(done), len(offers))
+    return session.handshake, [done[offer.id, offer.label] for offer in offers]
+
+
 def check(
     target: str | os.PathLike[str] | Sequence[str],
     *,
@@ -51,19 +75,21 @@ def check(
     cases: int | None = None,
     strict: bool = False,
     timeout: float | None = None,
+    jobs: int = 1,
     python: str | os.PathLike[str] | None = None,
     baseline: str | os.PathLike[str] | None = None,
     update_baseline: bool = False,
-    progress: Callable[[str, int, int], object] | None = None,
+    progress: Callable[[int, int], object] | None = None,
 ) -> Report:
     """Run a bundled target by its name, an adapter by its path, or a command given as a list.
 
-    The options are those of `mlcanon check`. `progress` is called before each implementation with
-    its id, how many are done and how many there are. Raises UsageError where the command would
-    exit with 2.
+    The options are those of `mlcanon check`. With several `jobs`, a calling script needs the
+    usual `if __name__ == "__main__"` guard. `progress` is told how many implementations are done,
+    and of how many. Raises UsageError where the command would exit with 2.
     """
-    if cases is not None and cases < 1:
-        raise UsageError(f"--cases must be at least 1, not {cases}")
+    for name, count in (("cases", cases), ("jobs", jobs)):
+        if count is not None and count < 1:
+            raise UsageError(f"--{name} must be at least 1, not {count}")
     chosen = resolve(target, None if python is None else os.fspath(python))
     path = chosen.baseline if baseline is None else Path(baseline)
     if update_baseline:
@@ -73,22 +99,8 @@ def check(
     is_new = path is None or (update_baseline and not path.exists())
     known = baselines.Baseline() if path is None or is_new else baselines.read(path)
 
-    seconds = chosen.timeout if timeout is None else timeout
-    results = []
-    with Session(chosen.command, seconds, _FIRST_CASE * seconds) as session:
-        handshake = session.handshake
-        for offer in handshake.offers:
-            entry_for(offer)  # every slip in the adapter is told before any case is run
-        patterns = [only] if isinstance(only, str) else only
-        ids = matching((offer.id for offer in handshake.offers), patterns, "the target's ids")
-        offers = [offer for offer in handshake.offers if offer.id in ids]
-        if not offers:
-            raise UsageError("the target implements nothing: `mlcanon list` shows the ids to offer")
-        for done, offer in enumerate(offers):
-            if progress:
-                progress(offer.id, done, len(offers))
-            mark = partial(known.mark, offer.id, offer.label)
-            results.append(run(offer, partial(session.ask, offer), seed, cases, mark))
+    plan = Plan(chosen.command, chosen.timeout if timeout is None else timeout, seed, cases, known)
+    handshake, results = _run(plan, [only] if isinstance(only, str) else only, jobs, progress)
 
     report = Report(
         mlcanon=version("mlcanon"),

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.markup import escape
 
 from mlcanon.conformance import api
 from mlcanon.conformance.cli import pages, verdicts
 from mlcanon.conformance.cli.text import Page, printable
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import require_writable, write_json
+from mlcanon.conformance.targets import default_jobs
 from mlcanon.conformance.transport.protocol import to_json
 from mlcanon.spec import Formula, Law, entries
 from mlcanon.spec.core.variables import suggestion
@@ -64,6 +64,7 @@ def check(
         bool, typer.Option("--strict", help="Also fail on imprecise answers and gone findings.")
     ] = False,
     timeout: Annotated[float | None, _option("SECONDS", "For one case; 10 by default.")] = None,
+    jobs: Annotated[int | None, _option("N", "Copies of the target to run at once.")] = None,
     python: Annotated[str | None, _option("PATH", "The interpreter for the adapter.")] = None,
     baseline: Annotated[Path | None, _option("FILE", "Known findings, which do not fail.")] = None,
     update_baseline: Annotated[
@@ -83,7 +84,7 @@ def check(
         require_writable(json_file, "report")
         if baseline and json_file.resolve() == baseline.resolve():
             raise UsageError("--json would overwrite the baseline: give the report another file")
-    with Page(stderr=True).console.status("Starting the target") as status:
+    with Page(stderr=True).console.status("Checking") as status:
         report = api.check(
             command if target is None else target,
             only=only or (),
@@ -91,10 +92,11 @@ def check(
             cases=cases,
             strict=strict,
             timeout=timeout,
+            jobs=default_jobs(target) if jobs is None else jobs,
             python=python,
             baseline=baseline,
             update_baseline=update_baseline,
-            progress=lambda id, done, total: status.update(escape(f"{done}/{total}  {id}")),
+            progress=lambda done, total: status.update(f"Checked {done} of {total}"),
         )
     given = {"--seed": seed or None, "--cases": cases, "--timeout": timeout, "--python": python}
     options = [str(part) for pair in given.items() if pair[1] is not None for part in pair]

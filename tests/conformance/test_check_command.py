@@ -87,6 +87,23 @@ def test_only_takes_ids_globs_and_families(mlcanon):
     assert mlcanon("check", adapter, "--only", "tree", "--cases", 2).code == 1
 
 
+def test_results_depend_neither_on_jobs_nor_on_what_else_runs(mlcanon):
+    adapter = mlcanon.adapter(entropy="0", gini=TWO_CLASS, misclassification="1 - p.max()")
+    _, alone = mlcanon.results(adapter)
+    _, together = mlcanon.results(adapter, "--jobs", 2)
+    assert list(together.items()) == list(alone.items())
+    assert mlcanon.results(adapter, "--only", "tree.gini")[1] == {"tree.gini": alone["tree.gini"]}
+
+
+def test_a_usage_error_in_a_job_reaches_the_user(mlcanon):
+    adapter = mlcanon.file("""
+        implements("tree.gini")(lambda p: 0)
+        implements("lda.fit")(lambda X: {"lables": 0})
+    """)
+    run = mlcanon("check", adapter, "--jobs", 2)
+    assert (run.code, "Did you mean labels?" in run.err) == (2, True)
+
+
 def test_any_program_can_be_the_target(mlcanon):
     program = """if True:
         import json, sys
@@ -157,9 +174,12 @@ def is_running(pid):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
-def test_ctrl_c_ends_the_target_and_its_children(mlcanon):
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_ctrl_c_ends_the_target_and_its_children(mlcanon, jobs):
     mlcanon.file("""
         import subprocess
+
+        implements("tree.entropy")(lambda p: 0)
 
         @implements("tree.gini")
         def gini(p):
@@ -170,7 +190,7 @@ def test_ctrl_c_ends_the_target_and_its_children(mlcanon):
             time.sleep(600)
     """)
     with subprocess.Popen(
-        [*COMMAND, "check", "adapter.py"],
+        [*COMMAND, "check", "adapter.py", "--jobs", jobs],
         stderr=subprocess.PIPE,
         # A background job inherits an ignored SIGINT.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
