@@ -82,20 +82,24 @@ def _plain(value: object) -> Json:
 class Examination:
     def __init__(self, offer: Offer) -> None:
         self.offer, self.entry = offer, entry_for(offer)
-        iterative = self.entry.iterative
-        self._precision = Precision.of(offer.dtype, iterative=iterative, tolerance=offer.tolerance)
         self.trials: list[Trial] = []
         self._explanations: dict[str, Explanation | None] = {}
 
+    def _assess(
+        self, case: Case, reply: Reply, variants: tuple[str, ...], only: str | None = None
+    ) -> Assessment:
+        offer, iterative = self.offer, self.entry.is_iterative(case.values)
+        precision = Precision.of(offer.dtype, iterative=iterative, tolerance=offer.tolerance)
+        return assess(self.entry, case, reply, precision, variants, only)
+
     def add(self, case: Case, reply: Reply) -> None:
-        assessment = assess(self.entry, case, reply, self._precision, self.offer.conventions)
-        self.trials.append(Trial(case, reply, assessment))
+        self.trials.append(Trial(case, reply, self._assess(case, reply, self.offer.conventions)))
 
     def failure(
         self, check: str, case: Case, reply: Reply, variants: tuple[str, ...] | None = None
     ) -> Failure | None:
         variants = self.offer.conventions if variants is None else variants
-        return assess(self.entry, case, reply, self._precision, variants, check).failures.get(check)
+        return self._assess(case, reply, variants, check).failures.get(check)
 
     def _explanation(self, check: str) -> Explanation | None:
         if check not in self._explanations:
@@ -110,7 +114,7 @@ class Examination:
             before = trial.assessment.failures
             if check not in before:
                 return True
-            after = assess(self.entry, trial.case, trial.reply, self._precision, variants).failures
+            after = self._assess(trial.case, trial.reply, variants).failures
             return all(name in before for name, one in after.items() if _is_grave(one))
 
         ordinary = [trial for trial in self.trials if not trial.case.input_class.hard]

@@ -13,10 +13,11 @@ import sympy
 from flint import arb
 from sympy import Expr
 from sympy.core.relational import Relational
+from sympy.core.symbol import Str
 
 from mlcanon.spec.core import nodes
 from mlcanon.spec.core.arithmetic import ONE, ZERO, Exact, Memo
-from mlcanon.spec.core.rewrite import free
+from mlcanon.spec.core.rewrite import free, parts, substitute
 
 Compiled = Callable[[Exact, Mapping[str, Any]], Any]
 Scope = frozenset[Expr]
@@ -125,6 +126,8 @@ class _Writer:
             if is_whole(top) and is_whole(bottom):
                 return f"({self.code(top, scope)} // {self.code(bottom, scope)})"
             return f"R.floor({self.ball(args[0], scope)})"
+        if isinstance(expression, nodes.Between):
+            return f"{self.ball(args[0], scope)}.max({self.ball(args[1], scope)}.min(ZERO))"
         if isinstance(expression, nodes.XLogY):
             return f"R.xlogy({self.ball(args[0], scope)}, {self.ball(args[1], scope)})"
         if isinstance(expression, nodes.Inverse):
@@ -220,9 +223,21 @@ class _Writer:
         return f"(R.rounded({ball}) ** {self.ball(exponent, scope)})"
 
 
+def _by_word(expression: Expr, word: Expr) -> Compiled:
+    """Each word's form is compiled by itself, when it is first needed."""
+
+    @cache
+    def form(chosen: str) -> Compiled:
+        return compiled(substitute(expression, {word: Str(chosen)}))
+
+    return lambda arithmetic, values: form(values[word.name])(arithmetic, values)
+
+
 @cache
 def compiled(expression: Expr) -> Compiled:
     """A function that gives a ball, an integer, or nested lists of them."""
+    if cases := parts(expression, nodes.Cases):
+        return _by_word(expression, min((one.word for one in cases), key=str))
     writer = _Writer()
     result = writer.code(expression, frozenset())
     lines = ["add = R.add"]

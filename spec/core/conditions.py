@@ -8,8 +8,9 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.nodes import ArgMax, Each, MaxOver, Sign
+from mlcanon.spec.core.nodes import ArgMax, Between, Each, MaxOver, Sign
 from mlcanon.spec.core.oracle import Array, Values
+from mlcanon.spec.core.rewrite import at_end, parts
 from mlcanon.spec.core.symbols import index
 from mlcanon.spec.core.tolerance import Expected, Precision
 
@@ -106,12 +107,35 @@ def equals(output: str, statement: str, expression: Expr, *, shares: bool = Fals
     """
     if is_choice(expression):
         return _chooses(output, statement, expression)
+    if parts(expression, Between):
+        return _lies_between(output, statement, expression)
 
     def test(evidence: Evidence) -> Outcome:
         precision = evidence.precision
         floor = precision.reach if shares else 0.0
         expected = evidence.expect(expression)
         return compare(evidence.answer[output], expected, precision.tolerance, floor)
+
+    return Condition(output, statement, (output,), test, sharp=True)
+
+
+def _lies_between(output: str, statement: str, expression: Expr) -> Condition:
+    """The tolerance rule, for each element's distance from its interval."""
+    forms = at_end(expression, 0), at_end(expression, 1)
+
+    def test(evidence: Evidence) -> Outcome:
+        got, tolerance = evidence.answer[output], evidence.precision.tolerance
+        first, second = map(evidence.expect, forms)
+        low, high = np.minimum(first.value, second.value), np.maximum(first.value, second.value)
+        nearest = np.clip(got, low, high)
+        error = np.abs(got - nearest)
+        slack = tolerance and tolerance * max(first.size, second.size)
+        for allowance in map(np.maximum, first.allowances(), second.allowances()):
+            if (error <= allowance + slack).all():
+                swallowed = first.swallowed(allowance) and second.swallowed(allowance)
+                return OPEN if swallowed and error.any() else HELD
+        note = "Where an interval is right, its nearest value is shown." * bool((low < high).any())
+        return broken(got, nearest, note)
 
     return Condition(output, statement, (output,), test, sharp=True)
 

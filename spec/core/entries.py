@@ -7,15 +7,16 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 import sympy
 from sympy import Expr
+from sympy.core.symbol import Str
 
 from mlcanon.spec.core import printing, registry
 from mlcanon.spec.core.arithmetic import Undecided
 from mlcanon.spec.core.conditions import Condition, choices, equals, is_choice, parallel
 from mlcanon.spec.core.domains import reals
 from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.nodes import Each
+from mlcanon.spec.core.nodes import Cases, Each
 from mlcanon.spec.core.oracle import Array, Values, evaluate
-from mlcanon.spec.core.rewrite import free, substitute
+from mlcanon.spec.core.rewrite import free, parts, substitute
 from mlcanon.spec.core.variables import Variable, bind, sizes_of
 
 Builder = Callable[[dict[str, Any], Draw], None]
@@ -68,7 +69,6 @@ class Judged:
 
     kind: ClassVar[str]
     outputs: tuple[Variable, ...]
-    iterative = False
 
     def __init__(
         self,
@@ -95,6 +95,10 @@ class Judged:
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id}: {self.title}>"
+
+    def is_iterative(self, values: Values) -> bool:
+        """Whether an answer to these inputs is held to a solver's tolerance."""
+        return False
 
     def variant(self, name: str) -> Variant:
         return {**self.mistakes, **self.conventions}[name]
@@ -143,9 +147,13 @@ class Formula(Judged):
         self.value = value
         self.outputs = (Variable("value", tuple(getattr(value, "shape", ())), reals),)
         known = {*(variable.name for variable in inputs), *sizes_of(inputs)}
+        words = {variable.name: variable.domain.words for variable in inputs}
         for form in (value, *(mistakes or {}).values(), *(conventions or {}).values()):
             if stray := {symbol.name for symbol in free(form)} - known:
                 raise ValueError(f"{id} uses {sorted(stray)}, which are not among its inputs")
+            for cases in parts(form, Cases):
+                if set(cases.branches) != set(words.get(cases.word.name, ())):
+                    raise ValueError(f"{id} must have one case for each word of {cases.word}")
         rule = parallel if up_to_scale else equals
         super().__init__(
             id,
@@ -175,6 +183,7 @@ class Formula(Judged):
     ) -> float | np.ndarray[tuple[int, ...], np.dtype[np.float64 | np.int64]]:
         """The correctly rounded float64 value; among tied labels, the smallest.
 
+        Where every value in an interval is right, as at a kink, it is the one nearest 0.
         Raises ValueError for an input outside the formula's domain.
         """
         values = self.bind(inputs)
@@ -188,12 +197,19 @@ class Formula(Judged):
         return result if result.ndim else float(result)
 
     def of(self, **arguments: Any) -> Expr:
-        """The value with inputs or sizes replaced, to build other formulas from."""
+        """The value with inputs or sizes replaced, to build other formulas from.
+
+        A word, as in `of(loss="log_loss")`, leaves that case alone.
+        """
         by_name = {variable.name: variable for variable in self.inputs}
         replacements = {}
         for name, argument in arguments.items():
             if name not in by_name and name not in sizes_of(self.inputs):
                 raise TypeError(f"{self.id} has no input or size {name}")
+            if isinstance(argument, str):
+                if name not in by_name or argument not in by_name[name].domain.words:
+                    raise ValueError(f"{self.id} has no word {argument!r} for {name}")
+                argument = Str(argument)
             replacements[name] = sympy.sympify(argument, strict=True)
             if name in by_name and by_name[name].shape:
                 for axis, length in zip(by_name[name].shape, argument.shape, strict=True):
@@ -212,7 +228,8 @@ class Problem(Judged):
     """An answer that is defined by conditions, and need not be unique.
 
     `conditions` takes the settings that variants change as keywords. `suits` keeps generated cases
-    to those that a sound solver can finish; a user's own data need not meet it.
+    to those that a sound solver can finish; a user's own data need not meet it. `iterative` may be
+    a function of the word inputs.
     """
 
     kind = "problem"
@@ -227,7 +244,7 @@ class Problem(Judged):
         conditions: Callable[..., Iterable[Condition]],
         assumptions: Sequence[str],
         cost: Cost,
-        iterative: bool = False,
+        iterative: bool | Callable[[Values], bool] = False,
         mistakes: Mapping[str, Variant] | None = None,
         conventions: Mapping[str, Variant] | None = None,
         requires: Sequence[Requirement] = (),
@@ -235,7 +252,10 @@ class Problem(Judged):
         suits: Callable[[Values], bool] | None = None,
         note: str = "",
     ) -> None:
-        self.outputs, self.iterative = tuple(outputs), iterative
+        self.outputs, self._iterative = tuple(outputs), iterative
         self.assumptions, self.cost = tuple(assumptions), cost
         variants = (mistakes or {}, conventions or {})
         super().__init__(id, title, inputs, conditions, *variants, requires, build, suits, note)
+
+    def is_iterative(self, values: Values) -> bool:
+        return self._iterative(values) if callable(self._iterative) else self._iterative

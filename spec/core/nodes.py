@@ -3,6 +3,7 @@
 A range is written as a bound: `Sum(p[k] ** 2, k < K)` sums over k = 0 … K − 1.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import sympy
@@ -117,6 +118,43 @@ class Indicator(Node):
 
 class XLogY(Node):
     """x·ln y, and 0 where x is 0."""
+
+
+class Cases(Node):
+    """A value for each word of an input: `Cases(loss, squared_error=…, absolute_error=…)`.
+
+    Once the input is replaced by a word, as `Formula.of` does, the node is that word's value.
+    """
+
+    def __new__(cls, word: Any, *pairs: Expr, **branches: Any) -> Expr:
+        pairs += tuple(Tuple(Str(name), value) for name, value in branches.items())
+        if isinstance(word, Str):
+            return {name.name: value for name, value in pairs}[word.name]
+        return super().__new__(cls, word, *pairs)
+
+    @property
+    def word(self) -> Expr:
+        return self.args[0]
+
+    @property
+    def branches(self) -> dict[str, Expr]:
+        return {name.name: value for name, value in self.args[1:]}
+
+    @property
+    def shape(self) -> tuple[Expr, ...]:
+        first = self.args[1][1]
+        return first.shape if isinstance(first, Node) else ()
+
+    def map(self, change: Callable[[Expr], Expr]) -> Expr:
+        return Cases(self.word, **{name: change(one) for name, one in self.branches.items()})
+
+
+class Between(Node):
+    """Any value from the first to the second, such as a subgradient at a kink.
+
+    Where one value is needed, it is the one nearest 0. An element of a formula may hold one such
+    node, as a term or a factor.
+    """
 
 
 def Is(left: Any, right: Any) -> Expr:

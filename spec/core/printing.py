@@ -69,6 +69,9 @@ class _Notation:
         positions = [self._print(one) for one in indexed.indices]
         return self.element(self._print(indexed.base.label), positions)
 
+    def _print_Between(self, node: Expr) -> str:
+        return f"[{self._print(node.args[0])}, {self._print(node.args[1])}]"
+
     def _range(self, limit: Expr, at_most: str) -> str:
         symbol, low, high = (self._print(part) for part in (limit[0], limit[1], limit[2] + 1))
         return f"{symbol} < {high}" if low == "0" else f"{low} {at_most} {symbol} < {high}"
@@ -116,6 +119,14 @@ class _Latex(_Notation, LatexPrinter):  # type: ignore[misc]
         ranges = r",\ ".join(self._range(limit, r"\le") for limit in each.limits)
         return rf"\left[{self._print(each.function)}\right]_{{{ranges}}}"
 
+    def _print_Cases(self, cases: Expr) -> str:
+        rows = [
+            rf"{self._print(value)} & \text{{if }} {self._print(cases.word)} = \mathrm{{{name}}}"
+            for word, value in cases.branches.items()
+            for name in [word.replace("_", r"\_")]
+        ]
+        return r"\begin{cases} " + r" \\ ".join(rows) + r" \end{cases}"
+
     def _print_Inverse(self, inverse: Inverse) -> str:
         return rf"\left({{{self._print(inverse.args[0])}}}^{{-1}}\right)"
 
@@ -156,6 +167,10 @@ class _Text(_Notation, StrPrinter):  # type: ignore[misc]
     def _print_Each(self, each: Expr) -> str:
         base = _plain_array(each)
         return f"[{self._loops(each)}]" if base is None else str(base.name)
+
+    def _print_Cases(self, cases: Expr) -> str:
+        rows = (f"{word}: {self._print(value)}" for word, value in cases.branches.items())
+        return f"by {cases.word} {{{'; '.join(rows)}}}"
 
     def _call(self, node: Expr) -> str:
         return f"{type(node).__name__.lower()}({self.stringify(node.args, ', ')})"

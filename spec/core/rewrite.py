@@ -24,6 +24,13 @@ def free(expression: Expr) -> frozenset[Expr]:
     return inner
 
 
+@cache
+def parts(expression: Expr, kind: type) -> frozenset[Expr]:
+    """The subexpressions of one kind."""
+    inner: frozenset[Expr] = frozenset().union(*(parts(arg, kind) for arg in expression.args))
+    return inner | {expression} if isinstance(expression, kind) else inner
+
+
 def rebuild(expression: Expr, args: list[Expr]) -> Expr:
     if isinstance(expression, sympy.Abs | sympy.Max | sympy.Min | Relational):
         return expression.func(*args, evaluate=False)
@@ -56,9 +63,29 @@ def substitute(expression: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
 
 
 @cache
+def at_end(expression: Expr, end: int) -> Expr:
+    """The expression with each `Between` at its first end, 0, or at its second, 1.
+
+    The two results bound every element, in either order. Raises TypeError where they might not.
+    """
+    if isinstance(expression, nodes.Between):
+        return expression.args[end]
+    if not parts(expression, nodes.Between):
+        return expression
+    if isinstance(expression, nodes.Cases):
+        return expression.map(lambda branch: at_end(branch, end))
+    holders = [arg for arg in expression.args if parts(arg, nodes.Between)]
+    if len(holders) > 1 or not isinstance(expression, sympy.Add | sympy.Mul | Each | At | Named):
+        raise TypeError(f"an element can hold one interval, as a term or a factor: {expression}")
+    return rebuild(expression, [at_end(arg, end) for arg in expression.args])
+
+
+@cache
 def largest_term(expression: Expr) -> Expr:
     """The size of the largest term when sums are multiplied out: the scale of what cancels."""
-    if isinstance(expression, sympy.Add | sympy.Max | sympy.Min):
+    if isinstance(expression, nodes.Cases):
+        return expression.map(largest_term)
+    if isinstance(expression, sympy.Add | sympy.Max | sympy.Min | nodes.Between):
         return Max(*map(largest_term, expression.args))
     if isinstance(expression, sympy.Sum | MaxOver | MinOver):
         return MaxOver(largest_term(expression.function), *expression.limits)

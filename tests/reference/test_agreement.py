@@ -32,7 +32,8 @@ def test_the_reference_is_within_16_units(id, hard, data):
     entry = entries[id]
     case = data.draw(whole_cases(entry, hard))
     reply = Reply("answer", from_json(to_json(solver(entry)(**case.inputs))))
-    precision = replace(Precision.of("float64", iterative=entry.iterative), units=UNITS)
+    iterative = entry.is_iterative(case.values)
+    precision = replace(Precision.of("float64", iterative=iterative), units=UNITS)
     assert assess(entry, case, reply, precision).failures == {}
 
 
