@@ -1,0 +1,186 @@
+"""The exact minimiser of a loss over constants, and along a direction."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints, Vector
+from mlcanon.reference.gboost._losses import ABSOLUTE, LOG, SQUARED, Loss, targets
+
+_EPS = 2.0**-52
+
+
+@dataclass(frozen=True)
+class Start:
+    """`initial` is the constant with the least loss."""
+
+    initial: float
+
+
+@dataclass(frozen=True)
+class Step:
+    """`step` is the multiple of h with the least loss."""
+
+    step: float
+
+
+def _in_own_unit(values: Floats) -> tuple[Floats, int]:
+    """The values over the power of two that brings the largest near 1, and its exponent."""
+    exponent = math.frexp(max(values.max(), -values.min()))[1]
+    return readonly(np.ldexp(values, -exponent)), exponent
+
+
+@kernel
+def _projection(gaps: Floats, h: Floats, weights: Floats) -> float:
+    """Σ w·h·gap / Σ w·h². A second pass mends the first one's rounding."""
+    step = 0.0
+    for _ in range(2):
+        along = length = 0.0
+        for i in range(len(h)):
+            along += weights[i] * h[i] * (gaps[i] - step * h[i])
+            length += weights[i] * h[i] * h[i]
+        step += along / length
+    return step
+
+
+@kernel
+def _lower_median(order: Ints, masses: Floats) -> int:
+    """The first row in this order with no more mass after it than up to it.
+
+    The two ends walk inward, the lighter first, so that no mass is found by subtraction.
+    """
+    low, high = 0, len(order) - 1
+    below, above = masses[order[low]], masses[order[high]]
+    while low < high:
+        if below < above:
+            low += 1
+            below += masses[order[low]]
+        else:
+            high -= 1
+            above += masses[order[high]]
+    return int(order[low])
+
+
+@kernel
+def _log_pull(margins: Floats, speeds: Floats, masses: Floats, t: float) -> tuple[float, float]:
+    """ln Σ mass·σ(−margin − t·speed), and its derivative by t."""
+    shift = math.inf
+    for i in range(len(margins)):
+        shift = min(shift, margins[i] + t * speeds[i])
+    # Taking out exp(−shift) keeps the sum from underflowing where every margin is large.
+    shift = max(shift, 0.0)
+    factor = math.exp(-shift)
+    pull = change = 0.0
+    for i in range(len(margins)):
+        margin = margins[i] + t * speeds[i]
+        scaled = math.exp(-abs(margin - shift))
+        tail = scaled * factor
+        larger = 1 / (1 + tail)
+        term = masses[i] * larger * (scaled if margin >= 0 else 1.0)
+        pull += term
+        change -= term * speeds[i] * larger * (1.0 if margin >= 0 else tail)
+    return math.log(pull) - shift, change / pull
+
+
+def _balance(margins: Floats, speeds: Floats, masses: Floats) -> float:
+    """Where the rows that a step helps pull as hard as those that it harms.
+
+    Newton's method runs on the logarithm of the two pulls' ratio, which is nearly straight where
+    the slope itself decays exponentially. A bracket of the root keeps it safe.
+    """
+    sides = [np.flatnonzero(speeds > 0), np.flatnonzero(speeds < 0)]
+    if not all(map(len, sides)):
+        return math.inf if len(sides[0]) else -math.inf
+    helped, harmed = ((margins[rows], speeds[rows], masses[rows]) for rows in sides)
+    t, low, high, last = 0.0, -math.inf, math.inf, math.inf
+    while math.isfinite(t):
+        (forward, falls), (backward, rises) = _log_pull(*helped, t), _log_pull(*harmed, t)
+        excess, slope = forward - backward, rises - falls
+        if abs(excess) <= 4 * _EPS * (1 + abs(forward)):
+            break
+        low, high = (t, high) if excess > 0 else (low, t)
+        reach = 4 + 2 * abs(t)
+        move = math.copysign(reach if abs(excess) >= reach * slope else excess / slope, excess)
+        if abs(move) <= 2.0**-40 * abs(t) and abs(excess) < 2.0**-20:
+            return t + move
+        if math.isinf(high - low):
+            move = math.copysign(max(abs(move), 2 * _EPS * abs(t)), move)
+        elif not low < t + move < high or abs(move) > last / 2:
+            move = low / 2 + high / 2 - t
+            if not low < t + move < high:
+                break
+        t, last = t + move, abs(move)
+    return t
+
+
+def line_search(y: Floats, F: Floats, h: Floats, weights: Floats, kind: int) -> float:
+    """The least step with the least loss: 0 if h is 0, and ±∞ if the loss falls for ever."""
+    direction, exponent = _in_own_unit(h)
+    masses = _in_own_unit(weights)[0] * np.abs(direction)
+    moving = np.flatnonzero(masses)
+    if not len(moving):
+        return 0.0
+    with np.errstate(over="ignore"):
+        if kind == LOG:
+            signs = 2 * y[moving] - 1
+            step = _balance(signs * F[moving], signs * direction[moving], masses[moving])
+            return float(np.ldexp(step, -exponent))
+        gaps = y - F
+        if not np.isfinite(gaps).all():
+            return 2 * line_search(y / 2, F / 2, h, weights, kind)
+        if kind == ABSOLUTE:
+            kinks = gaps[moving] / h[moving]
+            return float(kinks[_lower_median(np.argsort(kinks), masses[moving])]) + 0.0
+        gaps, unit = _in_own_unit(gaps)
+        step = _projection(gaps, direction, _in_own_unit(weights)[0])
+        return float(np.ldexp(step, unit - exponent))
+
+
+@kernel
+def _log_odds(y: Floats, weights: Floats) -> float:
+    ones = zeros = 0.0
+    for i in range(len(y)):
+        ones += weights[i] * y[i]
+        zeros += weights[i] * (1 - y[i])
+    odds = ones / zeros
+    return math.log(odds) if 1e-300 < odds < 1e300 else math.log(ones) - math.log(zeros)
+
+
+def best_constant(y: Floats, weights: Floats, kind: int) -> float:
+    if kind in (SQUARED, ABSOLUTE):
+        return line_search(y, np.zeros(len(y)), np.ones(len(y)), weights, kind)
+    weights = _in_own_unit(weights)[0]
+    for label in (0, 1):
+        if not weights[y == label].any():
+            raise ValueError(
+                f"y must hold both 0 and 1 on rows with weight, but lacks {label}: "
+                "no finite constant minimises log_loss"
+            )
+    return _log_odds(readonly(y), weights)
+
+
+def initial(y: Vector, loss: Loss = "squared_error", sample_weight: Vector | None = None) -> Start:
+    """The constant with the least loss: the weighted mean, the lowest median or the log-odds.
+
+    Raises ValueError for invalid input, or for log_loss if a class has no weight.
+    """
+    values, kind = targets(y, loss)
+    return Start(best_constant(values, validate.sample_weight(sample_weight, len(values)), kind))
+
+
+def step_size(y: Vector, F: Vector, h: Vector, loss: Loss = "squared_error") -> Step:
+    """The real number that minimises the loss of F + step·h, up to rounding.
+
+    Of several it is the least, and it is 0 if h is 0. Raises ValueError for invalid input, or if
+    no finite step is best: for log_loss, if h has one class's sign wherever it is not 0.
+    """
+    values, kind = targets(y, loss)
+    scores, direction = validate.vector("F", F, len(values)), validate.vector("h", h, len(values))
+    step = line_search(values, scores, direction, np.ones(len(values)), kind)
+    if math.isinf(step):
+        raise ValueError("no finite step is best: the loss keeps falling along h")
+    return Step(step)
