@@ -1,0 +1,91 @@
+"""The losses of scores F, and the parts of one round."""
+
+from dataclasses import replace
+
+from sympy import Expr, exp, log
+
+from mlcanon.spec.core.domains import one_of, reals, targets, two_classes
+from mlcanon.spec.core.entries import Formula
+from mlcanon.spec.core.nodes import Abs, Between, Cases, Each, Indicator, Is, Sum
+from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.core.symbols import i, n
+from mlcanon.spec.core.variables import Scalar, Variable, Vector
+
+LOSSES = ("squared_error", "absolute_error", "log_loss")
+
+
+def classifies(values: Values) -> bool:
+    return bool(values["loss"] == "log_loss")
+
+
+def by_task(regression: Variable, classification: Variable) -> list[Variable]:
+    return [regression.only(lambda values: not classifies(values)), classification.only(classifies)]
+
+
+outcomes = replace(two_classes, text="0 or 1", contains=lambda value: set(value.tolist()) <= {0, 1})
+changes = reals.measured(1, "targets")
+
+word = Scalar("loss", domain=one_of(*LOSSES))
+y, F = Vector("y", n, domain=targets), Vector("F", n, domain=targets)
+h, step = Vector("h", n, domain=changes), Scalar("step")
+# Log-odds grow with the features, and no offset leaves their loss alone.
+scored = [*by_task(y, y.within(outcomes)), *by_task(F, F.within(reals.measured(1)))]
+
+# Losses
+
+gap = y[i] - F[i]
+cross_entropy = log(1 + exp(F[i])) - y[i] * F[i]
+
+
+def total(squared: Expr = gap**2 / 2, logistic: Expr = cross_entropy) -> Expr:
+    of_row = Cases(word, squared_error=squared, absolute_error=Abs(gap), log_loss=logistic)
+    return Sum(of_row, i < n)
+
+
+loss = Formula(
+    "gboost.loss",
+    "Total loss of the scores F, which for log_loss are log-odds",
+    inputs=[*scored, word],
+    value=total(),
+    conventions={"mean": total() / n, "no half": total(gap**2), "mean, no half": total(gap**2) / n},
+    mistakes={"labels taken for signs": total(logistic=log(1 + exp(-y[i] * F[i])))},
+)
+
+sign = Indicator(y[i] > F[i]) - Indicator(y[i] < F[i]) + Is(y[i], F[i]) * Between(-1, 1)
+
+
+def descent(squared: Expr = gap) -> Expr:
+    surprise = y[i] - 1 / (1 + exp(-F[i]))
+    return Cases(word, squared_error=squared, absolute_error=sign, log_loss=surprise)
+
+
+residuals = Formula(
+    "gboost.residuals",
+    "Minus the loss's derivative by each score",
+    inputs=[*scored, word],
+    value=Each(descent(), i < n),
+    conventions={"no half": Each(descent(2 * gap), i < n)},
+    mistakes={"sign lost": Each(-descent(), i < n), "y - F for every loss": Each(gap, i < n)},
+    note="At the kink of absolute_error every subgradient is right.",
+)
+
+# One round
+
+wanted = Vector("residuals", n, domain=changes)
+misfit = Sum((wanted[i] - h[i]) ** 2, i < n)
+
+learner_objective = Formula(
+    "gboost.learner_objective",
+    "What a round's learner h minimises, whatever the loss is",
+    inputs=[wanted, h],
+    value=misfit,
+    conventions={"mean": misfit / n, "halved": misfit / 2},
+)
+
+update = Formula(
+    "gboost.update",
+    "The scores after a step along h",
+    inputs=[F, h, step],
+    value=Each(F[i] + step * h[i], i < n),
+    mistakes={"step subtracted": Each(F[i] - step * h[i], i < n)},
+)

@@ -1,0 +1,136 @@
+"""A case's loss where the scores are known only within spans, and its minimisers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mlcanon.spec.core.conditions import Evidence
+from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.gboost.spans import ANYTHING, Span, exactly
+
+_GRID = 32
+
+
+def sigmoid(F: Any) -> Any:
+    return 1 / (1 + np.exp(-F))
+
+
+def _rank(value: float) -> int:
+    """The place of a float among all floats. Infinity counts as a very large one."""
+    return int(np.float64(min(abs(value), 1e300)).view(np.int64)) * (1 if value > 0 else -1)
+
+
+def _advance(ruled_out: Callable[[Array], Any], start: float, stop: float, finest: int) -> float:
+    """Move from start toward stop as far as a step that is ruled out: past stop, if that is.
+
+    The search is over the floats' ranks, so that it needs no scale.
+    """
+    near, far, found = _rank(start), _rank(stop), start
+    while True:
+        ranks = np.array([near + (far - near) * part // _GRID for part in range(_GRID + 1)])
+        steps = np.copysign(np.abs(ranks).view(np.float64), ranks)
+        hits = np.flatnonzero(ruled_out(steps[:, None]))
+        if not len(hits):
+            return found
+        if hits[-1] == _GRID:
+            return np.nan
+        near, far, found = int(ranks[hits[-1]]), int(ranks[hits[-1] + 1]), float(steps[hits[-1]])
+        if abs(far - near) <= finest:
+            return found
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The weighted loss of some rows."""
+
+    loss: str
+    y: Array
+    weights: Array
+    precision: Precision
+    size: float
+    """The scale of a score, without the case's offset."""
+    noise: float
+    """How far rounding can move a score, beyond the part that is relative to it."""
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Objective":
+        inputs, precision = evidence.inputs, evidence.precision
+        y = inputs["y"].astype(np.float64)
+        weights = inputs.get("sample_weight", np.ones(len(y)))
+        largest = size = 1.0
+        if inputs["loss"] != "log_loss":
+            scores = np.append(y[weights > 0], inputs.get("F", []))
+            largest = float(np.abs(scores).max())
+            size = float(np.abs(scores - evidence.offsets.get("y", 0)).max()) or 1.0
+        noise = precision.reach * largest + precision.units * float(np.finfo(precision.dtype).tiny)
+        return cls(inputs["loss"], y, weights / weights.max(), precision, size, noise)
+
+    def __getitem__(self, rows: Any) -> "Objective":
+        return replace(self, y=self.y[rows], weights=self.weights[rows])
+
+    def rounded(self, F: Span) -> Span:
+        return F.widened(self.noise, self.precision.reach)
+
+    def tolerated(self, F: Span) -> Span:
+        tolerance = self.precision.tolerance
+        relative = tolerance if self.loss == "log_loss" else 0.0
+        return self.rounded(F).widened(tolerance * self.size, relative)
+
+    def mean(self, values: Span) -> Span:
+        shares = self.weights / self.weights.sum()
+        return Span(values.low @ shares, values.high @ shares)
+
+    def residuals(self, F: Span) -> Span:
+        """`gboost.residuals`, which never rises with F."""
+        y, reach = self.y, self.precision.reach
+        if self.loss == "squared_error":
+            return exactly(y) - F
+        if self.loss == "absolute_error":
+            return Span(2.0 * (y > F.high) - 1, 1 - 2.0 * (y < F.low)).widened(reach)
+        return Span(y - sigmoid(F.high), y - sigmoid(F.low)).widened(reach)
+
+    def descent(self, F: Span, h: Span, step: Any) -> Span:
+        """How fast the loss falls at F + step·h, up to a positive factor."""
+        terms = h * self.residuals(F + exactly(step) * h)
+        return self.mean(terms.widened(0, self.precision.reach + self.precision.tolerance))
+
+    def best_steps(self, F: Span, h: Span, within: Span = ANYTHING) -> Span:
+        """Bounds on the steps along h that minimise the loss. They may be empty.
+
+        The loss is convex, so where it surely falls, every best step is larger.
+        """
+        finest = int(2**49 * (self.precision.reach + self.precision.tolerance))
+        low, high = within.low, within.high
+        return Span(
+            _advance(lambda steps: self.descent(F, h, steps).low > 0, low, high, finest),
+            _advance(lambda steps: self.descent(F, h, steps).high < 0, high, low, finest),
+        )
+
+    def medians(self, values: Span) -> Span:
+        """From the lowest weighted median of the low ends to the highest of the high ends."""
+
+        def lowest(ends: Array) -> Any:
+            order = np.argsort(ends)
+            below = np.cumsum(self.weights[order])
+            return ends[order[np.argmax(below >= below[-1] * (0.5 - self.precision.reach))]]
+
+        return Span(lowest(values.low), -lowest(-values.high))
+
+    def best_constants(self, F: Span) -> Span:
+        """The constants that minimise the loss when they are added to F."""
+        if self.loss == "log_loss":
+            return self.best_steps(F, exactly(1.0))
+        gaps = exactly(self.y) - F
+        return self.mean(gaps) if self.loss == "squared_error" else self.medians(gaps)
+
+    def newton_steps(self, F: Span) -> Span:
+        """For log_loss, the mean residual over the mean of σ(F)(1 − σ(F))."""
+        farthest, nearest = np.maximum(-F.low, F.high), np.clip(0, F.low, F.high)
+        bends = Span(*(sigmoid(end) * sigmoid(-end) for end in (farthest, nearest)))
+        bend = self.mean(bends).widened(self.precision.reach)
+        if bend.low <= 0:
+            return ANYTHING
+        return self.mean(self.residuals(F)) * Span(1 / bend.high, 1 / bend.low)

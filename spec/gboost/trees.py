@@ -1,0 +1,136 @@
+"""Every tree that might be right for residuals that are known only within spans."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from mlcanon.spec.core.conditions import Evidence
+from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.gboost.spans import NOTHING, Span, hull
+from mlcanon.spec.tree.splits import Rows, Split, node, root
+
+# A node with more ways to part its rows, or a level with more nodes, is not followed further.
+_MOST_PARTINGS, _MOST_NODES = 5, 64
+
+
+@dataclass
+class Place:
+    """A node of some right tree."""
+
+    reached: Any
+    """Which points, the rows of X and then the queries, may come here."""
+    value: Span | None = None
+    """What it gives them, if it may be a leaf or is not followed further."""
+    followed: bool = True
+    partings: set[tuple[Rows, Rows]] = field(default_factory=set)
+
+
+def _sides(evidence: Evidence, rows: Rows) -> Array:
+    return np.array([split.outcome for split in node(evidence, rows).splits], dtype=np.float64)
+
+
+def _best_splits(evidence: Evidence, rows: Rows, residuals: Span) -> tuple[list[Split], bool]:
+    """The splits that may gain most, and whether it may be that none gains."""
+    splits, own = node(evidence, rows).splits, residuals[list(rows)]
+    largest = max(-own.low.min(), own.high.max())
+    if not splits or not np.isfinite(largest):
+        return splits, True
+    middle, radius = (own.low / 2 + own.high / 2) / largest, own.width / 2 / largest
+    weights, sides = evidence.inputs["sample_weight"][list(rows)], evidence.once(_sides, rows)
+    shares = weights / weights.sum()
+    left, right = (1 - sides) * shares, sides * shares
+    on_left, on_right = left.sum(axis=1), right.sum(axis=1)
+    # The variance reduction is the product of the sides' shares and the squared gap of their means.
+    contrast = left / on_left[:, None] - right / on_right[:, None]
+    gap, doubt = np.abs(contrast @ middle), np.abs(contrast) @ radius
+    most = on_left * on_right * (gap + doubt) ** 2
+    sure = (on_left * on_right * np.maximum(gap - doubt, 0) ** 2).max()
+    precision = evidence.precision
+    bar = sure * (1 - precision.tolerance) - precision.reach * (shares @ middle**2)
+    return [split for split, gain in zip(splits, most, strict=True) if not gain < bar], bar <= 0
+
+
+def _inseparable(evidence: Evidence, rows: Rows) -> list[Rows]:
+    groups: dict[tuple[float, ...], Rows] = {}
+    for row in rows:
+        point = tuple(evidence.inputs["X"][row].tolist())
+        groups[point] = (*groups.get(point, ()), row)
+    return list(groups.values())
+
+
+def _multiples(value: Span, change: Span) -> Span:
+    """The γ ≥ 0 for which γ·value can lie at or below `change.high` and at or above its low end."""
+    low, high = 0.0, np.inf
+    for factor, limit in ((value.low, change.high), (-value.high, -change.low)):
+        if factor > 0:
+            high = min(high, limit / factor)
+        elif factor < 0:
+            low = max(low, limit / factor)
+        elif limit < 0:
+            return NOTHING
+    return Span(low, high)
+
+
+class Trees:
+    """The right trees of one round. `leaf_value` says what a leaf with some rows gives.
+
+    That value must lie between the values of any parts that the rows are divided into.
+    """
+
+    def __init__(
+        self, evidence: Evidence, residuals: Span, leaf_value: Callable[[Rows], Span]
+    ) -> None:
+        points = np.vstack([evidence.inputs["X"], evidence.inputs["query"]])
+        leaf_value = cache(leaf_value)
+        self._levels = [{root(evidence).rows: Place(np.ones(len(points), dtype=bool))}]
+        for depth, level in enumerate(self._levels):
+            below: dict[Rows, Place] = {}
+            for rows, place in level.items():
+                splits: list[Split] = []
+                may_end = depth >= evidence.inputs["max_depth"]
+                if not may_end:
+                    splits, may_end = _best_splits(evidence, rows, residuals)
+                partings = {(min(s.left, s.right), max(s.left, s.right)) for s in splits}
+                if len(partings) > _MOST_PARTINGS or (partings and len(below) > _MOST_NODES):
+                    place.value = hull(map(leaf_value, _inseparable(evidence, rows)))
+                    place.followed = False
+                    continue
+                place.value, place.partings = leaf_value(rows) if may_end else None, partings
+                for split in splits:
+                    x = points[:, split.feature]
+                    for child, goes in ((split.left, x < split.high), (split.right, x > split.low)):
+                        below.setdefault(child, Place(False)).reached |= place.reached & goes
+            if below:
+                self._levels.append(below)
+        ends = [place for level in self._levels for place in level.values() if place.value]
+        self._reached = np.array([place.reached for place in ends])
+        bounds = np.array([(one.value.low, one.value.high) for one in ends if one.value])
+        self._values = Span(bounds[:, :1], bounds[:, 1:])
+
+    @property
+    def outputs(self) -> Span:
+        """What some right tree gives each point."""
+        own = self._values.where(self._reached, NOTHING)
+        return Span(own.low.min(axis=0), own.high.max(axis=0))
+
+    def can_change(self, changes: Span, steps: Span) -> Any:
+        """For each point, whether a step times one of its leaves gives its change."""
+        return (self._reached & ~(self._values * steps & changes).empty).any(axis=0)
+
+    def steps_for(self, changes: Span) -> Span:
+        """Bounds on the steps at which one whole tree gives all the training rows their changes."""
+        below: dict[Rows, Span] = {}
+        for level in reversed(self._levels):
+            found = {}
+            for rows, place in level.items():
+                options = [below[left] & below[right] for left, right in place.partings]
+                own = changes[list(rows)]
+                common = Span(own.low.max(), own.high.min())
+                if place.value and not (place.followed and common.empty):
+                    options.append(_multiples(place.value, common))
+                found[rows] = hull(options)
+            below = found
+        return next(iter(below.values()))

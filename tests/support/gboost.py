@@ -1,0 +1,134 @@
+"""Sound gradient boosting in plain numpy, which takes every legal choice at random."""
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+
+def loss(y, F, loss):
+    y = y.astype(F.dtype)
+    if loss == "log_loss":
+        return (np.logaddexp(0, F) - y * F).sum()
+    return ((y - F) ** 2).sum() / 2 if loss == "squared_error" else np.abs(y - F).sum()
+
+
+def residuals(y, F, loss, *, kink=-0.7):
+    y = y.astype(F.dtype)
+    if loss == "absolute_error":
+        return np.where(y == F, kink, np.sign(y - F)).astype(F.dtype)
+    return y - (expit(F) if loss == "log_loss" else F)
+
+
+FORMULAS = {
+    "gboost.loss": loss,
+    "gboost.residuals": residuals,
+    "gboost.learner_objective": lambda residuals, h: ((residuals - h) ** 2).sum(),
+    "gboost.update": lambda F, h, step: F + step * h,
+}
+
+
+def best_step(y, F, h, weights, loss, end):
+    """`end` places the step in its interval, from 0 to 1."""
+    if not h.any():
+        return 0.0
+    if loss == "squared_error":
+        return (weights * h) @ (y - F) / ((weights * h) @ h)
+    if loss == "absolute_error":
+        moving = weights * h != 0
+        kinks = (y - F)[moving] / h[moving]
+        order = np.argsort(kinks)
+        below = np.cumsum(np.abs(weights * h)[moving][order])
+        low, high = (kinks[order[np.searchsorted(below, below[-1] / 2, s)]] for s in SIDES)
+        return low + end * (high - low)
+
+    def descent(step):
+        return float((weights * h) @ residuals(y, F + step * h, loss))
+
+    unit = far = 1 / float(np.abs(h).max())
+    while descent(far) > 0 or descent(-far) < 0:
+        far *= 4
+    return brentq(descent, -far, far, xtol=1e-8 * unit, maxiter=500)
+
+
+SIDES = ("left", "right")
+
+
+def initial(y, loss, sample_weight=None, *, end=0.3, dtype=np.float64):
+    y = y.astype(dtype) if y.dtype.kind == "i" else y
+    weights = np.ones_like(y) if sample_weight is None else sample_weight
+    if loss == "log_loss":
+        share = np.average(y, weights=weights)
+        return {"initial": np.log(share / (1 - share))}
+    return {"initial": best_step(y, 0 * y, np.ones_like(y), weights, loss, end)}
+
+
+def step_size(y, F, h, loss, *, end=0.8):
+    return {"step": best_step(y, F, h, np.ones_like(F), loss, end)}
+
+
+def leaves(points, wanted, weights, members, levels, random, eager):
+    """Masks of the points, of which the first are X. `eager` splits even at no gain."""
+    rows = np.flatnonzero(members[: len(weights)] & (weights > 0))
+    X, w, r = points[rows], weights[rows], wanted[rows]
+    cuts = [(f, low) for f, column in enumerate(X.T) for low in np.unique(column)[:-1]]
+    if not levels or not cuts:
+        return [members]
+    left = np.array([X[:, feature] <= low for feature, low in cuts])
+    gains = sum((side @ (w * r)) ** 2 / (side @ w) for side in (left, ~left))
+    if not eager and gains.max() <= (w @ r) ** 2 / w.sum():
+        return [members]
+    feature, low = cuts[random.choice(np.flatnonzero(gains == gains.max()))]
+    high = X[X[:, feature] > low, feature].min()
+    goes = points[:, feature] <= low if random.integers(2) else points[:, feature] < high
+    sides = (members & goes, members & ~goes)
+    below = (leaves(points, wanted, weights, side, levels - 1, random, eager) for side in sides)
+    return [leaf for found in below for leaf in found]
+
+
+def fit(
+    X,
+    y,
+    loss,
+    rounds,
+    max_depth,
+    rate,
+    query,
+    sample_weight=None,
+    *,
+    step="tree",
+    start=None,
+    follows=None,
+    seed=0,
+):
+    """`step` is tree, leaf, newton or none. `start` and `follows` are other losses, or a number."""
+    random, n, y = np.random.default_rng([seed, *X.shape, rounds]), len(y), y.astype(X.dtype)
+    weights = np.ones_like(y) if sample_weight is None else sample_weight
+    points = np.vstack([X, query])
+
+    def anywhere():
+        return float(random.choice([0, 1, random.random()]))
+
+    first = 0 if start == 0 else initial(y, start or loss, weights, end=anywhere())["initial"]
+    F, stages = np.full(len(points), first, X.dtype), []
+    for _ in range(rounds):
+        wanted, h = residuals(y, F[:n], follows or loss, kink=2 * anywhere() - 1), 0 * F
+        everyone, eager = np.ones(len(points), bool), random.integers(2)
+        for leaf in leaves(points, wanted, weights, everyone, max_depth, random, eager):
+            own = weights * leaf[:n]
+            if step in ("tree", "none"):
+                h[leaf] = own @ wanted / own.sum()
+            elif (step, loss) == ("newton", "log_loss"):
+                h[leaf] = own @ wanted / (own @ (expit(F[:n]) * (1 - expit(F[:n]))))
+            else:
+                h[leaf] = best_step(y, F[:n], np.ones_like(y), own, loss, anywhere())
+        length = best_step(y, F[:n], h[:n], weights, loss, anywhere()) if step == "tree" else 1
+        F = F + rate * length * h
+        stages.append(F[n:])
+    ones = expit(F[n:])
+    return {
+        "initial": first,
+        "stages": np.array(stages),
+        "predictions": F[n:],
+        "probabilities": np.column_stack([1 - ones, ones]),
+        "labels": (F[n:] >= 0).astype(int),
+    }
