@@ -40,10 +40,10 @@ def _regresses(values: Values) -> bool:
 
 
 def _separated(values: Values) -> bool:
-    """Whether along some feature the classes are at most 1 wide and at least 2 apart."""
+    """Whether along some feature the classes are at most 2 wide and at least 1 apart."""
     X, y = values["X"], values["y"]
     distances, mates = np.abs(X[:, None] - X), (y[:, None] == y)[..., None]
-    return bool(np.where(mates, distances <= 1, distances >= 2).all(axis=(0, 1)).any())
+    return bool(np.where(mates, distances <= 2, distances >= 1).all(axis=(0, 1)).any())
 
 
 def _build(values: dict[str, Any], draw: Draw) -> None:
@@ -52,7 +52,7 @@ def _build(values: dict[str, Any], draw: Draw) -> None:
         cores = np.unique(values["y"], return_index=True)[1].repeat(COPIES - 1)
         order = draw.shuffled([*range(rows), *cores])
         values.update(X=values["X"][order], y=values["y"][order], trees=np.array(MANY_TREES))
-    elif rows >= 20 or draw.integer(0, 19) == 0:
+    elif rows >= 20 or draw.integer(0, 39) == 0:
         values["trees"] = np.array(MANY_TREES)
 
 

@@ -1,0 +1,60 @@
+"""A plain AdaBoost that takes any stump better than chance, and can be given faults."""
+
+import numpy as np
+
+
+def textbook_update(weights, y, h, alpha):
+    return weights * np.exp(-alpha * y * h)
+
+
+def stumps(X, query):
+    """Every split with a different label on each side, as its votes on X and on the query."""
+    both = np.vstack([X, query])
+    splits = [both[:, j] <= cut for j in range(X.shape[1]) for cut in np.unique(X[:, j])[:-1]]
+    votes = np.reshape(splits, (len(splits), len(both))) * 2 - 1
+    return np.hsplit(np.vstack([votes, -votes]).astype(X.dtype), [len(X)])
+
+
+def adaboost(
+    X,
+    y,
+    rounds,
+    query,
+    *,
+    update=textbook_update,
+    factor=1,
+    perfect=np.inf,
+    oracle_at=None,
+    best=False,
+):
+    """The α of a learner without error is `perfect`. Round `oracle_at` looks for such a one."""
+    on_rows, on_query = stumps(X, query)
+    y, random = y.astype(X.dtype), np.random.default_rng(len(y))
+    weights = np.full(len(y), 1 / len(y), X.dtype)
+    votes, errors, alphas = [], [], []
+    while len(votes) < rounds and 0 not in errors:
+        every = (on_rows != y) @ weights
+        weak = np.flatnonzero(every < 0.5)
+        if not len(weak):
+            break
+        chosen = every.argmin() if best else random.choice(weak)
+        h, vote = on_rows[chosen], on_query[chosen]
+        if len(votes) == oracle_at and len(np.unique(X, axis=0)) == len(X):
+            h, vote = y, y[(query[:, None] == X).all(axis=2).argmax(axis=1)]
+        error = weights[h != y].sum()
+        alpha = np.log((1 - error) / error) / 2 if error else perfect
+        votes, errors, alphas = [*votes, vote], [*errors, error], [*alphas, factor * alpha]
+        weights = update(weights, y, h, alpha)
+        weights = weights / weights.sum()
+    votes = np.reshape(votes, (len(votes), len(query))).astype(X.dtype)
+    decision = np.array(alphas, X.dtype) @ votes
+    leaning = votes[-1] if 0 in errors else decision
+    plus = (1 + leaning / (1 + np.abs(leaning))) / 2
+    return {
+        "votes": votes,
+        "errors": np.array(errors),
+        "alphas": np.array(alphas),
+        "decision": decision,
+        "labels": np.where(leaning >= 0, 1, -1),
+        "probabilities": np.column_stack([1 - plus, plus]),
+    }

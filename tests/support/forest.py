@@ -1,0 +1,58 @@
+"""A plain forest that shares no choice with the reference, and can be given faults."""
+
+import numpy as np
+
+
+def fair(random, y, trees):
+    """Sorted, since a sample may come in any order."""
+    return np.sort(random.integers(len(y), size=(trees, len(y))))
+
+
+def _leaves(X, y, rows, query, queries, random):
+    """Cut at a random drawn value of a random feature, until the rows or their targets agree."""
+    varying = np.flatnonzero(np.ptp(X[rows], axis=0))
+    if not len(queries):
+        return
+    if not len(varying) or (y[rows] == y[rows[0]]).all():
+        yield queries, y[rows]
+        return
+    feature = varying[random.integers(len(varying))]
+    cuts = sorted(set(X[rows, feature].tolist()))[:-1]
+    cut = cuts[random.integers(len(cuts))]
+    left, to_left = X[rows, feature] <= cut, query[queries, feature] <= cut
+    yield from _leaves(X, y, rows[left], query, queries[to_left], random)
+    yield from _leaves(X, y, rows[~left], query, queries[~to_left], random)
+
+
+def _cells(X, y, rows, query, queries, random):
+    """A drawn row keeps its y, and any other query goes to a drawn row at random."""
+    same = (query[:, None] == X[rows]).all(axis=2)
+    anywhere = rows[random.integers(len(rows), size=len(query))]
+    homes = np.where(same.any(axis=1), rows[same.argmax(axis=1)], anywhere)
+    copies = (X[homes][:, None] == X[rows]).all(axis=2)
+    return ((q, y[rows[copies[q]]]) for q in queries)
+
+
+def _last_mode(shares):
+    return shares.shape[-1] - 1 - shares[..., ::-1].argmax(axis=-1)
+
+
+def forest(X, y, task, trees, seed, query, draw=fair, soft=False, wild=False):
+    """With `wild`, the trees are as free as the catalogue lets them be."""
+    random = np.random.default_rng(seed)
+    samples = draw(random, y, trees)
+    width = y.max() + 1 if task == "classification" else 1
+    leaves = np.zeros((trees, len(query), width), X.dtype)
+    for tree, rows in enumerate(samples):
+        grow = _cells if wild else _leaves
+        for queries, targets in grow(X, y, rows, query, np.arange(len(query)), random):
+            if task == "classification":
+                leaves[tree, queries] = np.bincount(targets, minlength=width) / len(targets)
+            else:
+                leaves[tree, queries] = targets.mean()
+    if task == "regression":
+        return {"samples": samples, "votes": leaves[..., 0], "predictions": leaves.mean(0)[:, 0]}
+    votes = _last_mode(leaves)
+    shares = (leaves if soft else np.eye(width, dtype=X.dtype)[votes]).mean(axis=0)
+    labels = _last_mode(shares)
+    return {"samples": samples, "votes": votes, "labels": labels, "probabilities": shares}
