@@ -1,0 +1,26 @@
+"""Linear regression by least squares.
+
+Every function raises ValueError for an argument of the wrong shape or outside its domain, and for
+a result that overflows float64.
+"""
+
+from mlcanon.reference.linear._fit import Descent, Model, fit, fit_descent
+from mlcanon.reference.linear._formulas import (
+    cost,
+    descent_step,
+    gradient,
+    normal_equation,
+    predict,
+)
+
+__all__ = [
+    "Descent",
+    "Model",
+    "cost",
+    "descent_step",
+    "fit",
+    "fit_descent",
+    "gradient",
+    "normal_equation",
+    "predict",
+]

@@ -1,0 +1,111 @@
+"""Products of a matrix and a vector, in twice the working precision.
+
+A number is a pair of floats, high + low, and a vector of them is an array of two rows. The matrix
+is [1, (X − centre)·scale], which is never formed. Each scale is a power of two, and the
+subtraction keeps its rounding error, so the matrix holds the caller's data exactly.
+"""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numba.extending import intrinsic, overload
+
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats
+
+# Rows whose sums advance together, in SIMD lanes.
+_TILE = 32
+
+
+def _fused(a: float, b: float, c: float) -> float:
+    """a·b + c, rounded once. This body runs only when nothing is compiled."""
+    if not math.isfinite(a * b + c):
+        return math.nan
+    return float(Fraction(a) * Fraction(b) + Fraction(c))
+
+
+def _type_fused(context: Any, a: Any, b: Any, c: Any) -> Any:
+    return a(a, b, c), lambda context, builder, signature, args: builder.fma(*args)
+
+
+_instruction: Callable[[float, float, float], float] = intrinsic(_type_fused)
+overload(_fused)(lambda a, b, c: lambda a, b, c: _instruction(a, b, c))  # type: ignore[no-untyped-call]
+
+
+@kernel
+def two_sum(a: float, b: float) -> tuple[float, float]:
+    """a + b rounded, and exactly what the rounding lost."""
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+@kernel
+def _times(a: float, a_low: float, b: float, b_low: float) -> tuple[float, float]:
+    product = a * b
+    return product, _fused(a, b_low, _fused(a_low, b, _fused(a, b, -product)))
+
+
+@kernel
+def multiply(X: Floats, centre: Floats, scale: Floats, theta: Floats) -> Floats:
+    """The matrix times θ."""
+    n, d = X.shape
+    result = np.empty((2, n))
+    high, low, tile = np.empty(_TILE), np.empty(_TILE), np.empty((d, _TILE))
+    for start in range(0, n, _TILE):
+        count = min(_TILE, n - start)
+        for t in range(count):
+            high[t], low[t] = theta[0, 0], theta[1, 0]
+            for j in range(d):
+                tile[j, t] = X[start + t, j]
+        for j in range(d):
+            shift, unit, b, b_low = -centre[j], scale[j], theta[0, j + 1], theta[1, j + 1]
+            for t in range(count):
+                a, a_low = two_sum(tile[j, t], shift)
+                term, term_low = _times(a * unit, a_low * unit, b, b_low)
+                high[t], lost = two_sum(high[t], term)
+                low[t] += lost + term_low
+        for t in range(count):
+            result[0, start + t], result[1, start + t] = two_sum(high[t], low[t])
+    return result
+
+
+@kernel
+def correlate(X: Floats, centre: Floats, scale: Floats, weights: Floats, r: Floats) -> Floats:
+    """The transposed matrix times weights·r."""
+    n, d = X.shape
+    high, low = np.zeros(d), np.zeros(d)
+    total, total_low = 0.0, 0.0
+    for i in range(n):
+        b, b_low = _times(weights[i], 0.0, r[0, i], r[1, i])
+        total, lost = two_sum(total, b)
+        total_low += lost + b_low
+        for j in range(d):
+            a, a_low = two_sum(X[i, j], -centre[j])
+            term, term_low = _times(a * scale[j], a_low * scale[j], b, b_low)
+            high[j], lost = two_sum(high[j], term)
+            low[j] += lost + term_low
+    result = np.empty((2, d + 1))
+    result[0, 0], result[1, 0] = two_sum(total, total_low)
+    for j in range(d):
+        result[0, j + 1], result[1, j + 1] = two_sum(high[j], low[j])
+    return result
+
+
+@kernel
+def add(a: Floats, b: Floats) -> Floats:
+    result = np.empty_like(a)
+    for j in range(a.shape[1]):
+        total, lost = two_sum(a[0, j], b[0, j])
+        result[0, j], result[1, j] = two_sum(total, lost + (a[1, j] + b[1, j]))
+    return result
+
+
+def paired(values: Floats) -> Floats:
+    """Plain floats as pairs."""
+    result = np.zeros((2, len(values)))
+    result[0] = values
+    return result

@@ -1,0 +1,173 @@
+"""Fitting a linear model, directly or by gradient descent."""
+
+import warnings
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mlcanon.reference import ConvergenceWarning
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.frozen import Frozen
+from mlcanon.reference._core.jit import reordering_kernel
+from mlcanon.reference._core.progress import Progress
+from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
+from mlcanon.reference.linear._compensated import paired
+from mlcanon.reference.linear._design import EPS, Plane, as_given, in_range, weighted_rows
+from mlcanon.reference.linear._solve import System, refine
+
+# Descent looks at its progress, and can be interrupted, after this many operations at most.
+_WORK_BETWEEN_LOOKS = 1 << 24
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Frozen):
+    """The function `intercept` + x·`coef`.
+
+    `rank` is that of the centred features. Below d, other coefficients fit equally well.
+    """
+
+    coef: Floats
+    intercept: float
+    rank: int
+    _plane: Plane = field(repr=False)
+
+    def predictions(self, query: Matrix) -> Floats:
+        """The value at each row. It does not lose the digits that a large intercept cancels."""
+        return self._plane.at(query)
+
+
+@dataclass(frozen=True, eq=False)
+class Descent(Model):
+    """A model that `steps` steps at `rate` have reached.
+
+    `stationarity` is the largest projection of the residuals on the ones or on a centred feature,
+    relative to the spread of y. It is 0 at a minimiser.
+    """
+
+    converged: bool
+    steps: int
+    rate: float
+    stationarity: float
+
+
+def _system(X: Matrix, y: Vector, sample_weight: Vector | None) -> System:
+    rows = validate.matrix("X", X, scan=False)
+    targets = validate.vector("y", y, len(rows))
+    weights = validate.sample_weight(sample_weight, len(rows))
+    return System.of(*weighted_rows(rows, targets, weights)[:3])
+
+
+def fit(X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Model:
+    """Minimise Σ weightᵢ·(intercept + xᵢ·coef − yᵢ)², by QR with iterative refinement.
+
+    The answer is that of the exact data to about the last bit, whatever the columns' offsets and
+    units. A feature counts as dependent only if rounding explains all that it adds to the others.
+    With deficient rank, the minimiser is the shortest when every feature has variance 1: equal
+    columns share equally, and a constant one gets 0. Time is O(nd²). A float64 X in C order is
+    copied only to leave out rows of weight 0.
+
+    Rows that weigh below about 10⁻²⁸ of the others cannot settle a coefficient that those leave
+    open, and the fit then warns with ConvergenceWarning. Raises ValueError for invalid input, and
+    for a coefficient beyond float64.
+    """
+    system = _system(X, y, sample_weight)
+    factor, design, weights = system.factor(), system.design, system.weights
+    if factor.basis is not None and weights.min() < EPS:
+        evenly = System.of(design.X, system.targets[0], np.ones(len(weights)))
+        if evenly.factor().rank > factor.rank:
+            message = (
+                "linear.fit left out a direction that only rows of negligible weight determine: "
+                "narrow the range of sample_weight"
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    plane = system.plane(refine(system, factor))
+    return Model(plane.coef, plane.intercept, factor.rank - 1, plane)
+
+
+@reordering_kernel
+def _descend(R: Floats, targets: Floats, beta: Floats, rate: float, steps: int) -> Floats:
+    """Take steps on ½‖Rβ − targets‖² in place, and return the residuals after the last."""
+    residuals = np.empty(len(targets))
+    for step in range(steps + 1):
+        for i in range(len(targets)):
+            total = 0.0
+            for j in range(len(beta)):
+                total += R[i, j] * beta[j]
+            residuals[i] = total - targets[i]
+        for i in range(len(targets) if step < steps else 0):
+            pull = rate * residuals[i]
+            for j in range(len(beta)):
+                beta[j] -= pull * R[i, j]
+    return residuals
+
+
+def _in_given_units(system: System) -> tuple[Floats, Floats]:
+    """R and q such that ½‖Rβ − q‖² is the cost of [1, X] and y, less a constant."""
+    design = system.design
+    root = system.triangle[: design.X.shape[1] + 1] / np.sqrt(system.weights.sum())
+    with np.errstate(over="ignore"):
+        whole = root / np.r_[1.0, design.scale, system.unit]
+        whole += np.outer(root[:, 0], np.r_[0.0, design.centre, system.level])
+    in_range("the size of X or y", whole)
+    return np.ascontiguousarray(whole[:, :-1]), whole[:, -1].copy()
+
+
+def fit_descent(
+    X: Matrix,
+    y: Vector,
+    sample_weight: Vector | None = None,
+    *,
+    rate: Real | None = None,
+    tolerance: Real = 1e-10,
+    max_steps: Whole = 100_000,
+    progress: bool = False,
+) -> Descent:
+    """The problem of `fit`, by repeating `descent_step` on [1, X] from β = 0.
+
+    The features are taken as they are, so descent is slow unless they are centred and alike in
+    scale. With λ the largest eigenvalue of [1, X]ᵀ[1, X]/n, weighted, the rate defaults to 1/λ.
+    One QR factorisation makes a step cost O(d²) in place of O(nd).
+
+    It has converged once `stationarity` is within `tolerance`; otherwise it warns with
+    ConvergenceWarning. Raises ValueError for invalid input, and for a rate of 2/λ or more, at
+    which descent diverges.
+    """
+    from scipy.linalg import svdvals
+
+    goal = validate.real("tolerance", tolerance, at_least=0)
+    most = validate.whole("max_steps", max_steps, at_least=1)
+    given = None if rate is None else validate.positive("rate", rate)
+    system = _system(X, y, sample_weight)
+    R, targets = _in_given_units(system)
+    limit = 2 * float(svdvals(R)[0]) ** -2
+    if limit == 0:
+        raise ValueError("X is so large that no rate in float64 is small enough: standardise it")
+    if given is not None and given >= limit:
+        raise ValueError(
+            f"gradient descent diverges at rate={given:g}: on this X the rate must be below "
+            f"2/λmax = {limit:.6g}. Lower it, or standardise X"
+        )
+    pace = limit / 2 if given is None else given
+
+    columns = system.triangle[: len(R), :-1]
+    lengths = np.hypot.reduce(columns, axis=0)
+    directions = columns[:, lengths > 0] / lengths[lengths > 0]
+    spread = np.linalg.norm(system.triangle[1:, -1]) / np.sqrt(system.weights.sum()) / system.unit
+    spread = spread or abs(system.level) or 1.0
+    beta, steps, stationarity = np.zeros(R.shape[1]), 0, np.inf
+    with Progress("linear.fit_descent", enabled=progress, total=most) as report:
+        while stationarity > goal and steps < most:
+            count = min(most - steps, 1 + min(steps // 8, _WORK_BETWEEN_LOOKS // R.size))
+            residuals = _descend(R, targets, beta, pace, count)
+            steps, stationarity = steps + count, np.abs(residuals @ directions).max() / spread
+            report.update(steps, f"stationarity {stationarity:.1e}")
+    converged = bool(stationarity <= goal)
+    if not converged:
+        message = (
+            f"linear.fit_descent stopped after {steps} steps with stationarity {stationarity:.1e}, "
+            f"short of tolerance={goal:g}: standardise X, raise max_steps or use linear.fit"
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    plane = Plane.of(as_given(system.design.X), paired(beta))
+    outcome = converged, steps, pace, float(stationarity)
+    return Descent(plane.coef, plane.intercept, system.factor().rank - 1, plane, *outcome)

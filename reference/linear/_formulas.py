@@ -1,0 +1,80 @@
+"""The formulas of least squares. Those in β add no intercept column."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
+from mlcanon.reference.linear import _qr
+from mlcanon.reference.linear._compensated import add, paired
+from mlcanon.reference.linear._design import as_given, in_range, through_origin, unit_for
+from mlcanon.reference.linear._solve import System, refine
+
+
+def arguments(X: Matrix, y: Vector, beta: Vector) -> tuple[Floats, Floats, Floats]:
+    rows = validate.matrix("X", X)
+    n, d = rows.shape
+    return rows, validate.vector("y", y, n), validate.vector("beta", beta, d)
+
+
+def mean_gradient(X: Floats, beta: Floats, slopes: Callable[[Floats, slice], Floats]) -> Floats:
+    """Xᵀ·slopes(Xβ)/n."""
+    # Most of 1/n goes in first, as a power of two, so that no sum overflows before the mean does.
+    share = float(unit_for(len(X)))
+    scores, total = as_given(X).gradient(through_origin(beta), np.full(len(X), share), slopes)
+    in_range("X·beta", scores)
+    with np.errstate(over="ignore"):
+        return in_range("the gradient", total[0, 1:] / (share * len(X)))
+
+
+def stepped(beta: Vector, rate: Real, slope: Floats) -> Floats:
+    """β − rate·slope."""
+    with np.errstate(over="ignore"):
+        result = validate.vector("beta", beta) - validate.positive("rate", rate) * slope
+    return in_range("the step", result)
+
+
+def predict(X: Matrix, coef: Vector, intercept: Real) -> Floats:
+    """intercept + X·coef, for each row."""
+    rows = validate.matrix("X", X)
+    slopes = validate.vector("coef", coef, rows.shape[1])
+    theta = paired(np.append(validate.real("intercept", intercept), slopes))
+    return in_range("a prediction", as_given(rows).times(theta)[0].copy())
+
+
+def cost(X: Matrix, y: Vector, beta: Vector) -> float:
+    """‖Xβ − y‖²/(2n), which is half the mean squared error."""
+    rows, targets, slopes = arguments(X, y, beta)
+    residuals = add(as_given(rows).times(through_origin(slopes)), paired(-targets))[0]
+    unit = unit_for(np.abs(in_range("X·beta", residuals)).max())
+    with np.errstate(over="ignore"):
+        return float(in_range("the cost", np.square(residuals * unit).mean() / 2 / unit / unit))
+
+
+def gradient(X: Matrix, y: Vector, beta: Vector) -> Floats:
+    """Xᵀ(Xβ − y)/n."""
+    rows, targets, slopes = arguments(X, y, beta)
+    return mean_gradient(rows, slopes, lambda z, block: add(z, paired(-targets[block])))
+
+
+def descent_step(X: Matrix, y: Vector, beta: Vector, rate: Real) -> Floats:
+    """β − rate·gradient, for a positive rate."""
+    return stepped(beta, rate, gradient(X, y, beta))
+
+
+def normal_equation(X: Matrix, y: Vector) -> Floats:
+    """(XᵀX)⁻¹Xᵀy, by the method of `fit`, which forms neither XᵀX nor an inverse.
+
+    Raises ValueError unless X has full column rank, by more than rounding.
+    """
+    rows = validate.matrix("X", X, scan=False)
+    n, d = rows.shape
+    system = System.of(rows, validate.vector("y", y, n), np.ones(n), centred=False)
+    factor = _qr.factorise(_qr.upper(system.triangle[:, 1:-1]), None)
+    if factor.rank < d:
+        raise ValueError(
+            f"X must have full column rank, but to within rounding its {d} columns have rank "
+            f"{factor.rank}: linear.fit takes any rank"
+        )
+    return system.plane(refine(system, factor, intercept=False)).coef.copy()

@@ -1,0 +1,158 @@
+"""The triangular factor of a weighted design, its rank, and solves with it."""
+
+import ctypes
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from mlcanon.reference._core import threads
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats
+from mlcanon.reference.linear._design import EPS, Design
+
+# Rows that are folded into the triangle at a time, and columns in a panel. They stay in the
+# cache, and their products are too small for BLAS to start threads of its own beside ours.
+_ROWS, _PANEL = 256, 8
+# Rows in a thread's share, for each column. Merging the shares' triangles then costs little.
+_SHARE = 128
+# What Householder's reflections may leave of a dependent column, in units of eps times its norm.
+_RESIDUE = 16.0
+
+
+@kernel
+def _fill(
+    X: Floats, centre: Floats, scale: Floats, roots: Floats, extra: Floats, columns: Floats
+) -> None:
+    """Write the columns of roots·[1, (X − centre)·scale, extra], padded with rows of zeros."""
+    n, d = X.shape
+    for i in range(n):
+        columns[0, i], columns[d + 1, i] = roots[i], roots[i] * extra[i]
+    for j in range(d):
+        for i in range(n):
+            columns[j + 1, i] = roots[i] * ((X[i, j] - centre[j]) * scale[j])
+    for j in range(d + 2):
+        for i in range(n, columns.shape[1]):
+            columns[j, i] = 0.0
+
+
+@cache
+def _dtpqrt() -> Callable[..., None]:
+    """LAPACK's QR of a triangle above a rectangle. scipy's Python wrapper of it holds the GIL."""
+    from numba.extending import get_cython_function_address
+
+    address = get_cython_function_address("scipy.linalg.cython_lapack", "dtpqrt")  # type: ignore[no-untyped-call]
+    function: Callable[..., None] = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 12)(address)
+    return function
+
+
+def upper(matrix: Floats) -> Floats:
+    """The R of a QR factorisation, with no more rows than columns."""
+    from scipy.linalg import lapack
+
+    packed = lapack.dgeqrf(matrix, lwork=32 * matrix.shape[1])[0]
+    return np.triu(packed[: matrix.shape[1]])
+
+
+def triangle(design: Design, weights: Floats, extra: Floats) -> Floats:
+    """The R of √weights·[A, extra]. A tall matrix is never held whole."""
+    n, width = len(design.X), design.X.shape[1] + 2
+    roots, units = np.sqrt(weights), (readonly(design.centre), readonly(design.scale))
+
+    def fill(start: int, stop: int, columns: Floats) -> None:
+        rows = slice(start, stop)
+        _fill(readonly(design.X[rows]), *units, roots[rows], readonly(extra[rows]), columns)
+
+    if n <= max(_ROWS, 2 * width):
+        columns = np.empty((width, n))
+        fill(0, n, columns)
+        return upper(columns.T)
+    fold = _dtpqrt()
+    panel = min(width, max(_PANEL, width // 32))
+
+    def share(start: int, stop: int) -> Floats:
+        transposed, columns = np.zeros((width, width)), np.empty((width, _ROWS))
+        reflectors, work = np.empty((2, width, panel))
+        m, p, zero, nb, info = (ctypes.byref(ctypes.c_int(k)) for k in (_ROWS, width, 0, panel, 0))
+        r, b, t, w = (array.ctypes.data for array in (transposed, columns, reflectors, work))
+        for first in range(start, stop, _ROWS):
+            fill(first, min(stop, first + _ROWS), columns)
+            fold(m, p, zero, nb, r, p, b, m, t, nb, w, info)
+        return transposed.T
+
+    count = min(threads.MAX_BLOCKS, max(1, n // max(8 * _ROWS, _SHARE * width)))
+    parts = threads.run(lambda k: share(n * k // count, n * (k + 1) // count), range(count))
+    return parts[0] if count == 1 else upper(np.vstack(parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """θ = basis·u, where the design times the basis has the triangular factor `R` of full rank."""
+
+    R: Floats
+    basis: Floats | None
+    """None stands for the identity."""
+
+    @property
+    def rank(self) -> int:
+        return len(self.R)
+
+    def whiten(self, gradient: Floats) -> Floats:
+        """R⁻ᵀg. Its length is the distance of the fitted values from the best ones."""
+        return self._solve(gradient if self.basis is None else gradient @ self.basis, trans=1)
+
+    def step(self, whitened: Floats) -> Floats:
+        """The change of θ that moves the fitted values by `whitened`."""
+        u = self._solve(whitened, trans=0)
+        return u if self.basis is None else self.basis @ u
+
+    def _solve(self, right: Floats, trans: int) -> Floats:
+        from scipy.linalg import lapack
+
+        if not self.rank:
+            return right
+        return np.asarray(lapack.dtrtrs(self.R, right, trans=trans)[0])
+
+
+def _independent(block: Floats, noise: Floats) -> Floats:
+    """Rows that span what the block's rows do, less whatever each column's noise can explain."""
+    from scipy.linalg import lapack
+
+    packed, order = lapack.dgeqp3(block / noise)[:2]
+    R = np.triu(packed[: min(block.shape)])
+    rank = int(np.argmin(np.append(np.abs(R.diagonal()) > 1, False)))
+    if rank:
+        # Column k of the inverse is the combination that leaves a unit of column k unexplained.
+        # The noise of all the columns in it adds up.
+        lengths = np.linalg.norm(lapack.dtrtri(R[:rank, :rank])[0], axis=0)
+        rank = int(np.argmin(np.append(lengths < 1, False)))
+    return np.asarray(R[:rank, np.argsort(order)] * noise)
+
+
+def factorise(R: Floats, offsets: Floats | None) -> Factor:
+    """Find the rank of a design from its triangle, by no comparison of one column with another.
+
+    `offsets` are the columns' centres times their scales, or None where the first column is not
+    the intercept's. A column is dependent if rounding explains what it adds: that of the
+    factorisation, or half an ulp of its values. The steps then keep to the complement of the null
+    space, so they reach the minimiser of least norm when each centred column has length 1.
+    """
+    from scipy.linalg import block_diag, qr
+
+    free = int(offsets is not None)
+    block, sizes = R[free:, free:], np.hypot.reduce(R[:, free:], axis=0)
+    noise = _RESIDUE * EPS * sizes
+    if offsets is not None:
+        noise += 0.5 * EPS * abs(R[0, 0]) * np.abs(offsets)
+    lengths = np.hypot.reduce(block, axis=0, initial=0.0)
+    live = (lengths > noise) & (noise > 0)
+    rows = _independent(block[:, live], noise[live]) if live.any() else np.empty((0, 0))
+    if len(rows) == len(live):
+        return Factor(np.asfortranarray(R[: R.shape[1]]), None)
+    basis = np.zeros((len(live), len(rows)))
+    if len(rows):
+        basis[live] = qr((rows / lengths[live]).T, mode="economic")[0] / lengths[live, None]
+    basis = block_diag(np.eye(free), basis) if free else basis
+    return Factor(upper(R @ basis) if basis.size else np.empty((0, 0)), basis)

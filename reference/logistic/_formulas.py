@@ -1,0 +1,82 @@
+"""The formulas of logistic regression. Those in β add no intercept column.
+
+All work on a row's margin, its score with the sign of its class. Nothing is then subtracted from
+1, so a loss or a residual keeps its relative accuracy however small it is.
+"""
+
+import math
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
+from mlcanon.reference.linear._compensated import paired
+from mlcanon.reference.linear._design import as_given, in_range, through_origin
+from mlcanon.reference.linear._formulas import arguments, mean_gradient, stepped
+
+
+@kernel
+def _sigmoid(z: Floats) -> Floats:
+    result = np.empty(len(z))
+    for i in range(len(z)):
+        small = math.exp(-abs(z[i]))
+        result[i] = (1.0 if z[i] >= 0 else small) / (1.0 + small)
+    return result
+
+
+@kernel
+def _losses(margins: Floats) -> Floats:
+    result = np.empty(len(margins))
+    for i in range(len(margins)):
+        result[i] = max(-margins[i], 0.0) + math.log1p(math.exp(-abs(margins[i])))
+    return result
+
+
+def squash(z: Floats) -> Floats:
+    """σ of a contiguous vector that needs no checks."""
+    return _sigmoid(readonly(z))
+
+
+def residuals(z: Floats, signs: Floats) -> Floats:
+    """σ(z) − y."""
+    return -signs * squash(-signs * z)
+
+
+def signs_of(y: Floats) -> Floats:
+    validate.require("y", y, (y == 0) | (y == 1), "hold only 0 and 1")
+    return 2 * y - 1
+
+
+def _scores(X: Floats, beta: Floats) -> Floats:
+    return in_range("X·beta", as_given(X).times(through_origin(beta))[0])
+
+
+def sigmoid(z: Vector) -> Floats:
+    """1/(1 + exp(−zᵢ))."""
+    return squash(validate.vector("z", z))
+
+
+def probability(X: Matrix, beta: Vector) -> Floats:
+    """σ(Xβ), each row's probability of class 1."""
+    rows = validate.matrix("X", X)
+    return squash(_scores(rows, validate.vector("beta", beta, rows.shape[1])))
+
+
+def cost(X: Matrix, y: Vector, beta: Vector) -> float:
+    """−mean[y·ln σ(Xβ) + (1 − y)·ln(1 − σ(Xβ))], with nothing clipped. y holds 0 and 1."""
+    rows, labels, slopes = arguments(X, y, beta)
+    return float((_losses(signs_of(labels) * _scores(rows, slopes)) / len(rows)).sum())
+
+
+def gradient(X: Matrix, y: Vector, beta: Vector) -> Floats:
+    """Xᵀ(σ(Xβ) − y)/n. y holds 0 and 1."""
+    rows, labels, slopes = arguments(X, y, beta)
+    signs = signs_of(labels)
+    return mean_gradient(rows, slopes, lambda z, block: paired(residuals(z[0], signs[block])))
+
+
+def descent_step(X: Matrix, y: Vector, beta: Vector, rate: Real) -> Floats:
+    """β − rate·gradient, for a positive rate."""
+    return stepped(beta, rate, gradient(X, y, beta))
