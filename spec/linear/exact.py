@@ -1,0 +1,69 @@
+"""Rational linear algebra for the fits of linear models, whose rank must be known exactly."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache, wraps
+from typing import TypeVar
+
+import numpy as np
+from flint import fmpq, fmpq_mat
+
+from mlcanon.spec.core.arithmetic import Undecided
+from mlcanon.spec.core.oracle import Array
+
+Result = TypeVar("Result")
+
+
+def exact(matrix: Array) -> fmpq_mat:
+    """A matrix, or a vector as a column. Either may be empty."""
+    entries = [fmpq(*value.as_integer_ratio()) for value in matrix.ravel().tolist()]
+    return fmpq_mat(len(matrix), math.prod(matrix.shape[1:]), entries)
+
+
+def rounded(matrix: fmpq_mat) -> Array:
+    try:
+        entries = [int(value.p) / int(value.q) for value in matrix.entries()]
+    except OverflowError:
+        raise Undecided("a value overflows float64") from None
+    return np.array(entries, dtype=np.float64).reshape(matrix.nrows(), matrix.ncols())
+
+
+def selection(chosen: Sequence[int], size: int) -> fmpq_mat:
+    """These columns of the identity."""
+    return fmpq_mat(size, len(chosen), [int(a == b) for a in range(size) for b in chosen])
+
+
+def with_ones(rows: Array) -> Array:
+    return np.column_stack([np.ones(len(rows)), rows])
+
+
+def dependence(matrix: fmpq_mat) -> tuple[list[int], list[int], fmpq_mat]:
+    """The columns that add to the rank, from the left; the others; and a null vector for each.
+
+    The null vectors are columns, with 1 for their own column and 0 for the other dependent ones.
+    """
+    size = matrix.ncols()
+    reduced, rank = matrix.rref()
+    rows = reduced.tolist()[:rank]
+    basis = [next(a for a, value in enumerate(row) if value) for row in rows]
+    others = [a for a in range(size) if a not in basis]
+    null = selection(others, size)
+    for row, pivot in zip(rows, basis, strict=True):
+        for position, column in enumerate(others):
+            null[pivot, position] = -row[column]
+    return basis, others, null
+
+
+def remembered(solve: Callable[..., Result]) -> Callable[..., Result]:
+    """Cache a function of arrays: a case is solved for its requirements and for every variant."""
+
+    @lru_cache(maxsize=256)
+    def by_bytes(*keys: tuple[bytes, tuple[int, ...]]) -> Result:
+        return solve(*(np.frombuffer(data).reshape(shape) for data, shape in keys))
+
+    @wraps(solve)
+    def cached(*arrays: object) -> Result:
+        floats = [np.asarray(array, dtype=np.float64) for array in arrays]
+        return by_bytes(*((array.tobytes(), array.shape) for array in floats))
+
+    return cached

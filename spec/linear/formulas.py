@@ -1,0 +1,91 @@
+"""The linear model, its cost, and the two ways to its minimum. β has no intercept."""
+
+from typing import Any
+
+from mlcanon.spec.core.domains import positive, rational, reals, targets
+from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.entries import Formula, Requirement
+from mlcanon.spec.core.fitting import X
+from mlcanon.spec.core.nodes import Each, Inverse, Is, Named, Sum
+from mlcanon.spec.core.symbols import d, i, j, n, u
+from mlcanon.spec.core.variables import Scalar, Vector
+
+y = Vector("y", n, domain=targets)
+coef = Vector("coef", d, domain=reals.measured(-1))
+intercept = Scalar("intercept", domain=targets)
+beta = Vector("beta", d, domain=reals.measured(-1))
+rate = Scalar("rate", domain=positive.measured(-2))
+
+predict = Formula(
+    "linear.predict",
+    "Prediction for each row",
+    inputs=[X, coef, intercept],
+    value=Each(intercept + Sum(X[i, j] * coef[j], j < d), i < n),
+    mistakes={
+        "no intercept": Each(Sum(X[i, j] * coef[j], j < d), i < n),
+        # Xᵀ·coef has the right shape only for a square X.
+        "X transposed": Each(
+            intercept + Sum((Is(n, d) * X[j, i] + (1 - Is(n, d)) * X[i, j]) * coef[j], j < d), i < n
+        ),
+    },
+)
+
+residual = Named("e", Each(Sum(X[i, j] * beta[j], j < d) - y[i], i < n))
+squares = Sum(residual[i] ** 2, i < n)
+
+cost = Formula(
+    "linear.cost",
+    "Half the mean squared error",
+    inputs=[X, y, beta],
+    value=squares / (2 * n),
+    conventions={"no half": squares / n, "sum over rows": squares / 2},
+    mistakes={"summed before squaring": Sum(residual[i], i < n) ** 2 / (2 * n)},
+)
+
+pull = Sum(X[i, j] * residual[i], i < n)
+
+gradient = Formula(
+    "linear.gradient",
+    "Gradient of the cost",
+    inputs=[X, y, beta],
+    value=Each(pull / n, j < d),
+    conventions={"no half": Each(2 * pull / n, j < d), "sum over rows": Each(pull, j < d)},
+    mistakes={"sign reversed": Each(-pull / n, j < d)},
+)
+
+slope = Named("g", gradient.value)
+
+descent_step = Formula(
+    "linear.descent_step",
+    "One step of gradient descent",
+    inputs=[X, y, beta, rate],
+    value=Each(beta[j] - rate * slope[j], j < d),
+    conventions={
+        "no half": Each(beta[j] - 2 * rate * slope[j], j < d),
+        "sum over rows": Each(beta[j] - n * rate * slope[j], j < d),
+    },
+    mistakes={"uphill": Each(beta[j] + rate * slope[j], j < d)},
+)
+
+gram = Named("G", Each(Sum(X[i, j] * X[i, u], i < n), j < d, u < d))
+moment = Named("c", Each(Sum(X[i, j] * y[i], i < n), j < d))
+
+
+def _overlap(values: dict[str, Any], draw: Draw) -> None:
+    """If every term of Xᵀy is 0, nothing in the formula is rounded, but QR still leaves residue."""
+    if not (values["X"] * values["y"][:, None]).any():
+        values["y"] = values["y"] + 1
+
+
+normal_equation = Formula(
+    "linear.normal_equation",
+    "The coefficients with the least cost",
+    inputs=[X, y],
+    value=Each(Sum(Inverse(gram)[j, u] * moment[u], u < d), j < d),
+    mistakes={
+        "each feature alone": Each(moment[j] / gram[j, j], j < d),
+        "not inverted": Each(Sum(gram[j, u] * moment[u], u < d), j < d),
+    },
+    requires=[Requirement("X has full column rank", lambda v: rational(v["X"]).rank() == v["d"])],
+    build=_overlap,
+)

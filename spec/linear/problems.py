@@ -1,0 +1,163 @@
+"""Fitting a linear model by least squares."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from flint import fmpq_mat
+
+from mlcanon.spec.core.conditions import Condition, Evidence, Outcome, compare
+from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.entries import Cost, Problem, Variant
+from mlcanon.spec.core.fitting import X, predictions, query, sample_weight, weights_ignored
+from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.core.symbols import d, n
+from mlcanon.spec.core.tolerance import IMPRECISE
+from mlcanon.spec.linear.exact import exact, rounded, with_ones
+from mlcanon.spec.linear.formulas import coef, intercept, predict, y
+from mlcanon.spec.linear.least_squares import Solution, solve
+from mlcanon.spec.linear.minimisers import extends, parameter_rows, returned_parameters
+
+at_queries = predict.of(X=query)
+
+
+def _training(evidence: Evidence, ones: int) -> tuple[Array, Array, Array]:
+    inputs = evidence.inputs
+    kept = inputs["sample_weight"] > 0
+    rows = with_ones(inputs["X"][kept])
+    rows[:, 0] = ones
+    return rows, inputs["y"][kept], inputs["sample_weight"][kept]
+
+
+def _solution(evidence: Evidence, ones: int) -> Solution:
+    return solve(*_training(evidence, ones))
+
+
+def _scale(evidence: Evidence, ones: int, forms: fmpq_mat) -> Array:
+    """The size that a tolerance refers to: a form's value if each feature's range moved y fully."""
+    rows, targets, _ = _training(evidence, ones)
+    ranges = np.ptp(rows, axis=0) if ones else np.abs(rows).max(axis=0)
+    terms = ranges * evidence.once(_solution, ones).minimisers.sizes
+    level = max(np.abs(targets - evidence.offsets.get("y", 0)).max(), terms.max())
+    # About the first row, so that an offset in the features does not count.
+    shift = np.eye(len(ranges))
+    shift[0, 1:] = -ones * rows[0, 1:]
+    per_unit = np.divide(1, ranges, out=np.zeros(len(ranges)), where=ranges > 0)
+    per_unit[0] = 1
+    return np.asarray(level * (np.abs(rounded(forms * exact(shift))) @ per_unit))
+
+
+def _judge(evidence: Evidence, ones: int, rows: Array, got: Array, most: float = np.inf) -> Outcome:
+    """The answer's own coefficients may widen the allowance, by `most` of the scale at most."""
+    solution, precision = evidence.once(_solution, ones), evidence.precision
+    minimisers = solution.minimisers
+
+    def allowed(forms: fmpq_mat) -> Array:
+        rounding = solution.rounding(forms, minimisers.sizes, precision.reach)
+        if minimisers.unique and not precision.tolerance:
+            return rounding
+        scale = _scale(evidence, ones, forms)
+        own = solution.rounding(forms, minimisers.sizes_in(evidence.answer), precision.reach)
+        return np.asarray(np.fmin(own, rounding + most * scale) + precision.tolerance * scale)
+
+    return extends(evidence, minimisers, rows, got, minimisers.sizes, allowed)
+
+
+def _parameter(name: str, ones: int, evidence: Evidence) -> Outcome:
+    rows = parameter_rows(name, evidence.inputs["d"])
+    return _judge(evidence, ones, rows, evidence.answer[name])
+
+
+def _fitted_values(ones: int, evidence: Evidence) -> Outcome:
+    """Errors that are each allowed in an ill-conditioned fit must still cancel on the data."""
+    rows = _training(evidence, ones)[0]
+    fitted = rounded(exact(rows) * exact(returned_parameters(evidence.answer)))[:, 0]
+    return _judge(evidence, ones, rows, fitted)
+
+
+def _predictions(ones: int, evidence: Evidence) -> Outcome:
+    # A solver that misses a deficient rank has huge coefficients. They do not excuse its values.
+    rows = with_ones(evidence.inputs["query"])
+    rows[:, 0] = ones
+    most = IMPRECISE[evidence.precision.dtype]
+    return _judge(evidence, ones, rows, evidence.answer["predictions"], most)
+
+
+def _agreement(ones: int, evidence: Evidence) -> Outcome:
+    """Beside one of the parameters, the predictions must come from the same minimiser."""
+    answer, inputs = evidence.answer, evidence.inputs
+    name = "coef" if "coef" in answer else "intercept"
+    queries = with_ones(inputs["query"])
+    queries[:, 0] = ones
+    rows = np.vstack([parameter_rows(name, inputs["d"]), queries])
+    return _judge(evidence, ones, rows, np.append(answer[name], answer["predictions"]))
+
+
+def _same_model(evidence: Evidence) -> Outcome:
+    # A solver may predict about the data's centre, or as a projection of y.
+    rows, targets, _ = _training(evidence, 1)
+    terms = np.abs(rows).max(axis=0) @ np.abs(returned_parameters(evidence.answer))
+    floor = evidence.precision.reach * (terms + np.abs(targets).max())
+    expected = evidence.expect(at_queries)
+    return compare(evidence.answer["predictions"], expected, evidence.precision.tolerance, floor)
+
+
+def _conditions(ones: int = 1) -> list[Condition]:
+    def belongs(name: str, statement: str) -> Condition:
+        return Condition(name, statement, (name,), partial(_parameter, name, ones), sharp=True)
+
+    both, one_model = ("coef", "intercept"), "the outputs come from one minimiser"
+    agreement = partial(_agreement, ones)
+    return [
+        belongs("coef", "the coefficients are a minimiser's"),
+        belongs("intercept", "the intercept is a minimiser's"),
+        Condition(
+            "fitted_values",
+            "on the rows with weight, intercept + X·coef is the projection of y",
+            both,
+            partial(_fitted_values, ones),
+            sharp=True,
+        ),
+        Condition(
+            "predictions",
+            "the predictions are a minimiser's",
+            ("predictions",),
+            partial(_predictions, ones),
+            sharp=True,
+        ),
+        Condition("agreement", one_model, (*both, "predictions"), _same_model),
+        Condition("agreement", one_model, ("coef", "predictions"), agreement, ("intercept",)),
+        Condition("agreement", one_model, ("intercept", "predictions"), agreement, ("coef",)),
+    ]
+
+
+def _sometimes_linear(values: dict[str, Any], draw: Draw) -> None:
+    """Residuals widen the allowance by the condition number, and would hide normal equations."""
+    if draw.integer(0, 2) == 0:
+        slopes = [draw.number(-2, 2, step=0.5) for _ in values["X"][0]]
+        level = draw.number(-2, 2, step=0.5)
+        values["y"] = np.array([level + sum(row * slopes) for row in values["X"]])
+
+
+fit = Problem(
+    "linear.fit",
+    "Least squares with an intercept",
+    inputs=[X, y, query, sample_weight],
+    outputs=[coef, intercept, predictions],
+    conditions=_conditions,
+    build=_sometimes_linear,
+    mistakes={
+        "no intercept": Variant({"ones": 0}),
+        "weights ignored": weights_ignored,
+        "weights squared": Variant(inputs=lambda v: {"sample_weight": v["sample_weight"] ** 2}),
+        "roots of the weights": Variant(
+            inputs=lambda v: {"sample_weight": np.sqrt(v["sample_weight"])}
+        ),
+    },
+    assumptions=[
+        "The mean of y is linear in the features.",
+        "For the least variance, the errors are uncorrelated, with variances ∝ 1/weight.",
+    ],
+    cost=Cost(time=n * d**2, space=n * d, prediction=d, parameters=d + 1),
+    note="With deficient rank every minimiser is right. A step of gradient descent costs O(nd).",
+)

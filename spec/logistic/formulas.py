@@ -1,0 +1,102 @@
+"""The logistic model, its cost, and gradient descent on it. β has no intercept."""
+
+from dataclasses import replace
+from typing import Any
+
+from sympy import Expr, exp, log
+
+from mlcanon.spec.core.domains import reals, two_classes
+from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.entries import Formula
+from mlcanon.spec.core.fitting import X
+from mlcanon.spec.core.nodes import Each, Named, Sum
+from mlcanon.spec.core.symbols import d, i, j, n
+from mlcanon.spec.core.variables import Vector
+from mlcanon.spec.linear.formulas import beta, rate
+
+binary = replace(
+    two_classes, text="0 or 1", contains=lambda value: bool(((value == 0) | (value == 1)).all())
+)
+y = Vector("y", n, domain=binary)
+z = Vector("z", n, domain=reals.measured(1))
+
+
+def _out_of_the_tails(values: dict[str, Any], draw: Draw) -> None:
+    """Keep ordinary scores within ±4. The hard classes then stretch them into the tails."""
+    while max(abs(sum(row * values["beta"])) for row in values["X"]) > 4:
+        values["beta"] = values["beta"] / 2
+
+
+sigmoid = Formula(
+    "logistic.sigmoid",
+    "The logistic function of each element",
+    inputs=[z],
+    value=Each(1 / (1 + exp(-z[i])), i < n),
+    mistakes={"sign reversed": Each(1 / (1 + exp(z[i])), i < n)},
+)
+
+score = Named("z", Each(Sum(X[i, j] * beta[j], j < d), i < n))
+
+probability = Formula(
+    "logistic.probability",
+    "Probability of class 1 for each row",
+    inputs=[X, beta],
+    value=sigmoid.of(z=score),
+    mistakes={"sign reversed": Each(1 / (1 + exp(score[i])), i < n)},
+    build=_out_of_the_tails,
+)
+
+p = Named("p", probability.value)
+
+
+def _softplus(value: Expr) -> Expr:
+    return log(1 + exp(value))
+
+
+# −ln σ(z) and −ln(1 − σ(z)). As printed, rounding 1 − σ would excuse any value in the tails.
+if_one, if_zero = y[i] * _softplus(-score[i]), (1 - y[i]) * _softplus(score[i])
+losses = Sum(if_one + if_zero, i < n)
+
+cost = Formula(
+    "logistic.cost",
+    "The negative mean log-likelihood",
+    inputs=[X, y, beta],
+    value=losses / n,
+    conventions={"sum over rows": losses, "bits": losses / (n * log(2))},
+    mistakes={
+        "the log-likelihood itself": -losses / n,
+        "class 0 left out": Sum(if_one, i < n) / n,
+    },
+    build=_out_of_the_tails,
+    note="This is −mean[y·ln σ(z) + (1 − y)·ln(1 − σ(z))], written with no σ to subtract from 1.",
+)
+
+pull = Sum(X[i, j] * (p[i] - y[i]), i < n)
+
+gradient = Formula(
+    "logistic.gradient",
+    "Gradient of the cost",
+    inputs=[X, y, beta],
+    value=Each(pull / n, j < d),
+    conventions={"sum over rows": Each(pull, j < d)},
+    mistakes={
+        "sign reversed": Each(-pull / n, j < d),
+        "no sigmoid": Each(Sum(X[i, j] * (score[i] - y[i]), i < n) / n, j < d),
+        "that of the squared error": Each(
+            Sum(X[i, j] * (p[i] - y[i]) * p[i] * (1 - p[i]), i < n) / n, j < d
+        ),
+    },
+    build=_out_of_the_tails,
+)
+
+slope = Named("g", gradient.value)
+
+descent_step = Formula(
+    "logistic.descent_step",
+    "One step of gradient descent",
+    inputs=[X, y, beta, rate],
+    value=Each(beta[j] - rate * slope[j], j < d),
+    conventions={"sum over rows": Each(beta[j] - n * rate * slope[j], j < d)},
+    mistakes={"uphill": Each(beta[j] + rate * slope[j], j < d)},
+    build=_out_of_the_tails,
+)
