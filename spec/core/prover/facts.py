@@ -8,7 +8,7 @@ from sympy import Expr, S, exp, log
 
 from mlcanon.spec.core import domains
 from mlcanon.spec.core.laws import Malformed
-from mlcanon.spec.core.nodes import Determinant, Inverse, Is, MaxOver, MinOver, Sum, XLogY
+from mlcanon.spec.core.nodes import BINDERS, Determinant, Inverse, Is, MaxOver, MinOver, Sum, XLogY
 from mlcanon.spec.core.prover.polynomials import Arrays
 from mlcanon.spec.core.prover.statements import Statement, above, at_least, at_most, equal
 from mlcanon.spec.core.symbols import K, index
@@ -92,6 +92,23 @@ def xlogx_below_parabola(value: Expr, *ranges: Any) -> Lemma:
 def xlogx_above_tangent(value: Expr, at: Expr, *ranges: Any) -> Lemma:
     """x·ln x ≥ x·ln c + x − c, which is ln t ≤ t − 1 at t = c/x, times x."""
     return Lemma(at_least(XLogY(value, value), XLogY(value, at) + value - at, *ranges))
+
+
+def power_by_logarithm(base: Expr, exponent: Expr) -> Lemma:
+    """aˣ = exp(x·ln a)."""
+    return Lemma(equal(base**exponent, exp(exponent * log(base, evaluate=False), evaluate=False)))
+
+
+def by_signs(value: Expr, signs: Sequence[Variable], bound: Expr) -> Lemma:
+    """f(s) = f(1)·(1 + s)/2 + f(−1)·(1 − s)/2 for each s = sign[i], where `bound` is i < n."""
+    if not all(_is(sign, domains.signs, domains.both_signs) for sign in signs):
+        raise Malformed("a variable is not a sign by its domain")
+    if any(bound.lhs == limit[0] for inner in value.atoms(*BINDERS) for limit in inner.limits):
+        raise Malformed(f"the index {bound.lhs} is bound again inside the value")
+    cases = value
+    for s in (sign[bound.lhs] for sign in signs):
+        cases = sum(cases.xreplace({s: S(side)}) * (1 + side * s) / 2 for side in (1, -1))
+    return Lemma(equal(value, cases, bound))
 
 
 def inverse_undoes(matrix: Expr) -> Lemma:
