@@ -1,0 +1,91 @@
+"""One layer, forward and backward, on contiguous arrays that need no checks."""
+
+import math
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats
+from mlcanon.reference.logistic._formulas import squash
+
+Activation: TypeAlias = Literal["relu", "sigmoid", "tanh", "identity"]
+
+_ACTIVATIONS = get_args(Activation)
+_RELU, _SIGMOID, _TANH, _IDENTITY = range(4)
+
+
+class Overflow(ValueError):
+    """A number in a network has left the range of float64."""
+
+
+@kernel
+def _add_bias(z: Floats, b: Floats) -> bool:
+    """Add b to each row, and say whether every sum is finite."""
+    finite = True
+    for i in range(z.shape[0]):
+        for j in range(z.shape[1]):
+            total = z[i, j] + b[j]
+            z[i, j] = total
+            finite &= abs(total) < math.inf
+    return finite
+
+
+@kernel
+def _activate(z: Floats, kind: int) -> Floats:
+    a = np.empty(len(z))
+    if kind == _TANH:
+        for i in range(len(z)):
+            a[i] = math.tanh(z[i])
+    else:
+        floor = 0.0 if kind == _RELU else -math.inf
+        for i in range(len(z)):
+            a[i] = z[i] if z[i] > floor else floor
+    return a
+
+
+@kernel
+def _times_slope(values: Floats, z: Floats, kind: int) -> None:
+    if kind == _RELU:
+        for i in range(len(z)):
+            values[i] = values[i] if z[i] > 0 else 0.0
+    elif kind != _IDENTITY:
+        # σ(1 − σ) and 1 − tanh² cancel to 0 in the tails; this form subtracts nothing.
+        # tanh z = 2σ(2z) − 1, so its slope is 4σ′(2z).
+        stretch = 2.0 if kind == _TANH else 1.0
+        for i in range(len(z)):
+            small = math.exp(-stretch * abs(z[i]))
+            values[i] *= stretch * stretch * small / (1.0 + small * (2.0 + small))
+
+
+@kernel
+def add_rows(total: Floats, rows: Floats) -> None:
+    for i in range(rows.shape[0]):
+        for j in range(rows.shape[1]):
+            total[j] += rows[i, j]
+
+
+def checked_activation(activation: Activation) -> Activation:
+    return validate.word("activation", activation, _ACTIVATIONS)
+
+
+def weighted_inputs(W: Floats, rows: Floats, b: Floats) -> Floats:
+    """Wa + b for each row a. An overflow is refused here, before an activation can hide it."""
+    z: Floats = rows @ W.T
+    if not _add_bias(z, readonly(b)):
+        raise Overflow("a layer's weighted input W·a + b overflows float64: use smaller units")
+    return z
+
+
+def activated(z: Floats, activation: Activation) -> Floats:
+    """σ(z), in any shape."""
+    flat, kind = z.reshape(-1), _ACTIVATIONS.index(activation)
+    return (squash(flat) if kind == _SIGMOID else _activate(readonly(flat), kind)).reshape(z.shape)
+
+
+def times_slope(values: Floats, z: Floats, activation: Activation) -> Floats:
+    """Multiply the values by σ′(z) in place, and return them."""
+    _times_slope(values.reshape(-1), readonly(z.reshape(-1)), _ACTIVATIONS.index(activation))
+    return values
