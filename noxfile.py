@@ -28,9 +28,7 @@ def environment(session: nox.Session, folder: Path, *requirements: str) -> Path:
     commands = folder / ("Scripts" if os.name == "nt" else "bin")
     if not commands.exists():
         session.run(sys.executable, "-m", "venv", folder)
-    # Compiling every module of every dependency would take longer than installing them.
-    pip = (commands / "python", "-m", "pip", "install", "--no-compile", *PINS)
-    session.run(*pip, *requirements, silent=True)
+    session.run(commands / "python", "-m", "pip", "install", *PINS, *requirements, silent=True)
     return commands
 
 
