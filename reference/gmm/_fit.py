@@ -1,0 +1,206 @@
+"""The fits and their model."""
+
+import math
+import sys
+import warnings
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from mlcanon.reference import ConvergenceWarning
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.frozen import Frozen
+from mlcanon.reference._core.progress import Progress
+from mlcanon.reference._core.types import Array3, Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference.gmm._expectation import Posterior, expect
+from mlcanon.reference.gmm._guarded import Climber, Run, column_units
+from mlcanon.reference.gmm._maximisation import mixing_weights, moments
+from mlcanon.reference.gmm._mixture import Mixture, Singular, factorise, given
+from mlcanon.reference.kmeans._lloyd import iterate
+from mlcanon.reference.kmeans._starts import Start, distance_scale, draw
+
+CovarianceType: TypeAlias = Literal["full", "diagonal"]
+
+# The default gain for each row, in nats, below which EM has converged.
+TOLERANCE = 1e-6
+# Lloyd's steps before EM. They shape the clusters, and are too few to make all restarts alike.
+_LLOYD_STEPS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Frozen):
+    """A mixture's `weights`, `means` (k×d) and `covariances` (k×d×d), and its `log_likelihood`.
+
+    `gain` is what the last of the `iterations` added to the log-likelihood, for each row, and
+    `converged` says that it is within the tolerance. `collapsed_components` lists those that
+    `train` holds at its floor, and `empty_components` those with a weight of 0.
+    """
+
+    weights: Floats
+    means: Floats
+    covariances: Floats
+    log_likelihood: float
+    converged: bool
+    gain: float
+    iterations: int
+    collapsed_components: Ints
+    empty_components: Ints
+    _mixture: Mixture = field(repr=False)
+
+    def probabilities(self, query: Matrix) -> Floats:
+        """The responsibility of each component for each row, m×k."""
+        return self._posterior(query).shares.T.copy()
+
+    def labels(self, query: Matrix) -> Ints:
+        """The likeliest component of each row; of tied ones the smallest."""
+        return self._posterior(query).labels
+
+    def _posterior(self, query: Matrix) -> Posterior:
+        rows = validate.matrix("query", query, columns=self.means.shape[1])
+        return expect(rows, self._mixture).defined("query")
+
+
+def _model(rows: Floats, run: Run, tolerance: float) -> Model:
+    # The model answers for the parameters that it shows, whose means are rounded.
+    mixture = replace(run.mixture, remainders=np.zeros(run.mixture.means.shape))
+    return Model(
+        weights=mixture.weights,
+        means=mixture.means,
+        covariances=mixture.covariances(),
+        log_likelihood=expect(rows, mixture).log_likelihood(),
+        converged=abs(run.gain) <= tolerance,
+        gain=run.gain,
+        iterations=run.iterations,
+        collapsed_components=np.flatnonzero((run.flat > 0) & (mixture.weights > 0)),
+        empty_components=np.flatnonzero(mixture.weights == 0),
+        _mixture=mixture,
+    )
+
+
+def _is_diagonal(covariance_type: CovarianceType) -> bool:
+    return validate.word("covariance_type", covariance_type, get_args(CovarianceType)) != "full"
+
+
+def _maximise(columns: Floats, shares: Floats, diagonal: bool, step: int) -> Mixture:
+    advice = "Choose another start, or use gmm.train, which survives this"
+    weights = mixing_weights(shares)
+    if not weights.all():
+        raise ValueError(f"component {weights.argmin()} has no weight in step {step}. {advice}")
+    new = moments(columns, shares, "diagonal" if diagonal else "full")
+    try:
+        return factorise(weights, new.means, new.remainders, new.spreads)
+    except Singular as error:
+        message = f"component {error.component} collapses in step {step} ({error.cause}). {advice}"
+        raise ValueError(message) from None
+
+
+def fit(
+    X: Matrix,
+    weights: Vector,
+    means: Matrix,
+    covariances: Array3,
+    steps: Whole,
+    covariance_type: CovarianceType = "full",
+    *,
+    progress: bool = False,
+) -> Model:
+    """Exactly `steps` steps of EM from the given mixture, with no regularisation.
+
+    The covariances are k×d×d, and diagonal for a "diagonal" run. A step takes O(k(nd² + d³)) time,
+    or O(knd) if diagonal. `converged` is judged by the default tolerance of `train`, with no
+    warning, since the number of steps is the caller's choice.
+
+    Raises ValueError for a bad argument, and if a component loses all its weight or its covariance
+    becomes singular, naming the component and the step.
+    """
+    rows = validate.matrix("X", X)
+    diagonal, count = _is_diagonal(covariance_type), validate.whole("steps", steps)
+    mixture = given(weights, means, covariances, rows.shape[1], diagonal=diagonal)
+    columns, posterior = rows.T.copy(), expect(rows, mixture).defined("X")
+    value, gain = posterior.log_likelihood(), math.inf
+    with Progress("gmm.fit", enabled=progress, total=count) as report:
+        for step in range(1, count + 1):
+            mixture = _maximise(columns, posterior.shares, diagonal, step)
+            posterior = expect(rows, mixture).defined("X")
+            before, value = value, posterior.log_likelihood()
+            gain = (value - before) / len(rows)
+            report.update(step, f"log-likelihood {value:.8g}")
+    flat = np.zeros(len(mixture.weights), dtype=np.int64)
+    return _model(rows, Run(mixture, flat, value, gain, count), TOLERANCE)
+
+
+def _warn(model: Model, tolerance: float) -> None:
+    messages = []
+    if not model.converged:
+        messages.append(
+            f"stopped short of tolerance={tolerance:g} (gain {model.gain:.1e}): "
+            f"max_iterations={model.iterations} was reached, so raise it"
+        )
+    if len(model.collapsed_components):
+        messages.append(
+            f"holds the collapsed components {model.collapsed_components.tolist()} at the floor, "
+            "which sets their likelihood: lower k, drop constant or collinear columns, or lower "
+            "the floor if the clusters are that tight"
+        )
+    if len(model.empty_components):
+        messages.append(f"left the components {model.empty_components.tolist()} empty: lower k")
+    for message in messages:
+        warnings.warn(f"gmm.train {message}", ConvergenceWarning, stacklevel=3)
+
+
+def train(
+    X: Matrix,
+    k: Whole,
+    seed: Whole = 0,
+    *,
+    covariance_type: CovarianceType = "full",
+    start: Start = "k-means++",
+    restarts: Whole = 5,
+    tolerance: Real = TOLERANCE,
+    floor: Real = 1e-8,
+    max_iterations: Whole = 1000,
+    progress: bool = False,
+) -> Model:
+    """Fit k Gaussians: the best of `restarts` runs of EM, each from a few steps of k-means.
+
+    A run ends when a step changes the mean log-likelihood of a row by at most `tolerance`. With
+    each column of X scaled to variance 1, no component's variance in any direction may fall below
+    `floor`, nor in a full covariance below 10⁻¹³·d times its largest; one that would has collapsed.
+    A collapse inflates the likelihood, so the best run is the likeliest of those with the fewest
+    collapsed directions. It warns with ConvergenceWarning if it has a collapsed or empty
+    component, or reached `max_iterations`.
+
+    Raises ValueError for a bad argument, such as a k above the number of rows, and if the
+    variances of X are out of float64's range.
+    """
+    rows = validate.matrix("X", X)
+    count = validate.whole("k", k, at_least=1, at_most=len(rows))
+    random = np.random.default_rng(validate.whole("seed", seed))
+    diagonal, start = _is_diagonal(covariance_type), validate.word("start", start, get_args(Start))
+    runs = validate.whole("restarts", restarts, at_least=1)
+    tolerance = validate.positive("tolerance", tolerance)
+    floor = validate.real("floor", floor, above=0, below=1)
+    limit = validate.whole("max_iterations", max_iterations, at_least=1)
+    columns, ones = rows.T.copy(), np.ones(len(rows))
+    units, scale = column_units(columns), distance_scale(rows, ones)
+    if floor * units.min() ** 2 < sys.float_info.min:
+        raise ValueError(
+            f"X is too small: floor times the variance of column {units.argmin()} underflows "
+            "float64. Rescale it"
+        )
+    climber = Climber(rows, columns, units, floor, diagonal, tolerance, limit)
+    with Progress("gmm.train", enabled=progress, total=runs) as report:
+
+        def attempt(index: int) -> Run:
+            def show(iteration: int, gain: float) -> None:
+                report.update(index + 1, f"iteration {iteration}, gain {gain:.1e}")
+
+            centers = draw(rows, ones, count, start, scale, random)
+            clusters = iterate(rows, ones, centers, _LLOYD_STEPS, relocation_scale=scale)
+            return climber.climb(clusters.centers, clusters.labels, show)
+
+        best = min(map(attempt, range(runs)), key=lambda run: (run.flat.sum(), -run.log_likelihood))
+    model = _model(rows, best, tolerance)
+    _warn(model, tolerance)
+    return model

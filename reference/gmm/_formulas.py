@@ -1,0 +1,93 @@
+"""Formulas of a mixture with given parameters, and of the parameters for given responsibilities."""
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Array3, Floats, Matrix, Vector
+from mlcanon.reference.gmm import _mixture
+from mlcanon.reference.gmm._expectation import Posterior, expect
+from mlcanon.reference.gmm._maximisation import mixing_weights, moments
+
+
+def _posterior(X: Matrix, weights: Vector, means: Matrix, covariances: Array3) -> Posterior:
+    rows = validate.matrix("X", X)
+    return expect(rows, _mixture.given(weights, means, covariances, rows.shape[1]))
+
+
+def gaussian_density(X: Matrix, mean: Vector, covariance: Matrix) -> Floats:
+    """N(x; μ, Σ) = exp(−½(x − μ)ᵀΣ⁻¹(x − μ))/√det(2πΣ) for each row.
+
+    Raises ValueError unless Σ is positive definite.
+    """
+    rows = validate.matrix("X", X)
+    d = rows.shape[1]
+    centre, matrix = (
+        validate.vector("mean", mean, d),
+        validate.symmetric("covariance", covariance, d),
+    )
+    try:
+        mixture = _mixture.factorise(np.ones(1), centre[None], np.zeros((1, d)), matrix[None])
+    except _mixture.Singular as error:
+        raise ValueError(error.cause) from None
+    return expect(rows, mixture).densities()
+
+
+def density(X: Matrix, weights: Vector, means: Matrix, covariances: Array3) -> Floats:
+    """ΣⱼπⱼN(x; μⱼ, Σⱼ) for each row. The means are k×d and the covariances k×d×d.
+
+    Raises ValueError unless the weights sum to 1 and each Σⱼ is positive definite.
+    """
+    return _posterior(X, weights, means, covariances).densities()
+
+
+def log_likelihood(X: Matrix, weights: Vector, means: Matrix, covariances: Array3) -> float:
+    """The sum over rows of ln `density`, also where the density itself underflows.
+
+    Raises ValueError unless the weights sum to 1 and each Σⱼ is positive definite.
+    """
+    return _posterior(X, weights, means, covariances).log_likelihood()
+
+
+def responsibilities(X: Matrix, weights: Vector, means: Matrix, covariances: Array3) -> Floats:
+    """γᵢⱼ = πⱼN(xᵢ; μⱼ, Σⱼ)/`density`, n×k, also where the density underflows.
+
+    Raises ValueError unless the weights sum to 1 and each Σⱼ is positive definite.
+    """
+    return _posterior(X, weights, means, covariances).defined("X").shares.T.copy()
+
+
+def update_weights(responsibilities: Matrix) -> Floats:
+    """πⱼ = Nⱼ/n, with Nⱼ = Σᵢγᵢⱼ.
+
+    Raises ValueError unless each row of the responsibilities sums to 1.
+    """
+    shares = validate.simplex("responsibilities", responsibilities, (None, None))
+    return mixing_weights(shares.T.copy())
+
+
+def _transposed(X: Matrix, responsibilities: Matrix) -> tuple[Floats, Floats]:
+    rows = validate.matrix("X", X)
+    shares = validate.simplex("responsibilities", responsibilities, (len(rows), None))
+    used = shares.any(axis=0)
+    if not used.all():
+        raise ValueError(
+            f"responsibilities must give each component some weight, but column {used.argmin()} "
+            "is all zero"
+        )
+    return rows.T.copy(), shares.T.copy()
+
+
+def update_means(X: Matrix, responsibilities: Matrix) -> Floats:
+    """μⱼ = Σᵢγᵢⱼxᵢ/Nⱼ, k×d.
+
+    Raises ValueError unless each row of the responsibilities sums to 1 and no Nⱼ is 0.
+    """
+    return moments(*_transposed(X, responsibilities), "means").means
+
+
+def update_covariances(X: Matrix, responsibilities: Matrix) -> Floats:
+    """Σⱼ = Σᵢγᵢⱼ(xᵢ − μⱼ)(xᵢ − μⱼ)ᵀ/Nⱼ about the new means, k×d×d. One may be singular.
+
+    Raises ValueError unless each row of the responsibilities sums to 1 and no Nⱼ is 0.
+    """
+    return moments(*_transposed(X, responsibilities), "full").spreads
