@@ -1,0 +1,50 @@
+"""X less its mean, a chunk of rows at a time."""
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Matrix
+from mlcanon.reference.lda._means import Classes, summarize
+
+# Rows centred at a time.
+CHUNK_ROWS = 1024
+
+
+def sample(X: Matrix) -> Classes:
+    """Validate X, and find its mean as that of a single class."""
+    rows = validate.matrix("X", X, scan=False)
+    if len(rows) < 2:
+        raise ValueError("X must have at least 2 rows for a variance, but has 1")
+    return summarize(rows, np.zeros(len(rows)))
+
+
+@kernel
+def _centre(X: Floats, mean: Floats, remainder: Floats, scale: float, out: Floats) -> None:
+    for i in range(len(X)):
+        for j in range(X.shape[1]):
+            out[i, j] = ((X[i, j] - mean[j]) - remainder[j]) * scale
+
+
+def centred(
+    rows: Floats, mean: Floats, remainder: Floats, scale: float = 1.0, at_least: int = 0
+) -> Floats:
+    """(rows − mean − remainder)·scale, followed by zeros up to `at_least` rows."""
+    out = np.empty((max(len(rows), at_least), rows.shape[1]))
+    out[len(rows) :] = 0.0
+    _centre(rows, readonly(mean), readonly(remainder), scale, out)
+    return out
+
+
+def projected(name: str, rows: Floats, mean: Floats, remainder: Floats, axes: Floats) -> Floats:
+    """(rows − mean − remainder)·axesᵀ. Centring first keeps an offset out of the sums."""
+    out = np.empty((len(rows), len(axes)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        for first in range(0, len(rows), CHUNK_ROWS):
+            part = slice(first, first + CHUNK_ROWS)
+            np.matmul(centred(rows[part], mean, remainder), axes.T, out=out[part])
+    if not np.isfinite(out).all():
+        row = np.isfinite(out).all(axis=1).argmin()
+        raise ValueError(f"{name} is too large: the projection of row {row} overflows float64")
+    return out
