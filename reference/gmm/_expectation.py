@@ -68,10 +68,18 @@ def _half_distances(
             mean, remainder, root = means[c, j], remainders[c, j], roots[c, j]
             for i in range(count):
                 z[i] = (x[i] - mean) - remainder
-            for before in range(min(j, factors.shape[1])):
-                factor, known = factors[c, j, before], work[before]
+            known = min(j, factors.shape[1])
+            # Four columns at a time, so that z is read and written a quarter as often.
+            for b in range(0, known - 3, 4):
+                f0, f1 = factors[c, j, b], factors[c, j, b + 1]
+                f2, f3 = factors[c, j, b + 2], factors[c, j, b + 3]
+                z0, z1, z2, z3 = work[b], work[b + 1], work[b + 2], work[b + 3]
                 for i in range(count):
-                    z[i] -= factor * known[i]
+                    z[i] -= (f0 * z0[i] + f1 * z1[i]) + (f2 * z2[i] + f3 * z3[i])
+            for b in range(known - known % 4, known):
+                f0, z0 = factors[c, j, b], work[b]
+                for i in range(count):
+                    z[i] -= f0 * z0[i]
             for i in range(count):
                 value = z[i] / root
                 z[i] = value

@@ -22,20 +22,19 @@ class Moments:
 
 
 @kernel
-def _add_rows(shares: Floats, masses: Floats) -> None:
-    for c in range(len(shares)):
-        total = lost = 0.0
-        for i in range(shares.shape[1]):
-            term = shares[c, i] - lost
+def _add_rows(shares: Floats, masses: Floats, lost: Floats) -> None:
+    # The components take turns, so that their chains of dependent additions overlap.
+    for i in range(shares.shape[1]):
+        for c in range(len(shares)):
+            term, total = shares[c, i] - lost[c], masses[c]
             advanced = total + term
-            total, lost = advanced, (advanced - total) - term
-        masses[c] = total
+            masses[c], lost[c] = advanced, (advanced - total) - term
 
 
 def mixing_weights(shares: Floats) -> Floats:
     """Nⱼ/n from responsibilities that are k×n, by Kahan's sum."""
-    masses = np.empty(len(shares))
-    _add_rows(readonly(shares), masses)
+    masses = np.zeros(len(shares))
+    _add_rows(readonly(shares), masses, np.zeros(len(shares)))
     return masses / shares.shape[1]
 
 
