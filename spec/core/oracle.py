@@ -1,7 +1,8 @@
 """The oracle: the correctly rounded float64 value of an expression, by ball arithmetic."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from flint import arb
 from sympy import Expr
 
 from mlcanon.spec.core.arithmetic import Exact, Jostled, Undecided, working_at
-from mlcanon.spec.core.codegen import compiled
+from mlcanon.spec.core.codegen import Compiled, compiled
 from mlcanon.spec.core.rewrite import free
 
 Array = np.ndarray[tuple[int, ...], np.dtype[np.float64]]
@@ -32,7 +33,7 @@ def _nearest(point: arb) -> float:
 def _settled(value: Any, last_try: bool) -> Any:
     if isinstance(value, list):
         return [_settled(item, last_try) for item in value]
-    if isinstance(value, int):
+    if isinstance(value, int | float):
         return float(value)
     if value.is_finite():
         low, high = _nearest(value.lower()), _nearest(value.upper())
@@ -46,17 +47,41 @@ def _settled(value: Any, last_try: bool) -> Any:
 def _midpoints(value: Any) -> Any:
     if isinstance(value, list):
         return [_midpoints(item) for item in value]
-    return float(value) if isinstance(value, int) or value.is_finite() else math.nan
+    return float(value) if isinstance(value, int | float) or value.is_finite() else math.nan
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """Expressions that are applied one after another, such as a given number of EM steps.
+
+    It stands wherever the judge takes an expression. `run(apply, values)` gets the named inputs as
+    lists, and `apply(expression, values)` gives balls, or lists of them, which may be passed on as
+    values. They are not rounded in between, and in a trial each step is jostled.
+    """
+
+    inputs: tuple[str, ...]
+    run: Callable[[Callable[[Expr, Values], Any], dict[str, Any]], Any]
+
+    def __call__(self, arithmetic: Exact, values: Values) -> Any:
+        return self.run(lambda step, given: compiled(step)(arithmetic, given), dict(values))
+
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, list):  # arrays of different shapes, such as a network's layers
+        return [_listed(part) for part in value]
+    return np.asarray(value).tolist()
 
 
 class Evaluation:
     """An expression at one input. Raises `Undecided` where it has no value."""
 
     def __init__(self, expression: Expr, values: Values) -> None:
-        self._run = compiled(expression)
-        self._values = {
-            symbol.name: np.asarray(values[symbol.name]).tolist() for symbol in free(expression)
-        }
+        self._run: Compiled
+        if isinstance(expression, Procedure):
+            self._run, names = expression, expression.inputs
+        else:
+            self._run, names = compiled(expression), tuple(one.name for one in free(expression))
+        self._values = {name: _listed(values[name]) for name in names}
         for bits in _PRECISIONS:
             last_try = bits == _PRECISIONS[-1]
             arithmetic = Exact()

@@ -14,7 +14,7 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.oracle import Array, Evaluation, Values, evaluate
+from mlcanon.spec.core.oracle import Array, Evaluation, Procedure, Values, evaluate
 from mlcanon.spec.core.rewrite import largest_term
 
 # In float32 a fault is only a few hundred units from the truth, so it gets fewer.
@@ -97,7 +97,9 @@ class Expected:
         centred = {name: self._values[name] - shift for name, shift in self._offsets.items()}
         values = {**self._values, **centred}
         try:
-            parts = [self._expression, largest_term(self._expression)]
+            parts = [self._expression]
+            if not isinstance(self._expression, Procedure):
+                parts.append(largest_term(self._expression))
             return max(float(np.abs(evaluate(part, values)).max(initial=0)) for part in parts)
         except Undecided:
             return self.magnitude

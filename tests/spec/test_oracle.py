@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from mlcanon.spec import Formula, entries
 from mlcanon.spec.core.arithmetic import Undecided
 from mlcanon.spec.core.nodes import Determinant, Each, Indicator, Product, Sum
-from mlcanon.spec.core.oracle import evaluate
+from mlcanon.spec.core.oracle import Procedure, evaluate
 from mlcanon.spec.core.symbols import i, j, k, n
 from mlcanon.spec.core.variables import Matrix, Scalar, Vector
 
@@ -150,6 +150,15 @@ VALUES = {"x": [2.0, 3.0, 0.5], "A": [[2.0, 1, 0], [1, 3, 0], [0, 0, 4]], "n": 3
 )
 def test_other_nodes(expression, value):
     assert evaluate(expression, VALUES) == value
+
+
+def test_a_procedure_is_not_rounded_between_its_steps():
+    def run(apply, values):
+        for step in (t + 2**80, t - 2**80, t / 3):
+            values["t"] = apply(step, values)
+        return values["t"]
+
+    assert evaluate(Procedure(("t",), run), {"t": 1.0}) == 1 / 3
 
 
 def test_a_negative_index_does_not_wrap():
