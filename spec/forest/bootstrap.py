@@ -81,7 +81,7 @@ def uniform(table: Array, inputs: Values) -> Outcome:
     """Each row's total is binomial, and so is that of the rows up to it."""
     trees, n = table.shape
     totals = table.sum(axis=0)
-    shares = np.concatenate([np.ones(n), np.arange(1, n + 1)]) / n
+    shares = np.concatenate([np.ones(n), np.ones(n).cumsum()]) / n
     found = unlikely(np.concatenate([totals, totals.cumsum()]), shares, trees * n)
     if found is None:
         return _unstratified(table, inputs["y"]) if "K" in inputs else HELD

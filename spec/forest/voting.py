@@ -161,7 +161,7 @@ def _shares(evidence: Evidence, soft: bool) -> tuple[Array, Array]:
     low = np.zeros((inputs["m"], inputs["K"]))
     if (drawn := evidence.once(_drawn)) is not None:
         known = evidence.once(_known, False)
-        low[known.queries, known.y] = drawn.mean(axis=0)
+        low[known.queries, known.y.astype(int)] = drawn.mean(axis=0)
     return low, 1 - (low.sum(axis=1, keepdims=True) - low)
 
 
@@ -180,7 +180,9 @@ def probabilities(soft: bool, evidence: Evidence) -> Outcome:
     if not (soft and evidence.once(_conflicting).any()) and (np.abs(got - nearest) > slack).any():
         return broken(got, nearest, f"A share of {trees} votes is a multiple of 1/{trees}.")
     known = evidence.once(_known, True)
-    return _often_enough(evidence, trees * (got[known.queries, known.y] + slack), 0, 1.0)
+    return _often_enough(
+        evidence, trees * (got[known.queries, known.y.astype(int)] + slack), 0, 1.0
+    )
 
 
 def _miss_inside_a_class(evidence: Evidence) -> Array | float:

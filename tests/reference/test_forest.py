@@ -1,0 +1,129 @@
+"""The reference's forest: values worked by hand, what its randomness promises, and bad input."""
+
+import math
+import pickle
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from mlcanon.reference import forest, tree
+from mlcanon.reference._core import threads
+
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(60, 9))
+CLASSES, TARGETS = RANDOM.integers(3, size=60), RANDOM.normal(size=60)
+QUERY = RANDOM.normal(size=(25, 9))
+TASKS = [("classification", CLASSES), ("regression", TARGETS)]
+
+
+def test_the_average_neither_overflows_nor_moves_equal_votes():
+    votes = [[1, 1.5e308, 0.1, 1e-300], [2, 1.5e308, 0.1, 1e-300], [6, -1.5e308, 0.1, 4e-300]]
+    assert forest.average(votes) == pytest.approx([3, 0.5e308, 0.1, 2e-300], rel=3e-16, abs=0)
+    assert forest.average(np.full((100_001, 1), 0.1)) == 0.1
+
+
+def test_a_tied_vote_goes_to_the_smallest_label_however_large():
+    votes = np.array([[2, 1, 2**50], [0, 1, 2**50], [2, 0, 7], [1, 0, 5]])
+    before = votes.copy()
+    assert forest.vote(votes).tolist() == [2, 0, 2**50]
+    assert np.array_equal(votes, before)
+
+
+@pytest.mark.parametrize("d", [1, 2, 3, 4, 8, 9, 10, (2**27 + 1) ** 2 - 1, 2**62, 2**63 - 1])
+def test_the_numbers_of_features(d):
+    assert forest.features_classification(d) == math.isqrt(d)
+    assert forest.features_regression(d) == max(1, d // 3)
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 10, 3000])
+def test_the_in_bag_probability(n):
+    exact = float(1 - Fraction(n - 1, n) ** n)
+    assert forest.in_bag_probability(n) == pytest.approx(exact, rel=4e-16, abs=0)
+
+
+@pytest.mark.parametrize(("task", "y"), TASKS)
+def test_the_model_is_the_same_on_any_number_of_threads(task, y, monkeypatch):
+    found = []
+    for count in (1, 2, 5):
+        monkeypatch.setattr(threads, "count", lambda count=count: count)
+        found.append(pickle.dumps(forest.fit(X, y, task, 12, 3)))
+    assert len(set(found)) == 1
+
+
+def test_a_seed_fixes_each_tree_and_another_changes_it():
+    few, many, other = (
+        forest.fit(X, CLASSES, trees=t, seed=s) for t, s in [(3, 1), (8, 1), (3, 2)]
+    )
+    assert np.array_equal(few.votes(QUERY), many.votes(QUERY)[:3])
+    assert not {*map(tuple, other.samples)} & {*map(tuple, many.samples)}
+
+
+def test_with_every_feature_a_tree_is_the_greedy_tree_of_its_sample():
+    model = forest.fit(X[:, :2], TARGETS, "regression", 4, features=2)
+    for rows, votes in zip(model.samples, model.votes(QUERY[:, :2]), strict=True):
+        copies = np.bincount(rows, minlength=len(X))
+        alone = tree.fit(X[:, :2], TARGETS, "squared_error", sample_weight=copies)
+        assert np.array_equal(votes, alone.predictions(QUERY[:, :2]))
+
+
+@pytest.mark.parametrize(("task", "features"), [("classification", 4), ("regression", 6)])
+def test_each_split_draws_the_formulas_number_of_features(task, features):
+    """Feature 0 alone splits the root cleanly, so the root takes it whenever it is drawn."""
+    rows = np.random.default_rng(1).normal(size=(60, 18))
+    grown = forest.fit(rows, rows[:, 0] > 0, task, 1500)._trees
+    share = np.mean([one.feature[0] == 0 for one in grown])
+    assert share == pytest.approx(features / 18, abs=0.5 / 18)
+    # Drawn once for the tree, they would be all that its splits use.
+    assert max(len(set(one.feature) - {-1}) for one in grown) > features
+
+
+@pytest.mark.parametrize(("task", "y"), TASKS)
+def test_queries_in_many_blocks_get_the_formulas_of_the_votes(task, y, monkeypatch):
+    model = forest.fit(X, y, task, 6)
+    votes = model.votes(QUERY)
+    monkeypatch.setattr(threads, "BLOCK_WORK", 1024)
+    assert np.array_equal(model.votes(QUERY), votes)
+    if task == "regression":
+        assert model.predictions(QUERY) == pytest.approx(votes.mean(axis=0))
+    else:
+        assert np.array_equal(model.labels(QUERY), forest.vote(votes))
+        assert np.array_equal(model.probabilities(QUERY), (votes[..., None] == range(3)).mean(0))
+
+
+def test_one_row_and_one_class():
+    assert forest.fit([[1]], [0], trees=2).probabilities([[5]]).tolist() == [[1]]
+
+
+def test_the_model_is_frozen_and_survives_pickling(capsys):
+    model = forest.fit(X, CLASSES, trees=3, progress=True)
+    assert "forest.fit: 3/3" in capsys.readouterr().err
+    again = pickle.loads(pickle.dumps(model))
+    assert np.array_equal(again.votes(QUERY), model.votes(QUERY))
+    assert not again.samples.flags.writeable
+    assert repr(again) == "<forest.Model: 3 trees, 9 features, 3 classes>"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: forest.average([1, 2]), "votes must be 2-dimensional"),
+        (lambda: forest.vote([[0.5]]), "votes must hold whole numbers"),
+        (lambda: forest.features_classification(0), "d must be at least 1"),
+        (lambda: forest.features_regression(2.5), "d must be a whole number"),
+        (lambda: forest.in_bag_probability(0), "n must be at least 1"),
+        (lambda: forest.fit(X, TARGETS), "for regression pass task='regression'"),
+        (lambda: forest.fit(X, CLASSES[1:]), "y must have shape"),
+        (lambda: forest.fit(X, CLASSES, "ranking"), "task must be one of"),
+        (lambda: forest.fit(X, CLASSES, trees=0), "trees must be at least 1"),
+        (lambda: forest.fit(X, CLASSES, trees=2**62), "do not fit in memory"),
+        (lambda: forest.fit(X, CLASSES, seed=-1), "seed must be at least 0"),
+        (lambda: forest.fit(X, CLASSES, features=10), "features must be at most 9"),
+        (lambda: forest.fit(X, CLASSES, trees=1).labels([[0]]), "query must have shape"),
+        (lambda: forest.fit(X, CLASSES, trees=1).predictions(X), "has no predictions"),
+        (lambda: forest.fit(X, TARGETS, "regression", 1).labels(X), "has no labels"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
