@@ -12,6 +12,7 @@ from mlcanon.spec.core.prover import Given
 
 LAWS = [id for id, entry in entries.items() if isinstance(entry, Law)]
 NUMERICAL = {
+    "adaboost.error_bound",
     "kernel.gram_is_psd",
     "lda.fisher_maximum",
     "tree.gain_range",
@@ -83,6 +84,17 @@ GUARDED_BY = {
     "tree.gini_reduction": "tree.gain_range",
     "tree.gain_ratio": "tree.gain_ratio_penalty",
     "tree.variance_reduction": None,
+    "forest.average": "forest.averaging_helps",
+    "forest.vote": None,
+    "forest.features_classification": None,
+    "forest.features_regression": None,
+    "forest.in_bag_probability": "forest.in_bag_limit",
+    "adaboost.initial_weights": "adaboost.error_bound",
+    "adaboost.error": "adaboost.alpha_is_optimal",
+    "adaboost.alpha": "adaboost.alpha_is_optimal",
+    "adaboost.reweight": "adaboost.half_error",
+    "adaboost.classify": None,
+    "adaboost.exponential_loss": "adaboost.alpha_is_optimal",
 }
 MISTAKES = [(id, name) for id, law in GUARDED_BY.items() if law for name in entries[id].mistakes]
 
