@@ -1,0 +1,155 @@
+"""Tables of counts, dense or sparse: their sums by class, and their products with a model."""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from mlcanon.reference._core import threads, validate
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel, reordering_kernel
+from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
+from mlcanon.reference.bayes._model import summed
+
+
+class Sparse(Protocol):
+    """A scipy sparse matrix or array, in any format."""
+
+    def tocsr(self) -> object: ...
+
+
+Counts: TypeAlias = Matrix | Sparse
+
+
+@kernel
+def _add_dense(X: Floats, y: Ints, weights: Floats, binary: bool, sums: Floats) -> None:
+    """An entry outside the domain makes the class's weight NaN, which saves a pass over X."""
+    d = X.shape[1]
+    for i in range(len(X)):
+        k, weight, invalid = y[i], weights[i], 0
+        for j in range(d):
+            x = X[i, j]
+            sums[k, j] += weight * x
+            invalid += (x < 0) | (binary & (x != 0) & (x != 1))
+        sums[k, d] += np.nan if invalid else weight
+
+
+@kernel
+def _add_sparse(
+    starts: Ints, columns: Ints, values: Floats, y: Ints, weights: Floats, sums: Floats
+) -> None:
+    for i in range(len(y)):
+        for at in range(starts[i], starts[i + 1]):
+            sums[y[i], columns[at]] += weights[i] * values[at]
+        sums[y[i], -1] += weights[i]
+
+
+@reordering_kernel
+def _times_dense(X: Floats, table: Floats, out: Floats) -> None:
+    for i in range(len(X)):
+        for k in range(len(table)):
+            total = 0.0
+            for j in range(X.shape[1]):
+                total += X[i, j] * table[k, j]
+            out[i, k] = total
+
+
+@kernel
+def _times_sparse(starts: Ints, columns: Ints, values: Floats, table: Floats, out: Floats) -> None:
+    for k in range(len(table)):
+        for i in range(len(out)):
+            total = 0.0
+            for at in range(starts[i], starts[i + 1]):
+                total += values[at] * table[k, columns[at]]
+            out[i, k] = total
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`values` is the whole matrix, or with `layout`, its entries in compressed sparse rows."""
+
+    name: str
+    binary: bool
+    shape: tuple[int, int]
+    values: Floats
+    layout: tuple[Ints, Ints] | None = None
+
+    def check(self) -> None:
+        """Raise ValueError at the first entry that is no count, or if binary, not 0 or 1."""
+        flat = self.values.reshape(-1)
+
+        def valid(part: Floats) -> Bools:
+            return (part == 0) | (part == 1) if self.binary else (part >= 0) & (part < np.inf)
+
+        if all(threads.over_blocks(lambda a, b: valid(flat[a:b]).all(), flat.size, 1)):
+            return
+        at = int(valid(flat).argmin())
+        row, column = divmod(at, self.shape[1])
+        if self.layout:
+            row, column = int(np.searchsorted(self.layout[0], at, "right")) - 1, self.layout[1][at]
+        what = "hold only 0 and 1" if self.binary else "hold finite counts, none negative"
+        raise ValueError(f"{self.name} must {what}, but {self.name}[{row}, {column}] is {flat[at]}")
+
+    def by_class(self, y: Ints, weights: Floats, classes: int) -> Floats:
+        """Each class's weighted column sums, then its weight, all summed in the same order."""
+
+        def add(a: int, b: int, sums: Floats) -> None:
+            if self.layout:
+                starts, columns = self.layout
+                _add_sparse(starts[a : b + 1], columns, self.values, y[a:b], weights[a:b], sums)
+            else:
+                _add_dense(self.values[a:b], y[a:b], weights[a:b], self.binary, sums)
+
+        sums = summed(add, self.shape[0], self.values.size, classes, self.shape[1] + 1)
+        if self.layout or not np.isfinite(sums).all():
+            self.check()
+        return sums
+
+    def times(self, table: Floats) -> Floats:
+        """The product with the transpose of a K×d table."""
+        rows = self.shape[0]
+        out = np.empty((rows, len(table)))
+
+        def block(a: int, b: int) -> None:
+            if self.layout:
+                starts, columns = self.layout
+                _times_sparse(starts[a : b + 1], columns, self.values, table, out[a:b])
+            else:
+                _times_dense(self.values[a:b], table, out[a:b])
+
+        threads.over_blocks(block, rows, len(table) * (1 + self.values.size // rows))
+        return out
+
+
+def _sparse(name: str, value: object, binary: bool, columns: int | None) -> Table:
+    from scipy.sparse import csr_array
+
+    try:
+        rows = csr_array(value)  # type: ignore[call-overload]
+        rows.check_format()  # the kernels trust the indices
+    except ValueError as error:
+        raise ValueError(f"{name} is not a well-formed sparse matrix: {error}") from None
+    if rows.ndim != 2 or 0 in rows.shape:
+        raise ValueError(f"{name} must be 2-dimensional and not empty, but has shape {rows.shape}")
+    if columns not in (None, rows.shape[1]):
+        wanted = (rows.shape[0], columns)
+        raise ValueError(f"{name} must have shape {wanted}, but has shape {rows.shape}")
+    if rows.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold real numbers, but holds {rows.dtype}")
+    # scipy checks the order of the row starts only where something is stored.
+    if (np.diff(rows.indptr) < 0).any():
+        raise ValueError(f"{name} is not a well-formed sparse matrix: its indptr decreases")
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    starts, places = (readonly(np.require(a, np.int64, "CA")) for a in (rows.indptr, rows.indices))
+    values = readonly(np.require(rows.data, np.float64, "CA"))
+    return Table(name, binary, rows.shape, values, (starts, places))
+
+
+def table_of(name: str, value: Counts, *, binary: bool, columns: int | None = None) -> Table:
+    """A table of the right shape. Its entries are left to `check` or `by_class`."""
+    if validate.is_sparse(value):
+        return _sparse(name, value, binary, columns)
+    values = validate.matrix(name, value, columns=columns, scan=False)
+    return Table(name, binary, (len(values), values.shape[1]), values)

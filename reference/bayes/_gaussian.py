@@ -1,0 +1,152 @@
+"""Naive Bayes with a normal density for each class and feature."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mlcanon.reference._core import threads, validate
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel, reordering_kernel
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
+from mlcanon.reference.bayes._model import Classes, Model, classes_of, summed
+
+# About this many rows for each class give the first estimate of the means.
+SAMPLE_ROWS = 256
+
+
+@reordering_kernel
+def _sum_of_squares(values: Floats) -> float:
+    total = 0.0
+    for j in range(len(values)):
+        total += values[j] * values[j]
+    return total
+
+
+@kernel
+def _score(
+    model: tuple[Floats, Floats, Floats, Floats], rows: Floats, z: Floats, out: Floats
+) -> None:
+    means, remainders, scales, peaks = model
+    for i in range(len(rows)):
+        for k in range(len(means)):
+            for j in range(len(z)):
+                z[j] = ((rows[i, j] - means[k, j]) - remainders[k, j]) * scales[k, j]
+            out[i, k] = peaks[k] - 0.5 * _sum_of_squares(z)
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianModel(Model):
+    """`means` and `variances` are K×d."""
+
+    means: Floats
+    variances: Floats
+    # What rounding took from the means, which under an offset is large beside the deviations.
+    _remainders: Floats = field(repr=False)
+    # The reciprocal deviations, and each class's score at its own mean.
+    _scales: Floats = field(repr=False)
+    _peaks: Floats = field(repr=False)
+
+    def _scores(self, query: Matrix) -> Floats:
+        classes, d = self.means.shape
+        rows = validate.matrix("query", query, columns=d)
+        model = self.means, self._remainders, self._scales, self._peaks
+        scores = np.empty((len(rows), classes))
+        threads.over_blocks(
+            lambda a, b: _score(model, rows[a:b], np.empty(d), scores[a:b]), len(rows), classes * d
+        )
+        return scores
+
+
+@kernel
+def _accumulate(
+    X: Floats, y: Ints, weights: Floats, totals: Floats, centres: Floats, sums: Floats
+) -> None:
+    """Add each row's share of its class, and that times its deviations and their squares."""
+    d = X.shape[1]
+    for i in range(len(X)):
+        k = y[i]
+        share = weights[i] / totals[k]
+        sums[0, k, d] += share
+        for j in range(d):
+            deviation = X[i, j] - centres[k, j]
+            sums[0, k, j] += share * deviation
+            sums[1, k, j] += share * deviation * deviation
+
+
+def _moments(X: Floats, classes: Classes, centres: Floats, step: int) -> tuple[Floats, Floats]:
+    """The mean deviation from the centres, and the mean squared one, over every step-th row."""
+    rows, y, weights = (
+        readonly(np.ascontiguousarray(whole[::step])) for whole in (X, classes.y, classes.weights)
+    )
+
+    def add(a: int, b: int, sums: Floats) -> None:
+        _accumulate(rows[a:b], y[a:b], weights[a:b], classes.totals, centres, sums)
+
+    sums = summed(add, len(rows), rows.size, 2, len(centres), X.shape[1] + 1)
+    seen = sums[0, :, -1:]
+    first, second = sums[:, :, :-1] / np.where(seen > 0, seen, 1)
+    return first, second
+
+
+def _estimates(X: Floats, classes: Classes) -> tuple[Floats, Floats, Floats]:
+    """Centres, the means' distances from them, and the variances.
+
+    Squares about a centre within one standard deviation of the mean lose at most one bit. A sample
+    nearly always finds such a centre, so that X is read once. Starting from a row of each class
+    gives a constant column a variance of exactly 0.
+    """
+    centres = X[classes.heaviest]
+    shifts, _ = _moments(X, classes, centres, max(1, len(X) // (SAMPLE_ROWS * len(centres))))
+    for _ in range(3):
+        centres = centres + shifts
+        shifts, squares = _moments(X, classes, centres, 1)
+        variances = squares - shifts * shifts
+        if not (shifts * shifts > variances).any():
+            break
+    return centres, shifts, variances
+
+
+def _refuse_flat(X: Floats, classes: Classes, variances: Floats) -> None:
+    flat = np.argwhere(variances < np.finfo(np.float64).tiny)
+    if len(flat):
+        k, j = flat[0]
+        column = X[(classes.y == k) & (classes.weights > 0), j]
+        if column.min() < column.max():
+            raise ValueError(f"the variance of column {j} of X in class {k} underflows: rescale it")
+        raise ValueError(
+            f"column {j} of X is constant within class {k}, so its variance is 0 and it has no "
+            "density: drop the column, or pass added_variance"
+        )
+
+
+def fit_gaussian(
+    X: Matrix, y: Vector, sample_weight: Vector | None = None, *, added_variance: Real = 0.0
+) -> GaussianModel:
+    """Fit each class's mean and variance of each feature by maximum likelihood, with divisor nₖ.
+
+    y holds the labels 0 … K−1, and a weight counts like that many copies of its row. Every variance
+    is raised by `added_variance`, and by nothing else. Time is O(nd), and a float64 X in C order is
+    not copied.
+
+    Raises ValueError for invalid input, a class without weight, or a variance of 0, naming its
+    class and column.
+    """
+    rows = validate.matrix("X", X, scan=False)
+    classes = classes_of(y, sample_weight, len(rows))
+    added = validate.real("added_variance", added_variance, at_least=0)
+    with np.errstate(over="ignore", invalid="ignore", under="ignore"):
+        centres, shifts, variances = _estimates(rows, classes)
+        variances += added
+    if not np.isfinite(variances).all():
+        validate.finite("X", rows)
+        k, j = np.argwhere(~np.isfinite(variances))[0]
+        raise ValueError(f"the variance of column {j} of X in class {k} overflows: rescale it")
+    _refuse_flat(rows, classes, variances)
+    means = centres + shifts
+    # A column's unit is the same in every class, and is taken out before the logarithm rounds it.
+    mantissas, exponents = np.frexp(variances)
+    logs = np.log(mantissas).sum(axis=1) + (exponents - exponents[0]).sum(axis=1) * math.log(2)
+    peaks = np.log(classes.priors) - 0.5 * logs
+    remainders = shifts - (means - centres)
+    return GaussianModel(classes.priors, means, variances, remainders, variances**-0.5, peaks)

@@ -1,0 +1,119 @@
+"""What the three fits share: weighted classes, and Bayes' rule from log-scores."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlcanon.reference._core import threads, validate
+from mlcanon.reference._core.frozen import Frozen
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
+
+# A thread's block reads this many numbers for each that it returns, which bounds their memory.
+READ_FOR_EACH_SUM = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Classes:
+    """Each row's label and weight, and each class's total weight, share and heaviest row."""
+
+    y: Ints
+    weights: Floats
+    totals: Floats
+    priors: Floats
+    heaviest: Ints
+
+
+@kernel
+def _weigh(y: Ints, weights: Floats, totals: Floats, lost: Floats, heaviest: Ints) -> None:
+    for i in range(len(y)):
+        k = y[i]
+        if totals[k] == 0 or weights[i] > weights[heaviest[k]]:
+            heaviest[k] = i
+        term = weights[i] - lost[k]  # Kahan's sum
+        advanced = totals[k] + term
+        lost[k] = (advanced - totals[k]) - term
+        totals[k] = advanced
+
+
+def classes_of(y: Vector, sample_weight: Vector | None, n: int) -> Classes:
+    labels, count = validate.class_labels("y", y, n)
+    weights = validate.sample_weight(sample_weight, n)
+    totals, heaviest = np.zeros(count), np.zeros(count, dtype=np.int64)
+    _weigh(labels, weights, totals, np.zeros(count), heaviest)
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not np.isfinite(4 * totals.sum()):
+            raise ValueError("sample_weight is too large for float64: scale it down")
+    priors = totals / totals.sum()
+    if not priors.all():
+        raise ValueError(f"sample_weight leaves class {priors.argmin()} no weight")
+    return Classes(labels, weights, totals, priors, heaviest)
+
+
+def summed(add: Callable[[int, int, Floats], None], n: int, read: int, *shape: int) -> Floats:
+    """The total of what ``add(start, stop, sums)`` adds for n rows that hold `read` numbers."""
+    groups = max(1, min(n, read // (READ_FOR_EACH_SUM * math.prod(shape))))
+
+    def block(first: int, last: int) -> Floats:
+        sums = np.zeros(shape)
+        add(n * first // groups, n * last // groups, sums)
+        return sums
+
+    total, *others = threads.over_blocks(block, groups, read // groups)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for part in others:
+            total += part
+    return total
+
+
+@kernel
+def _decide(scores: Floats, labels: Ints, normalize: bool) -> None:
+    """Fill the labels, with −1 where no score is finite. Turn the scores into their softmax."""
+    for i in range(len(scores)):
+        labels[i], best = -1, -math.inf
+        for k in range(scores.shape[1]):
+            if scores[i, k] > best:
+                labels[i], best = k, scores[i, k]
+        if normalize:
+            total = 0.0
+            for k in range(scores.shape[1]):
+                scores[i, k] = math.exp(scores[i, k] - best)
+                total += scores[i, k]
+            for k in range(scores.shape[1]):
+                scores[i, k] /= total
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Frozen, ABC):
+    """A naive Bayes classifier. `priors` are the classes' shares of the weight."""
+
+    priors: Floats
+
+    def probabilities(self, query: Matrix) -> Floats:
+        """The posterior probability of each class for each row, m×K."""
+        return self._decide(self._scores(query), normalize=True)[1]
+
+    def labels(self, query: Matrix) -> Ints:
+        """The likeliest class of each row; of tied ones the smallest."""
+        return self._decide(self._scores(query), normalize=False)[0]
+
+    @abstractmethod
+    def _scores(self, query: Matrix) -> Floats:
+        """ln(prior·likelihood), up to a constant for each row. It may be −∞, but never NaN."""
+
+    def _decide(self, scores: Floats, *, normalize: bool) -> tuple[Ints, Floats]:
+        labels = np.empty(len(scores), dtype=np.int64)
+        threads.over_blocks(
+            lambda a, b: _decide(scores[a:b], labels[a:b], normalize),
+            len(scores),
+            16 * len(self.priors),
+        )
+        if labels.min() < 0:
+            raise ValueError(
+                f"query[{labels.argmin()}] is too far from every class: "
+                "its log-likelihood overflows float64"
+            )
+        return labels, scores

@@ -1,0 +1,15 @@
+"""Gaussian process regression with a zero prior mean.
+
+A = gram + noise_variance·I is factorised by Cholesky's method, and nothing else is ever added to
+it. Where float64 cannot tell it from a singular matrix, a ValueError says so.
+"""
+
+from mlcanon.reference.gp._fit import Model, fit
+from mlcanon.reference.gp._formulas import (
+    log_marginal_likelihood,
+    mean,
+    noisy_covariance,
+    variance,
+)
+
+__all__ = ["Model", "fit", "log_marginal_likelihood", "mean", "noisy_covariance", "variance"]

@@ -1,0 +1,67 @@
+"""Conditioning a Gaussian process with an RBF kernel on data."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.frozen import Frozen
+from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
+from mlcanon.reference.gp import _factor
+from mlcanon.reference.kernel import _rows
+
+# Queries that are solved for at once: enough for BLAS to reach its speed, in bounded memory.
+QUERY_BLOCK = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Frozen):
+    """The posterior process. `log_marginal_likelihood` is ln N(y; 0, A) of the training targets."""
+
+    log_marginal_likelihood: float
+    _X: Floats = field(repr=False)
+    _form: _rows.Form = field(repr=False)
+    _signal: float = field(repr=False)
+    _factor: Floats = field(repr=False)
+    _coefficients: Floats = field(repr=False)
+
+    def mean(self, query: Matrix) -> Floats:
+        """k*ᵀA⁻¹y for each row, in O(nd) time."""
+        rows = validate.matrix("query", query, columns=self._X.shape[1])
+        return _factor.finite(_rows.expansion(self._form, self._X, self._coefficients, rows))
+
+    def variance(self, query: Matrix) -> Floats:
+        """k** − k*ᵀA⁻¹k* for each row, in O(n² + nd) time. It lies in [0, signal_variance].
+
+        This is the variance of the latent f: add noise_variance for that of a new observation.
+        """
+        rows = validate.matrix("query", query, columns=self._X.shape[1])
+        explained = np.empty(len(rows))
+        for start in range(0, len(rows), QUERY_BLOCK):
+            block = slice(start, start + QUERY_BLOCK)
+            cross = _rows.matrix(self._form, rows[block], self._X)
+            explained[block] = _factor.squares(_factor.whiten(self._factor, cross, self._signal))
+        # Both terms come from one kernel, so only rounding can make their difference negative.
+        return np.maximum(self._signal - explained, 0)
+
+
+def fit(X: Matrix, y: Vector, gamma: Real, signal_variance: Real, noise_variance: Real) -> Model:
+    """Condition a process with mean 0 and the kernel signal_variance·exp(−gamma·‖x − z‖²) on y.
+
+    The kernel is held fixed, y is not centred, and noise_variance, which may be 0, is all that is
+    added to the diagonal. Time is O(n³ + n²d), and the model holds one n×n array.
+
+    Raises ValueError for invalid input, and where rows of X lie so close together, for so little
+    noise, that the covariance is singular in float64.
+    """
+    rows = validate.matrix("X", X)
+    targets = validate.vector("y", y, len(rows))
+    form = _rows.rbf_form(gamma)
+    signal = validate.positive("signal_variance", signal_variance)
+    noise = validate.real("noise_variance", noise_variance, at_least=0)
+    covariance = _factor.add_noise(_rows.matrix(form, rows, rows), noise, signal)
+    remedy = "that row is too close to earlier ones; raise noise_variance or gamma"
+    factor = _factor.factorize(covariance, "X", remedy)
+    whitened = _factor.whiten(factor, targets[None].copy())
+    coefficients = _factor.finite(_factor.solve(factor, whitened, signal)[0])
+    return Model(_factor.log_density(factor, whitened), rows, form, signal, factor, coefficients)
