@@ -1,0 +1,129 @@
+"""The neighbour probabilities of the data."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mlcanon.reference._core import threads, validate
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
+from mlcanon.reference.kernel import _rows
+from mlcanon.reference.tsne import _points
+
+
+@kernel
+def _gaps(columns: Floats, nearest: Ints, start: int, stop: int, out: Floats) -> None:
+    d, n = columns.shape
+    for i in range(start, stop):
+        row = out[i]
+        for j in range(n):
+            row[j] = 0.0
+        # A difference of squares, factorised: seen from far away, the distances to the points of
+        # a tight cluster would all round to one number.
+        for k in range(d):
+            own, near = columns[k, i], columns[k, nearest[i]]
+            for j in range(n):
+                row[j] += (columns[k, j] - near) * ((columns[k, j] - own) + (near - own))
+        row[i] = math.inf
+        least = 0.0
+        for j in range(n):
+            least = min(least, row[j])
+        for j in range(n):
+            row[j] -= least
+
+
+@kernel
+def _gaussian_rows(gaps: Floats, sigma: Floats, out: Floats) -> None:
+    for i in range(gaps.shape[0]):
+        total = 0.0
+        for j in range(gaps.shape[1]):
+            gap = gaps[i, j]
+            # The rescaled sigma may be 0 or infinite, and neither 0/0 nor ∞/∞ must arise.
+            if gap == 0 or gap == math.inf:
+                out[i, j] = 1.0 if gap == 0 else 0.0
+            else:
+                out[i, j] = math.exp(-0.5 * (gap / sigma[i] / sigma[i]))
+            total += out[i, j]
+        for j in range(gaps.shape[1]):
+            out[i, j] /= total
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """For the data times 2^shift, `gaps` is ‖xᵢ − xⱼ‖² less row i's least; its diagonal is ∞."""
+
+    gaps: Floats
+    shift: int
+
+    @classmethod
+    def of(cls, X: Floats) -> Self:
+        points, shift = _points.rescaled(X, enlarge=True)
+        gaps = _rows.matrix(_rows.DISTANCE_FORM, points, points)
+        np.fill_diagonal(gaps, math.inf)
+        nearest, columns = gaps.argmin(axis=1), points.T.copy()
+        threads.over_blocks(lambda a, b: _gaps(columns, nearest, a, b, gaps), len(X), X.size)
+        return cls(gaps, shift)
+
+    def ties(self) -> Ints:
+        """The number of nearest neighbours of each row."""
+        counts: Ints = np.count_nonzero(self.gaps == 0, axis=1)
+        return counts
+
+    def conditional(self, sigma: Floats) -> Floats:
+        """The probabilities for bandwidths in the data's own units."""
+        with np.errstate(over="ignore", under="ignore"):
+            widths = np.ldexp(sigma, self.shift)
+        n, out = len(sigma), np.empty_like(self.gaps)
+        threads.over_blocks(
+            lambda a, b: _gaussian_rows(self.gaps[a:b], widths[a:b], out[a:b]), n, 20 * n
+        )
+        return out
+
+
+def conditional(X: Matrix, sigma: Vector) -> Floats:
+    """Entry (i, j) is p(j given i) ∝ exp(−‖xᵢ − xⱼ‖²/(2σᵢ²)), for two rows or more and σ > 0.
+
+    Each row sums to 1, however far its point is from the others. The diagonal is 0.
+    """
+    rows = _points.checked("X", X)
+    widths = validate.vector("sigma", sigma, len(rows))
+    validate.require("sigma", widths, widths > 0, "be above 0")
+    return Neighbours.of(rows).conditional(widths)
+
+
+@kernel
+def _perplexities(rows: Floats, out: Floats) -> None:
+    for i in range(rows.shape[0]):
+        nats = 0.0
+        for p in rows[i]:
+            if p > 0:
+                nats -= p * math.log(p)
+        out[i] = math.exp(nats)
+
+
+def perplexity(conditional: Matrix) -> Floats:
+    """2 to the entropy in bits of each row of probabilities: its effective number of neighbours."""
+    rows = validate.simplex("conditional", conditional, (None, None))
+    out = np.empty(len(rows))
+    _perplexities(rows, out)
+    return out
+
+
+@kernel
+def _symmetrise(rows: Floats, out: Floats) -> None:
+    n = rows.shape[0]
+    for i in range(n):
+        for j in range(n):
+            out[i, j] = (rows[i, j] + rows[j, i]) / (2 * n)
+
+
+def joint(conditional: Matrix) -> Floats:
+    """(p(j given i) + p(i given j))/(2n), for a square matrix whose rows sum to 1."""
+    rows = validate.simplex("conditional", conditional, (None, None))
+    if rows.shape[0] != rows.shape[1]:
+        raise ValueError(f"conditional must be square, but has shape {rows.shape}")
+    out = np.empty(rows.shape)
+    _symmetrise(rows, out)
+    return out

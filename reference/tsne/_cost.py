@@ -1,0 +1,99 @@
+"""The similarities of an embedding, its cost and the cost's gradient."""
+
+import math
+import sys
+
+import numpy as np
+
+from mlcanon.reference._core import threads, validate
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Matrix
+from mlcanon.reference.kernel import _rows
+from mlcanon.reference.tsne import _points
+
+_TINY = sys.float_info.min
+
+
+@kernel
+def _student(distances: Floats, one: float) -> float:
+    """Replace each squared distance off the diagonal by 1/(one + it), and return their sum."""
+    total = 0.0
+    for i in range(distances.shape[0]):
+        row = 0.0
+        for j in range(distances.shape[0]):
+            distances[i, j] = 0.0 if i == j else 1 / (one + distances[i, j])
+            row += distances[i, j]
+        total += row
+    return total
+
+
+def _weights(Y: Floats) -> tuple[Floats, float, Floats, int]:
+    """1/(1 + ‖yᵢ − yⱼ‖²) over 4^shift, the sum of that, Y times 2^shift, and the shift."""
+    points, shift = _points.rescaled(Y, enlarge=False)
+    if shift < -_points.SPAN_EXPONENT:
+        raise ValueError("Y is too large: its points must lie within 1e240 of each other")
+    weights = _rows.matrix(_rows.DISTANCE_FORM, points, points)
+    return weights, _student(weights, 4.0**shift), points, shift
+
+
+def _joint_and_points(P: Matrix, Y: Matrix) -> tuple[Floats, Floats]:
+    joint = validate.non_negative("P", validate.symmetric("P", P))
+    validate.require("P", joint, (joint == 0) | ~np.eye(len(joint), dtype=bool), "be 0 at i = j")
+    validate.simplex("P", joint.reshape(-1))
+    return joint, _points.checked("Y", Y, len(joint))
+
+
+def similarities(Y: Matrix) -> Floats:
+    """qᵢⱼ ∝ 1/(1 + ‖yᵢ − yⱼ‖²), in any dimension. They sum to 1, and the diagonal is 0."""
+    weights, total, _, _ = _weights(_points.checked("Y", Y))
+    weights /= total
+    return weights
+
+
+@kernel
+def _divergence(P: Floats, weights: Floats, total: float) -> float:
+    result = 0.0
+    for i in range(P.shape[0]):
+        row = 0.0
+        for j in range(P.shape[1]):
+            p, q = P[i, j], weights[i, j] / total
+            if p > 0 and q >= _TINY:
+                row += p * math.log(p / q)
+            elif p > 0:  # q has underflowed, but its logarithm has not
+                row += p * (math.log(p) - math.log(weights[i, j]) + math.log(total))
+        result += row
+    return result
+
+
+def divergence(P: Floats, Y: Floats) -> float:
+    """The cost, for arguments that are already checked."""
+    weights, total, _, _ = _weights(Y)
+    P, n = readonly(P), len(P)
+    return math.fsum(
+        threads.over_blocks(lambda a, b: _divergence(P[a:b], weights[a:b], total), n, 20 * n)
+    )
+
+
+def cost(P: Matrix, Y: Matrix) -> float:
+    """Σ pᵢⱼ ln(pᵢⱼ/qᵢⱼ), for a symmetric P that has a zero diagonal and sums to 1."""
+    return divergence(*_joint_and_points(P, Y))
+
+
+@kernel
+def _gradient(P: Floats, Y: Floats, weights: Floats, total: float, out: Floats) -> None:
+    for i in range(Y.shape[0]):
+        for j in range(Y.shape[0]):
+            excess = 4 * (P[i, j] - weights[i, j] / total)
+            for k in range(Y.shape[1]):
+                out[i, k] += excess * ((Y[i, k] - Y[j, k]) * weights[i, j])
+
+
+def gradient(P: Matrix, Y: Matrix) -> Floats:
+    """4Σⱼ(pᵢⱼ − qᵢⱼ)(yᵢ − yⱼ)/(1 + ‖yᵢ − yⱼ‖²): the derivative of `cost` by Y."""
+    joint, embedding = _joint_and_points(P, Y)
+    weights, total, points, shift = _weights(embedding)
+    out = np.zeros(points.shape)
+    _gradient(joint, points, weights, total, out)
+    out *= 2.0**shift
+    return out
