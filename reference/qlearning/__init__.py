@@ -1,0 +1,25 @@
+"""Tabular Q-learning.
+
+Q has a row for each of S states and a column for each of A actions. `transition[s, a]` holds the
+probabilities of the next state, and `rewards[s, a]` the expected reward. Every function raises
+ValueError for an argument of the wrong shape, one that is not finite, or a value outside its
+domain.
+"""
+
+from mlcanon.reference.qlearning._environment import Environment
+from mlcanon.reference.qlearning._fit import Model, fit, train
+from mlcanon.reference.qlearning._formulas import bellman, epsilon_greedy, td_error, update
+from mlcanon.reference.qlearning._optimal import OptimalValues, optimal_values
+
+__all__ = [
+    "Environment",
+    "Model",
+    "OptimalValues",
+    "bellman",
+    "epsilon_greedy",
+    "fit",
+    "optimal_values",
+    "td_error",
+    "train",
+    "update",
+]
