@@ -271,6 +271,7 @@ def test_a_witness_is_checked_exactly_and_must_be_in_the_domain():
 
 
 LEMMAS = {
+    "positive part": facts.positive_part(a[i], i < n),
     "greatest": facts.extremum_bounds(MaxOver(a[i], i < n)),
     "least": facts.extremum_bounds(MinOver(a[i], i < n)),
     "exp": facts.exp_above_tangent(a[i], i < n),

@@ -8,7 +8,18 @@ from sympy import Expr, S, exp, log
 
 from mlcanon.spec.core import domains
 from mlcanon.spec.core.laws import Malformed
-from mlcanon.spec.core.nodes import BINDERS, Determinant, Inverse, Is, MaxOver, MinOver, Sum, XLogY
+from mlcanon.spec.core.nodes import (
+    BINDERS,
+    Determinant,
+    Indicator,
+    Inverse,
+    Is,
+    Max,
+    MaxOver,
+    MinOver,
+    Sum,
+    XLogY,
+)
 from mlcanon.spec.core.prover.polynomials import Arrays
 from mlcanon.spec.core.prover.statements import Statement, above, at_least, at_most, equal
 from mlcanon.spec.core.symbols import K, index
@@ -109,6 +120,11 @@ def by_signs(value: Expr, signs: Sequence[Variable], bound: Expr) -> Lemma:
     for s in (sign[bound.lhs] for sign in signs):
         cases = sum(cases.xreplace({s: S(side)}) * (1 + side * s) / 2 for side in (1, -1))
     return Lemma(equal(value, cases, bound))
+
+
+def positive_part(value: Expr, *ranges: Any) -> Lemma:
+    """max(x, 0) is x where x > 0, and otherwise 0."""
+    return Lemma(equal(Max(value, 0), Indicator(value > 0) * value, *ranges))
 
 
 def inverse_undoes(matrix: Expr) -> Lemma:
