@@ -1,0 +1,60 @@
+"""The exact values of a policy in a known process, and their gradient."""
+
+import math
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Array3, Floats, Matrix, Real, Vector
+from mlcanon.reference.qlearning._formulas import greedy
+from mlcanon.reference.qlearning._process import Chain, Process
+from mlcanon.reference.reinforce._formulas import policy
+
+
+def _checked(
+    theta: Matrix, transition: Array3, rewards: Matrix, gamma: Real
+) -> tuple[Process, Floats]:
+    pi = policy(theta)
+    return Process.of(transition, rewards, gamma, pi.shape).endless(), pi
+
+
+def action_values(theta: Matrix, transition: Array3, rewards: Matrix, gamma: Real) -> Floats:
+    """Q^π, the expected return of an action that the policy then follows, for 0 ≤ γ < 1.
+
+    `rewards` is S×A. It solves a linear system, in O(S³).
+    """
+    process, pi = _checked(theta, transition, rewards, gamma)
+    return process.backup(Chain(process, pi).values)
+
+
+def objective(
+    theta: Matrix, transition: Array3, rewards: Matrix, gamma: Real, start: Vector
+) -> float:
+    """The expected G₀, where `start` holds the probabilities of the first state, for 0 ≤ γ < 1."""
+    process, pi = _checked(theta, transition, rewards, gamma)
+    first = validate.simplex("start", start, (len(pi),))
+    return math.fsum(first * Chain(process, pi).values)
+
+
+@kernel
+def _gradient(pi: Floats, Q: Floats, visits: Floats, out: Floats) -> None:
+    """d(s)·π(a)·(Q(s, a) − V(s)), to which the sum over scores reduces."""
+    for s in range(pi.shape[0]):
+        # V is nearly the likeliest action's value, so differences are taken from that first.
+        anchor, mean = Q[s, greedy(pi[s])], 0.0
+        for a in range(pi.shape[1]):
+            mean += pi[s, a] * (Q[s, a] - anchor)
+        for a in range(pi.shape[1]):
+            out[s, a] = visits[s] * pi[s, a] * ((Q[s, a] - anchor) - mean)
+
+
+def policy_gradient(
+    theta: Matrix, transition: Array3, rewards: Matrix, gamma: Real, start: Vector
+) -> Floats:
+    """Σ d(s)·π(a)·score·Q^π with d(s) = Σγᵗ Pr(sₜ = s): the derivative of `objective` by theta."""
+    process, pi = _checked(theta, transition, rewards, gamma)
+    first = validate.simplex("start", start, (len(pi),))
+    chain, out = Chain(process, pi), np.empty(pi.shape)
+    _gradient(pi, process.backup(chain.values), chain.visits(first), out)
+    return out
