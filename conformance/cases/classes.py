@@ -51,7 +51,7 @@ def _measured(group: str, *, shifts: bool = False) -> Needs:
 
 
 def _table(variables: Sequence[Variable]) -> bool:
-    return bool(edits.tables(variables))
+    return bool(edits.points(variables))
 
 
 def _other_optional(variables: Sequence[Variable]) -> bool:
@@ -105,6 +105,13 @@ _ALL = [
     InputClass("tall", "ten rows or more for each feature", _size("n"), sizes=TALL),
     InputClass("one_query", "one query row", _size("m"), sizes={"m": (1, 1)}),
     InputClass("few_queries", "a few query rows", _trait("query"), sizes={"m": (2, 5)}),
+    _with(
+        "square_query",
+        "as many query rows as features, or one more",
+        sizes={"d": (2, 4), "m": (5, 5)},
+        shape=edits.square_query,
+        ladder={"float64": (1, 0), "float32": (1, 0)},
+    ),
     _with("uneven_weights", "uneven weights", optional=True),
     _with("zero_weights", "weights of zero", optional=True),
     InputClass("optional_inputs", "the optional inputs given", _other_optional, optional=True),
@@ -148,7 +155,7 @@ _ALL = [
     InputClass(
         "near_singular",
         "a nearly singular matrix",
-        _table,
+        lambda variables: _table(variables) or _trait("near_singular")(variables),
         hard=True,
         traits=frozenset({"near_singular"}),
         shape=edits.nearly_collinear,
@@ -162,6 +169,21 @@ _ALL = [
         hard=True,
         sizes={"d": (14, 20), "n": (4, 6)},
         hint="Look for a long product that overflows or underflows.",
+    ),
+    _with(
+        "long_product",
+        "dozens of factors that are all tiny or all huge",
+        hard=True,
+        sizes={"d": (44, 48), "n": (4, 5), "K": (2, 2), "m": (2, 3)},
+        move=edits.scale("features", 1),
+        ladder={"float64": (30, -30, 28), "float32": (8, -8, 6)},
+        hint="Look for a product that underflows or overflows: add logarithms instead.",
+    ),
+    _with(
+        "domain_edge",
+        "a setting at the edge of its domain",
+        hard=True,
+        hint="Look for 0·∞, ∞ − ∞ or 0/0, or for a small constant that is added for safety.",
     ),
 ]
 CLASSES = {input_class.name: input_class for input_class in _ALL}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.symbols import d
+from mlcanon.spec.core.symbols import d, m
 from mlcanon.spec.core.variables import Variable
 
 
@@ -36,9 +36,14 @@ def _power(variable: Variable) -> int:
     return variable.domain.measure.power if variable.domain.measure else 0
 
 
-def tables(variables: Sequence[Variable]) -> list[Variable]:
-    """The inputs with a point in each row. The first is the data."""
+def points(variables: Sequence[Variable]) -> list[Variable]:
+    """The inputs with a point in each row, which may be moved about."""
     return [one for one in in_group(variables, "features") if _shifts(one) and len(one.shape) == 2]
+
+
+def tables(variables: Sequence[Variable]) -> list[Variable]:
+    """The inputs with a sample in each row: points, or else such as counts. The data come first."""
+    return points(variables) or [one for one in variables if "samples" in one.domain.traits]
 
 
 def _data(sketch: Sketch) -> Any:
@@ -55,7 +60,7 @@ def duplicate_rows(sketch: Sketch) -> None:
 def separate(sketch: Sketch) -> None:
     """Put the classes in a row along one feature, with a gap between neighbours."""
     labelled = [one for one in sketch.variables if "labels" in one.domain.traits]
-    if labelled and tables(sketch.variables):
+    if labelled and points(sketch.variables):
         data = _data(sketch)
         ranks = np.unique(sketch.values[labelled[0].name], return_inverse=True)[1]
         places = np.array(sketch.draw.shuffled(range(ranks.max() + 1)))
@@ -74,9 +79,17 @@ def collinear(sketch: Sketch) -> None:
 
 
 def nearly_collinear(sketch: Sketch) -> None:
-    for table in tables(sketch.variables):
+    for table in points(sketch.variables):
         rows = sketch.values[table.name]
         rows[:, -1] = rows[:, 0] + rows[:, -1] * 2.0**-sketch.draw.depth
+
+
+def square_query(sketch: Sketch) -> None:
+    """Keep as many query rows as there are features, and `depth` more."""
+    rows = sketch.draw.sizes[m.name] = sketch.draw.sizes[d.name] + sketch.draw.depth
+    for variable in sketch.variables:
+        if "query" in variable.domain.traits:
+            sketch.values[variable.name] = sketch.values[variable.name][:rows]
 
 
 def offset(group: str) -> Edit:

@@ -73,6 +73,13 @@ nonnegative = Domain(
     lambda value: bool((value >= 0).all()),
     frozenset({"zeros"}),
 )
+positive_or_zero = replace(
+    nonnegative,
+    draw=lambda draw, shape: _positive(draw, shape) * ("domain_edge" not in draw.traits),
+    traits=frozenset({"domain_edge"}),
+    repair=lambda value: np.where(value == 0, 1.0, value),
+)
+"""For a setting whose 0 is legal but hard. An ordinary case never has it, even when shrunk."""
 positions = replace(reals, measure=Measure("features", 1, shifts=True))
 targets = replace(reals, measure=Measure("targets", 1, shifts=True))
 queries = replace(positions, traits=positions.traits | {"query"})
