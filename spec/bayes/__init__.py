@@ -1,0 +1,1 @@
+"""Naive Bayes: classes within which the features are independent."""

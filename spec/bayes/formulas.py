@@ -1,0 +1,118 @@
+"""Bayes' rule for independent features, and the likelihood of one feature in three models."""
+
+from typing import Any
+
+from sympy import Expr, exp, log, pi, sqrt
+
+from mlcanon.spec.bayes import domains
+from mlcanon.spec.core.domains import positions, positive, positive_or_zero, simplex
+from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.entries import Formula, Requirement
+from mlcanon.spec.core.nodes import Each, Indicator, MinOver, Named, Sum
+from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.core.symbols import K, d, j, k, r, u
+from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+
+priors = Vector("priors", K, domain=simplex)
+likelihoods = Matrix("likelihoods", K, d, domain=domains.likelihoods)
+x = Vector("x", d, domain=positions)
+mean = Vector("mean", d, domain=positions)
+variance = Vector("variance", d, domain=positive.measured(2))
+counts = Matrix("counts", K, d, domain=domains.counts)
+alpha = Scalar("alpha", domain=positive_or_zero)
+p = Vector("p", d, domain=domains.chances)
+counted, present = x.within(domains.counts), x.within(domains.presences)
+
+
+def normalized(weight: Expr) -> Expr:
+    return Each(weight[k] / Sum(weight[r], r < K), k < K)
+
+
+# Πⱼ P(xⱼ | c), written in logarithms as sound code computes it, so that their rounding is allowed.
+product = Indicator(MinOver(likelihoods[k, j], j < d) > 0) * exp(Sum(log(likelihoods[k, j]), j < d))
+joint = Named("J", Each(priors[k] * product, k < K))
+
+
+def _some_class_is_possible(values: Values) -> bool:
+    return bool(values["likelihoods"][values["priors"] > 0].all(axis=1).any())
+
+
+posterior = Formula(
+    "bayes.posterior",
+    "Probability of each class, from its prior and the likelihood of each feature",
+    inputs=[priors, likelihoods],
+    value=normalized(joint),
+    mistakes={
+        "not normalised": Each(joint[k], k < K),
+        "priors left out": normalized(Each(product, k < K)),
+        "likelihoods added": normalized(Each(priors[k] * Sum(likelihoods[k, j], j < d), k < K)),
+    },
+    requires=[Requirement("some class has a positive product", _some_class_is_possible)],
+)
+
+
+def _near_the_mean(values: dict[str, Any], draw: Draw) -> None:
+    """So that an ordinary density does not underflow in float32."""
+    values["x"] = values["mean"] + values["x"] / 2
+
+
+square = (x[j] - mean[j]) ** 2
+
+gaussian = Formula(
+    "bayes.gaussian",
+    "Normal density of each feature",
+    inputs=[x, mean, variance],
+    value=Each(exp(-square / (2 * variance[j])) / sqrt(2 * pi * variance[j]), j < d),
+    mistakes={
+        "variance taken for the deviation": Each(
+            exp(-square / (2 * variance[j] ** 2)) / (sqrt(2 * pi) * variance[j]), j < d
+        ),
+        "variance outside the root": Each(
+            exp(-square / (2 * variance[j])) / (sqrt(2 * pi) * variance[j]), j < d
+        ),
+        "no half": Each(exp(-square / variance[j]) / sqrt(2 * pi * variance[j]), j < d),
+        "not normalised": Each(exp(-square / (2 * variance[j])), j < d),
+    },
+    build=_near_the_mean,
+)
+
+N = Named("N", Each(Sum(counts[k, u], u < d), k < K))
+
+multinomial = Formula(
+    "bayes.multinomial",
+    "Smoothed probability of each of d words in each class",
+    inputs=[counts, alpha],
+    value=Each((counts[k, j] + alpha) / (N[k] + alpha * d), k < K, j < d),
+    mistakes={
+        "alpha once in the divisor": Each((counts[k, j] + alpha) / (N[k] + alpha), k < K, j < d),
+        "alpha is always 1": Each((counts[k, j] + 1) / (N[k] + d), k < K, j < d),
+    },
+    requires=[
+        Requirement(
+            "alpha is positive, or every class has a count",
+            lambda v: v["alpha"] > 0 or bool(v["counts"].any(axis=1).all()),
+        )
+    ],
+)
+
+multinomial_likelihood = Formula(
+    "bayes.multinomial_likelihood",
+    "Factor that each word's count gives the likelihood",
+    inputs=[counted, p],
+    value=Each(p[j] ** counted[j], j < d),
+    mistakes={
+        "not raised to the count": Each(p[j], j < d),
+        "presence only": Each(p[j] ** Indicator(counted[j] > 0), j < d),
+        "times the count": Each(p[j] * counted[j], j < d),
+    },
+    note="0⁰ is 1.",
+)
+
+bernoulli = Formula(
+    "bayes.bernoulli",
+    "Likelihood of each feature that is present or absent",
+    inputs=[present, p],
+    value=Each(p[j] ** present[j] * (1 - p[j]) ** (1 - present[j]), j < d),
+    mistakes={"absent features ignored": Each(p[j] ** present[j], j < d)},
+    note="0⁰ is 1.",
+)

@@ -1,0 +1,93 @@
+"""The evidence for the targets, and the process at the queries once they are given.
+
+`gram` is the kernel among the n rows, `cross` that between them and the m queries, and
+`prior_variance` that of each query with itself.
+"""
+
+from sympy import Expr, log, pi, sqrt
+
+from mlcanon.spec.core.domains import positive_or_zero, reals
+from mlcanon.spec.core.entries import Formula
+from mlcanon.spec.core.nodes import Determinant, Each, Inverse, Is, Named, Sum, half
+from mlcanon.spec.core.symbols import i, m, n, q, r
+from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.gp import cases
+
+gram = Matrix("gram", n, n, domain=cases.grams)
+cross = Matrix("cross", n, m, domain=cases.covariances)
+prior_variance = Vector("prior_variance", m, domain=cases.variances)
+noise_variance = Scalar("noise_variance", domain=positive_or_zero.measured(2, "targets"))
+# The prior mean is 0, so targets with an offset would be another problem, not a harder one.
+y = Vector("y", n, domain=reals.measured(1, "targets"))
+
+
+def with_noise(noise: Expr) -> Expr:
+    return Each(gram[i, r] + Is(i, r) * noise, i < n, r < n)
+
+
+noisy_covariance = Formula(
+    "gp.noisy_covariance",
+    "Covariance of the noisy targets",
+    inputs=[gram, noise_variance],
+    value=with_noise(noise_variance.symbol),
+    mistakes={
+        "noise squared": with_noise(noise_variance**2),
+        "noise on every entry": Each(gram[i, r] + noise_variance, i < n, r < n),
+    },
+    build=cases.from_one_kernel,
+)
+
+A = Named("A", noisy_covariance.value)
+weights = Named("a", Each(Sum(Inverse(A)[i, r] * y[r], r < n), i < n))
+misfit, volume, constant = Sum(y[i] * weights[i], i < n), log(Determinant(A)), n * log(2 * pi)
+log_density = -half * misfit - half * volume - half * constant
+squared_noise = {noise_variance.symbol: noise_variance**2}
+
+log_marginal_likelihood = Formula(
+    "gp.log_marginal_likelihood",
+    "Log-density of the targets under the prior",
+    inputs=[gram, y, noise_variance],
+    value=log_density,
+    conventions={"constant left out": -half * misfit - half * volume},
+    mistakes={
+        "negated": -log_density,
+        "determinant of the Cholesky factor": -half * misfit - volume / 4 - half * constant,
+        "noise squared": log_density.xreplace(squared_noise),
+    },
+    requires=[cases.invertible],
+    build=cases.from_one_kernel,
+)
+
+expected = Each(Sum(cross[i, q] * weights[i], i < n), q < m)
+
+mean = Formula(
+    "gp.mean",
+    "Posterior mean at each query",
+    inputs=[gram, cross, y, noise_variance],
+    value=expected,
+    mistakes={
+        "not inverted": Each(Sum(cross[i, q] * Sum(A[i, r] * y[r], r < n), i < n), q < m),
+        "noise squared": expected.xreplace(squared_noise),
+    },
+    requires=[cases.invertible],
+    build=cases.from_one_kernel,
+    note="The prior mean is 0. For another one, subtract it from y and add it to the result.",
+)
+
+explained = Sum(cross[i, q] * Sum(Inverse(A)[i, r] * cross[r, q], r < n), i < n)
+left = prior_variance[q] - explained
+
+variance = Formula(
+    "gp.variance",
+    "Posterior variance of the latent function at each query",
+    inputs=[gram, cross, prior_variance, noise_variance],
+    value=Each(left, q < m),
+    conventions={"noise included": Each(left + noise_variance, q < m)},
+    mistakes={
+        "standard deviation": Each(sqrt(left), q < m),
+        "added, not subtracted": Each(prior_variance[q] + explained, q < m),
+        "noise squared": Each(left.xreplace(squared_noise), q < m),
+    },
+    requires=[cases.one_kernel, cases.invertible],
+    build=cases.from_one_kernel,
+)
