@@ -6,7 +6,6 @@ subtraction keeps its rounding error, so the matrix holds the caller's data exac
 """
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -31,8 +30,8 @@ def _type_fused(context: Any, a: Any, b: Any, c: Any) -> Any:
     return a(a, b, c), lambda context, builder, signature, args: builder.fma(*args)
 
 
-_instruction: Callable[[float, float, float], float] = intrinsic(_type_fused)
-overload(_fused)(lambda a, b, c: lambda a, b, c: _instruction(a, b, c))  # type: ignore[no-untyped-call]
+_instruction: Any = intrinsic(_type_fused)
+overload(_fused)(lambda a, b, c: lambda a, b, c: _instruction(a, b, c))
 
 
 @kernel

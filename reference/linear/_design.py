@@ -9,7 +9,7 @@ import numpy as np
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.types import Bools, Floats, Matrix
+from mlcanon.reference._core.types import Floats, Matrix
 from mlcanon.reference.linear import _compensated
 from mlcanon.reference.linear._compensated import add, paired
 
@@ -40,14 +40,15 @@ class Design:
     centre: Floats
     scale: Floats
 
-    def _block(self, start: int, stop: int) -> tuple[Floats, Floats, Floats]:
-        return readonly(self.X[start:stop]), readonly(self.centre), readonly(self.scale)
+    def block(self, rows: slice) -> tuple[Floats, Floats, Floats]:
+        """Some rows, as the kernels take them."""
+        return readonly(self.X[rows]), readonly(self.centre), readonly(self.scale)
 
     def times(self, theta: Floats) -> Floats:
         """Aθ, in pairs."""
 
         def block(start: int, stop: int) -> Floats:
-            return _compensated.multiply(*self._block(start, stop), readonly(theta))
+            return _compensated.multiply(*self.block(slice(start, stop)), readonly(theta))
 
         return np.hstack(threads.over_blocks(block, len(self.X), _WORK * self.X.shape[1]))
 
@@ -61,7 +62,8 @@ class Design:
         scores = np.empty(len(self.X))
 
         def block(start: int, stop: int) -> Floats:
-            rows, data = slice(start, stop), self._block(start, stop)
+            rows = slice(start, stop)
+            data = self.block(rows)
             z = _compensated.multiply(*data, readonly(theta))
             scores[rows] = z[0]
             return _compensated.correlate(*data, readonly(weights[rows]), slopes(z, rows))
@@ -69,7 +71,7 @@ class Design:
         parts = threads.over_blocks(block, len(self.X), _WORK * self.X.shape[1])
         return scores, reduce(add, parts)
 
-    def rows(self, chosen: slice | Bools) -> "Design":
+    def rows(self, chosen: slice) -> "Design":
         return Design(np.ascontiguousarray(self.X[chosen]), self.centre, self.scale)
 
 

@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -38,12 +38,19 @@ def _fill(
             columns[j, i] = 0.0
 
 
+def write_columns(
+    design: Design, roots: Floats, extra: Floats, rows: slice, columns: Floats
+) -> None:
+    """Put some rows of roots·[A, extra] into `columns`, transposed."""
+    _fill(*design.block(rows), roots[rows], readonly(extra[rows]), columns)
+
+
 @cache
 def _dtpqrt() -> Callable[..., None]:
     """LAPACK's QR of a triangle above a rectangle. scipy's Python wrapper of it holds the GIL."""
     from numba.extending import get_cython_function_address
 
-    address = get_cython_function_address("scipy.linalg.cython_lapack", "dtpqrt")  # type: ignore[no-untyped-call]
+    address = get_cython_function_address("scipy.linalg.cython_lapack", "dtpqrt")
     function: Callable[..., None] = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 12)(address)
     return function
 
@@ -53,21 +60,16 @@ def upper(matrix: Floats) -> Floats:
     from scipy.linalg import lapack
 
     packed = lapack.dgeqrf(matrix, lwork=32 * matrix.shape[1])[0]
-    return np.triu(packed[: matrix.shape[1]])
+    return np.asarray(np.triu(packed[: matrix.shape[1]]))
 
 
 def triangle(design: Design, weights: Floats, extra: Floats) -> Floats:
     """The R of √weights·[A, extra]. A tall matrix is never held whole."""
     n, width = len(design.X), design.X.shape[1] + 2
-    roots, units = np.sqrt(weights), (readonly(design.centre), readonly(design.scale))
-
-    def fill(start: int, stop: int, columns: Floats) -> None:
-        rows = slice(start, stop)
-        _fill(readonly(design.X[rows]), *units, roots[rows], readonly(extra[rows]), columns)
-
+    fill = partial(write_columns, design, np.sqrt(weights), extra)
     if n <= max(_ROWS, 2 * width):
         columns = np.empty((width, n))
-        fill(0, n, columns)
+        fill(slice(n), columns)
         return upper(columns.T)
     fold = _dtpqrt()
     panel = min(width, max(_PANEL, width // 32))
@@ -78,7 +80,7 @@ def triangle(design: Design, weights: Floats, extra: Floats) -> Floats:
         m, p, zero, nb, info = (ctypes.byref(ctypes.c_int(k)) for k in (_ROWS, width, 0, panel, 0))
         r, b, t, w = (array.ctypes.data for array in (transposed, columns, reflectors, work))
         for first in range(start, stop, _ROWS):
-            fill(first, min(stop, first + _ROWS), columns)
+            fill(slice(first, min(stop, first + _ROWS)), columns)
             fold(m, p, zero, nb, r, p, b, m, t, nb, w, info)
         return transposed.T
 

@@ -56,7 +56,8 @@ def refine(system: System, factor: _qr.Factor, *, intercept: bool = True) -> Flo
     """
     used = slice(0 if intercept else 1, system.triangle.shape[1] - 1)
     R, projected = system.triangle[:, used], system.triangle[:, -1]
-    design, theta = system.design, np.zeros((2, system.triangle.shape[1] - 1))
+    design = system.design
+    theta: Floats = np.zeros((2, system.triangle.shape[1] - 1))
     if factor.basis is None and intercept:
         theta[0] = factor.step(projected[: factor.rank])
     else:

@@ -21,8 +21,8 @@ from mlcanon.reference.logistic._separation import separated_rows
 # A large fit starts from a sample with about this many rows for each coefficient.
 _SAMPLE_ROWS = 128
 _SAMPLE_STEPS, _SAMPLE_TOLERANCE = 12, 0.05
-# A Hessian serves until the scores have moved this far: no curvature is then off by over e^0.5.
-_STALE = 0.5
+# A costly Hessian serves while the steps shrink fast, until some score has moved this far.
+_STALE = 1.0
 # Steps between searches for a separating plane, and without progress before rounding is blamed.
 _PATIENCE = 6
 
@@ -32,7 +32,7 @@ class Model(Frozen):
     """P(y = 1) = σ(`intercept` + x·`coef`).
 
     `change` is the most by which the last of the `steps` moved a training row's score, relative to
-    1 + |score|. The distance that is left to the optimum is smaller.
+    1 + |score|, or the coefficients likewise, in units of their features' ranges.
     """
 
     coef: Floats
@@ -57,14 +57,18 @@ class Model(Frozen):
 
 
 def _newton(objective: Objective, point: Point) -> Iterator[tuple[Point, float, Factor]]:
-    """Each iterate, with the change of the scores that Newton's step asked for, and its Hessian."""
+    """Each iterate, with the relative change that Newton's step asked for, and its Hessian."""
     drift, change = math.inf, math.inf
     while True:
         if drift > _STALE:
             factor, anchor = objective.hessian(point.scores), point.scores
-        point, changes = objective.advance(point, -factor.step(factor.whiten(point.gradient)))
-        before, change = change, float((np.abs(changes) / (1 + np.abs(point.scores))).max())
-        drift = float(np.abs(point.scores - anchor).max()) if change < before / 8 else math.inf
+        step = -factor.step(factor.whiten(point.gradient))
+        point, changes = objective.advance(point, step)
+        in_scores = (np.abs(changes) / (1 + np.abs(point.scores))).max()
+        in_theta = np.abs(step).max() / (1 + np.abs(point.theta[0]).max())
+        before, change = change, float(max(in_scores, in_theta))
+        serves = objective.costly and change < before / 8
+        drift = float(np.abs(point.scores - anchor).max()) if serves else math.inf
         yield point, change, factor
 
 
@@ -133,8 +137,8 @@ def fit(
     So l2 is 1/C, and l2=0 is maximum likelihood, where dependent features are treated as in
     `linear.fit`. A step costs O(nd), and O(nd² + d³) if it renews the Hessian.
 
-    It has converged once a step moves no row's score by more than `tolerance`·(1 + |score|), which
-    means the same in any units and far into the tails. Otherwise it warns with ConvergenceWarning.
+    It has converged once the model's `change` is within `tolerance`, which means the same in any
+    units and far into the tails. Otherwise it warns with ConvergenceWarning.
 
     Raises ValueError for invalid input, and with l2=0 if no optimum exists: some plane has every
     row on its own side or on the plane, and not all of them on it.
@@ -160,7 +164,7 @@ def fit(
     if not converged:
         advice = "raise max_steps" if steps == most else "rounding allows no more here"
         cause = (
-            f"the last step changed a score by {change:.1e}, above tolerance={goal:g}: {advice}"
+            f"the last change was {change:.1e}, above tolerance={goal:g}: {advice}"
             if factor.rank == rank
             else "the objective is flat to within rounding in some direction: raise l2"
         )

@@ -19,6 +19,10 @@ _SAFE_CHANGE = 0.25
 # The search ends where the objective still falls, by at most this share of its first slope.
 _FLAT = 0.05
 _MOST_TRIALS = 200
+# A Hessian of so many operations is costly. It is then tried by Cholesky, which is 3 times as fast
+# as QR, and kept if squaring this condition number has left half the digits.
+_COSTLY, _CHOLESKY_CONDITION = 1 << 24, 1e4
+_GRAM_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,10 @@ class Objective:
     weights: Floats
     penalty: Floats
 
+    @property
+    def costly(self) -> bool:
+        return len(self.signs) * len(self.penalty) ** 2 >= _COSTLY
+
     def at(self, theta: Floats) -> Point:
         scores, gradient = self.design.gradient(
             theta, self.weights, lambda z, rows: paired(residuals(z[0], self.signs[rows]))
@@ -51,15 +59,33 @@ class Objective:
         return Objective(self.design.rows(rows), self.signs[rows], weights, self.penalty)
 
     def hessian(self, scores: Floats) -> _qr.Factor:
-        """By QR of the weighted rows, since their Gram matrix squares the condition number."""
+        """The factor of the Hessian at these scores."""
         margins = self.signs * scores
         curvatures = squash(-margins) * np.maximum(squash(margins), _LEAST_CURVATURE)
-        R = _qr.triangle(self.design, self.weights * curvatures, np.zeros(len(scores)))[:, :-1]
+        weights = self.weights * curvatures
+        if self.costly and (factor := self._by_cholesky(weights)) is not None:
+            return factor
+        R = _qr.triangle(self.design, weights, np.zeros(len(scores)))[:, :-1]
         if not self.penalty.any():
             return _qr.factorise(R, self.design.centre * self.design.scale)
         # The penalty settles what the data leave open, so their rounding is no reason to drop it.
         R = _qr.upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
         return _qr.factorise(R, np.zeros(len(self.penalty) - 1))
+
+    def _by_cholesky(self, weights: Floats) -> _qr.Factor | None:
+        from scipy.linalg import lapack
+
+        n, size = len(weights), len(self.penalty)
+        gram, columns = np.diag(self.penalty), np.empty((size + 1, _GRAM_ROWS))
+        roots, unused = np.sqrt(weights), np.zeros(n)
+        for start in range(0, n, _GRAM_ROWS):
+            _qr.write_columns(self.design, roots, unused, slice(start, start + _GRAM_ROWS), columns)
+            gram += columns[:-1] @ columns[:-1].T
+        R, failed = lapack.dpotrf(gram)
+        if failed:
+            return None
+        inverse = lapack.dtrtri(R / np.sqrt(gram.diagonal()))[0]
+        return _qr.Factor(R, None) if np.abs(inverse).max() <= _CHOLESKY_CONDITION else None
 
     def advance(self, point: Point, step: Floats) -> tuple[Point, Floats]:
         """Move along a step, and give the changes of the scores that the whole step makes.

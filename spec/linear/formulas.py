@@ -16,6 +16,14 @@ intercept = Scalar("intercept", domain=targets)
 beta = Vector("beta", d, domain=reals.measured(-1))
 rate = Scalar("rate", domain=positive.measured(-2))
 
+
+def _sometimes_square(values: dict[str, Any], draw: Draw) -> None:
+    """Only on a square X does a product with the transpose raise no error."""
+    rows, columns = values["X"].shape
+    if columns < rows <= 3 * columns and draw.integer(0, 1):
+        values["X"] = values["X"][:columns]
+
+
 predict = Formula(
     "linear.predict",
     "Prediction for each row",
@@ -23,11 +31,11 @@ predict = Formula(
     value=Each(intercept + Sum(X[i, j] * coef[j], j < d), i < n),
     mistakes={
         "no intercept": Each(Sum(X[i, j] * coef[j], j < d), i < n),
-        # Xᵀ·coef has the right shape only for a square X.
         "X transposed": Each(
             intercept + Sum((Is(n, d) * X[j, i] + (1 - Is(n, d)) * X[i, j]) * coef[j], j < d), i < n
         ),
     },
+    build=_sometimes_square,
 )
 
 residual = Named("e", Each(Sum(X[i, j] * beta[j], j < d) - y[i], i < n))

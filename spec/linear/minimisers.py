@@ -32,7 +32,8 @@ class Minimisers:
         """The sizes that rounding acts on. An answer may lie far out in the null space."""
         if self.unique or "coef" not in answer:
             return self.sizes
-        return np.maximum(self.sizes, np.abs(np.append(answer.get("intercept", 0), answer["coef"])))
+        own = np.abs(np.append(answer.get("intercept", 0), answer["coef"]))
+        return np.asarray(np.maximum(self.sizes, own))
 
 
 @dataclass(frozen=True)

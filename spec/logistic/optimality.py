@@ -19,7 +19,7 @@ from mlcanon.spec.logistic.solver import Optimum, solve
 
 # Each misfit counts as at least this. Solvers stop on an absolute gradient, and without a floor no
 # such rule would do on classes that are far apart.
-_LEAST_MISFIT = 2.0**-10
+_LEAST_MISFIT = 2.0**-5
 # Scores that may be off by more than this change the curvatures too much for the Hessian to bound.
 _LINEAR = 0.5
 
@@ -61,11 +61,14 @@ def _gradient(evidence: Evidence, penalised: int, gradient: Expr) -> Expected:
 
 def stationary(penalised: int, gradient: Expr, evidence: Evidence) -> Outcome:
     fit, found = evidence.once(_fit, penalised), evidence.once(_gradient, penalised, gradient)
+    minimisers, got = fit.optimum.minimisers, returned_parameters(evidence.answer)
     for rounding in found.allowances():
         if (np.abs(found.value) <= evidence.precision.tolerance * fit.scale + rounding).all():
-            return OPEN if (rounding > fit.scale / 8)[fit.scale > 0].any() else HELD
+            if (rounding <= fit.scale / 8)[fit.scale > 0].all():
+                return HELD
+            # An absurdly large answer has no gradient to speak of, but it has a distance.
+            return _near(evidence, fit, np.eye(len(got)), got)
     shares = np.abs(found.value)[fit.scale > 0] / fit.scale[fit.scale > 0]
-    minimisers, got = fit.optimum.minimisers, returned_parameters(evidence.answer)
     right = rounded(minimisers.point)[:, 0]
     if not minimisers.unique:
         right = pin(minimisers, np.eye(len(got)), got).expected
@@ -90,13 +93,17 @@ def _allowed(evidence: Evidence, fit: Fit, forms: fmpq_mat, sizes: Array) -> Arr
     return np.asarray(np.abs(rounded(forms * fit.inverse)) @ slack * (1 + 2 * min(drift, _LINEAR)))
 
 
-def parameter(name: str, penalised: int, evidence: Evidence) -> Outcome:
-    fit, rows = evidence.once(_fit, penalised), parameter_rows(name, evidence.inputs["d"])
+def _near(evidence: Evidence, fit: Fit, rows: Array, got: Array) -> Outcome:
     minimisers = fit.optimum.minimisers
-    sizes, got = minimisers.sizes_in(evidence.answer), evidence.answer[name]
+    sizes = minimisers.sizes_in(evidence.answer)
     return extends(
         evidence, minimisers, rows, got, sizes, lambda forms: _allowed(evidence, fit, forms, sizes)
     )
+
+
+def parameter(name: str, penalised: int, evidence: Evidence) -> Outcome:
+    rows = parameter_rows(name, evidence.inputs["d"])
+    return _near(evidence, evidence.once(_fit, penalised), rows, evidence.answer[name])
 
 
 def _scores(evidence: Evidence, penalised: int) -> tuple[Array, Array]:
