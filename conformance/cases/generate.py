@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count, islice, product
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from mlcanon.spec.core.variables import applicable, sample
 
 _LEAST_ROUNDS, _LEAST_CASES = 5, 64
 _TRIES_FOR_A_RUNG, _TRIES = 6, 30
+# With this many settings of its words, an entry takes fewer turns, and they share the ladders out.
+_MANY_SETTINGS, _FEWER_ROUNDS = 8, 2
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,14 @@ def slots(entry: Judged) -> list[Slot]:
     ]
 
 
+def _rounded(value: Any, dtype: str) -> Any:
+    if isinstance(value, list) and all(isinstance(part, np.ndarray) for part in value):
+        return [_rounded(part, dtype) for part in value]
+    if np.asarray(value).dtype.kind != "f":
+        return value
+    return np.asarray(value).astype(dtype).astype(np.float64) + 0.0
+
+
 def finish(
     entry: Judged,
     input_class: InputClass,
@@ -56,11 +67,8 @@ def finish(
     dtype: str,
 ) -> Case | None:
     """Round the inputs to the target's type. None if they are then no fair case."""
-    exact = dict(inputs)
     with np.errstate(over="ignore"):
-        for name, value in inputs.items():
-            if np.asarray(value).dtype.kind == "f":
-                exact[name] = np.asarray(value).astype(dtype).astype(np.float64) + 0.0
+        exact = {name: _rounded(value, dtype) for name, value in inputs.items()}
     try:
         values = entry.bind(exact)
         if entry.suits and not entry.suits(values):
@@ -115,16 +123,23 @@ def generate(
 
     A case depends on its own slot and turn alone, so more cases only add to fewer.
     """
+    words = {one.name: one.domain.words for one in entry.inputs if one.domain.words}
+    shared = prod(map(len, words.values())) >= _MANY_SETTINGS
+    rounds = _FEWER_ROUNDS if shared else _LEAST_ROUNDS
 
     def usable(slot: Slot) -> bool:
+        withheld = [one for one in entry.inputs if one.name in slot.words.keys() - optional]
+        if any(one.default and one.default({}) != slot.words[one.name] for one in withheld):
+            return False
         offered = [one for one in applicable(entry.inputs, slot.words) if one.name in optional]
         required = [one for one in applicable(entry.inputs, slot.words) if not one.default]
         return slot.input_class.needs(required + offered)
 
     def attempt(slot: Slot, round: int) -> Case | None:
         integer = seeded(seed, entry.id, slot.input_class.name, *slot.words.values(), round)
+        first = list(product(*words.values())).index(tuple(slot.words.values())) if shared else 0
         for tried in range(_TRIES):
-            rung = round + tried // _TRIES_FOR_A_RUNG
+            rung = first + round + tried // _TRIES_FOR_A_RUNG
             settings: dict[str, Any] = {"round": round, "rung": rung, "optional": optional}
             if case := draw_case(entry, slot, integer, dtype=dtype, **settings):
                 return case
@@ -133,7 +148,7 @@ def generate(
     def turns() -> Iterator[Case]:
         live, made = list(filter(usable, slots(entry))), 0
         for round in count():
-            if not live or (number is None and round >= _LEAST_ROUNDS and made >= _LEAST_CASES):
+            if not live or (number is None and round >= rounds and made >= _LEAST_CASES):
                 return
             for slot in list(live):
                 if case := attempt(slot, round):
