@@ -75,9 +75,10 @@ class Objective:
         return F.widened(self.noise, self.precision.reach)
 
     def tolerated(self, F: Span) -> Span:
-        tolerance = self.precision.tolerance
-        relative = tolerance if self.loss == "log_loss" else 0.0
-        return self.rounded(F).widened(tolerance * self.size, relative)
+        size = self.size
+        if self.loss == "log_loss":
+            size = np.clip(np.minimum(np.abs(F.low), np.abs(F.high)), size, 1e300)
+        return self.rounded(F).widened(self.precision.tolerance * size)
 
     def mean(self, values: Span) -> Span:
         shares = self.weights / self.weights.sum()

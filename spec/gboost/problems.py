@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sympy import Integer, Symbol, log
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Condition, Evidence, Outcome, broken
+from mlcanon.spec.core.conditions import HELD, OPEN, Condition, Evidence, Outcome, Test, broken
 from mlcanon.spec.core.domains import positive, reals, two_classes, whole
 from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
@@ -109,8 +109,6 @@ _MOST_POINTS = 6
 
 def _overlap(values: dict[str, Any], draw: Draw) -> None:
     """Repeat each point with both labels. Then no leaf is pure, and every step is finite."""
-    if not classifies(values):
-        return
     rows, outcomes = [], []
     for row, label in enumerate(values["y"][:_MOST_POINTS]):
         own = [1 - label] + [label] * draw.integer(1, 4)
@@ -120,6 +118,21 @@ def _overlap(values: dict[str, Any], draw: Draw) -> None:
     if "sample_weight" in values:
         factors = draw.fill((len(rows),), lambda: draw.pick([0.5, 1, 1, 2]))
         values["sample_weight"] = values["sample_weight"][rows] * factors
+
+
+def _one_round(values: dict[str, Any], draw: Draw) -> None:
+    """One shallow round from a single median. Its kinks leave later rounds open without stages."""
+    values["rounds"], values["max_depth"] = np.array(1), np.array(draw.integer(1, 2))
+    odd = (len(values["y"]) - 1) | 1
+    for name in values.keys() & {"X", "y", "sample_weight"}:
+        values[name] = values[name][:odd]
+
+
+def _build(values: dict[str, Any], draw: Draw) -> None:
+    if classifies(values):
+        _overlap(values, draw)
+    elif values["loss"] == "absolute_error" and draw.integer(0, 1):
+        _one_round(values, draw)
 
 
 def _classes_overlap(values: Values) -> bool:
@@ -138,6 +151,11 @@ _STATEMENTS = {
 }
 
 
+def _not_finite(test: Test, output: str, evidence: Evidence) -> Outcome:
+    """Apart, because NaN is never merely imprecise."""
+    return OPEN if np.isfinite(evidence.answer[output]).all() else test(evidence)
+
+
 def _fit_conditions(**settings: Any) -> list[Condition]:
     """The finest output that is returned is held to the rounds, and the others to it."""
     rule, outputs = Rule(**settings), tuple(_STATEMENTS)
@@ -146,6 +164,9 @@ def _fit_conditions(**settings: Any) -> list[Condition]:
         make = partial(Condition, output, statement, discrete=output == "labels")
         test = partial(follows_the_rounds, rule, output)
         conditions.append(make((output,), test, outputs[:place]))
+        finite = "finite, unless a step is infinite"
+        test = partial(_not_finite, test, output)
+        conditions.append(Condition(output, finite, (output,), test, outputs[:place], True))
         for earlier, finer in enumerate(outputs[:place]):
             test = partial(agrees_with, finer, output)
             conditions.append(make((output, finer), test, outputs[:earlier]))
@@ -181,7 +202,7 @@ fit = Problem(
     conditions=_fit_conditions,
     iterative=classifies,
     requires=[weighted_classes],
-    build=_overlap,
+    build=_build,
     suits=_classes_overlap,
     conventions={
         "exact step for each leaf": Variant({"step": "leaf"}),

@@ -4,6 +4,7 @@ A tie widens the spans, so less is judged after it. A returned stage narrows the
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from sympy import log
 
 from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
 from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.gboost.formulas import classifies
 from mlcanon.spec.gboost.objective import Objective, sigmoid
 from mlcanon.spec.gboost.spans import ANYTHING, Span, exactly
 from mlcanon.spec.gboost.trees import Trees
@@ -19,6 +21,8 @@ from mlcanon.spec.tree.splits import Rows, mean
 _LOG_ODDS = log(mean / (1 - mean))
 # A span earns credit only if it is at most this part of the scores' size.
 _NARROW = 1 / 8
+# From −1 to 1 in pieces, with those that hold 0, −1 and 1 first.
+_SUBGRADIENTS = [Span(k / 7 - 1 / 7, k / 7 + 1 / 7) for k in (0, -6, 6, -2, 2, -4, 4)]
 
 
 @dataclass(frozen=True)
@@ -50,14 +54,20 @@ def initial_is_best(rule: Rule, evidence: Evidence) -> Outcome:
 
 
 class Round:
-    """One round, from scores within F."""
+    """One round, from scores within F. A residual at a kink lies within `kink`."""
 
-    def __init__(self, rule: Rule, evidence: Evidence, objective: Objective, F: Span) -> None:
+    def __init__(
+        self, rule: Rule, evidence: Evidence, objective: Objective, F: Span, kink: Span = ANYTHING
+    ) -> None:
         self._rule, self._objective, self._F = rule, objective, F
         self._rows = np.flatnonzero(evidence.inputs["sample_weight"] > 0)
         self._rate, self._training = evidence.inputs["rate"], objective[self._rows]
         follows = replace(objective, loss="squared_error") if rule.residual == "gap" else objective
-        self._residuals = follows.residuals(F[: len(objective.y)])
+        residuals = follows.residuals(F[: len(objective.y)])
+        kinked = (follows.loss == "absolute_error") & (residuals.width > 1)
+        self._residuals = (residuals & kink).where(kinked, residuals)
+        self._kinks = int(kinked[self._rows].sum())
+        self._with_kink = partial(Round, rule, evidence, objective, F)
         self._trees = Trees(evidence, self._residuals, self._leaf_value)
         self._h = self._trees.outputs
         # With squared_error the leaves' means are best as they are.
@@ -96,6 +106,16 @@ class Round:
 
     def steps_to(self, scores: Span) -> Span | str:
         """The steps that lead to these scores, or why none does."""
+        steps = self._steps_to(scores)
+        # A median puts one row at a kink. Its whole range would admit nearly every tree at once.
+        if self._kinks == 1 and isinstance(steps, Span):
+            reach = self._objective.precision.reach
+            pieces = (self._with_kink(piece.widened(reach)) for piece in _SUBGRADIENTS)
+            if all(isinstance(piece._steps_to(scores), str) for piece in pieces):
+                return "With no subgradient at the kink does a right tree and step give this."
+        return steps
+
+    def _steps_to(self, scores: Span) -> Span | str:
         changes, rows = (scores - self._F) * exactly(1 / self._rate), self._rows
         steps = self._trees.steps_for(changes) & self._steps
         if steps.empty:
@@ -155,7 +175,11 @@ def follows_the_rounds(rule: Rule, output: str, evidence: Evidence) -> Outcome:
     returned = dict(enumerate(got, 1)) if output == "stages" else {rounds: got}
     start = evidence.answer.get("initial")
     starts = _starts(rule, evidence, objective) if start is None else exactly(start)
-    F = objective.tolerated(starts) + exactly(np.zeros(len(positions)))
+    # The tolerance of log_loss is for its steps: its start has a closed form.
+    widen = (
+        objective.rounded if start is None and classifies(evidence.inputs) else objective.tolerated
+    )
+    F = widen(starts) + exactly(np.zeros(len(positions)))
     weighed, narrow, result = np.flatnonzero(objective.weights), _NARROW * objective.size, OPEN
     for number in range(1, rounds + 1):
         round = Round(rule, evidence, objective, F)
