@@ -44,6 +44,9 @@ def test_the_rules_reject_the_twin_without_the_oracle(id, monkeypatch):
 
 # A law that each of the formula's named mistakes breaks. None: no law speaks of the formula.
 GUARDED_BY = {
+    "gboost.loss": "gboost.residual_is_derivative",
+    "gboost.residuals": "gboost.residual_is_derivative",
+    "gboost.update": None,
     "svm.distance": "svm.distance_is_least",
     "svm.origin_distance": "svm.distance_is_least",
     "svm.signed_margins": "svm.signed_distance",
