@@ -66,8 +66,9 @@ def in_parallel(plan: Plan, offers: Sequence[Offer], jobs: int) -> Generator[Res
     try:
         for _ in range(min(jobs, len(offers))):
             ours, theirs = context.Pipe()
-            workers.append(context.Process(target=_work, args=(plan, theirs), daemon=True))
-            workers[-1].start()
+            worker = context.Process(target=_work, args=(plan, theirs), daemon=True)
+            worker.start()
+            workers.append(worker)
             theirs.close()
             ours.send(waiting.pop())
             busy.append(ours)

@@ -97,6 +97,8 @@ def largest_term(expression: Expr) -> Expr:
         return sympy.Mul(*map(largest_term, expression.args))
     if isinstance(expression, sympy.Pow) and expression.exp.is_positive:
         return largest_term(expression.base) ** expression.exp
+    if isinstance(expression, nodes.XLogY):  # ln y is 0 at 1, where it cancels as y − 1 does
+        return Max(Abs(expression.args[0]), Abs(expression))
     if isinstance(expression, At):
         source = largest_term(expression.args[0])
         return At(source, *expression.args[1:]) if isinstance(source, Each) else Abs(expression)

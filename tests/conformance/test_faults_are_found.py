@@ -332,6 +332,7 @@ def test_the_size_of_an_error_sets_the_verdict(factor, verdict):
 
 def test_an_error_where_terms_cancel_is_measured_by_the_largest_term():
     assert judge("tree.gini", {"p": [1, 0]}, 1e-9).verdict == "imprecise"
+    assert judge("tree.entropy", {"p": [1, 0]}, -1e-11).verdict == "imprecise"
     assert judge("tree.gini", {"p": [1, 0]}, 1e-16).verdict == "pass"
 
 

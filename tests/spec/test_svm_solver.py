@@ -40,7 +40,7 @@ def test_optima_derived_by_hand(x, y, alpha, w, b):
     assert (best.low - best.shift, best.high - best.shift) == pytest.approx(b, abs=1e-15)
 
 
-@pytest.mark.parametrize("x", [[0, 1, 2], [0, 0, -1], [1e9, 1e9 + 1, 1e9 + 2]])
+@pytest.mark.parametrize("x", [[0, 1, 2], [0, 0, -1], [0, 0, 0], [1e9, 1e9 + 1, 1e9 + 2]])
 def test_the_hard_margin_is_not_defined_where_no_plane_separates(x):
     with pytest.raises(ValueError, match="a plane separates"):
         judge("svm.fit_hard", {"X": np.c_[x], "y": [1, -1, 1]}, {"b": 0})
