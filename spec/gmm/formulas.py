@@ -1,0 +1,129 @@
+"""The densities of a mixture, and the two steps of expectation-maximisation."""
+
+from sympy import Expr, exp, log, pi
+
+from mlcanon.spec.core.domains import definite, positions, simplex
+from mlcanon.spec.core.entries import Formula, Requirement
+from mlcanon.spec.core.fitting import X
+from mlcanon.spec.core.nodes import Determinant, Each, Inverse, Is, Named, Sum, half
+from mlcanon.spec.core.symbols import Extent, d, i, j, k, n, r, size, u
+from mlcanon.spec.core.variables import Matrix, Variable, Vector
+from mlcanon.spec.gmm.domains import definite_matrices, simplex_rows
+
+G = size("G", Extent("components", 1, 3))
+mean = Vector("mean", d, domain=positions)
+covariance = Matrix("covariance", d, d, domain=definite.measured(2))
+weights = Vector("weights", G, domain=simplex)
+means = Matrix("means", G, d, domain=positions)
+covariances = Variable("covariances", (G, d, d), definite_matrices.measured(2))
+gamma = Matrix("responsibilities", n, G, domain=simplex_rows)
+mixture = [X, weights, means, covariances]
+
+# Densities
+
+
+def _form(matrix: Expr) -> Expr:
+    return Sum((X[i, j] - mean[j]) * matrix[j, u] * (X[i, u] - mean[u]), j < d, u < d)
+
+
+def _normal(form: Expr, axes: Expr, volume: Expr) -> Expr:
+    # The constant is in the exponent, so that the allowance covers code that works in logarithms.
+    return Each(exp(-half * (form + axes * log(2 * pi) + volume)), i < n)
+
+
+distance, volume = _form(Inverse(covariance.whole)), log(Determinant(covariance.whole))
+
+gaussian_density = Formula(
+    "gmm.gaussian_density",
+    "Density of a multivariate normal distribution at each row",
+    inputs=[X, mean, covariance],
+    value=_normal(distance, d, volume),
+    mistakes={
+        "the constant of one dimension": _normal(distance, 1, volume),
+        "no root of the determinant": _normal(distance, d, 2 * volume),
+        "not inverted": _normal(_form(covariance.whole), d, volume),
+    },
+)
+
+own_mean, own_covariance = Each(means[k, j], j < d), Each(covariances[k, j, u], j < d, u < d)
+phi = Named(
+    "phi", Each(gaussian_density.of(mean=own_mean, covariance=own_covariance)[i], i < n, k < G)
+)
+
+density = Formula(
+    "gmm.density",
+    "Density of the mixture at each row",
+    inputs=mixture,
+    value=Each(Sum(weights[k] * phi[i, k], k < G), i < n),
+    mistakes={"equal weights": Each(Sum(phi[i, k], k < G) / G, i < n)},
+)
+
+p = Named("p", density.value)
+
+log_likelihood = Formula(
+    "gmm.log_likelihood",
+    "Log-likelihood of all the rows",
+    inputs=mixture,
+    value=Sum(log(p[i]), i < n),
+    conventions={
+        "divided by n": Sum(log(p[i]), i < n) / n,
+        "negated": -Sum(log(p[i]), i < n),
+    },
+    mistakes={"logarithm inside the sum": Sum(weights[k] * log(phi[i, k]), i < n, k < G)},
+)
+
+# The E step
+
+responsibilities = Formula(
+    "gmm.responsibilities",
+    "Probability that each row came from each component",
+    inputs=mixture,
+    value=Each(weights[k] * phi[i, k] / p[i], i < n, k < G),
+    mistakes={
+        "weights left out": Each(phi[i, k] / Sum(phi[i, r], r < G), i < n, k < G),
+        "normalised over the rows": Each(phi[i, k] / Sum(phi[r, k], r < n), i < n, k < G),
+    },
+)
+
+# The M step
+
+N = Named("N", Each(Sum(gamma[i, k], i < n), k < G))
+used = Requirement(
+    "every component has some responsibility", lambda v: v["responsibilities"].any(axis=0).all()
+)
+
+update_weights = Formula(
+    "gmm.update_weights",
+    "The new weight of each component",
+    inputs=[gamma],
+    value=Each(N[k] / n, k < G),
+    mistakes={"divided by the number of components": Each(N[k] / G, k < G)},
+)
+
+update_means = Formula(
+    "gmm.update_means",
+    "The new mean of each component",
+    inputs=[X, gamma],
+    value=Each(Sum(gamma[i, k] * X[i, j], i < n) / N[k], k < G, j < d),
+    mistakes={"divided by n": Each(Sum(gamma[i, k] * X[i, j], i < n) / n, k < G, j < d)},
+    requires=[used],
+)
+
+mu = Named("mu", update_means.value)
+
+
+def scatter(centre: Expr | Variable) -> Expr:
+    return Sum(gamma[i, k] * (X[i, j] - centre[k, j]) * (X[i, u] - centre[k, u]), i < n)
+
+
+update_covariances = Formula(
+    "gmm.update_covariances",
+    "The new covariance of each component, about its new mean",
+    inputs=[X, gamma],
+    value=Each(scatter(mu) / N[k], k < G, j < d, u < d),
+    mistakes={
+        "divided by n": Each(scatter(mu) / n, k < G, j < d, u < d),
+        "only the diagonal": Each(Is(j, u) * scatter(mu) / N[k], k < G, j < d, u < d),
+    },
+    requires=[used],
+)

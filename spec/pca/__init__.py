@@ -1,0 +1,1 @@
+"""Principal component analysis: the directions of greatest variance."""

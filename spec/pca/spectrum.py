@@ -1,0 +1,131 @@
+"""The exact eigenvalues of the covariance, and the conditions that stand on them.
+
+A stable eigensolver or SVD gives the exact answer for a matrix that is near in norm. Such a change
+moves each eigenvalue, and each residual Σw − λw, by no more than its norm. So one bound serves them
+all: the norm of the covariance's own allowance, plus reach times the largest eigenvalue. Nothing
+is asked of a component but to be an eigenvector, which leaves signs and rotations free.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq_mat
+from sympy import Expr
+
+from mlcanon.spec.core.arithmetic import working_at
+from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
+from mlcanon.spec.core.domains import rational
+from mlcanon.spec.core.fitting import query
+from mlcanon.spec.core.nodes import Each
+from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.core.symbols import d, j, m, q
+from mlcanon.spec.pca.formulas import covariance, mu
+
+# A direction that is free to turn by more radians than this does not fix its projections.
+_WIDEST_TURN = 1 / 8
+
+_deviations = Each(query[q, j] - mu[j], q < m, j < d)
+
+
+def _eigenvalues(evidence: Evidence) -> Array:
+    """All d of them, the largest first, as roots of the exact characteristic polynomial."""
+    rows, n = rational(evidence.inputs["X"]), evidence.inputs["n"]
+    sums = fmpq_mat([[1] * n]) * rows
+    matrix = (rows.transpose() * rows - sums.transpose() * sums / n) / (n - 1)
+    with working_at(96):
+        roots = matrix.charpoly().numer().complex_roots()
+    return np.sort([float(root.real) for root, count in roots for _ in range(count)])[::-1]
+
+
+def _lengths(rows: Array) -> Array:
+    return np.asarray(np.hypot.reduce(rows, axis=-1, initial=0))
+
+
+def _bounds(evidence: Evidence) -> Iterator[float]:
+    """Growing lower bounds of how far the covariance may be off in norm; the last is exact."""
+    precision, allowances = evidence.precision, evidence.expect(covariance.value).allowances()
+    own = (precision.reach + precision.tolerance) * evidence.once(_eigenvalues)[0]
+    return (float(own + _lengths(allowance.ravel())) for allowance in allowances)
+
+
+def _within(evidence: Evidence, errors: Array) -> Outcome | None:
+    largest = evidence.once(_eigenvalues)[0]
+    for bound in _bounds(evidence):
+        if (errors <= bound).all():
+            return OPEN if bound >= largest > 0 else HELD
+    return None
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The conditions on the leading eigenvalues, or by mistake on the least."""
+
+    ascending: bool = False
+
+    def _places(self, evidence: Evidence) -> list[int]:
+        places = range(evidence.inputs["d"])
+        return [*(reversed(places) if self.ascending else places)][: evidence.inputs["dimensions"]]
+
+    def _wanted(self, evidence: Evidence) -> Array:
+        return evidence.once(_eigenvalues)[self._places(evidence)]
+
+    def variances(self, evidence: Evidence) -> Outcome:
+        got, wanted = evidence.answer["variances"], self._wanted(evidence)
+        return _within(evidence, np.abs(got - wanted)) or broken(got, wanted)
+
+    def singular_values(self, evidence: Evidence) -> Outcome:
+        """They are judged by their squares, which is all that an eigensolver knows of them."""
+        got, wanted = evidence.answer["singular_values"], self._wanted(evidence)
+        divisor = evidence.inputs["n"] - 1
+        errors = np.abs(got * (np.abs(got) / divisor) - wanted)
+        return _within(evidence, errors) or broken(got, np.sqrt(wanted) * math.sqrt(divisor))
+
+    def _an_answer(self, evidence: Evidence) -> Array:
+        vectors = np.linalg.eigh(evidence.expect(covariance.value).value)[1].T[::-1]
+        return np.asarray(vectors[self._places(evidence)])
+
+    def eigenvectors(self, evidence: Evidence) -> Outcome:
+        got, matrix = evidence.answer["components"], evidence.expect(covariance.value).value
+        residuals = _lengths(got @ matrix - self._wanted(evidence)[:, None] * got)
+        note = "One right answer is shown: signs, and rotations among equal eigenvalues, are free."
+        return _within(evidence, residuals) or broken(got, self._an_answer(evidence), note)
+
+    def projections_alone(self, evidence: Evidence) -> Outcome:
+        """An eigenvalue that stands apart fixes its column up to sign. The others are open."""
+        got, precision = evidence.answer["projections"], evidence.precision
+        values, places = evidence.once(_eigenvalues), self._places(evidence)
+        gaps = [np.abs(np.delete(values, at) - values[at]).min(initial=np.inf) for at in places]
+        *_, bound = _bounds(evidence)
+        turns = 2 * bound / np.array(gaps) + precision.reach * values.size + precision.tolerance
+        deviations = evidence.expect(_deviations)
+        expected = deviations.value @ self._an_answer(evidence).T
+        expected *= np.where((expected * got).sum(axis=0) < 0, -1, 1)
+        rounding = _lengths(deviations.allowance) + _projection_floor(evidence)
+        allowance = np.outer(_lengths(deviations.value), turns) + rounding[:, None]
+        fixed = turns < _WIDEST_TURN
+        if not (np.abs(got - expected) <= allowance)[:, fixed].all():
+            return broken(got, np.where(fixed, expected, got), "The sign of each column is free.")
+        return HELD if fixed.all() else OPEN
+
+
+def orthonormal(evidence: Evidence) -> Outcome:
+    got, precision = evidence.answer["components"], evidence.precision
+    products, identity = got @ got.T, np.eye(len(got))
+    # An eigensolver's loss of orthogonality grows with the order of the matrix.
+    allowance = precision.reach * (1 + got.shape[1]) + precision.tolerance
+    if (np.abs(products - identity) <= allowance).all():
+        return HELD
+    return broken(products, identity, "The values are the components' dot products.")
+
+
+def _projection_floor(evidence: Evidence) -> float:
+    """An SVD gives the rows' projections as US, which errs in proportion to the largest of S."""
+    largest = math.sqrt(evidence.once(_eigenvalues)[0]) * math.sqrt(evidence.inputs["n"] - 1)
+    return evidence.precision.reach * largest
+
+
+def projections_follow(evidence: Evidence, value: Expr) -> Outcome:
+    got, tolerance = evidence.answer["projections"], evidence.precision.tolerance
+    return compare(got, evidence.expect(value), tolerance, _projection_floor(evidence))
