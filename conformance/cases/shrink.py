@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mlcanon.conformance.cases.generate import Case, finish
+from mlcanon.spec.core.domains import Domain
 from mlcanon.spec.core.entries import Judged
 from mlcanon.spec.core.symbols import EXTENTS
 from mlcanon.spec.core.variables import Variable, applicable, sizes_of
@@ -23,16 +24,61 @@ def _intricacy(value: float) -> float:
 
 def complexity(case: Case) -> tuple[int, float]:
     arrays = [
-        np.ravel(value - case.offsets.get(name, 0))
+        np.ravel(part - case.offsets.get(name, 0))
         for name, value in case.inputs.items()
         if not isinstance(value, str)
+        for part in (value if isinstance(value, list) else [value])
     ]
     return sum(map(len, arrays)), sum(_intricacy(x) for array in arrays for x in array.tolist())
 
 
 def _variables(entry: Judged, case: Case) -> list[Variable]:
     active = applicable(entry.inputs, case.values)
-    return [one for one in active if one.name in case.inputs and not one.domain.words]
+    given = [one for one in active if one.name in case.inputs and not one.domain.words]
+    return [member for one in given for member in one.members(case.values)]
+
+
+def _lists(entry: Judged, case: Case) -> list[Variable]:
+    return [one for one in entry.inputs if one.member and one.name in case.inputs]
+
+
+def _members(entry: Judged, case: Case) -> Inputs:
+    """The inputs, and beside each list its arrays by their own names, which the moves edit."""
+    inputs = dict(case.inputs)
+    for one in _lists(entry, case):
+        names = (member.name for member in one.members(case.values))
+        inputs.update(zip(names, inputs[one.name], strict=True))
+    return inputs
+
+
+def _cropped(variables: list[Variable], inputs: Inputs) -> Inputs:
+    """Cut each axis whose length depends on whole-number inputs down to what they now give."""
+    known = {name: int(value) for name, value in inputs.items() if np.ndim(value) == 0}
+    for one in variables:
+        for axis, length in zip(one.shape, np.shape(inputs[one.name]), strict=True):
+            if axis.is_Symbol:
+                known[axis.name] = length
+    return {
+        one.name: inputs[one.name][tuple(slice(max(0, end)) for end in one.lengths(known))]
+        for one in variables
+        if _is_derived(one)
+    }
+
+
+def _is_derived(variable: Variable) -> bool:
+    return any(not symbol.is_positive for axis in variable.shape for symbol in axis.free_symbols)
+
+
+def _assembled(entry: Judged, case: Case, edited: Inputs) -> Inputs:
+    """Inputs as a target gets them, after a move on `_members`."""
+    inputs = dict(edited)
+    variables = [one for one in _variables(entry, case) if one.name in inputs]
+    if any(map(_is_derived, variables)):
+        inputs |= _cropped(variables, {one.name: inputs[one.name] for one in variables})
+    for one in _lists(entry, case):
+        names = [member.name for member in one.members(case.values)]
+        inputs[one.name] = [inputs.pop(name) for name in names if name in inputs]
+    return inputs
 
 
 def _without(variables: list[Variable], inputs: Inputs, size: str, gone: range) -> Inputs:
@@ -57,7 +103,11 @@ def _too_small(entry: Judged, case: Case) -> bool:
 
 
 def _deletions(entry: Judged, case: Case) -> Iterator[tuple[object, Inputs]]:
-    variables, inputs = _variables(entry, case), dict(case.inputs)
+    variables, inputs = _variables(entry, case), _members(entry, case)
+    lists = _lists(entry, case)
+    # The arrays at one position can go where those on either side of them then fit together.
+    for names in zip(*([m.name for m in one.members(case.values)] for one in lists), strict=False):
+        yield names, {name: value for name, value in inputs.items() if name not in names}
     for one in variables:
         if one.default:
             yield one.name, {name: value for name, value in inputs.items() if name != one.name}
@@ -71,8 +121,10 @@ def _deletions(entry: Judged, case: Case) -> Iterator[tuple[object, Inputs]]:
                     yield (size, length, gone), _without(variables, inputs, size, gone)
 
 
-def _simpler(value: float, whole: bool, hard: bool) -> list[float]:
-    if whole:
+def _simpler(value: float, domain: Domain, hard: bool) -> list[float]:
+    if domain.integer:
+        if value == 1 and "zeros" in domain.traits:
+            return [0]
         return [1, value - 1] if value > 1 else []
     mantissa, exponent = math.frexp(value)
     rounded = [math.ldexp(round(mantissa * 2**bits), exponent - bits) for bits in (1, 3, 8)]
@@ -84,12 +136,13 @@ def _simpler(value: float, whole: bool, hard: bool) -> list[float]:
 def _simplifications(entry: Judged, case: Case) -> Iterator[tuple[object, Inputs]]:
     """Replace a number everywhere in an input and in those that share its origin: ties stay."""
     variables = [one for one in _variables(entry, case) if "labels" not in one.domain.traits]
+    inputs = _members(entry, case)
     for one in variables:
         measure, shift = one.domain.measure, case.offsets.get(one.name, 0)
         alike = [o for o in variables if measure and measure.shifts and o.domain.measure == measure]
-        for old in dict.fromkeys(np.ravel(case.inputs[one.name]).tolist()):
-            for new in _simpler(old - shift, one.domain.integer, case.input_class.hard):
-                edited = dict(case.inputs)
+        for old in dict.fromkeys(np.ravel(inputs[one.name]).tolist()):
+            for new in _simpler(old - shift, one.domain, case.input_class.hard):
+                edited = dict(inputs)
                 for other in alike or [one]:
                     value = np.asarray(edited[other.name])
                     value = np.where(value == old, new + shift, value).astype(value.dtype)
@@ -112,6 +165,7 @@ def shrink(
                 if key in tried:
                     continue
                 tried.add(key)
+                inputs = _assembled(entry, case, inputs)
                 smaller = finish(entry, case.input_class, inputs, case.offsets, dtype)
                 if smaller is None or _too_small(entry, smaller):
                     continue

@@ -45,6 +45,15 @@ def _array(output: Variable, raw: object, sizes: dict[str, int]) -> Array:
     return value.reshape(shape)
 
 
+def _joined(output: Variable, raw: object, sizes: dict[str, int]) -> Array:
+    """A list of arrays, one after another in a vector."""
+    members = output.members(sizes)
+    if not isinstance(raw, list) or len(raw) != len(members):
+        raise Malformed(f"{output.name} should be a list of {len(members)} arrays")
+    arrays = [_array(member, part, sizes) for member, part in zip(members, raw, strict=True)]
+    return np.concatenate(arrays, axis=None)
+
+
 def read(entry: Judged, values: Values, raw: object) -> dict[str, Array]:
     """The outputs that apply to this case. Raises Malformed, or UsageError for an unknown name."""
     names = [output.name for output in entry.outputs]
@@ -60,4 +69,6 @@ def read(entry: Judged, values: Values, raw: object) -> dict[str, Array]:
             )
     sizes = dict(values)
     outputs = [one for one in applicable(entry.outputs, values) if one.name in raw]
-    return {one.name: _array(one, raw[one.name], sizes) for one in outputs}
+    return {
+        one.name: (_joined if one.member else _array)(one, raw[one.name], sizes) for one in outputs
+    }

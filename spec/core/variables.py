@@ -31,6 +31,8 @@ class Variable:
     """Marks an output with places that mean nothing, and so may hold NaN."""
     is_size: bool = False
     """Marks an input that is itself a size, and so may give an output its length."""
+    member: Callable[[int, int], tuple[Expr, ...]] | None = None
+    """Marks a list of arrays, and gives the shape of one from its position and their number."""
 
     def within(self, domain: Domain) -> "Variable":
         return replace(self, domain=domain)
@@ -57,6 +59,16 @@ class Variable:
 
     def lengths(self, sizes: Values) -> Shape:
         return tuple(length_of(axis, sizes) for axis in self.shape)
+
+    def members(self, sizes: Values) -> "list[Variable]":
+        """A list's arrays, as variables named `weights[0]` and so on. Otherwise itself alone."""
+        if self.member is None:
+            return [self]
+        (count,) = self.lengths(sizes)
+        return [
+            Variable(f"{self.name}[{position}]", self.member(position, count), self.domain)
+            for position in range(count)
+        ]
 
     def _sympy_(self) -> Expr:
         return self.symbol
@@ -108,6 +120,22 @@ def Matrix(name: str, rows: Any, columns: Any, *, domain: Domain = reals) -> Var
     return Variable(name, (sympy.S(rows), sympy.S(columns)), domain)
 
 
+def Tensor(name: str, *axes: Any, domain: Domain = reals) -> Variable:
+    """An array of any rank. An axis may depend on whole-number inputs that are listed before it."""
+    return Variable(name, tuple(map(sympy.S, axes)), domain)
+
+
+def Arrays(
+    name: str,
+    count: Expr,
+    member: Callable[[int, int], tuple[Expr, ...]],
+    *,
+    domain: Domain = reals,
+) -> Variable:
+    """A list of arrays whose shapes differ. Conditions get such an output as one flat vector."""
+    return Variable(name, (count,), domain, member=member)
+
+
 def length_of(axis: Expr, sizes: Values) -> int:
     if axis.is_Symbol:
         return int(sizes[axis.name])
@@ -117,19 +145,32 @@ def length_of(axis: Expr, sizes: Values) -> int:
 def sizes_of(variables: Iterable[Variable]) -> list[str]:
     """The names of the sizes that shapes and labels refer to."""
     axes = [axis for one in variables for axis in (*one.shape, one.domain.numbers) if axis]
-    return sorted({size.name for axis in axes for size in axis.free_symbols})
+    return sorted({size.name for axis in axes for size in axis.free_symbols if size.is_positive})
 
 
 def applicable(variables: Sequence[Variable], words: Values) -> list[Variable]:
     return [variable for variable in variables if variable.when(words)]
 
 
-def sample(variables: Sequence[Variable], draw: Draw) -> dict[str, Numbers]:
+def sample(variables: Sequence[Variable], draw: Draw) -> dict[str, Any]:
     """Draw every variable, and first the sizes that `draw.sizes` does not fix yet."""
     for name in sizes_of(variables):
         if name not in draw.sizes:
             draw.sizes[name] = draw.integer(symbols.EXTENTS[name].low, symbols.EXTENTS[name].high)
-    return {one.name: one.domain.draw(draw, one.lengths(draw.sizes)) for one in variables}
+    values: dict[str, Any] = {}
+    for one in variables:
+        if one.member:
+            values[one.name] = list(sample(one.members(draw.sizes), draw).values())
+        else:
+            wholes = {name: int(value) for name, value in values.items() if _is_whole(value)}
+            # Where the inputs leave no room for an axis, the array is empty, and `bind` refuses it.
+            lengths = (max(0, length) for length in one.lengths({**wholes, **draw.sizes}))
+            values[one.name] = one.domain.draw(draw, tuple(lengths))
+    return values
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.shape == () and value.dtype.kind == "i"
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
@@ -180,11 +221,26 @@ def bind(variables: Sequence[Variable], given: Mapping[str, object]) -> dict[str
     active = applicable(variables, values)
     for variable in active:
         if given.get(variable.name) is not None or variable.default is None:
-            if not variable.domain.words:
+            if variable.member:
+                _bind_list(variable, given[variable.name], values)
+            elif not variable.domain.words:
                 _bind_numbers(variable, _numbers(variable, given[variable.name]), values)
         else:
             values[variable.name] = variable.default(values)
     return values
+
+
+def _bind_list(variable: Variable, raw: object, values: dict[str, Any]) -> None:
+    name, (count,) = variable.name, variable.shape
+    arrays = list(raw) if isinstance(raw, np.ndarray) and raw.ndim else raw
+    if not isinstance(arrays, list | tuple) or not arrays:
+        raise ValueError(f"{name} must be a list of one array or more")
+    if (wanted := values.setdefault(count.name, len(arrays))) != len(arrays):
+        raise ValueError(f"{name} lists {len(arrays)} arrays, but {count} is {wanted} here")
+    members = variable.members(values)
+    for member, array in zip(members, arrays, strict=True):
+        _bind_numbers(member, _numbers(member, array), values)
+    values[name] = [values.pop(member.name) for member in members]
 
 
 def _bind_numbers(variable: Variable, value: Numbers, values: dict[str, Any]) -> None:

@@ -23,8 +23,9 @@ def cases(id, dtype="float64", number=None, seed=0):
 
 
 def numbers(case):
-    values = [np.ravel(value) for value in case.inputs.values() if not isinstance(value, str)]
-    return np.concatenate(values).astype(float)
+    values = [value for value in case.inputs.values() if not isinstance(value, str)]
+    arrays = [part for value in values for part in (value if isinstance(value, list) else [value])]
+    return np.concatenate(arrays, axis=None).astype(float)
 
 
 def plain(some):

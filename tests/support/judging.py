@@ -17,6 +17,8 @@ def examine(id, function, *, seed=0, cases=None, keep=None, **options):
     offer = Offer(id, inputs=tuple(parameters), any_inputs=anything, **options)
 
     def cast(value):
+        if isinstance(value, list):
+            return [cast(part) for part in value]
         is_real = isinstance(value, np.ndarray) and value.dtype.kind == "f"
         return value.astype(offer.dtype) if is_real else value
 
