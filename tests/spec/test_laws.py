@@ -13,6 +13,9 @@ from mlcanon.spec.core.prover import Given
 LAWS = [id for id, entry in entries.items() if isinstance(entry, Law)]
 NUMERICAL = {
     "adaboost.error_bound",
+    "cnn.layer_is_flipped_convolution",
+    "cnn.output_size_counts_windows",
+    "cnn.shift_equivariance",
     "kernel.gram_is_psd",
     "lda.fisher_maximum",
     "tree.gain_range",
@@ -98,6 +101,19 @@ GUARDED_BY = {
     "adaboost.reweight": "adaboost.half_error",
     "adaboost.classify": None,
     "adaboost.exponential_loss": "adaboost.alpha_is_optimal",
+    "mlp.activate": "mlp.backpropagation",
+    "mlp.activation_derivative": "mlp.backpropagation",
+    "mlp.layer": "mlp.backpropagation",
+    "mlp.output_delta": "mlp.backpropagation",
+    "mlp.hidden_delta": "mlp.backpropagation",
+    "mlp.weight_gradient": "mlp.backpropagation",
+    "mlp.bias_gradient": "mlp.backpropagation",
+    "mlp.parameter_count": None,
+    "cnn.convolve": "cnn.layer_is_flipped_convolution",
+    "cnn.output_size": "cnn.output_size_counts_windows",
+    "cnn.layer": "cnn.layer_is_flipped_convolution",
+    "cnn.max_pool": None,
+    "cnn.parameter_count": None,
 }
 MISTAKES = [(id, name) for id, law in GUARDED_BY.items() if law for name in entries[id].mistakes]
 

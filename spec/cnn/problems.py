@@ -1,0 +1,89 @@
+"""The backward pass through a convolutional layer."""
+
+from sympy import Expr
+
+from mlcanon.spec.cnn.formulas import (
+    W,
+    X,
+    across,
+    b,
+    channels,
+    down,
+    filter_fits,
+    filters,
+    height,
+    inside,
+    padded,
+    padding,
+    places,
+    stride,
+    tall,
+    wide,
+    width,
+)
+from mlcanon.spec.core.conditions import Condition, equals
+from mlcanon.spec.core.entries import Cost, Problem, Variant
+from mlcanon.spec.core.nodes import Each, Sum
+from mlcanon.spec.core.symbols import i, j, k, r, u, v
+from mlcanon.spec.core.variables import Tensor
+
+upstream = Tensor("upstream", down, across, filters)
+
+
+def _tap(row: Expr, column: Expr, flipped: bool) -> tuple[Expr, Expr]:
+    return (tall - 1 - row, wide - 1 - column) if flipped else (row, column)
+
+
+def _by_image(flipped: bool) -> Expr:
+    """Pixel u, v meets this row and column of the filter in the window i, j."""
+    row, column = u + padding - stride * i, v + padding - stride * j
+    through = Sum(upstream[i, j, k] * W[(*_tap(row, column, flipped), r, k)], k < filters)
+    term = inside(row, tall) * inside(column, wide) * through
+    return Each(Sum(term, *places), u < height, v < width, r < channels)
+
+
+def _by_filters(flipped: bool, divisor: Expr) -> Expr:
+    row, column = _tap(u, v, flipped)
+    term = upstream[i, j, k] * padded[stride * i + row, stride * j + column, r]
+    return Each(Sum(term, *places) / divisor, u < tall, v < wide, r < channels, k < filters)
+
+
+def _conditions(
+    flips_for_image: bool = False, flips_for_filters: bool = False, divisor: Expr = 1
+) -> list[Condition]:
+    by_biases = Each(Sum(upstream[i, j, k], *places) / divisor, k < filters)
+    statement = "the derivative of Σ upstream·cnn.layer by {}".format
+    return [
+        equals("X_gradient", statement("X"), _by_image(flips_for_image)),
+        equals("W_gradient", statement("W"), _by_filters(flips_for_filters, divisor)),
+        equals("b_gradient", statement("b"), by_biases),
+    ]
+
+
+_parameters = (tall * wide * channels + 1) * filters
+
+backward = Problem(
+    "cnn.backward",
+    "The derivatives by a convolutional layer's input, filters and biases",
+    inputs=[X, W, b, stride, padding, upstream],
+    outputs=[Tensor(f"{one.name}_gradient", *one.shape) for one in (X, W, b)],
+    conditions=_conditions,
+    requires=[filter_fits],
+    mistakes={
+        "filter flipped": Variant({"flips_for_image": True, "flips_for_filters": True}),
+        "filter flipped for X alone": Variant({"flips_for_image": True}),
+        "mean over positions": Variant({"divisor": down * across}),
+    },
+    assumptions=[
+        "What matters in the input is local.",
+        "A pattern means the same wherever it is, so all positions share the filters.",
+    ],
+    cost=Cost(
+        time=height * width * _parameters,
+        space=height * width * (channels + filters) + _parameters,
+        prediction=height * width * _parameters,
+        parameters=_parameters,
+        where="the costs are for one image and a stride of 1; a stride s divides the times by s²",
+    ),
+    note="upstream has the shape of cnn.layer's output, and is the cost's derivative by it.",
+)

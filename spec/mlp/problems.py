@@ -1,0 +1,165 @@
+"""Training a network from a given start."""
+
+from dataclasses import replace
+from functools import partial
+from math import prod
+from typing import Any
+
+import numpy as np
+from sympy import Expr, Symbol
+
+from mlcanon.spec.core.conditions import HELD, OPEN, Condition, Evidence, Outcome, broken
+from mlcanon.spec.core.domains import Domain, positive, whole
+from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.core.fitting import X, query
+from mlcanon.spec.core.oracle import Array, Procedure, Values
+from mlcanon.spec.core.symbols import Extent, d, m, n, size
+from mlcanon.spec.core.variables import Arrays, Matrix, Scalar, Variable
+from mlcanon.spec.mlp.descent import Descent, loss
+from mlcanon.spec.mlp.formulas import activation
+from mlcanon.spec.mlp.rehearsal import rehearse
+
+layers = size("layers", Extent("layers of weights", 1, 4))
+outputs = size("outputs", Extent("outputs", 1, 3))
+
+# A ReLU input this many times the allowed rounding from 0 is on a known side of it.
+_CLEAR = 16
+
+
+def _width(level: int, count: int) -> Expr:
+    if level in (0, count):
+        return outputs if level else d
+    return size(f"hidden{level}", Extent("hidden units", 2, 3))
+
+
+_starts = Domain(
+    "real; one matrix for each layer, out×in",
+    lambda draw, shape: draw.fill(shape, lambda: draw.number(-1.25, 1.25, 0.25)),
+)
+# Odd multiples of 1/64, which no weighted sum of plain rows cancels.
+_offsets = Domain(
+    "real; one vector for each layer",
+    lambda draw, shape: draw.fill(shape, lambda: draw.number(-0.5, 1) + 1 / 64),
+)
+_chances = Domain(
+    "from 0 to 1 under the log-loss",
+    lambda draw, shape: draw.fill(shape, lambda: float(draw.integer(0, 1))),
+    lambda value: bool(((value >= 0) & (value <= 1)).all()),
+)
+_rates = replace(positive, draw=lambda draw, _: np.array(draw.number(0.125, 0.5)))
+
+Y = Matrix("Y", n, outputs)
+weights = Arrays(
+    "weights", layers, lambda at, count: (_width(at + 1, count), _width(at, count)), domain=_starts
+)
+biases = Arrays("biases", layers, lambda at, count: (_width(at + 1, count),), domain=_offsets)
+_OUTPUTS = [weights, biases, Scalar("cost"), Matrix("predictions", m, outputs)]
+
+
+def _shaped(output: Variable, flat: Array, values: Values) -> object:
+    shapes = [member.lengths(values) for member in output.members(values)]
+    pieces = np.split(flat, np.cumsum([prod(shape) for shape in shapes[:-1]], dtype=int))
+    arrays = [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
+    return arrays if output.member else arrays[0]
+
+
+def _follows(descent: Procedure, position: int, evidence: Evidence) -> Outcome:
+    """The tolerance rule, on one output's part of a descent that is run once for all four."""
+    values, precision, output = evidence.inputs, evidence.precision, _OUTPUTS[position]
+    got, expected = evidence.answer[output.name].ravel(), evidence.expect(descent)
+    earlier = (member for one in _OUTPUTS[:position] for member in one.members(values))
+    start = sum(prod(member.lengths(values)) for member in earlier)
+    part = slice(start, start + len(got))
+    right = expected.value[part]
+    error, magnitude = np.abs(got - right), np.abs(right).max()
+    for allowance in expected.allowances():
+        if (error <= allowance[part] + precision.tolerance * magnitude).all():
+            swallowed = magnitude > 0 and (np.abs(right) <= allowance[part]).all()
+            return OPEN if swallowed and error.any() else HELD
+    if rehearse(values, values["steps"]).clearance <= _CLEAR * precision.reach:
+        return OPEN  # rounding may have switched a unit on or off
+    return broken(_shaped(output, got, values), _shaped(output, right, values))
+
+
+def _conditions(**settings: bool) -> list[Condition]:
+    descent = Descent(**settings).procedure()
+    statements = [
+        "the weights after exactly `steps` steps of W − rate·∂cost/∂W",
+        "the biases after the same steps",
+        "the mean over rows of ½‖output − y‖², or of the log-loss summed over outputs, after them",
+        "the last layer's output after them: a sigmoid under the log-loss, otherwise the identity",
+    ]
+    return [
+        Condition(one.name, text, (one.name,), partial(_follows, descent, position), sharp=True)
+        for position, (one, text) in enumerate(zip(_OUTPUTS, statements, strict=True))
+    ]
+
+
+def _off_the_kink(values: Values) -> bool:
+    return values["activation"] != "relu" or rehearse(values, values["steps"]).clearance > 0
+
+
+def _calm(values: dict[str, Any], draw: Draw) -> None:
+    """Keep ordinary scores within ±5 throughout. The hard classes stretch them into the tails."""
+    while rehearse(values, 0).score > 3:
+        values["weights"][-1] = values["weights"][-1] / 2
+    while not rehearse(values, int(values["steps"])).score <= 5:
+        values["rate"] = values["rate"] / 2
+
+
+def _does_not_diverge(values: Values) -> bool:
+    course = rehearse(values, values["steps"])
+    return course.parameter <= 2**8 and course.score <= 2**48
+
+
+epochs, parameters, neurons = (Symbol(name, positive=True) for name in ("t", "p", "h"))
+
+fit = Problem(
+    "mlp.fit",
+    "A multilayer perceptron, by full-batch gradient descent from a given start",
+    inputs=[
+        X,
+        Y.only(lambda words: words["loss"] == "squared_error"),
+        Y.within(_chances).only(lambda words: words["loss"] == "log_loss"),
+        weights,
+        biases,
+        activation,
+        loss,
+        Scalar("rate", domain=_rates),
+        Scalar("steps", domain=whole(0, drawn=(1, 3))),
+        query,
+    ],
+    outputs=_OUTPUTS,
+    conditions=_conditions,
+    requires=[Requirement("no ReLU input is 0 in any step", _off_the_kink)],
+    build=_calm,
+    suits=_does_not_diverge,
+    conventions={
+        "sum over rows": Variant({"mean_of_rows": False}),
+        "squared error not halved": Variant({"halved": False}),
+        "mean over outputs": Variant({"mean_of_outputs": True, "cost_mean_of_outputs": False}),
+        "cost reported for each output": Variant({"cost_mean_of_outputs": True}),
+    },
+    mistakes={
+        "one step too few": Variant(inputs=lambda v: {"steps": max(0, v["steps"] - 1)}),
+        "cost before the last step": Variant({"cost_lags": True}),
+        "biases not trained": Variant({"trains_biases": False}),
+        "deltas through the updated weights": Variant({"updates_first": True}),
+        "slope taken at the activation": Variant({"slope_at_activation": True}),
+    },
+    assumptions=[
+        "The rows are independent, and there are enough of them for the parameters.",
+        "The features are on like scales, since one rate serves every weight.",
+        "The cost is not convex, so where descent ends depends on the start.",
+    ],
+    cost=Cost(
+        time=epochs * n * parameters,
+        space=parameters + n * neurons,
+        prediction=parameters,
+        parameters=parameters,
+        where="t is the number of steps or epochs, p is mlp.parameter_count, h counts the units",
+    ),
+    note="`activation` is that of the hidden layers, of which there may be none. Where rounding "
+    "could put a ReLU input on the other side of 0, an answer that differs is not judged.",
+)
