@@ -125,7 +125,8 @@ class Formula(Judged):
     """A value, as a sympy expression of the inputs.
 
     `mistakes` and `conventions` are named variants of the value. With `up_to_scale`, every
-    non-zero multiple is right. `build` edits drawn inputs so that they meet `requires` more often.
+    non-zero multiple is right. Where yet other answers are, `rule` takes the place of `equals`.
+    `build` edits drawn inputs so that they meet `requires` more often.
     """
 
     kind = "formula"
@@ -142,6 +143,7 @@ class Formula(Judged):
         requires: Sequence[Requirement] = (),
         build: Builder | None = None,
         up_to_scale: bool = False,
+        rule: Callable[[str, str, Expr], Condition] = equals,
         note: str = "",
     ) -> None:
         self.value = value
@@ -154,7 +156,7 @@ class Formula(Judged):
             for cases in parts(form, Cases):
                 if set(cases.branches) != set(words.get(cases.word.name, ())):
                     raise ValueError(f"{id} must have one case for each word of {cases.word}")
-        rule = parallel if up_to_scale else equals
+        rule = parallel if up_to_scale else rule
         super().__init__(
             id,
             title,
