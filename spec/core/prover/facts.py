@@ -79,10 +79,10 @@ class Lemma:
     statement: Statement
 
 
-def extremum_bounds(extremum: Expr) -> Lemma:
+def extremum_bounds(extremum: Expr, *ranges: Any) -> Lemma:
     """No value is above the greatest, or below the least."""
     relation = {MaxOver: at_least, MinOver: at_most}[extremum.func]
-    return Lemma(relation(extremum, extremum.function, *extremum.limits))
+    return Lemma(relation(extremum, extremum.function, *ranges, *extremum.limits))
 
 
 def exp_above_tangent(value: Expr, *ranges: Any) -> Lemma:
