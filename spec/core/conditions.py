@@ -9,7 +9,7 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.core.nodes import ArgMax, Between, Each, MaxOver, Sign
-from mlcanon.spec.core.oracle import Array, Values
+from mlcanon.spec.core.oracle import Array, Procedure, Values
 from mlcanon.spec.core.rewrite import at_end, parts
 from mlcanon.spec.core.symbols import index
 from mlcanon.spec.core.tolerance import Expected, Precision
@@ -82,6 +82,8 @@ class Condition:
     """Outputs that it does without, but judges where they are returned."""
     sharp: bool = False
     """It pins a real number down, so meeting it even once is no coincidence."""
+    mostly: bool = False
+    """It need hold only on most of the cases that it can judge, so a whole run is tallied."""
 
     def applies(self, answer: Mapping[str, object]) -> bool:
         return all(name in answer for name in self.needs) and answer.keys().isdisjoint(self.unless)
@@ -107,7 +109,7 @@ def equals(output: str, statement: str, expression: Expr, *, shares: bool = Fals
     """
     if is_choice(expression):
         return _chooses(output, statement, expression)
-    if parts(expression, Between):
+    if not isinstance(expression, Procedure) and parts(expression, Between):
         return _lies_between(output, statement, expression)
 
     def test(evidence: Evidence) -> Outcome:
