@@ -1,0 +1,118 @@
+"""Learning from recorded moves, and the optimal values of a known process."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sympy import Expr, Symbol
+
+from mlcanon.spec.core.conditions import Condition, equals
+from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.entries import Cost, Problem, Variant
+from mlcanon.spec.core.nodes import MaxOver
+from mlcanon.spec.core.oracle import Procedure, Values
+from mlcanon.spec.core.symbols import k
+from mlcanon.spec.core.variables import Scalar, Vector
+from mlcanon.spec.qlearning import optimal, process
+from mlcanon.spec.qlearning.formulas import Q, done, flags, rate, reward
+from mlcanon.spec.qlearning.process import A, S, T, actions, earned, gamma, states
+
+next_states = Vector("next_states", T, domain=process.any_state)
+dones = Vector("dones", T, domain=flags)
+_MOVES = [states, actions, earned, next_states, dones]
+
+# The one element that qlearning.update changes. With the old value read once, a ball's radius does
+# not grow from step to step, so a long record can be judged.
+_old, _ahead = Scalar("old"), Vector("ahead", A)
+_learned = (1 - rate) * _old + rate * (reward + gamma * (1 - done) * MaxOver(_ahead[k], k < A))
+
+
+def _replay(frozen: bool, apply: Callable[[Expr, Values], Any], values: dict[str, Any]) -> Any:
+    table = [list(row) for row in values["Q"]]
+    source = values["Q"] if frozen else table
+    record = zip(*(values[one.name] for one in _MOVES), strict=True)
+    for state, action, paid, following, ended in record:
+        move = {"old": table[state][action], "ahead": source[following]}
+        table[state][action] = apply(_learned, values | move | {"reward": paid, "done": ended})
+    return table
+
+
+def _conditions(frozen: bool = False) -> list[Condition]:
+    names = ("Q", *(one.name for one in _MOVES), "gamma", "rate", "A")
+    statement = "the table after qlearning.update for each move, in order"
+    return [equals("Q", statement, Procedure(names, partial(_replay, frozen)))]
+
+
+_MARKOV = "The next state and the reward depend on the current state and action alone."
+
+fit = Problem(
+    "qlearning.fit",
+    "Tabular Q-learning, on recorded moves from a given table",
+    inputs=[Q, *_MOVES, gamma, rate],
+    outputs=[Q],
+    conditions=_conditions,
+    requires=process.in_table(states, actions, next_states),
+    mistakes={
+        "looks past a terminal step": Variant(inputs=lambda v: {"dones": 0 * v["dones"]}),
+        "discount left out": Variant(inputs=lambda v: {"gamma": 1.0}),
+        "targets from the first table": Variant({"frozen": True}),
+        "in reverse order": Variant(inputs=lambda v: {o.name: v[o.name][::-1] for o in _MOVES}),
+        "starts from zeros": Variant(inputs=lambda v: {"Q": np.zeros_like(v["Q"])}),
+    },
+    assumptions=[
+        _MARKOV,
+        "The states and actions are few enough for a table.",
+        "Q tends to Q* if every pair is tried without end, at rates whose sum diverges and whose "
+        "squares' sum does not. At a constant rate it keeps moving, unless nothing is random.",
+    ],
+    cost=Cost(
+        time=T * A,
+        space=S * A,
+        prediction=A,
+        parameters=S * A,
+        where="each update looks at all A actions of the next state",
+    ),
+    note="The moves need not follow on from each other, so they may come from many episodes.",
+)
+
+
+def _twin_actions(values: dict[str, Any], draw: Draw) -> None:
+    """Give some states a second best action."""
+    if "ties" in draw.traits:
+        for state, best in enumerate(optimal.best_policy({**values, **draw.sizes})):
+            other = draw.integer(0, draw.sizes["A"] - 1)
+            for name in ("transition", "rewards"):
+                values[name][state, other] = values[name][state, best]
+
+
+sweeps = Symbol("t", positive=True)
+
+optimal_values = Problem(
+    "qlearning.optimal_values",
+    "The optimal action values of a known process, and a greedy policy",
+    inputs=[process.transition, process.rewards, process.endless_gamma],
+    outputs=[Q, Vector("policy", S, domain=process.any_action)],
+    conditions=optimal.conditions,
+    iterative=True,
+    requires=[process.converges],
+    build=_twin_actions,
+    mistakes={
+        "future ignored": Variant(inputs=lambda v: {"gamma": 0.0}),
+        "first reward discounted": Variant(inputs=lambda v: {"rewards": v["gamma"] * v["rewards"]}),
+        "mean over actions": Variant({"uniform": True}),
+        "rewards taken for costs": Variant(
+            inputs=lambda v: {"rewards": -v["rewards"]}, outputs={"Q": lambda table, v: -table}
+        ),
+        "actions counted from 1": Variant(outputs={"policy": lambda policy, v: policy - 1}),
+    },
+    assumptions=[_MARKOV, "The transition probabilities and the expected rewards are known."],
+    cost=Cost(
+        time=sweeps * S**2 * A,
+        space=S**2 * A,
+        prediction=A,
+        parameters=S * A,
+        where="t is the number of sweeps of value iteration, about ln(1/tolerance)/(1 − γ)",
+    ),
+    note="A terminal state leads to itself for a reward of 0.",
+)

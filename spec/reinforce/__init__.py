@@ -1,0 +1,1 @@
+"""REINFORCE, for a softmax policy over a table."""
