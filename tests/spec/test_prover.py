@@ -274,6 +274,10 @@ LEMMAS = {
     "positive part": facts.positive_part(a[i], i < n),
     "greatest": facts.extremum_bounds(MaxOver(a[i], i < n)),
     "least": facts.extremum_bounds(MinOver(a[i], i < n)),
+    "greatest reached": facts.extremum_is_reached(MaxOver(a[i], i < n)),
+    "least reached": facts.extremum_is_reached(MinOver(a[i], i < n)),
+    "greatest shifted": facts.extremum_shifts(MaxOver(a[i], i < n), b.symbol),
+    "least shifted": facts.extremum_shifts(MinOver(a[i], i < n), b.symbol),
     "exp": facts.exp_above_tangent(a[i], i < n),
     "log": facts.log_below_tangent(t.symbol),
     "parabola": facts.xlogx_below_parabola(t * p[k], k < K),
@@ -293,6 +297,8 @@ def test_a_lemma_is_refused_outside_its_domain():
         anything().recall(facts.log_below_tangent(b.symbol))
     with pytest.raises(Malformed, match="not positive definite"):
         facts.definite_form(B, w.whole)
+    with pytest.raises(Malformed, match="depends on the index"):
+        facts.extremum_shifts(MaxOver(a[i], i < n), a[i])
 
 
 DOMAINS = [

@@ -4,8 +4,19 @@ import pytest
 from sympy import Ne, exp, log, tanh
 
 from mlcanon.spec.core.laws import Malformed
-from mlcanon.spec.core.nodes import Abs, Determinant, Each, Indicator, Is, Max, MaxOver, Named, Sum
-from mlcanon.spec.core.prover import Given, above, derivative, equal
+from mlcanon.spec.core.nodes import (
+    Abs,
+    Determinant,
+    Each,
+    Indicator,
+    Inverse,
+    Is,
+    Max,
+    MaxOver,
+    Named,
+    Sum,
+)
+from mlcanon.spec.core.prover import Given, above, derivative, equal, invertible
 from mlcanon.spec.core.symbols import K, d, i, j, k, n, q, r, u
 from mlcanon.spec.core.variables import Matrix, Scalar, Vector
 
@@ -45,6 +56,13 @@ def test_backpropagation(activation, slope):
     gradient = derivative(cost, W[j, k], away_from_kinks=True)
     by_hand = Sum(error[i] * v[k] * slope(z[i, k]) * X[i, j], i < n)
     assert not Given(X, W, y, v).show("", equal(gradient, by_hand, j < d, k < K)).fault
+
+
+def test_derivative_of_an_inverse():
+    inverse = Inverse(A.whole)
+    by_hand = -inverse[i, r] * inverse[u, q]
+    agree = equal(derivative(inverse[i, q], A[r, u]), by_hand, i < n, q < n, r < n, u < n)
+    assert not Given(A).assuming(invertible(A.whole)).show("", agree).fault
 
 
 def test_gradient_of_a_sum_over_pairs():

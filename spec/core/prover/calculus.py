@@ -1,6 +1,7 @@
 """Derivatives by a scalar or by an array's element. sympy's `diff` misses some and calls them 0."""
 
 from functools import cache
+from itertools import count, islice
 from typing import Any
 
 import sympy
@@ -39,6 +40,8 @@ def derivative(expression: Expr, by: Any, *, away_from_kinks: bool = False) -> E
             return nodes.Named(f"{args[0].name}'", of(args[1]))
         if isinstance(part, sympy.Sum | nodes.Each):
             return part.func(of(part.function), *part.limits)
+        if isinstance(part, nodes.Inverse):
+            return _of_inverse(part, of(args[0]))
         if part.is_Add:
             return Add(*map(of, args))
         if part.is_Mul:
@@ -62,6 +65,16 @@ def derivative(expression: Expr, by: Any, *, away_from_kinks: bool = False) -> E
         raise Malformed(f"there is no rule for the derivative of {type(part).__name__} by {by}")
 
     return substitute(of(expression), dict(zip(slots, positions, strict=True)))
+
+
+def _of_inverse(inverse: Expr, change: Expr) -> Expr:
+    """−M⁻¹·M′·M⁻¹, in indices that are free in neither."""
+    taken = free(inverse) | free(change)
+    names = (index(f"side{number}") for number in count())
+    a, b, c, d = islice((name for name in names if name not in taken), 4)
+    order = inverse.shape[0]
+    element = nodes.Sum(inverse[a, b] * change[b, c] * inverse[c, d], b < order, c < order)
+    return nodes.Each(-element, a < order, d < order)
 
 
 def _above(left: Expr, right: Expr) -> Expr:

@@ -22,6 +22,7 @@ from mlcanon.spec.core.nodes import (
 )
 from mlcanon.spec.core.prover.polynomials import Arrays
 from mlcanon.spec.core.prover.statements import Statement, above, at_least, at_most, equal
+from mlcanon.spec.core.rewrite import free
 from mlcanon.spec.core.symbols import K, index
 from mlcanon.spec.core.variables import Variable
 
@@ -83,6 +84,21 @@ def extremum_bounds(extremum: Expr, *ranges: Any) -> Lemma:
     """No value is above the greatest, or below the least."""
     relation = {MaxOver: at_least, MinOver: at_most}[extremum.func]
     return Lemma(relation(extremum, extremum.function, *ranges, *extremum.limits))
+
+
+def extremum_is_reached(extremum: Expr, *ranges: Any) -> Lemma:
+    """Some value is at least the greatest, or at most the least."""
+    value = extremum.function
+    reaches = {MaxOver: value >= extremum, MinOver: value <= extremum}[extremum.func]
+    return Lemma(above(Sum(Indicator(reaches), *extremum.limits), 0, *ranges))
+
+
+def extremum_shifts(extremum: Expr, by: Expr, *ranges: Any) -> Lemma:
+    """max f = c + max(f − c), and so for the least."""
+    if any(limit[0] in free(by) for limit in extremum.limits):
+        raise Malformed("the shift depends on the index of the extremum")
+    shifted = extremum.func(extremum.function - by, *extremum.limits)
+    return Lemma(equal(extremum, by + shifted, *ranges))
 
 
 def exp_above_tangent(value: Expr, *ranges: Any) -> Lemma:
