@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sympy import Integer, Symbol, log
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Condition, Evidence, Outcome, Test, broken
+from mlcanon.spec.core.conditions import HELD, OPEN, Condition, Evidence, Outcome, broken
 from mlcanon.spec.core.domains import positive, reals, two_classes, whole
 from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
@@ -25,7 +25,13 @@ from mlcanon.spec.core.symbols import d, m, n
 from mlcanon.spec.core.variables import Matrix, Scalar
 from mlcanon.spec.gboost.formulas import by_task, classifies, h, scored, word, y
 from mlcanon.spec.gboost.objective import Objective
-from mlcanon.spec.gboost.rounds import Rule, agrees_with, follows_the_rounds, initial_is_best
+from mlcanon.spec.gboost.rounds import (
+    Rule,
+    agrees_with,
+    follows_the_rounds,
+    initial_is_best,
+    is_not_far_off,
+)
 from mlcanon.spec.gboost.spans import exactly
 
 always_squared = Variant(inputs=lambda v: {"loss": "squared_error"})
@@ -151,11 +157,6 @@ _STATEMENTS = {
 }
 
 
-def _not_finite(test: Test, output: str, evidence: Evidence) -> Outcome:
-    """Apart, because NaN is never merely imprecise."""
-    return OPEN if np.isfinite(evidence.answer[output]).all() else test(evidence)
-
-
 def _fit_conditions(**settings: Any) -> list[Condition]:
     """The finest output that is returned is held to the rounds, and the others to it."""
     rule, outputs = Rule(**settings), tuple(_STATEMENTS)
@@ -164,9 +165,8 @@ def _fit_conditions(**settings: Any) -> list[Condition]:
         make = partial(Condition, output, statement, discrete=output == "labels")
         test = partial(follows_the_rounds, rule, output)
         conditions.append(make((output,), test, outputs[:place]))
-        finite = "finite, unless a step is infinite"
-        test = partial(_not_finite, test, output)
-        conditions.append(Condition(output, finite, (output,), test, outputs[:place], True))
+        test = partial(is_not_far_off, rule, output)
+        conditions.append(make((output,), test, outputs[:place], discrete=True))
         for earlier, finer in enumerate(outputs[:place]):
             test = partial(agrees_with, finer, output)
             conditions.append(make((output, finer), test, outputs[:earlier]))

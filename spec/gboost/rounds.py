@@ -12,6 +12,7 @@ from sympy import log
 
 from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
 from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.core.tolerance import Precision
 from mlcanon.spec.gboost.formulas import classifies
 from mlcanon.spec.gboost.objective import Objective, sigmoid
 from mlcanon.spec.gboost.spans import ANYTHING, Span, exactly
@@ -169,7 +170,8 @@ def _positions(evidence: Evidence) -> Any:
     return np.array([*twins, *range(len(query))])
 
 
-def follows_the_rounds(rule: Rule, output: str, evidence: Evidence) -> Outcome:
+def _follow(evidence: Evidence, rule: Rule, output: str, held_to: Precision) -> Outcome:
+    """The rounds go at the evidence's precision, and what is returned is held to `held_to`."""
     got, objective = evidence.answer[output], Objective.of(evidence)
     rounds, count, positions = evidence.inputs["rounds"], len(objective.y), _positions(evidence)
     returned = dict(enumerate(got, 1)) if output == "stages" else {rounds: got}
@@ -188,7 +190,7 @@ def follows_the_rounds(rule: Rule, output: str, evidence: Evidence) -> Outcome:
         if number not in returned:
             F = objective.tolerated(round.after())
             continue
-        scores = _scores(output, returned[number], objective)
+        scores = _scores(output, returned[number], replace(objective, precision=held_to))
         seen = scores[positions].where(positions >= 0, ANYTHING)
         steps = "No finite scores give this." if scores.empty.any() else round.steps_to(seen)
         if isinstance(steps, str):
@@ -200,6 +202,22 @@ def follows_the_rounds(rule: Rule, output: str, evidence: Evidence) -> Outcome:
             result = HELD
         F = seen.where(positions >= 0, objective.tolerated(after))
     return result
+
+
+def follows_the_rounds(rule: Rule, output: str, evidence: Evidence) -> Outcome:
+    return evidence.once(_follow, rule, output, evidence.precision)
+
+
+def is_not_far_off(rule: Rule, output: str, evidence: Evidence) -> Outcome:
+    """Tells wrong from imprecise where the outer tolerance, over many rounds, admits anything.
+
+    A number that is off under log_loss is left alone: a loose step may turn a later near tie.
+    """
+    if follows_the_rounds(rule, output, evidence).state != "broken" or (
+        classifies(evidence.inputs) and np.isfinite(evidence.answer[output]).all()
+    ):
+        return OPEN
+    return _follow(evidence, rule, output, evidence.precision.loosened())
 
 
 def agrees_with(finer: str, output: str, evidence: Evidence) -> Outcome:

@@ -155,6 +155,15 @@ def test_the_three_steps_of_log_loss(score, conventions, verdict):
     assert judge("gboost.fit", GROUPS, answer, conventions=conventions).verdict == verdict
 
 
+@pytest.mark.parametrize(("error", "verdict"), [(0, "pass"), (1e-8, "imprecise"), (1e-2, "wrong")])
+def test_an_error_after_many_rounds_is_not_taken_for_imprecision(error, verdict):
+    X = np.random.default_rng(0).normal(size=(30, 3))
+    data = {"X": X, "y": X[:, 0] * X[:, 1], "loss": "squared_error", "query": X}
+    data |= {"rounds": 12, "max_depth": 2, "rate": 1}
+    answer = {"predictions": gboost.fit(**data)["predictions"] + error}
+    assert judge("gboost.fit", data, answer).verdict == verdict
+
+
 def test_only_log_loss_has_a_solvers_tolerance():
     answer = {"predictions": [0.25, 0.75 + 1e-7]}
     assert judge("gboost.fit", GROUPS | {"loss": "squared_error"}, answer).verdict == "imprecise"
