@@ -142,8 +142,10 @@ def _sparse(name: str, value: object, binary: bool, columns: int | None) -> Tabl
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
-    starts, places = (readonly(np.require(a, np.int64, "CA")) for a in (rows.indptr, rows.indices))
-    values = readonly(np.require(rows.data, np.float64, "CA"))
+    starts, places = (
+        readonly(np.require(a, np.int64, ["C", "A"])) for a in (rows.indptr, rows.indices)
+    )
+    values = readonly(np.require(rows.data, np.float64, ["C", "A"]))
     return Table(name, binary, rows.shape, values, (starts, places))
 
 

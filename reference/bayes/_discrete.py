@@ -86,18 +86,19 @@ def fit_multinomial(
 def _ones_and_zeros(table: Table, classes: Classes) -> tuple[Floats, Floats]:
     """The weight of the rows that have each feature, and of those that lack it.
 
-    The second is a difference, which would lose a light row among heavy ones. So each weight is
-    split into a coarse part, whose sums are exact, and the rest.
+    The second is a difference, which would lose a light row among heavy ones. So the weights are
+    taken in slices of their bits, whose sums are exact. Whole weights need one slice.
     """
-    grid = 2 * classes.totals[classes.y]
-    coarse = (classes.weights + grid) - grid
-    fine = classes.weights - coarse
     ones, zeros = np.zeros((2, len(classes.priors), table.shape[1]))
-    for weights in (coarse, fine) if fine.any() else (coarse,):
-        sums = table.by_class(classes.y, readonly(weights), len(classes.priors))
+    rest = classes.weights
+    while rest.any():
+        grid = 2 * np.bincount(classes.y, np.abs(rest))[classes.y]
+        coarse = (rest + grid) - grid
+        rest = rest - coarse
+        sums = table.by_class(classes.y, readonly(coarse), len(classes.priors))
         ones += sums[:, :-1]
         zeros += sums[:, -1:] - sums[:, :-1]
-    return ones, np.maximum(zeros, 0)
+    return ones, zeros
 
 
 def fit_bernoulli(

@@ -76,9 +76,9 @@ def _accumulate(
 
 def _moments(X: Floats, classes: Classes, centres: Floats, step: int) -> tuple[Floats, Floats]:
     """The mean deviation from the centres, and the mean squared one, over every step-th row."""
-    rows, y, weights = (
-        readonly(np.ascontiguousarray(whole[::step])) for whole in (X, classes.y, classes.weights)
-    )
+    rows = readonly(np.ascontiguousarray(X[::step]))
+    y = readonly(np.ascontiguousarray(classes.y[::step]))
+    weights = readonly(np.ascontiguousarray(classes.weights[::step]))
 
     def add(a: int, b: int, sums: Floats) -> None:
         _accumulate(rows[a:b], y[a:b], weights[a:b], classes.totals, centres, sums)
