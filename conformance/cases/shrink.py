@@ -90,7 +90,8 @@ def _without(variables: list[Variable], inputs: Inputs, size: str, gone: range) 
             if length.is_Symbol and length.name == size:
                 value = np.delete(value, gone, axis)
         if one.domain.numbers is not None and one.domain.numbers.name == size:
-            value = np.where(np.isin(value, gone), (gone[0] - 1) % (value.max() + 1), value)
+            value = np.where(np.isin(value, gone), (gone[0] - 1) % (np.max(value) + 1), value)
+            value = np.where(value > gone[-1], value - len(gone), value)
         smaller[one.name] = value if value is inputs[one.name] else one.domain.repair(value)
     return smaller
 
