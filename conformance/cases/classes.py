@@ -97,6 +97,13 @@ _ALL = [
         lambda variables: _table(variables) and _trait("labels")(variables),
         shape=edits.separate,
     ),
+    InputClass(
+        "weak_signal",
+        "features that barely tell the classes apart",
+        lambda variables: _trait("weak_signal")(variables) and _trait("labels")(variables),
+        sizes={"n": (18, 24), "d": (1, 2), "K": (2, 2)},
+        shape=edits.blur,
+    ),
     InputClass("constant_column", "a constant column", _table, shape=edits.constant_column),
     InputClass("collinear", "collinear columns", _table, shape=edits.collinear),
     InputClass(

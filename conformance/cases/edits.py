@@ -68,6 +68,15 @@ def separate(sketch: Sketch) -> None:
         data[:, column] = np.round(2 * data[:, column]) / 8 + 3 * places[ranks] - 3
 
 
+def blur(sketch: Sketch) -> None:
+    """Make the features binary, and deal the classes out in turn among equal rows."""
+    data = _data(sketch)
+    data[:] = data > 0
+    labelled = next(one for one in sketch.variables if "labels" in one.domain.traits)
+    labels = sketch.values[labelled.name]
+    labels[np.lexsort(data.T)] = np.resize(np.unique(labels), len(labels))
+
+
 def constant_column(sketch: Sketch) -> None:
     data = _data(sketch)
     data[:, sketch.draw.integer(0, data.shape[1] - 1)] = sketch.draw.number(-2, 2, step=1)

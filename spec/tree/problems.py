@@ -45,7 +45,7 @@ def _classifies(values: Values) -> bool:
 
 
 data = [
-    X,
+    X.within(replace(X.domain, traits=X.domain.traits | {"weak_signal"})),
     Vector("y", n, domain=classes(K)).only(_classifies),
     Vector("y", n, domain=targets).only(_regresses),
     Scalar("criterion", domain=one_of(*CRITERIA)),

@@ -280,6 +280,17 @@ def test_a_greedy_step_that_is_not_the_best(fault, check):
     assert examine("tree.fit", faulty, keep=["probabilities"], cases=60).verdict == "wrong"
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_least_gain_is_found_on_weak_signals(seed):
+    def pruned(X, y, criterion, max_depth, query):
+        if criterion != "gini":
+            raise Unsupported
+        return solvers.tree(X, y, criterion, max_depth, query, least_gain=0.01)
+
+    found = {(f.check, f.input_class) for f in examine("tree.fit", pruned, seed=seed).findings}
+    assert ("missing_split", "weak_signal") in found
+
+
 @pytest.mark.parametrize("left", [[0, -1, -1], [7, -1, -1], [2, -1, -1], [1.5, -1, -1]])
 def test_node_arrays_that_are_no_tree(left):
     data = {"X": [[0], [1]], "y": [0, 1], "criterion": "gini", "max_depth": 1}
