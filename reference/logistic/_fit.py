@@ -25,6 +25,7 @@ _SAMPLE_STEPS, _SAMPLE_TOLERANCE = 12, 0.05
 _STALE = 1.0
 # Steps between searches for a separating plane, and without progress before rounding is blamed.
 _PATIENCE = 6
+_HIDDEN = 20.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,9 +155,10 @@ def fit(
             rank = max(rank, factor.rank)
             idle, least = idle + 1 if least <= change < 1e-6 else 0, min(least, change)
             done = change <= goal or steps == most or idle == _PATIENCE
-            # Where no optimum exists, every step raises some margin by about 1.
-            settled = change <= 1e-6 and factor.rank == rank
-            if strength == 0 and not settled and (done or steps % _PATIENCE == 0):
+            # Where no optimum exists, every step raises some margin by about 1, until rounding
+            # hides that row.
+            doubt = change > 1e-6 or (done and (objective.signs * point.scores).max() > _HIDDEN)
+            if strength == 0 and doubt and (done or steps % _PATIENCE == 0):
                 _refuse_separable(objective, point)
             if done:
                 break

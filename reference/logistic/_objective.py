@@ -18,7 +18,7 @@ _LEAST_CURVATURE = 1e-12
 _SAFE_CHANGE = 0.25
 # The search ends where the objective still falls, by at most this share of its first slope.
 _FLAT = 0.05
-_MOST_TRIALS = 200
+_LONGEST, _MOST_TRIALS = 16.0, 200
 # A Hessian of so many operations is costly. It is then tried by Cholesky, which is 3 times as fast
 # as QR, and kept if squaring this condition number has left half the digits.
 _COSTLY, _CHOLESKY_CONDITION = 1 << 24, 1e4
@@ -102,11 +102,13 @@ class Objective:
             return ahead, changes
 
         low, high, length = 0.0, np.inf, 1.0
+        before, bend = residuals(point.scores, self.signs), self.penalty * step @ step
         for _ in range(_MOST_TRIALS):
-            pulls = self.weights * residuals(point.scores + length * changes, self.signs)
-            slope = (pulls * changes).sum() + self.penalty * (point.theta[0] + length * step) @ step
+            # As a rise from the first slope, so that rows that stay put add no rounding to it.
+            rises = residuals(point.scores + length * changes, self.signs) - before
+            slope = first + (self.weights * rises * changes).sum() + length * bend
             low, high = (length, high) if slope <= 0 else (low, length)
-            if _FLAT * first <= slope <= 0 or high - low <= 1e-3 * low:
+            if _FLAT * first <= slope <= 0 or high - low <= 1e-3 * low or low >= _LONGEST:
                 break
             length = 2 * low if high == np.inf else (low + high) / 2
         return self.at(add(point.theta, paired(low * step))), changes

@@ -19,7 +19,7 @@ def separated_rows(objective: Objective, point: Point) -> int:
     remainder does not clearly favour joins the near ones.
     """
     margins, X = objective.signs * point.scores, objective.design.X
-    if margins.min() > 4 * EPS * np.abs(point.theta[0]).sum():
+    if margins.min() > (X.shape[1] * EPS) ** 2 * np.abs(point.theta[0]).sum():  # beyond rounding
         return len(X)
     near = margins < _FAR
     while near.any() and not near.all():

@@ -78,6 +78,10 @@ def _newton(
         change = max(abs(float(value)) for value in (signed * step).entries())
         if change <= _LAST_CHANGE:
             return (theta + step).mid(), hessian, misfits
+        # Where every row is in a tail, the parabola's minimum is absurdly far off.
+        trust = 16 + max(abs(float(value)) for value in (signed * theta).entries())
+        if change > trust:
+            step, change = step * (trust / change), trust
         # A step descends if the slope at its end does, or if it changes no curvature by much.
         for halvings in range(_MOST_HALVINGS):
             gradient, misfits = slopes((theta + step).mid())

@@ -118,6 +118,17 @@ def test_separation_is_found_just_where_exact_arithmetic_finds_it():
     assert seen == {"overlap", True, False}
 
 
+def test_a_rare_indicator_among_very_uneven_weights():
+    """Its rows' pull soon lies far below the rounding of the others' scores."""
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        X = np.column_stack([rng.normal(size=(40, 4)), np.arange(40) < 3])
+        y = (X @ rng.normal(size=5) > rng.logistic(size=40)).astype(int)
+        y[:4], weights = [0, 0, 0, 1], 10 ** rng.uniform(-8, 0, 40)
+        with pytest.raises(ValueError, match="no optimum"):
+            logistic.fit(X, y, 0, weights)
+
+
 def large(n=2000):
     rng = np.random.default_rng(1)
     X = rng.normal(size=(n, 4)) + 50
