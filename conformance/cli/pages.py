@@ -43,7 +43,8 @@ def _section(page: Page, heading: str, rows: Iterable[tuple[str, str]]) -> None:
 def _shape(variable: Variable) -> str:
     if variable.member:
         return f"a list of {variable.shape[0]} arrays"
-    return " × ".join(map(str, variable.shape)) or "scalar"
+    axes = (f"({axis})" if axis.is_Add else str(axis) for axis in variable.shape)
+    return " × ".join(axes) or "scalar"
 
 
 def _input(variable: Variable) -> tuple[str, str]:

@@ -1,11 +1,14 @@
 """Convolution, the convolutional layer and pooling, for one height×width×channels image."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from sympy import Expr, floor
 
 from mlcanon.spec.core.domains import positions, reals, whole
+from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Formula, Requirement
 from mlcanon.spec.core.nodes import Each, Indicator, Max, MaxOver, Named, Sum
 from mlcanon.spec.core.oracle import Values
@@ -128,6 +131,9 @@ _pooled = [
 ]
 _window = (u, 0, pool_size - 1), (v, 0, pool_size - 1)
 _pixel = X[stride * i + u, stride * j + v, r]
+_window_fits = Requirement(
+    "the window fits in X", lambda v: v["pool_size"] <= min(v["X"].shape[:2])
+)
 
 max_pool = Formula(
     "cnn.max_pool",
@@ -139,9 +145,49 @@ max_pool = Formula(
         "never below zero": Each(Max(0, MaxOver(_pixel, *_window)), *_pooled, r < channels),
         "over all channels": Each(MaxOver(_pixel, *_window, r < channels), *_pooled, k < channels),
     },
+    requires=[_window_fits],
+)
+
+
+def _single_maxima(values: Values) -> bool:
+    side, step = values["pool_size"], values["stride"]
+    windows = sliding_window_view(values["X"], (side, side), axis=(0, 1))[::step, ::step]
+    at_the_top = windows == windows.max(axis=(3, 4), keepdims=True)
+    return bool((at_the_top.sum(axis=(3, 4)) == 1).all())
+
+
+def _break_ties(values: dict[str, Any], draw: Draw) -> None:
+    image = values["X"]
+    ranks = np.array(draw.shuffled(range(image[:, :, 0].size)))
+    values["X"] = image + ranks.reshape(*image.shape[:2], 1) / 512
+
+
+_upstream = Tensor("upstream", *max_pool.value.shape)
+_greatest = Named("M", max_pool.value)
+
+
+def _routed(share: Expr) -> Expr:
+    """Pixel u, v takes this share of the gradient of each window i, j that holds it."""
+    holds = inside(u - stride * i, pool_size.symbol) * inside(v - stride * j, pool_size.symbol)
+    term = holds * Named("share", share * _upstream[i, j, r])
+    return Each(Sum(term, *_pooled), u < height, v < width, r < channels)
+
+
+_wins = Indicator(X[u, v, r] >= _greatest[i, j, r])
+
+max_pool_backward = Formula(
+    "cnn.max_pool_backward",
+    "The derivative of Σ upstream·cnn.max_pool by X",
+    inputs=[X, pool_size, stride, _upstream],
+    value=_routed(_wins),
+    mistakes={"spread evenly": _routed(1 / pool_size**2), "given to every pixel": _routed(1)},
     requires=[
-        Requirement("the window fits in X", lambda v: v["pool_size"] <= min(v["X"].shape[:2]))
+        _window_fits,
+        Requirement(
+            "no window has a tie for its maximum, so the derivative exists", _single_maxima
+        ),
     ],
+    build=_break_ties,
 )
 
 _depth = Scalar("channels", domain=whole(1, drawn=(1, 16)))

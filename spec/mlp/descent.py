@@ -73,7 +73,7 @@ class Descent:
         if layers is None or not self.cost_lags:
             layers = _forward(apply, values, values["X"])
         last = layers[-1]
-        if self.cost_mean_of_outputs:
+        if self.cost_mean_of_outputs and values["loss"] == "squared_error":
             last = {**last, "divisor": last["divisor"] * last["fan_out"]}
         predictions = apply(_outputs, _forward(apply, values, values["query"])[-1])
         return [

@@ -54,7 +54,7 @@ def _steps_with(word: str, twin: bool) -> Steps:
     twin="a hidden layer's slope is taken at its activation, not at its weighted input",
 )
 def backpropagation(twin: bool) -> Steps:
-    for word in mlp.ACTIVATIONS:
+    for word in reversed(mlp.ACTIVATIONS):  # ReLU last: there the twin happens to be true
         yield from _steps_with(word, twin)
     # The steps use the lower end of ReLU's interval, which off the kink is all of it.
     slopes = mlp.activation_derivative.of(activation="relu")

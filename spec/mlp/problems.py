@@ -2,29 +2,26 @@
 
 from dataclasses import replace
 from functools import partial
-from math import prod
 from typing import Any
 
 import numpy as np
 from sympy import Expr, Symbol
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Condition, Evidence, Outcome, broken
+from mlcanon.spec.core.conditions import Condition
 from mlcanon.spec.core.domains import Domain, positive, whole
 from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
 from mlcanon.spec.core.fitting import X, query
-from mlcanon.spec.core.oracle import Array, Procedure, Values
+from mlcanon.spec.core.oracle import Values
 from mlcanon.spec.core.symbols import Extent, d, m, n, size
-from mlcanon.spec.core.variables import Arrays, Matrix, Scalar, Variable
+from mlcanon.spec.core.variables import Arrays, Matrix, Scalar
+from mlcanon.spec.mlp.comparison import follows
 from mlcanon.spec.mlp.descent import Descent, loss
 from mlcanon.spec.mlp.formulas import activation
 from mlcanon.spec.mlp.rehearsal import rehearse
 
 layers = size("layers", Extent("layers of weights", 1, 4))
 outputs = size("outputs", Extent("outputs", 1, 3))
-
-# A ReLU input this many times the allowed rounding from 0 is on a known side of it.
-_CLEAR = 16
 
 
 def _width(level: int, count: int) -> Expr:
@@ -57,33 +54,8 @@ biases = Arrays("biases", layers, lambda at, count: (_width(at + 1, count),), do
 _OUTPUTS = [weights, biases, Scalar("cost"), Matrix("predictions", m, outputs)]
 
 
-def _shaped(output: Variable, flat: Array, values: Values) -> object:
-    shapes = [member.lengths(values) for member in output.members(values)]
-    pieces = np.split(flat, np.cumsum([prod(shape) for shape in shapes[:-1]], dtype=int))
-    arrays = [piece.reshape(shape) for piece, shape in zip(pieces, shapes, strict=True)]
-    return arrays if output.member else arrays[0]
-
-
-def _follows(descent: Procedure, position: int, evidence: Evidence) -> Outcome:
-    """The tolerance rule, on one output's part of a descent that is run once for all four."""
-    values, precision, output = evidence.inputs, evidence.precision, _OUTPUTS[position]
-    got, expected = evidence.answer[output.name].ravel(), evidence.expect(descent)
-    earlier = (member for one in _OUTPUTS[:position] for member in one.members(values))
-    start = sum(prod(member.lengths(values)) for member in earlier)
-    part = slice(start, start + len(got))
-    right = expected.value[part]
-    error, magnitude = np.abs(got - right), np.abs(right).max()
-    for allowance in expected.allowances():
-        if (error <= allowance[part] + precision.tolerance * magnitude).all():
-            swallowed = magnitude > 0 and (np.abs(right) <= allowance[part]).all()
-            return OPEN if swallowed and error.any() else HELD
-    if rehearse(values, values["steps"]).clearance <= _CLEAR * precision.reach:
-        return OPEN  # rounding may have switched a unit on or off
-    return broken(_shaped(output, got, values), _shaped(output, right, values))
-
-
 def _conditions(**settings: bool) -> list[Condition]:
-    descent = Descent(**settings).procedure()
+    descent = Descent(**settings)
     statements = [
         "the weights after exactly `steps` steps of W − rate·∂cost/∂W",
         "the biases after the same steps",
@@ -91,8 +63,10 @@ def _conditions(**settings: bool) -> list[Condition]:
         "the last layer's output after them: a sigmoid under the log-loss, otherwise the identity",
     ]
     return [
-        Condition(one.name, text, (one.name,), partial(_follows, descent, position), sharp=True)
-        for position, (one, text) in enumerate(zip(_OUTPUTS, statements, strict=True))
+        Condition(
+            one.name, text, (one.name,), partial(follows, descent, _OUTPUTS[:at], one), sharp=True
+        )
+        for at, (one, text) in enumerate(zip(_OUTPUTS, statements, strict=True))
     ]
 
 
@@ -139,7 +113,7 @@ fit = Problem(
         "sum over rows": Variant({"mean_of_rows": False}),
         "squared error not halved": Variant({"halved": False}),
         "mean over outputs": Variant({"mean_of_outputs": True, "cost_mean_of_outputs": False}),
-        "cost reported for each output": Variant({"cost_mean_of_outputs": True}),
+        "squared error reported per output": Variant({"cost_mean_of_outputs": True}),
     },
     mistakes={
         "one step too few": Variant(inputs=lambda v: {"steps": max(0, v["steps"] - 1)}),
