@@ -16,6 +16,7 @@ NUMERICAL = {
     "cnn.layer_is_flipped_convolution",
     "cnn.output_size_counts_windows",
     "cnn.shift_equivariance",
+    "gmm.likelihood_increases",
     "kernel.gram_is_psd",
     "lda.fisher_maximum",
     "tree.gain_range",
@@ -137,6 +138,19 @@ GUARDED_BY = {
     "cnn.max_pool": None,
     "cnn.max_pool_backward": None,
     "cnn.parameter_count": None,
+    "kmeans.objective": "kmeans.objective_decreases",
+    "kmeans.assign": "kmeans.objective_decreases",
+    "kmeans.update": "kmeans.mean_is_optimal",
+    "gmm.gaussian_density": "gmm.responsibilities_normalized",
+    "gmm.density": "gmm.responsibilities_normalized",
+    "gmm.responsibilities": "gmm.responsibilities_normalized",
+    "gmm.update_weights": "gmm.responsibilities_normalized",
+    "gmm.log_likelihood": "gmm.likelihood_increases",
+    "gmm.update_means": "gmm.likelihood_increases",
+    "gmm.update_covariances": "gmm.likelihood_increases",
+    "pca.covariance": "pca.variance_is_quadratic_form",
+    "pca.projected_variance": "pca.variance_is_quadratic_form",
+    "pca.project": "pca.svd_equivalence",
 }
 MISTAKES = [(id, name) for id, law in GUARDED_BY.items() if law for name in entries[id].mistakes]
 

@@ -1,0 +1,70 @@
+"""Each of Lloyd's two steps is the best that can be done while the other's result is held."""
+
+from sympy import Expr
+
+from mlcanon.spec.core.fitting import X
+from mlcanon.spec.core.laws import Steps, law
+from mlcanon.spec.core.nodes import Each, Is, MaxOver, MinOver, Sum
+from mlcanon.spec.core.prover import Given, at_most, equal
+from mlcanon.spec.core.prover.facts import extremum_bounds
+from mlcanon.spec.core.symbols import d, i, j, k, n
+from mlcanon.spec.core.variables import Matrix
+from mlcanon.spec.kmeans import formulas as kmeans
+from mlcanon.spec.kmeans.formulas import N, assignment, centers, clusters, partition, to_centre
+
+_TWO_PAIRS = {
+    "X": [[0], [2], [10], [14]],
+    "assignment": [0, 0, 1, 1],
+    "centers": [[0], [14]],
+    "means": [[1], [12]],
+}
+
+
+@law(
+    "kmeans.mean_is_optimal",
+    "A cluster's mean minimises its sum of squares",
+    proof="all sizes",
+    method="Any other point adds its squared distance from the mean, once for each row.",
+    twin="the mean of all the rows minimises each cluster's sum of squares",
+)
+def mean_is_optimal(twin: bool) -> Steps:
+    def within(points: Expr) -> Expr:
+        return Sum(Is(assignment[i], k) * Sum((X[i, j] - points[k, j]) ** 2, j < d), i < n)
+
+    overall = Each(Sum(X[i, j], i < n) / n, k < clusters, j < d)
+    means = overall if twin else kmeans.update.value
+    yield Given(X, centers, partition).show(
+        "no point does better",
+        at_most(within(means), within(centers.whole), k < clusters),
+        N[k] * Sum((means[k, j] - centers[k, j]) ** 2, j < d),
+    )
+
+
+@law(
+    "kmeans.objective_decreases",
+    "Neither assigning nor updating raises the objective",
+    proof="all sizes",
+    method="Assigning gives each row the least of its squared distances. Updating lowers the "
+    "objective by the square of each centre's move, once for each of its rows.",
+    twin="assigning each row to its farthest centre does not raise it",
+)
+def objective_decreases(twin: bool) -> Steps:
+    given, before = Given(X, centers, assignment), kmeans.objective.value
+    choice, least = kmeans.assign.value.function, MinOver(to_centre, k < clusters)
+    chosen = -MaxOver(choice.function, *choice.limits)
+    yield given.show("the chosen centre is a nearest one", equal(chosen, least, i < n))
+
+    bound = given.recall(extremum_bounds(least, i < n))
+    after = Sum(MaxOver(to_centre, k < clusters) if twin else least, i < n)
+    excess = Sum(Is(assignment[i], k) * bound.gap[i, k], k < clusters, i < n)
+    yield given.show("assigning", at_most(after, before), excess)
+
+    means = Matrix("means", clusters, d)
+    updated = equal(means[k, j], kmeans.update[k, j], k < clusters, j < d)
+    given = Given(X, centers, partition, means, examples=[_TWO_PAIRS]).assuming(updated)
+    move = means[k, j] - centers[k, j]
+    gain = Sum(N[k] * move**2, j < d, k < clusters)
+    zero = Sum(N[k] * move * updated.gap[k, j], j < d, k < clusters)
+    yield given.show(
+        "updating", at_most(kmeans.objective.of(centers=means), before), gain - 2 * zero
+    )

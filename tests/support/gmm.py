@@ -1,0 +1,45 @@
+"""EM in plain numpy: in logarithms, by Cholesky factors, and about the new means."""
+
+import numpy as np
+
+
+def scores(X, weights, means, covariances):
+    factors = np.linalg.cholesky(covariances)
+    whitened = np.linalg.solve(factors, (X - means[:, None]).transpose(0, 2, 1))
+    volumes = np.log(2 * np.pi * factors.diagonal(0, 1, 2) ** 2).sum(axis=1)
+    return np.log(weights) - ((whitened**2).sum(axis=1).T + volumes) / 2
+
+
+def posterior(X, *mixture):
+    joint = scores(X, *mixture)
+    top = joint.max(axis=1, keepdims=True)
+    odds = np.exp(joint - top)
+    total = odds.sum(axis=1, keepdims=True)
+    return odds / total, (top + np.log(total)).sum()
+
+
+def em(X, weights, means, covariances, steps, query, covariance_type="full", *, slip=""):
+    for _ in range(steps):
+        shares, earlier = posterior(X, weights, means, covariances)
+        parts, old = shares / shares.sum(axis=0), means
+        weights = weights if slip == "weights" else shares.mean(axis=0)
+        means = parts.T @ X
+        deviations = X - (old if slip == "old means" else means)[:, None]
+        covariances = np.einsum("ik,kij,kiu->kju", parts, deviations, deviations)
+        if slip == "squares first":
+            covariances = (
+                np.einsum("ik,ij,iu->kju", parts, X, X) - means[:, None] * means[..., None]
+            )
+        if slip == "regularised":
+            covariances += 1e-6 * np.eye(X.shape[1])
+        if covariance_type == "diagonal":
+            covariances *= np.eye(X.shape[1], dtype=X.dtype)
+    mixture = weights, means, covariances
+    return {
+        "weights": weights,
+        "means": means,
+        "covariances": covariances,
+        "log_likelihood": earlier if slip == "stale" else posterior(X, *mixture)[1],
+        "probabilities": posterior(query, *mixture)[0],
+        "labels": scores(query, *mixture).argmax(axis=1),
+    }

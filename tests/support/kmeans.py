@@ -1,0 +1,38 @@
+"""Lloyd's algorithm in plain numpy, with every choice that the problem leaves open."""
+
+import numpy as np
+
+
+def nearest(rows, centers, ties="last"):
+    squares = ((rows[:, None] - centers) ** 2).sum(axis=2)
+    tied = squares == squares.min(axis=1, keepdims=True)
+    if ties == "mixed":  # equal rows go different ways
+        return np.array([np.flatnonzero(row)[i % row.sum()] for i, row in enumerate(tied)])
+    return (
+        tied.argmax(axis=1) if ties == "first" else len(centers) - 1 - tied[:, ::-1].argmax(axis=1)
+    )
+
+
+def lloyd(X, centers, query, sample_weight=None, *, ties="last", empty="stay", limit=200):
+    weights = np.ones(len(X), X.dtype) if sample_weight is None else sample_weight
+    centers, assignment = centers.copy(), nearest(X, centers, ties)
+    for _ in range(limit):
+        before = centers.copy()
+        for k in range(len(centers)):
+            own = weights * (assignment == k)
+            if own.any():
+                centers[k] = own @ X / own.sum()
+            elif empty == "far":
+                centers[k] = 16 * np.abs(X).max()
+            elif empty == "farthest row":
+                squares = ((X[:, None] - centers) ** 2).sum(axis=2).min(axis=1)
+                centers[k] = X[(squares * (weights > 0)).argmax()]
+        assignment = nearest(X, centers, ties)
+        if np.array_equal(before, centers):
+            break
+    return {
+        "centers": centers,
+        "assignment": assignment,
+        "objective": weights @ ((X - centers[assignment]) ** 2).sum(axis=1),
+        "labels": nearest(query, centers, ties),
+    }
