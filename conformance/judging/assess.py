@@ -33,6 +33,8 @@ class Assessment:
     """By check."""
     returned: set[str] = field(default_factory=set)
     judged: set[str] = field(default_factory=set)
+    tallied: dict[str, Failure | None] = field(default_factory=dict)
+    """By condition that need hold only on most cases: how it was missed, or None if it held."""
 
     def fail(self, check: str, failure: Failure) -> None:
         known = self.failures.get(check)
@@ -100,6 +102,11 @@ def assess(
         if not condition.applies(answer) or only not in (None, condition.name):
             continue
         outcome = _test(condition, evidence)
+        if condition.mostly:
+            miss = Failure(severe, outcome.got, outcome.expected, outcome.note, condition.statement)
+            if outcome.state != "open":
+                result.tallied[condition.name] = miss if outcome.state == "broken" else None
+            continue
         if outcome.state != "open":
             result.judged |= answer.keys() & {*condition.needs, *condition.also}
         if outcome.state == "broken":

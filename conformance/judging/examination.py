@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import comb
 
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case
@@ -13,11 +14,14 @@ from mlcanon.conformance.judging.diagnosis import Explanation, compatible, expla
 from mlcanon.conformance.report import SEVERITY, Finding, Json, Result, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 from mlcanon.spec import Formula, Problem, entries
+from mlcanon.spec.core.conditions import Condition
 from mlcanon.spec.core.entries import Judged
 from mlcanon.spec.core.tolerance import Precision
 from mlcanon.spec.core.variables import suggestion
 
 _ENOUGH_CASES = 8
+# The most that a tally's chance may be of rejecting what succeeds on half of all cases or more.
+_FALSE_ALARM = 1e-4
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,45 @@ class Witness:
     failure: Failure
     explained: bool
     failures: int
+    tallied: bool = False
+    """It only illustrates a tally, so it proves nothing alone and is not shrunk."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A condition that need hold only on most cases, over the ordinary ones or the hard ones.
+
+    Between a majority that holds and one that fails beyond chance, it judges nothing.
+    """
+
+    condition: Condition
+    trials: Sequence[Trial]
+
+    @property
+    def misses(self) -> list[tuple[Case, Failure]]:
+        found = ((one.case, one.assessment.tallied[self.condition.name]) for one in self.trials)
+        return [(case, miss) for case, miss in found if miss]
+
+    @property
+    def holds(self) -> bool:
+        return 2 * len(self.misses) < len(self.trials)
+
+    @property
+    def fails(self) -> bool:
+        """By the sign test."""
+        count = len(self.trials)
+        tail = sum(comb(count, missed) for missed in range(len(self.misses), count + 1))
+        return bool(tail / 2**count <= _FALSE_ALARM)
+
+    def witness(self) -> Witness:
+        """From the first input class with a miss, which varies least with the seed."""
+        misses, classes = self.misses, [*CLASSES, "given"]
+        case, miss = min(
+            misses, key=lambda one: (classes.index(one[0].input_class.name), complexity(one[0]))
+        )
+        note = f"It fails on {len(misses)} of {len(self.trials)} such cases, as here. {miss.note}"
+        failure = replace(miss, note=note.strip())
+        return Witness(self.condition.name, case, failure, False, len(misses), tallied=True)
 
 
 def entry_for(offer: Offer) -> Judged:
@@ -145,6 +188,14 @@ class Examination:
             return replace(left, note=f"{left.note} Judged under: {names}.".strip()), False
         return failure, False
 
+    def _tallies(self) -> list[Tally]:
+        pools: dict[tuple[str, bool], list[Trial]] = defaultdict(list)
+        for trial in self.trials:
+            for check in trial.assessment.tallied:
+                pools[check, trial.case.input_class.hard].append(trial)
+        conditions = {one.name: one for one in self.entry.conditions(self.offer.conventions)}
+        return [Tally(conditions[check], trials) for (check, _), trials in pools.items()]
+
     def witnesses(self) -> list[Witness]:
         """One for each check and input class, the worst verdicts first."""
         found: dict[tuple[str, str], list[Witness]] = defaultdict(list)
@@ -158,6 +209,7 @@ class Examination:
             return -SEVERITY[one.failure.verdict], not one.explained, complexity(one.case)
 
         worst = [replace(min(same, key=rank), failures=len(same)) for same in found.values()]
+        worst += [tally.witness() for tally in self._tallies() if tally.fails]
         classes, checks = [*CLASSES, "given"], [one.name for one in self.entry.conditions()]
         return sorted(
             worst,
@@ -186,7 +238,13 @@ class Examination:
 
     def result(self, findings: Sequence[Finding], not_run: int = 0) -> Result:
         trials, offer = self.trials, self.offer
-        judged = [one for one in trials if one.assessment.judged or one.assessment.failures]
+        decided = [tally for tally in self._tallies() if tally.holds or tally.fails]
+        counted = {id(one) for tally in decided for one in tally.trials}
+        judged = [
+            one
+            for one in trials
+            if one.assessment.judged or one.assessment.failures or id(one) in counted
+        ]
         refused = [
             one for one in trials if one.reply.kind == "raised" and one.case.input_class.hard
         ]
@@ -195,6 +253,7 @@ class Examination:
         reached = {one.case.input_class.name for one in judged}
         returned = set[str]().union(*(one.assessment.returned for one in trials))
         credited = set[str]().union(*(one.assessment.judged for one in trials))
+        credited.update(*(tally.condition.needs for tally in decided))
         return Result(
             id=offer.id,
             label=offer.label,

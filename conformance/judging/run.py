@@ -95,6 +95,8 @@ def run(
     ordinary = {one.check for one in witnesses if not one.case.input_class.hard}
     spare = _FOR_THE_REST
     for position, witness in enumerate(witnesses):
+        if witness.tallied:
+            continue
         leads = findings[position] in leading
         budget = _FOR_EACH if leads else 0 if findings[position].known else min(spare, _FOR_EACH)
         if witness.check in ("crash", "hang"):
