@@ -1,0 +1,82 @@
+"""The judge's own perplexity search, on squared distances that are exact."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from mlcanon.spec.core.draw import Numbers
+from mlcanon.spec.core.oracle import Array
+
+# ln β, for gaps of at most 1: from rows that are uniform to rounding, to just short of overflow.
+_BRACKET, _HALVINGS = (-40.0, 700.0), 56
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Row i of the probabilities is ∝ exp(−βᵢ·gapsᵢ), without the diagonal.
+
+    A gap is a squared distance less the row's least. Each row has a `unit` of its own, the root of
+    its largest squared distance, and `nearest` is its least one in that unit.
+    """
+
+    gaps: Array
+    nearest: Array
+    unit: Array
+    ties: Numbers
+
+    def probabilities(self, beta: Array) -> Array:
+        """`beta` has an element for each row, and may have further axes in front."""
+        with np.errstate(under="ignore"):
+            weights = np.exp(-beta[..., None] * self.gaps) * (1 - np.eye(len(self.gaps)))
+            return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+    def perplexities(self, beta: Array) -> Array:
+        shares = self.probabilities(beta)
+        # The nearest neighbour's weight is 1, so its share is 1 over the total.
+        return np.asarray(np.exp(beta * (shares * self.gaps).sum(axis=-1)) / shares.max(axis=-1))
+
+    def solve(self, perplexities: Array) -> Array:
+        """Each row's β, by bisection. A perplexity that is out of reach gets the nearest one."""
+        low, width = np.full(perplexities.shape, _BRACKET[0]), _BRACKET[1] - _BRACKET[0]
+        for _ in range(_HALVINGS):
+            width /= 2
+            low += width * (self.perplexities(np.exp(low + width)) > perplexities)
+        return np.exp(low)
+
+    def sigma(self, beta: Array) -> Array:
+        return np.asarray(self.unit / np.sqrt(2 * beta))
+
+
+def whole_squares(X: Array) -> tuple[list[list[int]], int]:
+    """The squared distances of X times a power of two, which are whole, and that power of two."""
+    ratios = [element.as_integer_ratio() for element in X.ravel().tolist()]
+    scale = max(below for _, below in ratios)
+    points = np.array([above * (scale // below) for above, below in ratios], object).reshape(
+        X.shape
+    )
+    return ((points[:, None] - points) ** 2).sum(axis=-1).tolist(), scale
+
+
+def rows_of(X: Array, squared: bool = True) -> Rows:
+    """Without `squared`, plain distances stand where the squares should."""
+    return _rows_of(X.astype(np.float64).tobytes(), len(X), squared)
+
+
+@lru_cache(maxsize=8)
+def _rows_of(data: bytes, count: int, squared: bool) -> Rows:
+    table, scale = whole_squares(np.frombuffer(data).reshape(count, -1))
+    guard = 1 << 128  # keeps the integer roots as accurate as a float
+    if not squared:
+        table = [[math.isqrt(square * (scale * guard**2) ** 2) for square in row] for row in table]
+        scale *= guard
+    gaps, nearest, unit, ties = [], [], [], []
+    for own, row in enumerate(table):
+        others = row[:own] + row[own + 1 :]
+        least, most = min(others), max(others) or 1
+        gaps.append([max(square - least, 0) / most for square in row])
+        nearest.append(least / most)
+        unit.append(math.isqrt(most * guard**2) / (scale * guard))
+        ties.append(others.count(least))
+    return Rows(np.array(gaps), np.array(nearest), np.array(unit), np.array(ties))
