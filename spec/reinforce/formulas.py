@@ -1,10 +1,12 @@
 """Returns, the softmax policy and its score, its exact values, and single updates."""
 
+import numpy as np
 from sympy import Expr, exp
 
+from mlcanon.spec.core.conditions import OPEN, Condition, Evidence, Outcome, compare
 from mlcanon.spec.core.domains import reals, simplex
 from mlcanon.spec.core.entries import Formula
-from mlcanon.spec.core.nodes import Each, Inverse, Is, Named, Sum
+from mlcanon.spec.core.nodes import Abs, Each, Inverse, Is, MaxOver, Named, Sum
 from mlcanon.spec.core.symbols import i, j, k, r, u
 from mlcanon.spec.core.variables import Matrix, Scalar, Vector
 from mlcanon.spec.qlearning import process
@@ -52,7 +54,7 @@ policy = Formula(
 pi = Named("pi", policy.value)
 _choice = [theta, state, action]
 _in_table = process.in_table(state, action)
-_score = Is(r, state) * (Is(u, action) - pi[r, u])
+_score = Is(r, state) * (Is(u, action) - pi[state.symbol, u])
 
 score = Formula(
     "reinforce.score",
@@ -106,11 +108,34 @@ def _gradient(weight: Expr, worth: Expr) -> Expr:
     return Each(weight * Sum(pi[r, a] * (Is(u, a) - pi[r, u]) * worth, a < A), r < S, u < A)
 
 
+_largest_term = MaxOver(visits[r], r < S) * MaxOver(Abs(Q[r, u]), r < S, u < A)
+
+
+def _up_to_rare_visits(output: str, statement: str, expression: Expr) -> Condition:
+    """The tolerance rule, allowing for d(s)π(a) to be solved for as one table.
+
+    A stable solver then errs in proportion to the most visited pair, in the rare ones too.
+    """
+
+    def test(evidence: Evidence) -> Outcome:
+        got, expected = evidence.answer[output], evidence.expect(expression)
+        precision = evidence.precision
+        if (strict := compare(got, expected, precision.tolerance)).state != "broken":
+            return strict
+        floor = precision.reach * evidence.expect(_largest_term).magnitude
+        outcome = compare(got, expected, precision.tolerance, floor)
+        swallowed = outcome.state == "held" and expected.swallowed(np.array(floor))
+        return OPEN if swallowed else outcome
+
+    return Condition(output, statement, (output,), test, sharp=True)
+
+
 policy_gradient = Formula(
     "reinforce.policy_gradient",
     "Gradient of the expected return, by theta",
     inputs=[*_known, start],
     value=_gradient(visits[r], Q[r, a]),
+    rule=_up_to_rare_visits,
     mistakes={
         "visits normalised": _gradient((1 - gamma) * visits[r], Q[r, a]),
         "first state only": _gradient(start[r], Q[r, a]),
