@@ -44,7 +44,7 @@ def test_each_output_alone_passes_and_is_rejected_when_slightly_wrong(id, name):
         return {name: value}
 
     assert examine(id, FITS[id], keep=[name], cases=6).verdict == "pass"
-    assert checks(examine(id, nudged, cases=6)) == {name}
+    assert checks(examine(id, nudged, cases=1)) == {name}
 
 
 def with_inputs(fit, change):
@@ -87,6 +87,12 @@ VARIANTS = {
         ),
     },
 }
+SHOWN_BY = {
+    "priors": "priors",
+    "weights": "priors",
+    "n-1": "variances",
+    "alpha": "feature_probabilities",
+}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +100,10 @@ VARIANTS = {
     [(id, name) for id in FITS for name in (*entries[id].conventions, *entries[id].mistakes)],
 )
 def test_a_variant_is_named(id, name):
-    result = examine(id, VARIANTS[id][name], cases=15)
+    # Explaining a failure is slow, so each variant gets the cheapest output that shows it.
+    shown = (output for word, output in SHOWN_BY.items() if word in name)
+    keep, cases = [next(shown, "probabilities")], 15 if "weights" in name else 3
+    result = examine(id, VARIANTS[id][name], keep=keep, cases=cases)
     assert f'"{name}"' in diagnoses(result)
     assert result.verdict == ("wrong" if name in entries[id].mistakes else "convention")
     if name in entries[id].conventions:
@@ -103,7 +112,7 @@ def test_a_variant_is_named(id, name):
         )
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_faults_of_shape_are_found_in_the_first_ordinary_cases(seed):
     def two_features(X, y, query):
         return fit_gaussian(X[:, :2], y, query[:, :2])

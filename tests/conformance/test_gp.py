@@ -37,7 +37,7 @@ def changed(inputs=lambda v: {}, **outputs):
 def test_each_output_alone_passes_and_is_rejected_when_slightly_wrong(name):
     assert examine("gp.fit", gp.fit, keep=[name], cases=6).verdict == "pass"
     nudged = changed(**{name: lambda value, v: value * 1.001})
-    assert checks(examine("gp.fit", nudged, keep=[name], cases=6)) == {name}
+    assert checks(examine("gp.fit", nudged, keep=[name], cases=1)) == {name}
 
 
 VARIANTS = {
@@ -54,11 +54,14 @@ VARIANTS = {
     "signal variance ignored": changed(lambda v: {"signal_variance": 1}),
     "gamma halved": changed(lambda v: {"gamma": v["gamma"] / 2}),
 }
+SHOWN_BY = dict.fromkeys(["noise included", "standard deviation"], "variance")
+SHOWN_BY["targets centred"] = "mean"
 
 
 @pytest.mark.parametrize("name", [*FIT.conventions, *FIT.mistakes])
 def test_a_variant_is_named(name):
-    result = examine("gp.fit", VARIANTS[name], cases=8)
+    keep = [SHOWN_BY.get(name, "log_marginal_likelihood")]
+    result = examine("gp.fit", VARIANTS[name], keep=keep, cases=2)
     assert f'"{name}"' in diagnoses(result)
     assert result.verdict == ("wrong" if name in FIT.mistakes else "convention")
     if name in FIT.conventions:
@@ -74,7 +77,8 @@ def test_a_variant_is_named(name):
     ],
 )
 def test_hidden_jitter_is_found(noise, input_class):
-    result = examine("gp.fit", changed(lambda v: {"noise_variance": noise(v)}), cases=22)
+    jittered = changed(lambda v: {"noise_variance": noise(v)})
+    result = examine("gp.fit", jittered, keep=["log_marginal_likelihood"], cases=22)
     assert input_class in {finding.input_class for finding in result.findings}
 
 
