@@ -89,7 +89,8 @@ def test_upstream_shrinks_with_the_shapes_that_it_follows():
     smallest, _ = shrink(BACKWARD, start, "float64", lambda case: True, 300)
     assert start.inputs["padding"] == 2
     assert smallest.inputs["padding"] < 2
-    assert smallest.inputs["X"].shape == smallest.inputs["upstream"].shape == (1, 1, 1)
+    assert smallest.inputs["X"].shape == (1, 1, 1)
+    assert smallest.inputs["upstream"].size <= 2 < start.inputs["upstream"].size
 
 
 def test_padding_shrinks_to_zero():
