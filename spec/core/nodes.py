@@ -104,6 +104,11 @@ class Inverse(Node):
     """The inverse of a square array expression."""
 
     @property
+    def arg(self) -> Expr:
+        """sympy's printers go by a class's name, and read this of an Inverse."""
+        return self.args[0]
+
+    @property
     def shape(self) -> tuple[Expr, ...]:
         return tuple(self.args[0].shape)
 
