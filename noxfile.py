@@ -1,4 +1,4 @@
-"""The project's checks. Every session but `lint` and `install` runs on one installed wheel."""
+"""The project's checks. The default sessions, but for `lint`, run on one installed wheel."""
 
 import os
 import shutil
@@ -16,11 +16,12 @@ ROOT = Path(__file__).resolve().parent
 PINS = ("--constraint", str(ROOT / ".ci" / "constraints.txt"))
 PACKAGES = ("mlcanon.spec", "mlcanon.reference", "mlcanon.conformance")
 TOOLS = ("hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "scipy-stubs")
-PEERS = ("sklearn",)
+EXTRAS = "gymnasium,sklearn,statsmodels"
+PEERS = ("sklearn", "statsmodels", "scipy")
 # Test workers and targets already fill the cores, and BLAS threads would spin against them.
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
-_ready: set[str] = set()
+_shared: list[Path] = []
 
 
 def environment(session: nox.Session, folder: Path, *requirements: str) -> Path:
@@ -40,15 +41,19 @@ def build_wheel(session: nox.Session) -> str:
     return str(next(dist.glob("*.whl")))
 
 
+def with_wheel(session: nox.Session, name: str, extras: str, *others: str) -> Path:
+    """An environment that holds today's wheel, even if it held one of the same version before."""
+    folder, wheel = ROOT / ".nox" / name, build_wheel(session)
+    if folder.exists():
+        environment(session, folder, "--force-reinstall", "--no-deps", wheel)
+    return environment(session, folder, f"{wheel}[{extras}]", *others)
+
+
 def installed(session: nox.Session, command: str, *arguments: str) -> None:
     """Run a command beside the wheel. Sessions share it, so the kernels compile only once."""
-    folder = ROOT / ".nox" / "wheel"
-    if not _ready:
-        wheel = build_wheel(session)
-        commands = environment(session, folder, f"{wheel}[{','.join(PEERS)}]", *TOOLS)
-        environment(session, folder, "--force-reinstall", "--no-deps", wheel)
-        _ready.add(str(commands))
-    session.run(Path(*_ready) / command, *arguments, env=ONE_THREAD)
+    if not _shared:
+        _shared.append(with_wheel(session, "wheel", EXTRAS, *TOOLS))
+    session.run(_shared[0] / command, *arguments, env=ONE_THREAD)
 
 
 @nox.session
@@ -89,6 +94,13 @@ def conformance(session: nox.Session) -> None:
     installed(session, "mlcanon", "check", "reference", "--strict")
     for peer in PEERS:
         installed(session, "mlcanon", "check", peer)
+
+
+@nox.session
+def torch(session: nox.Session) -> None:
+    """The torch target. It stands apart because torch is large."""
+    commands = with_wheel(session, "torch", "torch")
+    session.run(commands / "mlcanon", "check", "torch", env=ONE_THREAD)
 
 
 @nox.session

@@ -25,10 +25,25 @@ def __dir__() -> list[str]:
 
 # A type checker sees plain imports, so that it knows each family and rejects a misspelt one.
 if TYPE_CHECKING:
+    from mlcanon.reference import adaboost as adaboost
+    from mlcanon.reference import bayes as bayes
+    from mlcanon.reference import cnn as cnn
+    from mlcanon.reference import forest as forest
+    from mlcanon.reference import gboost as gboost
+    from mlcanon.reference import gmm as gmm
+    from mlcanon.reference import gp as gp
     from mlcanon.reference import kernel as kernel
+    from mlcanon.reference import kmeans as kmeans
     from mlcanon.reference import lda as lda
+    from mlcanon.reference import linear as linear
+    from mlcanon.reference import logistic as logistic
+    from mlcanon.reference import mlp as mlp
+    from mlcanon.reference import pca as pca
+    from mlcanon.reference import qlearning as qlearning
+    from mlcanon.reference import reinforce as reinforce
     from mlcanon.reference import svm as svm
     from mlcanon.reference import tree as tree
+    from mlcanon.reference import tsne as tsne
 else:
 
     def __getattr__(name):

@@ -9,9 +9,21 @@ from typing import Any
 
 import numpy as np
 import sklearn
+from sklearn._loss import AbsoluteError, HalfBinomialLoss, HalfSquaredError
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import hinge_loss, pairwise
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import hinge_loss, log_loss, mean_squared_error, pairwise
+from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -159,3 +171,239 @@ def tree_fit(
     if criterion == "squared_error":
         return {**nodes, "predictions": model.predict(query)}
     return {**nodes, "labels": model.predict(query), "probabilities": model.predict_proba(query)}
+
+
+# Linear regression
+
+
+@implements("linear.predict")
+def linear_predict(X: Array, coef: Array, intercept: float) -> Any:
+    model = LinearRegression()
+    model.coef_, model.intercept_ = coef, intercept
+    return model.predict(X)
+
+
+@implements("linear.cost", conventions=["no half"])
+def linear_cost(X: Array, y: Array, beta: Array) -> Any:
+    return mean_squared_error(y, linear_predict(X, beta, 0.0))
+
+
+@implements("linear.normal_equation")
+def normal_equation(X: Array, y: Array) -> Any:
+    return LinearRegression(fit_intercept=False).fit(X, y).coef_
+
+
+@implements("linear.fit")
+def linear_fit(X: Array, y: Array, query: Array, sample_weight: Array | None = None) -> Outputs:
+    model = LinearRegression().fit(X, y, sample_weight=sample_weight)
+    return {"coef": model.coef_, "intercept": model.intercept_, "predictions": model.predict(query)}
+
+
+# Logistic regression
+
+
+@implements("logistic.probability")
+def logistic_probability(X: Array, beta: Array) -> Any:
+    model = LogisticRegression()
+    model.coef_, model.intercept_, model.classes_ = beta[None], np.zeros(1), np.arange(2)
+    return model.predict_proba(X)[:, 1]
+
+
+@implements("logistic.cost")
+def logistic_cost(X: Array, y: Array, beta: Array) -> Any:
+    return log_loss(y, logistic_probability(X, beta), labels=[0, 1])
+
+
+def _logistic(
+    solver: str, X: Array, y: Array, l2: float, query: Array, weights: Array | None
+) -> Outputs:
+    model = LogisticRegression(C=1 / l2 if l2 else math.inf, solver=solver, tol=1e-10, max_iter=200)
+    model.fit(X, y, sample_weight=weights)
+    return {
+        "coef": model.coef_[0],
+        "intercept": model.intercept_[0],
+        "probabilities": model.predict_proba(query),
+        "labels": model.predict(query),
+    }
+
+
+@implements("logistic.fit")
+def logistic_lbfgs(
+    X: Array, y: Array, l2: float, query: Array, sample_weight: Array | None = None
+) -> Outputs:
+    return _logistic("lbfgs", X, y, l2, query, sample_weight)
+
+
+@implements("logistic.fit", label="newton-cholesky")
+def logistic_newton(
+    X: Array, y: Array, l2: float, query: Array, sample_weight: Array | None = None
+) -> Outputs:
+    return _logistic("newton-cholesky", X, y, l2, query, sample_weight)
+
+
+# Random forests
+
+
+@implements("forest.fit", conventions=["soft voting"])
+def forest_fit(X: Array, y: Array, task: str, trees: int, seed: int, query: Array) -> Outputs:
+    kind = RandomForestRegressor if task == "regression" else RandomForestClassifier
+    model = kind(trees, random_state=seed).fit(X, y)
+    outputs = {
+        "samples": model.estimators_samples_,
+        "votes": [tree.predict(query) for tree in model.estimators_],
+    }
+    if task == "regression":
+        return {**outputs, "predictions": model.predict(query)}
+    return {**outputs, "labels": model.predict(query), "probabilities": model.predict_proba(query)}
+
+
+def _features_at_a_split(d: int, **settings: object) -> Any:
+    """The trees of a forest work this out."""
+    return DecisionTreeClassifier(**settings).fit(np.zeros((1, d)), [0]).max_features_
+
+
+@implements("forest.features_classification")
+def features_classification(d: int) -> Any:
+    return _features_at_a_split(d, max_features=RandomForestClassifier().max_features)
+
+
+# A regression forest looks at every feature unless it is given a share.
+@implements("forest.features_regression")
+def features_regression(d: int) -> Any:
+    return _features_at_a_split(d, max_features=1 / 3)
+
+
+# AdaBoost
+
+
+@implements("adaboost.fit", conventions=["doubled alpha", "scaled decision"])
+def adaboost_fit(X: Array, y: Array, rounds: int, query: Array) -> Outputs:
+    try:
+        model = AdaBoostClassifier(n_estimators=rounds, random_state=0).fit(X, y)
+    except ValueError as error:
+        if "worse than random" not in str(error):
+            raise
+        return {"votes": []}  # the library's way to say that it found no first learner
+    kept = len(model.estimators_)
+    return {
+        "votes": [learner.predict(query) for learner in model.estimators_],
+        "errors": model.estimator_errors_[:kept],
+        "alphas": model.estimator_weights_[:kept],
+        "decision": model.decision_function(query),
+        "labels": model.predict(query),
+        "probabilities": model.predict_proba(query),
+    }
+
+
+# Gradient boosting
+
+# The library's estimators take their losses from this private module.
+_BOOSTING_LOSSES = {
+    "squared_error": HalfSquaredError(),
+    "absolute_error": AbsoluteError(),
+    "log_loss": HalfBinomialLoss(),
+}
+
+
+@implements("gboost.loss")
+def boosting_loss(y: Array, F: Array, loss: str) -> Any:
+    return _BOOSTING_LOSSES[loss].loss(y.astype(float), F).sum()
+
+
+@implements("gboost.residuals")
+def boosting_residuals(y: Array, F: Array, loss: str) -> Any:
+    return -_BOOSTING_LOSSES[loss].gradient(y.astype(float), F)
+
+
+@implements("gboost.initial")
+def boosting_initial(y: Array, loss: str, sample_weight: Array | None = None) -> Outputs:
+    return {"initial": _BOOSTING_LOSSES[loss].fit_intercept_only(y.astype(float), sample_weight)}
+
+
+@implements("gboost.fit", conventions=["Newton step for each leaf"])
+def boosting_fit(
+    X: Array,
+    y: Array,
+    loss: str,
+    rounds: int,
+    max_depth: int,
+    rate: float,
+    query: Array,
+    sample_weight: Array | None = None,
+) -> Outputs:
+    kind = GradientBoostingClassifier if loss == "log_loss" else GradientBoostingRegressor
+    model = kind(
+        loss=loss, n_estimators=rounds, max_depth=max_depth, learning_rate=rate, random_state=0
+    ).fit(X, y, sample_weight=sample_weight)
+    initial = model._raw_predict_init(X[:1]).item()
+    if loss != "log_loss":
+        stages = list(model.staged_predict(query))
+        return {"initial": initial, "stages": stages, "predictions": model.predict(query)}
+    return {
+        "initial": initial,
+        "stages": [stage[:, 0] for stage in model.staged_decision_function(query)],
+        "predictions": model.decision_function(query),
+        "probabilities": model.predict_proba(query),
+        "labels": model.predict(query),
+    }
+
+
+# Naive Bayes
+
+
+@implements("bayes.multinomial")
+def smoothed_counts(counts: Array, alpha: float) -> Any:
+    """Each row is a class of its own."""
+    return np.exp(MultinomialNB(alpha=alpha).fit(counts, np.arange(len(counts))).feature_log_prob_)
+
+
+@implements("bayes.fit_gaussian")
+def gaussian_bayes(X: Array, y: Array, query: Array, sample_weight: Array | None = None) -> Outputs:
+    model = GaussianNB(var_smoothing=0).fit(X, y, sample_weight=sample_weight)
+    return {
+        "priors": model.class_prior_,
+        "means": model.theta_,
+        "variances": model.var_,
+        "probabilities": model.predict_proba(query),
+        "labels": model.predict(query),
+    }
+
+
+def _discrete_bayes(model: Any, query: Array) -> Outputs:
+    return {
+        "priors": np.exp(model.class_log_prior_),
+        "feature_probabilities": np.exp(model.feature_log_prob_),
+        "probabilities": model.predict_proba(query),
+        "labels": model.predict(query),
+    }
+
+
+@implements("bayes.fit_multinomial")
+def multinomial_bayes(
+    X: Array, y: Array, alpha: float, query: Array, sample_weight: Array | None = None
+) -> Outputs:
+    return _discrete_bayes(MultinomialNB(alpha=alpha).fit(X, y, sample_weight), query)
+
+
+@implements("bayes.fit_bernoulli")
+def bernoulli_bayes(
+    X: Array, y: Array, alpha: float, query: Array, sample_weight: Array | None = None
+) -> Outputs:
+    return _discrete_bayes(BernoulliNB(alpha=alpha).fit(X, y, sample_weight), query)
+
+
+# Gaussian processes
+
+
+@implements("gp.fit")
+def gaussian_process(
+    X: Array, y: Array, gamma: float, signal_variance: float, noise_variance: float, query: Array
+) -> Outputs:
+    kernel = ConstantKernel(signal_variance, "fixed") * RBF((2 * gamma) ** -0.5, "fixed")
+    model = GaussianProcessRegressor(kernel, alpha=noise_variance, optimizer=None).fit(X, y)
+    mean, deviation = model.predict(query, return_std=True)
+    return {
+        "mean": mean,
+        "variance": deviation**2,
+        "log_marginal_likelihood": model.log_marginal_likelihood_value_,
+    }

@@ -19,7 +19,15 @@ from mlcanon.spec.core.oracle import Array, Values, evaluate
 from mlcanon.spec.core.rewrite import free, parts, substitute
 from mlcanon.spec.core.variables import Variable, bind, sizes_of
 
-Builder = Callable[[dict[str, Any], Draw], None]
+
+class Bound(dict[str, Any]):
+    """Inputs that have passed an entry's checks, with their sizes and defaults."""
+
+
+class Builder(Protocol):
+    """Edits drawn inputs in place."""
+
+    def __call__(self, values: dict[str, Any], draw: Draw, /) -> None: ...
 
 
 class Expression(Protocol):
@@ -31,6 +39,7 @@ class Expression(Protocol):
     def free_symbols(self) -> "set[Expression]": ...
     def subs(self, *replacements: object) -> "Expression": ...
     def doit(self) -> "Expression": ...
+    def __hash__(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,10 @@ class Cost:
     where: str = ""
 
 
+def _shape(array: object) -> tuple[Expr, ...]:
+    return tuple(getattr(array, "shape", ()))
+
+
 class Judged:
     """What formulas and problems share. A formula is judged as a problem with one output."""
 
@@ -80,7 +93,7 @@ class Judged:
         conventions: Mapping[str, Variant],
         requires: Sequence[Requirement],
         build: Builder | None,
-        suits: Callable[[Values], bool] | None,
+        suits: Callable[[Bound], bool] | None,
         note: str,
     ) -> None:
         self.id, self.title, self.note = id, title, note
@@ -96,7 +109,7 @@ class Judged:
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id}: {self.title}>"
 
-    def is_iterative(self, values: Values) -> bool:
+    def is_iterative(self, values: Mapping[str, object]) -> bool:
         """Whether an answer to these inputs is held to a solver's tolerance."""
         return False
 
@@ -109,7 +122,7 @@ class Judged:
             self._built[variants] = tuple(self._conditions(**settings))
         return self._built[variants]
 
-    def bind(self, inputs: Mapping[str, object]) -> dict[str, Any]:
+    def bind(self, inputs: Mapping[str, object]) -> Bound:
         """Check inputs, and return them with their sizes and defaults. Raises ValueError."""
         try:
             values = bind(self.inputs, inputs)
@@ -118,7 +131,7 @@ class Judged:
         for requirement in self.requires:
             if not requirement.holds(values):
                 raise ValueError(f"{self.id} requires that {requirement.text}")
-        return values
+        return Bound(values)
 
 
 class Formula(Judged):
@@ -137,17 +150,17 @@ class Formula(Judged):
         title: str,
         *,
         inputs: Sequence[Variable],
-        value: Expr,
-        mistakes: Mapping[str, Expr] | None = None,
-        conventions: Mapping[str, Expr] | None = None,
+        value: Expression,
+        mistakes: Mapping[str, Expression] | None = None,
+        conventions: Mapping[str, Expression] | None = None,
         requires: Sequence[Requirement] = (),
         build: Builder | None = None,
         up_to_scale: bool = False,
-        rule: Callable[[str, str, Expr], Condition] = equals,
+        rule: Callable[[str, str, Expression], Condition] = equals,
         note: str = "",
     ) -> None:
-        self.value = value
-        self.outputs = (Variable("value", tuple(getattr(value, "shape", ())), reals),)
+        self.value: Expr = value
+        self.outputs = (Variable("value", _shape(value), reals),)
         known = {*(variable.name for variable in inputs), *sizes_of(inputs)}
         words = {variable.name: variable.domain.words for variable in inputs}
         for form in (value, *(mistakes or {}).values(), *(conventions or {}).values()):
@@ -198,7 +211,7 @@ class Formula(Judged):
             raise ValueError(f"{self.id}: {error}") from None
         return result if result.ndim else float(result)
 
-    def of(self, **arguments: Any) -> Expr:
+    def of(self, **arguments: object) -> Expr:
         """The value with inputs or sizes replaced, to build other formulas from.
 
         A word, as in `of(loss="log_loss")`, leaves that case alone.
@@ -214,13 +227,13 @@ class Formula(Judged):
                 argument = Str(argument)
             replacements[name] = sympy.sympify(argument, strict=True)
             if name in by_name and by_name[name].shape:
-                for axis, length in zip(by_name[name].shape, argument.shape, strict=True):
+                for axis, length in zip(by_name[name].shape, _shape(argument), strict=True):
                     if axis.is_Symbol:
                         replacements.setdefault(axis.name, length)
         symbols = {s: replacements[s.name] for s in free(self.value) if s.name in replacements}
         return substitute(self.value, symbols)
 
-    def __getitem__(self, indices: Any) -> Expr:
+    def __getitem__(self, indices: object) -> Expr:
         if not isinstance(self.value, Each):
             raise TypeError(f"{self.id} is not an array")
         return self.value[indices]
@@ -246,12 +259,12 @@ class Problem(Judged):
         conditions: Callable[..., Iterable[Condition]],
         assumptions: Sequence[str],
         cost: Cost,
-        iterative: bool | Callable[[Values], bool] = False,
+        iterative: bool | Callable[[Mapping[str, object]], bool] = False,
         mistakes: Mapping[str, Variant] | None = None,
         conventions: Mapping[str, Variant] | None = None,
         requires: Sequence[Requirement] = (),
         build: Builder | None = None,
-        suits: Callable[[Values], bool] | None = None,
+        suits: Callable[[Bound], bool] | None = None,
         note: str = "",
     ) -> None:
         self.outputs, self._iterative = tuple(outputs), iterative
@@ -259,5 +272,5 @@ class Problem(Judged):
         variants = (mistakes or {}, conventions or {})
         super().__init__(id, title, inputs, conditions, *variants, requires, build, suits, note)
 
-    def is_iterative(self, values: Values) -> bool:
+    def is_iterative(self, values: Mapping[str, object]) -> bool:
         return self._iterative(values) if callable(self._iterative) else self._iterative
