@@ -5,6 +5,7 @@ from dataclasses import replace
 from sympy import Ne, exp, log
 
 from mlcanon.spec.core.domains import nonnegative, symmetric
+from mlcanon.spec.core.fitting import X
 from mlcanon.spec.core.laws import Steps, law
 from mlcanon.spec.core.nodes import Indicator, Is, MinOver, Sum, XLogY
 from mlcanon.spec.core.prover import Given, above, at_least, derivative, equal
@@ -12,7 +13,7 @@ from mlcanon.spec.core.prover.facts import extremum_bounds, xlogx_above_tangent
 from mlcanon.spec.core.symbols import d, i, j, n, r, u
 from mlcanon.spec.tsne import domains
 from mlcanon.spec.tsne import formulas as tsne
-from mlcanon.spec.tsne.formulas import X, Y, apart, pairs, sigma, w
+from mlcanon.spec.tsne.formulas import Y, apart, pairs, sigma, w
 
 # The prover knows a domain by its test, so these keep one that it knows and state the rest.
 P = tsne.P.within(replace(symmetric, draw=domains.joints.draw))

@@ -43,7 +43,7 @@ class Rows:
         for _ in range(_HALVINGS):
             width /= 2
             low += width * (self.perplexities(np.exp(low + width)) > perplexities)
-        return np.exp(low)
+        return np.asarray(np.exp(low))
 
     def sigma(self, beta: Array) -> Array:
         return np.asarray(self.unit / np.sqrt(2 * beta))
