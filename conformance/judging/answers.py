@@ -8,6 +8,7 @@ import numpy as np
 from mlcanon.conformance.errors import UsageError
 from mlcanon.spec.core.entries import Judged
 from mlcanon.spec.core.oracle import Array, Values
+from mlcanon.spec.core.symbols import EXTENTS
 from mlcanon.spec.core.variables import Variable, applicable, suggestion
 
 
@@ -41,7 +42,10 @@ def _array(output: Variable, raw: object, sizes: dict[str, int]) -> Array:
     shape = output.lengths(sizes)
     # Some languages cannot tell a number from an array of one number, and [] has no columns.
     if value.shape != shape and not value.size == np.prod(shape) <= 1:
-        raise Malformed(f"{output.name} should be {_describe(shape)}, not {_describe(value.shape)}")
+        counted = [EXTENTS[axis.name].noun for axis in output.shape if str(axis) in EXTENTS]
+        axes = f" ({' × '.join(counted)})" if counted and len(counted) == len(shape) else ""
+        wanted = _describe(shape) + axes
+        raise Malformed(f"{output.name} should be {wanted}, not {_describe(value.shape)}")
     return value.reshape(shape)
 
 

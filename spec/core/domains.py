@@ -43,7 +43,7 @@ def rational(matrix: Numbers) -> fmpq_mat:
 
 def _reals(draw: Draw, shape: Shape) -> Numbers:
     if "ties" in draw.traits:
-        pool = [draw.number(-2, 2, step=1) for _ in range(3)]
+        pool = [draw.number(-2, 2, step=1.0) for _ in range(3)]
         return draw.fill(shape, lambda: draw.pick(pool))
     return _with_zeros(draw, draw.fill(shape, lambda: draw.number(-4, 4)))
 
@@ -68,7 +68,7 @@ reals = Domain("real", _reals, traits=frozenset({"ties", "zeros"}))
 nonzero = replace(reals, text="real, not all zero", contains=lambda value: bool(value.any()))
 positive = Domain("positive", _positive, lambda value: bool((value > 0).all()))
 nonnegative = Domain(
-    "not negative",
+    "non-negative",
     lambda draw, shape: _with_zeros(draw, draw.fill(shape, lambda: draw.number(0, 3))),
     lambda value: bool((value >= 0).all()),
     frozenset({"zeros"}),
@@ -172,7 +172,7 @@ def _shares(draw: Draw, shape: Shape) -> Numbers:
 
 
 simplex = Domain(
-    "not negative, summing to 1",
+    "non-negative and sum to 1",
     _shares,
     # Shares that were rounded to float32 still count as summing to 1.
     lambda value: bool((value >= 0).all() and abs(value.sum() - 1) <= 1e-6),
@@ -181,7 +181,7 @@ simplex = Domain(
 )
 open_simplex = replace(
     simplex,
-    text="positive, summing to 1",
+    text="positive and sum to 1",
     draw=lambda draw, shape: _shares(replace(draw, traits=draw.traits - {"zeros"}), shape),
     contains=lambda value: simplex.contains(value) and bool(value.all()),
     traits=simplex.traits - {"zeros"},
@@ -198,7 +198,7 @@ def _counts(draw: Draw, shape: Shape) -> Numbers:
 
 
 tallies = Domain(
-    "counts: not negative, not all zero",
+    "non-negative counts, not all zero",
     _counts,
     lambda value: bool((value >= 0).all() and value.any()),
     frozenset({"ties", "zeros", "tails"}),
@@ -213,7 +213,7 @@ def _weights(draw: Draw, shape: Shape) -> Numbers:
 
 row_weights = replace(
     tallies,
-    text="not negative, not all zero; a weight counts like that many copies of its row",
+    text="non-negative, not all zero; a weight counts like that many copies of its row",
     draw=_weights,
     traits=frozenset({"uneven_weights", "zero_weights", "tails"}),
 )

@@ -58,7 +58,7 @@ def test_eval_prints_json(mlcanon, arguments, value):
         (["eval", "tree.gini", "[1]"], "NAME=JSON"),
         (["eval", "tree.gini", "p=[1]", "p=[1]"], "given twice"),
         (["eval", "tree.gini", "p=open('x','w')"], "not JSON"),
-        (["eval", "tree.gini", "p=[0.5]"], "summing to 1"),
+        (["eval", "tree.gini", "p=[0.5]"], "sum to 1"),
     ],
 )
 def test_a_slip_is_a_usage_error(mlcanon, arguments, words):

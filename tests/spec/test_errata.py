@@ -71,7 +71,7 @@ def test_without_its_constraints_the_dual_is_no_bound():
 
 
 def test_slack_may_not_be_negative():
-    with pytest.raises(ValueError, match="xi must be not negative"):
+    with pytest.raises(ValueError, match="xi must be non-negative"):
         entries["svm.soft_objective"].evaluate(w=[4], xi=[-1, -1], C=1)
 
 

@@ -197,7 +197,7 @@ def test_a_duplicate_id_fails():
     [
         ("tree.gini", {}, "the input p is missing"),
         ("tree.gini", {"q": [1]}, "no input 'q'"),
-        ("tree.gini", {"p": [0.5, 0.6]}, "p must be not negative, summing to 1"),
+        ("tree.gini", {"p": [0.5, 0.6]}, "p must be non-negative and sum to 1"),
         ("tree.gini", {"p": "__import__('os')"}, "p must hold numbers"),
         ("tree.gini", {"p": [math.nan]}, "p holds NaN"),
         ("tree.gini", {"p": []}, "p is empty"),
