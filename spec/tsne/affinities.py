@@ -10,10 +10,12 @@ from sympy import Expr
 from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
 from mlcanon.spec.core.oracle import Array
 from mlcanon.spec.tsne import formulas
-from mlcanon.spec.tsne.search import rows_of
+from mlcanon.spec.tsne.search import Rows, rows_of
 
 UNSQUARED = "distances not squared"
 _ACROSS = np.linspace(-1, 1, 5)[:, None]
+# A weight of e⁻⁵⁰ times the nearest neighbour's, and this share of the tolerance, do not count.
+_NEGLIGIBLE_EXPONENT, _NEGLIGIBLE_SHARE = 50, 1 / 64
 
 
 @cache
@@ -51,6 +53,16 @@ def _solutions(evidence: Evidence, squared: bool, spread: float | tuple[float, .
     return rows_of(inputs["X"], squared).solve(inputs["perplexity"] * np.exp(logarithms))
 
 
+def _rounding_may_matter(evidence: Evidence, rows: Rows, beta: Array) -> bool:
+    """By a bound on how far it moves an exponent, which spares most cases the slow trials."""
+    precision = evidence.precision
+    shift = 2 * precision.reach * np.abs(evidence.inputs["X"]).sum(axis=1).max()
+    step = np.sqrt(beta) * shift / rows.unit
+    exponent = beta * rows.nearest + _NEGLIGIBLE_EXPONENT
+    moved = 2 * np.sqrt(exponent) * step + step**2 + 8 * precision.reach * exponent
+    return not moved.max() < _NEGLIGIBLE_SHARE * precision.tolerance
+
+
 def bands(evidence: Evidence, squared: bool) -> Iterator[Band]:
     """What a search within the tolerance can give; then what the rounding of X adds to that."""
     rows, precision = rows_of(evidence.inputs["X"], squared), evidence.precision
@@ -63,6 +75,8 @@ def bands(evidence: Evidence, squared: bool) -> Iterator[Band]:
     spread = precision.tolerance + precision.reach
     beta = evidence.once(_solutions, squared, spread)
     yield band(beta, 0.0)
+    if not _rounding_may_matter(evidence, rows, beta[len(beta) // 2]):
+        return
     sigma = rows.sigma(beta[len(beta) // 2])
     shares, perplexities = (evidence.expect(form, sigma=sigma) for form in _forms(squared))
     wider = np.minimum(spread + perplexities.allowance / perplexities.value, np.log(len(sigma)))
