@@ -1,5 +1,7 @@
 """The densities of a mixture, and the two steps of expectation-maximisation."""
 
+from collections.abc import Callable
+
 from sympy import Expr, exp, log, pi
 
 from mlcanon.spec.core.domains import definite, positions, simplex
@@ -22,33 +24,33 @@ mixture = [X, weights, means, covariances]
 # Densities
 
 
-def _form(matrix: Expr) -> Expr:
-    return Sum((X[i, j] - mean[j]) * matrix[j, u] * (X[i, u] - mean[u]), j < d, u < d)
+def _form(matrix: Expr, centre: Callable[[Expr], Expr] = mean.__getitem__) -> Expr:
+    return Sum((X[i, j] - centre(j)) * matrix[j, u] * (X[i, u] - centre(u)), j < d, u < d)
 
 
 def _normal(form: Expr, axes: Expr, volume: Expr) -> Expr:
     # The constant is in the exponent, so that the allowance covers code that works in logarithms.
-    return Each(exp(-half * (form + axes * log(2 * pi) + volume)), i < n)
+    return exp(-half * (form + axes * log(2 * pi) + volume))
 
 
-distance, volume = _form(Inverse(covariance.whole)), log(Determinant(covariance.whole))
+distance, V = _form(Inverse(covariance.whole)), Named("V", log(Determinant(covariance.whole)))
 
 gaussian_density = Formula(
     "gmm.gaussian_density",
     "Density of a multivariate normal distribution at each row",
     inputs=[X, mean, covariance],
-    value=_normal(distance, d, volume),
+    value=Each(_normal(distance, d, V), i < n),
     mistakes={
-        "the constant of one dimension": _normal(distance, 1, volume),
-        "no root of the determinant": _normal(distance, d, 2 * volume),
-        "not inverted": _normal(_form(covariance.whole), d, volume),
+        "the constant of one dimension": Each(_normal(distance, 1, V), i < n),
+        "no root of the determinant": Each(_normal(distance, d, 2 * V), i < n),
+        "not inverted": Each(_normal(_form(covariance.whole), d, V), i < n),
     },
 )
 
 own_mean, own_covariance = Each(means[k, j], j < d), Each(covariances[k, j, u], j < d, u < d)
-phi = Named(
-    "phi", Each(gaussian_density.of(mean=own_mean, covariance=own_covariance)[i], i < n, k < G)
-)
+distances = _form(Inverse(own_covariance), lambda axis: means[k, axis])
+volumes = Named("V", Each(log(Determinant(own_covariance)), k < G))
+phi = Named("phi", Each(_normal(distances, d, volumes[k]), i < n, k < G))
 
 density = Formula(
     "gmm.density",

@@ -1,4 +1,4 @@
-"""The judge of gmm.fit, on sound and on faulty runs of EM."""
+"""The judge of mixtures, on sound and on faulty runs of EM."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
-from support.gmm import em
+from support.gmm import em, posterior, scores
 from support.judging import checks, diagnoses, examine
 
 FIT = entries["gmm.fit"]
@@ -39,6 +39,24 @@ def edited(output, edit):
 def test_em_in_logarithms(dtype, keep):
     result = examined(em, EVERY_CLASS, dtype=dtype, keep=keep)
     assert (result.findings, result.verdict, result.unjudged_outputs) == ((), "pass", ())
+
+
+@pytest.mark.parametrize(
+    ("id", "function"),
+    [
+        ("gmm.density", lambda **v: np.exp(scores(**v)).sum(axis=1)),
+        ("gmm.log_likelihood", lambda **v: posterior(**v)[1]),
+        ("gmm.responsibilities", lambda **v: posterior(**v)[0]),
+    ],
+)
+def test_formulas_in_logarithms(id, function):
+    result = examine(id, function, cases=EVERY_CLASS, dtype="float32")
+    assert (result.findings, result.verdict) == ((), "pass")
+
+
+def test_densities_that_underflow_are_found():
+    result = examined(partial(em, slip="no logarithms"), 2 * EVERY_CLASS, keep=["weights"])
+    assert (result.verdict, result.findings[0].input_class) == ("unstable", "saturation")
 
 
 def test_code_without_a_covariance_type_gets_full_runs_alone():

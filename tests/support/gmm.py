@@ -10,9 +10,9 @@ def scores(X, weights, means, covariances):
     return np.log(weights) - ((whitened**2).sum(axis=1).T + volumes) / 2
 
 
-def posterior(X, *mixture):
-    joint = scores(X, *mixture)
-    top = joint.max(axis=1, keepdims=True)
+def posterior(X, weights, means, covariances, *, shifted=True):
+    joint = scores(X, weights, means, covariances)
+    top = joint.max(axis=1, keepdims=True) if shifted else 0
     odds = np.exp(joint - top)
     total = odds.sum(axis=1, keepdims=True)
     return odds / total, (top + np.log(total)).sum()
@@ -20,7 +20,7 @@ def posterior(X, *mixture):
 
 def em(X, weights, means, covariances, steps, query, covariance_type="full", *, slip=""):
     for _ in range(steps):
-        shares, earlier = posterior(X, weights, means, covariances)
+        shares, earlier = posterior(X, weights, means, covariances, shifted=slip != "no logarithms")
         parts, old = shares / shares.sum(axis=0), means
         weights = weights if slip == "weights" else shares.mean(axis=0)
         means = parts.T @ X
