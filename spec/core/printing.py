@@ -101,6 +101,9 @@ class _Latex(_Notation, LatexPrinter):  # type: ignore[misc]
             return text
         return r"\mathrm{" + name.replace("_", r"\_") + "}"
 
+    def _print_Pi(self, constant: Expr) -> str:
+        return r"\pi"
+
     def _needs_mul_brackets(self, factor: Expr, first: bool = False, last: bool = False) -> bool:
         if type(factor).__name__ in _FOLDS:
             return not last
