@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 import sklearn
 from sklearn._loss import AbsoluteError, HalfBinomialLoss, HalfSquaredError
+from sklearn.cluster import KMeans
+from sklearn.covariance import empirical_covariance
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import (
     AdaBoostClassifier,
@@ -22,7 +25,14 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import hinge_loss, log_loss, mean_squared_error, pairwise
+from sklearn.metrics import (
+    hinge_loss,
+    log_loss,
+    mean_squared_error,
+    pairwise,
+    pairwise_distances_argmin,
+)
+from sklearn.mixture import GaussianMixture
 from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC
@@ -488,3 +498,88 @@ def mlp_parameter_count(sizes: Array) -> int:
     model = MLPRegressor(hidden_layer_sizes=sizes[1:-1].tolist(), random_state=0)
     model.partial_fit(np.zeros((1, sizes[0])), network_targets(np.zeros((1, sizes[-1]))))
     return sum(array.size for array in model.coefs_ + model.intercepts_)
+
+
+# k-means
+
+
+@implements("kmeans.assign")
+def kmeans_assign(X: Array, centers: Array) -> Any:
+    return pairwise_distances_argmin(X, centers)
+
+
+@implements("kmeans.fit")
+def kmeans_fit(
+    X: Array, centers: Array, query: Array, sample_weight: Array | None = None
+) -> Outputs:
+    model = KMeans(len(centers), init=centers, n_init=1, tol=0)
+    with warnings.catch_warnings():
+        # The warning is of a cluster that ends empty, which is allowed.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model.fit(X, sample_weight=sample_weight)
+    return {
+        "centers": model.cluster_centers_,
+        "assignment": model.labels_,
+        "objective": model.inertia_,
+        "labels": model.predict(query),
+    }
+
+
+# Gaussian mixtures
+
+
+@implements("gmm.fit")
+@implements("gmm.fit", label="float32", dtype="float32")
+def gmm_fit(
+    X: Array,
+    weights: Array,
+    means: Array,
+    covariances: Array,
+    steps: int,
+    query: Array,
+    covariance_type: str = "full",
+) -> Outputs:
+    full = covariance_type == "full"
+    precisions = np.linalg.inv(covariances) if full else 1 / covariances.diagonal(0, 1, 2)
+    model = GaussianMixture(
+        len(weights),
+        covariance_type="full" if full else "diag",
+        tol=0,
+        reg_covar=0,
+        max_iter=steps,
+        weights_init=weights,
+        means_init=means,
+        precisions_init=(precisions + precisions.mT) / 2 if full else precisions,
+    )
+    with warnings.catch_warnings():
+        # The number of steps is given, so the run is not meant to converge.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        model.fit(X)
+    return {
+        "weights": model.weights_,
+        "means": model.means_,
+        "covariances": model.covariances_ if full else [*map(np.diag, model.covariances_)],
+        "log_likelihood": model.score_samples(X).sum(),
+        "probabilities": model.predict_proba(query),
+        "labels": model.predict(query),
+    }
+
+
+# Principal components
+
+
+@implements("pca.fit")
+def pca_fit(X: Array, dimensions: int, query: Array) -> Outputs:
+    model = PCA(dimensions).fit(X)
+    return {
+        "mean": model.mean_,
+        "components": model.components_,
+        "variances": model.explained_variance_,
+        "singular_values": model.singular_values_,
+        "projections": model.transform(query),
+    }
+
+
+@implements("pca.covariance", conventions=["divisor n"])
+def pca_covariance(X: Array) -> Any:
+    return empirical_covariance(X)
