@@ -18,6 +18,8 @@ class InputClass:
     needs: Needs
     hard: bool = False
     sizes: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    shapes: tuple[Mapping[str, tuple[int, int]], ...] = ()
+    """Other sizes for the first of every five cases of a hard class."""
     traits: frozenset[str] = frozenset()
     shape: Edit | None = None
     """Gives the drawn data a structure, before the entry's own builder sees it."""
@@ -62,7 +64,8 @@ def _with(trait: str, text: str, **settings: object) -> InputClass:
     return InputClass(trait, text, _trait(trait), traits=frozenset({trait}), **settings)  # type: ignore[arg-type]
 
 
-TALL = {"n": (20, 24), "d": (1, 2)}
+_TALL = {"n": (20, 24), "d": (1, 2)}
+_BROAD = {"n": (9, 12), "d": (5, 6)}
 _OFFSETS = {"float64": (27, 33, 20, 12, 40), "float32": (12, 13, 8, 11, 10)}
 _SCALES = {"float64": (30, 40, 20, 10), "float32": (16, 24, 8)}
 _CENTRE = "Look for squares taken before centring, or a cast to a narrower type."
@@ -72,7 +75,10 @@ _THRESHOLD = "Look for an absolute threshold, or a small constant that is added 
 def _moves(group: str, prefix: str, noun: str) -> list[InputClass]:
     def hard(name: str, text: str, needs: Needs, move: Edit, hint: str) -> InputClass:
         ladder = _OFFSETS if name == "offset" else _SCALES
-        return InputClass(prefix + name, text, needs, True, move=move, ladder=ladder, hint=hint)
+        shapes = (_TALL, _BROAD) if prefix + name == "offset" else ()
+        return InputClass(
+            prefix + name, text, needs, True, shapes=shapes, move=move, ladder=ladder, hint=hint
+        )
 
     scaled, shifted = _measured(group), _measured(group, shifts=True)
     return [
@@ -109,7 +115,7 @@ _ALL = [
     InputClass(
         "wide", "more features than rows", _size("n", "d"), sizes={"n": (3, 5), "d": (6, 8)}
     ),
-    InputClass("tall", "ten rows or more for each feature", _size("n"), sizes=TALL),
+    InputClass("tall", "ten rows or more for each feature", _size("n"), sizes=_TALL),
     InputClass("one_query", "one query row", _size("m"), sizes={"m": (1, 1)}),
     InputClass("few_queries", "a few query rows", _trait("query"), sizes={"m": (2, 5)}),
     _with(

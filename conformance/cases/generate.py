@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.cases.classes import CLASSES, TALL, InputClass
+from mlcanon.conformance.cases.classes import CLASSES, InputClass
 from mlcanon.conformance.cases.edits import Sketch, tables
 from mlcanon.spec.core.arithmetic import Undecided
 from mlcanon.spec.core.draw import Draw, seeded
@@ -92,7 +92,7 @@ def draw_case(
     kind, traits, sizes = slot.input_class, slot.input_class.traits, slot.input_class.sizes
     if kind.hard:
         # Libraries switch algorithms with the shape, and short fractions hide some rounding.
-        sizes = sizes or (TALL if round % 5 == 0 and kind.name == "offset" else {})
+        sizes = sizes or (kind.shapes[round % 5] if round % 5 < len(kind.shapes) else {})
         traits |= {"full_mantissa"} if round % 2 else set()
     ladder = kind.ladder.get(dtype, (0,))
     fixed = {name: integer(*bounds) for name, bounds in sizes.items()}

@@ -78,6 +78,8 @@ def run(
     seed: int = 0,
     number: int | None = None,
     mark: Callable[[Finding], Finding] = lambda finding: finding,
+    *,
+    shrinking: bool = True,
 ) -> Result:
     """`mark` says which findings are known, so that the new ones are shrunk first."""
     exam, question = Examination(offer), _Questioner(ask)
@@ -101,7 +103,7 @@ def run(
         budget = _FOR_EACH if leads else 0 if findings[position].known else min(spare, _FOR_EACH)
         if witness.check in ("crash", "hang"):
             budget = _FOR_A_CRASH if leads and witness.check == "crash" else 0
-        witness, asked = _shrunk(exam, question, witness, budget)
+        witness, asked = _shrunk(exam, question, witness, budget if shrinking else 0)
         spare -= 0 if leads else asked
         hard_only = witness.check not in ordinary and witness.failure.verdict != "error"
         remark = _remark(exam, question, witness) if hard_only else ""

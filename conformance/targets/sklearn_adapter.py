@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import sklearn
+from scipy.spatial.distance import squareform
 from sklearn._loss import AbsoluteError, HalfBinomialLoss, HalfSquaredError
 from sklearn.cluster import KMeans
 from sklearn.covariance import empirical_covariance
@@ -25,6 +26,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.manifold import TSNE, _t_sne
 from sklearn.metrics import (
     hinge_loss,
     log_loss,
@@ -583,3 +585,44 @@ def pca_fit(X: Array, dimensions: int, query: Array) -> Outputs:
 @implements("pca.covariance", conventions=["divisor n"])
 def pca_covariance(X: Array) -> Any:
     return empirical_covariance(X)
+
+
+# t-SNE. The estimator keeps neither P nor a gradient, so these come from the functions it calls.
+
+
+def _tsne_objective(P: Array, Y: Array) -> Any:
+    return _t_sne._kl_divergence(Y.ravel(), squareform(P), 1, *Y.shape)
+
+
+@implements("tsne.cost")
+def tsne_cost(P: Array, Y: Array) -> Any:
+    return _tsne_objective(P, Y)[0]
+
+
+@implements("tsne.gradient")
+def tsne_gradient(P: Array, Y: Array) -> Any:
+    return _tsne_objective(P, Y)[1].reshape(Y.shape)
+
+
+# The search stops within 1e-5 of the entropy, on distances in float32.
+@implements("tsne.bandwidths", tolerance=1e-4)
+def tsne_bandwidths(X: Array, perplexity: float) -> Outputs:
+    distances = pairwise.euclidean_distances(X, squared=True)
+    return {"P": squareform(_t_sne._joint_probabilities(distances, perplexity, 0))}
+
+
+# The cost is that before the last step, so it is only as accurate as the early stop leaves it.
+@implements("tsne.fit", conventions=["dimensions-1 degrees of freedom"], tolerance=1e-3)
+def tsne_fit(X: Array, perplexity: float, dimensions: int, seed: int) -> Outputs:
+    """A dozen rows need a small rate, no exaggeration and few steps."""
+    model = TSNE(
+        dimensions,
+        perplexity=perplexity,
+        early_exaggeration=1,
+        learning_rate=len(X) / 4,
+        min_grad_norm=0.1,
+        init="random",
+        method="exact",
+        random_state=seed,
+    )
+    return {"embedding": model.fit_transform(X), "cost": model.kl_divergence_}

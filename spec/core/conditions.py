@@ -89,7 +89,9 @@ class Condition:
         return all(name in answer for name in self.needs) and answer.keys().isdisjoint(self.unless)
 
 
-def compare(got: Array, expected: Expected, tolerance: float, floor: float | Array = 0.0) -> Outcome:
+def compare(
+    got: Array, expected: Expected, tolerance: float, floor: float | Array = 0.0
+) -> Outcome:
     """The tolerance rule. `floor` is a further absolute allowance."""
     with np.errstate(over="ignore"):
         error = np.abs(got - expected.value) - floor

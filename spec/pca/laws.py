@@ -49,8 +49,8 @@ def variance_is_quadratic_form(twin: bool) -> Steps:
     "pca.first_component",
     "Among unit vectors, the leading eigenvector has the greatest projected variance",
     proof="all sizes",
-    method="The spectral theorem is assumed: Σ = Σₖλₖvₖvₖᵀ for an orthonormal basis, with λ₀ "
-    "the largest. Then v₀ has the variance λ₀, and a unit w has less by Σₖ(λ₀ − λₖ)(vₖ·w)².",
+    method="The spectral theorem is assumed: Σ = Σₖλₖvₖvₖᵀ for an orthonormal basis, with "
+    "λ₀ the largest. Then v₀ has the variance λ₀, and a unit w has less by Σₖ(λ₀ − λₖ)(vₖ·w)².",
     twin="it has the least",
 )
 def first_component(twin: bool) -> Steps:

@@ -51,7 +51,8 @@ class Dual:
             largest = Exact.greatest(map(abs, arb_mat(compiled(gram)(Exact(), listed)).entries()))
             hard = math.isinf(caps.max())
             # Work with α/unit, which lies in [0, 1].
-            self._unit = (_UNBOUNDED / (ONE if largest == 0 else largest) if hard else arb(caps.max())).mid()
+            unbounded = _UNBOUNDED / (ONE if largest == 0 else largest)
+            self._unit = (unbounded if hard else arb(caps.max())).mid()
             self._bits = 512 + 2 * int(float((self._unit * largest + 1).log()) / math.log(2))
         with working_at(self._bits):
             self._caps = [arb(1) if hard else (arb(cap) / self._unit).mid() for cap in caps]

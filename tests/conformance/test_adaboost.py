@@ -6,17 +6,11 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support.adaboost import adaboost
 from support.judging import checks, diagnoses, examine
 
 OTHERS = ["errors", "alphas", "decision", "labels", "probabilities"]
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def examined(solver=adaboost, cases=21, **options):

@@ -8,18 +8,12 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support import bayes
 from support.bayes import FITS, FORMULAS, fit_bernoulli, fit_gaussian, fit_multinomial
 from support.judging import checks, diagnoses, examine
 
 ONE_ROUND = 26
-
-
-@pytest.fixture(autouse=True)
-def _no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def found(result):

@@ -91,7 +91,7 @@ def test_a_failure_shrinks_to_its_essence():
     def ignores_the_third_feature(X, Z):
         return X[:, :2] @ Z[:, :2].T
 
-    first = examine("kernel.linear", ignores_the_third_feature, cases=6).findings[0]
+    first = examine("kernel.linear", ignores_the_third_feature, cases=6, shrinking=True).findings[0]
     assert first.input == {"X": [[0, 0, 1]], "Z": [[0, 0, 1]]}
     assert (first.got, first.expected) == ([[0]], [[1]])
 

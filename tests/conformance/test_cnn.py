@@ -6,17 +6,11 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support import networks
 from support.judging import checks, examine
 
 BACKWARD = entries["cnn.backward"]
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])

@@ -7,7 +7,6 @@ import pytest
 
 from mlcanon.conformance import judge
 from mlcanon.conformance.adapter import Unsupported
-from mlcanon.conformance.judging import run
 from mlcanon.spec import Formula, entries
 from mlcanon.spec.core.arithmetic import Undecided
 from mlcanon.spec.core.conditions import choices, is_choice
@@ -16,14 +15,6 @@ from support import solvers, textbook
 from support.judging import checks, diagnoses, examine
 
 FORMULAS = [entry for entry in entries.values() if isinstance(entry, Formula)]
-
-
-@pytest.fixture
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
-
-
-pytestmark = pytest.mark.usefixtures("no_shrinking")
 
 
 def following(formula, name):

@@ -8,18 +8,12 @@ import pytest
 
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from mlcanon.spec.forest import chance
 from support.forest import fair, forest
 from support.judging import checks, diagnoses, examine
 
 ORDINARY = 24  # every ordinary class, with each task
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def examined(solver=forest, cases=ORDINARY, **options):

@@ -9,7 +9,6 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.conformance.cases.generate import generate
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.tolerance import Precision
@@ -26,11 +25,6 @@ SOLVERS = {
     "gboost.step_size": gboost.step_size,
     "gboost.fit": gboost.fit,
 }
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def assert_passes(result):

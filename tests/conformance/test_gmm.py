@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support.gmm import em, posterior, scores
 from support.judging import checks, diagnoses, examine
@@ -15,11 +14,6 @@ FIT = entries["gmm.fit"]
 EVERY_CLASS = 40
 DERIVED = ["log_likelihood", "probabilities", "labels"]
 START = {"weights": [1], "means": [[0, 0]], "covariances": [np.eye(2)], "steps": 1}
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def examined(solver, cases=8, **options):

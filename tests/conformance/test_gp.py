@@ -5,17 +5,11 @@ import pytest
 
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support import gp
 from support.judging import checks, diagnoses, examine
 
 FIT = entries["gp.fit"]
-
-
-@pytest.fixture(autouse=True)
-def _no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])

@@ -7,7 +7,6 @@ import pytest
 
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support.judging import checks, diagnoses, examine
 from support.kmeans import lloyd, nearest
@@ -16,11 +15,6 @@ ON_CENTERS, ON_ASSIGNMENT = (
     ["centers", "objective", "labels"],
     ["assignment", "objective", "labels"],
 )
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def examined(solver, cases=44, **options):

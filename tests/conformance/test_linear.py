@@ -6,18 +6,12 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support import linear
 from support.judging import checks, diagnoses, examine
 
 ID, OUTPUTS = "linear.fit", ["coef", "intercept", "predictions"]
 DTYPES = ["float64", "float32"]
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def classes(result):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support import logistic
 from support.judging import checks, diagnoses, examine
@@ -15,11 +14,6 @@ from support.logistic import newton, sigmoid
 
 ID, OUTPUTS = "logistic.fit", ["coef", "intercept", "probabilities", "labels"]
 DTYPES = ["float64", "float32"]
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

@@ -6,7 +6,6 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support.judging import checks, diagnoses, examine
 from support.networks import ACTIVATIONS, network
@@ -18,11 +17,6 @@ START = {"X": [[1]], "Y": [[1]], "weights": [[[1], [-1]], [[2, 3]]], "biases": [
 START |= {"activation": "relu", "loss": "squared_error", "rate": 0.125, "steps": 1}
 AFTER = {"weights": [[[0.75], [-1]], [[1.875, 3]]], "biases": [[-0.25, 0], [-0.125]]}
 AFTER |= {"predictions": [[13 / 16]], "cost": (3 / 16) ** 2 / 2}
-
-
-@pytest.fixture
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def test_a_step_derived_by_hand():
@@ -46,7 +40,6 @@ def test_sound_descent_passes(dtype):
     assert (result.verdict, result.unjudged_outputs) == ("pass", ())
 
 
-@pytest.mark.usefixtures("no_shrinking")
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_each_output_alone_passes_and_is_rejected_when_slightly_wrong(name):
     def nudged(**inputs):
@@ -62,7 +55,6 @@ def test_each_output_alone_passes_and_is_rejected_when_slightly_wrong(name):
     assert result.findings[0].failures == 8
 
 
-@pytest.mark.usefixtures("no_shrinking")
 @pytest.mark.parametrize("name", [*FIT.conventions, *FIT.mistakes])
 def test_a_variant_is_named(name):
     result = examine("mlp.fit", network(name), cases=16)

@@ -7,7 +7,6 @@ import pytest
 
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support.judging import checks, diagnoses, examine
 from support.pca import by_eigh, by_svd, equal_neighbours, turned
@@ -15,11 +14,6 @@ from support.pca import by_eigh, by_svd, equal_neighbours, turned
 FIT = entries["pca.fit"]
 # The covariance is diag(12, 12, 3).
 CROSS = [[0, 0, 0], *(sign * row for row in np.diag([6, 6, 3]) for sign in (1, -1))]
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def examined(solver, cases=38, **options):

@@ -8,16 +8,10 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support import qlearning
 from support.judging import checks, diagnoses, examine
 from support.qlearning import fit, optimal_values
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def examined(name, solver, cases=16, **options):

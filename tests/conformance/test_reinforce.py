@@ -6,18 +6,12 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.conformance.judging import run
 from mlcanon.spec import Law, entries
 from support import reinforce
 from support.judging import checks, diagnoses, examine
 from support.reinforce import fit, returns
 
 IDS = [id for id in entries if id.startswith("reinforce.") and not isinstance(entries[id], Law)]
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
 
 
 def examined(solver, cases=14, **options):

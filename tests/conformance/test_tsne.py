@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.conformance.judging import run
 from mlcanon.spec import entries
 from support import tsne
 from support.judging import checks, diagnoses, examine
@@ -14,12 +13,6 @@ from support.judging import checks, diagnoses, examine
 FREEDOM = "dimensions-1 degrees of freedom"
 LINE = [[0.0], [1.0], [3.0], [7.0]]
 CLUSTERS = {"X": [[0], [1], [3], [20], [21], [23]], "perplexity": 1.5, "dimensions": 2, "seed": 0}
-
-
-@pytest.fixture(autouse=True)
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(run, "_FOR_EACH", 0)
-    monkeypatch.setattr(run, "_FOR_THE_REST", 0)
 
 
 def changed(solver, **edits):

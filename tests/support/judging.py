@@ -10,7 +10,7 @@ from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 
 
-def examine(id, function, *, seed=0, cases=None, keep=None, **options):
+def examine(id, function, *, seed=0, cases=None, keep=None, shrinking=False, **options):
     """The Result for `function`. With `keep`, it returns those outputs alone."""
     parameters = inspect.signature(function).parameters
     anything = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
@@ -35,7 +35,7 @@ def examine(id, function, *, seed=0, cases=None, keep=None, **options):
             answer = {name: value for name, value in answer.items() if name in keep}
         return Reply("answer", from_json(to_json(answer)))
 
-    return run(offer, ask, seed, cases)
+    return run(offer, ask, seed, cases, shrinking=shrinking)
 
 
 def checks(result):
