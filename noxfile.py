@@ -18,8 +18,13 @@ PACKAGES = ("mlcanon.spec", "mlcanon.reference", "mlcanon.conformance")
 TOOLS = ("hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "scipy-stubs")
 EXTRAS = "gymnasium,sklearn,statsmodels"
 PEERS = ("sklearn", "statsmodels", "scipy")
-# Test workers and targets already fill the cores, and BLAS threads would spin against them.
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+SETTINGS = {
+    # Test workers and targets already fill the cores, and BLAS threads would spin against them.
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    # Modules are compiled when first imported, and must stay so.
+    "PYTHONDONTWRITEBYTECODE": None,
+}
 
 _shared: list[Path] = []
 
@@ -29,7 +34,9 @@ def environment(session: nox.Session, folder: Path, *requirements: str) -> Path:
     commands = folder / ("Scripts" if os.name == "nt" else "bin")
     if not commands.exists():
         session.run(sys.executable, "-m", "venv", folder)
-    session.run(commands / "python", "-m", "pip", "install", *PINS, *requirements, silent=True)
+    # Compiling every module of every dependency takes longer than the rest of the install.
+    pip = (commands / "python", "-m", "pip", "install", "--no-compile", *PINS)
+    session.run(*pip, *requirements, silent=True)
     return commands
 
 
@@ -53,7 +60,7 @@ def installed(session: nox.Session, command: str, *arguments: str) -> None:
     """Run a command beside the wheel. Sessions share it, so the kernels compile only once."""
     if not _shared:
         _shared.append(with_wheel(session, "wheel", EXTRAS, *TOOLS))
-    session.run(_shared[0] / command, *arguments, env=ONE_THREAD)
+    session.run(_shared[0] / command, *arguments, env=SETTINGS)
 
 
 @nox.session
@@ -100,7 +107,7 @@ def conformance(session: nox.Session) -> None:
 def torch(session: nox.Session) -> None:
     """The torch target. It stands apart because torch is large."""
     commands = with_wheel(session, "torch", "torch")
-    session.run(commands / "mlcanon", "check", "torch", env=ONE_THREAD)
+    session.run(commands / "mlcanon", "check", "torch", env=SETTINGS)
 
 
 @nox.session
@@ -112,4 +119,4 @@ def install(session: nox.Session) -> None:
             pip = (commands / "python", "-m", "pip", "install")
             session.run(*pip, f"mlcanon[sklearn] @ {source}", silent=True)
             for arguments in ("check reference --strict", "prove", "check sklearn"):
-                session.run(commands / "mlcanon", *arguments.split(), silent=True)
+                session.run(commands / "mlcanon", *arguments.split(), env=SETTINGS, silent=True)

@@ -15,7 +15,7 @@ from multiprocessing.connection import Connection, wait
 
 from mlcanon.conformance.baseline import Baseline
 from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.judging.run import run
+from mlcanon.conformance.judging.run import cases_for, run
 from mlcanon.conformance.report import Result
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.transport.session import Session
@@ -36,7 +36,9 @@ class Plan:
 
     def result(self, session: Session, offer: Offer) -> Result:
         mark = partial(self.known.mark, offer.id, offer.label)
-        return run(offer, partial(session.ask, offer), self.seed, self.cases, mark)
+        return run(
+            offer, partial(session.ask, offer), cases_for(offer, self.seed, self.cases), mark
+        )
 
 
 def _end_with_the_parent() -> None:

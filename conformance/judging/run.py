@@ -1,12 +1,12 @@
 """Asks a target about one implementation, and shrinks what fails."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mlcanon.conformance.cases.generate import Case, finish, generate
 from mlcanon.conformance.cases.shrink import shrink
-from mlcanon.conformance.judging.examination import Examination, Witness
+from mlcanon.conformance.judging.examination import Examination, Witness, entry_for
 from mlcanon.conformance.report import Finding, Result, grouped
 from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.spec.core.oracle import Values
@@ -72,21 +72,22 @@ def _remark(exam: Examination, ask: _Questioner, witness: Witness) -> str:
     return f"The same data passes without the offset. {case.input_class.hint}"
 
 
+def cases_for(offer: Offer, seed: int, number: int | None) -> list[Case]:
+    entry = entry_for(offer)
+    taken = [variable.name for variable in entry.inputs] if offer.any_inputs else offer.inputs
+    return generate(entry, seed, number, offer.dtype, taken)
+
+
 def run(
     offer: Offer,
     ask: Callable[[Values], Reply],
-    seed: int = 0,
-    number: int | None = None,
+    cases: Sequence[Case],
     mark: Callable[[Finding], Finding] = lambda finding: finding,
     *,
     shrinking: bool = True,
 ) -> Result:
     """`mark` says which findings are known, so that the new ones are shrunk first."""
     exam, question = Examination(offer), _Questioner(ask)
-    names = [variable.name for variable in exam.entry.inputs]
-    cases = generate(
-        exam.entry, seed, number, offer.dtype, names if offer.any_inputs else offer.inputs
-    )
     for case in cases:
         if not question.exhausted:
             exam.add(case, question(case))

@@ -36,7 +36,7 @@ def following(formula, name):
 
 @pytest.mark.parametrize(("id", "name"), [(f.id, name) for f in FORMULAS for name in f.mistakes])
 def test_a_formulas_mistake_is_named(id, name):
-    result = examine(id, following(entries[id], name), cases=30)
+    result = examine(id, following(entries[id], name), cases=30, hard=False)
     assert result.verdict == "wrong"
     assert f'mistake "{name}"' in result.findings[0].diagnosis
 
@@ -44,7 +44,7 @@ def test_a_formulas_mistake_is_named(id, name):
 @pytest.mark.parametrize(("id", "name"), [(f.id, name) for f in FORMULAS for name in f.conventions])
 def test_a_formulas_convention_is_named_and_passes_once_declared(id, name):
     implementation = following(entries[id], name)
-    result = examine(id, implementation, cases=30)
+    result = examine(id, implementation, cases=30, hard=False)
     assert result.verdict == "convention"
     assert f'conventions=["{name}"]' in result.findings[0].diagnosis
     assert examine(id, implementation, cases=30, conventions=(name,)).verdict == "pass"
@@ -151,7 +151,7 @@ def ordinary_cases(id):
     [(id, name) for id in VARIANTS for name in (*entries[id].conventions, *entries[id].mistakes)],
 )
 def test_a_problems_variant_is_named(id, name):
-    result = examine(id, VARIANTS[id][name], cases=ordinary_cases(id))
+    result = examine(id, VARIANTS[id][name], cases=ordinary_cases(id), hard=False)
     assert f'"{name}"' in diagnoses(result)
     if name in entries[id].mistakes:
         assert result.verdict == "wrong"
@@ -253,7 +253,7 @@ def test_an_output_that_cannot_be_judged_alone_does_not_pass():
 @pytest.mark.parametrize("keep", [["labels"], ["alpha"], ["w", "b"], ["decision"]])
 def test_an_svm_that_solves_for_another_c_is_caught_by_any_output(keep):
     other = changed(solvers.svm, lambda v: {"C": 2 * v["C"]})
-    assert examine("svm.fit", other, keep=keep, cases=24).verdict == "wrong"
+    assert examine("svm.fit", other, keep=keep, cases=24, hard=False).verdict == "wrong"
 
 
 @pytest.mark.parametrize("keep", [None, ["w", "b"], ["labels", "decision"]])

@@ -1,17 +1,23 @@
 """Runs the suite on a Python function in this process, without the cost of a subprocess."""
 
 import inspect
+from functools import cache
 
 import numpy as np
 
 from mlcanon.conformance.adapter import Unsupported
-from mlcanon.conformance.judging.run import run
+from mlcanon.conformance.judging.run import cases_for, run
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 
+_cases = cache(cases_for)
 
-def examine(id, function, *, seed=0, cases=None, keep=None, shrinking=False, **options):
-    """The Result for `function`. With `keep`, it returns those outputs alone."""
+
+def examine(id, function, *, seed=0, cases=None, keep=None, shrinking=False, hard=True, **options):
+    """The Result for `function`. With `keep`, it returns those outputs alone.
+
+    Without `hard`, the hard cases are left out. Names are given on the ordinary ones.
+    """
     parameters = inspect.signature(function).parameters
     anything = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
     offer = Offer(id, inputs=tuple(parameters), any_inputs=anything, **options)
@@ -19,8 +25,9 @@ def examine(id, function, *, seed=0, cases=None, keep=None, shrinking=False, **o
     def cast(value):
         if isinstance(value, list):
             return [cast(part) for part in value]
-        is_real = isinstance(value, np.ndarray) and value.dtype.kind == "f"
-        return value.astype(offer.dtype) if is_real else value
+        if not isinstance(value, np.ndarray):
+            return value
+        return value.astype(offer.dtype if value.dtype.kind == "f" else value.dtype)  # a copy
 
     def ask(inputs):
         given = {k: cast(value) for k, value in inputs.items() if anything or k in parameters}
@@ -35,7 +42,8 @@ def examine(id, function, *, seed=0, cases=None, keep=None, shrinking=False, **o
             answer = {name: value for name, value in answer.items() if name in keep}
         return Reply("answer", from_json(to_json(answer)))
 
-    return run(offer, ask, seed, cases, shrinking=shrinking)
+    chosen = [case for case in _cases(offer, seed, cases) if hard or not case.input_class.hard]
+    return run(offer, ask, chosen, shrinking=shrinking)
 
 
 def checks(result):
