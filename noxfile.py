@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent
 PINS = ("--constraint", str(ROOT / ".ci" / "constraints.txt"))
 PACKAGES = ("mlcanon.spec", "mlcanon.reference", "mlcanon.conformance")
 TOOLS = ("hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "scipy-stubs")
+PYTEST = ("pytest", "-q", "-n", "auto", "--dist", "worksteal")
 EXTRAS = "gymnasium,sklearn,statsmodels"
 PEERS = ("sklearn", "statsmodels", "scipy")
 SETTINGS = {
@@ -86,7 +87,7 @@ def types(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """pytest. Arguments after -- go to it."""
-    installed(session, "pytest", "-q", "-n", "auto", "--dist", "worksteal", *session.posargs)
+    installed(session, *PYTEST, "-m", "not reproves", *session.posargs)
 
 
 @nox.session
@@ -101,6 +102,12 @@ def conformance(session: nox.Session) -> None:
     installed(session, "mlcanon", "check", "reference", "--strict")
     for peer in PEERS:
         installed(session, "mlcanon", "check", peer)
+
+
+@nox.session
+def laws(session: nox.Session) -> None:
+    """Beyond `proofs`: each twin has a counterexample, and each mistake breaks a law."""
+    installed(session, *PYTEST, "-m", "reproves", *session.posargs)
 
 
 @nox.session

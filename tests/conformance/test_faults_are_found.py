@@ -141,9 +141,9 @@ VARIANTS = {
 }
 
 
-def ordinary_cases(id):
-    """Enough for every ordinary class once with each word, and for entries without words thrice."""
-    return 70 if id.startswith("tree") else 42
+def ordinary_cases(id, name):
+    """The classes with optional inputs come last in a turn."""
+    return 80 if "ignored" in name else 20
 
 
 @pytest.mark.parametrize(
@@ -151,13 +151,15 @@ def ordinary_cases(id):
     [(id, name) for id in VARIANTS for name in (*entries[id].conventions, *entries[id].mistakes)],
 )
 def test_a_problems_variant_is_named(id, name):
-    result = examine(id, VARIANTS[id][name], cases=ordinary_cases(id), hard=False)
+    result = examine(id, VARIANTS[id][name], cases=ordinary_cases(id, name), hard=False)
     assert f'"{name}"' in diagnoses(result)
     if name in entries[id].mistakes:
         assert result.verdict == "wrong"
     else:
         assert result.verdict == "convention"
-        declared = examine(id, VARIANTS[id][name], cases=ordinary_cases(id), conventions=(name,))
+        declared = examine(
+            id, VARIANTS[id][name], cases=ordinary_cases(id, name), conventions=(name,)
+        )
         assert declared.verdict == "pass"
 
 

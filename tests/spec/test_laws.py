@@ -29,6 +29,7 @@ def first_fault(law, *, twin):
 
 
 @pytest.mark.parametrize("id", LAWS)
+@pytest.mark.reproves
 def test_the_law_holds_as_declared_and_its_twin_fails(id):
     label = "numerical" if id in NUMERICAL else "all sizes"
     assert entries[id].proof == label
@@ -36,11 +37,13 @@ def test_the_law_holds_as_declared_and_its_twin_fails(id):
 
 
 @pytest.mark.parametrize("id", LAWS)
+@pytest.mark.reproves
 def test_the_twin_is_false_and_not_just_unproved(id):
     assert first_fault(entries[id], twin=True).startswith("it is false at")
 
 
 @pytest.mark.parametrize("id", sorted(set(LAWS) - NUMERICAL))
+@pytest.mark.reproves
 def test_the_rules_reject_the_twin_without_the_oracle(id, monkeypatch):
     monkeypatch.setattr(Given, "_refutation", lambda *args, **kwargs: "")
     assert first_fault(entries[id], twin=True)
@@ -176,6 +179,7 @@ def test_every_formula_with_a_mistake_is_accounted_for():
 
 
 @pytest.mark.parametrize(("id", "mistake"), MISTAKES)
+@pytest.mark.reproves
 def test_a_mistake_in_a_formula_breaks_its_law(id, mistake, monkeypatch):
     formula = entries[id]
     monkeypatch.setattr(formula, "value", formula.mistakes[mistake].settings["value"])
