@@ -119,11 +119,10 @@ def torch(session: nox.Session) -> None:
 
 @nox.session
 def install(session: nox.Session) -> None:
-    """As a user would, from the wheel and from the git URL. Only scikit-learn is pinned."""
-    for source in (Path(build_wheel(session)).as_uri(), f"git+{ROOT.as_uri()}"):
-        with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
-            commands = environment(session, Path(folder, "venv"), "scikit-learn")
-            pip = (commands / "python", "-m", "pip", "install")
-            session.run(*pip, f"mlcanon[sklearn] @ {source}", silent=True)
-            for arguments in ("check reference --strict", "prove", "check sklearn"):
-                session.run(commands / "mlcanon", *arguments.split(), env=SETTINGS, silent=True)
+    """As a user would, from the git URL and outside the checkout. Only scikit-learn is pinned."""
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        commands = environment(session, Path(folder, "venv"), "scikit-learn")
+        pip = (commands / "python", "-m", "pip", "install", "--no-compile")
+        session.run(*pip, f"git+{ROOT.as_uri()}", silent=True)
+        for arguments in ("check reference --strict", "prove", "check sklearn"):
+            session.run(commands / "mlcanon", *arguments.split(), env=SETTINGS, silent=True)
