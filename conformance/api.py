@@ -1,10 +1,9 @@
 """The two ways in from Python, on which the command line is built too."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
@@ -17,27 +16,11 @@ from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import require_writable
 from mlcanon.conformance.jobs import Plan, in_parallel
 from mlcanon.conformance.judging.examination import Examination, entry_for
+from mlcanon.conformance.lookup import matching
 from mlcanon.conformance.report import Report, Result
 from mlcanon.conformance.targets import resolve
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply, to_json
-from mlcanon.spec.core.variables import suggestion
-
-
-def matching(ids: Iterable[str], patterns: Sequence[str], owner: str) -> list[str]:
-    """The ids that any glob or family name matches. One that matches nothing is a UsageError."""
-    known = list(dict.fromkeys(ids))
-    chosen = set() if patterns else set(known)
-    for pattern in patterns:
-        found = [id for id in known if fnmatchcase(id, pattern) or id.startswith(f"{pattern}.")]
-        if not found:
-            families = ", ".join(dict.fromkeys(id.partition(".")[0] for id in known))
-            raise UsageError(
-                f"{pattern!r} matches none of {owner}.{suggestion(pattern, known)} "
-                f"Give an id, a glob such as 'svm.*', or a family: {families}."
-            )
-        chosen.update(found)
-    return [id for id in known if id in chosen]
 
 
 def _run(

@@ -10,10 +10,13 @@ from typing import Annotated
 import typer
 
 from mlcanon.conformance import api
-from mlcanon.conformance.cli import pages, verdicts
+from mlcanon.conformance.cli import pages
+from mlcanon.conformance.cli.arguments import Glob, Id
+from mlcanon.conformance.cli.check import check
 from mlcanon.conformance.cli.text import Page, printable
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import require_writable, write_json
+from mlcanon.conformance.lookup import entry_named, matching
 from mlcanon.conformance.targets import default_jobs
 from mlcanon.conformance.transport.protocol import to_json
 from mlcanon.spec import Formula, Law, entries
@@ -27,8 +30,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-Glob = Annotated[str | None, typer.Argument(metavar="[GLOB]", help="Such as 'svm.*' or svm.")]
-Id = Annotated[str, typer.Argument(metavar="ID", help="Such as tree.gini.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -46,77 +47,7 @@ def _options(
     """Holds the options that come before a command."""
 
 
-def _option(metavar: str, help: str, *names: str) -> object:
-    return typer.Option(*names, metavar=metavar, help=help)
-
-
-@app.command()
-def check(
-    context: typer.Context,
-    target: Annotated[
-        str | None,
-        typer.Argument(metavar="TARGET | FILE.py | -- COMMAND...", help="What to check."),
-    ] = None,
-    only: Annotated[list[str] | None, _option("GLOB", "Check these ids; repeatable.")] = None,
-    seed: Annotated[int, _option("N", "Chooses the cases.")] = 0,
-    cases: Annotated[int | None, _option("N", "Cases for each entry; by default, enough.")] = None,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Also fail on imprecise answers and gone findings.")
-    ] = False,
-    timeout: Annotated[float | None, _option("SECONDS", "For one case; 10 by default.")] = None,
-    jobs: Annotated[int | None, _option("N", "Copies of the target to run at once.")] = None,
-    python: Annotated[str | None, _option("PATH", "The interpreter for the adapter.")] = None,
-    baseline: Annotated[Path | None, _option("FILE", "Known findings, which do not fail.")] = None,
-    update_baseline: Annotated[
-        bool, typer.Option("--update-baseline", help="Write this run's findings to the baseline.")
-    ] = False,
-    json_file: Annotated[
-        Path | None, _option("FILE", "Write the report as JSON.", "--json")
-    ] = None,
-) -> None:
-    """Judge a bundled target (reference, sklearn), a Python adapter, or any program."""
-    command: list[str] = context.obj or []
-    if (target is None) == (not command):
-        raise UsageError(
-            "give one thing to check: a target such as sklearn, FILE.py, or -- COMMAND"
-        )
-    if json_file:
-        require_writable(json_file, "report")
-        if baseline and json_file.resolve() == baseline.resolve():
-            raise UsageError("--json would overwrite the baseline: give the report another file")
-    with Page(stderr=True).console.status("Checking") as status:
-        report = api.check(
-            command if target is None else target,
-            only=only or (),
-            seed=seed,
-            cases=cases,
-            strict=strict,
-            timeout=timeout,
-            jobs=default_jobs(target) if jobs is None else jobs,
-            python=python,
-            baseline=baseline,
-            update_baseline=update_baseline,
-            progress=lambda done, total: status.update(f"Checked {done} of {total}"),
-        )
-    given = {"--seed": seed or None, "--cases": cases, "--timeout": timeout, "--python": python}
-    options = [str(part) for pair in given.items() if pair[1] is not None for part in pair]
-
-    def again(id: str) -> str:
-        what = [target] if target else ["--", *command]
-        rest = ["--only", id, *options]
-        return shlex.join(["mlcanon", "check", *(what + rest if target else rest + what)])
-
-    if json_file:
-        write_json(json_file, report.to_json(), "report")
-    verdicts.show(Page(), report, again)
-    raise typer.Exit(0 if report.passed else 1)
-
-
-def _entry(id: str) -> pages.Entry:
-    if id not in entries:
-        hint = suggestion(id, entries)
-        raise UsageError(f"there is no entry {id!r}.{hint} `mlcanon list` shows every id.")
-    return entries[id]
+app.command()(check)
 
 
 @app.command("list")
@@ -125,7 +56,7 @@ def list_entries(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
 ) -> None:
     """List the formulas, problems and laws."""
-    chosen = [entries[id] for id in api.matching(entries, [glob] if glob else [], "the ids")]
+    chosen = [entries[id] for id in matching(entries, [glob] if glob else [], "the ids")]
     if as_json:
         print(json.dumps([pages.record(entry) for entry in chosen], indent=2))
     else:
@@ -135,7 +66,7 @@ def list_entries(
 @app.command()
 def show(id: Id) -> None:
     """Show one entry: its formula or conditions, inputs, conventions and known mistakes."""
-    pages.show(Page(), _entry(id))
+    pages.show(Page(), entry_named(id))
 
 
 def _assignment(text: str) -> tuple[str, object]:
@@ -158,7 +89,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Print a formula's correctly rounded value, as JSON."""
-    entry = _entry(id)
+    entry = entry_named(id)
     if not isinstance(entry, Formula):
         raise UsageError(f"{id} is a {entry.kind}, and has no one value: see `mlcanon show {id}`")
     given = [_assignment(text) for text in inputs or []]
@@ -174,7 +105,7 @@ def evaluate(
 def prove(glob: Glob = None) -> None:
     """Prove or check the laws, and reject the false twin of each."""
     laws = {id: entry for id, entry in entries.items() if isinstance(entry, Law)}
-    ids = api.matching(laws, [glob] if glob else [], "the laws")
+    ids = matching(laws, [glob] if glob else [], "the laws")
     page, width, failed = Page(), max(map(len, ids)), 0
     for id in ids:
         proof = laws[id].prove()

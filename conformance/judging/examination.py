@@ -11,9 +11,10 @@ from mlcanon.conformance.cases.shrink import complexity
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.judging.assess import Assessment, Failure, assess
 from mlcanon.conformance.judging.diagnosis import Explanation, compatible, explain
+from mlcanon.conformance.lookup import entry_named
 from mlcanon.conformance.report import SEVERITY, Finding, Json, Result, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
-from mlcanon.spec import Formula, Problem, entries
+from mlcanon.spec import Formula, Problem
 from mlcanon.spec.core.conditions import Condition
 from mlcanon.spec.core.entries import Judged
 from mlcanon.spec.core.tolerance import Precision
@@ -83,10 +84,7 @@ class Tally:
 
 def entry_for(offer: Offer) -> Judged:
     """The entry that an offer implements. Raises UsageError for what it gets wrong about it."""
-    entry = entries.get(offer.id)
-    if entry is None:
-        hint = suggestion(offer.id, entries)
-        raise UsageError(f"there is no entry {offer.id!r}.{hint} `mlcanon list` shows every id.")
+    entry = entry_named(offer.id)
     if not isinstance(entry, Formula | Problem):
         raise UsageError(
             f"{offer.id} is a law, which is proved, not implemented: see `mlcanon prove`"
