@@ -1,26 +1,20 @@
 """The `mlcanon` command. Exit 0: conforms. 1: a failing verdict or law. 2: usage or set-up."""
 
 import json
-import shlex
 import sys
 from importlib.metadata import version
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mlcanon.conformance import api
 from mlcanon.conformance.cli import pages
 from mlcanon.conformance.cli.arguments import Glob, Id
 from mlcanon.conformance.cli.check import check
 from mlcanon.conformance.cli.text import Page, printable
 from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.files import require_writable, write_json
 from mlcanon.conformance.lookup import entry_named, matching
-from mlcanon.conformance.targets import default_jobs
 from mlcanon.conformance.transport.protocol import to_json
 from mlcanon.spec import Formula, Law, entries
-from mlcanon.spec.core.variables import suggestion
 
 app = typer.Typer(
     help="Does this code compute what the textbook says?",
