@@ -17,6 +17,7 @@ from mlcanon.spec.core.conditions import (
     equals,
     labels_follow_probabilities,
 )
+from mlcanon.spec.core.determined import Region
 from mlcanon.spec.core.entries import Cost, Problem, Variant
 from mlcanon.spec.core.fitting import (
     labels,
@@ -131,7 +132,12 @@ def _on_allowed_rows(condition: Condition, allowed: Expr) -> Condition:
             "" if finite else "The answer is not finite, or is null.",
             "" if part is evidence else "Only the query rows that some class allows are shown.",
         ]
-        return replace(outcome, note=" ".join(filter(None, notes)))
+
+        def region() -> Region | None:
+            narrowed = outcome.region() if outcome.region else None
+            return narrowed and narrowed.on_rows(evaluate(allowed, evidence.inputs).any(axis=1))
+
+        return replace(outcome, note=" ".join(filter(None, notes)), region=region)
 
     return replace(condition, test=test)
 

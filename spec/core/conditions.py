@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from sympy import Expr
 
+from mlcanon.spec.core.determined import Region, among, around, between
 from mlcanon.spec.core.nodes import ArgMax, Between, Each, MaxOver, Sign
 from mlcanon.spec.core.oracle import Array, Procedure, Values
 from mlcanon.spec.core.rewrite import at_end, parts
@@ -57,14 +58,18 @@ class Outcome:
     got: object = None
     expected: object = None
     note: str = ""
+    region: Callable[[], Region | None] | None = field(default=None, compare=False)
+    """Where it is broken, works out what would have been accepted in the place of `got`."""
 
 
 Test = Callable[[Evidence], Outcome]
 HELD, OPEN = Outcome("held"), Outcome("open")
 
 
-def broken(got: object, expected: object, note: str = "") -> Outcome:
-    return Outcome("broken", got, expected, note)
+def broken(
+    got: object, expected: object, note: str = "", region: Callable[[], Region | None] | None = None
+) -> Outcome:
+    return Outcome("broken", got, expected, note, region)
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,12 @@ def compare(
             return OPEN if expected.swallowed(allowance) and not exact else HELD
         if tolerance and (error <= allowance + tolerance * expected.size).all():
             return OPEN if expected.swallowed(allowance) else HELD
-    return broken(got, expected.value)
+
+    def region() -> Region:
+        slack = tolerance and tolerance * expected.size
+        return around(expected.value, expected.allowance + floor + slack)
+
+    return broken(got, expected.value, region=region)
 
 
 def equals(output: str, statement: str, expression: Expr, *, shares: bool = False) -> Condition:
@@ -139,7 +149,7 @@ def _lies_between(output: str, statement: str, expression: Expr) -> Condition:
                 swallowed = first.swallowed(allowance) and second.swallowed(allowance)
                 return OPEN if swallowed and error.any() else HELD
         note = "Where an interval is right, its nearest value is shown." * bool((low < high).any())
-        return broken(got, nearest, note)
+        return broken(got, nearest, note, lambda: between(low, high, allowance + slack))
 
     return Condition(output, statement, (output,), test, sharp=True)
 
@@ -164,9 +174,15 @@ def parallel(output: str, statement: str, expression: Expr) -> Condition:
                     error = np.abs(got / got[pivot] * value[pivot] - value)
                 if (error <= allowance + np.abs(value / value[pivot]) * allowance[pivot]).all():
                     return HELD
-        return broken(got, value, "Any non-zero multiple of the expected value is right.")
+        note = "Any non-zero multiple of the expected value is right."
+        return broken(got, value, note, lambda: _multiples(value, allowance, pivot))
 
     return Condition(output, statement, (output,), test, sharp=True)
+
+
+def _multiples(value: Array, allowance: Array, pivot: int) -> Region:
+    spread = allowance + np.abs(value / value[pivot]) * allowance[pivot]
+    return Region(value, spread, up_to="scale", pivots=[pivot] * len(value))
 
 
 def is_choice(expression: Expr) -> bool:
@@ -195,13 +211,15 @@ def _chooses(output: str, statement: str, choice: Expr) -> Condition:
     def test(evidence: Evidence) -> Outcome:
         got = evidence.answer[output]
         shortfall, label = choices(choice, evidence.expect)
-        chosen = got[..., None] == label(np.arange(shortfall.value.shape[-1]))
+        labels = label(np.arange(shortfall.value.shape[-1]))
+        chosen = got[..., None] == labels
         tolerance = evidence.precision.tolerance
         for allowance in shortfall.allowances():
             right = shortfall.value <= allowance + (tolerance and tolerance * shortfall.size)
             if (chosen & right).any(axis=-1).all():
                 return OPEN if right.all() else HELD
-        return broken(whole_numbers(got), label(shortfall.value.argmin(axis=-1)))
+        best = label(shortfall.value.argmin(axis=-1))
+        return broken(whole_numbers(got), best, region=lambda: among(right, labels))
 
     return Condition(output, statement, (output,), test, discrete=True)
 

@@ -1,0 +1,1 @@
+"""Cases with their right answers, as JSON, for test suites that cannot run the judge."""

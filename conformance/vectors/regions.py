@@ -1,0 +1,97 @@
+"""Asks the spec which values of each output it would accept on a case."""
+
+import importlib
+from dataclasses import replace
+from functools import cache
+from importlib.util import find_spec
+from math import prod
+
+import numpy as np
+
+from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.spec.core.arithmetic import Undecided
+from mlcanon.spec.core.conditions import Evidence
+from mlcanon.spec.core.determined import Option, Region, Regions
+from mlcanon.spec.core.entries import Judged
+from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.core.variables import Variable, applicable
+
+# Answers that are sure to break a condition. Only 0 is no multiple of a direction.
+_ABSURD = (1e150, 0.0)
+
+
+@cache
+def _listed(family: str) -> Regions:
+    name = f"mlcanon.spec.{family}.determined"
+    return importlib.import_module(name).REGIONS if find_spec(name) else {}
+
+
+def _shape(output: Variable, values: Values) -> tuple[int, ...] | None:
+    """None if the answer chooses a length, such as a number of nodes."""
+    if any(size.name not in values for axis in output.shape for size in axis.free_symbols):
+        return None
+    if output.member:
+        return (sum(prod(member.lengths(values)) for member in output.members(values)),)
+    return output.lengths(values)
+
+
+def _of_output(
+    entry: Judged, name: str, shape: tuple[int, ...], evidence: Evidence, variants: tuple[str, ...]
+) -> Region | None:
+    if listed := _listed(entry.id.partition(".")[0]).get((entry.id, name)):
+        settings = {k: v for one in variants for k, v in entry.variant(one).settings.items()}
+        return listed(evidence, **settings)
+    for condition in entry.conditions(variants):
+        if condition.name == name and condition.applies({name: None}):
+            for absurd in _ABSURD:
+                answer = {name: np.full(shape, absurd)}
+                probe = Evidence(evidence.inputs, answer, evidence.precision, evidence.offsets)
+                if (outcome := condition.test(probe)).state == "broken":
+                    return outcome.region() if outcome.region else None
+    return None
+
+
+def _restated(region: Region, factor: np.ndarray[tuple[int, ...], np.dtype[np.float64]]) -> Region:
+    """In the terms of a convention, whose outputs times the factor are the catalogue's."""
+    if np.all(factor == 1):
+        return region
+
+    def divided(value: object, allowance: object, by: object) -> tuple[object, object]:
+        quotient = np.divide(value, by)
+        return quotient, np.divide(allowance, np.abs(by)) + 4 * np.spacing(np.abs(quotient))
+
+    others = [(at, Option(*divided(*one, factor.flat[at]))) for at, one in region.alternatives]
+    expected, allowance = divided(region.expected, region.allowance, factor)
+    return replace(region, expected=expected, allowance=allowance, alternatives=others)
+
+
+def regions(entry: Judged, offer: Offer, case: Case) -> dict[str, Region | None]:
+    """For each output that applies to the case. None where no element of it is determined."""
+    values, variants = dict(case.values), [entry.variant(name) for name in offer.conventions]
+    for variant in variants:
+        values.update(variant.inputs(values))
+    iterative = entry.is_iterative(case.values)
+    precision = Precision.of(offer.dtype, iterative=iterative, tolerance=offer.tolerance)
+    evidence = Evidence(values, {}, precision, case.offsets)
+
+    def region(output: Variable) -> Region | None:
+        if (shape := _shape(output, values)) is None:
+            return None
+        try:
+            found = _of_output(entry, output.name, shape, evidence, offer.conventions)
+        except Undecided:
+            return None
+        if found is None or not np.isfinite(found.expected + found.allowance).any():
+            return None
+        # A convention restates an output by a factor for each element, which ones reveal.
+        factor = np.ones(shape)
+        for variant in variants:
+            if output.name in variant.outputs:
+                factor = np.asarray(variant.outputs[output.name](factor, values))
+        expected, allowance = found.expected.reshape(shape), found.allowance.reshape(shape)
+        return _restated(replace(found, expected=expected, allowance=allowance), factor)
+
+    with np.errstate(all="ignore"):
+        return {output.name: region(output) for output in applicable(entry.outputs, case.values)}

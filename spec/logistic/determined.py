@@ -1,0 +1,38 @@
+"""A single minimiser determines every output; several, only the queries on which they agree."""
+
+from functools import partial
+
+import numpy as np
+
+from mlcanon.spec.core.conditions import Evidence
+from mlcanon.spec.core.determined import Region, Regions, among, around
+from mlcanon.spec.linear.determined import shared
+from mlcanon.spec.linear.minimisers import parameter_rows
+from mlcanon.spec.logistic.optimality import _allowed, _fit, _scores, _shares
+
+
+def _parameter(name: str, evidence: Evidence) -> Region | None:
+    fit = evidence.once(_fit, 0)
+    minimisers, rows = fit.optimum.minimisers, parameter_rows(name, evidence.inputs["d"])
+    allowed = partial(_allowed, evidence, fit, sizes=minimisers.sizes)
+    return shared(evidence, minimisers, rows, allowed) if minimisers.unique else None
+
+
+def _probabilities(evidence: Evidence) -> Region:
+    scores, allowance = evidence.once(_scores, 0)
+    shares, slack = _shares(scores), evidence.precision.reach + evidence.precision.tolerance
+    moved = np.maximum(*(np.abs(_shares(scores + side * allowance) - shares) for side in (1, -1)))
+    return around(shares, np.where(np.isinf(allowance)[:, None], np.inf, moved + slack))
+
+
+def _labels(evidence: Evidence) -> Region | None:
+    scores, allowance = evidence.once(_scores, 0)
+    return among(np.column_stack([scores <= allowance, scores >= -allowance]))
+
+
+REGIONS: Regions = {
+    ("logistic.fit", "coef"): partial(_parameter, "coef"),
+    ("logistic.fit", "intercept"): partial(_parameter, "intercept"),
+    ("logistic.fit", "probabilities"): _probabilities,
+    ("logistic.fit", "labels"): _labels,
+}
