@@ -5,7 +5,9 @@ import random
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import reduce
+from copy import copy
+from functools import lru_cache, reduce
+from itertools import cycle, tee
 from typing import Any
 
 from flint import arb, arb_mat, ctx
@@ -19,6 +21,8 @@ _RELATIONS = {
     ">": (operator.gt, operator.le),
     ">=": (operator.ge, operator.lt),
 }
+# A trial reads so many random moves before it starts on them again.
+_MOVES = 16_381
 _precision_lock = threading.RLock()
 
 
@@ -51,13 +55,19 @@ class Memo(dict[Any, Any]):
 class Exact:
     """Every result is a ball that holds the true value."""
 
+    # Most sums have two terms, and these save a Python call for each.
+    plus: Callable[[arb, arb], arb] = operator.add
+    minus: Callable[[arb, arb], arb] = operator.sub
+
     def __init__(self) -> None:
         self.branches: list[bool] = []
 
     def load(self, value: Any) -> Any:
-        if isinstance(value, list):
-            return [self.load(item) for item in value]
-        return self.rounded(arb(value))
+        if not isinstance(value, list):
+            return self.rounded(arb(value))
+        if value and not isinstance(value[0], list):
+            return list(map(self.rounded, map(arb, value)))
+        return [self.load(item) for item in value]
 
     def rounded(self, value: arb) -> arb:
         return value
@@ -115,6 +125,13 @@ class Exact:
         return position
 
 
+@lru_cache(maxsize=64)
+def _moves(reach: float, seed: int) -> Iterator[arb]:
+    """Drawn as far as any copy of the iterator reads, and only once."""
+    draw = random.Random(seed).random
+    return tee(arb(reach * (2 * draw() - 1)) for _ in range(_MOVES))[0]
+
+
 class Jostled(Exact):
     """Moves everything that floating point would round by up to `reach` of its size.
 
@@ -123,12 +140,14 @@ class Jostled(Exact):
     """
 
     def __init__(self, reach: float, seed: int, branches: list[bool]) -> None:
-        self._reach = reach
-        self._random = random.Random(seed).random
+        self._move = cycle(copy(_moves(reach, seed))).__next__
         self._frozen = iter(branches)
 
-    def _move(self) -> float:
-        return self._reach * (2 * self._random() - 1)
+    def plus(self, left: arb, right: arb) -> arb:
+        return left + right + (abs(left) + abs(right)) * self._move()
+
+    def minus(self, left: arb, right: arb) -> arb:
+        return left - right + (abs(left) + abs(right)) * self._move()
 
     def rounded(self, value: arb) -> arb:
         return value + value * self._move()

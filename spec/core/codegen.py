@@ -64,6 +64,11 @@ def _name(symbol: Expr) -> str:
     return f"_{symbol.name}"
 
 
+def _negated(product: Expr) -> Expr:
+    """Without its first factor, −1. sympy's own negation may multiply a sum out."""
+    return sympy.Mul(*product.args[1:], evaluate=False)
+
+
 class _Writer:
     def __init__(self) -> None:
         self.tables: dict[tuple[Expr, tuple[Expr, ...]], str] = {}
@@ -171,6 +176,11 @@ class _Writer:
     def fold(self, expression: Expr, scope: Scope) -> str:
         whole = is_whole(expression)
         write = self.code if whole else self.ball
+        if expression.is_Add and len(expression.args) == 2 and not whole:
+            first, second = expression.args
+            if second.is_Mul and second.args[0] == -1:
+                return f"minus({write(first, scope)}, {write(_negated(second), scope)})"
+            return f"plus({write(first, scope)}, {write(second, scope)})"
         if isinstance(expression, nodes.BINDERS):
             loops = []
             for limit in reversed(expression.limits):  # sympy lists the innermost range first
@@ -191,6 +201,7 @@ class _Writer:
             else:
                 above.append(factor)
         code = " * ".join(self.code(factor, scope) for factor in above) or "1"
+        code = f"-{code.removeprefix('(-1) * ')}" if code.startswith("(-1) * ") else code
         if below and all(map(is_whole, above)):
             code = f"arb({code})"
         code += "".join(f" / {self.code(factor, scope)}" for factor in below)
@@ -240,7 +251,7 @@ def compiled(expression: Expr) -> Compiled:
         return _by_word(expression, min((one.word for one in cases), key=str))
     writer = _Writer()
     result = writer.code(expression, frozenset())
-    lines = ["add = R.add"]
+    lines = ["add, plus, minus = R.add, R.plus, R.minus"]
     for symbol in sorted(free(expression), key=str):
         value = f"values[{symbol.name!r}]"
         lines.append(f"{_name(symbol)} = {value if is_whole(symbol) else f'R.load({value})'}")

@@ -1,8 +1,10 @@
 """The oracle: the correctly rounded float64 value of an expression, by ball arithmetic."""
 
+import marshal
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -73,15 +75,11 @@ def _listed(value: Any) -> Any:
 
 
 class Evaluation:
-    """An expression at one input. Raises `Undecided` where it has no value."""
+    """An expression at one input, which `evaluation` shares among all who ask."""
 
-    def __init__(self, expression: Expr, values: Values) -> None:
-        self._run: Compiled
-        if isinstance(expression, Procedure):
-            self._run, names = expression, expression.inputs
-        else:
-            self._run, names = compiled(expression), tuple(one.name for one in free(expression))
-        self._values = {name: _listed(values[name]) for name in names}
+    def __init__(self, run: Compiled, values: Values) -> None:
+        self._run, self._values = run, values
+        self._trials: dict[tuple[float, int], Array] = {}
         for bits in _PRECISIONS:
             last_try = bits == _PRECISIONS[-1]
             arithmetic = Exact()
@@ -93,15 +91,43 @@ class Evaluation:
                     raise
             else:
                 self.value: Array = np.array(result, dtype=np.float64)
+                self.value.flags.writeable = False
                 self._branches = arithmetic.branches
                 return
 
     def jostled(self, reach: float, seed: int) -> Array:
         """The value when all that is rounded moves by up to `reach`, relatively."""
-        with working_at(_PRECISIONS[0]):
-            result = self._run(Jostled(reach, seed, self._branches), self._values)
-        return np.array(_midpoints(result), dtype=np.float64)
+        if (reach, seed) not in self._trials:
+            with working_at(_PRECISIONS[0]):
+                result = self._run(Jostled(reach, seed, self._branches), self._values)
+            self._trials[reach, seed] = np.array(_midpoints(result), dtype=np.float64)
+        return self._trials[reach, seed]
+
+
+@lru_cache(maxsize=4096)
+def _remembered(run: Compiled, values: bytes) -> Evaluation | str:
+    try:
+        return Evaluation(run, marshal.loads(values))
+    except Undecided as reason:  # it took every precision to learn this
+        return str(reason)
+
+
+def evaluation(expression: Expr, values: Values) -> Evaluation:
+    """Raises `Undecided` where the expression has no value.
+
+    Conditions, variants and labels ask for the same values many times, so recent ones are kept.
+    """
+    run: Compiled
+    if isinstance(expression, Procedure):
+        run, names = expression, expression.inputs
+    else:
+        run, names = compiled(expression), tuple(one.name for one in free(expression))
+    # From version 3 on, the bytes depend on reference counts too.
+    found = _remembered(run, marshal.dumps({name: _listed(values[name]) for name in names}, 2))
+    if isinstance(found, str):
+        raise Undecided(found)
+    return found
 
 
 def evaluate(expression: Expr, values: Values) -> Array:
-    return Evaluation(expression, values).value
+    return evaluation(expression, values).value.copy()

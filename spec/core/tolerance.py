@@ -14,7 +14,7 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.oracle import Array, Evaluation, Procedure, Values, evaluate
+from mlcanon.spec.core.oracle import Array, Procedure, Values, evaluate, evaluation
 from mlcanon.spec.core.rewrite import largest_term
 
 # In float32 a fault is only a few hundred units from the truth, so it gets fewer.
@@ -56,7 +56,7 @@ class Expected:
         self, expression: Expr, values: Values, precision: Precision, offsets: Mapping[str, float]
     ) -> None:
         self._expression, self._values, self._offsets = expression, values, offsets
-        self._evaluation = Evaluation(expression, values)
+        self._evaluation = evaluation(expression, values)
         self._reach = precision.reach
         self.value = self._evaluation.value
         self.magnitude = float(np.abs(self.value).max(initial=0))
@@ -68,7 +68,7 @@ class Expected:
 
     def allowances(self) -> Iterator[Array]:
         """Growing lower bounds of the allowance, of which the last is the allowance itself."""
-        for step in range(TRIALS + 1):
+        for step in range(2 * TRIALS + 1):
             if step == len(self._steps):
                 self._steps.append(np.maximum(self._steps[-1], self._floor + self._spread(step)))
             yield self._steps[step]
@@ -82,10 +82,11 @@ class Expected:
         """Whether an answer of 0 would pass although the value is not 0."""
         return bool(self.magnitude > 0 and np.all(np.abs(self.value) <= allowance))
 
-    def _spread(self, seed: int) -> Array:
-        moved = [self._evaluation.jostled(sign * self._reach, seed) for sign in (1, -1)]
+    def _spread(self, step: int) -> Array:
+        """Every second trial is the one before it, mirrored."""
+        moved = self._evaluation.jostled(self._reach if step % 2 else -self._reach, (step + 1) // 2)
         with np.errstate(over="ignore"):
-            spread: Array = np.abs(np.array(moved) - self.value).max(axis=0)
+            spread: Array = np.abs(moved - self.value)
             spread = np.where(np.isnan(spread), np.inf, spread)
             widest = spread.max(initial=0)
             # Where rounding decides the answer, a few trials cannot tell which elements it hits.

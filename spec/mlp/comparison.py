@@ -70,7 +70,7 @@ def follows(
         if (error <= allowance + slack).all():
             swallowed = magnitude > 0 and (np.abs(right) <= allowance).all()
             return OPEN if swallowed and error.any() else HELD
-        if trials and error.max() > _HOPELESS * allowance.max() + slack:
+        if trials > 1 and error.max() > _HOPELESS * allowance.max() + slack:
             break
     if values["activation"] == "relu":
         clearance = rehearse(values, values["steps"]).clearance
