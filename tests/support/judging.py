@@ -1,27 +1,36 @@
 """Runs the suite on a Python function in this process, without the cost of a subprocess."""
 
 import inspect
-from functools import cache
+import random
+from functools import lru_cache
 
 import numpy as np
 
 from mlcanon.conformance.adapter import Unsupported
-from mlcanon.conformance.judging.run import cases_for, run
+from mlcanon.conformance.cases.generate import generate
+from mlcanon.conformance.judging.examination import Examination
+from mlcanon.conformance.judging.run import run
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
+from mlcanon.spec import entries
 
-_cases = cache(cases_for)
+_generate = lru_cache(maxsize=64)(generate)
 
 
-def examine(id, function, *, seed=0, cases=None, keep=None, shrinking=False, hard=True, **options):
-    """The Result for `function`. With `keep`, it returns those outputs alone.
-
-    Without `hard`, the hard cases are left out. Names are given on the ordinary ones.
-    """
+def _offer(id, function, options):
     parameters = inspect.signature(function).parameters
     anything = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
-    offer = Offer(id, inputs=tuple(parameters), any_inputs=anything, **options)
+    return Offer(id, inputs=tuple(parameters), any_inputs=anything, **options)
 
+
+def _cases(offer, seed, number):
+    entry = entries[offer.id]
+    optional = {one.name for one in entry.inputs if one.default}
+    taken = optional if offer.any_inputs else optional.intersection(offer.inputs)
+    return _generate(entry, seed, number, offer.dtype, frozenset(taken))
+
+
+def _asking(offer, function, keep):
     def cast(value):
         if isinstance(value, list):
             return [cast(part) for part in value]
@@ -30,7 +39,7 @@ def examine(id, function, *, seed=0, cases=None, keep=None, shrinking=False, har
         return value.astype(offer.dtype if value.dtype.kind == "f" else value.dtype)  # a copy
 
     def ask(inputs):
-        given = {k: cast(value) for k, value in inputs.items() if anything or k in parameters}
+        given = {k: cast(v) for k, v in inputs.items() if offer.any_inputs or k in offer.inputs}
         try:
             with np.errstate(all="ignore"):
                 answer = function(**given)
@@ -39,11 +48,40 @@ def examine(id, function, *, seed=0, cases=None, keep=None, shrinking=False, har
         except Exception as error:
             return Reply("raised", message=f"{type(error).__name__}: {error}")
         if keep is not None:
-            answer = {name: value for name, value in answer.items() if name in keep}
+            kept = keep(list(answer)) if callable(keep) else keep
+            answer = {name: value for name, value in answer.items() if name in kept}
         return Reply("answer", from_json(to_json(answer)))
 
-    chosen = [case for case in _cases(offer, seed, cases) if hard or not case.input_class.hard]
-    return run(offer, ask, chosen, shrinking=shrinking)
+    return ask
+
+
+def examine(
+    id, function, *, seed=0, cases=None, keep=None, shrinking=False, hard=True, share=1, **options
+):
+    """The Result for `function`. With `keep`, it returns those outputs alone.
+
+    `keep` may be a function of the outputs' names. Without `hard`, the hard cases are left out:
+    mistakes and conventions are named on the ordinary ones. `share` takes a sample of the cases.
+    """
+    offer, draw = _offer(id, function, options), random.Random(seed).random
+    chosen = [
+        case
+        for case in _cases(offer, seed, cases)
+        if (hard or not case.input_class.hard) and draw() < share
+    ]
+    return run(offer, _asking(offer, function, keep), chosen, shrinking=shrinking)
+
+
+def until_it_fails(id, function, *, seed=0, keep=None, strict=False, **options):
+    """The Result of a default run, up to the first case that is sure to fail it."""
+    offer = _offer(id, function, options)
+    exam, ask = Examination(offer), _asking(offer, function, keep)
+    for case in _cases(offer, seed, None):
+        exam.add(case, ask(case.inputs))
+        failures = exam.trials[-1].assessment.failures.values()
+        if any(strict or failure.verdict != "imprecise" for failure in failures):
+            break
+    return exam.result([exam.finding(witness) for witness in exam.witnesses()])
 
 
 def checks(result):

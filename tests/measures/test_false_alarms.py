@@ -1,0 +1,47 @@
+"""Sound code never fails. `nox -s false_alarms` runs every case of 100 seeds, and CI a sample."""
+
+import random
+
+import pytest
+
+from mlcanon.spec import Problem, entries
+from mlcanon.spec.core.registry import families
+from support.candidate import Sound, candidates, label
+from support.judging import examine
+
+SOUND = candidates(Sound)
+
+
+def any_subset(seed):
+    """On half the cases the whole answer, and on the others some of its outputs."""
+    draw = random.Random(seed)
+
+    def keep(names):
+        whole = draw.random() < 0.5 or not names
+        return names if whole else draw.sample(names, draw.randint(1, len(names)))
+
+    return keep
+
+
+@pytest.mark.parametrize("sound", SOUND, ids=label)
+def test_sound_code_passes(sound, seed, pytestconfig):
+    result = examine(
+        sound.id,
+        sound.function,
+        seed=seed,
+        dtype="float32" if seed % 2 else "float64",
+        keep=any_subset(seed) if isinstance(entries[sound.id], Problem) else None,
+        **({} if pytestconfig.getoption("seeds") else {"share": 0.25}),
+        **sound.options,
+    )
+    assert result.findings == ()
+    assert result.verdict == "pass"
+    # Code that turns down what is hard would pass too easily.
+    assert result.declined + result.refused <= result.cases // 10
+
+
+def test_every_problem_and_a_formula_of_every_family_has_sound_code():
+    ids = {sound.id for sound in SOUND}
+    problems = {id for id, entry in entries.items() if isinstance(entry, Problem)}
+    assert problems <= ids
+    assert {id.partition(".")[0] for id in ids - problems} == set(families())
