@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.answers import Malformed, read
+from mlcanon.conformance.judging.answers import Malformed, excerpt, read
 from mlcanon.conformance.report import SEVERITY, Verdict
 from mlcanon.conformance.transport.protocol import Reply
 from mlcanon.spec.core.arithmetic import Undecided
@@ -85,7 +85,7 @@ def assess(
     except Malformed as error:
         check = _NO_ANSWER.get(reply.kind, "answer")
         verdict: Verdict = severe if hard and check == "answer" else "error"
-        result.fail(check, Failure(verdict, reply.answer, note=str(error)))
+        result.fail(check, Failure(verdict, excerpt(reply.answer), note=str(error)))
         return result
 
     result.returned = set(answer)

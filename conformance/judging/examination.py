@@ -134,7 +134,10 @@ class Examination:
         return assess(self.entry, case, reply, precision, variants, only)
 
     def add(self, case: Case, reply: Reply) -> None:
-        self.trials.append(Trial(case, reply, self._assess(case, reply, self.offer.conventions)))
+        assessment = self._assess(case, reply, self.offer.conventions)
+        if reply.kind == "answer" and (malformed := assessment.failures.get("answer")):
+            reply = Reply("malformed", malformed.got, malformed.note)  # the whole may be huge
+        self.trials.append(Trial(case, reply, assessment))
 
     def failure(
         self, check: str, case: Case, reply: Reply, variants: tuple[str, ...] | None = None

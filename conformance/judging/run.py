@@ -12,7 +12,7 @@ from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.spec.core.oracle import Values
 
 # Each of these costs a restart, and a hang the timeout too. After so many, an entry is given up.
-_PATIENCE = {"hung": 2, "crashed": 6}
+_PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
 # Questions spent on shrinking: for each finding that is shown in full, and for all other
 # new ones together.
 _FOR_EACH, _FOR_THE_REST, _FOR_A_CRASH = 250, 400, 6
@@ -72,6 +72,15 @@ def _remark(exam: Examination, ask: _Questioner, witness: Witness) -> str:
     return f"The same data passes without the offset. {case.input_class.hint}"
 
 
+def _budget(witness: Witness, finding: Finding, leads: bool, spare: int) -> int:
+    """The questions to spend on shrinking. A finding that `leads` its group is shown in full."""
+    if witness.check in ("crash", "hang"):
+        return _FOR_A_CRASH if leads and witness.check == "crash" else 0
+    if leads:
+        return _FOR_EACH
+    return 0 if finding.known else min(spare, _FOR_EACH)
+
+
 def cases_for(offer: Offer, seed: int, number: int | None) -> list[Case]:
     entry = entry_for(offer)
     taken = [variable.name for variable in entry.inputs] if offer.any_inputs else offer.inputs
@@ -101,10 +110,8 @@ def run(
         if witness.tallied:
             continue
         leads = findings[position] in leading
-        budget = _FOR_EACH if leads else 0 if findings[position].known else min(spare, _FOR_EACH)
-        if witness.check in ("crash", "hang"):
-            budget = _FOR_A_CRASH if leads and witness.check == "crash" else 0
-        witness, asked = _shrunk(exam, question, witness, budget if shrinking else 0)
+        budget = _budget(witness, findings[position], leads, spare) if shrinking else 0
+        witness, asked = _shrunk(exam, question, witness, budget)
         spare -= 0 if leads else asked
         hard_only = witness.check not in ordinary and witness.failure.verdict != "error"
         remark = _remark(exam, question, witness) if hard_only else ""
