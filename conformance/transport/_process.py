@@ -50,7 +50,10 @@ class Process:
         self._control, self._child = _launch(command)
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._incoming: queue.Queue[bytes] = queue.Queue(_QUEUED_CHUNKS)
-        self._lines: deque[bytes] = deque()
+        self._lines: deque[tuple[int, bytes]] = deque()
+        self._lines_split = self._lines_before = self._current = 0
+        self._output_bytes = 0
+        self._ended_in_a_line = False
         self._unfinished = bytearray()
         self._last_output = b""
         self._output_ended = False
@@ -74,18 +77,23 @@ class Process:
     def send(self, line: bytes) -> None:
         self._outgoing.put(line)
 
+    def close_input(self) -> None:
+        self._outgoing.put(None)
+
     def lines(self, timeout: float) -> Iterator[bytes]:
         """Yield each line that may hold a message, until one of this module's exceptions."""
         deadline = time.monotonic() + timeout
-        errors_before, written = self._error_bytes, 0
+        errors_before, self._output_bytes = self._error_bytes, 0
         self._last_output = b""
+        self._lines_before = self._current
         expired = False
         while True:
             while self._lines:
-                yield self._lines.popleft()
+                self._current, line = self._lines.popleft()
+                yield line
             if self._output_ended or self._stopping.is_set():
                 raise Ended
-            if written + self._error_bytes - errors_before > MAX_OUTPUT_BYTES:
+            if self._output_bytes + self._error_bytes - errors_before > MAX_OUTPUT_BYTES:
                 raise Flooded
             if expired:
                 raise TimedOut
@@ -94,12 +102,14 @@ class Process:
             expired = remaining <= 0
             with contextlib.suppress(queue.Empty):
                 chunk = self._incoming.get(timeout=min(max(remaining, 0), _POLL_SECONDS))
-                written += len(chunk)
+                self._output_bytes += len(chunk)
                 self._output_ended = not chunk
+                self._ended_in_a_line = not chunk and bool(self._unfinished.strip())
                 self._split(chunk or b"\n")
 
     def _split(self, chunk: bytes) -> None:
         if len(self._unfinished) + len(chunk.partition(b"\n")[0]) > MAX_LINE_BYTES:
+            self._current = self._lines_split + 1
             raise LineTooLong
         head, newline, rest = chunk.rpartition(b"\n")
         if newline:
@@ -108,7 +118,9 @@ class Process:
             self._last_output = whole.rstrip() or self._last_output
             # Looking at each line of a flood would take minutes.
             if b"{" in whole:
-                self._lines.extend(line for line in whole.split(b"\n") if b"{" in line)
+                numbered = enumerate(whole.split(b"\n"), self._lines_split + 1)
+                self._lines.extend(pair for pair in numbered if b"{" in pair[1])
+            self._lines_split += whole.count(b"\n") + 1
         self._unfinished += rest
 
     def stop(self, *, patient: bool = False) -> None:
@@ -117,7 +129,7 @@ class Process:
             if self._child.returncode is not None and self._stopping.is_set():
                 return
             self._stopping.set()
-            self._outgoing.put(None)
+            self.close_input()
             try:
                 if patient:
                     with contextlib.suppress(subprocess.TimeoutExpired):
@@ -168,6 +180,26 @@ class Process:
     @property
     def error_tail(self) -> str:
         return self._error_tail.decode(errors="replace").strip()
+
+    @property
+    def line_number(self) -> int:
+        """Of the line last yielded or refused, counted from the one after the last message."""
+        return self._current - self._lines_before
+
+    @property
+    def output_bytes(self) -> int:
+        """What has come on standard output since `lines` was called."""
+        return self._output_bytes
+
+    @property
+    def ended_in_a_line(self) -> bool:
+        """Whether standard output has closed without a last newline."""
+        return self._ended_in_a_line
+
+    @property
+    def unfinished(self) -> bytes:
+        """What has come since the last newline."""
+        return bytes(self._unfinished)
 
     @property
     def last_line(self) -> str:

@@ -4,22 +4,17 @@ from __future__ import annotations
 
 import math
 import numbers
+import re
 import sys
 from collections.abc import Mapping
 
 from .limits import MAX_DEPTH, MAX_TEXT_CHARACTERS
 
-_SPELLINGS = {
-    "nan": math.nan,
-    "-nan": math.nan,
-    "na": math.nan,
-    "inf": math.inf,
-    "+inf": math.inf,
-    "-inf": -math.inf,
-    "infinity": math.inf,
-    "+infinity": math.inf,
-    "-infinity": -math.inf,
-}
+# As JavaScript, Python, R, Go, .NET and the C libraries print them, old Windows ones included.
+_INFINITY = r"infinity|inf|∞|1\.#inf0*"
+_NAN = r"nan(?:\(\w{0,20}\))?|na|1\.#(?:ind|[qs]nan)0*"
+NOT_FINITE = rf"[-+]?(?:{_INFINITY}|{_NAN})"
+_SPELLING = re.compile(rf"([-+]?)(?:({_INFINITY})|{_NAN})", re.IGNORECASE)
 
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} deep"
 TOO_LARGE = "it holds an integer beyond the range of float64"
@@ -111,15 +106,25 @@ def _plain(item: object) -> object:
 
 
 def from_json(data: object, depth: int = 0) -> object:
-    """Turn each spelling of a non-finite number into a float. Other text stays text."""
+    """Turn each spelling of a non-finite number into a float, and a typed array into a list.
+
+    Other text stays text.
+    """
     if depth > MAX_DEPTH:
         raise BadValue(TOO_DEEP)
+    # JavaScript writes a typed array as {"0": ..., "1": ...}.
+    if isinstance(data, dict) and data and all(str(i) in data for i in range(len(data))):
+        data = [data[str(i)] for i in range(len(data))]
     if isinstance(data, list):
         return [from_json(part, depth + 1) for part in data]
     if isinstance(data, dict):
-        return {_encodable(key): from_json(part, depth + 1) for key, part in data.items()}
+        return {clip(key): from_json(part, depth + 1) for key, part in data.items()}
     if isinstance(data, str):
-        return _SPELLINGS.get(data.lower(), _encodable(data))
+        # R's format pads its numbers to one width.
+        spelling = _SPELLING.fullmatch(data.strip(" "))
+        if spelling is None:
+            return clip(data)
+        return float(spelling.group(1) + "inf") if spelling.group(2) else math.nan
     return data
 
 

@@ -17,7 +17,10 @@ from mlcanon.conformance.transport.limits import PROTOCOL
 __all__ = ["Handshake", "Offer", "Reply", "to_json"]
 
 _Dtype: TypeAlias = Literal["float64", "float32"]
-_Kind: TypeAlias = Literal["answer", "declined", "raised", "malformed", "crashed", "hung"]
+# The last three cost a restart. After a garbled reply, the target may be out of step.
+_Kind: TypeAlias = Literal[
+    "answer", "declined", "raised", "malformed", "garbled", "crashed", "hung"
+]
 
 _REFUSALS: dict[str, _Kind] = {
     "unsupported": "declined",
@@ -173,26 +176,37 @@ def read_reply(line: bytes, number: int) -> Reply | None:
             # An echo of the request, or a log record, is no reply.
             if "inputs" in message or not _is_number(given):
                 continue
-            raise Unreadable('it has none of "answer", "unsupported" and "error"')
+            raise Unreadable(
+                'it has none of "answer", "unsupported" and "error", but only '
+                f"{_brief.repr(list(message))}. JavaScript leaves out a field that is undefined"
+            )
         if given is None:
             raise Unreadable('it lacks the "request" number')
-        if not _is_number(given) or given != number:
-            raise Unreadable(f"it has the number {_brief.repr(given)}, not that of the request")
+        if not _is_number(given):
+            raise Unreadable(f'its "request" is {_brief.repr(given)}, which is not a number')
+        if given != number:
+            raise Unreadable(
+                f"it has the number {given}, and the request has {number}. "
+                "Send one reply to each request, and copy its number"
+            )
         return _reply(message)
     return None
 
 
 def _reply(message: Message) -> Reply:
     # A target that writes a whole struct leaves its unused fields null or empty.
-    refusals = [key for key in _REFUSALS if message.get(key)]
-    if refusals and message.get("answer") is not None:
+    refusals = [key for key in _REFUSALS if _scalar(message.get(key))]
+    if refusals and _scalar(message.get("answer")) is not None:
         return Reply("malformed", message=f'the reply has both "answer" and "{refusals[0]}"')
     if not refusals and "answer" in message:
         try:
             return Reply("answer", from_json(message["answer"]))
         except BadValue as error:
             return Reply("malformed", message=f"the answer cannot be read: {error}")
-    key = (refusals or [key for key in _REFUSALS if key in message])[0]
+    present = [key for key in _REFUSALS if key in message]
+    key = (refusals or [key for key in present if message[key] is not None] or present)[0]
+    if key == "error" and message[key] == {}:
+        return Reply("raised", message="{}, as JavaScript writes any Error: send its message")
     return Reply(_REFUSALS[key], message=_text(message[key]))
 
 

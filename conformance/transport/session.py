@@ -12,10 +12,9 @@ from types import TracebackType
 from typing import Self, TypeVar
 
 from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.transport._framing import Unreadable
-from mlcanon.conformance.transport._process import Ended, Flooded, LineTooLong, Process, TimedOut
-from mlcanon.conformance.transport._values import clip
-from mlcanon.conformance.transport.limits import MAX_LINE_BYTES, MAX_OUTPUT_BYTES, START_SECONDS
+from mlcanon.conformance.transport._failures import FAILURES, explain
+from mlcanon.conformance.transport._process import Process
+from mlcanon.conformance.transport.limits import START_SECONDS
 from mlcanon.conformance.transport.protocol import (
     Handshake,
     Offer,
@@ -29,7 +28,6 @@ __all__ = ["Session", "python_command"]
 
 _T = TypeVar("_T")
 _WORKER = str(Path(__file__).resolve().with_name("worker.py"))
-_QUOTED_CHARACTERS = 200
 
 
 def python_command(adapter: Path, python: str | None = None) -> list[str]:
@@ -160,36 +158,16 @@ class Session:
             while (message := read(next(lines))) is None:
                 pass
         except BaseException as error:
-            self._process = None
-            process.stop(patient=isinstance(error, Ended))
-            if isinstance(error, Ended | TimedOut | Flooded | LineTooLong | Unreadable):
-                raise _NoMessage(self._explain(error, process, what, seconds)) from None
-            raise
+            try:
+                if not isinstance(error, FAILURES):
+                    raise
+                ours = _WORKER in self._command
+                reply = explain(error, process, what, seconds, read, flushes=ours)
+                raise _NoMessage(reply) from None
+            finally:
+                process.stop()
+                self._process = None
         return message
-
-    def _explain(self, error: Exception, process: Process, what: str, seconds: float) -> Reply:
-        if isinstance(error, Unreadable):
-            return Reply("malformed", message=f"the {what} cannot be read: {clip(str(error))}")
-        if isinstance(error, LineTooLong):
-            problem = f"the target wrote a line of more than {MAX_LINE_BYTES >> 20} MiB"
-            return Reply("malformed", message=f"{problem} in place of a {what}")
-        if isinstance(error, Flooded):
-            problem = f"the target wrote more than {MAX_OUTPUT_BYTES >> 20} MiB and no {what}"
-            return Reply("hung", message=problem)
-
-        evidence = ""
-        if process.last_line:
-            quoted = clip(process.last_line, _QUOTED_CHARACTERS)
-            evidence += f"\nIts last output, which is no {what}: {quoted}"
-        if process.error_tail:
-            evidence += f"\nIts standard error ends with:\n{process.error_tail}"
-        if isinstance(error, Ended):
-            problem = f"the target {process.ending} before its {what}"
-            return Reply("crashed", message=problem + evidence)
-        problem = f"the target sent no {what} within {seconds:g} s: raise --timeout if it is slow"
-        if _WORKER not in self._command:
-            problem += ". It must flush its output after each message, which is one whole line"
-        return Reply("hung", message=problem + evidence)
 
 
 def _seconds(timeout: float) -> float:

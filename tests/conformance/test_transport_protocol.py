@@ -123,6 +123,8 @@ def test_answers_are_read_leniently(text, answer):
         b'\xef\xbb\xbf{"request": 1, "answer": 2}\r',
         b'\xff\xfe \x1b[1m 50% {"half {x} {"answer": 2, "request": 1} done',
         b'{"level": "info"}{"request": [1], "answer": 2}',
+        b'{"request": [1], "answer": 2, "error": [""], "unsupported": [null], "malformed": {}}',
+        b'{"loss": nan} {"request": 1, "answer": 2, "a field of a later version": inf}',
         b'{"request": 1.0, "answer": 2, "error": "", "unsupported": null}',
     ],
 )
@@ -151,6 +153,8 @@ def test_other_lines_are_ignored(line):
         ({"unsupported": "why"}, "declined", "why"),
         ({"unsupported": ""}, "declined", ""),
         ({"error": ["what"], "answer": None}, "raised", "what"),
+        ({"error": ["what"], "answer": {}, "unsupported": [""]}, "raised", "what"),
+        ({"unsupported": None, "error": ""}, "raised", ""),
         ({"error": "what", "answer": 0}, "malformed", 'the reply has both "answer" and "error"'),
     ],
 )
@@ -162,14 +166,17 @@ def test_refusals(fields, kind, message):
 
 UNREADABLE = {
     "number 2": '{"request": 2, "answer": 0}',
-    "number True": '{"request": true, "answer": 0}',
+    "is True, which is not a number": '{"request": true, "answer": 0}',
     "lacks the": '{"answer": 0}',
     "has none of": '{"request": 1, "result": 0}',
-    "not one line of JSON": '{"request": 1, "answer": [1, 2,]}',
-    "nested more than": '{"request": 1, "answer": ' + "[" * 10**6,
+    "not JSON at column 29": '{"request": 1, "answer": [1 2]}',
+    "column 38, near '.*nan, -inf 2": '{"request": 1, "answer": [ nan, -inf 2]}',
+    "ends inside the message": '{"request": 1, "answer": [1, 2',
+    "more than 50,000 values": '{"request": 1, "answer": [' + "[]," * 10**6 + "0]}",
+    "nested more than": '{"request": 1, "answer": ' + "[" * 45_000,
     "integer beyond": '{"request": 1, "answer": ' + "9" * 10**6 + "}",
     "range of float64": '{"request": 1, "answer": ' + "9" * 309 + "}",
-    "Expecting": '{"answer" ' * 10**5,
+    "Expecting": '{"answer" ' * 10**4,
 }
 
 

@@ -1,7 +1,6 @@
 """Sessions with targets that speak the protocol themselves, well or badly."""
 
 import re
-import shutil
 import tracemalloc
 from pathlib import Path
 
@@ -32,7 +31,7 @@ def obedient():
         yield session
 
 
-@pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")
+@pytest.mark.languages
 def test_the_example_in_the_docs():
     page = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
     (source,) = re.findall(r"```js\n(.*?)```", page, re.DOTALL)
@@ -56,8 +55,8 @@ def test_noise_is_no_failure(obedient, code):
         ("sys.exit('last words')", "crashed", "code 1 before its reply.*last words"),
         ("os.kill(os.getpid(), 9)", "crashed", "SIGKILL"),
         ("os.close(1); sys.stdin.read()", "crashed", "before its reply"),
-        ("send(request=n + 1, answer=0)", "malformed", "has the number"),
-        ("while True: write('x' * 10**5)", "malformed", "a line of more than 8 MiB"),
+        ("send(request=n + 1, answer=0)", "garbled", "has the number"),
+        ("while True: write('x' * 10**5)", "garbled", "a line of more than 8 MiB"),
         ("while True: write('y\\n' * 10**5)", "hung", "more than 64 MiB"),
         ("while True: os.write(2, b'y' * 10**5)", "hung", "more than 64 MiB"),
     ],

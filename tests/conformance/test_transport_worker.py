@@ -71,7 +71,7 @@ def test_arrays_arrive_fresh_and_typed_and_installed_mlcanon_stays_importable(tm
     with adapter_session(tmp_path, source, python=sys.executable) as session:
         for _ in range(2):
             assert ask(session, "f", **inputs).answer == {"X": [[2, np.inf]], "kinds": kinds}
-        assert "more than 250,000 values" in ask(session, "vast").message
+        assert "more than 50,000 values" in ask(session, "vast").message
 
 
 def test_without_numpy_arrays_are_lists(tmp_path):
@@ -122,7 +122,7 @@ def evaluate(tmp_path_factory):
         ("{'a': 1j}", "malformed", "type complex"),
         ("object()", "malformed", "type object"),
         ("cycle()", "malformed", "nested more than"),
-        ("[[0] * 10**5] * 10**5", "malformed", "more than 250,000 values"),
+        ("[[0] * 10**5] * 10**5", "malformed", "more than 50,000 values"),
         ("10**5000", "malformed", "integer beyond"),
         ("sys.exit('gave up')", "crashed", "gave up"),
         ("threading.Timer(600, int).start(), sys.exit()", "crashed", "exited with code 0"),

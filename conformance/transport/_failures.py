@@ -1,0 +1,93 @@
+"""Says why a target gave no usable message, from what it wrote and how it ended."""
+
+import contextlib
+from collections.abc import Callable
+from typing import TypeAlias
+
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.transport._framing import Unreadable, near_miss
+from mlcanon.conformance.transport._process import Ended, Flooded, LineTooLong, Process, TimedOut
+from mlcanon.conformance.transport._values import clip
+from mlcanon.conformance.transport.limits import MAX_LINE_BYTES, MAX_OUTPUT_BYTES
+from mlcanon.conformance.transport.protocol import Reply
+
+FAILURES = (Ended, Flooded, LineTooLong, TimedOut, Unreadable)
+
+_Read: TypeAlias = Callable[[bytes], object]
+
+_QUOTED_CHARACTERS = 200
+_PIPE_BYTES = 2**16
+_FLUSH_SECONDS = 0.5
+
+
+def explain(
+    error: Exception, process: Process, what: str, seconds: float, read: _Read, *, flushes: bool
+) -> Reply:
+    """Stop the process, and explain. `flushes` says that the target is known to write in time."""
+    # A line that the target's end has cut short is the lesser half of the news.
+    if isinstance(error, Ended) or (isinstance(error, Unreadable) and process.ended_in_a_line):
+        process.stop(patient=True)
+        if isinstance(error, Ended) or process.last_line.rstrip()[-1:] != "}":
+            return Reply("crashed", message=_ending(process, what))
+    if isinstance(error, TimedOut):
+        last, advice = process.last_line, "raise --timeout if it is slow"
+        if _holds_message(process.unfinished, read):
+            last, advice = "", f"its {what} lacks the newline that ends it"
+        elif not flushes:
+            advice = _flush_advice(process, read)
+        process.stop()
+        problem = f"the target sent no {what} within {seconds:g} s: {advice}"
+        return Reply("hung", message=problem + _evidence(process, what, last))
+    process.stop()
+    if isinstance(error, Flooded):
+        problem = f"the target wrote more than {MAX_OUTPUT_BYTES >> 20} MiB and no {what}"
+        return Reply("hung", message=problem + _evidence(process, what, process.last_line))
+    place = f"line {process.line_number:,} of the output"
+    place += " for this request" if what == "reply" else ""
+    if isinstance(error, LineTooLong):
+        problem = f"the target wrote a line of more than {MAX_LINE_BYTES >> 20} MiB"
+        return Reply("garbled", message=f"{problem} in place of a {what}, on {place}")
+    return Reply("garbled", message=f"the {what} on {place} cannot be read: {clip(str(error))}")
+
+
+def _ending(process: Process, what: str) -> str:
+    problem = f"the target {process.ending} before its {what}"
+    if process.ended_in_a_line:
+        problem += f". Its output stops inside a line, after {process.output_bytes:,} bytes"
+    if process.output_bytes >= _PIPE_BYTES and process.ending.startswith("exited"):
+        problem += (
+            f". In Node, process.exit drops what a pipe of {_PIPE_BYTES:,} bytes has not taken: "
+            "let the program end by itself"
+        )
+    return problem + _evidence(process, what, process.last_line)
+
+
+def _flush_advice(process: Process, read: _Read) -> str:
+    """Tell a missing flush from slowness. Most programs flush when their input ends."""
+    process.close_input()
+    with contextlib.suppress(*FAILURES):
+        if any(_holds_message(line, read) for line in process.lines(_FLUSH_SECONDS)):
+            return (
+                "it came as soon as the input was closed. Read one line at a time, "
+                "and flush the output after each message"
+            )
+    return (
+        "raise --timeout if it is slow. "
+        "It must flush its output after each message, which is one whole line"
+    )
+
+
+def _holds_message(line: bytes, read: _Read) -> bool:
+    with contextlib.suppress(Unreadable, UsageError):
+        return read(line) is not None
+    return False
+
+
+def _evidence(process: Process, what: str, last_line: str) -> str:
+    lines = []
+    if last_line:
+        lines.append(f"Its last output, which is no {what}: {clip(last_line, _QUOTED_CHARACTERS)}")
+        lines.append(near_miss(clip(last_line)))
+    if process.error_tail:
+        lines.append(f"Its standard error ends with:\n{process.error_tail}")
+    return "".join(f"\n{line}" for line in lines if line)
