@@ -1,0 +1,147 @@
+"""The unmutated run of a family: its cases, their answers, and the code that each one reaches."""
+
+import hashlib
+import os
+import pickle
+import re
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.mutation import asking
+from benchmarks.mutation.probes import Probes
+from benchmarks.mutation.source import Modules, Place, folder, imported_by
+from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.judging.assess import Assessment, Failure
+from mlcanon.conformance.judging.examination import Examination
+from mlcanon.conformance.judging.run import cases_for
+from mlcanon.spec import entries
+from mlcanon.spec.core.oracle import Values
+
+_KEPT_FOR_A_FAMILY = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One default case, and what the unmutated reference made of it."""
+
+    id: str
+    input_class: str
+    inputs: Values
+    values: Values
+    offsets: Mapping[str, float]
+    request: bytes
+    answer: str
+    assessment: Assessment
+    seconds: float
+    seconds_to_judge: float
+
+    @property
+    def case(self) -> Case:
+        return Case(CLASSES[self.input_class], self.inputs, self.values, self.offsets)
+
+
+@dataclass(frozen=True)
+class Trace:
+    runs: tuple[Run, ...]
+    passes: Mapping[Place, int]
+    """Bit i is set if run i passes the place."""
+    failing: tuple[str, ...]
+    """The ids that fail unmutated, with which no mutant can be judged."""
+    seconds: float
+
+    def reaching(self, places: Iterable[Place]) -> list[Run]:
+        bits = 0
+        for place in places:
+            bits |= self.passes.get(place, 0)
+        return [run for at, run in enumerate(self.runs) if bits >> at & 1] if bits else []
+
+
+def fails(exam: Examination) -> bool:
+    """Whether `mlcanon check` would exit with 1, without `--strict`."""
+    return exam.result([exam.finding(witness) for witness in exam.witnesses()]).fails()
+
+
+def _plain(assessment: Assessment) -> Assessment:
+    """Without the values that a report would show, which may not pickle."""
+    failures = {check: Failure(one.verdict) for check, one in assessment.failures.items()}
+    tallied = {check: one and Failure(one.verdict) for check, one in assessment.tallied.items()}
+    return replace(assessment, failures=failures, tallied=tallied)
+
+
+def record(modules: Modules, family: str) -> Trace:
+    """Replaces the reference in this process, so it belongs in a fork."""
+    began, probes = time.process_time(), Probes(modules)
+    runs: list[Run] = []
+    passes: dict[Place, int] = defaultdict(int)
+    failing = []
+    for id in [id for id in entries if id.startswith(f"{family}.") and entries[id].kind != "law"]:
+        exam = Examination(asking.offer(id))
+        for number, case in enumerate(cases_for(exam.offer, 0, None)):
+            request = asking.request(id, case.inputs)
+            if number == 0:  # so that no case is timed with the imports
+                asking.ask(request)
+            start = time.process_time()
+            answer = asking.ask(request)
+            answered = time.process_time()
+            exam.add(case, asking.reply(answer))
+            times = answered - start, time.process_time() - answered
+            for place in probes.take():
+                passes[place] |= 1 << len(runs)
+            given = case.input_class.name, case.inputs, case.values, case.offsets
+            runs.append(
+                Run(id, *given, request, answer, _plain(exam.trials[-1].assessment), *times)
+            )
+        if fails(exam):
+            failing.append(id)
+    return Trace(tuple(runs), dict(passes), tuple(failing), time.process_time() - began)
+
+
+def _spec_files(family: str) -> list[Path]:
+    root, parts, files = folder("mlcanon.spec"), [family, "core"], []
+    for part in parts:
+        for file in sorted(set((root / part).rglob("*.py")) - {root / part / "laws.py"}):
+            files.append(file)
+            named = re.findall(r"mlcanon\.spec(?:\.| import )(\w+)", file.read_text("utf-8"))
+            parts += sorted(set(named) - set(parts))
+    return files
+
+
+def path(cache: Path, modules: Modules, family: str) -> Path:
+    """Named by everything that the trace depends on."""
+    suite, here = folder("mlcanon.conformance"), Path(__file__).parent
+    files = [
+        *_spec_files(family),
+        *sorted([*suite.glob("cases/*.py"), *suite.glob("judging/*.py")]),
+        *(suite / "transport" / name for name in ("_serving.py", "_values.py", "protocol.py")),
+        suite / "targets" / "reference_adapter.py",
+        *(here / f"{name}.py" for name in ("asking", "loading", "native", "probes", "tracing")),
+    ]
+    texts = [file.read_text("utf-8") for file in files]
+    texts += [modules[name].text for name in sorted(imported_by(modules, family))]
+    texts += [sys.version, *map(version, ("numpy", "scipy", "sympy", "python-flint"))]
+    return cache / f"{family}-{hashlib.sha256(repr(texts).encode()).hexdigest()[:20]}.pickle"
+
+
+def load(file: Path) -> Trace | None:
+    try:
+        trace: Trace = pickle.loads(file.read_bytes())
+    except FileNotFoundError:
+        return None
+    return trace
+
+
+def store(file: Path, trace: Trace) -> None:
+    """Whole or not at all, since several runs may share the folder."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_suffix(f".{os.getpid()}")
+    partial.write_bytes(pickle.dumps(trace))
+    partial.replace(file)
+    siblings = file.parent.glob(f"{file.name.partition('-')[0]}-*.pickle")
+    for old in sorted(siblings, key=os.path.getmtime)[:-_KEPT_FOR_A_FAMILY]:
+        old.unlink(missing_ok=True)
