@@ -110,6 +110,11 @@ _ALL = [
         sizes={"n": (18, 24), "d": (1, 2), "K": (2, 2)},
         shape=edits.blur,
     ),
+    _with(
+        "checkerboard",
+        "targets that no single feature predicts",
+        sizes={"n": (4, 4), "d": (2, 2), "K": (2, 2)},
+    ),
     InputClass("constant_column", "a constant column", _table, shape=edits.constant_column),
     InputClass("collinear", "collinear columns", _table, shape=edits.collinear),
     InputClass(
@@ -191,6 +196,13 @@ _ALL = [
         move=edits.scale("features", 1),
         ladder={"float64": (30, -30, 28), "float32": (8, -8, 6)},
         hint="Look for a product that underflows or overflows: add logarithms instead.",
+    ),
+    _with(
+        "adjacent_floats",
+        "feature values that are neighbouring floats",
+        hard=True,
+        ladder={"float64": (52,), "float32": (23,)},
+        hint="Look for a midpoint that rounds to the larger value, or a cast to a narrower type.",
     ),
     _with(
         "domain_edge",

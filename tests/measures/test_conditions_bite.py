@@ -21,8 +21,7 @@ def test_a_slightly_wrong_output_is_rejected(id, name):
     keep = [name, *sound.company.get(name, ())]
     spoilt = changed(sound.function, **{name: sound.slips.get(name, slightly_wrong)})
     result = until_it_fails(id, spoilt, keep=keep, strict=True, **sound.options)
-    assert result.findings
-    assert {one.verdict for one in result.findings} <= {"imprecise", "convention", "wrong"}
+    assert result.verdict in {"imprecise", "convention", "wrong"}
 
     # It is the slip that fails, and not the lack of the other outputs.
     right = examine(id, sound.function, keep=keep, cases=result.cases, **sound.options)
