@@ -1,0 +1,81 @@
+"""The examples in R and C: their baselines hold, and their conventions are found by name."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from mlcanon.conformance import check
+
+EXAMPLES = Path(__file__).parents[2] / "conformance" / "examples"
+
+# Relays a target's output, less one convention in the handshake.
+UNDECLARE = """
+import json, subprocess, sys
+run, convention, label = sys.argv[1:]
+for line in subprocess.Popen([run], stdout=subprocess.PIPE, text=True).stdout:
+    if '"implements"' in line:
+        handshake = json.loads(line)
+        offers = [offer for offer in handshake["implements"] if offer["label"] == label]
+        for offer in offers:
+            offer["conventions"] = [name for name in offer["conventions"] if name != convention]
+        line = json.dumps({**handshake, "implements": offers}) + "\\n"
+    print(line, end="", flush=True)
+"""
+
+
+def checked(mlcanon, name):
+    folder = EXAMPLES / name
+    run, _ = mlcanon.results("--baseline", folder / "baseline.json", "--", folder / "run")
+    assert run.code == 0, run.out + run.err
+    return json.loads(Path("report.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["r", "libsvm"])
+def test_every_known_finding_has_a_reason(name):
+    findings = json.loads((EXAMPLES / name / "baseline.json").read_bytes())["findings"]
+    assert findings
+    assert all(finding["reason"] for finding in findings)
+
+
+@pytest.mark.languages
+def test_r_has_no_news_and_its_sound_packages_pass_on_ordinary_inputs(mlcanon):
+    report = checked(mlcanon, "r")
+    for package in ("MASS", "rpart", "e1071", "mclust"):
+        assert re.search(rf"{package} \d", report["target_version"])
+    for package in ("MASS", "rpart", "mclust"):
+        verdicts = {one["verdict"] for one in report["results"] if one["label"] == package}
+        assert verdicts
+        assert verdicts <= {"pass", "unstable"}
+
+
+@pytest.mark.languages
+def test_libsvm_has_no_news_and_fails_only_at_an_offset(mlcanon):
+    report = checked(mlcanon, "libsvm")
+    assert re.fullmatch(r"3\.\d+", report["target_version"])
+    findings = [finding for one in report["results"] for finding in one["findings"]]
+    assert {finding["input_class"] for finding in findings} == {"offset"}
+
+
+@pytest.mark.languages
+@pytest.mark.parametrize(
+    ("name", "id", "label", "convention"),
+    [
+        ("r", "tree.best_split", "rpart", "times n"),
+        ("r", "tree.best_split", "rpart", "nats"),
+        ("r", "bayes.fit_gaussian", "e1071", "divisor n-1"),
+        ("libsvm", "svm.fit", "default", "b is rho"),
+        ("libsvm", "svm.fit", "default", "alpha times y"),
+        ("libsvm", "svm.fit", "zero-one", "first label positive"),
+    ],
+)
+def test_a_convention_that_is_not_declared_is_named(name, id, label, convention):
+    target = [sys.executable, "-c", UNDECLARE, str(EXAMPLES / name / "run"), convention, label]
+    report = check(target, only=id, cases=16)
+    (result,) = report.results
+    assert not report.passed
+    assert result.verdict == "convention"
+    for finding in result.findings:
+        assert f'follows the convention "{convention}".' in finding.diagnosis
