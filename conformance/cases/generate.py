@@ -94,6 +94,8 @@ def draw_case(
         # Libraries switch algorithms with the shape, and short fractions hide some rounding.
         sizes = sizes or (kind.shapes[round % 5] if round % 5 < len(kind.shapes) else {})
         traits |= {"full_mantissa"} if round % 2 else set()
+    elif round % 5 == 4:  # many libraries fix a setting at 1, and decline every other case
+        traits |= {"unit_settings"}
     ladder = kind.ladder.get(dtype, (0,))
     fixed = {name: integer(*bounds) for name, bounds in sizes.items()}
     draw = Draw(integer, traits, ladder[rung % len(ladder)], fixed)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mlcanon.conformance.cases.edits import tables
 from mlcanon.conformance.cases.generate import Case, finish
 from mlcanon.spec.core.domains import Domain
 from mlcanon.spec.core.entries import Judged
@@ -103,6 +104,12 @@ def _too_small(entry: Judged, case: Case) -> bool:
     )
 
 
+def _is_one_point(entry: Judged, case: Case) -> bool:
+    """Rows that are all the same trip other faults than the one that is being shrunk."""
+    data = [case.inputs[one.name] for one in tables(_variables(entry, case))[:1]]
+    return any(len(rows) > 1 and (rows == rows[0]).all() for rows in data)
+
+
 def _deletions(entry: Judged, case: Case) -> Iterator[tuple[object, Inputs]]:
     variables, inputs = _variables(entry, case), _members(entry, case)
     lists = _lists(entry, case)
@@ -169,6 +176,8 @@ def shrink(
                 inputs = _assembled(entry, case, inputs)
                 smaller = finish(entry, case.input_class, inputs, case.offsets, dtype)
                 if smaller is None or _too_small(entry, smaller):
+                    continue
+                if _is_one_point(entry, smaller) and not _is_one_point(entry, case):
                     continue
                 if complexity(smaller) >= complexity(case):
                     continue

@@ -16,6 +16,8 @@ from mlcanon.spec.core.tolerance import Precision
 
 # The checks that every entry has, beside its conditions.
 _NO_ANSWER = {"raised": "exception", "malformed": "answer", "crashed": "crash", "hung": "hang"}
+_ABSURD = 1e150
+NOT_FINITE = "The answer is not finite, or is null."
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,7 @@ def assess(
         if not output.padded and not np.isfinite(answer.get(output.name, 0)).all():
             got = answer.pop(output.name)
             expected = _right_value(entry, case, output.name, got, precision, variants)
-            note = "The answer is not finite, or is null."
-            result.fail(output.name, Failure(severe, got, expected, note))
+            result.fail(output.name, Failure(severe, got, expected, NOT_FINITE))
             result.judged.add(output.name)
 
     evidence = _evidence(entry, case, answer, precision, variants)
@@ -130,7 +131,10 @@ def _right_value(
     variants: tuple[str, ...],
 ) -> object:
     """What the output's own condition expects, found by giving it a surely wrong answer."""
-    absurd = {output: np.full_like(got, 1e150)}
+    absurd = {output: np.full_like(got, _ABSURD)}
     evidence = _evidence(entry, case, absurd, precision, variants)
     own = [one for one in entry.conditions(variants) if one.name == output and one.applies(absurd)]
-    return _test(own[0], evidence).expected if own else None
+    expected = _test(own[0], evidence).expected if own else None
+    # Where the condition builds on the answer, its expectation is as absurd.
+    is_absurd = isinstance(expected, np.ndarray) and np.any(np.abs(expected) > _ABSURD**0.5)
+    return None if is_absurd else expected

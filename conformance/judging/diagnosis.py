@@ -60,6 +60,9 @@ def explain(
     for candidate in _candidates(entry, declared):
         if most == len(failing):
             break
+        # A convention that is not followed shows on more than a stray case.
+        if not candidate.variants and 10 * len(failing) < len(passing):
+            continue
         if not any(passes(trial, candidate.variants) for trial in failing[:_FIRST_LOOK]):
             continue
         mended = sum(passes(trial, candidate.variants) for trial in failing)

@@ -11,6 +11,7 @@ from mlcanon.conformance.cases.shrink import complexity
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.judging.assess import Assessment, Failure, assess
 from mlcanon.conformance.judging.diagnosis import Explanation, compatible, explain
+from mlcanon.conformance.judging.slips import slip
 from mlcanon.conformance.lookup import entry_named
 from mlcanon.conformance.report import SEVERITY, Finding, Json, Result, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
@@ -125,6 +126,7 @@ class Examination:
         self.offer, self.entry = offer, entry_for(offer)
         self.trials: list[Trial] = []
         self._explanations: dict[str, Explanation | None] = {}
+        self._slips: dict[str, str] = {}
 
     def _assess(
         self, case: Case, reply: Reply, variants: tuple[str, ...], only: str | None = None
@@ -171,6 +173,19 @@ class Examination:
                 found, is_convention=False, text=f"So few cases can match by chance. {found.text}"
             )
         return found
+
+    def _slip(self, check: str) -> str:
+        if check not in self._slips:
+            failing = [
+                (one.case, one.reply, one.assessment.failures[check])
+                for one in self.trials
+                if one.reply.kind == "answer" and not one.case.input_class.hard
+                if check in one.assessment.failures
+            ]
+            self._slips[check] = slip(
+                self.entry, failing, lambda *given: not _is_grave(self.failure(check, *given))
+            )
+        return self._slips[check]
 
     def classify(
         self, check: str, case: Case, reply: Reply, failure: Failure
@@ -224,7 +239,8 @@ class Examination:
     def finding(self, witness: Witness, remark: str = "") -> Finding:
         case, failure = witness.case, witness.failure
         broke = f"Broken: {failure.statement}." if self.entry.kind == "problem" else ""
-        parts = (broke if failure.statement else "", failure.note, remark)
+        advice = "" if witness.explained else self._slip(witness.check)
+        parts = (broke if failure.statement else "", failure.note, advice, remark)
         return Finding(
             check=witness.check,
             input_class=case.input_class.name,

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from math import copysign
 
 from mlcanon.conformance.cases.generate import Case, finish, generate
 from mlcanon.conformance.cases.shrink import shrink
+from mlcanon.conformance.judging.assess import NOT_FINITE, Failure
 from mlcanon.conformance.judging.examination import Examination, Witness, entry_for
 from mlcanon.conformance.report import Finding, Result, grouped
 from mlcanon.conformance.transport.protocol import Offer, Reply
@@ -16,6 +18,7 @@ _PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
 # Questions spent on shrinking: for each finding that is shown in full, and for all other
 # new ones together.
 _FOR_EACH, _FOR_THE_REST, _FOR_A_CRASH = 250, 400, 6
+_SMALLER_OFFSETS = (2.0**8, 2.0**14, 2.0**20, 2.0**27)
 
 
 class _Questioner:
@@ -47,6 +50,7 @@ def _shrunk(
             return False
         failure, explained = exam.classify(check, case, reply, failure)
         same = (failure.verdict, explained) == (witness.failure.verdict, witness.explained)
+        same &= (NOT_FINITE in failure.note) == (NOT_FINITE in witness.failure.note)
         if check == "exception":  # a smaller input may raise for another reason
             same &= failure.note.partition(":")[0] == witness.failure.note.partition(":")[0]
             same &= failure.note.rpartition("(")[2] == witness.failure.note.rpartition("(")[2]
@@ -58,18 +62,34 @@ def _shrunk(
     return smallest, asked
 
 
-def _remark(exam: Examination, ask: _Questioner, witness: Witness) -> str:
+def _at_offset(
+    exam: Examination, ask: _Questioner, witness: Witness, size: float
+) -> Failure | bool:
+    """How the same data fails with another offset; if it does not, whether it was answered."""
+    case = witness.case
+    offsets = {name: copysign(size, shift) for name, shift in case.offsets.items()}
+    moved = {name: case.inputs[name] - case.offsets[name] + offsets[name] for name in offsets}
+    inputs, dtype = {**case.inputs, **moved}, exam.offer.dtype
+    other = finish(exam.entry, case.input_class, inputs, offsets if size else {}, dtype)
+    if other is None or ask.exhausted or (reply := ask(other)).kind != "answer":
+        return False
+    return exam.failure(witness.check, other, reply) or True
+
+
+def _remark(exam: Examination, ask: _Questioner, witness: Witness, leads: bool) -> str:
     """What a hard input's class suggests. For an offset, it is put to the test."""
     case = witness.case
-    if not case.offsets or ask.exhausted:
+    if not case.offsets or not (centred := _at_offset(exam, ask, witness, 0)):
         return case.input_class.hint
-    centred = {**case.inputs, **{k: case.inputs[k] - shift for k, shift in case.offsets.items()}}
-    plain = finish(exam.entry, case.input_class, centred, {}, exam.offer.dtype)
-    if plain is None or (reply := ask(plain)).kind != "answer":
-        return case.input_class.hint
-    if exam.failure(witness.check, plain, reply):
+    if isinstance(centred, Failure):
         return "The same data fails without the offset too."
-    return f"The same data passes without the offset. {case.input_class.hint}"
+    onset, shown = "", max(map(abs, case.offsets.values()))
+    for size in (size for size in _SMALLER_OFFSETS if leads and size < shown):
+        failure = _at_offset(exam, ask, witness, size)
+        if isinstance(failure, Failure) and failure.verdict == witness.failure.verdict:
+            onset = f", and already fails at {size:.0f}"
+            break
+    return f"The same data passes without the offset{onset}. {case.input_class.hint}"
 
 
 def _budget(witness: Witness, finding: Finding, leads: bool, spare: int) -> int:
@@ -114,6 +134,6 @@ def run(
         witness, asked = _shrunk(exam, question, witness, budget)
         spare -= 0 if leads else asked
         hard_only = witness.check not in ordinary and witness.failure.verdict != "error"
-        remark = _remark(exam, question, witness) if hard_only else ""
+        remark = _remark(exam, question, witness, leads and shrinking) if hard_only else ""
         findings[position] = mark(exam.finding(witness, remark))
     return exam.result(findings, not_run=len(cases) - len(exam.trials))

@@ -61,7 +61,8 @@ def _with_tails(draw: Draw, value: Numbers) -> Numbers:
 
 
 def _positive(draw: Draw, shape: Shape) -> Numbers:
-    return draw.fill(shape, lambda: draw.number(1, 1.75, 0.25) * 2.0 ** draw.integer(-4, 3))
+    value = draw.fill(shape, lambda: draw.number(1, 1.75, 0.25) * 2.0 ** draw.integer(-4, 3))
+    return np.ones(()) if "unit_settings" in draw.traits and not shape else value
 
 
 reals = Domain("real", _reals, traits=frozenset({"ties", "zeros"}))
@@ -238,8 +239,9 @@ def _is_symmetric(value: Numbers) -> bool:
 
 
 def _is_definite(value: Numbers) -> bool:
-    orders = range(1, len(value) + 1)
-    return _is_symmetric(value) and all(rational(value[:a, :a]).det() > 0 for a in orders)
+    rows = rational(value).tolist()
+    minors = (fmpq_mat([row[:a] for row in rows[:a]]) for a in range(1, len(rows) + 1))
+    return _is_symmetric(value) and all(minor.det() > 0 for minor in minors)
 
 
 symmetric = Domain(

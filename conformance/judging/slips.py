@@ -1,0 +1,82 @@
+"""Recognises slips in how an adapter writes its answers, as against faults of the library."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import TypeAlias
+
+import numpy as np
+
+from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.judging.answers import read
+from mlcanon.conformance.judging.assess import Failure
+from mlcanon.conformance.transport.protocol import Reply
+from mlcanon.spec.core.entries import Judged
+from mlcanon.spec.core.oracle import Array
+
+_Edit: TypeAlias = Callable[[Array], Array]
+# How many failing cases are looked at. Fewer could match by chance.
+_FEWEST, _MOST = 4, 12
+
+
+def slip(
+    entry: Judged,
+    failing: Sequence[tuple[Case, Reply, Failure]],
+    passes: Callable[[Case, Reply], bool],
+) -> str:
+    """Advice, or nothing. `failing` are the answers that fail one check on ordinary inputs."""
+    failing = failing[:_MOST]
+    if len(failing) < _FEWEST:
+        return ""
+    # Where the answer is not unique, some expected values are another right answer's.
+    if 2 * sum(_rounded(one.got, one.expected) for _, _, one in failing) > len(failing):
+        return "The numbers look rounded: print them with 17 digits, as %.17g does."
+    answers = [read(entry, case.values, reply.answer) for case, reply, _ in failing]
+    for names, edit, advice in _repairs(entry, answers):
+        if all(
+            passes(case, _edited(entry, reply, {k: edit(answer[k]) for k in names & answer.keys()}))
+            for (case, reply, _), answer in zip(failing, answers, strict=True)
+        ):
+            return advice
+    return ""
+
+
+def _repairs(
+    entry: Judged, answers: Sequence[Mapping[str, Array]]
+) -> Iterator[tuple[set[str], _Edit, str]]:
+    def always(holds: Callable[[Array], object]) -> list[str]:
+        given = [one.name for one in entry.outputs if any(one.name in a for a in answers)]
+        return [name for name in given if all(holds(a[name]) for a in answers if name in a)]
+
+    for name in always(lambda value: value.ndim == 2 and len(value) == len(value.T)):
+        yield {name}, np.transpose, f"It passes with {name} transposed: write rows first."
+    if entry.kind == "problem":
+        whole = always(lambda value: np.array_equal(value, np.round(value), equal_nan=True))
+        for names in [*([name] for name in whole), *([whole] if len(whole) > 1 else [])]:
+            advice = f"It passes with 1 taken from {', '.join(names)}: indices start at 0."
+            yield set(names), lambda value: np.where(value >= 0, value - 1, value), advice
+
+
+def _edited(entry: Judged, reply: Reply, outputs: Mapping[str, Array]) -> Reply:
+    lists = {name: value.tolist() for name, value in outputs.items()}
+    if entry.kind == "formula":
+        return Reply("answer", lists["value"])
+    assert isinstance(reply.answer, Mapping)
+    return Reply("answer", {**reply.answer, **lists})
+
+
+def _rounded(got: object, expected: object) -> bool:
+    """Whether each number is the expected one to its last digit, and some have too few digits."""
+    try:
+        ours, theirs = np.array([got, expected], dtype=np.float64).reshape(2, -1).tolist()
+    except (TypeError, ValueError):
+        return False
+    if not np.isfinite([ours, theirs]).all():
+        return False
+    off = [
+        (a, abs(a - b)) for a, b in zip(ours, theirs, strict=True) if abs(a - b) > 1e-14 * abs(b)
+    ]
+    return bool(off) and all(
+        error
+        <= min(0.51 * 10.0 ** int(Decimal(repr(a)).as_tuple().exponent), 1e-4 * max(1, abs(a)))
+        for a, error in off
+    )

@@ -1,0 +1,80 @@
+"""What a finding says beyond a named mistake: slips of an adapter, and where an offset bites."""
+
+import numpy as np
+import pytest
+
+from mlcanon.conformance import judge
+from support.judging import diagnoses, examine
+
+
+def entropy(p):
+    return -(p[p > 0] * np.log2(p[p > 0])).sum()
+
+
+def advice(id, function, **options):
+    result = examine(id, function, hard=False, cases=24, **options)
+    assert result.findings
+    return diagnoses(result)
+
+
+@pytest.mark.parametrize("form", [".4f", "g", ".10g"])
+def test_rounded_numbers(form):
+    assert "look rounded" in advice("tree.entropy", lambda p: float(format(entropy(p), form)))
+
+
+@pytest.mark.parametrize("spoil", [lambda h: float(np.float32(h)), lambda h: h + 1e-5])
+def test_other_small_errors_are_not_put_down_to_printing(spoil):
+    assert "look rounded" not in advice("tree.entropy", lambda p: spoil(entropy(p)))
+
+
+def test_a_transposed_square():
+    def by_columns(X, sigma):
+        logs = -((X[:, None] - X) ** 2).sum(axis=-1) / (2 * sigma[:, None] ** 2)
+        np.fill_diagonal(logs, -np.inf)
+        weights = np.exp(logs - logs.max(axis=1, keepdims=True))
+        return (weights / weights.sum(axis=1, keepdims=True)).T
+
+    assert "transposed" in advice("tsne.conditional", by_columns)
+
+
+def gaussian_labels(X, y, query):
+    groups = [X[y == k] for k in range(y.max() + 1)]
+    scores = [
+        2 * np.log(len(rows))
+        - (np.log(rows.var(axis=0)) + (query - rows.mean(axis=0)) ** 2 / rows.var(axis=0)).sum(1)
+        for rows in groups
+    ]
+    return np.argmax(scores, axis=0)
+
+
+@pytest.mark.parametrize(("edit", "is_told"), [(lambda y: y + 1, True), (np.ones_like, False)])
+def test_labels_from_one(edit, is_told):
+    def fit(X, y, query):
+        return {"labels": edit(gaussian_labels(X, y, query))}
+
+    assert ("indices start at 0" in advice("bayes.fit_gaussian", fit)) == is_told
+
+
+def test_a_smaller_offset_that_fails_is_named():
+    def expanded(X, Z):
+        return (X**2).sum(axis=1)[:, None] - 2 * X @ Z.T + (Z**2).sum(axis=1)
+
+    assert "already fails at" in diagnoses(
+        examine("kernel.squared_distance", expanded, shrinking=True)
+    )
+
+
+def test_no_stand_in_shows_as_the_expected_value():
+    inputs = {"X": [[0], [1]], "centers": [[0], [-1]]}
+    (finding,) = judge("kmeans.fit", inputs, {"centers": [[0.5], [np.nan]]}).findings
+    assert finding.expected is None
+
+
+def test_a_setting_is_one_in_every_ordinary_class():
+    def laplace(counts, alpha):
+        seen.append(alpha)
+        return (counts + alpha) / (counts + alpha).sum(axis=1, keepdims=True)
+
+    seen = []
+    examine("bayes.multinomial", laplace, hard=False)
+    assert seen.count(1) >= len(seen) // 6
