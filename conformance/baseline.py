@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from types import NoneType
 
 from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.files import read_json, write_json
+from mlcanon.conformance.files import place, read_json, require_fields, require_schema, write_json
 from mlcanon.conformance.report import SEVERITY, Finding, Known, Report
-from mlcanon.spec.core.variables import suggestion
 
 SCHEMA = 1
 Key = tuple[str, str, str, str]
+_WORSE = " The baseline knows this only as "
 
 
 def _key(known: Known) -> Key:
@@ -27,18 +27,19 @@ class Baseline:
 
     def mark(self, id: str, label: str, finding: Finding) -> Finding:
         known = self.known.get((id, label, finding.check, finding.input_class))
+        # It may have been marked by another baseline: before an update, or in a replayed report.
+        finding = replace(finding, diagnosis=finding.diagnosis.partition(_WORSE)[0])
         if known is None:
             return finding
         if SEVERITY[finding.verdict] > SEVERITY[known.verdict]:
-            worse = f"{finding.diagnosis} The baseline knows this only as {known.verdict}."
-            return replace(finding, diagnosis=worse)
+            return replace(finding, diagnosis=f"{finding.diagnosis}{_WORSE}{known.verdict}.")
         return replace(finding, known=True, reason=known.reason)
 
     def gone(self, report: Report) -> tuple[Known, ...]:
         """Only the baseline's own cases can show that a finding has gone."""
         if (report.seed, report.cases) != (self.seed, self.cases):
             return ()
-        whole = {(one.id, one.label) for one in report.results if not one.not_run}
+        whole = _tested(report)
         met = _findings(report)
         return tuple(
             known
@@ -48,11 +49,11 @@ class Baseline:
 
     def updated(self, report: Report) -> "Baseline":
         """This run's findings, with the reasons and the entries that it could not test kept."""
-        whole = {(one.id, one.label) for one in report.results if not one.not_run}
+        whole = _tested(report)
         known = {k: one for k, one in self.known.items() if k[:2] not in whole or one.intermittent}
         for key, new in _findings(report).items():
             old = self.known.get(key, new)
-            verdicts = [new.verdict, old.verdict] if old.intermittent else [new.verdict]
+            verdicts = [new.verdict, old.verdict] if key in known else [new.verdict]
             known[key] = replace(old, verdict=max(verdicts, key=SEVERITY.__getitem__))
         return Baseline(known, report.target_version, report.seed, report.cases)
 
@@ -65,6 +66,11 @@ class Baseline:
         write_json(path, {"schema": SCHEMA, **header, "findings": findings}, "baseline")
 
 
+def _tested(report: Report) -> set[tuple[str, str]]:
+    """The implementations whose lack of a finding means something."""
+    return {(r.id, r.label) for r in report.results if not r.not_run and r.verdict != "unchecked"}
+
+
 def _findings(report: Report) -> dict[Key, Known]:
     every = (
         Known(id=r.id, label=r.label, check=f.check, input_class=f.input_class, verdict=f.verdict)
@@ -74,50 +80,32 @@ def _findings(report: Report) -> dict[Key, Known]:
     return {_key(known): known for known in every}
 
 
-def _typed(data: Mapping[str, Any], types: Mapping[str, tuple[type, ...]], where: str) -> None:
-    """An unknown key is refused, because an update would lose it."""
-    words = {str: "text", int: "a whole number", bool: "true or false", list: "an array"}
-    for name, value in data.items():
-        if name not in types:
-            raise ValueError(f"{where} has the unknown key {name!r}.{suggestion(name, types)}")
-        if type(value) not in types[name]:
-            raise ValueError(f'"{name}" of {where} should be {words[types[name][0]]}')
-
-
 def _known(data: object, where: str) -> Known:
-    if not isinstance(data, dict):
-        raise ValueError(f"{where} should be an object")
-    _typed(data, {**{one.name: (str,) for one in fields(Known)}, "intermittent": (bool,)}, where)
-    for name in ("id", "check", "input_class", "verdict"):
-        if name not in data:
-            raise ValueError(f'{where} lacks "{name}"')
+    """An unknown key is refused, because an update would lose it."""
+    types = {**{one.name: (str,) for one in fields(Known)}, "intermittent": (bool,)}
+    given = require_fields(data, where, types, ("id", "check", "input_class", "verdict"))
     verdicts = [name for name in SEVERITY if name not in ("pass", "unchecked")]
-    if data["verdict"] not in verdicts:
-        raise ValueError(f'"verdict" of {where} should be one of {", ".join(verdicts)}')
-    return Known(**{"label": "default", **data})
+    if given["verdict"] not in verdicts:
+        raise ValueError(
+            f'"verdict" of {where} should be one of {", ".join(verdicts)}, not {given["verdict"]!r}'
+        )
+    return Known(**{"label": "default", **given})
 
 
 def _baseline(data: object) -> Baseline:
-    if not isinstance(data, dict):
-        raise ValueError('it should be an object such as {"schema": 1, "findings": []}')
-    schema = data.get("schema")
-    if type(schema) is int and schema > SCHEMA:
-        raise ValueError(
-            f"its format is {schema}, and this mlcanon reads {SCHEMA}: upgrade mlcanon"
-        )
-    if schema != SCHEMA:
-        raise ValueError(f'it should have "schema": {SCHEMA}')
-    if "results" in data:
+    if "results" in require_schema(data, SCHEMA, '"findings": []'):
         raise ValueError("it is a report. --update-baseline writes a baseline")
-    nothing = type(None)
-    header = {"target_version": (str, nothing), "seed": (int,), "cases": (int, nothing)}
-    _typed(data, {"schema": (int,), **header, "findings": (list,)}, "the file")
+    header = {"target_version": (str, NoneType), "seed": (int,), "cases": (int, NoneType)}
+    given = require_fields(data, "the file", {"schema": (int,), **header, "findings": (list,)})
     known: dict[Key, Known] = {}
-    for number, item in enumerate(data.get("findings", []), start=1):
-        one = _known(item, f"finding {number}")
-        if known.setdefault(_key(one), one) != one:
-            raise ValueError(f"finding {number} repeats {' '.join(_key(one))}: keep one of the two")
-    return Baseline(known, **{name: data[name] for name in header if name in data})
+    places: dict[Key, str] = {}
+    for number, item in enumerate(given.get("findings", []), start=1):
+        where = place(f"finding {number}", item)
+        one = _known(item, where)
+        if (first := places.setdefault(_key(one), where)) != where:
+            raise ValueError(f"{where} repeats {first}, {' '.join(_key(one))}: keep one of the two")
+        known[_key(one)] = one
+    return Baseline(known, **{name: given[name] for name in header if name in given})
 
 
 def read(path: Path) -> Baseline:

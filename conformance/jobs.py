@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, wait
@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection, wait
 from mlcanon.conformance.baseline import Baseline
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.judging.run import cases_for, run
+from mlcanon.conformance.replay import Stored
 from mlcanon.conformance.report import Result
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.transport.session import Session
@@ -30,15 +31,20 @@ class Plan:
     seed: int
     cases: int | None
     known: Baseline
+    stored: Mapping[tuple[str, str], Stored]
+    """The findings to replay, by id and label."""
 
     def start(self) -> Session:
         return Session(self.command, self.timeout, _FIRST_CASE * self.timeout)
 
     def result(self, session: Session, offer: Offer) -> Result:
         mark = partial(self.known.mark, offer.id, offer.label)
-        return run(
-            offer, partial(session.ask, offer), cases_for(offer, self.seed, self.cases), mark
-        )
+        ask, stored = partial(session.ask, offer), self.stored.get((offer.id, offer.label))
+        if stored and not stored.is_offered(session.handshake):
+            return run(offer, ask, [])
+        if stored and not stored.obstacle(offer):
+            return stored.replay(offer, ask, mark)
+        return run(offer, ask, cases_for(offer, self.seed, self.cases), mark)
 
 
 def _end_with_the_parent() -> None:

@@ -1,18 +1,27 @@
 """`mlcanon check`."""
 
-import shlex
+import os
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mlcanon.conformance import api
-from mlcanon.conformance.cli import verdicts
+from mlcanon.conformance.cli import junit, verdicts
 from mlcanon.conformance.cli.arguments import option
 from mlcanon.conformance.cli.text import Page
 from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.files import require_writable, write_json
+from mlcanon.conformance.files import require_writable, write_bytes, write_json
 from mlcanon.conformance.targets import default_jobs
+
+
+def one_target(target: str | None, command: list[str] | None) -> str | list[str]:
+    if (target is None) == (not command):
+        raise UsageError(
+            "give one thing to check: a target such as sklearn, FILE.py, or -- COMMAND"
+        )
+    return command or target or ""
 
 
 def check(
@@ -34,21 +43,28 @@ def check(
     update_baseline: Annotated[
         bool, typer.Option("--update-baseline", help="Write this run's findings to the baseline.")
     ] = False,
+    replay: Annotated[
+        Path | None, option("REPORT", "Run only the inputs of this JSON report's findings.")
+    ] = None,
     json_file: Annotated[Path | None, option("FILE", "Write the report as JSON.", "--json")] = None,
+    junit_file: Annotated[Path | None, option("FILE", "Write JUnit XML.", "--junit")] = None,
 ) -> None:
     """Judge a bundled target (reference, sklearn), a Python adapter, or any program."""
-    command: list[str] = context.obj or []
-    if (target is None) == (not command):
-        raise UsageError(
-            "give one thing to check: a target such as sklearn, FILE.py, or -- COMMAND"
-        )
-    if json_file:
-        require_writable(json_file, "report")
-        if baseline and json_file.resolve() == baseline.resolve():
-            raise UsageError("--json would overwrite the baseline: give the report another file")
+    chosen = one_target(target, context.obj)
+    taken = {"the baseline": baseline, "the report that is replayed": replay}
+    if target and target.endswith(".py"):
+        taken["the adapter"] = Path(target)
+    for flag, path in (("--json", json_file), ("--junit", junit_file)):
+        if path:
+            require_writable(path, "report")
+            for what, other in taken.items():
+                if other and os.path.realpath(other) == os.path.realpath(path):
+                    raise UsageError(f"{flag} would overwrite {what}: give it another file")
+            taken[f"the file of {flag}"] = path
+    start = time.monotonic()
     with Page(stderr=True).console.status("Checking") as status:
         report = api.check(
-            command if target is None else target,
+            chosen,
             only=only or (),
             seed=seed,
             cases=cases,
@@ -58,17 +74,15 @@ def check(
             python=python,
             baseline=baseline,
             update_baseline=update_baseline,
+            replay=replay,
             progress=lambda done, total: status.update(f"Checked {done} of {total}"),
         )
-    given = {"--seed": seed or None, "--cases": cases, "--timeout": timeout, "--python": python}
-    options = [str(part) for pair in given.items() if pair[1] is not None for part in pair]
-
-    def again(id: str) -> str:
-        what = [target] if target else ["--", *command]
-        rest = ["--only", id, *options]
-        return shlex.join(["mlcanon", "check", *(what + rest if target else rest + what)])
-
-    if json_file:
-        write_json(json_file, report.to_json(), "report")
-    verdicts.show(Page(), report, again)
+    again = verdicts.rerun(chosen, context.params)
+    try:
+        if json_file:
+            write_json(json_file, report.to_json(), "report")
+        if junit_file:
+            write_bytes(junit_file, junit.xml(report, again, time.monotonic() - start), "report")
+    finally:  # a full disk must not cost the verdicts too
+        verdicts.show(Page(), report, again)
     raise typer.Exit(0 if report.passed else 1)

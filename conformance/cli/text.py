@@ -3,20 +3,29 @@
 import sys
 import textwrap
 import unicodedata
+from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
 
 
 def printable(text: str) -> str:
-    hidden = ("Cc", "Cf", "Cs", "Zl", "Zp")
-    return "".join(
-        ascii(c)[1:-1] if c != "\n" and unicodedata.category(c) in hidden else c for c in text
-    )
+    """Spells out what a terminal would hide or obey, and so all that XML 1.0 forbids."""
+
+    def is_hidden(c: str) -> bool:
+        return unicodedata.category(c) in ("Cc", "Cf", "Cs", "Zl", "Zp") or c in "\ufffe\uffff"
+
+    return "".join(ascii(c)[1:-1] if c != "\n" and is_hidden(c) else c for c in text)
 
 
 class Page:
-    def __init__(self, *, stderr: bool = False) -> None:
+    def __init__(self, *, stderr: bool = False, plain: TextIO | None = None) -> None:
+        """With `plain`, the text goes there unstyled, whatever the environment asks for."""
+        if plain is not None:
+            self.console = Console(
+                file=plain, soft_wrap=True, force_terminal=False, force_jupyter=False
+            )
+            return
         stream = sys.stderr if stderr else sys.stdout
         if hasattr(stream, "reconfigure"):  # the locale may have no α or ≤
             stream.reconfigure(errors="backslashreplace")

@@ -1,14 +1,30 @@
-"""The terminal report."""
+"""The report as text: for the terminal, and for one test in JUnit XML or pytest."""
 
+import io
+import shlex
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from mlcanon.conformance.cases.classes import CLASSES
-from mlcanon.conformance.cli.text import Page
-from mlcanon.conformance.report import SEVERITY, Finding, Json, Report, Result, grouped
+from mlcanon.conformance.cli.text import Page, printable
+from mlcanon.conformance.report import SEVERITY, Finding, Json, Known, Report, Result, grouped
 
 _STYLES = {"pass": "green", "imprecise": "yellow", "convention": "yellow", "unchecked": "magenta"}
 _LONGEST_ANSWER = 600
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One result, as a test."""
+
+    state: Literal["passed", "known", "failed"]
+    kind: str
+    """The verdict that decides the state, or "gone"."""
+    headline: str
+    text: str
+    """What the terminal shows of this result."""
 
 
 def _style(verdict: str) -> str:
@@ -26,7 +42,7 @@ def literal(value: Json, less: float = 0) -> str:
     return repr(value - less if isinstance(value, float) else value)
 
 
-def _name(result: Result) -> str:
+def title(result: Result) -> str:
     return result.id if result.label == "default" else f"{result.id} ({result.label})"
 
 
@@ -41,7 +57,7 @@ def _summary(page: Page, result: Result, width: int) -> None:
     known = result.findings and all(finding.known for finding in result.findings)
     page.line(
         (f"{result.verdict:<10}  ", _style(result.verdict)),
-        f"{_name(result):<{width}}  ",
+        f"{title(result):<{width}}  ",
         ("known; " if known else "", "cyan"),
         (", ".join(parts), "dim"),
     )
@@ -55,7 +71,7 @@ def _finding(page: Page, result: Result, group: list[Finding], again: str) -> No
     page.line()
     page.line(
         (first.verdict, _style(first.verdict)),
-        (f"  {_name(result)}", "bold"),
+        (f"  {title(result)}", "bold"),
         f"  {first.check}, on inputs with {CLASSES[first.input_class].text}",
         ("  (known)" if first.known else "", "cyan"),
     )
@@ -83,12 +99,61 @@ def _finding(page: Page, result: Result, group: list[Finding], again: str) -> No
         page.line(("  Again: ", "dim"), again)
 
 
+def gone(known: Known) -> str:
+    return (
+        f"{known.id} ({known.label}) no longer fails {known.check} on {known.input_class}. "
+        "--update-baseline removes it."
+    )
+
+
+def rerun(target: str | Sequence[str], options: Mapping[str, object]) -> Callable[[str], str]:
+    """Gives the command that checks one id once more, from the options of `check` by name."""
+    words = [
+        word
+        for name in ("seed", "cases", "strict", "timeout", "python", "baseline", "replay")
+        if (value := options.get(name))
+        for word in ([f"--{name}"] if value is True else [f"--{name}", str(value)])
+    ]
+    before, after = ([target], []) if isinstance(target, str) else ([], ["--", *target])
+    return lambda id: shlex.join(["mlcanon", "check", *before, "--only", id, *words, *after])
+
+
+def as_test(report: Report, result: Result, again: Callable[[str], str]) -> Outcome:
+    groups = grouped(result.findings)
+    lost = [one for one in report.gone if (one.id, one.label) == (result.id, result.label)]
+    text = io.StringIO()
+    page = Page(plain=text)
+    _summary(page, result, 0)
+    for group in groups:
+        _finding(page, result, group, again(result.id))
+    for known in lost:
+        page.prose(gone(known), lead="Gone: ")
+
+    def outcome(state: Literal["passed", "known", "failed"], kind: str, why: str) -> Outcome:
+        return Outcome(state, kind, printable(" ".join(f"{kind}: {why}".split())), text.getvalue())
+
+    def cause(finding: Finding) -> str:
+        return f"{finding.check}, on inputs with {CLASSES[finding.input_class].text}"
+
+    if result.verdict == "unchecked":
+        return outcome("failed", "unchecked", "no case could be judged")
+    if result.fails(strict=report.strict):
+        news = (one for group in groups for one in group if not one.known)
+        worst = max(news, key=lambda one: SEVERITY[one.verdict])
+        return outcome("failed", worst.verdict, cause(worst))
+    if lost and report.strict:
+        return outcome("failed", "gone", gone(lost[0]))
+    if first := next((group[0] for group in groups if group[0].known), None):
+        return outcome("known", first.verdict, f"{cause(first)} (known). {first.reason}")
+    return outcome("passed", result.verdict, f"{result.judged} judged")
+
+
 def show(page: Page, report: Report, again: Callable[[str], str]) -> None:
     """`again` gives the command that runs one id once more."""
     target = " ".join(filter(None, [report.target, report.target_version]))
     page.line((target, "bold"), f", checked by mlcanon {report.mlcanon} with seed {report.seed}")
     page.line()
-    width = max(len(_name(result)) for result in report.results)
+    width = max(len(title(result)) for result in report.results)
     for result in report.results:
         _summary(page, result, width)
     groups = [(result, group) for result in report.results for group in grouped(result.findings)]
@@ -96,11 +161,7 @@ def show(page: Page, report: Report, again: Callable[[str], str]) -> None:
         _finding(page, result, group, again(result.id))
     page.line()
     for known in report.gone:
-        page.prose(
-            f"{known.id} ({known.label}) no longer fails {known.check} on {known.input_class}. "
-            "--update-baseline removes it.",
-            lead="Gone: ",
-        )
+        page.prose(gone(known), lead="Gone: ")
     for note in report.notes:
         page.prose(note)
     verdicts = Counter(result.verdict for result in report.results)

@@ -43,6 +43,8 @@ def test_a_worse_finding_fails(recorded):
     edit(verdict="imprecise")
     run = recorded("check", "adapter.py", *USE)
     assert (run.code, "only as imprecise" in run.out) == (1, True)
+    run = recorded("check", "adapter.py", *USE, "--update-baseline")
+    assert (run.code, "only as imprecise" in run.out) == (0, False)
 
 
 def test_a_finding_that_has_gone_is_reported_and_fails_when_strict(recorded):
@@ -65,6 +67,23 @@ def test_an_update_keeps_the_reasons_and_the_entries_that_did_not_run(recorded):
     assert {one["id"] for one in stored()["findings"]} == {"tree.entropy"}
 
 
+def test_an_entry_that_is_declined_throughout_keeps_its_findings(recorded):
+    before = stored()["findings"]
+    recorded.file("@implements('tree.gini')\ndef gini(p):\n    raise Unsupported('not built')")
+    run = recorded("check", "adapter.py", *USE)
+    assert (run.code, "Gone" in run.out) == (1, False)
+    assert recorded("check", "adapter.py", *USE, "--update-baseline").code == 1
+    assert stored()["findings"] == before
+
+
+def test_a_partial_update_cannot_mix_seeds(recorded):
+    before, adapter = FILE.read_bytes(), recorded.adapter(gini=WRONG, entropy="0")
+    update = ("check", adapter, *USE, "--update-baseline", "--seed", 1)
+    run = recorded(*update, "--only", "tree.entropy")
+    assert (run.code, "--seed 0 and --cases 12" in run.err, FILE.read_bytes()) == (2, True, before)
+    assert (recorded(*update).code, stored()["seed"]) == (0, 1)
+
+
 def test_another_version_of_the_library_is_pointed_out(recorded):
     FILE.write_text(json.dumps(stored() | {"target_version": "1.2"}))
     assert "The baseline is for version 1.2" in recorded("check", "adapter.py", *USE).out
@@ -75,6 +94,12 @@ def test_a_file_saved_on_windows_reads_the_same(recorded, encoding):
     text = json.dumps(stored(), indent=1, sort_keys=True, ensure_ascii=False)
     FILE.write_text(text, encoding=encoding, newline="\r\n")
     assert recorded("check", "adapter.py", *USE, "--strict").code == 0
+
+
+def test_a_windows_code_page_is_refused_with_its_line(mlcanon):
+    FILE.write_text('{"schema": 1,\n"target_version": "é"}', encoding="cp1252")
+    run = mlcanon("check", mlcanon.adapter(gini=RIGHT), *USE)
+    assert (run.code, "line 2: save it as UTF-8" in run.err) == (2, True)
 
 
 @pytest.mark.parametrize("text", ["", "{}", '{"schema": 1, "findings": []}'])
@@ -92,10 +117,21 @@ def test_an_empty_baseline_knows_nothing(mlcanon, text):
         ({"schema": 2}, "upgrade mlcanon"),
         ({"schema": 1, "results": []}, "it is a report"),
         ({"schema": 1, "seed": "0"}, "should be a whole number"),
-        ({"schema": 1, "findings": [{"id": "tree.gini"}]}, 'finding 1 lacks "check"'),
+        ({"schema": 1, "findings": [{"id": "tree.gini"}]}, 'finding 1 (line 1) lacks "check"'),
         ({"schema": 1, "findings": [FINDING | {"verdict": "bad"}]}, "should be one of"),
         ({"schema": 1, "findings": [FINDING | {"reasons": ""}]}, "Did you mean reason?"),
-        ({"schema": 1, "findings": [FINDING, FINDING | {"reason": "x"}]}, "finding 2 repeats"),
+        ({"schema": 1, "findings": [FINDING, FINDING | {"reason": "x"}]}, "repeats finding 1"),
+        ({"schema": 1, "findings": [FINDING, FINDING]}, "finding 2 (line 1) repeats"),
+        ({"schema": 1, "findings": [FINDING | {"intermittent": "yes"}]}, 'or false, not "yes"'),
+        ({"schema": 1, "findings": [FINDING | {"note": ""}]}, "Its keys are id, label, check"),
+        ({"schema": True}, '"schema": 1'),
+        ('{"schema": 1, "target_version": "}\\"{",\n"findings": [\n{\n}]}', "finding 1 (line 3)"),
+        ('{"findings": [{},\n{"id": "a",\n"id": "b"}]}', "line 2 has the key 'id' twice"),
+        ('{"schema": 1,\n<<<<<<< HEAD\n', "line 2, column 1: a merge conflict"),
+        ('{"schema": 1, // ours\n}', "no comments"),
+        ('{"schema": 1,\n}', "comma"),
+        ('{"schema": 1, "findings": [', "ends too early"),
+        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
     ],
 )
 def test_a_broken_baseline_is_explained_and_left_whole(mlcanon, content, words):

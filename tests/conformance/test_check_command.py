@@ -87,12 +87,45 @@ def test_only_takes_ids_globs_and_families(mlcanon):
     assert mlcanon("check", adapter, "--only", "tree", "--cases", 2).code == 1
 
 
-def test_results_depend_neither_on_jobs_nor_on_what_else_runs(mlcanon):
-    adapter = mlcanon.adapter(entropy="0", gini=TWO_CLASS, misclassification="1 - p.max()")
-    _, alone = mlcanon.results(adapter)
-    _, together = mlcanon.results(adapter, "--jobs", 2)
-    assert list(together.items()) == list(alone.items())
-    assert mlcanon.results(adapter, "--only", "tree.gini")[1] == {"tree.gini": alone["tree.gini"]}
+RECORDER = """if True:
+    import json, os, sys
+    offers = [{"id": "tree.entropy"}, {"id": "tree.gini"}, {"id": "lda.fit"}]
+    offers += [{"id": "tree.gini", "label": "single", "dtype": "float32"}]
+    print(json.dumps({"protocol": 1, "implements": offers}), flush=True)
+    with open(f"{os.getpid()}.requests", "w", buffering=1) as log:
+        for request in map(json.loads, sys.stdin):
+            number, inputs = request.pop("request"), request["inputs"]
+            print(json.dumps(request), file=log)
+            answer = inputs["p"][0] if "p" in inputs else {"labels": [0] * len(inputs["query"])}
+            print(json.dumps({"request": number, "answer": answer}), flush=True)
+"""
+
+
+def test_requests_and_reports_depend_neither_on_jobs_nor_on_what_else_runs(mlcanon):
+    def run(*options, seed=7):
+        """The report's bytes, and each implementation's requests in order, shrinking included."""
+        target = ("--", sys.executable, "-c", RECORDER)
+        mlcanon("check", "--json", "report.json", "--seed", seed, "--cases", 3, *options, *target)
+        asked = {}
+        for log in Path().glob("*.requests"):
+            for request in map(json.loads, log.read_text().splitlines()):
+                asked.setdefault((request["id"], request["label"]), []).append(request)
+            log.unlink()
+        return Path("report.json").read_bytes(), asked
+
+    report, asked = run()
+    assert [len(requests) > 3 for requests in asked.values()] == [True] * 4
+    assert run("--jobs", 2) == (report, asked)
+    whole = json.loads(report)
+    for only in ("tree.gini", "lda.fit"):
+        part, requests = run("--only", only)
+        results = [result for result in whole["results"] if result["id"] == only]
+        assert json.loads(part) == whole | {"results": results}
+        assert requests == {key: value for key, value in asked.items() if key[0] == only}
+    assert (
+        run("--only", "tree.gini", seed=8)[1]["tree.gini", "default"]
+        != asked["tree.gini", "default"]
+    )
 
 
 def test_a_usage_error_in_a_job_reaches_the_user(mlcanon):
@@ -160,6 +193,10 @@ def test_a_slip_in_the_adapter_is_a_usage_error(mlcanon, source, words):
         (["adapter.py", "--baseline", "absent.json"], "--update-baseline"),
         (["adapter.py", "--update-baseline"], "needs --baseline"),
         (["adapter.py", "--baseline", "x.json", "--json", "x.json"], "overwrite"),
+        (["adapter.py", "--json", "x", "--junit", "./x"], "overwrite the file of --json"),
+        (["adapter.py", "--junit", "adapter.py"], "overwrite the adapter"),
+        (["adapter.py", "--junit", "."], "it is a folder"),
+        (["adapter.py", "--jobs", "0"], "at least 1"),
     ],
 )
 def test_a_slip_in_the_command_is_a_usage_error(mlcanon, arguments, words):

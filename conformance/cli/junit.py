@@ -1,0 +1,47 @@
+"""The report as JUnit XML: one test case for each implementation."""
+
+from collections import Counter
+from collections.abc import Callable
+from xml.etree import ElementTree
+
+from mlcanon.conformance.cli import verdicts
+from mlcanon.conformance.cli.text import printable
+from mlcanon.conformance.report import Report
+
+
+def _add(
+    parent: ElementTree.Element, tag: str, text: str = "", **attributes: object
+) -> ElementTree.Element:
+    """ElementTree escapes markup, but would write the characters that XML 1.0 forbids."""
+    legal = {name: printable(str(value)) for name, value in attributes.items()}
+    element = ElementTree.SubElement(parent, tag, legal)
+    element.text = printable(text)
+    return element
+
+
+def xml(report: Report, again: Callable[[str], str], seconds: float) -> bytes:
+    """Known findings are skipped tests, which is how pytest writes expected failures."""
+    outcomes = [verdicts.as_test(report, result, again) for result in report.results]
+    states = Counter(outcome.state for outcome in outcomes)
+    totals = {"tests": len(outcomes), "failures": states["failed"], "errors": 0}
+    counts = {**{name: str(count) for name, count in totals.items()}, "time": f"{seconds:.3f}"}
+    root = ElementTree.Element("testsuites", {"name": "mlcanon", **counts})
+    suite = _add(root, "testsuite", name=report.target, **counts, skipped=states["known"])
+    properties = _add(suite, "properties")
+    for name in ("mlcanon", "target_version", "seed", "cases", "strict"):
+        if (value := getattr(report, name)) is not None:
+            _add(properties, "property", name=name, value=value)
+    for result, outcome in zip(report.results, outcomes, strict=True):
+        group = f"{report.target}.{result.id.partition('.')[0]}"
+        case = _add(suite, "testcase", classname=group, name=verdicts.title(result))
+        if outcome.state == "failed":
+            _add(case, "failure", outcome.text, message=outcome.headline, type=outcome.kind)
+            continue
+        if outcome.state == "known":
+            _add(case, "skipped", message=outcome.headline)
+        _add(case, "system-out", outcome.text)
+    if report.notes:
+        _add(suite, "system-out", "\n".join(report.notes))
+    ElementTree.indent(root)
+    content: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+    return content + b"\n"

@@ -1,0 +1,117 @@
+"""What the options of `check` come to: which offers are run, how, and the report on them."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from mlcanon.conformance import baseline as baselines
+from mlcanon.conformance import replay as replays
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.files import require_writable
+from mlcanon.conformance.jobs import Plan
+from mlcanon.conformance.judging.examination import entry_for
+from mlcanon.conformance.lookup import matching
+from mlcanon.conformance.report import Report, Result
+from mlcanon.conformance.targets import resolve
+from mlcanon.conformance.transport.protocol import Handshake, Offer
+
+
+@dataclass(frozen=True)
+class Setup:
+    name: str
+    plan: Plan
+    only: Sequence[str]
+    strict: bool
+    updating: bool
+
+    def offers(self, handshake: Handshake) -> list[Offer]:
+        offers, whose = list(handshake.offers), "the target's ids"
+        for offer in offers:
+            entry_for(offer)  # every slip in the adapter is told before any case is run
+        if self.plan.stored:
+            offers, whose = replays.offers(self.plan.stored, handshake), "the ids with findings"
+        ids = matching((offer.id for offer in offers), self.only, whose)
+        chosen = [offer for offer in offers if offer.id in ids]
+        if self.plan.stored and set(chosen).isdisjoint(handshake.offers):
+            raise UsageError(
+                "the target offers nothing that is to be replayed, such as "
+                f"{chosen[0].id} ({chosen[0].label}): give the report's own target"
+            )
+        if not chosen:
+            raise UsageError("the target implements nothing: `mlcanon list` shows the ids to offer")
+        if self.updating:
+            self._require_one_seed([offer for offer in offers if offer.id not in ids])
+        return chosen
+
+    def _require_one_seed(self, left_out: Sequence[Offer]) -> None:
+        """A baseline has one seed and case count, and findings from others would seem gone."""
+        known = self.plan.known
+        kept = {key[:2] for key in known.known} & {(one.id, one.label) for one in left_out}
+        if kept and (known.seed, known.cases) != (self.plan.seed, self.plan.cases):
+            cases = f"--cases {known.cases}" if known.cases else "no --cases"
+            raise UsageError(
+                f"the baseline's findings for {min(kept)[0]} come from --seed {known.seed} and "
+                f"{cases}: use the same, or update the whole baseline, without --only"
+            )
+
+    def report(self, handshake: Handshake, results: Sequence[Result]) -> Report:
+        known, name, notes = self.plan.known, handshake.name or self.name, []
+        if known.target_version not in (None, handshake.version):
+            notes.append(
+                f"The baseline is for version {known.target_version} of {name}, and this is "
+                f"{handshake.version or 'an unnamed version'}: its findings may differ."
+            )
+        if self.plan.stored:
+            notes += replays.notes(self.plan.stored, handshake, results)
+        report = Report(
+            mlcanon=version("mlcanon"),
+            target=name,
+            target_version=handshake.version,
+            seed=self.plan.seed,
+            cases=self.plan.cases,
+            strict=self.strict,
+            results=tuple(results),
+            notes=tuple(notes),
+        )
+        # A few stored inputs cannot show that a finding has gone from its whole input class.
+        return report if self.plan.stored else replace(report, gone=known.gone(report))
+
+
+def prepare(
+    target: str | os.PathLike[str] | Sequence[str],
+    *,
+    only: Sequence[str] | None,
+    seed: int,
+    cases: int | None,
+    strict: bool,
+    timeout: float | None,
+    python: str | os.PathLike[str] | None,
+    baseline: str | os.PathLike[str] | None,
+    update_baseline: bool,
+    replay: str | os.PathLike[str] | None,
+) -> Setup:
+    """Check the options and read their files. No target is started yet."""
+    if cases is not None and cases < 1:
+        raise UsageError(f"--cases must be at least 1, not {cases}")
+    chosen = resolve(target, None if python is None else os.fspath(python))
+    stored: replays.Findings = {}
+    if replay is not None:
+        if update_baseline:
+            raise UsageError(
+                "--replay runs too few cases to update a baseline: run --update-baseline without it"
+            )
+        if seed or cases:
+            raise UsageError("--replay takes its cases from the report: drop --seed and --cases")
+        stored, seed, cases = replays.read(Path(replay))
+    path = chosen.baseline if baseline is None else Path(baseline)
+    if update_baseline:
+        if baseline is None:
+            raise UsageError("--update-baseline needs --baseline FILE, to say which file to write")
+        require_writable(Path(baseline), "baseline")
+    is_new = path is None or (update_baseline and not path.exists())
+    known = baselines.Baseline() if path is None or is_new else baselines.read(path)
+    seconds = chosen.timeout if timeout is None else timeout
+    plan = Plan(chosen.command, seconds, seed, cases, known, stored)
+    return Setup(chosen.name, plan, only or (), strict, update_baseline)

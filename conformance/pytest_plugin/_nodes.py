@@ -1,0 +1,107 @@
+"""A target as a pytest collector, and each of its implementations as a test."""
+
+from collections.abc import Iterator
+from contextlib import chdir
+from pathlib import Path
+from typing import Any, Self
+
+import pytest
+import typer
+
+from mlcanon.conformance.cli import verdicts
+from mlcanon.conformance.cli.check import check, one_target
+from mlcanon.conformance.cli.text import printable
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.options import prepare
+from mlcanon.conformance.pytest_plugin._selection import NOTES, Line
+from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.spec.core.variables import suggestion
+
+_NOT_HERE = {
+    "jobs": "--jobs does not apply under pytest: use pytest-xdist's -n",
+    "junit_file": "--junit does not apply under pytest: use its --junitxml",
+    "json_file": "--json does not apply under pytest: run `mlcanon check` for a report",
+    "update_baseline": "--update-baseline does not apply under pytest: run `mlcanon check` with it",
+    "replay": "--replay does not apply under pytest: use its --last-failed",
+}
+
+
+def _parse(words: list[str]) -> tuple[str | list[str], dict[str, Any]]:
+    """The target and its options, by the command's own parser."""
+    split = words.index("--") if "--" in words else len(words)
+    app = typer.Typer(add_completion=False)
+    app.command(add_help_option=False)(check)
+    try:
+        options = dict(typer.main.get_command(app).make_context("check", words[:split]).params)
+    except Exception as error:  # its class is click's or typer's own, by typer's version
+        if not hasattr(error, "format_message"):
+            raise
+        raise UsageError(error.format_message()) from None
+    for name, advice in _NOT_HERE.items():
+        if options[name]:
+            raise UsageError(advice)
+    del options["jobs"], options["junit_file"], options["json_file"]
+    return one_target(options.pop("target"), words[split + 1 :]), options
+
+
+def _name(offer: Offer) -> str:
+    label = printable(offer.label).replace("\n", r"\n")
+    return offer.id if offer.label == "default" else f"{offer.id}[{label}]"
+
+
+class Target(pytest.Collector):
+    """The process that gives the handshake also serves the tests, and ends with pytest."""
+
+    line: Line
+
+    @classmethod
+    def of(cls, session: pytest.Session, line: Line) -> Self:
+        path = line.folder / line.name
+        target = cls.from_parent(session, name=line.name, nodeid=line.name, path=path)
+        target.line = line
+        target.add_marker("mlcanon")
+        return target
+
+    def collect(self) -> Iterator["Implementation"]:
+        try:
+            with chdir(self.line.folder):
+                target, options = _parse(self.line.words)
+                self.again = verdicts.rerun(target, options)
+                self.run = prepare(target, **options)
+                self.process = self.run.plan.start()
+            self.config.add_cleanup(self.process.close)
+            offers = {_name(offer): offer for offer in self.run.offers(self.process.handshake)}
+            for name in self.line.tests:
+                if name not in offers:
+                    raise UsageError(f"{self.name} has no test {name}.{suggestion(name, offers)}")
+        except UsageError as error:
+            raise self.CollectError(f"mlcanon: {printable(str(error))}") from None
+        for name, offer in offers.items():
+            if self.line.whole or name in self.line.tests:
+                yield Implementation.from_parent(self, name=name, target=self, offer=offer)
+
+
+class Implementation(pytest.Item):
+    def __init__(self, *, target: Target, offer: Offer, **node: Any) -> None:
+        super().__init__(**node)
+        self._target, self._offer = target, offer
+
+    def runtest(self) -> None:
+        run, process = self._target.run, self._target.process
+        try:
+            with chdir(self._target.line.folder):  # a target that crashes is started again
+                result = run.plan.result(process, self._offer)
+        except UsageError as error:
+            raise pytest.fail.Exception(f"mlcanon: {printable(str(error))}", False) from None
+        report = run.report(process.handshake, [result])
+        outcome = verdicts.as_test(report, result, self._target.again)
+        notes = [*report.notes, *(f"Gone: {verdicts.gone(one)}" for one in report.gone)]
+        self.add_report_section("call", NOTES, printable("\n".join(notes)))
+        if outcome.state == "failed":
+            pytest.fail(f"{outcome.headline}\n\n{outcome.text}", pytrace=False)
+        self.add_report_section("call", "mlcanon", outcome.text)
+        if outcome.state == "known":
+            pytest.xfail(outcome.headline)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"{self._target.name}: {self.name}"

@@ -1,0 +1,202 @@
+"""Asks a target again about the inputs that a report's findings hold."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import NoneType
+from typing import Any, Literal, TypeAlias
+
+from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.generate import Case, finish
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.files import place, read_json, require_fields, require_schema
+from mlcanon.conformance.judging.diagnosis import explain
+from mlcanon.conformance.judging.examination import Examination, Trial, Witness, entry_for
+from mlcanon.conformance.judging.run import _Questioner
+from mlcanon.conformance.report import SCHEMA, SEVERITY, Finding, Result
+from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
+from mlcanon.spec.core.entries import Judged
+from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.core.variables import suggestion
+
+Findings: TypeAlias = "Mapping[tuple[str, str], Stored]"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """One implementation's findings, as a report has them."""
+
+    id: str
+    label: str
+    dtype: Literal["float64", "float32"]
+    findings: tuple[Finding, ...]
+
+    def is_offered(self, handshake: Handshake) -> bool:
+        return any((one.id, one.label) == (self.id, self.label) for one in handshake.offers)
+
+    def obstacle(self, offer: Offer) -> str | None:
+        """Why the stored inputs cannot tell, so that all of the entry's cases must be run."""
+        entry = entry_for(offer)
+        if (self.dtype, offer.dtype) == ("float64", "float32"):
+            return "its stored inputs are float64, and it now takes float32"
+        tallied = {one.name for one in entry.conditions(offer.conventions) if one.mostly}
+        for finding in self.findings:
+            if finding.check in tallied:
+                return f"{finding.check} is tallied over many cases"
+            for one in entry.inputs:
+                taken = offer.any_inputs or one.name in offer.inputs
+                if taken or not one.default or one.name not in finding.input:
+                    continue
+                if not one.domain.words or finding.input[one.name] != one.default({}):
+                    return f"it no longer takes {one.name}"
+        return None
+
+    def replay(
+        self, offer: Offer, ask: Callable[[Values], Reply], mark: Callable[[Finding], Finding]
+    ) -> Result:
+        exam, question = Examination(offer), _Questioner(ask)
+        for old in self.findings:
+            if not question.exhausted:
+                case = _case(exam.entry, old, self.dtype)
+                exam.add(case, question(case))
+
+        remaining, instead = {}, {}
+        for old, trial in zip(self.findings, exam.trials, strict=False):
+            if old.check in trial.assessment.failures:
+                remaining[old.check, old.input_class] = _finding(exam, trial, old.check, old)
+                continue
+            # A fix may trade one fault for another. While the first remains, the others are left
+            # out: shrinking can reach inputs that trip checks which the run itself never did.
+            for check in trial.assessment.failures:
+                instead[check, old.input_class] = _finding(exam, trial, check, old)
+        found = [*remaining.values(), *(instead[key] for key in instead if key not in remaining)]
+        not_run = len(self.findings) - len(exam.trials)
+        result = exam.result([mark(finding) for finding in found], not_run)
+        # To refuse a hard input, or to answer within a wide allowance, earns no credit in a run.
+        # It does end a finding.
+        if result.verdict == "unchecked" and result.declined < result.cases:
+            return replace(result, verdict="pass")
+        return result
+
+
+def _finding(exam: Examination, trial: Trial, check: str, old: Finding) -> Finding:
+    case, reply, failure = trial.case, trial.reply, trial.assessment.failures[check]
+
+    def passes(_: Trial, variants: tuple[str, ...]) -> bool:
+        left = exam.failure(check, case, reply, variants)
+        return left is None or left.verdict == "imprecise"
+
+    # So few cases cannot establish a convention. They can show that the run's one still fits.
+    if (old.check, old.verdict) == (check, "convention"):
+        fit = explain(exam.entry, exam.offer.conventions, [trial], [], passes)
+        if fit and fit.is_convention:
+            found = exam.finding(Witness(check, case, failure, True, 1))
+            return replace(found, verdict="convention", diagnosis=old.diagnosis or fit.text)
+    failure, explained = exam.classify(check, case, reply, failure)
+    hint = "" if failure.verdict == "error" else case.input_class.hint
+    return exam.finding(Witness(check, case, failure, explained, 1), hint)
+
+
+def _case(entry: Judged, finding: Finding, dtype: str) -> Case:
+    """Raises ValueError for an input that no run could have stored."""
+    values = entry.bind(finding.input)
+    inputs = {name: values[name] for name in finding.input if name in values}
+    case = finish(entry, CLASSES[finding.input_class], inputs, finding.offsets, dtype)
+    if case is None:
+        raise ValueError(f"it is no case that a sound {entry.id} in {dtype} has to solve")
+    return case
+
+
+def offers(stored: Findings, handshake: Handshake) -> list[Offer]:
+    """In the report's order, with a stand-in for each that the target no longer makes."""
+    made = {(offer.id, offer.label): offer for offer in handshake.offers}
+    return [made.get(key, Offer(*key, dtype=one.dtype)) for key, one in stored.items()]
+
+
+def notes(stored: Findings, handshake: Handshake, results: Sequence[Result]) -> list[str]:
+    made = {(offer.id, offer.label): offer for offer in handshake.offers}
+    lines, fixed, total = [], 0, 0
+    for result in results:
+        key, name = (result.id, result.label), f"{result.id} ({result.label})"
+        old = dict.fromkeys((one.check, one.input_class) for one in stored[key].findings)
+        total += len(old)
+        if key not in made:
+            lines.append(f"The target no longer offers {name}. --only can leave it out.")
+        elif why := stored[key].obstacle(made[key]):
+            lines.append(f"{name} was run in full, because {why}.")
+        if result.not_run or result.verdict == "unchecked":
+            continue
+        now = {(one.check, one.input_class): one.verdict for one in result.findings}
+        # A crash, or some new fault, may only hide the stored ones of its input class.
+        hidden = {key[1] for key, verdict in now.items() if key not in old or verdict == "error"}
+        if ended := [" on ".join(key) for key in old if key not in now and key[1] not in hidden]:
+            lines.append(f"{name} no longer fails {', '.join(ended)}.")
+            fixed += len(ended)
+    return [*lines, f"Replay: {fixed} of {total} stored findings no longer show."]
+
+
+def _read_finding(data: object, where: str, entry: Judged, dtype: str) -> Finding:
+    required = {"check": (str,), "input_class": (str,), "verdict": (str,), "input": (dict,)}
+    types = {**required, "diagnosis": (str,), "offsets": (dict,)}
+    given = require_fields(data, where, types, required, closed=False)
+    for field, names in (("input_class", CLASSES), ("verdict", SEVERITY)):
+        if given[field] not in names:
+            hint = suggestion(given[field], names)
+            raise ValueError(f'{where} has the unknown "{field}" {given[field]!r}.{hint}')
+    for name, shift in given.get("offsets", {}).items():
+        is_number = type(shift) in (int, float) and abs(shift) <= sys.float_info.max
+        if not is_number or not isinstance(given["input"].get(name), list | int | float):
+            raise ValueError(f'"offsets" of {where} should map its numeric inputs to numbers')
+    given["offsets"] = {name: float(shift) for name, shift in given.get("offsets", {}).items()}
+    finding = Finding(**{"diagnosis": "", **given}, got=None, expected=None, failures=1)
+    try:
+        _case(entry, finding, dtype)
+    except ValueError as error:
+        raise ValueError(f'"input" of {where} does not fit: {error}') from None
+    return finding
+
+
+def _read_result(data: object, where: str) -> Stored:
+    types = {"id": (str,), "label": (str,), "dtype": (str,), "findings": (list,)}
+    given = require_fields(data, where, types, ("id", "findings"), closed=False)
+    id, dtype = given["id"], given.get("dtype", "float64")
+    if dtype not in ("float64", "float32"):
+        raise ValueError(f'"dtype" of {where} should be float64 or float32, not {dtype!r}')
+    findings = []
+    for number, item in enumerate(given["findings"], start=1):
+        try:
+            entry = entry_for(Offer(id))
+        except UsageError as error:
+            raise ValueError(f"in {where}, {error}") from None
+        findings.append(_read_finding(item, place(f"finding {number} of {id}", item), entry, dtype))
+    return Stored(id, given.get("label", "default"), dtype, tuple(findings))
+
+
+def _read_report(data: object) -> tuple[Findings, int, int | None]:
+    outer: dict[str, Any] = require_schema(data, SCHEMA, '"results": []')
+    if "findings" in outer and "results" not in outer:
+        raise ValueError("it is a baseline, which holds no inputs. --json writes a report")
+    types = {"seed": (int,), "cases": (int, NoneType), "results": (list,)}
+    given = require_fields(outer, "the file", types, ("results",), closed=False)
+    if (cases := given.get("cases")) is not None and cases < 1:
+        raise ValueError(f'"cases" of the file should be at least 1, not {cases}')
+    results: dict[tuple[str, str], Stored] = {}
+    for number, item in enumerate(given["results"], start=1):
+        where = place(f"result {number}", item)
+        one = _read_result(item, where)
+        if results.setdefault((one.id, one.label), one) is not one:
+            raise ValueError(f"{where} repeats {one.id} ({one.label}): join their findings")
+    stored = {key: one for key, one in results.items() if one.findings}
+    if not stored:
+        raise ValueError("it has no findings. Run the check without --replay")
+    return stored, given.get("seed", 0), cases
+
+
+def read(path: Path) -> tuple[Findings, int, int | None]:
+    """A report's findings, seed and case count. Fields that a replay does not need are ignored."""
+    data = read_json(path, "report")
+    try:
+        return _read_report(data)
+    except ValueError as error:
+        raise UsageError(f"the report {path} cannot be replayed: {error}") from None
