@@ -18,7 +18,7 @@ _PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
 # Questions spent on shrinking: for each finding that is shown in full, and for all other
 # new ones together.
 _FOR_EACH, _FOR_THE_REST, _FOR_A_CRASH = 250, 400, 6
-_SMALLER_OFFSETS = (2.0**8, 2.0**14, 2.0**20, 2.0**27)
+_SMALLER_OFFSETS = (2.0**8, 2.0**14, 2.0**20, 2.0**27, 2.0**33)
 
 
 class _Questioner:
