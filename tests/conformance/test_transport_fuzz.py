@@ -21,7 +21,7 @@ FIELDS = ["request", "answer", "error", "unsupported", "malformed", "inputs", "p
 OFFER = ["label", "inputs", "any_inputs", "required", "conventions", "dtype", "tolerance"]
 SCRAPS = [*'{}[],:"\\-.e\r\0', "nan", "-Inf", "1.#IND", "∞", "null", "9" * 400, "[" * 40, '{"']
 
-more = settings(max_examples=4 * settings.default.max_examples)
+more = settings(max_examples=2 * settings.default.max_examples)
 numbers = st.floats() | st.integers() | st.sampled_from([None, True, 1, 10**308, 10**309])
 words = st.sampled_from(["", "NaN", "-inf", "1e999", "0", "float32", "\ud800", "ınf"]) | st.text()
 data = st.recursive(

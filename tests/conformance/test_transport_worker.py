@@ -1,8 +1,6 @@
 """Python adapters, served by the worker."""
 
 import json
-import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +11,7 @@ import pytest
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
 from mlcanon.conformance.transport.session import python_command
+from support.pythons import find_python
 from support.transport import HEADER, adapter_session, ask, bare_python
 
 ECHO = """
@@ -23,13 +22,7 @@ ECHO = """
 
 
 def old_python(version):
-    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
-    candidates = [*pyenv.glob(f"versions/{version}.*/bin/python"), shutil.which(f"python{version}")]
-    for python in filter(None, candidates):
-        # pyenv's shims are on PATH even for versions that are not active.
-        if subprocess.run([python, "-V"], capture_output=True).returncode == 0:
-            return str(python)
-    return pytest.skip(f"Python {version} is neither on PATH nor in pyenv")
+    return str(find_python(version) or pytest.skip(f"Python {version} is not on PATH or in pyenv"))
 
 
 def test_signatures_decide_the_offer_and_the_arguments(tmp_path):
