@@ -10,7 +10,9 @@ import typer
 from mlcanon.conformance.cli import pages
 from mlcanon.conformance.cli.arguments import Glob, Id
 from mlcanon.conformance.cli.check import check
+from mlcanon.conformance.cli.init import init
 from mlcanon.conformance.cli.text import Page, printable
+from mlcanon.conformance.cli.vectors import vectors
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.lookup import entry_named, matching
 from mlcanon.conformance.transport.protocol import to_json
@@ -42,6 +44,8 @@ def _options(
 
 
 app.command()(check)
+app.command()(init)
+app.command()(vectors)
 
 
 @app.command("list")

@@ -7,6 +7,7 @@ from decimal import ROUND_CEILING, Context, Decimal
 from importlib.metadata import version
 from typing import Any
 
+from mlcanon.conformance.cases.generate import slots
 from mlcanon.conformance.judging.examination import entry_for
 from mlcanon.conformance.judging.run import cases_for
 from mlcanon.conformance.transport.protocol import Offer, to_json
@@ -14,6 +15,8 @@ from mlcanon.conformance.vectors.regions import regions
 from mlcanon.spec.core.determined import Region
 
 SCHEMA = 1
+# Fewer than `check` takes, since the files are committed.
+LEAST_CASES = 32
 _THREE_DIGITS = Context(prec=3, rounding=ROUND_CEILING)
 # A consumer adds and subtracts in another order than the judge, which must not cost it a pass.
 _MARGIN = 1 + 2.0**-40
@@ -25,7 +28,7 @@ def _allowance(allowance: float, region: Region) -> float:
     return wider if region.has_intervals else float(_THREE_DIGITS.plus(Decimal(wider)))
 
 
-def _expectation(region: Region) -> dict[str, Any]:
+def expectation(region: Region) -> dict[str, Any]:
     def pair(expected: float, allowance: float) -> dict[str, float]:
         return {"expected": float(expected) + 0.0, "allowance": _allowance(allowance, region)}
 
@@ -49,14 +52,18 @@ def _expectation(region: Region) -> dict[str, Any]:
 
 
 def document(offer: Offer, seed: int, number: int | None) -> dict[str, Any]:
-    """Of the cases that `check` would send this offer, those that determine some output."""
+    """Of the first cases that `check` would send this offer, those that determine some output.
+
+    With no `number`, each input class comes at least once for each setting of the word inputs.
+    """
     entry, cases = entry_for(offer), []
+    number = number or max(LEAST_CASES, len(slots(entry)))
     applies, lacks = Counter[str](), Counter[str]()
     for case in cases_for(offer, seed, number):
         found = regions(entry, offer, case)
         applies.update(found.keys())
         lacks.update(name for name, region in found.items() if region is None)
-        if outputs := {name: _expectation(region) for name, region in found.items() if region}:
+        if outputs := {name: expectation(region) for name, region in found.items() if region}:
             kind, inputs = case.input_class, to_json(dict(case.inputs))
             cases.append(
                 {"input_class": kind.name, "hard": kind.hard, "inputs": inputs, "outputs": outputs}

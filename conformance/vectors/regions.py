@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from importlib.util import find_spec
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from mlcanon.spec.core.arithmetic import Undecided
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Option, Region, Regions
 from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.core.oracle import Array, Values
 from mlcanon.spec.core.tolerance import Precision
 from mlcanon.spec.core.variables import Variable, applicable
 
@@ -53,12 +54,12 @@ def _of_output(
     return None
 
 
-def _restated(region: Region, factor: np.ndarray[tuple[int, ...], np.dtype[np.float64]]) -> Region:
+def _restated(region: Region, factor: Array) -> Region:
     """In the terms of a convention, whose outputs times the factor are the catalogue's."""
     if np.all(factor == 1):
         return region
 
-    def divided(value: object, allowance: object, by: object) -> tuple[object, object]:
+    def divided(value: Any, allowance: Any, by: Any) -> tuple[Any, Any]:
         quotient = np.divide(value, by)
         return quotient, np.divide(allowance, np.abs(by)) + 4 * np.spacing(np.abs(quotient))
 

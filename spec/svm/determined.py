@@ -14,18 +14,21 @@ def _widest(evidence: Evidence) -> Neighbourhood | None:
 
 
 def _w(evidence: Evidence) -> Region | None:
-    near = _widest(evidence)
-    return near and around(near.best.w, near.w)
+    if (near := _widest(evidence)) is None:
+        return None
+    return around(near.best.w, near.w)
 
 
 def _b(evidence: Evidence) -> Region | None:
-    near = _widest(evidence)
-    return near and between(*near.b)
+    if (near := _widest(evidence)) is None:
+        return None
+    return between(*near.b)
 
 
 def _decision(evidence: Evidence) -> Region | None:
-    near = _widest(evidence)
-    return near and between(near.best.scores + near.low, near.best.scores + near.high, near.scores)
+    if (near := _widest(evidence)) is None:
+        return None
+    return between(near.best.scores + near.low, near.best.scores + near.high, near.scores)
 
 
 def _labels(evidence: Evidence) -> Region | None:
