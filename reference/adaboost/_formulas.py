@@ -61,8 +61,8 @@ def error(weights: Vector, y: Vector, h: Vector) -> float:
 
 @kernel
 def _half_log_odds(error: float) -> float:
-    # Near ½ the odds would round away the digits of 1 − 2ε, and near 0 they may overflow.
-    if 0.25 <= error <= 0.75:
+    # Near ½ the odds would round away the digits of 1 − 2ε, which is exact from ¼ on.
+    if error >= 0.25:
         return math.atanh(1 - 2 * error)
     return 0.5 * (math.log1p(-error) - math.log(error))
 

@@ -56,7 +56,7 @@ def vote(votes: Matrix) -> Ints:
     # Sorting needs no table of counts, which one large label would make huge.
     ordered = validate.indices("votes", votes, (None, None)).T.copy()
     ordered.sort()
-    modes = np.empty(len(ordered), dtype=np.int64)
+    modes = np.zeros(len(ordered), dtype=np.int64)
     _longest_runs(ordered, modes)
     return modes
 

@@ -30,7 +30,7 @@ class Step:
 
 def _in_own_unit(values: Floats) -> tuple[Floats, int]:
     """The values over the power of two that brings the largest near 1, and its exponent."""
-    exponent = math.frexp(max(values.max(), -values.min()))[1]
+    exponent = math.frexp(np.abs(values).max())[1]
     return readonly(np.ldexp(values, -exponent)), exponent
 
 
@@ -129,15 +129,13 @@ def line_search(y: Floats, F: Floats, h: Floats, weights: Floats, kind: int) -> 
             signs = 2 * y[moving] - 1
             step = _balance(signs * F[moving], signs * direction[moving], masses[moving])
             return float(np.ldexp(step, -exponent))
-        gaps = y - F
-        if not np.isfinite(gaps).all():
-            return 2 * line_search(y / 2, F / 2, h, weights, kind)
+        halves = y / 2 - F / 2  # the gaps themselves may overflow
         if kind == ABSOLUTE:
-            kinks = gaps[moving] / h[moving]
-            return float(kinks[_lower_median(np.argsort(kinks), masses[moving])]) + 0.0
-        gaps, unit = _in_own_unit(gaps)
-        step = _projection(gaps, direction, _in_own_unit(weights)[0])
-        return float(np.ldexp(step, unit - exponent))
+            kinks = halves[moving] / h[moving]
+            return 2 * float(kinks[_lower_median(np.argsort(kinks), masses[moving])]) + 0.0
+        halves, unit = _in_own_unit(halves)
+        step = _projection(halves, direction, _in_own_unit(weights)[0])
+        return 2 * float(np.ldexp(step, unit - exponent))
 
 
 @kernel
@@ -146,8 +144,7 @@ def _log_odds(y: Floats, weights: Floats) -> float:
     for i in range(len(y)):
         ones += weights[i] * y[i]
         zeros += weights[i] * (1 - y[i])
-    odds = ones / zeros
-    return math.log(odds) if 1e-300 < odds < 1e300 else math.log(ones) - math.log(zeros)
+    return math.log(ones) - math.log(zeros)  # their ratio may overflow
 
 
 def best_constant(y: Floats, weights: Floats, kind: int) -> float:
