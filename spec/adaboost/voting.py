@@ -166,17 +166,27 @@ def probabilities(update: Expr, evidence: Evidence) -> Outcome:
     return _chooses(_by_probabilities(evidence), _tally(evidence, update, 1), got)
 
 
+def _may_end_without_error(update: Expr, evidence: Evidence, chosen: list[Array]) -> bool:
+    """`chosen` holds the labels that other outputs stand for, which would be that learner's."""
+    if (errors := rounds.known_errors(evidence, update)) is not None:
+        return bool((errors[-1:] == 0).any())
+    pairs = (_on_training_rows(evidence, one) for one in chosen)
+    return all(np.where(y > 0, given[:, 1], given[:, 0]).all() for given, y in pairs)
+
+
 def agreement(update: Expr, evidence: Evidence) -> Outcome:
     """Outputs that agree may all be wrong, so this earns no credit."""
-    readers = {"labels": _by_labels, "probabilities": _by_probabilities, "decision": _by_decision}
-    tally = _tally(evidence, update, 1)
-    if tally is not None and tally.alone is not None:
-        del readers["decision"]  # a small α leaves Σαh free to differ from the last learner
-    present = [name for name in readers if name in evidence.answer]
-    if len(present) < 2:
+    readers = {"labels": _by_labels, "probabilities": _by_probabilities}
+    chosen = {name: read(evidence) for name, read in readers.items() if name in evidence.answer}
+    # A small α leaves Σαh free to differ from a last learner that decides alone.
+    if "decision" in evidence.answer and not _may_end_without_error(
+        update, evidence, list(chosen.values())
+    ):
+        chosen["decision"] = _by_decision(evidence)
+    if len(chosen) < 2:
         return OPEN
-    common = np.prod([readers[name](evidence) for name in present], axis=0)
+    common = np.prod(list(chosen.values()), axis=0)
     for query in np.flatnonzero(~common.any(axis=1)):
-        got = {name: evidence.answer[name][query] for name in present}
+        got = {name: evidence.answer[name][query] for name in chosen}
         return broken(got, "one label", f"The values are for query {query}.")
     return OPEN
