@@ -11,9 +11,10 @@ from mlcanon.spec.adaboost.formulas import reweight, rounds, weights
 from mlcanon.spec.core.conditions import Condition, Test
 from mlcanon.spec.core.domains import both_signs, whole
 from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import X, labels, query
+from mlcanon.spec.core.fitting import labels
 from mlcanon.spec.core.symbols import d, m, n, scalar
 from mlcanon.spec.core.variables import Matrix, Size, Vector
+from mlcanon.spec.tree.domains import checkerboard, query, rows
 
 learners = scalar("learners", integer=True)
 
@@ -60,7 +61,12 @@ def _updating(mistake: str) -> Variant:
 fit = Problem(
     "adaboost.fit",
     "A weighted vote of weak learners, each fitted to what the others miss",
-    inputs=[X, Vector("y", n, domain=both_signs), Size(rounds, domain=whole(1, (1, 7))), query],
+    inputs=[
+        rows("weak_signal", "checkerboard"),
+        Vector("y", n, domain=both_signs),
+        Size(rounds, domain=whole(1, (1, 7))),
+        query,
+    ],
     outputs=[
         Matrix("votes", learners, m),
         Vector("errors", learners),
@@ -71,6 +77,7 @@ fit = Problem(
         Matrix("probabilities", m, 2),
     ],
     conditions=_conditions,
+    build=checkerboard,
     conventions={
         "doubled alpha": Variant({"factor": 2}),
         "scaled decision": Variant({"scaled": True}),

@@ -18,13 +18,14 @@ from mlcanon.spec.core.conditions import (
 from mlcanon.spec.core.domains import classes, one_of, targets, whole
 from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import X, labels, predictions, probabilities, query
+from mlcanon.spec.core.fitting import labels, predictions, probabilities
 from mlcanon.spec.core.oracle import Values
 from mlcanon.spec.core.symbols import K, d, m, n
 from mlcanon.spec.core.variables import Matrix, Scalar, Size, Vector
 from mlcanon.spec.forest import bootstrap, voting
 from mlcanon.spec.forest.chance import LEVEL
 from mlcanon.spec.forest.formulas import trees
+from mlcanon.spec.tree import domains
 
 # With this many trees a row that is never drawn fails the test, as does a wrong label on a row
 # that has this many copies. Trees take time, so most cases have only a few.
@@ -47,12 +48,13 @@ def _separated(values: Values) -> bool:
 
 
 def _build(values: dict[str, Any], draw: Draw) -> None:
+    domains.checkerboard(values, draw)
     rows, features = values["X"].shape
     if _classifies(values) and rows > features and _separated(values):
         cores = np.unique(values["y"], return_index=True)[1].repeat(COPIES - 1)
         order = draw.shuffled([*range(rows), *cores])
         values.update(X=values["X"][order], y=values["y"][order], trees=np.array(MANY_TREES))
-    elif rows >= 20 or draw.integer(0, 39) == 0:
+    elif rows >= 20 or "checkerboard" in draw.traits or draw.integer(0, 39) == 0:
         values["trees"] = np.array(MANY_TREES)
 
 
@@ -89,13 +91,13 @@ fit = Problem(
     "forest.fit",
     "Fully grown trees on bootstrap samples",
     inputs=[
-        X,
+        domains.rows("checkerboard"),
         Vector("y", n, domain=classes(K)).only(_classifies),
         Vector("y", n, domain=targets).only(_regresses),
         Scalar("task", domain=one_of("classification", "regression")),
         Size(trees, domain=whole(1, drawn=(1, 4))),
         Scalar("seed", domain=whole(0, drawn=(0, 9999))),
-        query,
+        domains.query,
     ],
     outputs=[
         Matrix("samples", trees, n),

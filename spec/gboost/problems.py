@@ -12,10 +12,8 @@ from mlcanon.spec.core.domains import positive, reals, two_classes, whole
 from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
 from mlcanon.spec.core.fitting import (
-    X,
     labels,
     predictions,
-    query,
     sample_weight,
     weighted_classes,
     weights_ignored,
@@ -33,6 +31,7 @@ from mlcanon.spec.gboost.rounds import (
     is_not_far_off,
 )
 from mlcanon.spec.gboost.spans import exactly
+from mlcanon.spec.tree import domains
 
 always_squared = Variant(inputs=lambda v: {"loss": "squared_error"})
 
@@ -128,7 +127,8 @@ def _overlap(values: dict[str, Any], draw: Draw) -> None:
 
 def _one_round(values: dict[str, Any], draw: Draw) -> None:
     """One shallow round from a single median. Its kinks leave later rounds open without stages."""
-    values["rounds"], values["max_depth"] = np.array(1), np.array(draw.integer(1, 2))
+    values["rounds"] = np.array(1)
+    values["max_depth"] = np.array(draw.integer(1, 2)) * np.sign(values["max_depth"])
     odd = (len(values["y"]) - 1) | 1
     for name in values.keys() & {"X", "y", "sample_weight"}:
         values[name] = values[name][:odd]
@@ -177,13 +177,13 @@ fit = Problem(
     "gboost.fit",
     "Regression trees, each fitted to the residuals that the earlier ones leave",
     inputs=[
-        X,
+        domains.rows(),
         *by_task(y, y.within(overlapping)),
         word,
         rounds,
-        Scalar("max_depth", domain=whole(0, drawn=(1, 3))),
+        domains.max_depth(3),
         Scalar("rate", domain=rates),
-        query,
+        domains.query,
         sample_weight,
     ],
     outputs=[

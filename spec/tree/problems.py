@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from sympy import Integer, Symbol, log
@@ -15,14 +16,13 @@ from mlcanon.spec.core.conditions import (
     compare,
     labels_follow_probabilities,
 )
-from mlcanon.spec.core.domains import classes, one_of, targets, whole
+from mlcanon.spec.core.domains import classes, one_of, targets
+from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
 from mlcanon.spec.core.fitting import (
-    X,
     labels,
     predictions,
     probabilities,
-    query,
     sample_weight,
     weighted_classes,
     weights_ignored,
@@ -31,6 +31,7 @@ from mlcanon.spec.core.oracle import Array, Values
 from mlcanon.spec.core.symbols import K, d, n, scalar
 from mlcanon.spec.core.variables import Scalar, Vector
 from mlcanon.spec.tree import growth
+from mlcanon.spec.tree.domains import checkerboard, max_depth, query, rows
 from mlcanon.spec.tree.growth import ARRAYS
 from mlcanon.spec.tree.leaves import from_leaves
 from mlcanon.spec.tree.splits import CRITERIA, root
@@ -45,11 +46,19 @@ def _classifies(values: Values) -> bool:
 
 
 data = [
-    X.within(replace(X.domain, traits=X.domain.traits | {"weak_signal"})),
+    rows("weak_signal", "checkerboard"),
     Vector("y", n, domain=classes(K)).only(_classifies),
     Vector("y", n, domain=targets).only(_regresses),
     Scalar("criterion", domain=one_of(*CRITERIA)),
 ]
+
+
+def _build_targets(values: dict[str, Any], draw: Draw) -> None:
+    """At times one split fits a regression exactly, as it does separated classes."""
+    if _regresses(values) and draw.integer(0, 7) == 0:
+        column = draw.pick(list(values["X"].T))
+        values["y"] = np.where(column <= np.median(column), *values["y"][:2])
+    checkerboard(values, draw)
 
 
 def _in_bits(criteria: tuple[str, ...], value: Array, values: Values) -> Array:
@@ -92,6 +101,7 @@ best_split = Problem(
         Condition("gain", "the gain of a best split", ("gain",), _gain_is_best, sharp=True),
     ],
     requires=[weighted_classes, Requirement("two rows with weight differ", _can_split)],
+    build=_build_targets,
     conventions={
         "nats": Variant(outputs={"gain": partial(_in_bits, ("entropy",))}),
         "times n": Variant(outputs={"gain": lambda gain, v: gain / v["sample_weight"].sum()}),
@@ -107,6 +117,14 @@ best_split = Problem(
 
 nodes = scalar("nodes", integer=True)
 depth = Symbol("h", positive=True)
+_DEEP = 12
+
+
+def _build_tree(values: dict[str, Any], draw: Draw) -> None:
+    """Some large trees grow deep. So do those with very light rows, which are split off last."""
+    _build_targets(values, draw)
+    if "tails" in draw.traits or (len(values["X"]) >= 20 and draw.integer(0, 1)):
+        values["max_depth"] = np.array(_DEEP)
 
 
 def _tree_conditions() -> list[Condition]:
@@ -139,7 +157,7 @@ def _tree_conditions() -> list[Condition]:
 fit = Problem(
     "tree.fit",
     "A tree grown by best splits",
-    inputs=[*data, Scalar("max_depth", domain=whole(0, drawn=(1, 5))), query, sample_weight],
+    inputs=[*data, max_depth(5), query, sample_weight],
     outputs=[
         *(replace(Vector(name, nodes), padded=True) for name in (*ARRAYS, "impurity")),
         labels.only(_classifies),
@@ -148,6 +166,7 @@ fit = Problem(
     ],
     conditions=_tree_conditions,
     requires=[weighted_classes],
+    build=_build_tree,
     conventions={
         "nats": Variant(outputs={"impurity": partial(_in_bits, ("entropy", "gain_ratio"))}),
         "left is x < t": strict_threshold,
