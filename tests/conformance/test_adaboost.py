@@ -6,11 +6,9 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.spec import entries
-from support.adaboost import adaboost
-from support.judging import checks, diagnoses, examine
-
-OTHERS = ["errors", "alphas", "decision", "labels", "probabilities"]
+from support.adaboost import adaboost, edited
+from support.candidates.adaboost import CANDIDATES, finite
+from support.judging import checks, examine
 
 
 def examined(solver=adaboost, cases=21, **options):
@@ -21,26 +19,14 @@ def assert_passes(result):
     assert (result.findings, result.verdict, result.unjudged_outputs) == ((), "pass", ())
 
 
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("best", [False, True])
-def test_any_weak_stumps(best, dtype):
-    assert_passes(examined(partial(adaboost, best=best), cases=63, dtype=dtype))
-
-
 @pytest.mark.parametrize("perfect", [np.inf, 20, 0.125, 0])
 @pytest.mark.parametrize("keep", [None, ["votes", "decision", "labels", "probabilities"]])
 def test_a_late_learner_without_error_may_have_any_alpha(perfect, keep):
     assert_passes(examined(partial(adaboost, perfect=perfect, oracle_at=2), keep=keep))
 
 
-@pytest.mark.parametrize("output", OTHERS)
-def test_each_output_with_the_votes(output):
-    assert_passes(examined(keep=["votes", output]))
-
-
-@pytest.mark.parametrize("keep", [*([name] for name in OTHERS), OTHERS[2:]])
-def test_without_the_votes_an_output_is_not_passed(keep):
-    result = examined(keep=keep)
+def test_without_the_votes_outputs_that_agree_are_not_passed():
+    result = examined(keep=["decision", "labels", "probabilities"])
     assert (result.findings, result.verdict) == ((), "unchecked")
 
 
@@ -49,39 +35,11 @@ def test_alphas_are_judged_by_the_errors_and_the_errors_not_by_them():
     assert (result.verdict, result.unjudged_outputs) == ("pass", ("errors",))
 
 
-def edited(solver=adaboost, **edits):
-    def implementation(X, y, rounds, query):
-        answer = solver(X, y, rounds, query)
-        return answer | {name: edit(answer) for name, edit in edits.items()}
-
-    return implementation
-
-
-finite = partial(adaboost, perfect=1)
-VARIANTS = {
-    "doubled alpha": partial(adaboost, factor=2),
-    "scaled alphas": partial(adaboost, factor=1 / np.log(2)),
-    "scaled decision": edited(finite, decision=lambda a: a["decision"] / (1 + a["alphas"].sum())),
-    "half the update": partial(adaboost, update=lambda w, y, h, a: w * np.exp(a * (y != h))),
-    "sign of the update": partial(adaboost, update=lambda w, y, h, a: w * np.exp(a * y * h)),
-    "weights never updated": partial(adaboost, update=lambda w, y, h, a: w),
-}
-
-
-@pytest.mark.parametrize("name", entries["adaboost.fit"].mistakes)
-def test_a_mistake_is_named(name):
-    result = examined(VARIANTS[name])
-    assert result.verdict == "wrong"
-    assert f'mistake "{name}"' in diagnoses(result)
-
-
-@pytest.mark.parametrize("keep", [None, ["votes", "decision"]])
-@pytest.mark.parametrize("name", entries["adaboost.fit"].conventions)
-def test_a_convention_is_named_and_passes_once_declared(name, keep):
-    result = examined(VARIANTS[name], keep=keep)
-    assert result.verdict == "convention"
-    assert keep or f'conventions=["{name}"]' in diagnoses(result)
-    assert_passes(examined(VARIANTS[name], keep=keep, conventions=(name,)))
+@pytest.mark.parametrize("name", ["doubled alpha", "scaled alphas", "scaled decision"])
+def test_a_convention_shows_in_the_decision_without_the_alphas(name):
+    solver = next(one.function for one in CANDIDATES if one.name == name)
+    assert examined(solver, 10, keep=["votes", "decision"]).verdict == "convention"
+    assert_passes(examined(solver, 10, keep=["votes", "decision"], conventions=(name,)))
 
 
 def last_flipped(values):
@@ -149,6 +107,13 @@ def test_a_learner_without_error_must_outvote_the_others():
     run = {"votes": [[-1, 1, 1, 1], data["y"]], "alphas": [np.log(3) / 2, 0.1]}
     assert judge("adaboost.fit", data, run | {"labels": data["y"]}).verdict == "pass"
     assert checks(judge("adaboost.fit", data, run | {"labels": [-1, 1, 1, 1]})) == {"labels"}
+
+
+def test_without_the_votes_only_labels_that_fit_every_row_may_contradict_the_decision():
+    data = {"X": [[0], [1], [2], [3]], "y": [-1, -1, 1, 1], "rounds": 5}
+    run = {"decision": np.log(3) / 2 * np.array([-1, 1, 1, 1]) + 0.1 * np.array(data["y"])}
+    assert judge("adaboost.fit", data, run | {"labels": data["y"]}).findings == ()
+    assert checks(judge("adaboost.fit", data, run | {"labels": [-1, -1, -1, 1]})) == {"agreement"}
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])

@@ -10,10 +10,11 @@ from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.spec import entries
 from mlcanon.spec.forest import chance
-from support.forest import fair, forest
-from support.judging import checks, diagnoses, examine
+from support.candidates.forest import drawing, stratified
+from support.forest import cells, forest
+from support.judging import checks, diagnoses, examine, until_it_fails
 
-ORDINARY = 24  # every ordinary class, with each task
+ORDINARY = 26  # every ordinary class, with each task
 
 
 def examined(solver=forest, cases=ORDINARY, **options):
@@ -23,11 +24,6 @@ def examined(solver=forest, cases=ORDINARY, **options):
 def assert_passes(result, unjudged=()):
     assert (result.findings, result.verdict) == ((), "pass")
     assert result.unjudged_outputs == unjudged
-
-
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-def test_a_forest_of_random_cuts(dtype):
-    assert_passes(examined(cases=45, dtype=dtype))
 
 
 @pytest.mark.parametrize(
@@ -42,12 +38,7 @@ def test_a_forest_of_random_cuts(dtype):
     ],
 )
 def test_any_outputs_of_trees_that_are_wild_out_of_bag(keep):
-    assert_passes(examined(partial(forest, wild=True), keep=keep))
-
-
-def test_predictions_alone_are_not_judged():
-    result = examined(keep=["predictions"], cases=6)
-    assert (result.verdict, result.unjudged_outputs) == ("unchecked", ("predictions",))
+    assert_passes(examined(partial(forest, grow=cells), keep=keep))
 
 
 def test_few_trees_earn_the_samples_no_credit():
@@ -55,88 +46,22 @@ def test_few_trees_earn_the_samples_no_credit():
     assert judge("forest.fit", data, {"samples": [[1, 0]]}).verdict == "unchecked"
 
 
-@pytest.mark.parametrize("keep", [None, ["votes", "labels", "probabilities"], ["probabilities"]])
-def test_soft_voting_is_a_convention(keep):
-    def on_conflicts(X, y, task, trees, seed, query):
-        return forest(X, y, task, trees, seed, query, soft=True)
-
-    result = examined(on_conflicts, keep=keep, cases=55)
+@pytest.mark.parametrize("keep", [["votes", "labels", "probabilities"], ["probabilities"]])
+def test_soft_voting_is_a_convention_without_the_samples(keep):
+    on_conflicts = partial(forest, soft=True)
+    result = examined(on_conflicts, keep=keep, cases=55, hard=False)
     assert result.verdict == "convention"
     assert 'conventions=["soft voting"]' in diagnoses(result)
     assert_passes(examined(on_conflicts, keep=keep, conventions=("soft voting",)))
 
 
-def stratified(random, y, trees):
-    return np.array([[random.choice(np.flatnonzero(y == own)) for own in y] for _ in range(trees)])
-
-
-def redrawn_in_part(random, y, trees):
-    samples = random.integers(len(y), size=(trees, len(y)))
-    samples[:, 3:] = samples[0, 3:]
-    return samples
-
-
-def drifting(random, y, trees):
-    """Each tree's draws are those of the tree before, moved on by three."""
-    stream = random.integers(len(y), size=len(y) + 3 * trees)
-    return np.array([stream[3 * tree :][: len(y)] for tree in range(trees)])
-
-
-UNFAIR = {
-    "never the last row": ("uniform", lambda r, y, trees: fair(r, y, trees) % (len(y) - 1)),
-    "only the first half": ("uniform", lambda r, y, trees: fair(r, y, trees) // 2),
-    "never the first row": ("uniform", lambda r, y, trees: np.maximum(fair(r, y, trees), 1)),
-    "a lean to early rows": (
-        "uniform",
-        lambda r, y, trees: (r.random((trees, len(y))) ** 2 * len(y)).astype(int),
-    ),
-    "stratified": ("uniform", stratified),
-    "without replacement": (
-        "replacement",
-        lambda r, y, trees: np.array([r.permutation(len(y)) for _ in range(trees)]),
-    ),
-    "one sample for all": ("independent", lambda r, y, trees: fair(r, y, 1).repeat(trees, 0)),
-    "one sample, shuffled": (
-        "independent",
-        lambda r, y, trees: r.permuted(fair(r, y, 1).repeat(trees, 0), axis=1),
-    ),
-    "one seed for each of 8 threads": (
-        "independent",
-        lambda r, y, trees: fair(r, y, 8)[np.arange(trees) % 8],
-    ),
-    "redrawn in part": ("independent", redrawn_in_part),
-    "overlapping streams": ("independent", drifting),
-}
-
-
-@pytest.mark.parametrize("name", UNFAIR)
-def test_unfair_samples_are_caught(name):
-    check, draw = UNFAIR[name]
-    assert check in checks(examined(lambda y, trees, seed: only_samples(draw, y, trees, seed)))
-
-
-def only_samples(draw, y, trees, seed):
-    return {"samples": draw(np.random.default_rng(seed), y, trees)}
-
-
-@pytest.mark.parametrize("name", ["never the last row", "one sample for all"])
-def test_rows_that_no_tree_draws_show_in_the_votes_alone(name):
-    solver = partial(forest, draw=UNFAIR[name][1], wild=True)
-    assert checks(examined(solver, keep=["votes"])) == {"fully_grown"}
-
-
-def test_rows_numbered_from_1_are_named():
-    def from_one(y, trees, seed):
-        return {"samples": only_samples(fair, y, trees, seed)["samples"] + 1}
-
-    result = examined(from_one)
-    assert checks(result) == {"samples"}
-    assert 'mistake "rows numbered from 1"' in diagnoses(result)
+def test_stratified_samples_are_told_so():
+    assert "look for stratified draws" in diagnoses(examined(drawing(stratified)))
 
 
 def edited(name, edit):
     def solver(X, y, task, trees, seed, query):
-        answer = forest(X, y, task, trees, seed, query, wild=True)
+        answer = forest(X, y, task, trees, seed, query, grow=cells)
         return answer | ({name: edit(answer[name], y)} if name in answer else {})
 
     return solver
@@ -153,7 +78,6 @@ def smoothed(shares, y):
 @pytest.mark.parametrize(
     ("output", "edit", "others", "check"),
     [
-        ("votes", lambda votes, y: np.roll(votes, 1, axis=0), ["samples"], "fully_grown"),
         ("votes", lambda votes, y: votes * (1 + 1e-4 * (y.dtype == float)), [], "fully_grown"),
         ("labels", next_label, [], "labels"),
         ("labels", lambda labels, y: 0 * labels, [], "labels"),
@@ -168,7 +92,8 @@ def smoothed(shares, y):
     ],
 )
 def test_a_wrong_output_is_rejected(output, edit, others, check):
-    assert check in checks(examined(edited(output, edit), keep=[output, *others]))
+    result = until_it_fails("forest.fit", edited(output, edit), keep=[output, *others])
+    assert check in checks(result)
 
 
 def test_soft_voting_excuses_no_other_shares():

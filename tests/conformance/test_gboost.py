@@ -1,7 +1,6 @@
 """The judge of gradient boosting: sound code passes, and each fault is found and named."""
 
 import math
-from functools import partial
 
 import numpy as np
 import pytest
@@ -16,10 +15,10 @@ from mlcanon.spec.gboost.formulas import LOSSES
 from mlcanon.spec.gboost.objective import Objective
 from mlcanon.spec.gboost.spans import exactly
 from support import gboost
-from support.judging import checks, diagnoses, examine
+from support.gboost import EXACT, FIT_VARIANTS, NEWTON
+from support.judging import checks, examine, until_it_fails
 
 LN3 = math.log(3)
-EXACT, NEWTON = "exact step for each leaf", "Newton step for each leaf"
 SOLVERS = {
     "gboost.initial": gboost.initial,
     "gboost.step_size": gboost.step_size,
@@ -31,24 +30,13 @@ def assert_passes(result):
     assert (result.verdict, result.findings, result.unjudged_outputs) == ("pass", (), ())
 
 
-def changed(solver, change, loss=None):
-    """The solver with other inputs or settings. With `loss`, it declines the other losses."""
-
-    def implementation(**inputs):
-        if loss not in (None, inputs["loss"]):
-            raise Unsupported
-        return solver(**inputs | change(inputs))
-
-    return implementation
-
-
 # Sound code
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("id", [*gboost.FORMULAS, *SOLVERS])
-def test_sound_code_passes(id, dtype):
-    assert_passes(examine(id, (gboost.FORMULAS | SOLVERS)[id], cases=73, dtype=dtype))
+@pytest.mark.parametrize("id", gboost.FORMULAS)
+def test_a_textbook_formula(id, dtype):
+    assert_passes(examine(id, gboost.FORMULAS[id], cases=40, dtype=dtype))
 
 
 @pytest.mark.parametrize("output", ["predictions", "probabilities", "labels"])
@@ -173,52 +161,6 @@ def test_outputs_must_agree_with_each_other(name, value):
 
 # Faults
 
-FIT_VARIANTS = {
-    EXACT: lambda v: {"step": "leaf"},
-    NEWTON: lambda v: {"step": "newton"},
-    "weights ignored": lambda v: {"sample_weight": None},
-    "rate ignored": lambda v: {"rate": 1},
-    "no line search": lambda v: {"step": "none"},
-    "starts at 0": lambda v: {"start": 0},
-    "starts at the mean": lambda v: {"start": "squared_error"},
-    "y - F for every loss": lambda v: {"follows": "squared_error"},
-    "one level too few": lambda v: {"max_depth": v["max_depth"] - 1},
-    "one level too many": lambda v: {"max_depth": v["max_depth"] + 1},
-}
-VARIANTS = {
-    "gboost.initial": {
-        "weights ignored": changed(gboost.initial, FIT_VARIANTS["weights ignored"]),
-        "mean for every loss": changed(gboost.initial, lambda v: {"loss": "squared_error"}),
-    },
-    "gboost.step_size": {
-        "sign lost": changed(gboost.step_size, lambda v: {"h": -v["h"]}),
-        "least squares for every loss": changed(
-            gboost.step_size, lambda v: {"loss": "squared_error"}
-        ),
-    },
-    "gboost.fit": {name: changed(gboost.fit, change) for name, change in FIT_VARIANTS.items()},
-}
-
-
-@pytest.mark.parametrize(
-    ("id", "name"), [(id, one) for id in VARIANTS for one in entries[id].mistakes]
-)
-def test_a_mistake_is_named_from_the_last_output_alone(id, name):
-    keep = ["predictions"] if id == "gboost.fit" else None
-    cases = 45 if name == "weights ignored" else 15
-    result = examine(id, VARIANTS[id][name], keep=keep, cases=cases)
-    assert result.verdict == "wrong"
-    assert f'mistake "{name}"' in diagnoses(result)
-
-
-@pytest.mark.parametrize("name", entries["gboost.fit"].conventions)
-def test_a_convention_is_named_and_passes_once_declared(name):
-    follow = partial(examine, "gboost.fit", VARIANTS["gboost.fit"][name])
-    result = follow(cases=9)
-    assert result.verdict == "convention"
-    assert f'conventions=["{name}"]' in diagnoses(result)
-    assert_passes(follow(cases=24, conventions=(name,)))
-
 
 @pytest.fixture(scope="module")
 def kinked_cases():
@@ -230,7 +172,7 @@ def kinked_cases():
 @pytest.mark.parametrize("name", entries["gboost.fit"].mistakes)
 def test_kinks_hide_no_mistake_from_the_predictions(name, kinked_cases):
     def fails(inputs):
-        answer = {"predictions": VARIANTS["gboost.fit"][name](**inputs)["predictions"]}
+        answer = {"predictions": gboost.fit(**inputs | FIT_VARIANTS[name](inputs))["predictions"]}
         return judge("gboost.fit", inputs, answer).verdict in ("wrong", "convention")
 
     assert any(map(fails, kinked_cases))
@@ -246,12 +188,15 @@ def test_kinks_hide_no_mistake_from_the_predictions(name, kinked_cases):
         if output.when({"loss": loss})
     ],
 )
-def test_each_output_is_rejected_when_slightly_wrong(id, name, loss):
+def test_under_each_loss_a_slightly_wrong_output_is_rejected(id, name, loss):
     def nudged(**inputs):
-        value = np.array(changed(SOLVERS[id], lambda v: {}, loss)(**inputs)[name], dtype=float)
+        if inputs["loss"] != loss:
+            raise Unsupported
+        value = np.array(SOLVERS[id](**inputs)[name], dtype=float)
         value.flat[0] = 1 - value.flat[0] if name == "labels" else value.flat[0] + 1e-3
         return {name: value}
 
-    result = examine(id, nudged, cases=12)
+    result = until_it_fails(id, nudged, strict=True)
     assert result.findings
+    assert result.cases <= 12
     assert result.fails(strict=True)

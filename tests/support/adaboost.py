@@ -26,15 +26,16 @@ def adaboost(
     perfect=np.inf,
     oracle_at=None,
     best=False,
+    chance=0.5,
+    start=lambda y: np.full(len(y), 1 / len(y), y.dtype),
 ):
     """The α of a learner without error is `perfect`. Round `oracle_at` looks for such a one."""
     on_rows, on_query = stumps(X, query)
     y, random = y.astype(X.dtype), np.random.default_rng(len(y))
-    weights = np.full(len(y), 1 / len(y), X.dtype)
-    votes, errors, alphas = [], [], []
+    weights, votes, errors, alphas = start(y), [], [], []
     while len(votes) < rounds and 0 not in errors:
         every = (on_rows != y) @ weights
-        weak = np.flatnonzero(every < 0.5)
+        weak = np.flatnonzero(every < chance)
         if not len(weak):
             break
         chosen = every.argmin() if best else random.choice(weak)
@@ -58,3 +59,13 @@ def adaboost(
         "labels": np.where(leaning >= 0, 1, -1),
         "probabilities": np.column_stack([1 - plus, plus]),
     }
+
+
+def edited(solver=adaboost, **edits):
+    """The solver with `name=edit(answer)` for some outputs."""
+
+    def implementation(X, y, rounds, query):
+        answer = solver(X, y, rounds, query)
+        return answer | {name: edit(answer) for name, edit in edits.items()}
+
+    return implementation

@@ -8,23 +8,23 @@ def fair(random, y, trees):
     return np.sort(random.integers(len(y), size=(trees, len(y))))
 
 
-def _leaves(X, y, rows, query, queries, random):
+def cuts(X, y, rows, query, queries, random, stops=lambda X, y: False):
     """Cut at a random drawn value of a random feature, until the rows or their targets agree."""
     varying = np.flatnonzero(np.ptp(X[rows], axis=0))
     if not len(queries):
         return
-    if not len(varying) or (y[rows] == y[rows[0]]).all():
+    if not len(varying) or (y[rows] == y[rows[0]]).all() or stops(X[rows], y[rows]):
         yield queries, y[rows]
         return
     feature = varying[random.integers(len(varying))]
-    cuts = sorted(set(X[rows, feature].tolist()))[:-1]
-    cut = cuts[random.integers(len(cuts))]
+    levels = sorted(set(X[rows, feature].tolist()))[:-1]
+    cut = levels[random.integers(len(levels))]
     left, to_left = X[rows, feature] <= cut, query[queries, feature] <= cut
-    yield from _leaves(X, y, rows[left], query, queries[to_left], random)
-    yield from _leaves(X, y, rows[~left], query, queries[~to_left], random)
+    yield from cuts(X, y, rows[left], query, queries[to_left], random, stops)
+    yield from cuts(X, y, rows[~left], query, queries[~to_left], random, stops)
 
 
-def _cells(X, y, rows, query, queries, random):
+def cells(X, y, rows, query, queries, random):
     """A drawn row keeps its y, and any other query goes to a drawn row at random."""
     same = (query[:, None] == X[rows]).all(axis=2)
     anywhere = rows[random.integers(len(rows), size=len(query))]
@@ -37,14 +37,14 @@ def _last_mode(shares):
     return shares.shape[-1] - 1 - shares[..., ::-1].argmax(axis=-1)
 
 
-def forest(X, y, task, trees, seed, query, draw=fair, soft=False, wild=False):
-    """With `wild`, the trees are as free as the catalogue lets them be."""
+def forest(X, y, task, trees, seed, query, *, draw=fair, soft=False, grow=None):
+    """On odd seeds, and with many trees, they are as free as the catalogue lets them be."""
+    grow = grow or (cells if seed % 2 or trees > 10 else cuts)
     random = np.random.default_rng(seed)
     samples = draw(random, y, trees)
     width = y.max() + 1 if task == "classification" else 1
     leaves = np.zeros((trees, len(query), width), X.dtype)
     for tree, rows in enumerate(samples):
-        grow = _cells if wild else _leaves
         for queries, targets in grow(X, y, rows, query, np.arange(len(query)), random):
             if task == "classification":
                 leaves[tree, queries] = np.bincount(targets, minlength=width) / len(targets)

@@ -20,8 +20,6 @@ def residuals(y, F, loss, *, kink=-0.7):
 
 
 FORMULAS = {
-    "gboost.loss": loss,
-    "gboost.residuals": residuals,
     "gboost.learner_objective": lambda residuals, h: ((residuals - h) ** 2).sum(),
     "gboost.update": lambda F, h, step: F + step * h,
 }
@@ -53,12 +51,10 @@ def best_step(y, F, h, weights, loss, end):
 SIDES = ("left", "right")
 
 
-def initial(y, loss, sample_weight=None, *, end=0.3, dtype=np.float64):
-    y = y.astype(dtype) if y.dtype.kind == "i" else y
+def initial(y, loss, sample_weight=None, *, end=0.3):
     weights = np.ones_like(y) if sample_weight is None else sample_weight
     if loss == "log_loss":
-        share = np.average(y, weights=weights)
-        return {"initial": np.log(share / (1 - share))}
+        return {"initial": np.log(weights[y == 1].sum() / weights[y == 0].sum())}
     return {"initial": best_step(y, 0 * y, np.ones_like(y), weights, loss, end)}
 
 
@@ -66,7 +62,7 @@ def step_size(y, F, h, loss, *, end=0.8):
     return {"step": best_step(y, F, h, np.ones_like(F), loss, end)}
 
 
-def leaves(points, wanted, weights, members, levels, random, eager):
+def leaves(points, wanted, weights, members, levels, random, eager, second_best):
     """Masks of the points, of which the first are X. `eager` splits even at no gain."""
     rows = np.flatnonzero(members[: len(weights)] & (weights > 0))
     X, w, r = points[rows], weights[rows], wanted[rows]
@@ -77,11 +73,14 @@ def leaves(points, wanted, weights, members, levels, random, eager):
     gains = sum((side @ (w * r)) ** 2 / (side @ w) for side in (left, ~left))
     if not eager and gains.max() <= (w @ r) ** 2 / w.sum():
         return [members]
+    if second_best:
+        gains[gains == gains.max()] = -1
     feature, low = cuts[random.choice(np.flatnonzero(gains == gains.max()))]
     high = X[X[:, feature] > low, feature].min()
     goes = points[:, feature] <= low if random.integers(2) else points[:, feature] < high
     sides = (members & goes, members & ~goes)
-    below = (leaves(points, wanted, weights, side, levels - 1, random, eager) for side in sides)
+    rest = levels - 1, random, eager, second_best
+    below = (leaves(points, wanted, weights, side, *rest) for side in sides)
     return [leaf for found in below for leaf in found]
 
 
@@ -98,10 +97,12 @@ def fit(
     step="tree",
     start=None,
     follows=None,
-    seed=0,
+    search=best_step,
+    penalty=0,
+    second_best=False,
 ):
     """`step` is tree, leaf, newton or none. `start` and `follows` are other losses, or a number."""
-    random, n, y = np.random.default_rng([seed, *X.shape, rounds]), len(y), y.astype(X.dtype)
+    random, n, y = np.random.default_rng([*X.shape, rounds]), len(y), y.astype(X.dtype)
     weights = np.ones_like(y) if sample_weight is None else sample_weight
     points = np.vstack([X, query])
 
@@ -113,15 +114,17 @@ def fit(
     for _ in range(rounds):
         wanted, h = residuals(y, F[:n], follows or loss, kink=2 * anywhere() - 1), 0 * F
         everyone, eager = np.ones(len(points), bool), random.integers(2)
-        for leaf in leaves(points, wanted, weights, everyone, max_depth, random, eager):
+        for leaf in leaves(
+            points, wanted, weights, everyone, max_depth, random, eager, second_best
+        ):
             own = weights * leaf[:n]
             if step in ("tree", "none"):
-                h[leaf] = own @ wanted / own.sum()
+                h[leaf] = own @ wanted / (own.sum() + penalty)
             elif (step, loss) == ("newton", "log_loss"):
                 h[leaf] = own @ wanted / (own @ (expit(F[:n]) * (1 - expit(F[:n]))))
             else:
                 h[leaf] = best_step(y, F[:n], np.ones_like(y), own, loss, anywhere())
-        length = best_step(y, F[:n], h[:n], weights, loss, anywhere()) if step == "tree" else 1
+        length = search(y, F[:n], h[:n], weights, loss, anywhere()) if step == "tree" else 1
         F = F + rate * length * h
         stages.append(F[n:])
     ones = expit(F[n:])
@@ -132,3 +135,19 @@ def fit(
         "probabilities": np.column_stack([1 - ones, ones]),
         "labels": (F[n:] >= 0).astype(int),
     }
+
+
+EXACT, NEWTON = "exact step for each leaf", "Newton step for each leaf"
+# For each named variant, the inputs and settings with which `fit` follows it.
+FIT_VARIANTS = {
+    EXACT: lambda v: {"step": "leaf"},
+    NEWTON: lambda v: {"step": "newton"},
+    "weights ignored": lambda v: {"sample_weight": None},
+    "rate ignored": lambda v: {"rate": 1},
+    "no line search": lambda v: {"step": "none"},
+    "starts at 0": lambda v: {"start": 0},
+    "starts at the mean": lambda v: {"start": "squared_error"},
+    "y - F for every loss": lambda v: {"follows": "squared_error"},
+    "one level too few": lambda v: {"max_depth": max(v["max_depth"] - 1, 0)},
+    "one level too many": lambda v: {"max_depth": v["max_depth"] + 1},
+}

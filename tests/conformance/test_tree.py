@@ -1,0 +1,73 @@
+"""The judge of splits and trees, on answers that are worked by hand."""
+
+import pytest
+
+from mlcanon.conformance import judge
+from support.candidate import changed
+from support.candidates.tree import ANSWERS, in_nats, times_n
+from support.judging import checks, diagnoses, examine
+from support.tree import FORMULAS, best_split, tree
+
+PAIR = {"X": [[0], [1]], "y": [0, 1], "criterion": "gini", "max_depth": 1}
+
+
+def assert_passes(result):
+    assert (result.verdict, result.findings, result.unjudged_outputs) == ("pass", (), ())
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("id", FORMULAS)
+def test_a_textbook_formula(id, dtype):
+    assert_passes(examine(id, FORMULAS[id], seed=1, cases=40, dtype=dtype))
+
+
+def test_a_tree_without_its_nodes():
+    assert_passes(examine("tree.fit", tree, keep=ANSWERS, cases=130, share=0.5))
+
+
+@pytest.mark.parametrize(
+    ("feature", "threshold", "verdict"),
+    [(0, 1, "pass"), (0, 1.99, "pass"), (1, 5.5, "pass"), (0, 2, "wrong"), (1, 4, "wrong")],
+)
+def test_every_tied_split_and_no_other(feature, threshold, verdict):
+    data = {"X": [[0, 7], [1, 6], [2, 5], [3, 4]], "y": [0, 0, 1, 1], "criterion": "gini"}
+    answer = {"feature": feature, "threshold": threshold, "gain": 0.5}
+    assert judge("tree.best_split", data, answer).verdict == verdict
+
+
+def test_between_adjacent_floats_only_the_lower_is_a_threshold():
+    low, high = 1 + 2**-52, 1 + 2**-51
+    data = {"X": [[low], [high]], "y": [0, 1], "criterion": "gini"}
+    assert judge("tree.best_split", data, {"threshold": low}).verdict == "pass"
+    assert judge("tree.best_split", data, {"threshold": (low + high) / 2}).verdict == "wrong"
+
+
+def test_xor_may_be_split_at_no_gain_or_left_whole():
+    xor = PAIR | {"X": [[0, 0], [0, 1], [1, 0], [1, 1]], "y": [0, 1, 1, 0], "max_depth": 2}
+    for ones in ([0, 1, 1, 0], [0.5] * 4):
+        answer = {"probabilities": [[1 - one, one] for one in ones]}
+        assert judge("tree.fit", xor, answer).verdict == "pass"
+    assert judge("tree.fit", xor, {"probabilities": [[0, 1]] * 4}).verdict == "wrong"
+
+
+@pytest.mark.parametrize("left", [[0, -1, -1], [7, -1, -1], [2, -1, -1], [1.5, -1, -1]])
+def test_node_arrays_that_are_no_tree(left):
+    arrays = {"feature": [0, 0, 0], "threshold": [0.5, 0, 0], "left": left, "right": [2, -1, -1]}
+    assert checks(judge("tree.fit", PAIR, arrays)) == {"structure"}
+
+
+def test_labels_that_contradict_the_probabilities():
+    # The query lies between the two leaves' rows, so each output alone is right.
+    answer = {"labels": [0], "probabilities": [[0, 1]]}
+    assert checks(judge("tree.fit", PAIR | {"query": [[0.5]]}, answer)) == {"agreement"}
+
+
+def test_a_node_array_beside_the_labels_is_reported_as_not_judged():
+    result = judge("tree.fit", PAIR, {"left": [1, -1, -1], "labels": [0, 1]})
+    assert (result.verdict, result.unjudged_outputs) == ("pass", ("left",))
+
+
+def test_two_conventions_at_once_are_both_named():
+    both = changed(changed(best_split, gain=times_n), gain=in_nats("entropy"))
+    result = examine("tree.best_split", both, cases=40)
+    assert 'conventions=["nats", "times n"]' in diagnoses(result)
