@@ -14,9 +14,10 @@ nox.options.sessions = ["lint", "imports", "types", "tests", "proofs", "conforma
 
 ROOT = Path(__file__).resolve().parent
 PINS = ("--constraint", str(ROOT / ".ci" / "constraints.txt"))
-PACKAGES = ("mlcanon.spec", "mlcanon.reference", "mlcanon.conformance")
-TOOLS = ("hypothesis", "import-linter", "mypy", "pytest", "pytest-xdist", "scipy-stubs")
-PYTEST = ("pytest", "-q", "-n", "auto", "--dist", "worksteal")
+PACKAGES = ("mlcanon.spec", "mlcanon.reference", "mlcanon.conformance", "benchmarks")
+TESTERS = ("hypothesis", "jsonschema", "pytest", "pytest-xdist")
+TOOLS = (*TESTERS, "import-linter", "mypy", "scipy-stubs")
+PYTEST = ("pytest", "-q", "-n", "auto", "--dist", "loadgroup")
 EXTRAS = "gymnasium,sklearn,statsmodels"
 PEERS = ("sklearn", "statsmodels", "scipy")
 SETTINGS = {
@@ -87,7 +88,7 @@ def types(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """pytest. Arguments after -- go to it."""
-    installed(session, *PYTEST, "-m", "not reproves", *session.posargs)
+    installed(session, *PYTEST, "-m", "not (reproves or languages or releases)", *session.posargs)
 
 
 @nox.session
@@ -108,6 +109,39 @@ def conformance(session: nox.Session) -> None:
 def laws(session: nox.Session) -> None:
     """Beyond `proofs`: each twin has a counterexample, and each mistake breaks a law."""
     installed(session, *PYTEST, "-m", "reproves", *session.posargs)
+
+
+@nox.session
+def languages(session: nox.Session) -> None:
+    """The templates and examples in Node, R and C. docs/languages.md lists what to install."""
+    installed(session, *PYTEST, "-m", "languages", *session.posargs)
+
+
+@nox.session
+def verdicts(session: nox.Session) -> None:
+    """Print the table of every target's verdicts. It needs all that `languages` does, and torch."""
+    commands = with_wheel(session, "torch", f"{EXTRAS},torch")
+    table = ROOT / "conformance" / "examples" / "table.py"
+    session.run(commands / "python", table, *session.posargs, env=SETTINGS)
+
+
+@nox.session
+def mutation(session: nox.Session) -> None:
+    """The share of the reference's mutants that the suite catches. Try `-- --help`."""
+    installed(session, "python", "-m", "benchmarks.mutation", *session.posargs)
+
+
+@nox.session
+def false_alarms(session: nox.Session) -> None:
+    """Sound code on every case of 100 seeds. Arguments after -- go to pytest."""
+    tests = ("tests/measures/test_false_alarms.py", "--seeds", "100")
+    installed(session, *PYTEST, *tests, *session.posargs)
+
+
+@nox.session
+def releases(session: nox.Session) -> None:
+    """Faults that old releases of other libraries shipped. It needs Python 3.7 and 3.11."""
+    installed(session, "pytest", "-q", "-m", "releases", *session.posargs)
 
 
 @nox.session
