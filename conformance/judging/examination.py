@@ -155,11 +155,14 @@ class Examination:
     def _explain(self, check: str) -> Explanation | None:
         def passes(trial: Trial, variants: tuple[str, ...]) -> bool:
             """The check holds under the variants, and they break no other check."""
-            if _is_grave(self.failure(check, trial.case, trial.reply, variants)):
+            under = self._assess(trial.case, trial.reply, variants, check)
+            if _is_grave(under.failures.get(check)):
                 return False
             before = trial.assessment.failures
             if check not in before:
                 return True
+            if _is_grave(before[check]) and not under.judged:
+                return False  # a variant that leaves the check open has mended nothing
             after = self._assess(trial.case, trial.reply, variants).failures
             return all(name in before for name, one in after.items() if _is_grave(one))
 

@@ -78,3 +78,11 @@ def test_a_setting_is_one_in_every_ordinary_class():
     seen = []
     examine("bayes.multinomial", laplace, hard=False)
     assert seen.count(1) >= len(seen) // 6
+
+
+def test_a_mistake_under_which_nothing_can_be_judged_is_not_named():
+    """Each class weighs 1 in all, so the divisor n − 1 would be 0."""
+    inputs = {"X": [[0], [1], [4], [6]], "y": [0, 0, 1, 1], "sample_weight": [0.5] * 4}
+    result = judge("bayes.fit_gaussian", inputs, {"variances": [[7], [9]]})
+    assert result.verdict == "wrong"
+    assert "n-1" not in diagnoses(result)
