@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -12,7 +12,7 @@ from mlcanon.conformance.baseline import Baseline
 from mlcanon.conformance.cases.classes import GIVEN
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.jobs import in_parallel
+from mlcanon.conformance.jobs import finishing
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.options import Setup, prepare
 from mlcanon.conformance.report import Report, Result
@@ -23,18 +23,14 @@ from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply, to_j
 def _results(
     setup: Setup, jobs: int, progress: Callable[[int, int], object] | None
 ) -> tuple[Handshake, list[Result]]:
-    with ExitStack() as stack:
-        session = stack.enter_context(setup.plan.start())
+    done = {}
+    with setup.plan.start() as session:
         offers = setup.offers(session.handshake)
-        finishing = (setup.plan.result(session, offer) for offer in offers)
-        if min(jobs, len(offers)) > 1:
-            session.close()
-            finishing = stack.enter_context(closing(in_parallel(setup.plan, offers, jobs)))
-        done = {}
-        for result in finishing:
-            done[result.id, result.label] = result
-            if progress:
-                progress(len(done), len(offers))
+        with closing(finishing(setup.plan, session, offers, jobs)) as results:
+            for result in results:
+                done[result.id, result.label] = result
+                if progress:
+                    progress(len(done), len(offers))
     return session.handshake, [done[offer.id, offer.label] for offer in offers]
 
 

@@ -8,19 +8,25 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Generator, Mapping, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from multiprocessing.connection import Connection, wait
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 
 from mlcanon.conformance.baseline import Baseline
 from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.judging.examination import entry_for
 from mlcanon.conformance.judging.run import cases_for, run
 from mlcanon.conformance.replay import Stored
 from mlcanon.conformance.report import Result
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.transport.session import Session
 
+_Outcome = Result | UsageError
 _FIRST_CASE = 5  # times the timeout, since it may have to compile
 
 
@@ -53,11 +59,14 @@ def _end_with_the_parent() -> None:
         os._exit(1)  # the target then ends too, as it does whenever its session's process dies
 
 
-def _work(plan: Plan, pipe: Connection) -> None:
+def _work(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)  # the parent answers Ctrl-C
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # leaves the `with`, and ends the target
+    if sys.platform != "win32":
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])  # the target would inherit it
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     try:
+        plan: Plan = pipe.recv()
         with plan.start() as session:
             while offer := pipe.recv():
                 pipe.send(plan.result(session, offer))
@@ -67,32 +76,77 @@ def _work(plan: Plan, pipe: Connection) -> None:
         return  # the parent has gone
 
 
-def in_parallel(plan: Plan, offers: Sequence[Offer], jobs: int) -> Generator[Result, None, None]:
-    """The results in the order in which they finish. Closing the iterator ends every process."""
-    context, waiting = multiprocessing.get_context("spawn"), list(reversed(offers))
-    workers, busy = [], []
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A process started here inherits the mask, so Ctrl-C cannot break into its imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it would lift the mask
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        for _ in range(min(jobs, len(offers))):
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _take(waiting: deque[Offer]) -> Offer | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+def _feed(
+    pipe: Connection,
+    plan: Plan,
+    offer: Offer | None,
+    waiting: deque[Offer],
+    done: SimpleQueue[_Outcome],
+) -> None:
+    """Keeps one worker busy while the parent is at an offer of its own."""
+    with pipe:
+        try:
+            pipe.send(plan)  # as an argument, a large one would hold up the worker's start
+            pipe.send(offer)
+            while offer:
+                outcome, offer = pipe.recv(), _take(waiting)
+                done.put(outcome)
+                pipe.send(offer)
+        except (EOFError, OSError):
+            done.put(UsageError("a job's process ended early: try --jobs 1"))
+
+
+def finishing(
+    plan: Plan, session: Session, offers: Sequence[Offer], jobs: int
+) -> Generator[Result, None, None]:
+    """The results in the order in which they finish. This process, with `session`, is one job.
+
+    Closing the iterator ends every other.
+    """
+    others = min(jobs, len(offers)) - 1
+    if others:  # a long one that started last would keep the other jobs waiting
+        offers = sorted(offers, key=lambda offer: entry_for(offer).kind != "problem")
+    context, waiting = multiprocessing.get_context("spawn"), deque(offers[others:])
+    done: SimpleQueue[_Outcome] = SimpleQueue()
+    workers = []
+    try:
+        for first in offers[:others]:
             ours, theirs = context.Pipe()
-            worker = context.Process(target=_work, args=(plan, theirs), daemon=True)
-            worker.start()
-            workers.append(worker)
-            theirs.close()
-            ours.send(waiting.pop())
-            busy.append(ours)
-        while busy:
-            ready = wait(busy)
-            for pipe in [one for one in busy if one in ready]:
-                try:
-                    result = pipe.recv()
-                except (EOFError, ConnectionError):
-                    raise UsageError("a job's process ended early: try --jobs 1") from None
-                if isinstance(result, UsageError):
-                    raise result
-                if not waiting:
-                    busy.remove(pipe)
-                pipe.send(waiting.pop() if waiting else None)
-                yield result
+            worker = context.Process(target=_work, args=(theirs,), daemon=True)
+            with _interrupts_held(), theirs:
+                worker.start()
+                workers.append(worker)
+            threading.Thread(
+                target=_feed, args=(ours, plan, first, waiting, done), daemon=True
+            ).start()
+        for _ in offers:
+            if done.empty() and (offer := _take(waiting)):
+                yield plan.result(session, offer)
+            elif isinstance(outcome := done.get(), UsageError):
+                raise outcome
+            else:
+                yield outcome
         for worker in workers:
             worker.join()
     finally:
