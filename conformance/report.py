@@ -1,5 +1,6 @@
 """What a run found, as typed objects and as JSON."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Literal, TypeAlias
@@ -115,16 +116,21 @@ def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
 
     A check that fails on plain inputs fails for the same reason on the others. Otherwise the cause
     lies in the first input class that trips it, along with whatever else that class trips.
+    Exceptions of two types have two causes.
     """
     order = list(CLASSES)
     groups: dict[tuple[bool, str, str], list[Finding]] = {}
     by_check: dict[tuple[bool, str], list[Finding]] = {}
     for finding in sorted(findings, key=lambda one: order.index(one.input_class)):
-        group = by_check.get((finding.known, finding.check))
+        raised = finding.check == "exception"
+        # Numbers in a message without a type, such as an index, vary with the case.
+        kind = re.sub(r"\d+", "", finding.diagnosis.partition(":")[0]) if raised else ""
+        check = f"{finding.check} {kind}"
+        group = by_check.get((finding.known, check))
         if group is None or SEVERITY[finding.verdict] > SEVERITY[group[0].verdict]:
-            cause = finding.check if finding.input_class == "plain" else finding.verdict
+            cause = check if raised or finding.input_class == "plain" else finding.verdict
             group = groups.setdefault((finding.known, finding.input_class, cause), [])
         if not CLASSES[finding.input_class].hard:
-            by_check[finding.known, finding.check] = group
+            by_check[finding.known, check] = group
         group.append(finding)
     return sorted(groups.values(), key=lambda group: (group[0].known, -SEVERITY[group[0].verdict]))

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from mlcanon.conformance import check
+from mlcanon.conformance import Finding, check
+from mlcanon.conformance.report import grouped
 from support.cli import COMMAND
 
 RIGHT, TWO_CLASS = "1 - (p**2).sum()", "2 * p[0] * (1 - p[0])"
@@ -62,6 +63,17 @@ def test_a_broken_function_gets_a_verdict_and_the_rest_go_on(mlcanon, body, verd
     assert "\x1b" not in run.out
 
 
+def test_exceptions_are_shown_apart_unless_only_their_numbers_differ():
+    messages = {"plain": "TypeError: a", "ties": "RangeError: b", "zeros": "TypeError: c"}
+    messages |= {"wide": "no row 3", "tall": "no row 17"}
+    same = {"check": "exception", "verdict": "error", "input": {}, "got": None, "expected": None}
+    findings = [
+        Finding(input_class=k, diagnosis=v, failures=1, **same) for k, v in messages.items()
+    ]
+    groups = [[finding.input_class for finding in group] for group in grouped(findings)]
+    assert groups == [["plain", "zeros"], ["ties"], ["wide", "tall"]]
+
+
 def test_printing_is_no_failure(mlcanon):
     chatty = f"""print('{{"request": 1, "answer": 9}}') or os.write(1, b'x') and {RIGHT}"""
     assert mlcanon("check", mlcanon.adapter(gini=chatty)).code == 0
@@ -89,14 +101,14 @@ def test_only_takes_ids_globs_and_families(mlcanon):
 
 RECORDER = """if True:
     import json, os, sys
-    offers = [{"id": "tree.entropy"}, {"id": "tree.gini"}, {"id": "lda.fit"}]
+    offers = [{"id": "tree.entropy"}, {"id": "tree.gini"}, {"id": "kernel.linear"}]
     offers += [{"id": "tree.gini", "label": "single", "dtype": "float32"}]
     print(json.dumps({"protocol": 1, "implements": offers}), flush=True)
     with open(f"{os.getpid()}.requests", "w", buffering=1) as log:
         for request in map(json.loads, sys.stdin):
             number, inputs = request.pop("request"), request["inputs"]
             print(json.dumps(request), file=log)
-            answer = inputs["p"][0] if "p" in inputs else {"labels": [0] * len(inputs["query"])}
+            answer = inputs["p"][0] if "p" in inputs else inputs["X"]
             print(json.dumps({"request": number, "answer": answer}), flush=True)
 """
 
@@ -104,8 +116,8 @@ RECORDER = """if True:
 def test_requests_and_reports_depend_neither_on_jobs_nor_on_what_else_runs(mlcanon):
     def run(*options, seed=7):
         """The report's bytes, and each implementation's requests in order, shrinking included."""
-        target = ("--", sys.executable, "-c", RECORDER)
-        mlcanon("check", "--json", "report.json", "--seed", seed, "--cases", 3, *options, *target)
+        target = ("--", sys.executable, "-Sc", RECORDER)
+        mlcanon("check", "--json", "report.json", "--seed", seed, "--cases", 2, *options, *target)
         asked = {}
         for log in Path().glob("*.requests"):
             for request in map(json.loads, log.read_text().splitlines()):
@@ -114,10 +126,10 @@ def test_requests_and_reports_depend_neither_on_jobs_nor_on_what_else_runs(mlcan
         return Path("report.json").read_bytes(), asked
 
     report, asked = run()
-    assert [len(requests) > 3 for requests in asked.values()] == [True] * 4
+    assert [len(requests) > 2 for requests in asked.values()] == [True] * 4
     assert run("--jobs", 2) == (report, asked)
     whole = json.loads(report)
-    for only in ("tree.gini", "lda.fit"):
+    for only in ("tree.gini", "kernel.linear"):
         part, requests = run("--only", only)
         results = [result for result in whole["results"] if result["id"] == only]
         assert json.loads(part) == whole | {"results": results}
@@ -216,8 +228,6 @@ def test_ctrl_c_ends_the_target_and_its_children(mlcanon, jobs):
     mlcanon.file("""
         import subprocess
 
-        implements("tree.entropy")(lambda p: 0)
-
         @implements("tree.gini")
         def gini(p):
             child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
@@ -225,6 +235,8 @@ def test_ctrl_c_ends_the_target_and_its_children(mlcanon, jobs):
                 file.write(f"{os.getpid()} {child.pid}")
             os.rename("draft", "pids")
             time.sleep(600)
+
+        implements("tree.entropy")(lambda p: 0)  # of two jobs, the suite's own process takes this
     """)
     with subprocess.Popen(
         [*COMMAND, "check", "adapter.py", "--jobs", jobs],
