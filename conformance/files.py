@@ -47,7 +47,7 @@ def _first_lines(text: str) -> Iterator[int]:
 
 
 class _Decoder(json.JSONDecoder):
-    def decode(self, s: str, *_: object) -> object:  # type: ignore[override]
+    def decode(self, s: str, *_: object) -> object:
         lines = _first_lines(s)
 
         def placed(pairs: list[tuple[str, Any]]) -> _Object:
@@ -93,6 +93,11 @@ def _cause(error: json.JSONDecodeError) -> str:
     return error.msg.removesuffix(" at") if after else "the file ends too early"
 
 
+def _brief(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 40 else f"{text[:40]}…"
+
+
 def require_schema(data: object, schema: int, example: str) -> dict[str, Any]:
     """A stored file's outer object. Raises ValueError."""
     if not isinstance(data, dict):
@@ -101,7 +106,8 @@ def require_schema(data: object, schema: int, example: str) -> dict[str, Any]:
     if type(found) is int and found > schema:
         raise ValueError(f"its format is {found}, and this mlcanon reads {schema}: upgrade mlcanon")
     if found != schema or type(found) is not int:
-        raise ValueError(f'it should have "schema": {schema}')
+        instead = f", not {_brief(found)}" if "schema" in data else ""
+        raise ValueError(f'it should have "schema": {schema}{instead}')
     return data
 
 
@@ -132,9 +138,7 @@ def require_fields(
                 raise ValueError(f"{where} has the unknown key {name!r}.{hint}")
         elif (dict if isinstance(value, dict) else type(value)) not in types[name]:
             wanted = " or ".join(_TYPE_NAMES[kind] for kind in types[name])
-            found = json.dumps(value, ensure_ascii=False)
-            found = found if len(found) <= 40 else f"{found[:40]}…"
-            raise ValueError(f'"{name}" of {where} should be {wanted}, not {found}')
+            raise ValueError(f'"{name}" of {where} should be {wanted}, not {_brief(value)}')
     for name in required:
         if name in absent:
             raise ValueError(f'{where} lacks "{name}"')

@@ -63,6 +63,10 @@ class Setup:
                 f"The baseline is for version {known.target_version} of {name}, and this is "
                 f"{handshake.version or 'an unnamed version'}: its findings may differ."
             )
+        offered = {(offer.id, offer.label) for offer in handshake.offers}
+        if idle := sorted({key[:2] for key in known.known} - offered):
+            names = ", ".join(f"{id} ({label})" for id, label in idle)
+            notes.append(f"The baseline lists {names}, which the target does not offer.")
         if self.plan.stored:
             notes += replays.notes(self.plan.stored, handshake, results)
         report = Report(

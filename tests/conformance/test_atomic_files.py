@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from mlcanon.conformance import files
+from support.cli import without_numpy  # noqa: F401
 
 resource = pytest.importorskip("resource")
 
@@ -48,6 +49,7 @@ def test_a_signal_during_the_write(tmp_path):
 
 
 @pytest.mark.parametrize("options", [["--json"], ["--junit"], ["--update-baseline", "--baseline"]])
+@pytest.mark.usefixtures("without_numpy")
 def test_a_disk_that_fills_up(mlcanon, monkeypatch, options):
     """The limit on a file's size stands for the disk. It holds only while mlcanon writes."""
     write, limits = files._replace, resource.getrlimit(resource.RLIMIT_FSIZE)

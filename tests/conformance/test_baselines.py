@@ -5,7 +5,11 @@ from pathlib import Path
 
 import pytest
 
-RIGHT, WRONG = "1 - (p**2).sum()", "2 * p[0] * (1 - p[0])"
+from support.cli import without_numpy  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("without_numpy")
+
+RIGHT, WRONG = "1 - sum(x * x for x in p)", "2 * p[0] * (1 - p[0])"
 FILE = Path("known.json")
 USE = ("--baseline", FILE, "--cases", 12)
 FINDING = {"id": "tree.gini", "check": "value", "input_class": "plain", "verdict": "wrong"}
@@ -84,9 +88,12 @@ def test_a_partial_update_cannot_mix_seeds(recorded):
     assert (recorded(*update).code, stored()["seed"]) == (0, 1)
 
 
-def test_another_version_of_the_library_is_pointed_out(recorded):
+def test_another_version_and_a_misspelt_label_are_pointed_out(recorded):
     FILE.write_text(json.dumps(stored() | {"target_version": "1.2"}))
-    assert "The baseline is for version 1.2" in recorded("check", "adapter.py", *USE).out
+    edit(label="Default")
+    out = recorded("check", "adapter.py", *USE).out
+    assert "The baseline is for version 1.2" in out
+    assert "lists tree.gini (Default), which the target does not offer" in out
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -124,7 +131,7 @@ def test_an_empty_baseline_knows_nothing(mlcanon, text):
         ({"schema": 1, "findings": [FINDING, FINDING]}, "finding 2 (line 1) repeats"),
         ({"schema": 1, "findings": [FINDING | {"intermittent": "yes"}]}, 'or false, not "yes"'),
         ({"schema": 1, "findings": [FINDING | {"note": ""}]}, "Its keys are id, label, check"),
-        ({"schema": True}, '"schema": 1'),
+        ({"schema": True}, '"schema": 1, not true'),
         ('{"schema": 1, "target_version": "}\\"{",\n"findings": [\n{\n}]}', "finding 1 (line 3)"),
         ('{"findings": [{},\n{"id": "a",\n"id": "b"}]}', "line 2 has the key 'id' twice"),
         ('{"schema": 1,\n<<<<<<< HEAD\n', "line 2, column 1: a merge conflict"),

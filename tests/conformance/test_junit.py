@@ -5,9 +5,14 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from mlcanon.conformance.cli.text import printable
+import pytest
 
-RIGHT = "1 - (p**2).sum()"
+from mlcanon.conformance.cli.text import printable
+from support.cli import without_numpy  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("without_numpy")
+
+RIGHT = "1 - sum(x * x for x in p)"
 
 
 def suite(mlcanon, *arguments):
@@ -23,7 +28,7 @@ def know(id, reason):
 
 
 def test_news_fails_known_findings_are_skipped_and_the_rest_pass(mlcanon, monkeypatch):
-    adapter = mlcanon.adapter(gini="7", entropy="9", misclassification="1 - p.max()")
+    adapter = mlcanon.adapter(gini="7", entropy="9", misclassification="1 - max(p)")
     run, found = suite(mlcanon, adapter, *know("tree.entropy", "Ours is <nine>."))
     assert [found.get(name) for name in ("tests", "failures", "skipped")] == ["3", "1", "1"]
     cases = {case.get("name"): case for case in found.iter("testcase")}
@@ -49,7 +54,7 @@ def test_news_fails_known_findings_are_skipped_and_the_rest_pass(mlcanon, monkey
 def test_the_file_fails_whenever_the_command_does(mlcanon):
     adapter = mlcanon.file(f"""
         implements("tree.gini")(lambda p: {RIGHT})
-        implements("tree.misclassification")(lambda p: 1 - p.max() + 1e-9)
+        implements("tree.misclassification")(lambda p: 1 - max(p) + 1e-9)
         @implements("tree.entropy")
         def entropy(p):
             raise Unsupported("never")

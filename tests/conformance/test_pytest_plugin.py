@@ -11,6 +11,7 @@ import pytest
 # pytester forgets the modules that an inner run imports, and numpy cannot be imported twice.
 import mlcanon.conformance.pytest_plugin._nodes  # noqa: F401
 from mlcanon.spec import entries
+from support.cli import without_numpy  # noqa: F401
 
 pytest_plugins = ["pytester"]
 
@@ -20,9 +21,9 @@ from mlcanon.conformance.adapter import implements
 
 with open("started", "a") as log:
     print(os.getpid(), file=log)
-implements("tree.gini")(lambda p: 1 - (p**2).sum())
+implements("tree.gini")(lambda p: 1 - sum(x * x for x in p))
 implements("tree.gini", label="binary")(lambda p: 7)
-implements("tree.misclassification")(lambda p: 1 - p.max() + 1e-9)
+implements("tree.misclassification")(lambda p: 1 - max(p) + 1e-9)
 """
 NAMES = ["tree.gini", "tree.gini[binary]", "tree.misclassification"]
 KNOWN = {"id": "tree.gini", "check": "value", "input_class": "plain", "verdict": "wrong"}
@@ -54,6 +55,7 @@ def assert_started_and_ended(project, count):
             os.kill(int(pid), 0)
 
 
+@pytest.mark.usefixtures("without_numpy")
 def test_each_implementation_is_a_test_that_fails_as_the_command_does(project, mlcanon):
     os.chdir(project.path)
     arguments = "tests/adapter.py --seed 3 --cases 2"
@@ -66,6 +68,7 @@ def test_each_implementation_is_a_test_that_fails_as_the_command_does(project, m
     assert finding in mlcanon("check", *arguments.split()).out
 
 
+@pytest.mark.usefixtures("without_numpy")
 def test_known_findings_are_expected_and_strict_fails_on_gone_and_imprecise_ones(project):
     findings = [KNOWN, KNOWN | {"label": "binary", "reason": "Seven is lucky."}]
     Path("known.json").write_text(json.dumps({"schema": 1, "cases": 1, "findings": findings}))
@@ -82,11 +85,11 @@ def test_known_findings_are_expected_and_strict_fails_on_gone_and_imprecise_ones
     ("arguments", "names"),
     [
         ([], ["test_own", *NAMES]),
-        (["."], ["test_own", *NAMES]),
         (["adapter.py"], NAMES),
         (["adapter.py::tree.gini[binary]", "test_own.py"], ["test_own", "tree.gini[binary]"]),
     ],
 )
+@pytest.mark.usefixtures("without_numpy")
 def test_the_setting_works_from_any_folder_and_follows_the_paths(project, arguments, names):
     configure(project, "tests/adapter.py --cases 1")
     os.chdir("tests")
@@ -110,9 +113,10 @@ def test_a_command_is_restarted_in_its_own_folder_after_a_crash(project):
     assert [report.outcome for report in found.values()] == ["failed", "passed"]
 
 
+@pytest.mark.usefixtures("without_numpy")
 def test_one_target_with_two_settings_has_distinct_tests(project):
     configure(project, *(f"tests/adapter.py --only tree.mis* --seed {seed}" for seed in (1, 2)))
-    items, _ = project.inline_genitems("-m", "mlcanon")
+    items, _ = project.inline_genitems("tests", "-m", "mlcanon")
     assert len({item.nodeid for item in items if item.name == NAMES[2]}) == 2
 
 

@@ -1,18 +1,22 @@
 """`--replay` runs a report's stored inputs again."""
 
 import json
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from mlcanon.conformance import check
+from mlcanon.conformance import UsageError, check
 from mlcanon.conformance import replay as replays
 from mlcanon.conformance.judging.run import cases_for
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json, write_request
+from support.cli import without_numpy  # noqa: F401
 
-RIGHT, WRONG = "1 - (p**2).sum()", "2 * p[0] * (1 - p[0])"
+pytestmark = pytest.mark.usefixtures("without_numpy")
+
+RIGHT, WRONG = "1 - sum(x * x for x in p)", "2 * p[0] * (1 - p[0])"
 FILE = Path("old.json")
 PLAIN = {"check": "value", "input_class": "plain", "verdict": "wrong"}
 PLAIN |= {"input": {"p": [0.5, 0.25, 0.25]}}
@@ -35,7 +39,7 @@ def essence(run):
 
 def test_an_unchanged_target_repeats_its_findings_and_a_mended_one_passes(mlcanon):
     nats = "-sum(x * __import__('math').log(x) for x in p if x)"
-    adapter = mlcanon.adapter(gini=WRONG, entropy=nats, misclassification="1 - p.max()")
+    adapter = mlcanon.adapter(gini=WRONG, entropy=nats, misclassification="1 - max(p)")
     first = check(adapter, seed=2, cases=24, baseline="known.json", update_baseline=True)
     assert [result.verdict for result in first.results] == ["wrong", "convention", "pass"]
     text = json.dumps(first.to_json(), indent=1, sort_keys=True)
@@ -185,4 +189,5 @@ def test_options_that_contradict_a_replay_are_refused(mlcanon, options, words):
     ],
 )
 def test_a_report_that_cannot_be_replayed_is_explained(mlcanon, data, words):
-    assert words in refusal(mlcanon, data)
+    with pytest.raises(UsageError, match=re.escape(words)):
+        check(["./absent"], replay=stored(data))

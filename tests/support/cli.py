@@ -1,6 +1,7 @@
 """Runs the `mlcanon` command."""
 
 import json
+import os
 import sys
 import textwrap
 from dataclasses import dataclass
@@ -12,6 +13,14 @@ from mlcanon.conformance.cli import main
 
 COMMAND = [sys.executable, "-c", "from mlcanon.conformance.cli import main; main()"]
 HEADER = "import os, sys, time\nfrom mlcanon.conformance.adapter import Unsupported, implements\n"
+
+
+@pytest.fixture
+def without_numpy(tmp_path_factory, monkeypatch):
+    """Adapters then get lists, and start several times as fast."""
+    folder = tmp_path_factory.mktemp("hidden")
+    (folder / "numpy.py").write_text("raise ModuleNotFoundError(name='numpy')")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
 
 
 @dataclass
