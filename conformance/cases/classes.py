@@ -180,6 +180,14 @@ _ALL = [
         ladder={"float64": (10, 14, 6, 17), "float32": (3, 4, 2, 5)},
         hint="Look for a rank cut-off, a ridge, or normal equations.",
     ),
+    _with(
+        "outlier",
+        "one row far from the others",
+        hard=True,
+        sizes={"K": (3, 4)},
+        ladder={"float64": (40, 33, 40, 27), "float32": (16, 13)},
+        hint="Look for centring on a point that is far from the rows that matter.",
+    ),
     InputClass(
         "many_features",
         "many features",

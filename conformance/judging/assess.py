@@ -62,6 +62,8 @@ def _evidence(
     values = dict(case.values)
     for variant in map(entry.variant, variants):
         values.update(variant.inputs(values))
+    # One variant's inputs may bear on how another's outputs are restated.
+    for variant in map(entry.variant, variants):
         for name in variant.outputs.keys() & answer.keys():
             answer = {**answer, name: np.asarray(variant.outputs[name](answer[name], values))}
     return Evidence(values, answer, precision, case.offsets)
