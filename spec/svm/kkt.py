@@ -28,6 +28,23 @@ class Intercepts:
     rounding: float
 
 
+def in_the_box(evidence: Evidence) -> Outcome:
+    alpha, upper, precision = evidence.answer["alpha"], caps(evidence.inputs), evidence.precision
+    nearest = np.clip(alpha, 0, upper)
+    # A bound is a product, which the target may have rounded.
+    slack = precision.tolerance * np.abs(alpha).max() + precision.reach * nearest
+    beyond = np.abs(alpha - nearest) - slack
+    if (beyond <= 0).all():
+        return HELD
+    row = int(beyond.argmax())
+    bounds = "at least 0" if np.isinf(upper[row]) else f"from 0 to {upper[row]:.10g}"
+    note = (
+        f"Row {row} has α = {alpha[row]:.10g}, which must be {bounds}. "
+        "The expected values are the nearest ones in the box."
+    )
+    return broken(alpha, nearest, note)
+
+
 def _cases(evidence: Evidence) -> tuple[Mask, Mask]:
     """The rows whose signed margin must be at most 1, and those where it must be at least 1."""
     alpha, precision = evidence.answer["alpha"], evidence.precision

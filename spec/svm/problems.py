@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from sympy import Expr, Symbol
+from sympy import Symbol
 
 from mlcanon.spec.core.conditions import Condition, equals, vanishes
 from mlcanon.spec.core.domains import both_signs, one_of, positive
@@ -17,7 +17,7 @@ from mlcanon.spec.core.fitting import (
     weighted_classes,
     weights_ignored,
 )
-from mlcanon.spec.core.nodes import Abs, Each, Max, MaxOver, Sum
+from mlcanon.spec.core.nodes import Abs, Sum
 from mlcanon.spec.core.oracle import Array, Values
 from mlcanon.spec.core.symbols import d, i, m, n
 from mlcanon.spec.core.variables import Scalar, Vector
@@ -39,11 +39,11 @@ C = Scalar("C", domain=positive).only(lambda v: not _is_linear(v))
 outputs = [alpha, formulas.w.only(_is_linear), b, Vector("decision", m), labels]
 
 
-def _conditions(box: str, outside: Expr, slackness: str) -> list[Condition]:
+def _conditions(box: str, slackness: str) -> list[Condition]:
     plane, given = ("w", "b"), ("alpha",)
     normal = equals("w", "w = Σαyx", weights.value)
     return [
-        vanishes("box", box, given, Each(outside, i < n), MaxOver(Abs(alpha[i]), i < n)),
+        Condition("box", box, given, kkt.in_the_box, sharp=True),
         vanishes(
             "balance", "Σαy = 0", given, Sum(alpha[i] * y[i], i < n), Sum(Abs(alpha[i]), i < n)
         ),
@@ -73,7 +73,7 @@ def _hard_conditions() -> list[Condition]:
     margins = "every signed margin is at least 1"
     slackness = "complementary slackness: α > 0 only where the signed margin is 1"
     return [
-        *_conditions("the box α ≥ 0", Max(0, -alpha[i]), slackness),
+        *_conditions("the box α ≥ 0", slackness),
         Condition("margins", margins, ("alpha",), kkt.separated),
         Condition("margins", margins, ("w", "b"), kkt.plane_separates, ("alpha",)),
     ]
@@ -82,7 +82,6 @@ def _hard_conditions() -> list[Condition]:
 def _soft_conditions() -> list[Condition]:
     return _conditions(
         "the box 0 ≤ α ≤ C·weight",
-        Max(0, -alpha[i], alpha[i] - C * sample_weight[i]),
         "complementary slackness (KKT): the signed margin is ≥ 1 at α = 0, ≤ 1 at α = C·weight, "
         "and 1 between",
     )
@@ -128,11 +127,17 @@ def _from_first_label(value: Array, values: Values) -> Array:
     return np.asarray(value * values["y"][0])
 
 
+def _unsigned(signed: Array, values: Values) -> Array:
+    """The sign of a multiplier is that of its label as the library sees it."""
+    return np.asarray(signed * values["y"] * values.get("positive_label", 1))
+
+
 conventions = {
     "b is rho": Variant(outputs={"b": lambda rho, _: -rho}),
-    "alpha times y": Variant(outputs={"alpha": lambda signed, v: signed * v["y"]}),
+    "alpha times y": Variant(outputs={"alpha": _unsigned}),
     "first label positive": Variant(
-        outputs=dict.fromkeys(["w", "b", "decision"], _from_first_label)
+        inputs=lambda v: {"positive_label": v["y"][0]},
+        outputs=dict.fromkeys(["w", "b", "decision"], _from_first_label),
     ),
 }
 halved = {"alpha": lambda doubled, _: doubled / 2}
