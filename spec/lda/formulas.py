@@ -1,21 +1,35 @@
 """Estimates from data, the Gaussian decision rule, and Fisher's criterion."""
 
+from dataclasses import replace
+
 import numpy as np
 from sympy import exp, log
 
 from mlcanon.spec.core import domains
 from mlcanon.spec.core.domains import definite, nonzero, open_simplex, positions, rational, reals
+from mlcanon.spec.core.draw import Draw, Numbers, Shape
 from mlcanon.spec.core.entries import Formula, Requirement
 from mlcanon.spec.core.nodes import ArgMax, Each, Inverse, Is, MaxOver, Named, Sum, half
 from mlcanon.spec.core.oracle import Values, evaluate
 from mlcanon.spec.core.symbols import K, d, i, j, k, n, r, u
 from mlcanon.spec.core.variables import Matrix, Vector
 
+
+def _centres(draw: Draw, shape: Shape) -> Numbers:
+    """A class that is far away must not blur the decision among the others."""
+    rows = positions.draw(draw, shape)
+    if "outlier" in draw.traits:
+        rows[draw.integer(0, len(rows) - 1)] *= 2.0**draw.depth
+    return rows
+
+
+centres = replace(positions, draw=_centres, traits=positions.traits | {"outlier"})
+
 X = Matrix("X", n, d, domain=positions)
 y = Vector("y", n, domain=domains.classes(K))
 two = y.within(domains.two_classes)
 w = Vector("w", d, domain=reals.measured(-1))
-means = Matrix("means", K, d, domain=positions)
+means = Matrix("means", K, d, domain=centres)
 covariance = Matrix("covariance", d, d, domain=definite.measured(2))
 priors = Vector("priors", K, domain=open_simplex)
 two_means = Matrix("means", 2, d, domain=positions)

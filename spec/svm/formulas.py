@@ -225,6 +225,12 @@ decision = Formula(
     conventions={"b is rho": Each(score - b, q < m)},
 )
 
+
+def _put_a_query_on_the_boundary(values: dict[str, Any], draw: Draw) -> None:
+    if "ties" in draw.traits:
+        values["b"] = -draw.pick(evaluate(decision.of(b=0), {**values, **draw.sizes}).tolist())
+
+
 classify = Formula(
     "svm.classify",
     "Sign of the decision; at 0 both signs are right",
@@ -232,4 +238,5 @@ classify = Formula(
     value=Each(Sign(score + b), q < m),
     mistakes={"b left out": Each(Sign(score), q < m)},
     conventions={"b is rho": Each(Sign(score - b), q < m)},
+    build=_put_a_query_on_the_boundary,
 )

@@ -16,7 +16,7 @@ from mlcanon.spec import entries
 from mlcanon.spec.core.conditions import choices, is_choice
 from mlcanon.spec.core.oracle import evaluate
 from mlcanon.spec.core.tolerance import Precision
-from support import gboost, linear, logistic, pca, qlearning, solvers, tsne
+from support import gboost, linear, logistic, pca, qlearning, svm, tree, tsne
 from support.vectors import answers, exported, flat, judge_case, matches, verdicts
 
 JUDGED = [id for id, entry in entries.items() if entry.kind != "law"]
@@ -194,9 +194,9 @@ def test_a_type_or_a_tolerance_widens_the_allowance():
 @pytest.mark.parametrize(
     ("id", "function"),
     [
-        ("svm.fit", partial(solvers.svm, end=0)),
-        ("tree.best_split", solvers.best_split),
-        ("tree.fit", solvers.tree),
+        ("svm.fit", svm.fit),
+        ("tree.best_split", tree.best_split),
+        ("tree.fit", tree.tree),
         ("linear.fit", partial(linear.by_svd, wander=2)),
         ("logistic.fit", partial(logistic.newton, wander=2, stop=1e-10)),
         ("pca.fit", pca.turned),

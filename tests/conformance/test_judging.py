@@ -1,0 +1,62 @@
+"""How the judge sets a verdict, whatever the family."""
+
+import numpy as np
+import pytest
+
+from mlcanon.conformance import judge
+from mlcanon.conformance.adapter import Unsupported
+from support.judging import diagnoses, examine
+from support.tree import entropy
+
+
+def test_a_convention_that_is_declared_and_not_followed():
+    result = examine("tree.entropy", entropy, conventions=("nats",))
+    assert result.verdict == "wrong"
+    assert "right without the conventions" in diagnoses(result)
+
+
+def test_a_fault_under_a_convention_is_still_wrong():
+    def nats_of_the_first_four(p):
+        return entropy(p[:4]) * np.log(2)
+
+    result = examine("tree.entropy", nats_of_the_first_four)
+    assert result.verdict == "wrong"
+    assert {"wrong", "convention"} <= {finding.verdict for finding in result.findings}
+
+
+@pytest.mark.parametrize(
+    ("factor", "verdict"), [(1 + 1e-14, "pass"), (1 + 1e-9, "imprecise"), (1 + 1e-4, "wrong")]
+)
+def test_the_size_of_an_error_sets_the_verdict(factor, verdict):
+    assert examine("svm.margin", lambda w: factor * 2 / np.linalg.norm(w)).verdict == verdict
+
+
+def test_an_error_where_terms_cancel_is_measured_by_the_largest_term():
+    assert judge("tree.gini", {"p": [1, 0]}, 1e-9).verdict == "imprecise"
+    assert judge("tree.entropy", {"p": [1, 0]}, -1e-11).verdict == "imprecise"
+    assert judge("tree.gini", {"p": [1, 0]}, 1e-16).verdict == "pass"
+
+
+def test_an_answer_inside_an_allowance_that_swallows_it_earns_no_credit():
+    data = {"X": [[2.0**50]], "Z": [[2.0**50 + 1]]}
+    assert judge("kernel.squared_distance", data, [[0]]).verdict == "unchecked"
+    assert judge("kernel.squared_distance", data, [[1e30]]).verdict == "wrong"
+
+
+def test_an_exception_on_a_hard_input_is_a_refusal():
+    def careful(w):
+        if np.abs(w).max() > 1000:
+            raise OverflowError("too large")
+        return 2 / np.linalg.norm(w)
+
+    result = examine("svm.margin", careful)
+    assert (result.verdict, result.refused > 0) == ("pass", True)
+    assert "tiny_scale" in result.unjudged_classes
+
+
+def test_declining_everything_is_no_pass():
+    def never(p):
+        raise Unsupported
+
+    result = examine("tree.gini", never)
+    assert (result.verdict, result.declined, result.fails()) == ("unchecked", result.cases, True)

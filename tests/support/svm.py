@@ -1,0 +1,101 @@
+"""A sound support vector machine in plain numpy, and the textbook's formulas and kernels."""
+
+from zlib import crc32
+
+import numpy as np
+from numpy.linalg import norm
+
+
+def squared_distance(X, Z):
+    return ((X[:, None] - Z) ** 2).sum(axis=2)
+
+
+def kernel_matrix(X, Z, kernel, gamma, coef0, degree):
+    if kernel == "rbf":
+        return np.exp(-gamma * squared_distance(X, Z))
+    return X @ Z.T if kernel == "linear" else (gamma * X @ Z.T + coef0) ** degree
+
+
+def smo(gram, y, least, most, stop, steps=None):
+    """αy by steps on the most violating pair, and the two ends of the interval of b."""
+    # With no bound, a kernel that rounding has made indefinite would let α grow for ever.
+    hopeless = 1 / (np.finfo(gram.dtype).eps * np.abs(gram).max() or 1)
+    gram, signed, residual = gram.astype(float), np.zeros(len(y)), y.astype(float)
+    for _ in range(steps or 10**6):
+        i = np.where(signed < most, residual, -np.inf).argmax()
+        j = np.where(signed > least, residual, np.inf).argmin()
+        if residual[i] - residual[j] <= stop:
+            break
+        curvature = max(gram[i, i] + gram[j, j] - 2 * gram[i, j], 0)
+        up, down = most[i] - signed[i], signed[j] - least[j]
+        step = min((residual[i] - residual[j]) / curvature if curvature else np.inf, up, down)
+        if up == np.inf and signed[i] + step > hopeless:
+            raise FloatingPointError("the margins are lost in rounding")
+        signed[i] = most[i] if step == up else signed[i] + step
+        signed[j] = least[j] if step == down else signed[j] - step
+        residual -= step * (gram[i] - gram[j])
+    return signed, residual[i], residual[j]
+
+
+def fit(
+    X,
+    y,
+    query,
+    C=np.inf,
+    kernel="linear",
+    gamma=1,
+    coef0=0,
+    degree=1,
+    sample_weight=1,
+    *,
+    stop=5e-7,
+    solve=smo,
+    matrix=kernel_matrix,
+):
+    """The kernel has the inputs' type, as in LIBSVM. b lies at either end or in the middle."""
+    caps = C * np.broadcast_to(sample_weight, y.shape).astype(float)
+    gram = matrix(X, X, kernel, gamma, coef0, degree)
+    signed, low, high = solve(gram, y, np.where(y > 0, 0, -caps), np.where(y > 0, caps, 0), stop)
+    b = low + crc32(X.tobytes()) % 3 / 2 * (high - low)
+    decision = signed @ matrix(X, query, kernel, gamma, coef0, degree) + b
+    labels = np.where(decision >= 0, 1, -1)
+    return {"alpha": signed * y, "w": signed @ X, "b": b, "decision": decision, "labels": labels}
+
+
+def margins(X, y, w, b):
+    return y.astype(X.dtype) * (X @ w + b)
+
+
+def decision(cross, y, alpha, b):
+    return (alpha * y.astype(alpha.dtype)) @ cross + b
+
+
+FORMULAS = {
+    "svm.distance": lambda X, w, b: np.abs(X @ (w / norm(w)) + b / norm(w)),
+    "svm.origin_distance": lambda w, b: abs(b) / norm(w),
+    "svm.signed_margins": margins,
+    "svm.functional_margin": lambda **v: margins(**v).min(),
+    "svm.geometric_margin": lambda **v: (margins(**v) / norm(v["w"])).min(),
+    "svm.canonical_scaling": lambda **v: np.append(v["w"], v["b"]) / margins(**v).min(),
+    "svm.margin": lambda w: 2 / norm(w),
+    "svm.hard_objective": lambda w: norm(w) ** 2 / 2,
+    "svm.lagrangian": lambda alpha, **v: v["w"] @ v["w"] / 2 - alpha @ margins(**v) + alpha.sum(),
+    "svm.weights": lambda X, y, alpha: decision(X, y, alpha, 0),
+    "svm.dual_objective": lambda gram, y, alpha: (
+        alpha.sum() - decision(gram, y, alpha, 0) @ (alpha * y) / 2
+    ),
+    "svm.complementary_slackness": lambda alpha, **v: alpha * margins(**v) - alpha,
+    "svm.hinge_loss": lambda z, y: np.clip(1 - y * z, 0, None),
+    "svm.slack": lambda **v: np.clip(1 - margins(**v), 0, None),
+    "svm.soft_objective": lambda w, xi, C: w @ w / 2 + (C * xi).sum(),
+    "svm.hinge_objective": lambda C, **v: (
+        v["w"] @ v["w"] / 2 + C * np.clip(1 - margins(**v), 0, None).sum()
+    ),
+    "svm.decision": decision,
+    "svm.classify": lambda **v: np.where(decision(**v) >= 0, 1, -1),
+    "kernel.squared_distance": squared_distance,
+    "kernel.linear": lambda X, Z: X @ Z.T,
+    "kernel.polynomial": lambda X, Z, gamma, coef0, degree: (gamma * X @ Z.T + coef0) ** degree,
+    "kernel.rbf": lambda X, Z, gamma: np.exp(-gamma * np.sqrt(squared_distance(X, Z)) ** 2),
+    "kernel.rbf_gamma": lambda sigma: 0.5 / sigma / sigma,
+}
