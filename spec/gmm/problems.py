@@ -16,7 +16,7 @@ from mlcanon.spec.core.symbols import d, i, k, m, n
 from mlcanon.spec.core.variables import Matrix, Scalar, Variable, Vector
 from mlcanon.spec.gmm import formulas as gmm
 from mlcanon.spec.gmm.formulas import G, covariances, means, weights
-from mlcanon.spec.gmm.steps import Steps, after, at_result
+from mlcanon.spec.gmm.steps import Steps, after, at_result, unless_plainly_likeliest
 
 steps = Scalar("steps", domain=whole(1, drawn=(1, 3)))
 covariance_type = Scalar("covariance_type", domain=one_of("full", "diagonal"))
@@ -34,7 +34,8 @@ def _conditions(
         "log_likelihood", "the sum over the rows, at the new parameters", gmm.log_likelihood.value
     )
     shares = gmm.responsibilities.value
-    likeliest = Each(ArgMax(log(weights[k] * gmm.phi[i, k]), k < G), i < n)
+    best = Each(ArgMax(log(weights[k] * gmm.phi[i, k]), k < G), i < n)
+    likeliest = unless_plainly_likeliest(equals("labels", "a likeliest component", best))
     return [
         after(em, equals("weights", "the weights after the steps", weights.whole, shares=True)),
         after(em, equals("means", "the means after the steps", means.whole)),
@@ -47,7 +48,7 @@ def _conditions(
             equals("probabilities", "the responsibilities for each query", shares, shares=True),
             rows="query",
         ),
-        at_result(em, equals("labels", "a likeliest component", likeliest), rows="query"),
+        at_result(em, likeliest, rows="query"),
         labels_follow_probabilities,
     ]
 

@@ -1,13 +1,17 @@
 """A given number of EM steps, in the oracle's arithmetic, and what follows from their result."""
 
+import marshal
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
+from flint import ctx
 from sympy import Expr, exp, log, pi
 
-from mlcanon.spec.core.conditions import Condition, Evidence, Outcome
+from mlcanon.spec.core.arithmetic import Exact, Jostled
+from mlcanon.spec.core.codegen import compiled
+from mlcanon.spec.core.conditions import HELD, OPEN, Condition, Evidence, Outcome
 from mlcanon.spec.core.domains import open_simplex
 from mlcanon.spec.core.fitting import X
 from mlcanon.spec.core.nodes import Each, Is, Named, Sum, half
@@ -48,13 +52,35 @@ class Steps:
     new_weights: Expr = gmm.update_weights.value
     fewer: int = 0
 
-    def run(self, apply: Callable[[Expr, Values], Any], values: dict[str, Any]) -> None:
-        """Put the parameters after the steps in place of the start."""
-        kind = values["covariance_type"]
+    def run(self, arithmetic: Exact, start: Values) -> Values:
+        """The values, with the parameters after the steps in place of the start."""
+        values, kind = dict(start), start["covariance_type"]
+        expectation = compiled(for_type(gmm.responsibilities.value, kind))
         updates = self.new_weights, gmm.update_means.value, _covariances(self.centre, kind)
         for _ in range(values["steps"] - self.fewer):
-            values["responsibilities"] = apply(for_type(gmm.responsibilities.value, kind), values)
-            values.update(zip(PARAMETERS, [apply(one, values) for one in updates], strict=True))
+            values["responsibilities"] = expectation(arithmetic, values)
+            new = [compiled(update)(arithmetic, values) for update in updates]
+            values.update(zip(PARAMETERS, new, strict=True))
+        return values
+
+
+@lru_cache(maxsize=8)
+def _exact_run(steps: Steps, start: bytes, bits: int) -> Values:
+    """`bits` is the precision in force. EM takes no branch, so there is none to record."""
+    return steps.run(Exact(), marshal.loads(start))
+
+
+@dataclass(frozen=True)
+class _AfterSteps(Procedure):
+    """It starts from the result of the steps. All outputs of a case share one exact run of them."""
+
+    steps: Steps
+
+    def __call__(self, arithmetic: Exact, values: Values) -> Any:
+        if isinstance(arithmetic, Jostled):
+            return super().__call__(arithmetic, self.steps.run(arithmetic, values))
+        fitted = _exact_run(self.steps, marshal.dumps(dict(values), 2), ctx.prec)
+        return super().__call__(arithmetic, fitted)
 
 
 def _rows(values: Values, name: str) -> dict[str, Any]:
@@ -64,10 +90,9 @@ def _rows(values: Values, name: str) -> dict[str, Any]:
 @cache
 def _after(steps: Steps, expression: Expr, rows: str) -> Procedure:
     def run(apply: Callable[[Expr, Values], Any], values: dict[str, Any]) -> Any:
-        steps.run(apply, values)
         return apply(for_type(expression, values["covariance_type"]), values | _rows(values, rows))
 
-    return Procedure(_INPUTS, run)
+    return _AfterSteps(_INPUTS, run, steps)
 
 
 @dataclass(frozen=True)
@@ -118,5 +143,21 @@ def at_result(steps: Steps, condition: Condition, rows: str = "X") -> Condition:
         if evidence.once(_is_mixture):
             return condition.test(_Returned(**vars(evidence), rows=rows))
         return otherwise(evidence)
+
+    return replace(condition, test=test)
+
+
+def unless_plainly_likeliest(condition: Condition) -> Condition:
+    """The condition on labels, which is spared where each has the largest rounded responsibility.
+
+    Rounding keeps order, and the exact lead of 0 of a best label takes many bits to settle.
+    """
+
+    def test(evidence: Evidence) -> Outcome:
+        got, shares = evidence.answer["labels"], evidence.expect(gmm.responsibilities.value).value
+        largest = shares == shares.max(axis=1, keepdims=True)
+        if largest.sum() == len(got) and (got == shares.argmax(axis=1)).all():
+            return OPEN if largest.all() else HELD
+        return condition.test(evidence)
 
     return replace(condition, test=test)

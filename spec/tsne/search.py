@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from mlcanon.spec.core.draw import Numbers
 from mlcanon.spec.core.oracle import Array
 
 # ln β, for gaps of at most 1: from rows that are uniform to rounding, to just short of overflow.
-_BRACKET, _HALVINGS = (-40.0, 700.0), 56
+_BRACKET = (-40.0, 700.0)
+# They leave a width of 4e-8, over which the entropy is a straight line to within rounding.
+_HALVINGS = 34
 
 
 @dataclass(frozen=True)
@@ -26,24 +28,38 @@ class Rows:
     unit: Array
     ties: Numbers
 
+    @cached_property
+    def _apart(self) -> Array:
+        return 1 - np.eye(len(self.gaps))
+
+    @np.errstate(under="ignore")
     def probabilities(self, beta: Array) -> Array:
         """`beta` has an element for each row, and may have further axes in front."""
-        with np.errstate(under="ignore"):
-            weights = np.exp(-beta[..., None] * self.gaps) * (1 - np.eye(len(self.gaps)))
-            return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+        weights = np.exp(-beta[..., None] * self.gaps) * self._apart
+        return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
+    def _entropies(self, beta: Array) -> Array:
+        weights = np.exp(-beta[..., None] * self.gaps)
+        total, moment = (
+            np.einsum("...ij,ij->...i", weights, by) for by in (self._apart, self.gaps)
+        )
+        return np.asarray(np.log(total) + beta * moment / total)
+
+    @np.errstate(under="ignore")
     def perplexities(self, beta: Array) -> Array:
-        shares = self.probabilities(beta)
-        # The nearest neighbour's weight is 1, so its share is 1 over the total.
-        return np.asarray(np.exp(beta * (shares * self.gaps).sum(axis=-1)) / shares.max(axis=-1))
+        return np.asarray(np.exp(self._entropies(beta)))
 
+    @np.errstate(under="ignore")
     def solve(self, perplexities: Array) -> Array:
         """Each row's β, by bisection. A perplexity that is out of reach gets the nearest one."""
         low, width = np.full(perplexities.shape, _BRACKET[0]), _BRACKET[1] - _BRACKET[0]
+        wanted = np.log(np.maximum(perplexities, 1))
         for _ in range(_HALVINGS):
             width /= 2
-            low += width * (self.perplexities(np.exp(low + width)) > perplexities)
-        return np.asarray(np.exp(low))
+            low += width * (self._entropies(np.exp(low + width)) > wanted)
+        first, last = (self._entropies(np.exp(end)) for end in (low, low + width))
+        part = (first - wanted) / np.where(first > last, first - last, np.inf)
+        return np.asarray(np.exp(low + width * np.clip(part, 0, 1)))
 
     def sigma(self, beta: Array) -> Array:
         return np.asarray(self.unit / np.sqrt(2 * beta))
