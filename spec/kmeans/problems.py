@@ -6,7 +6,7 @@ import numpy as np
 from sympy import Expr, S
 
 from mlcanon.spec.core.conditions import Condition, Test
-from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.draw import Draw, Numbers
 from mlcanon.spec.core.entries import Cost, Problem, Variant
 from mlcanon.spec.core.fitting import X, labels, query, sample_weight, weights_ignored
 from mlcanon.spec.core.nodes import Sum
@@ -21,6 +21,9 @@ from mlcanon.spec.kmeans.fixed_point import (
     objective_is,
 )
 from mlcanon.spec.kmeans.formulas import centers, clusters
+
+# How far a remote row lies, as a multiple of the others' range.
+_REMOTE = 64
 
 
 def _either_way(
@@ -39,7 +42,7 @@ def _conditions(weight: Expr = sample_weight[i], divisor: Expr = S.One) -> list[
     return [
         Condition(
             "centers",
-            "each centre is the weighted mean of its rows; that of an empty cluster is free",
+            "each centre is the weighted mean of its rows; an empty one is any finite point",
             ("centers",),
             centres_are_means,
             also=("assignment",),
@@ -72,11 +75,30 @@ def _conditions(weight: Expr = sample_weight[i], divisor: Expr = S.One) -> list[
     ]
 
 
-def _start_at_rows(values: dict[str, Any], draw: Draw) -> None:
-    """Half of the starts are rows. The rest lie anywhere, and often leave a cluster empty."""
-    count = len(values["centers"])
-    if count <= len(values["X"]) and draw.integer(0, 1):
-        values["centers"] = np.array(draw.shuffled(values["X"])[:count])
+def _remote_pair(rows: Numbers) -> Numbers:
+    """Two far points on a line through two rows, so constant and collinear columns stay so.
+
+    They lie on opposite sides, so that code which centres the data loses no digits by it.
+    """
+    steps = rows - rows[0]
+    longest = steps[np.abs(steps).max(axis=1).argmax()]
+    return np.asarray(rows[0] + np.outer([-_REMOTE, _REMOTE], longest))
+
+
+def _choose_start(values: dict[str, Any], draw: Draw) -> None:
+    """A start that lies anywhere often leaves a cluster empty, and one at an edge takes many steps.
+
+    Beside remote rows with centres of their own, those steps are small for the data's variance.
+    """
+    rows, count = values["X"], len(values["centers"])
+    place = draw.pick(["anywhere", "anywhere", "rows", "edge", "edge"])
+    if place == "rows" and count <= len(rows):
+        values["centers"] = np.array(draw.shuffled(rows)[:count])
+    elif place == "edge":
+        roomy = len(rows) >= max(2 * count, rows.shape[1]) and "sample_weight" not in values
+        remote = _remote_pair(rows) if roomy else rows[:0]
+        values["X"] = np.vstack([rows, remote])
+        values["centers"] = np.array(draw.shuffled([*np.unique(rows, axis=0)[:count], *remote]))
 
 
 def _enough_points(values: Values) -> bool:
@@ -91,7 +113,7 @@ fit = Problem(
     inputs=[X, centers, query, sample_weight],
     outputs=[Matrix("centers", clusters, d), Vector("assignment", n), Scalar("objective"), labels],
     conditions=_conditions,
-    build=_start_at_rows,
+    build=_choose_start,
     suits=_enough_points,
     conventions={"mean objective": Variant({"divisor": Sum(sample_weight[i], i < n)})},
     mistakes={

@@ -8,15 +8,7 @@ import numpy as np
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Region, Regions, around
 from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.pca.spectrum import (
-    _WIDEST_TURN,
-    Spectrum,
-    _bounds,
-    _deviations,
-    _eigenvalues,
-    _lengths,
-    _projection_floor,
-)
+from mlcanon.spec.pca.spectrum import Spectrum, _bounds
 
 
 def _variances(evidence: Evidence) -> Region:
@@ -34,16 +26,6 @@ def _singular_values(evidence: Evidence) -> Region:
     return around(root * value, root * (farthest + rounding))
 
 
-def _turns(evidence: Evidence) -> Array:
-    """How far each component may turn: without limit where its eigenvalue does not stand apart."""
-    values, precision = evidence.once(_eigenvalues), evidence.precision
-    places = range(evidence.inputs["dimensions"])
-    gaps = [np.abs(np.delete(values, at) - values[at]).min(initial=np.inf) for at in places]
-    *_, bound = _bounds(evidence)
-    turns = 2 * bound / np.array(gaps) + precision.reach * values.size + precision.tolerance
-    return np.where(turns < _WIDEST_TURN, turns, np.inf)
-
-
 def _up_to_sign(expected: Array, allowance: Any, axis: int) -> Region:
     """Each line along the axis may be negated. Its best-known element tells whether it was."""
     allowance = np.broadcast_to(np.where(np.isnan(allowance), np.inf, allowance), expected.shape)
@@ -59,14 +41,12 @@ def _up_to_sign(expected: Array, allowance: Any, axis: int) -> Region:
 
 
 def _components(evidence: Evidence) -> Region:
-    return _up_to_sign(Spectrum()._an_answer(evidence), _turns(evidence)[:, None], axis=1)
+    spectrum = Spectrum()
+    return _up_to_sign(spectrum._an_answer(evidence), spectrum.turns(evidence)[:, None], axis=1)
 
 
 def _projections(evidence: Evidence) -> Region:
-    deviations = evidence.expect(_deviations)
-    rounding = _lengths(deviations.allowance) + _projection_floor(evidence)
-    allowance = np.outer(_lengths(deviations.value), _turns(evidence)) + rounding[:, None]
-    return _up_to_sign(deviations.value @ Spectrum()._an_answer(evidence).T, allowance, axis=0)
+    return _up_to_sign(*Spectrum().projections(evidence), axis=0)
 
 
 REGIONS: Regions = {

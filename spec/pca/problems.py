@@ -7,7 +7,7 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.core.conditions import Condition, equals
-from mlcanon.spec.core.domains import whole
+from mlcanon.spec.core.domains import positions, whole
 from mlcanon.spec.core.draw import Draw, Numbers
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
 from mlcanon.spec.core.fitting import X, query
@@ -16,6 +16,10 @@ from mlcanon.spec.core.symbols import d, j, m, n
 from mlcanon.spec.core.variables import Matrix, Size, Vector
 from mlcanon.spec.pca.formulas import components, dimensions, mu, project, two_rows
 from mlcanon.spec.pca.spectrum import Spectrum, orthonormal, projections_follow
+
+# Solvers change their method at an order of two or three dozen. Some cases with so many features
+# grow beyond it, but only those in short fractions, whose exact eigenvalues stay cheap.
+_MANY, _LARGE = 14, (33, 36)
 
 
 def _conditions(ascending: bool = False, origin: Expr = mu) -> list[Condition]:
@@ -74,6 +78,10 @@ def _with_equal_eigenvalues(draw: Draw, rows: int, columns: int) -> Numbers:
 
 
 def _build(values: dict[str, Any], draw: Draw) -> None:
+    if values["X"].shape[1] >= _MANY and "full_mantissa" not in draw.traits and draw.integer(0, 1):
+        rows, columns = draw.integer(*_LARGE), draw.integer(*_LARGE)
+        values["X"] = positions.draw(draw, (rows, columns))
+        values["query"] = positions.draw(draw, (1, columns))
     rows, columns = values["X"].shape
     values["dimensions"] = np.array(draw.integer(1, min(rows, columns)))
     if "ties" in draw.traits and rows >= 4 and columns >= 2:

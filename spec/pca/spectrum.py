@@ -92,19 +92,27 @@ class Spectrum:
         note = "One right answer is shown: signs, and rotations among equal eigenvalues, are free."
         return _within(evidence, residuals) or broken(got, self._an_answer(evidence), note)
 
-    def projections_alone(self, evidence: Evidence) -> Outcome:
-        """An eigenvalue that stands apart fixes its column up to sign. The others are open."""
-        got, precision = evidence.answer["projections"], evidence.precision
+    def turns(self, evidence: Evidence) -> Array:
+        """How far each component may turn: without limit unless its eigenvalue stands apart."""
         values, places = evidence.once(_eigenvalues), self._places(evidence)
         gaps = [np.abs(np.delete(values, at) - values[at]).min(initial=np.inf) for at in places]
         *_, bound = _bounds(evidence)
+        precision = evidence.precision
         turns = 2 * bound / np.array(gaps) + precision.reach * values.size + precision.tolerance
+        return np.where(turns < _WIDEST_TURN, turns, np.inf)
+
+    def projections(self, evidence: Evidence) -> tuple[Array, Array]:
+        """Those along one right set of components, and their allowance."""
         deviations = evidence.expect(_deviations)
-        expected = deviations.value @ self._an_answer(evidence).T
-        expected *= np.where((expected * got).sum(axis=0) < 0, -1, 1)
         rounding = _lengths(deviations.allowance) + _projection_floor(evidence)
-        allowance = np.outer(_lengths(deviations.value), turns) + rounding[:, None]
-        fixed = turns < _WIDEST_TURN
+        allowance = np.outer(_lengths(deviations.value), self.turns(evidence)) + rounding[:, None]
+        return deviations.value @ self._an_answer(evidence).T, allowance
+
+    def projections_alone(self, evidence: Evidence) -> Outcome:
+        """An eigenvalue that stands apart fixes its column up to sign. The others are open."""
+        got, fixed = evidence.answer["projections"], np.isfinite(self.turns(evidence))
+        expected, allowance = self.projections(evidence)
+        expected *= np.where((expected * got).sum(axis=0) < 0, -1, 1)
         if not (np.abs(got - expected) <= allowance)[:, fixed].all():
             return broken(got, np.where(fixed, expected, got), "The sign of each column is free.")
         return HELD if fixed.all() else OPEN

@@ -58,6 +58,8 @@ def _choose_perplexity(values: dict[str, Any], draw: Draw, cluster: float = math
     # The margin keeps a last bit of exp from deciding the case.
     low = _STEP * (math.floor(rows.perplexities(steepest).max() / _STEP + 1e-6) + 1)
     high = cluster - 1 if low <= cluster - 1 < others else others - 2 * _STEP
+    if cluster > others and draw.integer(0, 1):
+        high = min(high, low + 1)  # in practice it is far below n
     values["perplexity"] = np.array(draw.number(low, max(low, high), _STEP))
 
 
