@@ -31,8 +31,7 @@ def centred(
     rows: Floats, mean: Floats, remainder: Floats, scale: float = 1.0, at_least: int = 0
 ) -> Floats:
     """(rows − mean − remainder)·scale, followed by zeros up to `at_least` rows."""
-    out = np.empty((max(len(rows), at_least), rows.shape[1]))
-    out[len(rows) :] = 0.0
+    out = np.zeros((max(len(rows), at_least), rows.shape[1]))
     _centre(rows, readonly(mean), readonly(remainder), scale, out)
     return out
 

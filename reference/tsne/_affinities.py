@@ -35,10 +35,10 @@ def _gaps(columns: Floats, nearest: Ints, start: int, stop: int, out: Floats) ->
 
 
 @kernel
-def _gaussian_rows(gaps: Floats, sigma: Floats, out: Floats) -> None:
-    for i in range(gaps.shape[0]):
+def _gaussian_rows(gaps: Floats, sigma: Floats, start: int, stop: int, out: Floats) -> None:
+    for i in range(start, stop):
         total = 0.0
-        for j in range(gaps.shape[1]):
+        for j in range(len(gaps)):
             gap = gaps[i, j]
             # The rescaled sigma may be 0 or infinite, and neither 0/0 nor ∞/∞ must arise.
             if gap == 0 or gap == math.inf:
@@ -46,7 +46,7 @@ def _gaussian_rows(gaps: Floats, sigma: Floats, out: Floats) -> None:
             else:
                 out[i, j] = math.exp(-0.5 * (gap / sigma[i] / sigma[i]))
             total += out[i, j]
-        for j in range(gaps.shape[1]):
+        for j in range(len(gaps)):
             out[i, j] /= total
 
 
@@ -76,9 +76,7 @@ class Neighbours:
         with np.errstate(over="ignore", under="ignore"):
             widths = np.ldexp(sigma, self.shift)
         n, out = len(sigma), np.empty_like(self.gaps)
-        threads.over_blocks(
-            lambda a, b: _gaussian_rows(self.gaps[a:b], widths[a:b], out[a:b]), n, 20 * n
-        )
+        threads.over_blocks(lambda a, b: _gaussian_rows(self.gaps, widths, a, b, out), n, 20 * n)
         return out
 
 

@@ -56,11 +56,11 @@ def _entropy(gaps: Floats, beta: float, weights: Floats) -> tuple[float, float]:
 
 
 @kernel
-def _search(gaps: Floats, perplexity: float, sigma: Floats) -> None:
+def _search(gaps: Floats, perplexity: float, start: int, stop: int, sigma: Floats) -> None:
     """Newton's method on ln β, with β = 1/(2σ²), inside a bracket that the row's gaps give."""
-    n = gaps.shape[1]
+    n = len(gaps)
     target, weights = math.log(perplexity), np.empty(n)
-    for i in range(gaps.shape[0]):
+    for i in range(start, stop):
         least, most = math.inf, 0.0
         for gap in gaps[i]:
             if 0 < gap < math.inf:
@@ -100,7 +100,7 @@ def search(neighbours: _affinities.Neighbours, perplexity: float) -> Bandwidths:
             f"{worst} of X, but is {perplexity}: raise it, or drop duplicate rows"
         )
     widths = np.empty(n)
-    threads.over_blocks(lambda a, b: _search(gaps[a:b], perplexity, widths[a:b]), n, 200 * n)
+    threads.over_blocks(lambda a, b: _search(gaps, perplexity, a, b, widths), n, 200 * n)
     with np.errstate(over="ignore", under="ignore"):
         sigma = np.ldexp(widths, -neighbours.shift)
     if not (np.isfinite(sigma).all() and sigma.all()):

@@ -19,9 +19,9 @@ _TINY = sys.float_info.min
 def _student(distances: Floats, one: float) -> float:
     """Replace each squared distance off the diagonal by 1/(one + it), and return their sum."""
     total = 0.0
-    for i in range(distances.shape[0]):
+    for i in range(len(distances)):
         row = 0.0
-        for j in range(distances.shape[0]):
+        for j in range(len(distances)):
             distances[i, j] = 0.0 if i == j else 1 / (one + distances[i, j])
             row += distances[i, j]
         total += row
@@ -52,11 +52,11 @@ def similarities(Y: Matrix) -> Floats:
 
 
 @kernel
-def _divergence(P: Floats, weights: Floats, total: float) -> float:
+def _divergence(P: Floats, weights: Floats, total: float, start: int, stop: int) -> float:
     result = 0.0
-    for i in range(P.shape[0]):
+    for i in range(start, stop):
         row = 0.0
-        for j in range(P.shape[1]):
+        for j in range(len(P)):
             p, q = P[i, j], weights[i, j] / total
             if p > 0 and q >= _TINY:
                 row += p * math.log(p / q)
@@ -71,7 +71,7 @@ def divergence(P: Floats, Y: Floats) -> float:
     weights, total, _, _ = _weights(Y)
     P, n = readonly(P), len(P)
     return math.fsum(
-        threads.over_blocks(lambda a, b: _divergence(P[a:b], weights[a:b], total), n, 20 * n)
+        threads.over_blocks(lambda a, b: _divergence(P, weights, total, a, b), n, 20 * n)
     )
 
 
