@@ -1,6 +1,4 @@
-"""The judge of kmeans.fit, on sound and on faulty answers."""
-
-from functools import partial
+"""The judge of kmeans.fit, on answers by hand and on those that have no centres."""
 
 import numpy as np
 import pytest
@@ -8,26 +6,10 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.spec import entries
-from support.judging import checks, diagnoses, examine
+from support.candidate import changed, slightly_wrong
+from support.candidates.kmeans import any_lloyd
+from support.judging import checks, examine, until_it_fails
 from support.kmeans import lloyd, nearest
-
-ON_CENTERS, ON_ASSIGNMENT = (
-    ["centers", "objective", "labels"],
-    ["assignment", "objective", "labels"],
-)
-
-
-def examined(solver, cases=44, **options):
-    return examine("kmeans.fit", solver, cases=cases, **options)
-
-
-def edited(output, edit):
-    def solver(X, centers, query, sample_weight=None):
-        answer = lloyd(X, centers, query, sample_weight)
-        weights = np.ones(len(X)) if sample_weight is None else sample_weight
-        return answer | {output: edit(answer[output], answer | {"X": X, "weights": weights})}
-
-    return solver
 
 
 def verdict(X, start, **answer):
@@ -38,17 +20,10 @@ def verdict(X, start, **answer):
     return result.verdict, checks(result)
 
 
-@pytest.mark.parametrize("keep", [None, ON_CENTERS, ON_ASSIGNMENT])
-@pytest.mark.parametrize(
-    ("ties", "empty", "dtype"),
-    [
-        ("first", "stay", "float64"),
-        ("last", "far", "float32"),
-        ("mixed", "farthest row", "float64"),
-    ],
-)
-def test_any_ties_and_any_empty_centres(ties, empty, dtype, keep):
-    result = examined(partial(lloyd, ties=ties, empty=empty), dtype=dtype, keep=keep)
+@pytest.mark.parametrize(("base", "dtype"), [("centers", "float32"), ("assignment", "float64")])
+def test_the_centres_or_the_assignment_let_the_rest_be_judged(base, dtype):
+    keep = [base, "objective", "labels"]
+    result = examine("kmeans.fit", any_lloyd, cases=44, dtype=dtype, keep=keep)
     assert (result.findings, result.verdict, result.unjudged_outputs) == ((), "pass", ())
 
 
@@ -93,54 +68,15 @@ def test_a_label_of_a_free_centre_is_not_judged():
     assert (result.verdict, result.unjudged_outputs) == ("pass", ("labels",))
 
 
-def test_the_other_outputs_need_centres_or_an_assignment():
-    result = examined(lloyd, keep=["objective", "labels"], cases=4)
-    assert (result.verdict, result.unjudged_outputs) == ("unchecked", ("labels", "objective"))
-
-
-def first_changed(labels, answer):
-    return np.r_[(labels[0] + 1) % len(answer["centers"]), labels[1:]]
-
-
 @pytest.mark.parametrize(
-    ("output", "keep"),
+    ("output", "other"),
     [
-        ("centers", ["centers"]),
-        ("centers", ["centers", "assignment"]),
-        ("assignment", ["assignment"]),
-        ("assignment", ["centers", "assignment"]),
-        ("objective", ON_CENTERS),
-        ("objective", ON_ASSIGNMENT),
-        ("labels", ON_CENTERS),
-        ("labels", ON_ASSIGNMENT),
+        ("centers", "assignment"),
+        ("assignment", "centers"),
+        ("objective", "assignment"),
+        ("labels", "assignment"),
     ],
 )
-def test_an_output_that_is_slightly_wrong(output, keep):
-    real = output in ("centers", "objective")
-    edit = (lambda value, _: value * (1 + 1e-4)) if real else first_changed
-    assert output in checks(examined(edited(output, edit), keep=keep, cases=6))
-
-
-@pytest.mark.parametrize("keep", [["centers"], ["assignment"]])
-def test_a_run_that_stops_after_one_step(keep):
-    assert examined(partial(lloyd, limit=1), keep=keep).verdict == "wrong"
-
-
-VARIANTS = {
-    "weights ignored": lambda X, centers, query, sample_weight=None: lloyd(X, centers, query),
-    "objective not weighted": edited(
-        "objective", lambda _, a: ((a["X"] - a["centers"][a["assignment"]]) ** 2).sum()
-    ),
-    "mean objective": edited("objective", lambda value, a: value / a["weights"].sum()),
-}
-
-
-@pytest.mark.parametrize(
-    "name", [*entries["kmeans.fit"].mistakes, *entries["kmeans.fit"].conventions]
-)
-def test_a_variant_is_named(name):
-    assert f'"{name}"' in diagnoses(examined(VARIANTS[name]))
-
-
-def test_the_convention_passes_once_declared():
-    assert examined(VARIANTS["mean objective"], conventions=("mean objective",)).verdict == "pass"
+def test_an_output_that_is_slightly_wrong_beside_another(output, other):
+    spoilt = changed(lloyd, **{output: slightly_wrong})
+    assert output in checks(until_it_fails("kmeans.fit", spoilt, keep=[output, other]))

@@ -13,14 +13,17 @@ def nearest(rows, centers, ties="last"):
     )
 
 
-def lloyd(X, centers, query, sample_weight=None, *, ties="last", empty="stay", limit=200):
+def lloyd(
+    X, centers, query, sample_weight=None, *, ties="last", empty="stay", limit=200, tolerance=0
+):
+    """It stops once the centres' squared moves are within `tolerance` of the data's variance."""
     weights = np.ones(len(X), X.dtype) if sample_weight is None else sample_weight
     centers, assignment = centers.copy(), nearest(X, centers, ties)
     for _ in range(limit):
         before = centers.copy()
         for k in range(len(centers)):
             own = weights * (assignment == k)
-            if own.any():
+            if own.any() or empty == "0/0":
                 centers[k] = own @ X / own.sum()
             elif empty == "far":
                 centers[k] = 16 * np.abs(X).max()
@@ -28,7 +31,7 @@ def lloyd(X, centers, query, sample_weight=None, *, ties="last", empty="stay", l
                 squares = ((X[:, None] - centers) ** 2).sum(axis=2).min(axis=1)
                 centers[k] = X[(squares * (weights > 0)).argmax()]
         assignment = nearest(X, centers, ties)
-        if np.array_equal(before, centers):
+        if not ((centers - before) ** 2).sum() > tolerance * X.var(axis=0).mean():
             break
     return {
         "centers": centers,

@@ -1,9 +1,10 @@
-"""PCA in plain numpy, by an eigensolver and by the SVD."""
+"""PCA by an eigensolver and by the SVD. They are scipy's, since numpy's work in float64."""
 
 import numpy as np
+from scipy.linalg import eigh, svd
 
 
-def _answer(X, dimensions, query, variances, components):
+def answer(X, dimensions, query, variances, components):
     mean, variances, components = X.mean(axis=0), variances[:dimensions], components[:dimensions]
     return {
         "mean": mean,
@@ -16,13 +17,13 @@ def _answer(X, dimensions, query, variances, components):
 
 def by_eigh(X, dimensions, query, *, order=-1):
     centred = X - X.mean(axis=0)
-    values, vectors = np.linalg.eigh(centred.T @ centred / (len(X) - 1))
-    return _answer(X, dimensions, query, values[::order], vectors.T[::order])
+    values, vectors = eigh(centred.T @ centred / (len(X) - 1), driver="ev")
+    return answer(X, dimensions, query, values[::order], vectors.T[::order])
 
 
 def by_svd(X, dimensions, query):
-    _, values, vectors = np.linalg.svd(X - X.mean(axis=0))
-    return _answer(X, dimensions, query, values**2 / (len(X) - 1), vectors)
+    _, values, vectors = svd(X - X.mean(axis=0))
+    return answer(X, dimensions, query, values**2 / (len(X) - 1), vectors)
 
 
 def equal_neighbours(variances):
@@ -38,4 +39,4 @@ def turned(X, dimensions, query, *, angle=1.0, anyway=False):
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]], X.dtype)
     for at in range(len(variances) - 1) if anyway else equal_neighbours(variances):
         components[at : at + 2] = turn @ components[at : at + 2]
-    return _answer(X, dimensions, query, variances, components)
+    return answer(X, dimensions, query, variances, components)

@@ -19,11 +19,11 @@ def conditional(X, sigma):
     return _rows(distances - distances.min(axis=1, keepdims=True), 1 / (2 * sigma**2))
 
 
-def bandwidths(X, perplexity, *, power=2, stop=9e-7):
+def bandwidths(X, perplexity, *, power=2, stop=9e-7, shifted=True):
     """Bisection, in which each row stops as soon as its entropy is within `stop`."""
     distances = squares(X) ** (power / 2)
     np.fill_diagonal(distances, np.inf)
-    gaps = distances - distances.min(axis=1, keepdims=True)
+    gaps = distances - shifted * distances.min(axis=1, keepdims=True)
     np.fill_diagonal(gaps, 0)
     unit = gaps.max(axis=1)
     gaps /= unit[:, None]
@@ -32,7 +32,9 @@ def bandwidths(X, perplexity, *, power=2, stop=9e-7):
         rows = _rows(gaps, beta := np.exp(level))
         excess = -(rows * np.log(np.where(rows > 0, rows, 1))).sum(axis=1) - np.log(perplexity)
         width /= 2
-        level += width * np.sign(excess) * (np.abs(excess) > stop)
+        if not (moves := np.sign(excess) * (np.abs(excess) > stop)).any():
+            break
+        level += width * moves
     sigma = np.sqrt(unit / (2 * beta))
     return {"sigma": sigma, "conditional": rows, "P": (rows + rows.T) / (2 * len(X))}
 
@@ -56,16 +58,24 @@ def cost(P, Y):
 
 
 def gradient(P, Y):
-    return 4 * (((P - similarities(Y)) * kernel(Y))[..., None] * (Y[:, None] - Y)).sum(axis=1)
+    weights = kernel(Y)
+    forces = (P - weights / weights.sum()) * weights
+    return 4 * (forces.sum(axis=1)[:, None] * Y - forces @ Y)
 
 
-def fit(X, perplexity, dimensions, seed, *, steps=60, free=False, power=2):
-    """A short descent with momentum and no exaggeration, which stops well before a minimum."""
-    P = bandwidths(X, perplexity, power=power)["P"]
-    Y = np.random.default_rng(seed).normal(0, 0.01, (len(X), dimensions)).astype(X.dtype)
+def descend(P, dimensions, seed, steps=40, exaggeration=1):
+    """A short descent with momentum, which stops well before a minimum."""
+    Y = np.random.default_rng(seed).normal(0, 0.01, (len(P), dimensions)).astype(P.dtype)
     velocity = 0
-    for _ in range(steps):
-        velocity = 0.8 * velocity - len(X) / 4 * gradient(P, Y)
+    for step in range(steps):
+        factor = exaggeration if step < steps // 4 else 1
+        velocity = 0.8 * velocity - len(P) / 4 / factor * gradient(factor * P, Y)
         Y = Y + velocity
+    return Y
+
+
+def fit(X, perplexity, dimensions, seed, *, free=False, power=2, **descent):
+    P = bandwidths(X, perplexity, power=power)["P"]
+    Y = descend(P, dimensions, seed, **descent)
     weights = kernel(Y, max(dimensions - 1, 1) if free else 1)
     return {"P": P, "embedding": Y, "cost": divergence(P, weights / weights.sum())}
