@@ -98,7 +98,6 @@ CANDIDATES = [
         "a doubled gradient without a search",
         stepping(lambda step, y, F, h, weights, loss, end: 2 if loss == "squared_error" else step),
         "stages",
-        report="https://github.com/scikit-learn/scikit-learn/pull/5268",
     ),
     Faulty(FIT, "penalised leaves", partial(fit, penalty=1), "stages"),
     Faulty(FIT, "second-best split", partial(fit, second_best=True), "predictions", keep=LAST),
