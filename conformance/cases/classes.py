@@ -181,6 +181,23 @@ _ALL = [
         hint="Look for a rank cut-off, a ridge, or normal equations.",
     ),
     _with(
+        "redundant_column",
+        "a redundant column in an ill-conditioned table",
+        hard=True,
+        sizes={"d": (3, 4), "n": (8, 12)},
+        ladder={"float64": (36, 38, 27, 32, 40), "float32": (10, 8, 12, 6, 11)},
+        hint="Look for a fallback for deficient rank that is less stable than the main path.",
+    ),
+    _with(
+        "leverage",
+        "rows of very different lengths and weights",
+        hard=True,
+        sizes={"d": (3, 3), "n": (8, 10)},
+        ladder={"float64": (12, 14, 12, 10, 13), "float32": (7, 8, 6, 4, 8)},
+        optional=True,
+        hint="Look for a full Newton step that overshoots: add a line search.",
+    ),
+    _with(
         "outlier",
         "one row far from the others",
         hard=True,

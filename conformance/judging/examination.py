@@ -153,6 +153,8 @@ class Examination:
         return self._explanations[check]
 
     def _explain(self, check: str) -> Explanation | None:
+        ordinary = [trial for trial in self.trials if not trial.case.input_class.hard]
+
         def passes(trial: Trial, variants: tuple[str, ...]) -> bool:
             """The check holds under the variants, and they break no other check."""
             under = self._assess(trial.case, trial.reply, variants, check)
@@ -161,12 +163,14 @@ class Examination:
             before = trial.assessment.failures
             if check not in before:
                 return True
-            if _is_grave(before[check]) and not under.judged:
-                return False  # a variant that leaves the check open has mended nothing
+            # To leave a check open is no match. But a convention under which a whole run passes
+            # is worth naming, however it does so.
+            doubted = len(ordinary) < _ENOUGH_CASES or self.entry.mistakes.keys() & set(variants)
+            if doubted and _is_grave(before[check]) and not under.judged:
+                return False
             after = self._assess(trial.case, trial.reply, variants).failures
             return all(name in before for name, one in after.items() if _is_grave(one))
 
-        ordinary = [trial for trial in self.trials if not trial.case.input_class.hard]
         failing = [one for one in ordinary if _is_grave(one.assessment.failures.get(check))]
         passing = [one for one in ordinary if not _is_grave(one.assessment.failures.get(check))]
         found = explain(self.entry, self.offer.conventions, failing, passing, passes)
