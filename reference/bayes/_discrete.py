@@ -5,6 +5,7 @@ power of α. Of the classes, those with the lowest power share a row's probabili
 allows the row that power is 0, and this is plain Bayes' rule.
 """
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -53,12 +54,10 @@ class DiscreteModel(Model):
 
 def _logs(parts: Floats, totals: Floats) -> Floats:
     """ln(parts/totals), with a part of 0 taken as α, and that α left out."""
-    with np.errstate(under="ignore", divide="ignore"):
-        shares = parts / totals
-        logs: Floats = np.log(shares)
-    small = shares < np.finfo(np.float64).tiny
-    if small.any():
-        logs[small] = (np.log(np.where(parts > 0, parts, 1)) - np.log(totals))[small]
+    # The quotient itself can underflow, and a difference of logarithms would cancel.
+    above, up = np.frexp(np.where(parts > 0, parts, 1))
+    below, down = np.frexp(totals)
+    logs: Floats = np.log(above / below) + (up - down) * math.log(2)
     return logs
 
 

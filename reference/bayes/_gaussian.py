@@ -11,9 +11,6 @@ from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
 from mlcanon.reference.bayes._model import Classes, Model, classes_of, summed
 
-# About this many rows for each class give the first estimate of the means.
-SAMPLE_ROWS = 256
-
 
 @reordering_kernel
 def _sum_of_squares(values: Floats) -> float:
@@ -93,16 +90,16 @@ def _estimates(X: Floats, classes: Classes) -> tuple[Floats, Floats, Floats]:
     """Centres, the means' distances from them, and the variances.
 
     Squares about a centre within one standard deviation of the mean lose at most one bit. A sample
-    nearly always finds such a centre, so that X is read once. Starting from a row of each class
-    gives a constant column a variance of exactly 0.
+    nearly always finds such a centre, so that X is read once. Otherwise each pass gains the digits
+    of a float, and by the last a constant column has its own value for a centre.
     """
-    centres = X[classes.heaviest]
-    shifts, _ = _moments(X, classes, centres, max(1, len(X) // (SAMPLE_ROWS * len(centres))))
+    centres = np.zeros((len(classes.totals), X.shape[1]))
+    shifts, _ = _moments(X, classes, centres, math.isqrt(len(X) // len(centres)))
     for _ in range(3):
         centres = centres + shifts
         shifts, squares = _moments(X, classes, centres, 1)
         variances = squares - shifts * shifts
-        if not (shifts * shifts > variances).any():
+        if ((np.abs(shifts) <= np.sqrt(variances)) & np.isfinite(variances)).all():
             break
     return centres, shifts, variances
 

@@ -18,21 +18,18 @@ READ_FOR_EACH_SUM = 32
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """Each row's label and weight, and each class's total weight, share and heaviest row."""
+    """Each row's label and weight, and each class's total weight and share."""
 
     y: Ints
     weights: Floats
     totals: Floats
     priors: Floats
-    heaviest: Ints
 
 
 @kernel
-def _weigh(y: Ints, weights: Floats, totals: Floats, lost: Floats, heaviest: Ints) -> None:
+def _weigh(y: Ints, weights: Floats, totals: Floats, lost: Floats) -> None:
     for i in range(len(y)):
         k = y[i]
-        if totals[k] == 0 or weights[i] > weights[heaviest[k]]:
-            heaviest[k] = i
         term = weights[i] - lost[k]  # Kahan's sum
         advanced = totals[k] + term
         lost[k] = (advanced - totals[k]) - term
@@ -42,15 +39,15 @@ def _weigh(y: Ints, weights: Floats, totals: Floats, lost: Floats, heaviest: Int
 def classes_of(y: Vector, sample_weight: Vector | None, n: int) -> Classes:
     labels, count = validate.class_labels("y", y, n)
     weights = validate.sample_weight(sample_weight, n)
-    totals, heaviest = np.zeros(count), np.zeros(count, dtype=np.int64)
-    _weigh(labels, weights, totals, np.zeros(count), heaviest)
+    totals = np.zeros(count)
+    _weigh(labels, weights, totals, np.zeros(count))
     with np.errstate(over="ignore", invalid="ignore"):
         if not np.isfinite(4 * totals.sum()):
             raise ValueError("sample_weight is too large for float64: scale it down")
     priors = totals / totals.sum()
     if not priors.all():
         raise ValueError(f"sample_weight leaves class {priors.argmin()} no weight")
-    return Classes(labels, weights, totals, priors, heaviest)
+    return Classes(labels, weights, totals, priors)
 
 
 def summed(add: Callable[[int, int, Floats], None], n: int, read: int, *shape: int) -> Floats:

@@ -19,9 +19,10 @@ LEAST_PIVOT = 8 * np.finfo(np.float64).eps
 @kernel
 def _scale_and_lift(rows: Floats, first: int, scale: float, noise: float) -> None:
     for i in range(len(rows)):
-        for j in range(rows.shape[1]):
-            rows[i, j] *= scale
-        rows[i, first + i] += noise
+        row = rows[i]
+        for j in range(len(row)):
+            row[j] *= scale
+        row[first + i] += noise
 
 
 def add_noise(matrix: Floats, noise: float, scale: float = 1.0) -> Floats:

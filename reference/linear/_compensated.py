@@ -21,9 +21,10 @@ _TILE = 32
 
 def _fused(a: float, b: float, c: float) -> float:
     """a·b + c, rounded once. This body runs only when nothing is compiled."""
-    if not math.isfinite(a * b + c):
+    try:
+        return float(Fraction(a) * Fraction(b) + Fraction(c))
+    except (OverflowError, ValueError):  # an argument or the result is not finite
         return math.nan
-    return float(Fraction(a) * Fraction(b) + Fraction(c))
 
 
 def _type_fused(context: Any, a: Any, b: Any, c: Any) -> Any:

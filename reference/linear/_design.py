@@ -88,15 +88,10 @@ def through_origin(beta: Floats) -> Floats:
 @kernel
 def _reach(X: Floats, centre: Floats) -> Floats:
     """Each column's largest distance from its centre; NaN if the column holds one."""
-    d = X.shape[1]
-    reach, poison = np.zeros(d), np.zeros(d)
-    for i in range(X.shape[0]):
-        for j in range(d):
-            distance = abs(X[i, j] - centre[j])
-            reach[j] = distance if distance > reach[j] else reach[j]
-            poison[j] += 0.0 * distance
-    for j in range(d):
-        reach[j] += poison[j]
+    reach = np.zeros(len(centre))
+    for i in range(len(X)):
+        for j in range(len(centre)):
+            reach[j] = np.maximum(reach[j], abs(X[i, j] - centre[j]))
     return reach
 
 

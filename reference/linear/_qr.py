@@ -67,7 +67,7 @@ def triangle(design: Design, weights: Floats, extra: Floats) -> Floats:
     """The R of √weights·[A, extra]. A tall matrix is never held whole."""
     n, width = len(design.X), design.X.shape[1] + 2
     fill = partial(write_columns, design, np.sqrt(weights), extra)
-    if n <= max(_ROWS, 2 * width):
+    if n <= 2 * width:
         columns = np.empty((width, n))
         fill(slice(n), columns)
         return upper(columns.T)
@@ -148,7 +148,7 @@ def factorise(R: Floats, offsets: Floats | None) -> Factor:
     noise = _RESIDUE * EPS * sizes
     if offsets is not None:
         noise += 0.5 * EPS * abs(R[0, 0]) * np.abs(offsets)
-    lengths = np.hypot.reduce(block, axis=0, initial=0.0)
+    lengths = np.hypot.reduce(block, axis=0)
     live = (lengths > noise) & (noise > 0)
     rows = _independent(block[:, live], noise[live]) if live.any() else np.empty((0, 0))
     if len(rows) == len(live):

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from mlcanon.reference import bayes
 from mlcanon.reference._core import threads
-from mlcanon.reference.bayes import _gaussian, _model
+from mlcanon.reference.bayes import _model
 from support import bayes as plain
 
 DISCRETE = [bayes.fit_multinomial, bayes.fit_bernoulli]
@@ -128,7 +128,6 @@ def data(fit, rows=90):
 def small_blocks(monkeypatch):
     monkeypatch.setattr(threads, "BLOCK_WORK", 16)
     monkeypatch.setattr(_model, "READ_FOR_EACH_SUM", 1)
-    monkeypatch.setattr(_gaussian, "SAMPLE_ROWS", 1)
 
 
 @pytest.mark.usefixtures("small_blocks")
@@ -146,10 +145,9 @@ def test_blocks_against_a_plain_computation(fit):
     assert_array_equal(weights, before[1])
 
 
-@pytest.mark.usefixtures("small_blocks")
 def test_a_sample_that_misleads_costs_no_accuracy():
     x, weights = np.arange(40) % 7 / 7, np.ones(40)
-    x[0], weights[0] = 1e12, 1e-30  # the sample holds this row alone
+    x[::6], weights[::6] = 1e12, 1e-30  # the sample holds these rows alone
     model = bayes.fit_gaussian(x[:, None], np.zeros(40), weights)
     pairs = [
         (Fraction(a), Fraction(w) / sum(map(Fraction, weights)))
@@ -196,6 +194,14 @@ def test_a_sparse_table_is_never_made_dense():
 def test_a_constant_column_can_be_given_a_variance():
     model = bayes.fit_gaussian([[0.1], [0.1], [0], [2]], [0, 0, 1, 1], added_variance=0.5)
     assert model.variances.tolist() == [[0.5], [1.5]]
+
+
+@pytest.mark.parametrize("value", [0.1, 1e15 / 3, 1e200 / 3, 1e-200 / 3])
+def test_a_constant_column_has_no_variance_even_in_a_class_that_the_sample_misses(value):
+    y, weights = np.arange(40) % 2, np.random.default_rng(0).random(40)
+    model = bayes.fit_gaussian(np.full((40, 1), value), y, weights, added_variance=2.0**-1000)
+    assert model.means.tolist() == [[value]] * 2
+    assert model.variances.tolist() == [[2.0**-1000]] * 2
 
 
 def sparse(*rows):
