@@ -66,8 +66,15 @@ def spread_out(values: dict[str, Any], draw: Draw) -> None:
         X[members[-1], flat] += draw.pick([-0.5, 0.25, 1])
 
 
+def unseen_word(values: dict[str, Any], draw: Draw) -> None:
+    """A word of the vocabulary may occur in queries alone."""
+    if "zeros" in draw.traits and draw.integer(0, 2):
+        values["X"][:, draw.integer(0, draw.sizes["d"] - 1)] = 0
+
+
 def unseen_features(values: dict[str, Any], draw: Draw) -> None:
     """Dozens of Bernoulli factors underflow only if each is about as small as a tiny alpha."""
+    unseen_word(values, draw)
     if "long_product" in draw.traits:
         values["alpha"] = np.array(2.0 ** -abs(draw.depth))
         values["X"][:, 4:], values["query"][:, 4:] = 0, 1

@@ -16,10 +16,14 @@ def _counts(draw: Draw, shape: Shape) -> Numbers:
     most = 1 if "ties" in draw.traits else 7
     least = -most if draw.traits & {"zeros", "domain_edge"} else 0
     table = draw.fill(shape, lambda: float(max(0, draw.integer(least, most))))
+    if "tails" in draw.traits:  # common words in long documents, beside rare ones
+        table *= draw.fill(shape, lambda: draw.pick([1, 2 ** (draw.depth // 2) - 1]))
+    if "domain_edge" in draw.traits:  # enough evidence to outweigh a chance that is not quite 0
+        table *= draw.fill(shape, lambda: draw.pick([1, 64]))
     return table * 4 if "long_product" in draw.traits else table
 
 
-counts = replace(nonnegative, draw=_counts, traits=frozenset({"ties", "zeros"}))
+counts = replace(nonnegative, draw=_counts, traits=frozenset({"ties", "zeros", "tails"}))
 
 
 def _presences(draw: Draw, shape: Shape) -> Numbers:

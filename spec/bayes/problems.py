@@ -202,6 +202,7 @@ fit_multinomial = Problem(
     outputs=DISCRETE_OUTPUTS,
     conditions=_multinomial,
     requires=[weighted_classes, cases.something_counted],
+    build=cases.unseen_word,
     mistakes={
         **DISCRETE_MISTAKES,
         "not raised to the count": Variant({"power": S.One}),

@@ -12,6 +12,7 @@ from mlcanon.spec.core.oracle import Values
 
 # A kernel that was computed in float32 is positive semidefinite only this nearly.
 _ROUNDING = 1e-6
+_LONG_DIAGONAL = 20
 
 
 def _is_semidefinite(matrices: Numbers) -> bool:
@@ -34,6 +35,10 @@ grams = replace(
 ).measured(2, "targets")
 covariances = replace(reals, traits=frozenset()).measured(2, "targets")
 variances = replace(nonnegative, traits=frozenset()).measured(2, "targets")
+# The prior mean is 0, so targets with an offset would be another problem, not a harder one.
+targets = reals.measured(1, "targets")
+evidence = replace(targets, traits=targets.traits | {"long_product"})
+"""Targets whose density is asked for, which takes a determinant."""
 
 
 def _one_kernel(values: Values) -> bool:
@@ -66,12 +71,22 @@ def _little_noise(values: dict[str, Any], draw: Draw) -> None:
     values["noise_variance"] = values["noise_variance"] * 4.0**-draw.depth
 
 
+def _many_targets(values: dict[str, Any], draw: Draw) -> float:
+    """Draw so many, in such a unit, that the determinant leaves the floats. Return the unit."""
+    unit = 2.0**draw.depth
+    values["y"] = unit * reals.draw(draw, (_LONG_DIAGONAL,))
+    values["noise_variance"] = unit**2 * values["noise_variance"]
+    return unit
+
+
 def from_one_kernel(values: dict[str, Any], draw: Draw) -> None:
     """Take every covariance from the inner products of drawn feature vectors."""
-    n, m = draw.sizes["n"], draw.sizes.get("m", 0)
+    n, m, unit = draw.sizes["n"], draw.sizes.get("m", 0), 1.0
+    if "long_product" in draw.traits:
+        n, unit = _LONG_DIAGONAL, _many_targets(values, draw)
     # Few features give a singular gram, which the noise makes up for.
     width = n + 3 if "domain_edge" in draw.traits else draw.pick([2, n + 3])
-    features = draw.fill((n + m, width), lambda: draw.number(-1, 1, 0.25))
+    features = unit * draw.fill((n + m, width), lambda: draw.number(-1, 1, 0.25))
     if m:
         features[n] = features[0] if draw.integer(0, 1) else features[n]
     if "ties" in draw.traits:
@@ -87,8 +102,12 @@ def from_one_kernel(values: dict[str, Any], draw: Draw) -> None:
 
 def within_reach(values: dict[str, Any], draw: Draw) -> None:
     """Widen the kernel with the number of features, so that the rows bear on each other."""
+    if "long_product" in draw.traits:
+        values["signal_variance"] = _many_targets(values, draw) ** 2 * values["signal_variance"]
+        values["X"] = reals.draw(draw, (_LONG_DIAGONAL, 2))
+        values["query"] = values["query"][:, :2]
     if "domain_edge" not in draw.traits:
-        values["gamma"] = values["gamma"] / 2 ** (2 + draw.sizes["d"].bit_length())
+        values["gamma"] = values["gamma"] / 2 ** (2 + len(values["X"][0]).bit_length())
     if "near_singular" in draw.traits:
         values["X"][-1] = values["X"][0] + values["X"][-1] * 2.0**-draw.depth
         _little_noise(values, draw)

@@ -6,7 +6,7 @@
 
 from sympy import Expr, log, pi, sqrt
 
-from mlcanon.spec.core.domains import positive_or_zero, reals
+from mlcanon.spec.core.domains import positive_or_zero
 from mlcanon.spec.core.entries import Formula
 from mlcanon.spec.core.nodes import Determinant, Each, Inverse, Is, Named, Sum, half
 from mlcanon.spec.core.symbols import i, m, n, q, r
@@ -17,8 +17,7 @@ gram = Matrix("gram", n, n, domain=cases.grams)
 cross = Matrix("cross", n, m, domain=cases.covariances)
 prior_variance = Vector("prior_variance", m, domain=cases.variances)
 noise_variance = Scalar("noise_variance", domain=positive_or_zero.measured(2, "targets"))
-# The prior mean is 0, so targets with an offset would be another problem, not a harder one.
-y = Vector("y", n, domain=reals.measured(1, "targets"))
+y = Vector("y", n, domain=cases.targets)
 
 
 def with_noise(noise: Expr) -> Expr:
@@ -46,7 +45,7 @@ squared_noise = {noise_variance.symbol: noise_variance**2}
 log_marginal_likelihood = Formula(
     "gp.log_marginal_likelihood",
     "Log-density of the targets under the prior",
-    inputs=[gram, y, noise_variance],
+    inputs=[gram, y.within(cases.evidence), noise_variance],
     value=log_density,
     conventions={"constant left out": -half * misfit - half * volume},
     mistakes={

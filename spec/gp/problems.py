@@ -59,7 +59,7 @@ def _of_evidence(name: str) -> Variant:
 fit = Problem(
     "gp.fit",
     "Gaussian process regression with a fixed RBF kernel",
-    inputs=[X, y, gamma, signal_variance, noise_variance, query],
+    inputs=[X, y.within(cases.evidence), gamma, signal_variance, noise_variance, query],
     outputs=[Vector("mean", m), Vector("variance", m), Scalar("log_marginal_likelihood")],
     conditions=_conditions,
     requires=[cases.distinct_rows],

@@ -24,6 +24,13 @@ def _sometimes_square(values: dict[str, Any], draw: Draw) -> None:
         values["X"] = values["X"][:columns]
 
 
+def _dozens_of_rows(values: dict[str, Any], draw: Draw) -> None:
+    """Lengthen a tall table, for code that takes rows in blocks of 32 or 64 and then the rest."""
+    if len(values["X"]) >= 20 and "full_mantissa" not in draw.traits:
+        rows = [draw.integer(0, len(values["X"]) - 1) for _ in range(draw.integer(33, 72))]
+        values.update({name: values[name][rows] for name in ("X", "y")})
+
+
 predict = Formula(
     "linear.predict",
     "Prediction for each row",
@@ -48,6 +55,7 @@ cost = Formula(
     value=squares / (2 * n),
     conventions={"no half": squares / n, "sum over rows": squares / 2},
     mistakes={"summed before squaring": Sum(residual[i], i < n) ** 2 / (2 * n)},
+    build=_dozens_of_rows,
 )
 
 pull = Sum(X[i, j] * residual[i], i < n)
@@ -59,6 +67,7 @@ gradient = Formula(
     value=Each(pull / n, j < d),
     conventions={"no half": Each(2 * pull / n, j < d), "sum over rows": Each(pull, j < d)},
     mistakes={"sign reversed": Each(-pull / n, j < d)},
+    build=_dozens_of_rows,
 )
 
 slope = Named("g", gradient.value)

@@ -1,19 +1,19 @@
 """Fitting a linear model by least squares."""
 
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from flint import fmpq_mat
 
 from mlcanon.spec.core.conditions import Condition, Evidence, Outcome, compare
-from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import X, predictions, query, sample_weight, weights_ignored
+from mlcanon.spec.core.fitting import predictions, query, sample_weight, weights_ignored
 from mlcanon.spec.core.oracle import Array
 from mlcanon.spec.core.symbols import d, n
 from mlcanon.spec.core.tolerance import IMPRECISE
-from mlcanon.spec.linear.exact import exact, rounded, with_ones
+from mlcanon.spec.linear import cases
+from mlcanon.spec.linear.exact import exact, rounded, selection, with_ones
 from mlcanon.spec.linear.formulas import coef, intercept, predict, y
 from mlcanon.spec.linear.least_squares import Solution, solve
 from mlcanon.spec.linear.minimisers import extends, parameter_rows, returned_parameters
@@ -21,21 +21,27 @@ from mlcanon.spec.linear.minimisers import extends, parameter_rows, returned_par
 at_queries = predict.of(X=query)
 
 
-def _training(evidence: Evidence, ones: int) -> tuple[Array, Array, Array]:
+def _training(evidence: Evidence) -> tuple[Array, Array, Array]:
     inputs = evidence.inputs
     kept = inputs["sample_weight"] > 0
-    rows = with_ones(inputs["X"][kept])
-    rows[:, 0] = ones
-    return rows, inputs["y"][kept], inputs["sample_weight"][kept]
+    return with_ones(inputs["X"][kept]), inputs["y"][kept], inputs["sample_weight"][kept]
 
 
 def _solution(evidence: Evidence, ones: int) -> Solution:
-    return solve(*_training(evidence, ones))
+    rows, targets, weights = _training(evidence)
+    rows[:, 0] = ones
+    solution = solve(rows, targets, weights)
+    if ones:
+        return solution
+    # The first null vector is that of the column of zeros. Without it the intercept must be 0.
+    null = solution.minimisers.null
+    others = null * selection(range(1, null.ncols()), null.ncols())
+    return replace(solution, minimisers=replace(solution.minimisers, null=others))
 
 
 def _scale(evidence: Evidence, ones: int, forms: fmpq_mat) -> Array:
     """The size that a tolerance refers to: a form's value if each feature's range moved y fully."""
-    rows, targets, _ = _training(evidence, ones)
+    rows, targets, _ = _training(evidence)
     ranges = np.ptp(rows, axis=0) if ones else np.abs(rows).max(axis=0)
     terms = ranges * evidence.once(_solution, ones).minimisers.sizes
     level = max(np.abs(targets - evidence.offsets.get("y", 0)).max(), terms.max())
@@ -70,7 +76,7 @@ def _parameter(name: str, ones: int, evidence: Evidence) -> Outcome:
 
 def _fitted_values(ones: int, evidence: Evidence) -> Outcome:
     """Errors that are each allowed in an ill-conditioned fit must still cancel on the data."""
-    rows = _training(evidence, ones)[0]
+    rows = _training(evidence)[0]
     fitted = rounded(exact(rows) * exact(returned_parameters(evidence.answer)))[:, 0]
     return _judge(evidence, ones, rows, fitted)
 
@@ -78,7 +84,6 @@ def _fitted_values(ones: int, evidence: Evidence) -> Outcome:
 def _predictions(ones: int, evidence: Evidence) -> Outcome:
     # A solver that misses a deficient rank has huge coefficients. They do not excuse its values.
     rows = with_ones(evidence.inputs["query"])
-    rows[:, 0] = ones
     most = IMPRECISE[evidence.precision.dtype]
     return _judge(evidence, ones, rows, evidence.answer["predictions"], most)
 
@@ -87,15 +92,13 @@ def _agreement(ones: int, evidence: Evidence) -> Outcome:
     """Beside one of the parameters, the predictions must come from the same minimiser."""
     answer, inputs = evidence.answer, evidence.inputs
     name = "coef" if "coef" in answer else "intercept"
-    queries = with_ones(inputs["query"])
-    queries[:, 0] = ones
-    rows = np.vstack([parameter_rows(name, inputs["d"]), queries])
+    rows = np.vstack([parameter_rows(name, inputs["d"]), with_ones(inputs["query"])])
     return _judge(evidence, ones, rows, np.append(answer[name], answer["predictions"]))
 
 
 def _same_model(evidence: Evidence) -> Outcome:
     # A solver may predict about the data's centre, or as a projection of y.
-    rows, targets, _ = _training(evidence, 1)
+    rows, targets, _ = _training(evidence)
     terms = np.abs(rows).max(axis=0) @ np.abs(returned_parameters(evidence.answer))
     floor = evidence.precision.reach * (terms + np.abs(targets).max())
     expected = evidence.expect(at_queries)
@@ -131,21 +134,13 @@ def _conditions(ones: int = 1) -> list[Condition]:
     ]
 
 
-def _sometimes_linear(values: dict[str, Any], draw: Draw) -> None:
-    """Residuals widen the allowance by the condition number, and would hide normal equations."""
-    if draw.integer(0, 2) == 0:
-        slopes = [draw.number(-2, 2, step=0.5) for _ in values["X"][0]]
-        level = draw.number(-2, 2, step=0.5)
-        values["y"] = np.array([level + sum(row * slopes) for row in values["X"]])
-
-
 fit = Problem(
     "linear.fit",
     "Least squares with an intercept",
-    inputs=[X, y, query, sample_weight],
+    inputs=[cases.X, y, query, sample_weight],
     outputs=[coef, intercept, predictions],
     conditions=_conditions,
-    build=_sometimes_linear,
+    build=cases.build,
     mistakes={
         "no intercept": Variant({"ones": 0}),
         "weights ignored": weights_ignored,

@@ -6,7 +6,7 @@ from typing import Any
 from sympy import Expr, exp, log
 
 from mlcanon.spec.core.domains import reals, two_classes
-from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.draw import Draw, Numbers, Shape
 from mlcanon.spec.core.entries import Formula
 from mlcanon.spec.core.fitting import X
 from mlcanon.spec.core.nodes import Each, Named, Sum
@@ -14,8 +14,19 @@ from mlcanon.spec.core.symbols import d, i, j, n
 from mlcanon.spec.core.variables import Vector
 from mlcanon.spec.linear.formulas import beta, rate
 
+
+def _outcomes(draw: Draw, shape: Shape) -> Numbers:
+    """A batch may hold one class alone."""
+    labels = two_classes.draw(draw, shape)
+    alone = "unbalanced" in draw.traits and draw.integer(0, 3) > 0
+    return labels[[0] * len(labels)] if alone else labels
+
+
 binary = replace(
-    two_classes, text="0 or 1", contains=lambda value: bool(((value == 0) | (value == 1)).all())
+    two_classes,
+    text="0 or 1",
+    draw=_outcomes,
+    contains=lambda value: bool(((value == 0) | (value == 1)).all()),
 )
 y = Vector("y", n, domain=binary)
 z = Vector("z", n, domain=reals.measured(1))

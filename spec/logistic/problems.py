@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from sympy import Expr, Symbol, exp
 
+from mlcanon.spec.core import fitting
 from mlcanon.spec.core.conditions import Condition, equals, labels_follow_probabilities
-from mlcanon.spec.core.domains import nonnegative, positive, two_classes
+from mlcanon.spec.core.domains import nonnegative, positions, positive, two_classes
 from mlcanon.spec.core.draw import Draw, Numbers, Shape
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
 from mlcanon.spec.core.fitting import (
-    X,
     labels,
     query,
     sample_weight,
@@ -34,6 +34,7 @@ def _strength(draw: Draw, shape: Shape) -> Numbers:
     return positive.draw(draw, shape) * draw.pick([0, 0, 0, 1])
 
 
+X = fitting.X.within(replace(positions, traits=positions.traits | {"leverage"}))
 y = formulas.y.within(two_classes)
 l2 = Scalar("l2", domain=replace(nonnegative, draw=_strength, traits=frozenset()).measured(2))
 centre = Vector("centre", d)
@@ -101,7 +102,16 @@ def _has_minimum(values: Values) -> bool:
     )
 
 
-def _penalise_if_separable(values: dict[str, Any], draw: Draw) -> None:
+def _spread_over_octaves(rows: Numbers, draw: Draw) -> Numbers:
+    exponents = draw.shuffled([a * draw.depth // (len(rows) - 1) for a in range(len(rows))])
+    return np.asarray(np.ldexp(rows.T, exponents).T)
+
+
+def _build(values: dict[str, Any], draw: Draw) -> None:
+    if "leverage" in draw.traits:
+        for name in ("X", "sample_weight"):
+            if name in values:
+                values[name] = _spread_over_octaves(values[name], draw)
     if not _has_minimum(values):
         values["l2"] = positive.draw(draw, ())
 
@@ -126,7 +136,7 @@ fit = Problem(
             _has_minimum,
         ),
     ],
-    build=_penalise_if_separable,
+    build=_build,
     conventions={
         "first label positive": Variant(
             outputs=dict.fromkeys(["coef", "intercept"], _from_first_label)

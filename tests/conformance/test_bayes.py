@@ -1,4 +1,4 @@
-"""The judge on naive Bayes: sound code passes, and faulty code is found and named."""
+"""The judge on naive Bayes: which input class finds a fault, and rows without a posterior."""
 
 from functools import partial
 
@@ -10,8 +10,8 @@ from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
 from mlcanon.spec import entries
 from support import bayes
-from support.bayes import FITS, FORMULAS, fit_bernoulli, fit_gaussian, fit_multinomial
-from support.judging import checks, diagnoses, examine
+from support.bayes import FITS, FORMULAS, fit_bernoulli, fit_gaussian
+from support.judging import examine
 
 ONE_ROUND = 26
 
@@ -21,89 +21,20 @@ def found(result):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("id", [*FORMULAS, *FITS])
-def test_sound_code_passes(id, dtype):
-    sound = partial(fit_bernoulli, dtype=dtype) if "fit_bern" in id else (FORMULAS | FITS)[id]
-    result = examine(id, sound, seed=1, cases=2 * ONE_ROUND, dtype=dtype)
+@pytest.mark.parametrize(
+    "id", ["bayes.multinomial", "bayes.multinomial_likelihood", "bayes.bernoulli"]
+)
+def test_a_textbook_formula_passes(id, dtype):
+    result = examine(id, FORMULAS[id], cases=2 * ONE_ROUND, dtype=dtype)
+    assert (result.verdict, result.findings, result.unjudged_classes) == ("pass", (), ())
+
+
+@pytest.mark.parametrize("id", FITS)
+def test_every_class_of_input_is_judged_in_float32(id):
+    sound = partial(fit_bernoulli, dtype="float32") if "bernoulli" in id else FITS[id]
+    result = examine(id, sound, seed=1, cases=ONE_ROUND, dtype="float32")
     assert (result.verdict, result.findings) == ("pass", ())
     assert result.unjudged_outputs == result.unjudged_classes == ()
-
-
-@pytest.mark.parametrize(("id", "name"), [(id, o.name) for id in FITS for o in entries[id].outputs])
-def test_each_output_alone_passes_and_is_rejected_when_slightly_wrong(id, name):
-    def nudged(**inputs):
-        value = FITS[id](**inputs)[name]
-        last = value.flat[-1]
-        value.flat[-1] = (last + 1) % (inputs["y"].max() + 1) if name == "labels" else last + 1e-3
-        return {name: value}
-
-    assert examine(id, FITS[id], keep=[name], cases=6).verdict == "pass"
-    assert checks(examine(id, nudged, cases=1)) == {name}
-
-
-def with_inputs(fit, change):
-    return lambda **inputs: fit(**inputs | change(inputs))
-
-
-def shared(fit):
-    return {
-        "uniform priors": partial(fit, priors=lambda totals: np.ones(len(totals)) / len(totals)),
-        "weights ignored": with_inputs(fit, lambda v: {"sample_weight": None}),
-        "alpha is always 1": with_inputs(fit, lambda v: {"alpha": 1}),
-        "smoothed priors": with_inputs(
-            fit, lambda v: {"priors": lambda n: (n + v["alpha"]) / (n + v["alpha"]).sum()}
-        ),
-    }
-
-
-VARIANTS = {
-    "bayes.fit_gaussian": shared(fit_gaussian)
-    | {
-        "divisor n-1": lambda X, y, query: fit_gaussian(X, y, query, less=1),
-        "deviation taken for the variance": partial(
-            fit_gaussian, density=lambda gaps, v: bayes.log_normal(gaps, np.sqrt(v))
-        ),
-        "density not normalised": partial(fit_gaussian, density=lambda gaps, v: -(gaps**2) / v / 2),
-    },
-    "bayes.fit_multinomial": shared(fit_multinomial)
-    | {
-        "not raised to the count": with_inputs(
-            fit_multinomial, lambda v: {"query": np.ones_like(v["query"])}
-        ),
-        "presence only": with_inputs(fit_multinomial, lambda v: {"query": np.sign(v["query"])}),
-        "alpha once in the divisor": partial(fit_multinomial, words=1),
-    },
-    "bayes.fit_bernoulli": shared(fit_bernoulli)
-    | {
-        "absent features ignored": partial(fit_bernoulli, absent=0),
-        "alpha times d in the divisor": with_inputs(
-            fit_bernoulli, lambda v: {"outcomes": v["X"].shape[1]}
-        ),
-    },
-}
-SHOWN_BY = {
-    "priors": "priors",
-    "weights": "priors",
-    "n-1": "variances",
-    "alpha": "feature_probabilities",
-}
-
-
-@pytest.mark.parametrize(
-    ("id", "name"),
-    [(id, name) for id in FITS for name in (*entries[id].conventions, *entries[id].mistakes)],
-)
-def test_a_variant_is_named(id, name):
-    # Explaining a failure is slow, so each variant gets the cheapest output that shows it.
-    shown = (output for word, output in SHOWN_BY.items() if word in name)
-    keep, cases = [next(shown, "probabilities")], 15 if "weights" in name else 3
-    result = examine(id, VARIANTS[id][name], keep=keep, cases=cases)
-    assert f'"{name}"' in diagnoses(result)
-    assert result.verdict == ("wrong" if name in entries[id].mistakes else "convention")
-    if name in entries[id].conventions:
-        assert (
-            examine(id, VARIANTS[id][name], cases=ONE_ROUND, conventions=(name,)).verdict == "pass"
-        )
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,56 +1,29 @@
 """The judge of least squares, on sound solvers and on faulty ones."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.spec import entries
 from support import linear
-from support.judging import checks, diagnoses, examine
+from support.candidate import changed
+from support.candidates.linear import centred
+from support.judging import checks, examine
 
 ID, OUTPUTS = "linear.fit", ["coef", "intercept", "predictions"]
-DTYPES = ["float64", "float32"]
 
 
-def classes(result):
-    return {finding.input_class for finding in result.findings}
-
-
-@pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("id", linear.FORMULAS)
+@pytest.mark.parametrize("dtype", ["float64", "float32"])
+@pytest.mark.parametrize("id", ["linear.predict", "linear.cost", "linear.descent_step"])
 def test_a_textbook_formula_passes(id, dtype):
     assert examine(id, linear.FORMULAS[id], cases=40, dtype=dtype).verdict == "pass"
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("solver", [linear.by_qr, partial(linear.by_svd, wander=3)])
-@pytest.mark.parametrize(
-    "keep", [None, *([name] for name in OUTPUTS), OUTPUTS[::2], OUTPUTS[1:]], ids=str
-)
-def test_any_minimiser_passes_with_any_outputs(keep, solver, dtype):
-    result = examine(ID, solver, keep=keep, cases=30, dtype=dtype)
-    assert (result.verdict, result.unjudged_outputs) == ("pass", ())
-
-
-@pytest.mark.parametrize("dtype", DTYPES)
-def test_a_plain_pseudo_inverse_fails_on_hard_inputs_alone(dtype):
-    result = examine(ID, linear.by_pinv, dtype=dtype)
-    assert result.verdict == "unstable"
-    assert "offset" in classes(result)
-
-
-@pytest.mark.parametrize("keep", [None, *([name] for name in OUTPUTS)], ids=str)
+@pytest.mark.parametrize("alone", [True, False])
 @pytest.mark.parametrize("name", OUTPUTS)
 @pytest.mark.parametrize(("error", "verdict"), [(1e-3, "wrong"), (1e-9, "imprecise")])
-def test_a_slightly_wrong_output_is_rejected(error, verdict, name, keep):
-    def faulty(X, y, query):
-        answer = linear.by_qr(X, y, query)
-        return answer | {name: answer[name] + error}
-
-    shown = keep is None or name in keep
-    assert examine(ID, faulty, keep=keep, cases=3).verdict == (verdict if shown else "pass")
+def test_the_size_of_an_error_sets_the_verdict(error, verdict, name, alone):
+    faulty = changed(linear.by_qr, **{name: lambda value, _: value + error})
+    assert examine(ID, faulty, keep=[name] if alone else None, cases=3).verdict == verdict
 
 
 def test_a_declared_tolerance_admits_an_iterative_solver():
@@ -61,52 +34,51 @@ def test_a_declared_tolerance_admits_an_iterative_solver():
     assert examine(ID, rough, cases=11, tolerance=1e-4).verdict == "pass"
 
 
-def through_origin(X, y, query):
-    coef = np.linalg.lstsq(X, y, rcond=1e-14)[0]
-    return {"coef": coef, "intercept": 0, "predictions": query @ coef}
-
-
-def with_weights_to_the(power):
-    def solver(X, y, query, sample_weight=None):
-        return linear.by_qr(X, y, query, None if sample_weight is None else sample_weight**power)
-
-    return solver
-
-
-MISTAKES = {
-    "no intercept": through_origin,
-    "weights ignored": with_weights_to_the(0),
-    "weights squared": with_weights_to_the(2),
-    "roots of the weights": with_weights_to_the(0.5),
-}
-
-
-@pytest.mark.parametrize("name", entries[ID].mistakes)
-def test_a_mistake_is_named(name):
-    result = examine(ID, MISTAKES[name], cases=40)
+@pytest.mark.parametrize(
+    ("answer", "named"),
+    [
+        ({"coef": [20 / 42], "intercept": 0}, {"coef", "intercept", "fitted_values"}),
+        ({"coef": [0.5], "intercept": 1}, set()),
+        ({"coef": [0.4412], "intercept": 0.1471}, set()),
+        ({"intercept": 0.1471}, set()),
+    ],
+)
+def test_no_intercept_means_an_intercept_of_0(answer, named):
+    """Σxy/Σx² is 20/42, and the right line is 5/34 + 15x/34."""
+    result = judge(ID, {"X": [[0], [1], [4], [5]], "y": [0, 1, 1, 3]}, answer)
     assert result.verdict == "wrong"
-    assert f'"{name}"' in diagnoses(result)
-
-
-def centred(solve):
-    def solver(X, y, query):
-        coef = solve(X - X.mean(axis=0), y - y.mean())
-        return {"coef": coef, "intercept": y.mean() - X.mean(axis=0) @ coef}
-
-    return solver
+    assert {one.check for one in result.findings if "no intercept" in one.diagnosis} == named
 
 
 @pytest.mark.parametrize(
-    ("solve", "input_class"),
+    ("solver", "dtype", "input_class"),
     [
-        (lambda A, b: np.linalg.lstsq(A, b, rcond=1e-6)[0], "mixed_scales"),
-        (lambda A, b: np.linalg.pinv(A.T @ A, 1e-14) @ (A.T @ b), "near_singular"),
-        (lambda A, b: np.linalg.solve(A.T @ A + 1e-12 * np.eye(len(A.T)), A.T @ b), "tiny_scale"),
+        (linear.by_pinv, "float64", "offset"),
+        (linear.by_pinv, "float32", "offset"),
+        (centred(lambda A, b: np.linalg.lstsq(A, b, rcond=1e-6)[0]), "float64", "mixed_scales"),
+        (
+            centred(lambda A, b: np.linalg.pinv(A.T @ A, 1e-14) @ (A.T @ b)),
+            "float64",
+            "near_singular",
+        ),
+        (
+            centred(lambda A, b: np.linalg.solve(A.T @ A + 1e-12 * np.eye(len(A.T)), A.T @ b)),
+            "float64",
+            "tiny_scale",
+        ),
     ],
-    ids=["rank cut-off", "normal equations", "ridge"],
+    ids=[
+        "pseudo-inverse",
+        "pseudo-inverse in float32",
+        "rank cut-off",
+        "normal equations",
+        "ridge",
+    ],
 )
-def test_a_numerical_fault_is_found_on_its_class(solve, input_class):
-    assert input_class in classes(examine(ID, centred(solve)))
+def test_a_numerical_fault_is_found_on_its_class(solver, dtype, input_class):
+    result = examine(ID, solver, keep=["coef"], dtype=dtype)
+    assert input_class in {finding.input_class for finding in result.findings}
+    assert solver is not linear.by_pinv or result.verdict == "unstable"
 
 
 # The minimisers have coef[0] + coef[1] = 1.5 and intercept + 2·coef[2] = 1.

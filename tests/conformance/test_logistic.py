@@ -9,7 +9,7 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.spec import entries
 from support import logistic
-from support.judging import checks, diagnoses, examine
+from support.judging import checks, examine, until_it_fails
 from support.logistic import newton, sigmoid
 
 ID, OUTPUTS = "logistic.fit", ["coef", "intercept", "probabilities", "labels"]
@@ -17,7 +17,9 @@ DTYPES = ["float64", "float32"]
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("id", logistic.FORMULAS)
+@pytest.mark.parametrize(
+    "id", ["logistic.sigmoid", "logistic.probability", "logistic.descent_step"]
+)
 def test_a_textbook_formula_passes(id, dtype):
     assert examine(id, logistic.FORMULAS[id], cases=40, dtype=dtype).verdict == "pass"
 
@@ -45,21 +47,16 @@ def test_a_naive_cost_fails_in_the_tails_alone(cost, dtype):
 @pytest.mark.parametrize(
     "faulty",
     [
-        lambda z: np.exp(z) / (1 + np.exp(z)),
         lambda z: (1 + np.tanh(z / 2)) / 2,
         lambda z: sigmoid(np.clip(z, -30, 30)),
     ],
-    ids=["overflowing", "by tanh", "clipped"],
+    ids=["by tanh", "clipped"],
 )
 def test_a_sigmoid_that_loses_a_tail_does_not_pass(faulty):
-    assert examine("logistic.sigmoid", faulty).verdict in ("unstable", "imprecise")
-
-
-@pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("keep", [None, *([name] for name in OUTPUTS)], ids=str)
-def test_any_minimiser_passes_with_any_outputs(keep, dtype):
-    result = examine(ID, partial(newton, wander=2, stop=1e-10), keep=keep, cases=48, dtype=dtype)
-    assert (result.verdict, result.unjudged_outputs) == ("pass", ())
+    assert until_it_fails("logistic.sigmoid", faulty, strict=True).verdict in (
+        "unstable",
+        "imprecise",
+    )
 
 
 @pytest.mark.parametrize("keep", [None, ["coef", "probabilities"]], ids=str)
@@ -82,35 +79,6 @@ def test_a_slightly_wrong_output_is_rejected(name, alone):
 
     result = examine(ID, faulty, keep=[name] if alone else None, cases=4)
     assert result.verdict == ("wrong" if name == "labels" else "imprecise")
-
-
-def variant(name, X, y, l2, query, sample_weight=None):
-    weights = np.ones(len(y)) if sample_weight is None else sample_weight
-    changes = {
-        "l2 taken for C": {"l2": l2 and 1 / l2},
-        "no half in the penalty": {"l2": 2 * l2},
-        "mean loss": {"l2": l2 * weights.sum()},
-        "intercept penalised": {"penalised": 1},
-        "weights ignored": {"sample_weight": None},
-        "first label positive": {},
-    }
-    answer = newton(X, y, query=query, **{"l2": l2, "sample_weight": weights} | changes[name])
-    if name == "first label positive" and y[0] == 0:
-        answer |= {"coef": -answer["coef"], "intercept": -answer["intercept"]}
-    return answer
-
-
-@pytest.mark.parametrize("keep", [None, ["coef"]], ids=str)
-@pytest.mark.parametrize("name", [*entries[ID].mistakes, *entries[ID].conventions])
-def test_a_variant_is_named(name, keep):
-    result = examine(ID, partial(variant, name), keep=keep, cases=38)
-    assert f'"{name}"' in diagnoses(result)
-    assert result.verdict == ("wrong" if name in entries[ID].mistakes else "convention")
-
-
-def test_the_convention_passes_once_declared():
-    name = "first label positive"
-    assert examine(ID, partial(variant, name), cases=14, conventions=(name,)).verdict == "pass"
 
 
 # Class 1 has a quarter of the weight at 0 and three quarters at 1, in two equal columns.

@@ -1,6 +1,10 @@
-"""Sound least-squares solvers in plain numpy, each with its own choice among the minimisers."""
+"""Sound least-squares solvers in plain numpy, each with its own choice among the minimisers.
+
+They factorise with scipy, since numpy's routines would compute in float64.
+"""
 
 import numpy as np
+from scipy.linalg import qr, solve_triangular, svd
 
 
 def _weights(X, sample_weight):
@@ -12,7 +16,7 @@ def _answer(theta, query):
 
 
 def _cutoff(X):
-    return 8 * np.finfo(X.dtype).eps
+    return 16 * np.finfo(X.dtype).eps
 
 
 def by_pinv(X, y, query, sample_weight=None):
@@ -37,7 +41,7 @@ def by_svd(X, y, query, sample_weight=None, wander=0):
     weights = _weights(X, sample_weight)
     A, centre, lengths = standardised(X, weights)
     ones = np.sqrt(weights / weights.sum())
-    U, s, V = np.linalg.svd(np.column_stack([ones, A]))
+    U, s, V = svd(np.column_stack([ones, A]))
     rank = int((s > _cutoff(X) * s[0]).sum())
     u = V[:rank].T @ (U[:, :rank].T @ (np.sqrt(weights) * y) / s[:rank])
     u = u + wander * np.abs(u).max() * V[rank:].sum(axis=0)
@@ -54,16 +58,15 @@ def by_qr(X, y, query, sample_weight=None):
         scaled = A[:, [*kept, j]] / np.append(np.linalg.norm(A[:, kept], axis=0), 1)
         if np.linalg.matrix_rank(scaled, _cutoff(X)) > len(kept):
             kept.append(j)
-    Q, R = np.linalg.qr(A[:, kept])
     u = np.zeros(A.shape[1], X.dtype)
-    u[kept] = np.linalg.solve(R, Q.T @ (np.sqrt(weights) * y))
+    u[kept] = normal_equation(A[:, kept], np.sqrt(weights) * y)
     coef = u[1:] / lengths
     return _answer(np.append(u[0] - centre @ coef, coef), query)
 
 
 def normal_equation(X, y):
-    Q, R = np.linalg.qr(X)
-    return np.linalg.solve(R, Q.T @ y)
+    Q, R = qr(X, mode="economic")
+    return solve_triangular(R, Q.T @ y)
 
 
 FORMULAS = {

@@ -1,6 +1,7 @@
 """A sound logistic regression in plain numpy, and the textbook's formulas."""
 
 import numpy as np
+from scipy.linalg import pinv
 
 from support.linear import standardised
 
@@ -9,10 +10,11 @@ def sigmoid(z):
     return np.exp(-np.logaddexp(0, -z))
 
 
-def newton(X, y, l2, query, sample_weight=None, stop=0, wander=0, penalised=0):
+def newton(X, y, l2, query, sample_weight=None, stop=0, wander=0, penalised=0, steps=100, safe=0.5):
     """Damped Newton steps by pseudo-inverse, until the mean gradient is below `stop`.
 
     With `wander` it adds that much of a null vector. `penalised` is the intercept's penalty.
+    A step that moves no score by more than `safe` is never shortened.
     """
     kind = X.dtype.type
     weights = np.ones(len(X), kind) if sample_weight is None else sample_weight.astype(kind)
@@ -27,20 +29,20 @@ def newton(X, y, l2, query, sample_weight=None, stop=0, wander=0, penalised=0):
     def gradient(u):
         return ridge.T @ (ridge @ u) - A.T @ (weights * signs * sigmoid(-signs * (A @ u)))
 
-    u, cutoff = np.zeros(A.shape[1], kind), 8 * np.finfo(kind).eps
-    for _ in range(100):
+    u, cutoff = np.zeros(A.shape[1], kind), 16 * np.finfo(kind).eps
+    for _ in range(steps):
         if np.abs(gradient(u)).max() <= stop * weights.sum():
             break
         roots = np.sqrt(weights * sigmoid(A @ u) * sigmoid(-A @ u))
-        inverse = np.linalg.pinv(np.vstack([roots[:, None] * A, ridge]), cutoff)
+        inverse = pinv(np.vstack([roots[:, None] * A, ridge]), rtol=cutoff)
         step = -inverse @ (inverse.T @ gradient(u))
-        while np.abs(A @ step).max() > 0.5 and gradient(u + step) @ step > 0:
+        while np.abs(A @ step).max() > safe and gradient(u + step) @ step > 0:
             step = step / 2
         u = u + step
         if np.abs(A @ step).max() <= cutoff**0.7:
             break
-    _, s, V = np.linalg.svd(A)
-    if l2 == 0:
+    if wander and l2 == 0:
+        _, s, V = np.linalg.svd(A)
         u = u + wander * V[(s > cutoff * s[0]).sum() :].sum(axis=0)
     theta, z = to_theta @ u, u[0] + (query - centre) / lengths @ u[1:]
     return {

@@ -1,0 +1,162 @@
+"""Least squares."""
+
+from functools import partial
+from zlib import crc32
+
+import numpy as np
+from scipy.sparse.linalg import lsqr
+
+from support.candidate import Faulty, Following, Sound, changed, unweighted
+from support.linear import FORMULAS, by_pinv, by_qr, by_svd, normal_equation
+
+FIT = "linear.fit"
+SKLEARN = "https://github.com/scikit-learn/scikit-learn/"
+
+
+def any_minimiser(**v):
+    solvers = [by_qr, by_svd, partial(by_svd, wander=3)]
+    return solvers[crc32(v["X"].tobytes()) % len(solvers)](**v)
+
+
+def lstsq(A, b):
+    return np.linalg.lstsq(A, b, rcond=1e-14)[0]
+
+
+def through_origin(X, y, query):
+    coef = lstsq(X, y)
+    return {"coef": coef, "intercept": 0, "predictions": query @ coef}
+
+
+def reweighted(edit):
+    """The weights are edited, where there are any."""
+    name = "sample_weight"
+    return changed(by_qr, lambda v: {name: edit(v[name])} if name in v else {})
+
+
+def centred(solve):
+    def solver(X, y, query):
+        coef = solve(X - X.mean(axis=0), y - y.mean())
+        return {"coef": coef, "intercept": y.mean() - X.mean(axis=0) @ coef}
+
+    return solver
+
+
+def weighted_then_centred(X, y, query, sample_weight=None):
+    roots = np.ones(len(y)) if sample_weight is None else np.sqrt(sample_weight)
+    return by_qr(roots[:, None] * X, roots * y, query)
+
+
+def ridge_on_everything(X, y, query):
+    A = np.column_stack([np.ones(len(X)), X])
+    theta = np.linalg.solve(A.T @ A + 1e-3 * np.eye(len(A.T)), A.T @ y)
+    return {"coef": theta[1:], "intercept": theta[0]}
+
+
+def descent(A, b):
+    coef, rate = np.zeros(len(A.T)), 1 / np.linalg.norm(A, 2) ** 2
+    for _ in range(20):
+        coef -= rate * A.T @ (A @ coef - b)
+    return coef
+
+
+def two_features(A, b):
+    return np.append(lstsq(A[:, :2], b), np.zeros(len(A.T[2:])))
+
+
+def distinct_rows(v):
+    first = np.unique(v["X"], axis=0, return_index=True)[1]
+    return {name: v[name][first] for name in v.keys() - {"query"}}
+
+
+def recentred_query(v):
+    return {"query": v["query"] - v["query"].mean(axis=0) + v["X"].mean(axis=0)}
+
+
+def without_intercept(predictions, v):
+    return predictions - by_qr(**v)["intercept"]
+
+
+def one_at_a_time(X, y, beta, rate):
+    """Each coefficient's slope sees the new values of those before it."""
+    for j in range(len(beta)):
+        beta[j] -= rate * X[:, j] @ (X @ beta - y) / len(y)
+    return beta
+
+
+def whole_batches(X, y, beta):
+    """The rows that do not fill a last batch are dropped."""
+    rows = slice(len(y) // 32 * 32 or None)
+    return FORMULAS["linear.gradient"](X[rows], y[rows], beta)
+
+
+CANDIDATES = [
+    Sound(FIT, "QR or SVD, anywhere among the minimisers", any_minimiser),
+    Sound("linear.normal_equation", "QR", normal_equation),
+    Sound("linear.gradient", "as printed", FORMULAS["linear.gradient"]),
+    Following(FIT, "no intercept", through_origin, cases=4),
+    Following(FIT, "weights ignored", changed(by_qr, unweighted), keep=["coef"]),
+    Following(FIT, "weights squared", reweighted(np.square), keep=["coef"]),
+    Following(FIT, "roots of the weights", reweighted(np.sqrt), keep=["coef"]),
+    Faulty(
+        FIT,
+        "a pseudo-inverse of the raw design",
+        by_pinv,
+        "coef",
+        "unstable",
+        keep=["coef"],
+        report="https://github.com/statsmodels/statsmodels/issues/9258",
+    ),
+    Faulty(
+        FIT, "weighted before centring", weighted_then_centred, "coef", report=SKLEARN + "pull/5526"
+    ),
+    Faulty(
+        FIT,
+        "the intercept from data that were centred in place",
+        changed(by_qr, intercept=lambda _, v: v["y"].mean()),
+        "intercept",
+        report=SKLEARN + "issues/27172",
+    ),
+    Faulty(
+        FIT,
+        "LSQR with a loose tolerance",
+        centred(lambda A, b: lsqr(A, b, atol=1e-6, btol=1e-6)[0]),
+        "coef",
+        "unstable",
+        report=SKLEARN + "issues/30131",
+    ),
+    Faulty(FIT, "a fixed number of descent steps", centred(descent), "coef"),
+    Faulty(FIT, "a penalty, on the intercept too", ridge_on_everything, "intercept"),
+    Faulty(FIT, "whole weights only", reweighted(np.ceil), "coef", "unstable"),
+    Faulty(FIT, "a weight of 0 taken for none", reweighted(lambda w: w + (w == 0)), "coef"),
+    Faulty(FIT, "two features only", centred(two_features), "coef"),
+    Faulty(FIT, "repeated rows dropped", changed(by_qr, distinct_rows), "coef"),
+    Faulty(
+        FIT,
+        "full rank only",
+        centred(lambda A, b: np.linalg.solve(A.T @ A, A.T @ b)),
+        "exception",
+        "error",
+    ),
+    Faulty(
+        FIT,
+        "the query centred on its own mean",
+        changed(by_qr, recentred_query),
+        "predictions",
+        keep=["predictions"],
+    ),
+    Faulty(
+        FIT,
+        "predictions without the intercept",
+        changed(by_qr, predictions=without_intercept),
+        "agreement",
+    ),
+    Faulty("linear.descent_step", "updated in place", one_at_a_time, "value"),
+    Faulty("linear.gradient", "whole batches only", whole_batches, "value"),
+    Faulty(
+        "linear.normal_equation",
+        "a small ridge",
+        lambda X, y: np.linalg.solve(X.T @ X + 1e-10 * np.eye(len(X.T)), X.T @ y),
+        "value",
+        "unstable",
+    ),
+]
