@@ -14,6 +14,7 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Array3, Array4, Floats, Matrix, Vector, Whole
 from mlcanon.reference.cnn._sizes import size, windows
 from mlcanon.reference.linear._design import in_range
+from mlcanon.reference.mlp._network import blocks
 
 # Numbers in one block of windows. All of them at once would take u·v times the image's memory.
 BLOCK_SIZE = 1 << 16
@@ -99,10 +100,10 @@ class _Layer:
     def patches(self) -> Iterator[tuple[slice, Floats]]:
         """Each block of positions, and its windows as the rows of a matrix."""
         total, step = self.down * self.across, max(1, BLOCK_SIZE * len(self.b) // self.W.size)
-        for first in range(0, total, step):
-            patches = np.zeros((min(step, total - first), *self.W.shape[:3]))
-            _gather(patches, self.X, first, self.across, self.stride, self.padding)
-            yield slice(first, first + step), patches.reshape(len(patches), -1)
+        for block in blocks(total, step):
+            patches = np.zeros((len(range(total)[block]), *self.W.shape[:3]))
+            _gather(patches, self.X, block.start, self.across, self.stride, self.padding)
+            yield block, patches.reshape(len(patches), -1)
 
 
 def convolve(f: Matrix, g: Matrix) -> Floats:

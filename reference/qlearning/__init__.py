@@ -2,8 +2,8 @@
 
 Q has a row for each of S states and a column for each of A actions. `transition[s, a]` holds the
 probabilities of the next state, and `rewards[s, a]` the expected reward. Every function raises
-ValueError for an argument of the wrong shape, one that is not finite, or a value outside its
-domain.
+ValueError for an argument of the wrong shape, one that is not finite, a value outside its
+domain, or a result that overflows float64.
 """
 
 from mlcanon.reference.qlearning._environment import Environment

@@ -91,7 +91,12 @@ class Player:
 
     def episode(self, choose: Callable[[int], int]) -> Iterator[Step]:
         """The steps of one episode. Each action is chosen after the step before it is consumed."""
-        state = self.states.row(self._env.reset(seed=self._seed)[0])
+        start = self._env.reset(seed=self._seed)
+        if not isinstance(start, tuple | list) or len(start) != 2:
+            raise ValueError(
+                f"env.reset must return (observation, info), but returns {reprlib.repr(start)}"
+            )
+        state = self.states.row(start[0])
         self._seed = None  # seeding again would repeat the environment's luck in every episode
         for _ in range(self._limit):
             action = choose(state)

@@ -11,9 +11,7 @@ from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.qlearning._environment import Environment, Player, Space
 from mlcanon.reference.qlearning._formulas import greedy, learn
-from mlcanon.reference.qlearning._process import bounded, discount
-
-_ADVICE = "lower rate, or rescale the rewards"
+from mlcanon.reference.qlearning._process import TOO_LARGE_A_STEP, bounded, discount
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +75,9 @@ def fit(
         discount(gamma),
         validate.real("rate", rate, at_least=0),
     )
-    return Model(bounded(table, _ADVICE), table.argmax(axis=1), np.empty(0), Space(S), Space(A))
+    return Model(
+        bounded(table, TOO_LARGE_A_STEP), table.argmax(axis=1), np.empty(0), Space(S), Space(A)
+    )
 
 
 @kernel
@@ -142,5 +142,5 @@ def train(
                 total += step.reward
             totals[episode] = total
             report.update(episode + 1, f"reward {total:g}")
-    bounded(table, _ADVICE)
+    bounded(table, TOO_LARGE_A_STEP)
     return Model(table, table.argmax(axis=1), totals, player.states, player.actions)

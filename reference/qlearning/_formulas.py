@@ -5,7 +5,7 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Array3, Floats, Matrix, Real, Vector, Whole
-from mlcanon.reference.qlearning._process import Process, discount, index
+from mlcanon.reference.qlearning._process import TOO_LARGE_A_STEP, Process, bounded, discount, index
 
 # State, action, reward, next state, and whether that state is terminal.
 Move = tuple[int, int, float, int, bool]
@@ -54,7 +54,8 @@ def td_error(
     `done` is true, or 1, where s′ is terminal. An episode that is merely cut short is not done.
     """
     table = validate.matrix("Q", Q).copy()
-    return _td_error(table, _move(table, state, action, reward, next_state, done), discount(gamma))
+    move = _move(table, state, action, reward, next_state, done)
+    return float(bounded(np.array(_td_error(table, move, discount(gamma)))))
 
 
 def update(
@@ -71,7 +72,7 @@ def update(
     table = validate.matrix("Q", Q).copy()
     move = _move(table, state, action, reward, next_state, done)
     learn(table, move, discount(gamma), validate.real("rate", rate, at_least=0))
-    return table
+    return bounded(table, TOO_LARGE_A_STEP)
 
 
 def bellman(Q: Matrix, transition: Array3, rewards: Matrix, gamma: Real) -> Floats:

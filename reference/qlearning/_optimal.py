@@ -11,7 +11,7 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Array3, Floats, Ints, Matrix, Real, Whole
-from mlcanon.reference.qlearning._process import Chain, Process, bounded
+from mlcanon.reference.qlearning._process import Chain, Process
 
 # An action that is better by less than this, relative to the terms of its value, may be a tie.
 _ROUNDING = 4 * sys.float_info.epsilon
@@ -61,7 +61,7 @@ def optimal_values(
             choices = np.zeros(process.rewards.shape)
             choices[states, policy] = 1.0
             values = Chain(process, choices).values
-            Q = bounded(process.backup(values))
+            Q = process.backup(values)
             best, noise = Q.argmax(axis=1), _ROUNDING * magnitudes.backup(np.abs(values))
             better = Q[states, best] - noise[states, best] > (Q + noise)[states, policy]
             policy = np.where(better, best, policy)

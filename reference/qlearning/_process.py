@@ -9,6 +9,8 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Array3, Floats, Matrix, Real
 
+TOO_LARGE_A_STEP = "lower rate, or rescale the rewards"
+
 
 def discount(gamma: Real) -> float:
     """The discount of a finite horizon, which may be 1."""
@@ -81,7 +83,7 @@ class Process:
         """R(s, a) + γΣP(s′)·values[s′]."""
         out = np.empty(self.rewards.shape)
         _backup(self.transition, self.rewards, self.gamma, values, out)
-        return out
+        return bounded(out)
 
 
 class Chain:

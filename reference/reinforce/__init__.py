@@ -2,7 +2,7 @@
 
 theta has a row for each of S states and a column for each of A actions. `transition[s, a]` holds
 the probabilities of the next state. Every function raises ValueError for an argument of the wrong
-shape, one that is not finite, or a value outside its domain.
+shape, one that is not finite, a value outside its domain, or a result that overflows float64.
 """
 
 from mlcanon.reference.reinforce._exact import action_values, objective, policy_gradient

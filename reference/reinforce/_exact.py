@@ -8,7 +8,7 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Array3, Floats, Matrix, Real, Vector
 from mlcanon.reference.qlearning._formulas import greedy
-from mlcanon.reference.qlearning._process import Chain, Process
+from mlcanon.reference.qlearning._process import Chain, Process, bounded
 from mlcanon.reference.reinforce._formulas import policy
 
 
@@ -57,4 +57,4 @@ def policy_gradient(
     first = validate.simplex("start", start, (len(pi),))
     chain, out = Chain(process, pi), np.empty(pi.shape)
     _gradient(pi, process.backup(chain.values), chain.visits(first), out)
-    return out
+    return bounded(out)

@@ -10,10 +10,9 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.qlearning._environment import Environment, Player, Space
-from mlcanon.reference.qlearning._process import bounded, discount
+from mlcanon.reference.qlearning._process import TOO_LARGE_A_STEP, bounded, discount
 from mlcanon.reference.reinforce._formulas import ascend, discounted_sums, policy, softmax
 
-_ADVICE = "lower rate, or rescale the rewards"
 # The default rate, for advantages that are divided by their accumulated norm.
 _NORMALISED_RATE = 0.5
 
@@ -90,7 +89,7 @@ def fit(
     if baseline is not None:
         advantages -= validate.vector("baseline", baseline, S)[visited]
     _replay(table, visited, taken, advantages, step_size, factor if discount_updates else 1.0)
-    return Model(bounded(table, _ADVICE), policy(table), np.empty(0), Space(S), Space(A))
+    return Model(bounded(table, TOO_LARGE_A_STEP), policy(table), np.empty(0), Space(S), Space(A))
 
 
 def train(
@@ -156,4 +155,6 @@ def train(
             values[seen] += tracking * (returns[first] - values[seen])
             totals[episode] = rewards.sum()
             report.update(episode + 1, f"reward {totals[episode]:g}")
-    return Model(bounded(table, _ADVICE), policy(table), totals, player.states, player.actions)
+    return Model(
+        bounded(table, TOO_LARGE_A_STEP), policy(table), totals, player.states, player.actions
+    )

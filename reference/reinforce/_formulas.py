@@ -7,7 +7,7 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
-from mlcanon.reference.qlearning._process import discount, index
+from mlcanon.reference.qlearning._process import TOO_LARGE_A_STEP, bounded, discount, index
 
 
 @kernel
@@ -22,15 +22,13 @@ def discounted_sums(rewards: Floats, gamma: float, tail: float) -> Floats:
 
 def returns(rewards: Vector, gamma: Real) -> Floats:
     """Gₜ = Σₖγᵏ·rewards[t + k] for each t, for 0 ≤ γ ≤ 1."""
-    return discounted_sums(validate.vector("rewards", rewards), discount(gamma), 0.0)
+    return bounded(discounted_sums(validate.vector("rewards", rewards), discount(gamma), 0.0))
 
 
 @kernel
 def softmax(logits: Floats, out: Floats) -> None:
     """The probabilities of one state's actions."""
-    top, total = -math.inf, 0.0
-    for a in range(logits.size):
-        top = max(top, logits[a])
+    top, total = logits.max(), 0.0
     for a in range(logits.size):
         out[a] = math.exp(logits[a] - top)
         total += out[a]
@@ -96,4 +94,4 @@ def baseline_update(
     advantage = validate.real("G", G) - validate.real("baseline", baseline)
     step = validate.real("rate", rate, at_least=0) * advantage
     ascend(table[s], a, step, np.empty(table.shape[1]))
-    return table
+    return bounded(table, TOO_LARGE_A_STEP)

@@ -45,6 +45,11 @@ class Loop:
         return self.observation, {-1: self.pay, 0: 0}[action], *self.ending
 
 
+class WithoutInfo(Loop):
+    def reset(self, *, seed=None):
+        return 5
+
+
 @pytest.mark.parametrize(("done", "error"), [(False, 5), (0.0, 5), (np.True_, 3), (1, 3)])
 def test_td_error_and_update_by_hand(done, error):
     table = np.array(Q)
@@ -191,6 +196,9 @@ def test_gymnasiums_spaces_are_told_apart():
         (lambda: qlearning.epsilon_greedy([1], 2), "epsilon must be at most 1"),
         (lambda: qlearning.fit(Q, [0], [0], [0], [2], [0], 1, 1), "next_states must be below 2"),
         (lambda: qlearning.fit(Q, [0], [0], [1e308], [0], [0], 1, 4), "overflow"),
+        (lambda: qlearning.td_error([[1e308]], 0, 0, -1e308, 0, 1, 1), "overflow"),
+        (lambda: qlearning.update(Q, 0, 0, 1e308, 0, 0, 1, 4), "overflow.*lower rate"),
+        (lambda: qlearning.bellman([[1e308]], [[[1]]], [[1e308]], 1), "overflow"),
         (lambda: qlearning.optimal_values(SWITCH, Q, 1), "gamma must be below 1"),
         (lambda: qlearning.optimal_values(SWITCH * (1 + 1e-7), Q, 1 - 1e-9), "too close to 1"),
         (lambda: qlearning.optimal_values([[[1]]], [[1e308]], 0.9), "overflow"),
@@ -199,6 +207,7 @@ def test_gymnasiums_spaces_are_told_apart():
         (lambda: qlearning.train(Loop(observation=5.5)), "must be an integer"),
         (lambda: qlearning.train(Loop(pay=np.nan)), "reward from env.step must be finite"),
         (lambda: qlearning.train(Loop((True, {}))), "returns 4 values"),
+        (lambda: qlearning.train(WithoutInfo()), r"reset must return \(observation, info\)"),
         (lambda: qlearning.train(Loop(), Q=Q), "Q must have shape"),
     ],
 )

@@ -14,6 +14,7 @@ THETA = np.log([[1.0, 3.0], [1.0, 1.0]])
 # The state that left and right lead to. State 1 swaps them, and state 3 is the goal.
 CORRIDOR = np.array([[0, 1], [2, 0], [1, 3], [3, 3]])
 PROCESS = np.eye(4)[CORRIDOR], [[-1, -1]] * 3 + [[0, 0]], 1 - 1e-9, [1, 0, 0, 0]
+HUGE_SPREAD = [[[1], [1]]], [[1e307, -1e307]], 0.999
 
 
 def corridor_value(p):
@@ -182,6 +183,9 @@ def test_training_crosses_gymnasiums_frozen_lake():
         (lambda: reinforce.fit(THETA, [2], [0], [1], 1, 1), "states must be below 2"),
         (lambda: reinforce.fit(THETA, [0], [0], [1], 1, 1, [0]), "baseline must have shape"),
         (lambda: reinforce.fit(THETA, [0], [0], [1e308], 1, 4), "overflow"),
+        (lambda: reinforce.returns([1e308, 1e308], 1), "overflow"),
+        (lambda: reinforce.baseline_update(THETA, 0, 0, 1e308, -1e308, 0), "overflow"),
+        (lambda: reinforce.policy_gradient([[0, 0]], *HUGE_SPREAD, [1]), "overflow"),
         (lambda: reinforce.train(Loop(), baseline=[0.5]), "baseline must be True or False"),
         (lambda: reinforce.train(Loop(), 0), "episodes must be at least 1"),
     ],
