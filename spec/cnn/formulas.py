@@ -1,12 +1,14 @@
 """Convolution, the convolutional layer and pooling, for one height×width×channels image."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from sympy import Expr, floor
 
+from mlcanon.spec.cnn.ties import shared_in_any_way
+from mlcanon.spec.core.conditions import equals
 from mlcanon.spec.core.domains import positions, reals, whole
 from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Formula, Requirement
@@ -39,6 +41,12 @@ def inside(position: Expr, length: Expr) -> Expr:
     return Indicator(position >= 0) * Indicator(position < length)
 
 
+def sometimes_thin(name: str, values: dict[str, Any], draw: Draw) -> None:
+    """Cut one image in three down to a strip, which a filter may overhang on both sides."""
+    if draw.integer(0, 2) == 0:
+        values[name] = values[name].take(range(draw.integer(1, 2)), axis=draw.integer(0, 1))
+
+
 f, g = Matrix("f", height, width, domain=reals.measured(1)), Matrix("g", tall, wide)
 
 
@@ -56,6 +64,7 @@ convolve = Formula(
         "cross-correlation": _full(g[tall - 1 - u, wide - 1 - v]),
         "flipped along the rows only": _full(g[u, wide - 1 - v]),
     },
+    build=partial(sometimes_thin, "f"),
 )
 
 input_size = Scalar("input_size", domain=whole(1, drawn=(1, 24)))
@@ -121,6 +130,7 @@ layer = Formula(
         "all padding at the end": _layer(image=_padded(0)),
     },
     requires=[filter_fits],
+    build=partial(sometimes_thin, "X"),
     note="This is a cross-correlation: unlike in cnn.convolve, the filter is not flipped.",
 )
 
@@ -135,6 +145,13 @@ _window_fits = Requirement(
     "the window fits in X", lambda v: v["pool_size"] <= min(v["X"].shape[:2])
 )
 
+
+def _sometimes_negative(values: dict[str, Any], draw: Draw) -> None:
+    """By chance alone, few windows would have a maximum below 0."""
+    if draw.integer(0, 2) == 0:
+        values["X"] = values["X"] - 4
+
+
 max_pool = Formula(
     "cnn.max_pool",
     "The maximum of each whole window, by channel",
@@ -146,21 +163,8 @@ max_pool = Formula(
         "over all channels": Each(MaxOver(_pixel, *_window, r < channels), *_pooled, k < channels),
     },
     requires=[_window_fits],
+    build=_sometimes_negative,
 )
-
-
-def _single_maxima(values: Values) -> bool:
-    side, step = values["pool_size"], values["stride"]
-    windows = sliding_window_view(values["X"], (side, side), axis=(0, 1))[::step, ::step]
-    at_the_top = windows == windows.max(axis=(3, 4), keepdims=True)
-    return bool((at_the_top.sum(axis=(3, 4)) == 1).all())
-
-
-def _break_ties(values: dict[str, Any], draw: Draw) -> None:
-    image = values["X"]
-    ranks = np.array(draw.shuffled(range(image[:, :, 0].size)))
-    values["X"] = image + ranks.reshape(*image.shape[:2], 1) / 512
-
 
 _upstream = Tensor("upstream", *max_pool.value.shape)
 _greatest = Named("M", max_pool.value)
@@ -174,20 +178,28 @@ def _routed(share: Expr) -> Expr:
 
 
 _wins = Indicator(X[u, v, r] >= _greatest[i, j, r])
+_winners = Named(
+    "N", Each(Sum(Indicator(_pixel >= _greatest[i, j, r]), *_window), *_pooled, r < channels)
+)
+_equal_shares = _routed(_wins / _winners[i, j, r])
 
 max_pool_backward = Formula(
     "cnn.max_pool_backward",
     "The derivative of Σ upstream·cnn.max_pool by X",
     inputs=[X, pool_size, stride, _upstream],
-    value=_routed(_wins),
-    mistakes={"spread evenly": _routed(1 / pool_size**2), "given to every pixel": _routed(1)},
-    requires=[
-        _window_fits,
-        Requirement(
-            "no window has a tie for its maximum, so the derivative exists", _single_maxima
-        ),
-    ],
-    build=_break_ties,
+    value=_equal_shares,
+    rule=lambda output, statement, form: (shared_in_any_way if form == _equal_shares else equals)(
+        output, statement, form
+    ),
+    mistakes={
+        "spread evenly": _routed(1 / pool_size**2),
+        "given to every pixel": _routed(1),
+        "given in full to every tied maximum": _routed(_wins),
+    },
+    requires=[_window_fits],
+    build=_sometimes_negative,
+    note="Where a window has several maxima, they may share its gradient in any way. The value "
+    "that is shown shares it equally.",
 )
 
 _depth = Scalar("channels", domain=whole(1, drawn=(1, 16)))

@@ -1,5 +1,7 @@
 """The backward pass through a convolutional layer."""
 
+from typing import Any
+
 from sympy import Expr
 
 from mlcanon.spec.cnn.formulas import (
@@ -16,12 +18,14 @@ from mlcanon.spec.cnn.formulas import (
     padded,
     padding,
     places,
+    sometimes_thin,
     stride,
     tall,
     wide,
     width,
 )
 from mlcanon.spec.core.conditions import Condition, equals
+from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Variant
 from mlcanon.spec.core.nodes import Each, Sum
 from mlcanon.spec.core.symbols import i, j, k, r, u, v
@@ -60,6 +64,14 @@ def _conditions(
     ]
 
 
+def _sometimes_thin(values: dict[str, Any], draw: Draw) -> None:
+    sometimes_thin("X", values, draw)
+    sizes = {**draw.sizes, **{name: int(values[name]) for name in ("stride", "padding")}}
+    sizes[height.name], sizes[width.name] = values["X"].shape[:2]
+    rows, columns, _ = upstream.lengths(sizes)
+    values["upstream"] = values["upstream"][:rows, :columns]
+
+
 _parameters = (tall * wide * channels + 1) * filters
 
 backward = Problem(
@@ -69,6 +81,7 @@ backward = Problem(
     outputs=[Tensor(f"{one.name}_gradient", *one.shape) for one in (X, W, b)],
     conditions=_conditions,
     requires=[filter_fits],
+    build=_sometimes_thin,
     mistakes={
         "filter flipped": Variant({"flips_for_image": True, "flips_for_filters": True}),
         "filter flipped for X alone": Variant({"flips_for_image": True}),

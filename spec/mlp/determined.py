@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Region, Regions, around
-from mlcanon.spec.mlp.comparison import _CLEAR, _expected
+from mlcanon.spec.mlp.comparison import _CLEAR
 from mlcanon.spec.mlp.descent import Descent
 from mlcanon.spec.mlp.problems import fit
 from mlcanon.spec.mlp.rehearsal import rehearse
@@ -19,7 +19,7 @@ def _part(position: int, evidence: Evidence, **settings: bool) -> Region | None:
     relu = values["activation"] == "relu"
     if relu and rehearse(values, values["steps"]).clearance <= _CLEAR * precision.reach:
         return None
-    expected = evidence.once(_expected, Descent(**settings))
+    expected = evidence.expect(Descent(**settings).procedure())
     sizes = [sum(prod(part.lengths(values)) for part in one.members(values)) for one in fit.outputs]
     own = slice(*list(pairwise(np.cumsum([0, *sizes])))[position])
     right = expected.value[own]

@@ -9,7 +9,7 @@ from sympy import Expr, Symbol
 
 from mlcanon.spec.core.conditions import Condition
 from mlcanon.spec.core.domains import Domain, positive, whole
-from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.core.draw import Draw, Numbers, Shape
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
 from mlcanon.spec.core.fitting import X, query
 from mlcanon.spec.core.oracle import Values
@@ -27,7 +27,7 @@ outputs = size("outputs", Extent("outputs", 1, 3))
 def _width(level: int, count: int) -> Expr:
     if level in (0, count):
         return outputs if level else d
-    return size(f"hidden{level}", Extent("hidden units", 2, 3))
+    return size(f"hidden{level}", Extent("hidden units", 1, 3))
 
 
 _starts = Domain(
@@ -39,10 +39,19 @@ _offsets = Domain(
     "real; one vector for each layer",
     lambda draw, shape: draw.fill(shape, lambda: draw.number(-0.5, 1) + 1 / 64),
 )
+
+
+def _outcomes(draw: Draw, shape: Shape) -> Numbers:
+    """0 or 1, since many libraries take nothing else. Only a hard class smooths them."""
+    doubt = 2.0**-draw.depth if "tails" in draw.traits else 0.0
+    return draw.fill(shape, lambda: abs(draw.integer(0, 1) - doubt))
+
+
 _chances = Domain(
     "from 0 to 1 under the log-loss",
-    lambda draw, shape: draw.fill(shape, lambda: float(draw.integer(0, 1))),
+    _outcomes,
     lambda value: bool(((value >= 0) & (value <= 1)).all()),
+    frozenset({"tails"}),
 )
 _rates = replace(positive, draw=lambda draw, _: np.array(draw.number(0.125, 0.5)))
 

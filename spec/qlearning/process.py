@@ -14,7 +14,7 @@ from mlcanon.spec.core.variables import Matrix, Scalar, Tensor, Variable, Vector
 
 S = size("S", Extent("states", 2, 4))
 A = size("A", Extent("actions", 2, 4, least=2))
-T = size("T", Extent("moves", 4, 9))
+T = size("T", Extent("moves", 1, 12))
 s, a, t = map(index, "sat")
 
 # Rewards have a unit but no origin: an offset would be another problem, not a harder one.
@@ -50,6 +50,8 @@ def fraction(low: float, high: float, edges: tuple[float, ...]) -> Domain:
     def drawn(draw: Draw, shape: Shape) -> Numbers:
         if "domain_edge" in draw.traits:
             return np.array(draw.pick(edges))
+        if "unit_settings" in draw.traits and high == 1:
+            return np.array(1.0)
         return np.array(min(draw.number(low, high, 1 / 16), 1.0))
 
     return Domain(
@@ -61,7 +63,7 @@ def fraction(low: float, high: float, edges: tuple[float, ...]) -> Domain:
     )
 
 
-discounts = fraction(1 / 4, 1, edges=(0.0, 1.0))
+discounts = fraction(1 / 4, 1, edges=(0.0,))
 # At the upper edge, value iteration still gains six digits within a thousand sweeps.
 strict_discounts = replace(
     fraction(1 / 4, 7 / 8, edges=(0.0, 63 / 64)),
@@ -69,8 +71,11 @@ strict_discounts = replace(
     contains=lambda value: bool(0 <= value < 1),
     repair=lambda value: np.where(np.isin(value, (0, 1)), 0.5, value),
 )
+# A rate of 0 hides everything else in its case, so it is the rarer edge.
 rates = replace(
-    fraction(1 / 8, 3 / 4, edges=(0.0, 1.0)), text=nonnegative.text, contains=nonnegative.contains
+    fraction(1 / 8, 3 / 4, edges=(0.0, 1.0, 1.0, 1.0)),
+    text=nonnegative.text,
+    contains=nonnegative.contains,
 )
 
 

@@ -1,5 +1,7 @@
 """Returns, the softmax policy and its score, its exact values, and single updates."""
 
+from functools import partial
+
 import numpy as np
 from sympy import Expr, exp
 
@@ -74,12 +76,35 @@ score = Formula(
 
 _known = [theta, process.transition, process.rewards, process.endless_gamma]
 V = process.state_values(pi)
+Q = Named("Q", process.backup(V))
+_largest_value = MaxOver(Abs(Q[r, u]), r < S, u < A)
+
+
+def _as_one_table(largest: Expr, output: str, statement: str, expression: Expr) -> Condition:
+    """The tolerance rule, allowing for Q or d(s)π(a) to be solved for over all pairs at once.
+
+    A stable solver then errs in proportion to the `largest` term, in the small ones too.
+    """
+
+    def test(evidence: Evidence) -> Outcome:
+        got, expected = evidence.answer[output], evidence.expect(expression)
+        precision = evidence.precision
+        if (strict := compare(got, expected, precision.tolerance)).state != "broken":
+            return strict
+        floor = precision.reach * evidence.expect(largest).magnitude
+        outcome = compare(got, expected, precision.tolerance, floor)
+        swallowed = outcome.state == "held" and expected.swallowed(np.array(floor))
+        return OPEN if swallowed else outcome
+
+    return Condition(output, statement, (output,), test, sharp=True)
+
 
 action_values = Formula(
     "reinforce.action_values",
     "Expected return of each action, when the policy is followed after it",
     inputs=_known,
     value=process.backup(V),
+    rule=partial(_as_one_table, _largest_value),
     mistakes={"advantages": Each(process.backup(V)[r, u] - V[r], r < S, u < A)},
     requires=[process.converges],
 )
@@ -91,6 +116,7 @@ objective = Formula(
     "Expected return of the policy from the start",
     inputs=[*_known, start],
     value=_expected,
+    rule=partial(_as_one_table, _largest_value),
     mistakes={
         "start taken as uniform": Sum(V[s], s < S) / S,
         "scaled by 1 − γ": (1 - gamma) * _expected,
@@ -99,7 +125,6 @@ objective = Formula(
     requires=[process.converges],
 )
 
-Q = Named("Q", action_values.value)
 visits = Named("d", Each(Sum(start[i] * Inverse(process.system(pi))[i, j], i < S), j < S))
 
 
@@ -108,34 +133,12 @@ def _gradient(weight: Expr, worth: Expr) -> Expr:
     return Each(weight * Sum(pi[r, a] * (Is(u, a) - pi[r, u]) * worth, a < A), r < S, u < A)
 
 
-_largest_term = MaxOver(visits[r], r < S) * MaxOver(Abs(Q[r, u]), r < S, u < A)
-
-
-def _up_to_rare_visits(output: str, statement: str, expression: Expr) -> Condition:
-    """The tolerance rule, allowing for d(s)π(a) to be solved for as one table.
-
-    A stable solver then errs in proportion to the most visited pair, in the rare ones too.
-    """
-
-    def test(evidence: Evidence) -> Outcome:
-        got, expected = evidence.answer[output], evidence.expect(expression)
-        precision = evidence.precision
-        if (strict := compare(got, expected, precision.tolerance)).state != "broken":
-            return strict
-        floor = precision.reach * evidence.expect(_largest_term).magnitude
-        outcome = compare(got, expected, precision.tolerance, floor)
-        swallowed = outcome.state == "held" and expected.swallowed(np.array(floor))
-        return OPEN if swallowed else outcome
-
-    return Condition(output, statement, (output,), test, sharp=True)
-
-
 policy_gradient = Formula(
     "reinforce.policy_gradient",
     "Gradient of the expected return, by theta",
     inputs=[*_known, start],
     value=_gradient(visits[r], Q[r, a]),
-    rule=_up_to_rare_visits,
+    rule=partial(_as_one_table, MaxOver(visits[r], r < S) * _largest_value),
     mistakes={
         "visits normalised": _gradient((1 - gamma) * visits[r], Q[r, a]),
         "first state only": _gradient(start[r], Q[r, a]),

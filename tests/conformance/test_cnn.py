@@ -1,4 +1,4 @@
-"""The judge of convolutional layers passes sound code and finds faults."""
+"""The judge of convolutional layers at its edges: ties, odd shapes and bad inputs."""
 
 import numpy as np
 import pytest
@@ -7,46 +7,8 @@ from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
 from mlcanon.spec import entries
-from support import networks
-from support.judging import checks, examine
 
 BACKWARD = entries["cnn.backward"]
-
-
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("name", ["layer", "backward"])
-def test_sound_code_passes(name, dtype):
-    result = examine(f"cnn.{name}", getattr(networks, name), dtype=dtype, cases=32)
-    assert (result.verdict, result.unjudged_outputs) == ("pass", ())
-
-
-@pytest.mark.parametrize("name", [output.name for output in BACKWARD.outputs])
-def test_each_output_alone_passes_and_is_rejected_when_slightly_wrong(name):
-    def nudged(X, W, stride, padding, upstream):
-        answer = networks.backward(X, W, stride, padding, upstream)
-        answer[name].flat[-1] += 1e-3
-        return answer
-
-    assert examine("cnn.backward", networks.backward, keep=[name], cases=6).verdict == "pass"
-    assert checks(examine("cnn.backward", nudged, keep=[name], cases=6)) == {name}
-
-
-@pytest.mark.parametrize("name", BACKWARD.mistakes)
-def test_a_mistake_is_named(name):
-    def mistaken(X, W, stride, padding, upstream):
-        right = networks.backward(X, W, stride, padding, upstream)
-        flipped = networks.backward(X, W[::-1, ::-1], stride, padding, upstream)
-        places = upstream[:, :, 0].size
-        return {
-            "filter flipped": flipped | {"W_gradient": right["W_gradient"][::-1, ::-1]},
-            "filter flipped for X alone": flipped,
-            "mean over positions": right
-            | {key: right[key] / places for key in ("W_gradient", "b_gradient")},
-        }[name]
-
-    result = examine("cnn.backward", mistaken, cases=16)
-    assert result.verdict == "wrong"
-    assert f'mistake "{name}"' in result.findings[0].diagnosis
 
 
 def test_the_gradients_are_those_of_the_specs_layer():
@@ -94,6 +56,33 @@ def test_padding_shrinks_to_zero():
     assert (start.inputs["padding"], smallest.inputs["padding"]) == (2, 0)
 
 
+@pytest.mark.parametrize(
+    ("gradient", "verdict"),
+    [
+        ([[4, -2, 0], [0, 0, 0]], "pass"),
+        ([[0, 4, -2], [0, 0, 0]], "pass"),
+        ([[1, 2, -1], [0, 0, 0]], "pass"),
+        ([[4, 2, -2], [0, 0, 0]], "wrong"),
+        ([[5, -2, -1], [0, 0, 0]], "wrong"),
+        ([[1, 0, 1], [0, 0, 0]], "wrong"),
+        ([[3, -2, 0], [1, 0, 0]], "wrong"),
+        ([[1, 1, -1], [0, 0, 0]], "wrong"),
+        ([[1, 2, -1 + 1e-9], [0, 0, 0]], "imprecise"),
+    ],
+)
+def test_tied_maxima_may_share_a_gradient_and_do_nothing_else(gradient, verdict):
+    """The first two pixels share 4, and the second and third share −2."""
+    inputs = {"X": [[[1], [1], [1]], [[0], [0], [0]]], "pool_size": 2, "stride": 1}
+    inputs |= {"upstream": [[[4], [-2]]]}
+    assert judge("cnn.max_pool_backward", inputs, np.atleast_3d(gradient)).verdict == verdict
+
+
+@pytest.mark.parametrize("id", ["cnn.convolve", "cnn.layer", "cnn.backward"])
+def test_some_filters_are_larger_than_their_image(id):
+    drawn = [case.values for case in generate(entries[id], 0, None, "float64", ())]
+    assert any(v["filter_height"] > v["height"] or v["filter_width"] > v["width"] for v in drawn)
+
+
 ONES = {"X": np.ones((3, 2, 1)), "W": np.ones((2, 2, 1, 1)), "b": [0], "stride": 1, "padding": 0}
 POOL = {"X": ONES["X"], "pool_size": 2, "stride": 1}
 
@@ -106,7 +95,6 @@ POOL = {"X": ONES["X"], "pool_size": 2, "stride": 1}
         ("cnn.layer", ONES | {"stride": 0}, "stride must be whole, at least 1"),
         ("cnn.backward", ONES | {"upstream": np.ones((1, 2, 1))}, r"is \(2, 1, 1\) here"),
         ("cnn.max_pool", POOL | {"pool_size": 3}, "the window fits"),
-        ("cnn.max_pool_backward", POOL | {"upstream": np.ones((2, 1, 1))}, "no window has a tie"),
     ],
 )
 def test_bad_inputs_are_refused(id, inputs, message):

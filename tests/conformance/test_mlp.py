@@ -1,4 +1,4 @@
-"""The judge of networks passes sound code and finds faults. Lists of arrays work throughout."""
+"""The judge of networks at its edges. Lists of arrays work throughout."""
 
 import numpy as np
 import pytest
@@ -7,11 +7,12 @@ from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
 from mlcanon.spec import entries
-from support.judging import checks, diagnoses, examine
-from support.networks import ACTIVATIONS, network
+from mlcanon.spec.core.tolerance import Expected, Precision
+from mlcanon.spec.mlp.descent import Descent
+from support.judging import diagnoses, examine
+from support.networks import ACTIVATIONS
 
 FIT = entries["mlp.fit"]
-OUTPUTS = [output.name for output in FIT.outputs]
 # z = (1, −1), a = (1, 0) and the output is 2, so the error is 1 and the hidden deltas are (2, 0).
 START = {"X": [[1]], "Y": [[1]], "weights": [[[1], [-1]], [[2, 3]]], "biases": [[0, 0], [0]]}
 START |= {"activation": "relu", "loss": "squared_error", "rate": 0.125, "steps": 1}
@@ -34,34 +35,15 @@ def test_a_finding_shows_each_layer_in_its_shape():
     assert finding.expected == AFTER["weights"]
 
 
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-def test_sound_descent_passes(dtype):
-    result = examine("mlp.fit", network(), dtype=dtype, cases=160)
-    assert (result.verdict, result.unjudged_outputs) == ("pass", ())
-
-
-@pytest.mark.parametrize("name", OUTPUTS)
-def test_each_output_alone_passes_and_is_rejected_when_slightly_wrong(name):
-    def nudged(**inputs):
-        answer = network()(**inputs)
-        if name == "cost":
-            return {name: answer[name] * 1.001}
-        answer[name][-1].flat[-1] += 1e-3
-        return answer
-
-    assert examine("mlp.fit", network(), keep=[name], cases=8).verdict == "pass"
-    result = examine("mlp.fit", nudged, keep=[name], cases=8)
-    assert checks(result) == {name}
-    assert result.findings[0].failures == 8
-
-
-@pytest.mark.parametrize("name", [*FIT.conventions, *FIT.mistakes])
-def test_a_variant_is_named(name):
-    result = examine("mlp.fit", network(name), cases=16)
-    assert f'"{name}"' in result.findings[0].diagnosis
-    assert result.verdict == ("wrong" if name in FIT.mistakes else "convention")
-    if name in FIT.conventions:
-        assert examine("mlp.fit", network(name), cases=16, conventions=(name,)).verdict == "pass"
+def test_an_answer_within_the_allowance_passes_however_late_a_trial_shows_it():
+    """The rounding of 1 − tanh², times 2⁴⁰, flips the weight's sign in only some of the trials."""
+    inputs = START | {"X": [[2**40]], "Y": [[-1]], "query": [[1]], "activation": "tanh"}
+    inputs |= {"weights": [[[1]], [[2]]], "biases": [[0], [0]], "rate": 0.25}
+    precision = Precision.of("float64", iterative=False)
+    expected = Expected(Descent().procedure(), FIT.bind(inputs), precision, {})
+    allowances = [allowance[4] for allowance in expected.allowances()]
+    assert allowances[2] < 1e-9 < 1 < allowances[-1]
+    assert judge("mlp.fit", inputs, {"cost": 1.125 + 0.5}).findings == ()
 
 
 def test_cases_have_several_depths_and_every_rung():
@@ -121,12 +103,4 @@ def test_the_slope_of_relu_at_zero_is_free_from_0_to_1(at_zero, verdict):
         slopes = ACTIVATIONS[activation][1](z)
         return delta @ W * np.where((z == 0) & (activation == "relu"), at_zero, slopes)
 
-    assert examine("mlp.hidden_delta", hidden_delta).verdict == verdict
-
-
-def test_a_sigmoid_that_overflows_is_unstable():
-    def activate(z, activation):
-        naive = np.exp(z) / (1 + np.exp(z))
-        return naive if activation == "sigmoid" else ACTIVATIONS[activation][0](z)
-
-    assert examine("mlp.activate", activate).verdict == "unstable"
+    assert examine("mlp.hidden_delta", hidden_delta, cases=24).verdict == verdict

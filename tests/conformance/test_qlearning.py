@@ -10,7 +10,8 @@ from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
 from mlcanon.spec import entries
 from support import qlearning
-from support.judging import checks, diagnoses, examine
+from support.candidate import changed
+from support.judging import examine
 from support.qlearning import fit, optimal_values
 
 
@@ -23,9 +24,7 @@ def assert_passes(result):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize(
-    "name", ["td_error", "update", "bellman", "epsilon_greedy", "fit", "optimal_values"]
-)
+@pytest.mark.parametrize("name", ["td_error", "update"])
 def test_sound_code_passes(name, dtype):
     assert_passes(examined(name, getattr(qlearning, name), dtype=dtype))
 
@@ -64,11 +63,6 @@ def test_values_that_are_merely_close_do_not_tie():
     assert judge("qlearning.epsilon_greedy", inputs, [0.5, 0.5]).verdict == "wrong"
 
 
-@pytest.mark.parametrize("output", ["Q", "policy"])
-def test_each_optimal_output_alone(output):
-    assert_passes(examined("optimal_values", optimal_values, keep=[output]))
-
-
 # In state 0, staying for 1 at each step ties with leaving for 2 once. In state 1 staying is best.
 TIED = {"transition": [[[1, 0], [0, 1]], [[0, 1], [1, 0]]], "rewards": [[1, 2], [0, -2]]}
 TIED |= {"gamma": 0.5}
@@ -104,55 +98,9 @@ def test_an_early_stop_is_imprecise_until_it_is_declared():
     assert_passes(examined("optimal_values", rough, tolerance=1e-3))
 
 
-def changed(solver, inputs=lambda v: {}, **outputs):
-    def implementation(**given):
-        answer = solver(**given | inputs(given))
-        return answer | {name: edit(answer[name]) for name, edit in outputs.items()}
-
-    return implementation
-
-
-def from_the_first_table(Q, states, actions, rewards, next_states, dones, gamma, rate):
-    table, targets = Q.copy(), rewards + gamma * (1 - dones) * Q.max(axis=1)[next_states]
-    for state, action, target in zip(states, actions, targets, strict=True):
-        table[state, action] += rate * (target - table[state, action])
-    return {"Q": table}
-
-
-MISTAKES = {
-    "fit": {
-        "looks past a terminal step": changed(fit, lambda v: {"dones": 0 * v["dones"]}),
-        "discount left out": changed(fit, lambda v: {"gamma": 1}),
-        "targets from the first table": from_the_first_table,
-        "in reverse order": changed(fit, lambda v: {k: v[k][::-1] for k in v if k[-1] == "s"}),
-        "starts from zeros": changed(fit, lambda v: {"Q": 0 * v["Q"]}),
-    },
-    "optimal_values": {
-        "future ignored": changed(optimal_values, lambda v: {"gamma": 0}),
-        "first reward discounted": changed(
-            optimal_values, lambda v: {"rewards": v["gamma"] * v["rewards"]}
-        ),
-        "mean over actions": partial(optimal_values, worth=np.mean),
-        "rewards taken for costs": partial(optimal_values, worth=np.min),
-        "actions counted from 1": changed(optimal_values, policy=lambda policy: policy + 1),
-    },
-}
-
-
-@pytest.mark.parametrize(
-    ("name", "mistake"),
-    [(name, one) for name in MISTAKES for one in entries[f"qlearning.{name}"].mistakes],
-)
-def test_a_mistake_is_named(name, mistake):
-    keep = ["Q"] if mistake == "rewards taken for costs" else None
-    result = examined(name, MISTAKES[name][mistake], cases=24, keep=keep)
-    assert result.verdict == "wrong"
-    assert f'mistake "{mistake}"' in diagnoses(result)
-
-
-def test_a_table_that_is_slightly_off_is_rejected():
-    assert checks(examined("fit", changed(fit, Q=lambda table: table * 1.0001))) == {"Q"}
-    assert examined("fit", changed(fit, Q=lambda table: table * (1 + 1e-9))).verdict == "imprecise"
+def test_a_table_that_is_barely_off_is_imprecise():
+    barely = changed(fit, Q=lambda table, v: table * (1 + 1e-9))
+    assert examined("fit", barely, cases=4).verdict == "imprecise"
 
 
 def test_a_long_record_is_still_judged():

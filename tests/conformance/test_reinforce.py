@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.spec import Law, entries
 from support import reinforce
-from support.judging import checks, diagnoses, examine
-from support.reinforce import fit, returns
+from support.judging import diagnoses, examine
+from support.reinforce import fit
 
-IDS = [id for id in entries if id.startswith("reinforce.") and not isinstance(entries[id], Law)]
+# These have no sound candidate among the measures.
+NAMES = ["returns", "policy", "score", "action_values", "update", "baseline_update"]
 
 
 def examined(solver, cases=14, **options):
@@ -23,9 +23,9 @@ def assert_passes(result):
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("id", IDS)
-def test_sound_code_passes(id, dtype):
-    assert_passes(examine(id, getattr(reinforce, id.split(".")[1]), cases=14, dtype=dtype))
+@pytest.mark.parametrize("name", NAMES)
+def test_sound_code_passes(name, dtype):
+    assert_passes(examine(f"reinforce.{name}", getattr(reinforce, name), cases=14, dtype=dtype))
 
 
 def test_a_fit_need_not_take_a_baseline():
@@ -35,37 +35,21 @@ def test_a_fit_need_not_take_a_baseline():
     assert_passes(examined(without))
 
 
-SUMMED, DISCOUNTED = entries["reinforce.fit"].conventions
-
-
-@pytest.mark.parametrize("names", [(SUMMED,), (DISCOUNTED,), (SUMMED, DISCOUNTED)])
-def test_a_convention_is_named_and_passes_once_declared(names):
-    solver = partial(fit, summed=SUMMED in names, discounted=DISCOUNTED in names)
-    result, listed = examined(solver), ", ".join(f'"{name}"' for name in names)
+def test_two_conventions_are_named_together_and_bind_once_declared():
+    names = ("summed at the first theta", "discounted updates")
+    solver = partial(fit, summed=True, discounted=True)
+    result = examined(solver)
     assert result.verdict == "convention"
-    assert f"conventions=[{listed}]" in diagnoses(result)
+    assert 'conventions=["{}", "{}"]'.format(*names) in diagnoses(result)
     assert_passes(examined(solver, conventions=names))
     assert examined(fit, conventions=names).verdict == "wrong"
 
 
-MISTAKES = {
-    "descent": lambda rate, **rest: fit(rate=-rate, **rest),
-    "baseline ignored": lambda baseline=None, **rest: fit(**rest),
-    "reward in place of the return": partial(fit, worth=lambda rewards, gamma: rewards),
-    "whole return at every step": partial(fit, worth=lambda r, g: 0 * r + returns(r, g)[0]),
-    "in reverse order": partial(fit, order=reversed),
-}
-
-
-@pytest.mark.parametrize("name", entries["reinforce.fit"].mistakes)
-def test_a_mistake_is_named(name):
-    result = examined(MISTAKES[name])
-    assert result.verdict == "wrong"
-    assert f'mistake "{name}"' in diagnoses(result)
-
-
-def test_a_step_that_is_slightly_off_is_rejected():
-    assert checks(examined(lambda rate, **rest: fit(rate=rate * 1.001, **rest))) == {"theta"}
+@pytest.mark.parametrize(("error", "passes"), [(1e-15, True), (1e-10, False)])
+def test_a_value_of_zero_may_take_on_the_rounding_of_another_actions(error, passes):
+    inputs = {"theta": [[1024, 0]], "transition": [[[1], [1]]], "rewards": [[0, 1]], "gamma": 0.5}
+    assert (judge("reinforce.action_values", inputs, [[error, 1]]).findings == ()) == passes
+    assert (judge("reinforce.objective", inputs | {"start": [1]}, error).findings == ()) == passes
 
 
 @pytest.mark.parametrize(
@@ -77,22 +61,6 @@ def test_a_rare_action_may_take_on_the_rounding_of_a_common_one(gap, error, verd
     slope = 2 * np.exp(-gap) / (1 + np.exp(-gap)) ** 2  # of the objective 2π(0)
     answer = [[slope + error, -slope - error]]
     assert judge("reinforce.policy_gradient", inputs | {"start": [1]}, answer).verdict == verdict
-
-
-def test_a_softmax_that_overflows_is_unstable():
-    def naive(theta):
-        return np.exp(theta) / np.exp(theta).sum(axis=1, keepdims=True)
-
-    assert examine("reinforce.policy", naive, cases=14).verdict == "unstable"
-
-
-def test_returns_that_divide_by_the_discount_are_unstable():
-    def divided(rewards, gamma):
-        powers = gamma ** np.arange(len(rewards))
-        return np.cumsum((powers * rewards)[::-1])[::-1] / powers
-
-    findings = examine("reinforce.returns", divided).findings
-    assert {(one.input_class, one.verdict) for one in findings} == {("domain_edge", "unstable")}
 
 
 def test_a_long_episode_is_still_judged():

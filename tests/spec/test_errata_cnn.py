@@ -11,6 +11,7 @@ from support.judging import diagnoses
 IMAGE = np.array([[1, 2, 3], [4, 9, 6]])[:, :, None]
 LAYER = {"X": IMAGE, "W": [[[[1]], [[10]]]], "b": [0], "stride": 1, "padding": 0}
 POOL = {"X": IMAGE, "pool_size": 2, "stride": 1}
+TIED = {"X": np.array([[0, 1, 0], [0, 1, 0]])[:, :, None], "upstream": [[[2], [4]]]}
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,7 @@ POOL = {"X": IMAGE, "pool_size": 2, "stride": 1}
         ("max_pool", POOL | {"X": -IMAGE}, [[[-1], [-2]]]),
         ("max_pool", POOL | {"stride": 2}, [[[9]]]),
         ("max_pool_backward", POOL | {"upstream": [[[2], [3]]]}, [[[0]] * 3, [[0], [5], [0]]]),
+        ("max_pool_backward", POOL | TIED, [[[0], [3], [0]]] * 2),
         ("parameter_count", {"filter_size": 5, "channels": 3, "filters": 6}, 456),
     ],
 )
