@@ -11,7 +11,7 @@ ACTIVATIONS = {
 
 
 def network(slip=None):
-    """Descent with one sample in each column. `slip` names a convention or a mistake."""
+    """Descent with one sample in each column. `slip` names a convention or a fault."""
 
     def fit(X, Y, weights, biases, activation, loss, rate, steps, query):
         activate, slope = ACTIVATIONS[activation]
@@ -31,24 +31,34 @@ def network(slip=None):
                 a.append(activate(z[-1]))
             return a, z
 
+        by_biases = [0] * len(bs)
         for _ in range(steps - (slip == "one step too few")):
             a, z = forward(X)
             delta = finish(z[-1]) - Y.T
+            if slip == "clipped deltas":
+                delta = delta.clip(-5, 5)
             for at in reversed(range(len(Ws))):
                 old, Ws[at] = Ws[at], Ws[at] - rate * scale * (delta @ a[at].T)
+                stale = by_biases[at] if slip == "gradients never reset" else 0
+                by_biases[at] = stale + delta.sum(axis=1, keepdims=True)
                 if slip != "biases not trained":
-                    bs[at] -= rate * scale * delta.sum(axis=1, keepdims=True)
+                    bs[at] -= rate * scale * by_biases[at]
                 if at:
                     through = Ws[at] if slip == "deltas through the updated weights" else old
                     slopes = slope(z[at - 1])
                     if slip == "slope taken at the activation" and activation != "relu":
                         slopes = slope(a[at])
+                    elif slip == "the sigmoid's slope for all":
+                        slopes = a[at] * (1 - a[at])
+                    elif slip == "deltas stop after one hidden layer" and at < len(Ws) - 1:
+                        slopes = 0
                     delta = through.T @ delta * slopes
         scores = (z if slip == "cost before the last step" else forward(X)[1])[-1].T
         if squared:
             cost = ((scores - Y) ** 2).sum() / 2
             cost /= outputs if slip == "squared error reported per output" else 1
         else:
+            scores = scores.clip(-36, 36) if slip == "clipped probabilities" else scores
             cost = (np.logaddexp(0, scores) - Y * scores).sum()
         return {
             "weights": Ws,
@@ -87,3 +97,22 @@ def backward(X, W, stride, padding, upstream):
         "W_gradient": by_filters,
         "b_gradient": upstream.sum(axis=(0, 1)),
     }
+
+
+def max_pool(X, pool_size, stride):
+    windows = np.lib.stride_tricks.sliding_window_view(X, (pool_size, pool_size), axis=(0, 1))
+    return windows[::stride, ::stride].max(axis=(3, 4))
+
+
+def _uneven(count):
+    return np.arange(1, count + 1) / (count * (count + 1) / 2)
+
+
+def max_pool_backward(X, pool_size, stride, upstream, share=_uneven):
+    """`share(count)` divides a window's gradient among its maxima."""
+    gradient = np.zeros_like(X)
+    for i, j, c in reversed(list(np.ndindex(upstream.shape))):
+        window = np.s_[stride * i : stride * i + pool_size, stride * j : stride * j + pool_size, c]
+        best = X[window] == X[window].max()
+        gradient[window][best] += upstream[i, j, c] * np.asarray(share(best.sum()), X.dtype)
+    return gradient
