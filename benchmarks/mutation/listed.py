@@ -68,7 +68,7 @@ SPEED: Table = {
         "svm._solver.PIVOT_OVERHEAD",
     ),
     "a first guess, from which any other leads to the same result": (
-        "bayes._gaussian._estimates: math.isqrt(len(X) // len(centres))",
+        "bayes._gaussian.SAMPLE_STRIDE",
         "logistic._fit._start",
     ),
     "the count of rows that a progress report shows": (
