@@ -12,7 +12,7 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
-from mlcanon.reference._core.types import Floats, Ints, Real, Vector
+from mlcanon.reference._core.types import Bools, Floats, Ints, Real, Vector
 from mlcanon.reference.bayes._counts import Counts, Table, table_of
 from mlcanon.reference.bayes._formulas import smoothed
 from mlcanon.reference.bayes._model import Classes, Model, classes_of
@@ -28,7 +28,9 @@ class DiscreteModel(Model):
     feature_probabilities: Floats
     _binary: bool = field(repr=False)
     _logs: Linear = field(repr=False)
-    _powers: Linear | None = field(repr=False)
+    # The classes that have a probability of 0, and their powers of α.
+    _lacking: Bools = field(repr=False)
+    _powers: Linear = field(repr=False)
 
     def probabilities(self, query: Counts) -> Floats:
         """The posterior probability of each class for each row, m×K."""
@@ -44,9 +46,9 @@ class DiscreteModel(Model):
         rows.check()
         scores = rows.times(self._logs[0])
         scores += self._logs[1]
-        if self._powers:
-            powers = rows.times(self._powers[0]) + self._powers[1]
-            scores[powers > powers.min(axis=1, keepdims=True)] = -np.inf
+        powers = np.zeros(scores.shape, order="F")
+        powers[:, self._lacking] = rows.times(self._powers[0]) + self._powers[1]
+        scores[powers > powers.min(axis=1, keepdims=True)] = -np.inf
         # Only counts near the top of float64 can do this.
         scores[~(scores < np.inf).all(axis=1)] = -np.inf
         return scores
@@ -78,8 +80,10 @@ def fit_multinomial(
     sums = table.by_class(classes.y, classes.weights, len(classes.priors))
     parts, totals = smoothed("X", readonly(sums[:, :-1].copy()), added)
     logs = _logs(parts, totals), np.log(classes.priors)
-    powers = None if parts.all() else (1.0 * (parts == 0), np.zeros(len(parts)))
-    return DiscreteModel(classes.priors, parts / totals, False, logs, powers)
+    lacking = np.asarray(~parts.all(axis=1))
+    never = (parts[lacking] == 0).astype(float)
+    powers = never, np.zeros(len(never))
+    return DiscreteModel(classes.priors, parts / totals, False, logs, lacking, powers)
 
 
 def _ones_and_zeros(table: Table, classes: Classes) -> tuple[Floats, Floats]:
@@ -118,6 +122,7 @@ def fit_bernoulli(
     totals = ones + zeros
     present, absent = _logs(ones, totals), _logs(zeros, totals)
     logs = present - absent, np.log(classes.priors) + absent.sum(axis=1)
-    never, always = 1.0 * (ones == 0), 1.0 * (zeros == 0)
-    powers = None if ones.all() and zeros.all() else (never - always, always.sum(axis=1))
-    return DiscreteModel(classes.priors, ones / totals, True, logs, powers)
+    lacking = np.asarray(~(ones.all(axis=1) & zeros.all(axis=1)))
+    never, always = ((weight[lacking] == 0).astype(float) for weight in (ones, zeros))
+    powers = never - always, always.sum(axis=1)
+    return DiscreteModel(classes.priors, ones / totals, True, logs, lacking, powers)

@@ -11,6 +11,9 @@ from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
 from mlcanon.reference.bayes._model import Classes, Model, classes_of, summed
 
+# One row in so many gives the first estimate of the means. A prime avoids cycles in the labels.
+SAMPLE_STRIDE = 61
+
 
 @reordering_kernel
 def _sum_of_squares(values: Floats) -> float:
@@ -94,7 +97,7 @@ def _estimates(X: Floats, classes: Classes) -> tuple[Floats, Floats, Floats]:
     of a float, and by the last a constant column has its own value for a centre.
     """
     centres = np.zeros((len(classes.totals), X.shape[1]))
-    shifts, _ = _moments(X, classes, centres, math.isqrt(len(X) // len(centres)))
+    shifts, _ = _moments(X, classes, centres, SAMPLE_STRIDE)
     for _ in range(3):
         centres = centres + shifts
         shifts, squares = _moments(X, classes, centres, 1)

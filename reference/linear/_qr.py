@@ -26,23 +26,21 @@ _RESIDUE = 16.0
 def _fill(
     X: Floats, centre: Floats, scale: Floats, roots: Floats, extra: Floats, columns: Floats
 ) -> None:
-    """Write the columns of roots·[1, (X − centre)·scale, extra], padded with rows of zeros."""
+    """Write the columns of roots·[1, (X − centre)·scale, extra]."""
     n, d = X.shape
     for i in range(n):
         columns[0, i], columns[d + 1, i] = roots[i], roots[i] * extra[i]
     for j in range(d):
         for i in range(n):
             columns[j + 1, i] = roots[i] * ((X[i, j] - centre[j]) * scale[j])
-    for j in range(d + 2):
-        for i in range(n, columns.shape[1]):
-            columns[j, i] = 0.0
 
 
 def write_columns(
     design: Design, roots: Floats, extra: Floats, rows: slice, columns: Floats
 ) -> None:
-    """Put some rows of roots·[A, extra] into `columns`, transposed."""
+    """Put some rows of roots·[A, extra] into `columns`, transposed, and zeros after them."""
     _fill(*design.block(rows), roots[rows], readonly(extra[rows]), columns)
+    columns[:, len(roots[rows]) :] = 0.0
 
 
 @cache

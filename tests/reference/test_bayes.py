@@ -147,7 +147,7 @@ def test_blocks_against_a_plain_computation(fit):
 
 def test_a_sample_that_misleads_costs_no_accuracy():
     x, weights = np.arange(40) % 7 / 7, np.ones(40)
-    x[::6], weights[::6] = 1e12, 1e-30  # the sample holds these rows alone
+    x[0], weights[0] = 1e12, 1e-30  # the sample holds this row alone
     model = bayes.fit_gaussian(x[:, None], np.zeros(40), weights)
     pairs = [
         (Fraction(a), Fraction(w) / sum(map(Fraction, weights)))
