@@ -20,13 +20,14 @@ def _without_residuals(values: dict[str, Any], draw: Draw) -> None:
 
 
 def _redundant_column(values: dict[str, Any], draw: Draw) -> None:
-    """The last column repeats the first. The second lies close to the first, or to the ones."""
+    """The last column is a multiple of the first. The second nearly is, or is nearly constant."""
     close = "full_mantissa" in draw.traits
     for rows in values["X"], values["query"]:
-        rows[:, -1] = -rows[:, 0]
         if close:
+            rows[:, -1] = -rows[:, 0]
             rows[:, 1] = rows[:, 0] + rows[:, 1] * 2.0 ** -(draw.depth // 2)
         else:
+            rows[:, -1] = 3 * rows[:, 0]  # exact for short fractions, but it rounds in a solver
             rows[:, 1] += 2.0**draw.depth
     if close:
         _without_residuals(values, draw)

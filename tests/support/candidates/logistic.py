@@ -55,7 +55,9 @@ def log_of_the_sigmoid(X, y, beta):
 
 def by_class(X, y, beta):
     """The mean loss of each class, weighted by its share: 0 times NaN for one that is absent."""
-    return sum(np.mean(y == k) * cost(X[y == k], y[y == k], beta) for k in (0, 1))
+    counts = np.bincount(y, minlength=2)
+    means = np.bincount(y, np.logaddexp(0, (1 - 2 * y) * (X @ beta)), minlength=2) / counts
+    return means @ counts / len(y)
 
 
 def clipped_gradient(X, y, beta):
