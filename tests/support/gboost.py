@@ -69,6 +69,7 @@ def leaves(points, wanted, weights, members, levels, random, eager, second_best)
     cuts = [(f, low) for f, column in enumerate(X.T) for low in np.unique(column)[:-1]]
     if not levels or not cuts:
         return [members]
+    r = r - w @ r / w.sum()  # uncentred, the squares below would swamp a light row's gain
     left = np.array([X[:, feature] <= low for feature, low in cuts])
     gains = sum((side @ (w * r)) ** 2 / (side @ w) for side in (left, ~left))
     if not eager and gains.max() <= (w @ r) ** 2 / w.sum():
