@@ -186,7 +186,7 @@ _ALL = [
         hard=True,
         sizes={"d": (3, 4), "n": (8, 12)},
         ladder={"float64": (36, 38, 27, 32, 40), "float32": (10, 8, 12, 6, 11)},
-        hint="Look for a fallback for deficient rank that is less stable than the main path.",
+        hint="Look for a rank cut-off that drops too much, or a less stable fallback.",
     ),
     _with(
         "leverage",
