@@ -19,7 +19,7 @@ from queue import SimpleQueue
 
 from mlcanon.conformance.baseline import Baseline
 from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.judging.examination import entry_for
+from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.judging.run import cases_for, run
 from mlcanon.conformance.replay import Stored
 from mlcanon.conformance.report import Result

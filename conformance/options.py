@@ -11,7 +11,7 @@ from mlcanon.conformance import replay as replays
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import require_writable
 from mlcanon.conformance.jobs import Plan
-from mlcanon.conformance.judging.examination import entry_for
+from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.lookup import matching
 from mlcanon.conformance.report import Report, Result
 from mlcanon.conformance.targets import resolve

@@ -12,8 +12,10 @@ from mlcanon.conformance.cases.generate import Case, finish
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import place, read_json, require_fields, require_schema
 from mlcanon.conformance.judging.diagnosis import explain
-from mlcanon.conformance.judging.examination import Examination, Trial, Witness, entry_for
+from mlcanon.conformance.judging.examination import Examination
+from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.judging.run import _Questioner
+from mlcanon.conformance.judging.trials import Trial, Witness
 from mlcanon.conformance.report import SCHEMA, SEVERITY, Finding, Result
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
 from mlcanon.spec.core.entries import Judged

@@ -21,7 +21,8 @@ from benchmarks.mutation.outcome import Outcome, Way
 from benchmarks.mutation.source import Modules
 from benchmarks.mutation.tracing import Run
 from mlcanon.conformance.cases.classes import CLASSES
-from mlcanon.conformance.judging.examination import Examination, Trial
+from mlcanon.conformance.judging.examination import Examination
+from mlcanon.conformance.judging.trials import Trial
 from mlcanon.conformance.targets import resolve
 
 # All in CPU time. A case hangs if it stays in one `while` loop for this multiple of its own time,

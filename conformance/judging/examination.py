@@ -2,114 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from math import comb
+from dataclasses import replace
 
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.cases.shrink import complexity
-from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.judging.assess import Assessment, Failure, assess
-from mlcanon.conformance.judging.diagnosis import Explanation, compatible, explain
+from mlcanon.conformance.judging.diagnosis import Explanation, explain
+from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.judging.slips import slip
-from mlcanon.conformance.lookup import entry_named
+from mlcanon.conformance.judging.trials import Tally, Trial, Witness
 from mlcanon.conformance.report import SEVERITY, Finding, Json, Result, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
-from mlcanon.spec import Formula, Problem
-from mlcanon.spec.core.conditions import Condition
-from mlcanon.spec.core.entries import Judged
 from mlcanon.spec.core.tolerance import Precision
-from mlcanon.spec.core.variables import suggestion
 
 _ENOUGH_CASES = 8
-# The most that a tally's chance may be of rejecting what succeeds on half of all cases or more.
-_FALSE_ALARM = 1e-4
-
-
-@dataclass(frozen=True)
-class Trial:
-    case: Case
-    reply: Reply
-    assessment: Assessment
-
-
-@dataclass(frozen=True)
-class Witness:
-    """The smallest case on which a check fails worst, within one input class."""
-
-    check: str
-    case: Case
-    failure: Failure
-    explained: bool
-    failures: int
-    tallied: bool = False
-    """It only illustrates a tally, so it proves nothing alone and is not shrunk."""
-
-
-@dataclass(frozen=True)
-class Tally:
-    """A condition that need hold only on most cases, over the ordinary ones or the hard ones.
-
-    Between a majority that holds and one that fails beyond chance, it judges nothing.
-    """
-
-    condition: Condition
-    trials: Sequence[Trial]
-
-    @property
-    def misses(self) -> list[tuple[Case, Failure]]:
-        found = ((one.case, one.assessment.tallied[self.condition.name]) for one in self.trials)
-        return [(case, miss) for case, miss in found if miss]
-
-    @property
-    def holds(self) -> bool:
-        return 2 * len(self.misses) < len(self.trials)
-
-    @property
-    def fails(self) -> bool:
-        """By the sign test."""
-        count = len(self.trials)
-        tail = sum(comb(count, missed) for missed in range(len(self.misses), count + 1))
-        return bool(tail / 2**count <= _FALSE_ALARM)
-
-    def witness(self) -> Witness:
-        """From the first input class with a miss, which varies least with the seed."""
-        misses, classes = self.misses, [*CLASSES, "given"]
-        case, miss = min(
-            misses, key=lambda one: (classes.index(one[0].input_class.name), complexity(one[0]))
-        )
-        note = f"It fails on {len(misses)} of {len(self.trials)} such cases, as here. {miss.note}"
-        failure = replace(miss, note=note.strip())
-        return Witness(self.condition.name, case, failure, False, len(misses), tallied=True)
-
-
-def entry_for(offer: Offer) -> Judged:
-    """The entry that an offer implements. Raises UsageError for what it gets wrong about it."""
-    entry = entry_named(offer.id)
-    if not isinstance(entry, Formula | Problem):
-        raise UsageError(
-            f"{offer.id} is a law, which is proved, not implemented: see `mlcanon prove`"
-        )
-    names = list(dict.fromkeys(variable.name for variable in entry.inputs))
-    for name in offer.required:
-        if name not in names:
-            raise UsageError(
-                f"{offer.id} has no input {name!r}.{suggestion(name, names)} "
-                f"Inputs come by keyword: name the parameters {', '.join(names)}."
-            )
-    for name in offer.conventions:
-        if name not in entry.conventions:
-            known = ", ".join(f'"{one}"' for one in entry.conventions) or "none"
-            raise UsageError(
-                f"{offer.id} has no convention {name!r}. Its conventions are: {known}."
-            )
-    if not compatible(entry, offer.conventions):
-        raise UsageError(f"{offer.id}: declare only one of {', '.join(offer.conventions)}")
-    if offer.tolerance is not None and entry.kind == "formula":
-        raise UsageError(
-            f"{offer.id} is a formula, and only a problem takes a tolerance: remove it"
-        )
-    return entry
 
 
 def _is_grave(failure: Failure | None) -> bool:

@@ -8,7 +8,9 @@ from math import copysign
 from mlcanon.conformance.cases.generate import Case, finish, generate
 from mlcanon.conformance.cases.shrink import shrink
 from mlcanon.conformance.judging.assess import NOT_FINITE, Failure
-from mlcanon.conformance.judging.examination import Examination, Witness, entry_for
+from mlcanon.conformance.judging.examination import Examination
+from mlcanon.conformance.judging.offers import entry_for
+from mlcanon.conformance.judging.trials import Witness
 from mlcanon.conformance.report import Finding, Result, grouped
 from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.spec.core.oracle import Values

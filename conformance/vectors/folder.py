@@ -6,7 +6,7 @@ from pathlib import Path
 from mlcanon.conformance.adapter import _check_options
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import read_json
-from mlcanon.conformance.judging.examination import entry_for
+from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.lookup import matching
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula, Problem, entries

@@ -1,0 +1,38 @@
+"""Holds what a target offers against the spec's entries."""
+
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.judging.diagnosis import compatible
+from mlcanon.conformance.lookup import entry_named
+from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.spec import Formula, Problem
+from mlcanon.spec.core.entries import Judged
+from mlcanon.spec.core.variables import suggestion
+
+
+def entry_for(offer: Offer) -> Judged:
+    """The entry that an offer implements. Raises UsageError for what it gets wrong about it."""
+    entry = entry_named(offer.id)
+    if not isinstance(entry, Formula | Problem):
+        raise UsageError(
+            f"{offer.id} is a law, which is proved, not implemented: see `mlcanon prove`"
+        )
+    names = list(dict.fromkeys(variable.name for variable in entry.inputs))
+    for name in offer.required:
+        if name not in names:
+            raise UsageError(
+                f"{offer.id} has no input {name!r}.{suggestion(name, names)} "
+                f"Inputs come by keyword: name the parameters {', '.join(names)}."
+            )
+    for name in offer.conventions:
+        if name not in entry.conventions:
+            known = ", ".join(f'"{one}"' for one in entry.conventions) or "none"
+            raise UsageError(
+                f"{offer.id} has no convention {name!r}. Its conventions are: {known}."
+            )
+    if not compatible(entry, offer.conventions):
+        raise UsageError(f"{offer.id}: declare only one of {', '.join(offer.conventions)}")
+    if offer.tolerance is not None and entry.kind == "formula":
+        raise UsageError(
+            f"{offer.id} is a formula, and only a problem takes a tolerance: remove it"
+        )
+    return entry
