@@ -71,7 +71,7 @@ def normal_equation(X: Matrix, y: Vector) -> Floats:
     rows = validate.matrix("X", X, scan=False)
     n, d = rows.shape
     system = System.of(rows, validate.vector("y", y, n), np.ones(n), centred=False)
-    factor = _qr.factorise(_qr.upper(system.triangle[:, 1:-1]), None)
+    factor = _qr.factorise(_qr.upper(system.triangle[:, 1:-1]), n, None)
     if factor.rank < d:
         raise ValueError(
             f"X must have full column rank, but to within rounding its {d} columns have rank "

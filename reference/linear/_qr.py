@@ -19,7 +19,8 @@ _ROWS, _PANEL = 256, 8
 # Rows in a thread's share, for each column. Merging the shares' triangles then costs little.
 _SHARE = 128
 # What Householder's reflections may leave of a dependent column, in units of eps times its norm.
-_RESIDUE = 16.0
+# Where values repeat, so do the roundings of a sum: they then reach a quarter for each of its rows.
+_RESIDUE, _RESIDUE_PER_ROW = 16.0, 0.5
 
 
 @kernel
@@ -131,8 +132,8 @@ def _independent(block: Floats, noise: Floats) -> Floats:
     return np.asarray(R[:rank, np.argsort(order)] * noise)
 
 
-def factorise(R: Floats, offsets: Floats | None) -> Factor:
-    """Find the rank of a design from its triangle, by no comparison of one column with another.
+def factorise(R: Floats, n: int, offsets: Floats | None) -> Factor:
+    """Find the rank of n rows from their triangle, by no comparison of one column with another.
 
     `offsets` are the columns' centres times their scales, or None where the first column is not
     the intercept's. A column is dependent if rounding explains what it adds: that of the
@@ -143,7 +144,8 @@ def factorise(R: Floats, offsets: Floats | None) -> Factor:
 
     free = int(offsets is not None)
     block, sizes = R[free:, free:], np.hypot.reduce(R[:, free:], axis=0)
-    noise = _RESIDUE * EPS * sizes
+    summed = min(n, max(_ROWS, 2 * R.shape[1]))
+    noise = max(_RESIDUE, _RESIDUE_PER_ROW * summed) * EPS * sizes
     if offsets is not None:
         noise += 0.5 * EPS * abs(R[0, 0]) * np.abs(offsets)
     lengths = np.hypot.reduce(block, axis=0)

@@ -36,7 +36,8 @@ class System:
         return cls(design, weights, level, unit, targets, _qr.triangle(design, weights, targets[0]))
 
     def factor(self) -> _qr.Factor:
-        return _qr.factorise(self.triangle[:, :-1], self.design.centre * self.design.scale)
+        offsets = self.design.centre * self.design.scale
+        return _qr.factorise(self.triangle[:, :-1], len(self.weights), offsets)
 
     def plane(self, theta: Floats) -> Plane:
         return Plane.of(self.design, theta, self.level, self.unit)

@@ -67,10 +67,10 @@ class Objective:
             return factor
         R = _qr.triangle(self.design, weights, np.zeros(len(scores)))[:, :-1]
         if not self.penalty.any():
-            return _qr.factorise(R, self.design.centre * self.design.scale)
+            return _qr.factorise(R, len(scores), self.design.centre * self.design.scale)
         # The penalty settles what the data leave open, so their rounding is no reason to drop it.
         R = _qr.upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
-        return _qr.factorise(R, np.zeros(len(self.penalty) - 1))
+        return _qr.factorise(R, len(scores), np.zeros(len(self.penalty) - 1))
 
     def _by_cholesky(self, weights: Floats) -> _qr.Factor | None:
         from scipy.linalg import lapack

@@ -100,6 +100,15 @@ def test_blocks_and_threads_change_nothing(n, monkeypatch):
     assert found == pytest.approx(in_rationals(X, y, weights), rel=2 * EPS, abs=0)
 
 
+@pytest.mark.parametrize("n", [60, 256, 1000])
+def test_a_multiple_of_a_column_of_repeated_values_adds_no_rank(n):
+    x, y = np.append(0, np.ones(n - 1)), np.arange(n) % 3
+    for multiple in range(3, 40):
+        model = linear.fit(np.column_stack([x, multiple * x]), y)
+        assert model.rank == 1
+        assert model.coef @ [1, multiple] == pytest.approx(y[1:].mean() - y[0], rel=1e-14)
+
+
 @pytest.mark.parametrize(("n", "d", "rank"), [(6, 20, 5), (40, 8, 3), (5000, 12, 7)])
 def test_deficient_rank_gives_the_shortest_minimiser_in_standard_units(n, d, rank):
     rng = np.random.default_rng(0)
