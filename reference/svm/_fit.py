@@ -163,7 +163,8 @@ def fit(
     The fit has converged when its KKT violation and its relative duality gap are within
     `tolerance`; otherwise it warns with ConvergenceWarning. `cache_megabytes` bounds the cache of
     kernel rows, which holds two at least. An ill-conditioned fit also factorises the kernel matrix
-    of the rows on the margin, if that is no larger than the cache or than 8 MB.
+    of the rows on the margin. That starts no larger than the cache or than 8 MB, and grows if more
+    rows join them.
 
     Rounding α alone moves a margin by about 10⁻¹⁶·Σα·K. Beyond that, the linear kernel and small
     polynomial kernels solve for w itself, so `decision` is more accurate than a sum over `alpha`;
