@@ -64,19 +64,16 @@ class Examination:
 
         def passes(trial: Trial, variants: tuple[str, ...]) -> bool:
             """The check holds under the variants, and they break no other check."""
-            under = self._assess(trial.case, trial.reply, variants, check)
-            if _is_grave(under.failures.get(check)):
+            if _is_grave(self.failure(check, trial.case, trial.reply, variants)):
                 return False
             before = trial.assessment.failures
             if check not in before:
                 return True
-            # To leave a check open is no match. But a convention under which a whole run passes
-            # is worth naming, however it does so.
-            doubted = len(ordinary) < _ENOUGH_CASES or self.entry.mistakes.keys() & set(variants)
-            if doubted and _is_grave(before[check]) and not under.judged:
+            after = self._assess(trial.case, trial.reply, variants)
+            # A case or two can be left open by any variant, and that is no match.
+            if len(ordinary) < _ENOUGH_CASES and _is_grave(before[check]) and not after.judged:
                 return False
-            after = self._assess(trial.case, trial.reply, variants).failures
-            return all(name in before for name, one in after.items() if _is_grave(one))
+            return all(name in before for name, one in after.failures.items() if _is_grave(one))
 
         failing = [one for one in ordinary if _is_grave(one.assessment.failures.get(check))]
         passing = [one for one in ordinary if not _is_grave(one.assessment.failures.get(check))]
