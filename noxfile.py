@@ -132,6 +132,13 @@ def mutation(session: nox.Session) -> None:
 
 
 @nox.session
+def faults(session: nox.Session) -> None:
+    """Every realistic fault, named variant and slightly wrong output. `tests` runs a sample."""
+    tests = ("tests/measures", "--ignore=tests/measures/test_false_alarms.py", "--seeds", "1")
+    installed(session, *PYTEST, *tests, *session.posargs)
+
+
+@nox.session
 def false_alarms(session: nox.Session) -> None:
     """Sound code on every case of 100 seeds. Arguments after -- go to pytest."""
     tests = ("tests/measures/test_false_alarms.py", "--seeds", "100")

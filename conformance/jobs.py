@@ -53,6 +53,12 @@ class Plan:
         return run(offer, ask, cases_for(offer, self.seed, self.cases), mark)
 
 
+def usual_jobs() -> int:
+    """One for each core, up to four."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, 4)
+
+
 def _end_with_the_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
@@ -77,7 +83,7 @@ def _work(pipe: Connection) -> None:
 
 
 @contextmanager
-def _interrupts_held() -> Iterator[None]:
+def interrupts_held() -> Iterator[None]:
     """A process started here inherits the mask, so Ctrl-C cannot break into its imports."""
     if sys.platform == "win32":
         yield
@@ -134,7 +140,7 @@ def finishing(
         for first in offers[:others]:
             ours, theirs = context.Pipe()
             worker = context.Process(target=_work, args=(theirs,), daemon=True)
-            with _interrupts_held(), theirs:
+            with interrupts_held(), theirs:
                 worker.start()
                 workers.append(worker)
             threading.Thread(

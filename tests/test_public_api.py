@@ -20,6 +20,7 @@ FOR_CHECKERS_ONLY |= {"_P": typing.ParamSpec("_P"), "_R": typing.TypeVar("_R")}
 
 # mypy --strict reports an ignore comment that is not needed, so each one proves a rejection.
 SCRIPT = """
+# mypy: disallow-any-expr
 import numpy as np
 from mlcanon.conformance import Report, check, judge
 from mlcanon.conformance.adapter import implements
@@ -55,10 +56,11 @@ gini("abc")  # type: ignore[arg-type]
 """
 
 
-def test_mypy_accepts_a_users_script_and_rejects_wrong_types(tmp_path):
+def test_mypy_accepts_a_users_script_and_rejects_wrong_types(tmp_path, pytestconfig):
     (tmp_path / "script.py").write_text(SCRIPT)
-    mypy = [sys.executable, "-m", "mypy", "--strict", "--disallow-any-expr", "script.py"]
-    done = subprocess.run(mypy, cwd=tmp_path, capture_output=True, text=True)
+    # From the root, mypy finds the cache that checking the packages has left.
+    mypy = [sys.executable, "-m", "mypy", "--strict", tmp_path / "script.py"]
+    done = subprocess.run(mypy, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
 
 

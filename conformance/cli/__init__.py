@@ -15,6 +15,7 @@ from mlcanon.conformance.cli.text import Page, printable
 from mlcanon.conformance.cli.vectors import vectors
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.lookup import entry_named, matching
+from mlcanon.conformance.proving import proofs
 from mlcanon.conformance.transport.protocol import to_json
 from mlcanon.spec import Formula, Law, entries
 
@@ -102,11 +103,10 @@ def evaluate(
 @app.command()
 def prove(glob: Glob = None) -> None:
     """Prove or check the laws, and reject the false twin of each."""
-    laws = {id: entry for id, entry in entries.items() if isinstance(entry, Law)}
+    laws = [id for id, entry in entries.items() if isinstance(entry, Law)]
     ids = matching(laws, [glob] if glob else [], "the laws")
     page, width, failed = Page(), max(map(len, ids)), 0
-    for id in ids:
-        proof = laws[id].prove()
+    for id, proof in zip(ids, proofs(ids), strict=True):
         if proof.holds and proof.twin_rejected:
             word = "checked" if proof.label == "numerical" else "proved"
             page.line((f"{word:<8}", "bold green"), f"{id:<{width}}  ", (proof.label, "dim"))

@@ -13,7 +13,8 @@ from mlcanon.conformance.cli.arguments import option
 from mlcanon.conformance.cli.text import Page
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import require_writable, write_bytes, write_json
-from mlcanon.conformance.targets import default_jobs
+from mlcanon.conformance.jobs import usual_jobs
+from mlcanon.conformance.targets import bundled
 
 
 def one_target(target: str | None, command: list[str] | None) -> str | list[str]:
@@ -62,6 +63,8 @@ def check(
                     raise UsageError(f"{flag} would overwrite {what}: give it another file")
             taken[f"the file of {flag}"] = path
     start = time.monotonic()
+    # Only of a bundled target is it known that copies can run side by side.
+    usual = usual_jobs() if target in bundled() else 1
     with Page(stderr=True).console.status("Checking") as status:
         report = api.check(
             chosen,
@@ -70,7 +73,7 @@ def check(
             cases=cases,
             strict=strict,
             timeout=timeout,
-            jobs=default_jobs(target) if jobs is None else jobs,
+            jobs=usual if jobs is None else jobs,
             python=python,
             baseline=baseline,
             update_baseline=update_baseline,

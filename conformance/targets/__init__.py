@@ -29,12 +29,6 @@ def bundled() -> list[str]:
     return sorted(path.name.removesuffix("_adapter.py") for path in _HERE.glob("*_adapter.py"))
 
 
-def default_jobs(target: str | None) -> int:
-    """Only of a bundled target is it known that copies can run side by side."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, 4) if target in bundled() else 1
-
-
 def resolve(target: str | os.PathLike[str] | Sequence[str], python: str | None) -> Target:
     if not isinstance(target, str | os.PathLike):
         if python is not None:

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from mlcanon.conformance import proving
 from mlcanon.spec import Law, entries
 from mlcanon.spec.core.laws import Proof
 
@@ -79,3 +80,10 @@ def test_prove_fails_on_a_false_law_or_a_twin_that_passes(
     monkeypatch.setattr(Law, "prove", lambda law: proof)
     run = mlcanon("prove", "tree.gini_range")
     assert (run.code, "the cause" in run.out) == (1, True)
+
+
+def test_laws_that_are_proved_side_by_side_come_back_in_order(monkeypatch):
+    monkeypatch.setattr(proving, "usual_jobs", lambda: 2)
+    monkeypatch.setattr(proving, "_LAWS_FOR_A_JOB", 1)
+    ids = ["adaboost.error_bound", "adaboost.half_error"]
+    assert [proof.label for proof in proving.proofs(ids)] == ["numerical", "all sizes"]

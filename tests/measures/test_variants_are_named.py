@@ -34,6 +34,11 @@ def following(id, name):
     return Following(id, name, implementation, cases=30)
 
 
+def test_every_variant_of_a_problem_is_written_out():
+    problems = [entry for entry in JUDGED if not isinstance(entry, Formula)]
+    assert set(WRITTEN) == {(e.id, name) for e in problems for name in e.mistakes | e.conventions}
+
+
 def examined(code, **options):
     return examine(code.id, code.function, cases=code.cases, keep=code.keep, **options)
 
