@@ -22,6 +22,8 @@ _STEPS = 200
 # exp(−750) is 0, so from there on only the nearest neighbours count.
 _VANISHING = 750.0
 _LARGEST_BETA = 1e307
+# Beyond it exp overflows, which raises where the kernel is interpreted.
+_LONGEST_STEP = 700.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,9 @@ def _search(gaps: Floats, perplexity: float, start: int, stop: int, sigma: Float
             if abs(excess) <= _AIM:
                 break
             low, high = (beta, high) if excess > 0 else (low, beta)
-            beta *= math.exp(excess / slope)
+            # Where the entropy is flat, β stays at the bracket's end, and bisection takes over.
+            if abs(excess) < _LONGEST_STEP * slope:
+                beta *= math.exp(excess / slope)
             if not (low < beta < high and abs(excess) < previous / 2):
                 beta = math.sqrt(low) * math.sqrt(high)
             if not low < beta < high:
