@@ -83,12 +83,26 @@ def votes_are_signs(evidence: Evidence) -> Outcome:
     return OPEN
 
 
+def _starts_at_chance(evidence: Evidence, run: Run) -> bool:
+    """Whether the first error is ½ where rounding cannot have hidden that.
+
+    Weights of 1/n add up exactly if n is a power of two. Elsewhere sound code may find an error of
+    ½ to be just below it, and print even that as 0.5.
+    """
+    if evidence.inputs["n"].bit_count() > 1 or evidence.precision.tolerance:
+        return False
+    returned = evidence.answer.get("errors", run.errors)
+    return bool((run.errors[:1] == 0.5).any() and (returned[:1] >= 0.5).all())
+
+
 def weak_learners(update: Expr, evidence: Evidence) -> Outcome:
     if (run := evidence.once(replay, update)) is None:
         return OPEN
     slack = drift(evidence, len(run.errors)) + evidence.precision.tolerance
     for t in np.flatnonzero(run.errors >= 0.5 + slack):
         return broken(run.errors[t], "below 0.5", f"The value is the error of learner {t}.")
+    if _starts_at_chance(evidence, run):
+        return broken(0.5, "below 0.5", "The value is the error of learner 0.")
     return HELD
 
 

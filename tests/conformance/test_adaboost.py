@@ -124,3 +124,19 @@ def test_a_long_run_stays_within_the_allowance(dtype):
     assert len(answer["alphas"]) == 200
     result = judge("adaboost.fit", {"X": X, "y": y, "rounds": 200}, answer, dtype=dtype)
     assert result.verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("pairs", "returned", "is_wrong"),
+    [
+        (2, {}, True),
+        (2, {"errors": [0.5]}, True),
+        (2, {"errors": [0.49999999999999994]}, False),
+        (6, {}, False),  # six twelfths add up to just below ½
+        (6, {"errors": [0.5]}, False),
+    ],
+)
+def test_a_first_learner_at_chance_is_wrong_unless_rounding_may_hide_it(pairs, returned, is_wrong):
+    data = {"X": [[0], [1]] * pairs, "y": [1, 1, -1, -1] * (pairs // 2), "rounds": 1}
+    result = judge("adaboost.fit", data, {"votes": [[1, -1] * pairs], **returned})
+    assert checks(result) == ({"weak_learner"} if is_wrong else set())

@@ -81,6 +81,12 @@ CANDIDATES = [
     Faulty(FIT, "keeps learners that are not weak", partial(adaboost, chance=0.55), "weak_learner"),
     Faulty(
         FIT,
+        "keeps a learner at chance",
+        partial(adaboost, chance=np.nextafter(0.5, 1)),
+        "weak_learner",
+    ),
+    Faulty(
+        FIT,
         "drops a learner without error",
         edited(votes=lambda a: a["votes"][a["errors"] > 0]),
         "stopping",
