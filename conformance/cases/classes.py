@@ -94,9 +94,10 @@ _ALL = [
     InputClass(
         "several_features", "three features or more", _size("d"), sizes={"d": (3, 5), "n": (8, 12)}
     ),
-    _with("unbalanced", "unbalanced classes", sizes={"K": (3, 5), "n": (9, 14)}),
+    _with("unbalanced", "unbalanced classes or clusters", sizes={"K": (3, 5), "n": (9, 14)}),
     _with("ties", "ties and duplicates", shape=edits.duplicate_rows),
     _with("zeros", "zeros"),
+    _with("empty_group", "a group that has no rows"),
     InputClass(
         "separated",
         "perfectly separated classes",
@@ -204,6 +205,23 @@ _ALL = [
         sizes={"K": (3, 4)},
         ladder={"float64": (40, 33, 40, 27), "float32": (16, 13)},
         hint="Look for centring on a point that is far from the rows that matter.",
+    ),
+    _with(
+        "uneven_clusters",
+        "clusters at very different distances or scales",
+        hard=True,
+        sizes={"n": (6, 9), "d": (1, 2), "G": (2, 2)},
+        ladder={"float64": (40, 7, 20, 33, 12), "float32": (12, 7, 10, 13, 8)},
+        hint="Look for one centre, scale or search range that has to serve every cluster.",
+    ),
+    _with(
+        "rare_class",
+        "a class that is rare, except in a small group of rows",
+        hard=True,
+        sizes={"n": (36, 44), "d": (1, 2), "m": (2, 3)},
+        ladder={"float64": (6, 0, 10, 3, 8), "float32": (4, 0, 6, 2, 5)},
+        optional=True,
+        hint="Look for a full Newton step that overshoots, or a stop that ignores the rare class.",
     ),
     InputClass(
         "many_features",

@@ -10,7 +10,7 @@ from mlcanon.spec.core.fitting import X
 from mlcanon.spec.core.nodes import Determinant, Each, Inverse, Is, Named, Sum, half
 from mlcanon.spec.core.symbols import Extent, d, i, j, k, n, r, size, u
 from mlcanon.spec.core.variables import Matrix, Variable, Vector
-from mlcanon.spec.gmm.domains import definite_matrices, simplex_rows
+from mlcanon.spec.gmm.domains import definite_matrices, partly_unused_rows, simplex_rows
 
 G = size("G", Extent("components", 1, 3))
 mean = Vector("mean", d, domain=positions)
@@ -97,7 +97,7 @@ used = Requirement(
 update_weights = Formula(
     "gmm.update_weights",
     "The new weight of each component",
-    inputs=[gamma],
+    inputs=[gamma.within(partly_unused_rows)],
     value=Each(N[k] / n, k < G),
     mistakes={"divided by the number of components": Each(N[k] / G, k < G)},
 )

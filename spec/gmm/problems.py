@@ -1,12 +1,13 @@
 """Fitting a mixture by a given number of EM steps."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sympy import Expr, log
 
 from mlcanon.spec.core.conditions import Condition, equals, labels_follow_probabilities
-from mlcanon.spec.core.domains import one_of, open_simplex, rational, reals, whole
+from mlcanon.spec.core.domains import one_of, open_simplex, positions, rational, reals, whole
 from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
 from mlcanon.spec.core.fitting import X, labels, query
@@ -16,7 +17,7 @@ from mlcanon.spec.core.symbols import d, i, k, m, n
 from mlcanon.spec.core.variables import Matrix, Scalar, Variable, Vector
 from mlcanon.spec.gmm import formulas as gmm
 from mlcanon.spec.gmm.formulas import G, covariances, means, weights
-from mlcanon.spec.gmm.steps import Steps, after, at_result, unless_plainly_likeliest
+from mlcanon.spec.gmm.steps import PARAMETERS, Steps, after, at_result, unless_plainly_likeliest
 
 steps = Scalar("steps", domain=whole(1, drawn=(1, 3)))
 covariance_type = Scalar("covariance_type", domain=one_of("full", "diagonal"))
@@ -24,6 +25,8 @@ covariance_type = Scalar("covariance_type", domain=one_of("full", "diagonal"))
 # Generated runs stay clear of a collapse, which rounding would decide. A component keeps this share
 # of the data's variance in every direction, and this share of the least weight at the start.
 _LEAST_VARIANCE, _LEAST_WEIGHT = 2.0**-13, 2.0**-6
+# A cluster is far off if the gap is this many times its own width and that of the rest.
+_FAR = 2.0**7
 
 
 def _conditions(
@@ -70,8 +73,21 @@ def _stays_definite(values: Values) -> bool:
     return bool(rational(np.column_stack([X, np.ones(len(X))])).rank() > values["d"])
 
 
+def _add_far_cluster(values: dict[str, Any], draw: Draw) -> None:
+    """It has a component of its own, and must not blur those that share the other rows."""
+    features = values["X"].shape[1]
+    far = positions.draw(draw, (features + 4, features)) + max(2.0**draw.depth, 16 * _FAR)
+    order = draw.shuffled(range(len(values["weights"]) + 1))
+    values["X"] = np.vstack([values["X"], far[1:]])
+    values["weights"] = np.append(0.75 * values["weights"], 0.25)[order]
+    values["means"] = np.vstack([values["means"], far[0]])[order]
+    values["covariances"] = np.vstack([values["covariances"], [np.eye(features)]])[order]
+
+
 def _broad_start(values: dict[str, Any], draw: Draw) -> None:
     """Components about as wide as the data share the rows, and seldom collapse."""
+    if "uneven_clusters" in draw.traits:
+        _add_far_cluster(values, draw)
     values["covariances"] = 8 * values["covariances"]
     if _is_diagonal(values):
         values["covariances"] *= np.eye(values["X"].shape[1])
@@ -100,11 +116,27 @@ def _keeps_clear(values: Values) -> bool:
     return True
 
 
+def _keeps_clear_apart(values: Values) -> bool:
+    """Where a cluster is far off, it and the rest are two runs, each in its own units."""
+    middle = (values["X"][:, 0].min() + values["X"][:, 0].max()) / 2
+    parts = []
+    for side in (np.less, np.greater_equal):
+        rows, own = (side(values[name][:, 0], middle) for name in ("X", "means"))
+        if not (rows.any() and own.any()):
+            return False
+        start = {name: values[name][own] for name in PARAMETERS}
+        parts.append({**values, **start, "X": values["X"][rows]})
+    low, high = (np.vstack([part["X"], part["means"]]) for part in parts)
+    width = np.maximum(np.ptp(low, axis=0), np.ptp(high, axis=0))
+    is_far = (high.min(axis=0) - low.max(axis=0) >= _FAR * width).all()
+    return bool(is_far) and all(map(_keeps_clear, parts))
+
+
 fit = Problem(
     "gmm.fit",
     "A Gaussian mixture after a given number of EM steps, with no regularisation",
     inputs=[
-        X,
+        X.within(replace(positions, traits=positions.traits | {"uneven_clusters"})),
         weights.within(open_simplex),
         means,
         covariances,
@@ -126,7 +158,7 @@ fit = Problem(
         Requirement("the covariances stay positive definite", _stays_definite),
     ],
     build=_broad_start,
-    suits=_keeps_clear,
+    suits=lambda v: _keeps_clear(v) or _keeps_clear_apart(v),
     conventions={
         "mean log-likelihood": Variant(outputs={"log_likelihood": lambda got, v: got * v["n"]})
     },

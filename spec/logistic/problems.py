@@ -34,7 +34,7 @@ def _strength(draw: Draw, shape: Shape) -> Numbers:
     return positive.draw(draw, shape) * draw.pick([0, 0, 0, 1])
 
 
-X = fitting.X.within(replace(positions, traits=positions.traits | {"leverage"}))
+X = fitting.X.within(replace(positions, traits=positions.traits | {"leverage", "rare_class"}))
 y = formulas.y.within(two_classes)
 l2 = Scalar("l2", domain=replace(nonnegative, draw=_strength, traits=frozenset()).measured(2))
 centre = Vector("centre", d)
@@ -107,7 +107,19 @@ def _spread_over_octaves(rows: Numbers, draw: Draw) -> Numbers:
     return np.asarray(np.ldexp(rows.T, exponents).T)
 
 
+def _make_rare(values: dict[str, Any], draw: Draw) -> None:
+    """One class has a single row outside a small group, which the first feature marks."""
+    count, small = len(values["y"]), draw.integer(3, 5)
+    place = np.array(draw.shuffled(range(count)))
+    values["X"][:, 0] = place < small
+    values["y"] = np.where((place > 0) & (place <= small), *draw.shuffled([0, 1]))
+    if "sample_weight" in values:
+        values["sample_weight"][place > small] *= 2.0**draw.depth
+
+
 def _build(values: dict[str, Any], draw: Draw) -> None:
+    if "rare_class" in draw.traits:
+        _make_rare(values, draw)
     if "leverage" in draw.traits:
         for name in ("X", "sample_weight"):
             if name in values:

@@ -1,19 +1,34 @@
 """The impurity of a node with class shares p, and what a split gains."""
 
+from dataclasses import replace
+
 from sympy import Expr, log
 
 from mlcanon.spec.core.domains import groups, simplex, tallies, targets
+from mlcanon.spec.core.draw import Draw, Numbers, Shape
 from mlcanon.spec.core.entries import Formula, Requirement
 from mlcanon.spec.core.nodes import Each, Indicator, Is, MaxOver, MinOver, Named, Sum, XLogY
 from mlcanon.spec.core.symbols import Extent, K, i, k, n, size, v
 from mlcanon.spec.core.variables import Matrix, Vector
 
 V = size("V", Extent("children", 2, 4, least=2))
+_groups = groups(V)
+
+
+def _children(draw: Draw, shape: Shape) -> Numbers:
+    """An empty child is a number that is skipped."""
+    drawn = _groups.draw(draw, shape)
+    if "empty_group" in draw.traits:
+        drawn[drawn >= draw.integer(0, int(drawn.max()))] += draw.integer(1, 2)
+    return drawn
+
+
+children = replace(_groups, draw=_children, traits=_groups.traits | {"empty_group"})
 
 p = Vector("p", K, domain=simplex)
 counts = Matrix("counts", V, K, domain=tallies)
 y = Vector("y", n, domain=targets)
-child = Vector("child", n, domain=groups(V))
+child = Vector("child", n, domain=children)
 
 # Impurity
 

@@ -9,7 +9,7 @@ import numpy as np
 from sympy import Symbol
 
 from mlcanon.spec.core.conditions import Condition
-from mlcanon.spec.core.domains import positive, whole
+from mlcanon.spec.core.domains import positions, positive, whole
 from mlcanon.spec.core.draw import Draw
 from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
 from mlcanon.spec.core.fitting import X
@@ -25,6 +25,8 @@ _STEP = 0.125
 # In an ordinary case the nearest neighbour's weight is at least e⁻³⁰, which float32 can hold.
 _ORDINARY_EXPONENT = 30
 _NEARLY_TIED = 2.0**-10
+# With these traits one cluster is 2^depth times as wide as another.
+_UNEVEN, _ORDINARY_DEPTH = frozenset({"unbalanced", "uneven_clusters"}), 6
 
 perplexity = Scalar("perplexity", domain=positive)
 dimensions = Scalar(
@@ -61,6 +63,17 @@ def _choose_perplexity(values: dict[str, Any], draw: Draw, cluster: float = math
     if cluster > others and draw.integer(0, 1):
         high = min(high, low + 1)  # in practice it is far below n
     values["perplexity"] = np.array(draw.number(low, max(low, high), _STEP))
+
+
+def _build_search(values: dict[str, Any], draw: Draw) -> None:
+    """A small, sparse cluster beside a dense one needs bandwidths of another order."""
+    if draw.traits.isdisjoint(_UNEVEN):
+        _choose_perplexity(values, draw)
+        return
+    sparse = positions.draw(draw, (draw.integer(4, 6), values["X"].shape[1]))
+    data = np.vstack([values["X"], (sparse + 32) * 2.0 ** (draw.depth or _ORDINARY_DEPTH)])
+    values["X"] = data[draw.shuffled(range(len(data)))]
+    _choose_perplexity(values, draw, len(sparse))
 
 
 def _clusters(data: Array) -> tuple[Array, int]:
@@ -161,12 +174,15 @@ steps = Symbol("T", positive=True)
 bandwidths = Problem(
     "tsne.bandwidths",
     "The bandwidth at which each row has a given perplexity",
-    inputs=[X, perplexity.within(replace(positive, traits=frozenset({"domain_edge"})))],
+    inputs=[
+        X.within(replace(positions, traits=positions.traits | _UNEVEN)),
+        perplexity.within(replace(positive, traits=frozenset({"domain_edge"}))),
+    ],
     outputs=[Vector("sigma", n), Matrix("conditional", n, n), P],
     conditions=_search_conditions,
     iterative=True,
     requires=[attainable],
-    build=_choose_perplexity,
+    build=_build_search,
     suits=_suits,
     mistakes={
         **_MISTAKES,

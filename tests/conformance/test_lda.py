@@ -1,5 +1,6 @@
 """The judge of linear discriminant analysis."""
 
+import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
@@ -43,3 +44,14 @@ def test_either_class_on_the_boundary(label, broken):
 def test_an_unstable_formula_is_found_on_its_hard_class(id, faulty, input_class, dtype):
     result = examine(id, faulty, dtype=dtype)
     assert (input_class, "unstable") in {(f.input_class, f.verdict) for f in result.findings}
+
+
+def test_a_huge_class_must_not_blur_the_means_of_the_others():
+    def about_one_centre(X, y):
+        centre = X.mean(axis=0)
+        return centre + np.array([(X - centre)[y == k].mean(axis=0) for k in range(y.max() + 1)])
+
+    findings = examine("lda.class_means", about_one_centre).findings
+    assert [(one.input_class, one.verdict) for one in findings] == [
+        ("uneven_clusters", "imprecise")
+    ]

@@ -1,5 +1,8 @@
 """The judge of t-SNE, in both directions, and conditions that are tallied over a run."""
 
+import os
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -105,3 +108,20 @@ def test_an_embedding_is_judged_only_on_well_separated_clusters(change):
 def test_a_perplexity_that_no_bandwidth_gives_is_refused(X, perplexity):
     with pytest.raises(ValueError, match="tied nearest neighbours"):
         judge("tsne.bandwidths", {"X": X, "perplexity": perplexity}, {})
+
+
+def test_the_interpreted_reference_searches_clusters_of_very_different_density():
+    script = """
+from mlcanon.conformance.cases.generate import generate
+from mlcanon.reference import tsne
+from mlcanon.spec import entries
+
+cases = generate(entries["tsne.bandwidths"], 0, 40, "float64", ())
+uneven = [case for case in cases if case.input_class.name in ("unbalanced", "uneven_clusters")]
+assert uneven and all(tsne.bandwidths(**case.inputs).converged for case in uneven)
+"""
+    interpreted = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=interpreted, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr

@@ -52,6 +52,20 @@ def hard_counts(responsibilities):
     return np.eye(responsibilities.shape[1])[responsibilities.argmax(axis=1)].mean(axis=0)
 
 
+def centred_on_all_rows(X, means, query, **v):
+    centre = X.mean(axis=0)
+    answer = em(X - centre, means=means - centre, query=query - centre, **v)
+    return answer | {"means": answer["means"] + centre}
+
+
+def mean_shares(responsibilities):
+    return responsibilities.mean(axis=0)
+
+
+def without_the_unused(responsibilities):
+    return mean_shares(responsibilities[:, responsibilities.any(axis=0)])
+
+
 def slipping(slip, check, verdict="wrong"):
     return Faulty(FIT, slip, partial(em, slip=slip), check, verdict, keep=[check])
 
@@ -60,6 +74,7 @@ CANDIDATES = [
     Sound(FIT, "EM in logarithms", em),
     Sound("gmm.density", "from logarithms", lambda **v: np.exp(scores(**v)).sum(axis=1)),
     Sound("gmm.responsibilities", "from logarithms", lambda **v: posterior(**v)[0]),
+    Sound("gmm.update_weights", "the mean of each column", mean_shares),
     Following(
         FIT,
         "mean log-likelihood",
@@ -86,6 +101,9 @@ CANDIDATES = [
     slipping("regularised", "covariances"),
     slipping("unbiased", "covariances"),
     slipping("padded masses", "means", "unstable"),
+    Faulty(
+        FIT, "one centre for all clusters", centred_on_all_rows, "weights", "unstable", ["weights"]
+    ),
     Faulty(FIT, "two steps at most", changed(em, lambda v: {"steps": min(v["steps"], 2)}), "means"),
     Faulty(
         FIT,
@@ -124,4 +142,7 @@ CANDIDATES = [
     Faulty("gmm.responsibilities", "two components only", second_is_the_rest, "value"),
     Faulty("gmm.log_likelihood", "clipped densities", clipped_densities, "value", "unstable"),
     Faulty("gmm.update_weights", "hard assignments", hard_counts, "value"),
+    Faulty(
+        "gmm.update_weights", "drops an unused component", without_the_unused, "answer", "unstable"
+    ),
 ]

@@ -88,6 +88,7 @@ CANDIDATES = [
         Sound(id, "an explicit inverse", plain.FORMULAS[id])
         for id in ("lda.posterior", "lda.fisher_direction")
     ),
+    Sound("lda.class_means", "class by class", plain.means),
     Following(FIT, "divisor n", pooling(lambda X, y: scatter(X, y) / len(y)), cases=10),
     Following(FIT, "divisor n-1", pooling(lambda X, y: scatter(X, y) / (len(y) - 1)), cases=10),
     Following(FIT, "given priors ignored", changed(fit, lambda v: {"priors": None}), cases=40),

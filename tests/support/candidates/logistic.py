@@ -49,6 +49,18 @@ def penalised_in_standard_units(X, y, l2, query):
     return newton(X / spread, y, l2, query / spread)
 
 
+def undamped_from_the_base_rate(X, y, l2, query):
+    """Full steps from 0 seldom overshoot. From the log-odds of a rare class they do."""
+    centre, spread = X.mean(axis=0), X.std(axis=0) + (X.std(axis=0) == 0)
+    A = np.column_stack([np.ones(len(X)), (X - centre) / spread])
+    theta = np.append(np.log(y.mean() / (1 - y.mean())), np.zeros(X.shape[1]))
+    ridge = l2 * np.diag(np.append(0, spread**-2))
+    for _ in range(100):
+        p = sigmoid(A @ theta)
+        theta -= np.linalg.pinv(A.T * p * (1 - p) @ A + ridge) @ (A.T @ (p - y) + ridge @ theta)
+    return {"coef": theta[1:] / spread, "intercept": theta[0] - theta[1:] / spread @ centre}
+
+
 def log_of_the_sigmoid(X, y, beta):
     return -np.mean(np.log(1 / (1 + np.exp((1 - 2 * y) * (X @ beta)))))
 
@@ -102,6 +114,13 @@ CANDIDATES = [
         report=SKLEARN + "issues/9889",
     ),
     Faulty(FIT, "no line search", partial(newton, safe=np.inf), "stationarity", "unstable"),
+    Faulty(
+        FIT,
+        "full steps from the base rate",
+        undamped_from_the_base_rate,
+        "stationarity",
+        "unstable",
+    ),
     Faulty(FIT, "three Newton steps", partial(newton, steps=3), "stationarity"),
     Faulty(
         FIT, "a floor under l2", penalty(lambda l2, _: max(l2, 1e-6)), "stationarity", "unstable"

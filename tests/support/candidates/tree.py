@@ -137,6 +137,12 @@ def variance_as(variance):
     return lambda y, child: plain.variance_reduction(y, child, variance)
 
 
+def by_sums_of_children(y, child):
+    """An empty child has the mean 0/0, and a weight of 0 does not cancel that."""
+    sizes = np.bincount(child)
+    return sizes @ (np.bincount(child, y - y.mean()) / sizes) ** 2 / len(y)
+
+
 CANDIDATES = [
     Sound(SPLIT, "any tie and threshold", best_split, slips={"feature": next_feature}),
     Sound(
@@ -314,6 +320,7 @@ CANDIDATES = [
         lambda counts: plain.reduction(plain.entropy, np.array([counts[0], counts[1:].sum(0)])),
         "value",
     ),
+    Faulty("tree.variance_reduction", "no empty children only", by_sums_of_children, "value"),
     Faulty(
         "tree.variance_reduction",
         "divisor n - 1",

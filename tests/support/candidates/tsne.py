@@ -69,6 +69,11 @@ def bounded_sigma(sigma, v):
     return np.clip(sigma, 2.0**-10.5, 2.0**9.5)
 
 
+def near_the_median(sigma, v):
+    """All rows share one range of search, about a typical bandwidth."""
+    return np.clip(sigma, np.median(sigma) / 2**16, np.median(sigma) * 2**16)
+
+
 def textbook_conditional(X, sigma):
     weights = np.exp(-tsne.squares(X) / (2 * sigma[:, None] ** 2)) * (1 - np.eye(len(X)))
     return weights / weights.sum(axis=1, keepdims=True)
@@ -108,6 +113,14 @@ CANDIDATES = [
         SEARCH,
         "a bounded search",
         changed(tsne.bandwidths, sigma=bounded_sigma),
+        "sigma",
+        "unstable",
+        ["sigma"],
+    ),
+    Faulty(
+        SEARCH,
+        "one range of search for all rows",
+        changed(tsne.bandwidths, sigma=near_the_median),
         "sigma",
         "unstable",
         ["sigma"],
