@@ -12,7 +12,7 @@ from mlcanon.spec.core.arithmetic import Undecided
 from mlcanon.spec.core.conditions import OPEN, Condition, Evidence, Outcome
 from mlcanon.spec.core.entries import Judged
 from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.core.tolerance import OutOfRange, Precision
 
 # The checks that every entry has, beside its conditions.
 _NO_ANSWER = {"raised": "exception", "malformed": "answer", "crashed": "crash", "hung": "hang"}
@@ -96,7 +96,10 @@ def assess(
     for output in entry.outputs:
         if not output.padded and not np.isfinite(answer.get(output.name, 0)).all():
             got = answer.pop(output.name)
-            expected = _right_value(entry, case, output.name, got, precision, variants)
+            try:
+                expected = _right_value(entry, case, output.name, got, precision, variants)
+            except OutOfRange:
+                continue  # no finite answer is right
             result.fail(output.name, Failure(severe, got, expected, NOT_FINITE))
             result.judged.add(output.name)
 
@@ -132,11 +135,25 @@ def _right_value(
     precision: Precision,
     variants: tuple[str, ...],
 ) -> object:
-    """What the output's own condition expects, found by giving it a surely wrong answer."""
-    absurd = {output: np.full_like(got, _ABSURD)}
-    evidence = _evidence(entry, case, absurd, precision, variants)
-    own = [one for one in entry.conditions(variants) if one.name == output and one.applies(absurd)]
-    expected = _test(own[0], evidence).expected if own else None
+    """What the output's own condition expects, found by giving it a surely wrong answer.
+
+    Raises OutOfRange where the right value overflows.
+    """
+    own = [c for c in entry.conditions(variants) if c.name == output and c.applies({output: got})]
+    if not own:
+        return None
+
+    def answering(value: float) -> Evidence:
+        return _evidence(entry, case, {output: np.full_like(got, value)}, precision, variants)
+
+    try:
+        with np.errstate(all="ignore"):
+            own[0].test(answering(0))  # an absurd answer could itself make something overflow
+    except OutOfRange:
+        raise
+    except Undecided:
+        return None
+    expected = _test(own[0], answering(_ABSURD)).expected
     # Where the condition builds on the answer, its expectation is as absurd.
     is_absurd = isinstance(expected, np.ndarray) and np.any(np.abs(expected) > _ABSURD**0.5)
     return None if is_absurd else expected

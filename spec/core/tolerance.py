@@ -24,6 +24,10 @@ ITERATIVE, ITERATIVE_IMPRECISE = 1e-6, 1e-2
 TRIALS = 6
 
 
+class OutOfRange(Undecided):
+    """The right value is too large for the target's type."""
+
+
 @dataclass(frozen=True)
 class Precision:
     """What an answer is held to: `units` of rounding, plus `tolerance` times its size."""
@@ -62,7 +66,7 @@ class Expected:
         self.magnitude = float(np.abs(self.value).max(initial=0))
         limits = np.finfo(precision.dtype)
         if self.magnitude > float(limits.max):
-            raise Undecided(f"the value overflows {precision.dtype}")
+            raise OutOfRange(f"the value overflows {precision.dtype}")
         self._floor = self._reach * np.abs(self.value) + precision.units * float(limits.tiny)
         self._steps = [self._floor]
 

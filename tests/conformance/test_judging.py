@@ -60,3 +60,17 @@ def test_declining_everything_is_no_pass():
 
     result = examine("tree.gini", never)
     assert (result.verdict, result.declined, result.fails()) == ("unchecked", result.cases, True)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "power", "verdict"),
+    [
+        ("float32", 63, "wrong"),
+        ("float32", 64, "unchecked"),
+        ("float64", 511, "wrong"),
+        ("float64", 512, "unchecked"),
+    ],
+)
+def test_infinity_is_no_fault_where_the_right_value_overflows(dtype, power, verdict):
+    inputs = {"X": [[2.0**power]], "Z": [[2.0**power]]}
+    assert judge("kernel.linear", inputs, [[np.inf]], dtype=dtype).verdict == verdict
