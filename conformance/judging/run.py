@@ -18,8 +18,8 @@ from mlcanon.spec.core.oracle import Values
 # Each of these costs a restart, and a hang the timeout too. After so many, an entry is given up.
 _PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
 # Questions spent on shrinking: for each finding that is shown in full, and for all other
-# new ones together.
-_FOR_EACH, _FOR_THE_REST, _FOR_A_CRASH = 250, 400, 6
+# new ones together. A known finding is met in every run, so it gets few.
+_FOR_EACH, _FOR_THE_REST, _FOR_A_KNOWN_ONE, _FOR_A_CRASH = 250, 400, 12, 6
 _SMALLER_OFFSETS = (2.0**8, 2.0**14, 2.0**20, 2.0**27, 2.0**33)
 
 
@@ -98,9 +98,9 @@ def _budget(witness: Witness, finding: Finding, leads: bool, spare: int) -> int:
     """The questions to spend on shrinking. A finding that `leads` its group is shown in full."""
     if witness.check in ("crash", "hang"):
         return _FOR_A_CRASH if leads and witness.check == "crash" else 0
-    if leads:
-        return _FOR_EACH
-    return 0 if finding.known else min(spare, _FOR_EACH)
+    if finding.known:
+        return _FOR_A_KNOWN_ONE if leads else 0
+    return _FOR_EACH if leads else min(spare, _FOR_EACH)
 
 
 def cases_for(offer: Offer, seed: int, number: int | None) -> list[Case]:

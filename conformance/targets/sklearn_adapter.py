@@ -39,6 +39,7 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from threadpoolctl import threadpool_limits
 
 from mlcanon.conformance.adapter import Unsupported, describe, implements
 
@@ -48,6 +49,7 @@ Outputs = dict[str, Any]
 describe("scikit-learn", sklearn.__version__)
 # A solver that says it stopped short has refused the case, and has not given a wrong answer.
 warnings.simplefilter("error", ConvergenceWarning)
+threadpool_limits(1)  # on cases this small, threads only spin against the other jobs
 
 # Kernels
 
@@ -261,9 +263,10 @@ def logistic_newton(
 def forest_fit(X: Array, y: Array, task: str, trees: int, seed: int, query: Array) -> Outputs:
     kind = RandomForestRegressor if task == "regression" else RandomForestClassifier
     model = kind(trees, random_state=seed).fit(X, y)
+    checked = query.astype(np.float32)  # as the forest itself does, once for all its trees
     outputs = {
         "samples": model.estimators_samples_,
-        "votes": [tree.predict(query) for tree in model.estimators_],
+        "votes": [tree.predict(checked, check_input=False) for tree in model.estimators_],
     }
     if task == "regression":
         return {**outputs, "predictions": model.predict(query)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
 import inspect
 import io
@@ -83,6 +84,7 @@ def _converse(path: str, requests: BinaryIO, replies: BinaryIO) -> None:
         return
     send({"protocol": PROTOCOL, **adapter._library, "implements": [_offer(*f) for f in found]})
 
+    gc.freeze()  # a large library's modules would be searched for garbage again and again
     table = {(entry.id, entry.label): implementation for entry, implementation in found}
     for line in requests:
         request = json.loads(line)

@@ -66,11 +66,14 @@ class Exact:
         if not isinstance(value, list):
             return self.rounded(arb(value))
         if value and not isinstance(value[0], list):
-            return list(map(self.rounded, map(arb, value)))
+            return self._row(value)
         return [self.load(item) for item in value]
 
     def rounded(self, value: arb) -> arb:
         return value
+
+    def _row(self, numbers: list[Any]) -> list[arb]:
+        return list(map(arb, numbers))
 
     def add(self, terms: list[arb]) -> arb:
         return sum(terms, ZERO)
@@ -142,6 +145,10 @@ class Jostled(Exact):
     def __init__(self, reach: float, seed: int, branches: list[bool]) -> None:
         self._move = cycle(copy(_moves(reach, seed))).__next__
         self._frozen = iter(branches)
+
+    def _row(self, numbers: list[Any]) -> list[arb]:
+        move = self._move
+        return [value + value * move() for value in map(arb, numbers)]
 
     def plus(self, left: arb, right: arb) -> arb:
         return left + right + (abs(left) + abs(right)) * self._move()
