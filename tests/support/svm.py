@@ -23,6 +23,7 @@ def _slide(gram, signed, residual, least, most):
         values, vectors = np.linalg.eigh(centring @ block @ centring)
         values = np.abs(values) + 1e-12 * np.abs(values).max()
         way = centring @ vectors @ (residual[free] @ centring @ vectors / values)
+        way -= way.mean()  # where it is all rounding, a long step would upset Σαy = 0
         slope, curvature = way @ residual[free], way @ block @ way
         ends = np.where(way > 0, most[free], least[free])
         room = np.divide(ends - signed[free], way, np.full(len(free), np.inf), where=way != 0)
