@@ -9,12 +9,10 @@ from mlcanon.reference.bayes._formulas import (
     posterior,
 )
 from mlcanon.reference.bayes._gaussian import GaussianModel, fit_gaussian
-from mlcanon.reference.bayes._model import Model
 
 __all__ = [
     "DiscreteModel",
     "GaussianModel",
-    "Model",
     "bernoulli",
     "fit_bernoulli",
     "fit_gaussian",

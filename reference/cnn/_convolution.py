@@ -11,9 +11,9 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Array3, Array4, Floats, Matrix, Vector, Whole
 from mlcanon.reference.cnn._sizes import size, windows
-from mlcanon.reference.linear._design import in_range
 from mlcanon.reference.mlp._network import blocks
 
 # Numbers in one block of windows. All of them at once would take u·v times the image's memory.

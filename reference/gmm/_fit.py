@@ -32,8 +32,8 @@ _LLOYD_STEPS = 10
 class Model(Frozen):
     """A mixture's `weights`, `means` (k×d) and `covariances` (k×d×d), and its `log_likelihood`.
 
-    `gain` is what the last of the `iterations` added to the log-likelihood, for each row, and
-    `converged` says that it is within the tolerance. `collapsed_components` lists those that
+    `last_change` is what the last of the `iterations` added to the log-likelihood, for each row,
+    and `converged` says that it is within the tolerance. `collapsed_components` lists those that
     `train` holds at its floor, and `empty_components` those with a weight of 0.
     """
 
@@ -42,7 +42,7 @@ class Model(Frozen):
     covariances: Floats
     log_likelihood: float
     converged: bool
-    gain: float
+    last_change: float
     iterations: int
     collapsed_components: Ints
     empty_components: Ints
@@ -70,7 +70,7 @@ def _model(rows: Floats, run: Run, tolerance: float) -> Model:
         covariances=mixture.covariances(),
         log_likelihood=expect(rows, mixture).log_likelihood(),
         converged=abs(run.gain) <= tolerance,
-        gain=run.gain,
+        last_change=run.gain,
         iterations=run.iterations,
         collapsed_components=np.flatnonzero((run.flat > 0) & (mixture.weights > 0)),
         empty_components=np.flatnonzero(mixture.weights == 0),
@@ -134,7 +134,7 @@ def _warn(model: Model, tolerance: float) -> None:
     messages = []
     if not model.converged:
         messages.append(
-            f"stopped short of tolerance={tolerance:g} (gain {model.gain:.1e}): "
+            f"stopped short of tolerance={tolerance:g} (gain {model.last_change:.1e}): "
             f"max_iterations={model.iterations} was reached, so raise it"
         )
     if len(model.collapsed_components):

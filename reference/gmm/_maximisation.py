@@ -8,8 +8,8 @@ import numpy as np
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
+from mlcanon.reference._core.scatter import CHUNK_ROWS, add_products
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.lda._within import CHUNK_ROWS, _add_products
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def _sweep(
                 chunk[j, i] = part[i] * (x[i] - centre)
         _add_moments(chunk, part, sums)
         if len(lower):
-            _add_products(chunk, len(part), lower)
+            add_products(chunk, len(part), lower)
 
 
 def moments(

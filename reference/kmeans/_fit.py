@@ -10,11 +10,11 @@ from mlcanon.reference import ConvergenceWarning
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
+from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference.kmeans._lloyd import Run, iterate
 from mlcanon.reference.kmeans._nearest import Tracker, own_squares
 from mlcanon.reference.kmeans._starts import Start, distance_scale, draw
-from mlcanon.reference.lda._within import unit_scales
 
 
 @dataclass(frozen=True, eq=False)

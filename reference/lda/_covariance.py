@@ -6,9 +6,10 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.means import Classes
+from mlcanon.reference._core.scales import unit_scales
+from mlcanon.reference._core.scatter import scaled_scatter
 from mlcanon.reference._core.types import Floats, Ints, Matrix
-from mlcanon.reference.lda._means import Classes
-from mlcanon.reference.lda._within import scaled_scatter, unit_scales
 
 # Rounding leaves the correlation matrix of exactly collinear columns with a reciprocal condition
 # number of a few eps. Below this one it cannot be told from such a matrix.

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
+from mlcanon.reference._core.means import summarize
+from mlcanon.reference._core.scatter import unscaled
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference.lda import _covariance
-from mlcanon.reference.lda._means import summarize
 from mlcanon.reference.lda._rule import Rule, build_rule
-from mlcanon.reference.lda._within import unscaled
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,11 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.means import Classes, count_labels, summarize
+from mlcanon.reference._core.scales import unit_scales
+from mlcanon.reference._core.scatter import scaled_scatter, unscaled
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference.lda import _covariance
-from mlcanon.reference.lda._means import Classes, count_labels, summarize
-from mlcanon.reference.lda._within import scaled_scatter, unit_scales, unscaled
 
 
 def class_means(X: Matrix, y: Vector) -> Floats:

@@ -4,7 +4,7 @@ Every function raises ValueError for an argument of the wrong shape or outside i
 a result that overflows float64.
 """
 
-from mlcanon.reference.linear._fit import Descent, Model, fit, fit_descent
+from mlcanon.reference.linear._fit import DescentModel, Model, fit, fit_descent
 from mlcanon.reference.linear._formulas import (
     cost,
     descent_step,
@@ -14,7 +14,7 @@ from mlcanon.reference.linear._formulas import (
 )
 
 __all__ = [
-    "Descent",
+    "DescentModel",
     "Model",
     "cost",
     "descent_step",

@@ -9,6 +9,7 @@ import numpy as np
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Floats, Matrix
 from mlcanon.reference.linear import _compensated
 from mlcanon.reference.linear._compensated import add, paired
@@ -18,13 +19,6 @@ EPS = 2.0**-52
 _SAMPLE = 255
 # Operations for each element of a compensated product.
 _WORK = 8
-
-
-def in_range(name: str, values: Floats) -> Floats:
-    """A result, unless it has overflowed."""
-    if not np.isfinite(values).all():
-        raise ValueError(f"{name} overflows float64: use smaller units")
-    return values
 
 
 def unit_for(size: Floats | float) -> Floats:

@@ -10,9 +10,10 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import reordering_kernel
 from mlcanon.reference._core.progress import Progress
+from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference.linear._compensated import paired
-from mlcanon.reference.linear._design import EPS, Plane, as_given, in_range, weighted_rows
+from mlcanon.reference.linear._design import EPS, Plane, as_given, weighted_rows
 from mlcanon.reference.linear._solve import System, refine
 
 # Descent looks at its progress, and can be interrupted, after this many operations at most.
@@ -37,15 +38,15 @@ class Model(Frozen):
 
 
 @dataclass(frozen=True, eq=False)
-class Descent(Model):
-    """A model that `steps` steps at `rate` have reached.
+class DescentModel(Model):
+    """A model that `iterations` steps at `rate` have reached.
 
     `stationarity` is the largest projection of the residuals on the ones or on a centred feature,
     relative to the spread of y. It is 0 at a minimiser.
     """
 
     converged: bool
-    steps: int
+    iterations: int
     rate: float
     stationarity: float
 
@@ -119,9 +120,9 @@ def fit_descent(
     *,
     rate: Real | None = None,
     tolerance: Real = 1e-10,
-    max_steps: Whole = 100_000,
+    max_iterations: Whole = 100_000,
     progress: bool = False,
-) -> Descent:
+) -> DescentModel:
     """The problem of `fit`, by repeating `descent_step` on [1, X] from β = 0.
 
     The features are taken as they are, so descent is slow unless they are centred and alike in
@@ -135,7 +136,7 @@ def fit_descent(
     from scipy.linalg import svdvals
 
     goal = validate.real("tolerance", tolerance, at_least=0)
-    most = validate.whole("max_steps", max_steps, at_least=1)
+    most = validate.whole("max_iterations", max_iterations, at_least=1)
     given = None if rate is None else validate.positive("rate", rate)
     system = _system(X, y, sample_weight)
     R, targets = _in_given_units(system)
@@ -165,9 +166,9 @@ def fit_descent(
     if not converged:
         message = (
             f"linear.fit_descent stopped after {steps} steps with stationarity {stationarity:.1e}, "
-            f"short of tolerance={goal:g}: standardise X, raise max_steps or use linear.fit"
+            f"short of tolerance={goal:g}: standardise X, raise max_iterations or use linear.fit"
         )
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     plane = Plane.of(as_given(system.design.X), paired(beta))
     outcome = converged, steps, pace, float(stationarity)
-    return Descent(plane.coef, plane.intercept, system.factor().rank - 1, plane, *outcome)
+    return DescentModel(plane.coef, plane.intercept, system.factor().rank - 1, plane, *outcome)

@@ -5,10 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from mlcanon.reference._core import validate
+from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference.linear import _qr
 from mlcanon.reference.linear._compensated import add, paired
-from mlcanon.reference.linear._design import as_given, in_range, through_origin, unit_for
+from mlcanon.reference.linear._design import as_given, through_origin, unit_for
 from mlcanon.reference.linear._solve import System, refine
 
 

@@ -32,15 +32,15 @@ _HIDDEN = 20.0
 class Model(Frozen):
     """P(y = 1) = σ(`intercept` + x·`coef`).
 
-    `change` is the most by which the last of the `steps` moved a training row's score, relative to
-    1 + |score|, or the coefficients likewise, in units of their features' ranges.
+    `last_change` is the most by which the last of the `iterations` moved a training row's score,
+    relative to 1 + |score|, or the coefficients likewise, in units of their features' ranges.
     """
 
     coef: Floats
     intercept: float
     converged: bool
-    steps: int
-    change: float
+    iterations: int
+    last_change: float
     _plane: Plane = field(repr=False)
 
     def decision(self, query: Matrix) -> Floats:
@@ -130,7 +130,7 @@ def fit(
     sample_weight: Vector | None = None,
     *,
     tolerance: Real = 1e-9,
-    max_steps: Whole = 500,
+    max_iterations: Whole = 500,
     progress: bool = False,
 ) -> Model:
     """Minimise Σ weightᵢ·lossᵢ + ½·l2·‖coef‖², for labels 0 and 1. The intercept is free.
@@ -138,7 +138,7 @@ def fit(
     So l2 is 1/C, and l2=0 is maximum likelihood, where dependent features are treated as in
     `linear.fit`. A step costs O(nd), and O(nd² + d³) if it renews the Hessian.
 
-    It has converged once the model's `change` is within `tolerance`, which means the same in any
+    It has converged once the `last_change` is within `tolerance`, which means the same in any
     units and far into the tails. Otherwise it warns with ConvergenceWarning.
 
     Raises ValueError for invalid input, and with l2=0 if no optimum exists: some plane has every
@@ -146,7 +146,7 @@ def fit(
     """
     strength = validate.real("l2", l2, at_least=0)
     goal = validate.real("tolerance", tolerance, at_least=0)
-    most = validate.whole("max_steps", max_steps, at_least=1)
+    most = validate.whole("max_iterations", max_iterations, at_least=1)
     objective = _objective(X, y, strength, sample_weight)
     rank, least, idle = 0, math.inf, 0
     with Progress("logistic.fit", enabled=progress) as report:
@@ -164,7 +164,7 @@ def fit(
                 break
     converged = change <= goal and factor.rank == rank
     if not converged:
-        advice = "raise max_steps" if steps == most else "rounding allows no more here"
+        advice = "raise max_iterations" if steps == most else "rounding allows no more here"
         cause = (
             f"the last change was {change:.1e}, above tolerance={goal:g}: {advice}"
             if factor.rank == rank

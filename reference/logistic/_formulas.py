@@ -11,9 +11,10 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference.linear._compensated import paired
-from mlcanon.reference.linear._design import as_given, in_range, through_origin
+from mlcanon.reference.linear._design import as_given, through_origin
 from mlcanon.reference.linear._formulas import arguments, mean_gradient, stepped
 
 

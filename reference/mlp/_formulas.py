@@ -6,8 +6,8 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Array3, Array4, Floats, Ints, Matrix, Vector
-from mlcanon.reference.linear._design import in_range
 from mlcanon.reference.mlp._layers import (
     Activation,
     activated,

@@ -5,8 +5,8 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.means import Classes, summarize
 from mlcanon.reference._core.types import Floats, Matrix
-from mlcanon.reference.lda._means import Classes, summarize
 
 # Rows centred at a time.
 CHUNK_ROWS = 1024

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mlcanon.reference._core.means import Classes
+from mlcanon.reference._core.scatter import scaled_scatter
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.lda._means import Classes
-from mlcanon.reference.lda._within import scaled_scatter
 from mlcanon.reference.pca._centred import CHUNK_ROWS, centred
 
 # Up to this size Jacobi's method is about as quick as any.

@@ -7,9 +7,9 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
+from mlcanon.reference._core.means import Classes
+from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Matrix, Whole
-from mlcanon.reference.lda._means import Classes
-from mlcanon.reference.lda._within import unit_scales
 from mlcanon.reference.pca._centred import projected, sample
 from mlcanon.reference.pca._decompose import by_eigenvalues, by_singular_values
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from mlcanon.reference._core import validate
+from mlcanon.reference._core.scales import unit_scales
+from mlcanon.reference._core.scatter import scaled_scatter, unscaled
 from mlcanon.reference._core.types import Floats, Matrix, Vector
-from mlcanon.reference.lda._within import scaled_scatter, unit_scales, unscaled
 from mlcanon.reference.pca._centred import projected, sample
 
 

@@ -80,11 +80,11 @@ class Step(NamedTuple):
 class Player:
     """Plays episodes, and holds the `random` numbers of the agent."""
 
-    def __init__(self, env: Environment, seed: Whole, max_steps: Whole) -> None:
+    def __init__(self, env: Environment, seed: Whole, max_episode_steps: Whole) -> None:
         self.states = Space.of(env, "observation_space")
         self.actions = Space.of(env, "action_space")
         self._env = cast("_Environment[int]", env)
-        self._limit = validate.whole("max_steps", max_steps, at_least=1)
+        self._limit = validate.whole("max_episode_steps", max_episode_steps, at_least=1)
         self._seed: int | None = validate.whole("seed", seed)
         # Gymnasium draws from default_rng(seed), and the agent must not draw the same numbers.
         self.random = np.random.default_rng(np.random.SeedSequence(self._seed).spawn(1)[0])

@@ -103,26 +103,26 @@ def _explore(Q: Floats, state: int, epsilon: float, coin: float, draw: float) ->
 def train(
     env: Environment,
     episodes: Whole = 1000,
+    seed: Whole = 0,
     *,
     gamma: Real = 0.99,
     rate: Real = 0.1,
     epsilon: Real = 0.1,
     Q: Matrix | None = None,
-    max_steps: Whole = 1000,
-    seed: Whole = 0,
+    max_episode_steps: Whole = 1000,
     progress: bool = False,
 ) -> Model:
     """Q-learning in a Gymnasium environment whose observations and actions are Discrete.
 
     It starts from `Q`, or from zeros, acts ε-greedily, and applies `update` after every step. Only
-    termination is `done`: an episode that the environment truncates, or that reaches `max_steps`,
-    still looks ahead to its last state. The seed fixes the agent and the environment. It plays
-    all its episodes and tests no convergence, so read `episode_rewards`.
+    termination is `done`: an episode that the environment truncates, or that reaches
+    `max_episode_steps`, still looks ahead to its last state. The seed fixes the agent and the
+    environment. It plays all its episodes and tests no convergence, so read `episode_rewards`.
 
     Raises ValueError for a bad argument, another kind of space, an observation outside its space,
     a reward that is not finite, or values that overflow.
     """
-    player = Player(env, seed, max_steps)
+    player = Player(env, seed, max_episode_steps)
     totals = np.zeros(validate.whole("episodes", episodes, at_least=1))
     factor = discount(gamma)
     step_size = validate.real("rate", rate, above=0, at_most=1)

@@ -95,6 +95,7 @@ def fit(
 def train(
     env: Environment,
     episodes: Whole = 1000,
+    seed: Whole = 0,
     *,
     gamma: Real = 0.99,
     rate: Real | None = None,
@@ -102,8 +103,7 @@ def train(
     value_rate: Real = 0.1,
     discount_updates: bool = False,
     theta: Matrix | None = None,
-    max_steps: Whole = 1000,
-    seed: Whole = 0,
+    max_episode_steps: Whole = 1000,
     progress: bool = False,
 ) -> Model:
     """REINFORCE in a Gymnasium environment whose observations and actions are Discrete.
@@ -111,8 +111,8 @@ def train(
     It starts from `theta`, or from the uniform policy, and applies `fit` after every episode. It
     also learns each state's value from the return of its first visit, at `value_rate`. With
     `baseline` it subtracts the values that earlier episodes gave. Either way, an episode that the
-    environment truncates, or that reaches `max_steps`, ends with the value of its last state; a
-    terminated one ends with 0.
+    environment truncates, or that reaches `max_episode_steps`, ends with the value of its last
+    state; a terminated one ends with 0.
 
     A step grows with the returns, and one too long freezes a poor policy. So by default each
     state's rate is 0.5/√Σ(G − baseline)², summed over its visits so far, which suits rewards of any
@@ -122,7 +122,7 @@ def train(
     Raises ValueError for a bad argument, another kind of space, an observation outside its space,
     a reward that is not finite, or values that overflow.
     """
-    player = Player(env, seed, max_steps)
+    player = Player(env, seed, max_episode_steps)
     totals = np.zeros(validate.whole("episodes", episodes, at_least=1))
     factor = discount(gamma)
     step_size = _NORMALISED_RATE if rate is None else validate.positive("rate", rate)

@@ -8,10 +8,11 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
+from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference.tree._formulas import gain_of
 from mlcanon.reference.tree._grow import CRITERIA, Criterion, Tree, grow, sort_columns
-from mlcanon.reference.tree._impurity import rescaled, unit_scale, variance_between
+from mlcanon.reference.tree._impurity import rescaled, variance_between
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints
 
 ENTROPY, GINI, MISCLASSIFICATION, GAIN_RATIO, SQUARED_ERROR = range(5)
@@ -19,12 +20,6 @@ LN2 = math.log(2)
 # The least weight, relative to the heaviest, that is kept as it is. A lighter one is raised to
 # this, so that a positive weight never becomes 0 and a ratio of two sums never overflows.
 LEAST_WEIGHT = 2.0**-960
-
-
-@kernel
-def unit_scale(magnitude: float) -> float:
-    """A power of two that brings the magnitude near 1. Multiplying by it is exact."""
-    return math.ldexp(1.0, -min(max(math.frexp(magnitude)[1], -1000), 1000))
 
 
 @kernel

@@ -17,6 +17,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference.tree._impurity import (
     GAIN_RATIO,
@@ -25,7 +26,6 @@ from mlcanon.reference.tree._impurity import (
     LN2,
     MISCLASSIFICATION,
     divergence,
-    unit_scale,
 )
 
 Rows: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.uint32]]

@@ -30,7 +30,7 @@ _LONGEST_STEP = 700.0
 class Bandwidths(Frozen):
     """Each row's `sigma`, the `conditional` probabilities that it gives, and their joint `P`.
 
-    `error` is the largest relative error of a row's perplexity; `converged` says that it is
+    `residual` is the largest relative error of a row's perplexity; `converged` says that it is
     within 1e-10.
     """
 
@@ -38,7 +38,7 @@ class Bandwidths(Frozen):
     conditional: Floats = field(repr=False)
     P: Floats = field(repr=False)
     converged: bool
-    error: float
+    residual: float
 
 
 @kernel

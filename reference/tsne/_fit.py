@@ -28,7 +28,7 @@ _WINDOW = 50
 class Model(Frozen):
     """An `embedding` with a row for each sample, the joint `P` of the data, and their `cost`.
 
-    `cost_change` is how far the cost moved in the last 50 steps, and `converged` says that this is
+    `last_change` is how far the cost moved in the last 50 steps, and `converged` says that this is
     within the tolerance. It is no claim of a global minimum: the cost is not convex.
     """
 
@@ -37,7 +37,7 @@ class Model(Frozen):
     cost: float
     perplexity: float
     converged: bool
-    cost_change: float
+    last_change: float
     iterations: int
 
 

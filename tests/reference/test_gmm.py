@@ -173,7 +173,7 @@ def test_a_loss_at_the_floor_is_not_taken_for_convergence(floor):
     rows = blobs()
     with pytest.warns(ConvergenceWarning, match="collapsed|max_iterations"):
         model = gmm.train(rows[:, [0, 1, 2, 0]], 3, floor=floor, restarts=1, max_iterations=60)
-    assert abs(model.gain) <= 1e-6 if model.converged else model.iterations == 60
+    assert abs(model.last_change) <= 1e-6 if model.converged else model.iterations == 60
 
 
 def test_train_reports_an_empty_component():
@@ -188,7 +188,7 @@ def test_stopping_short_warns_and_reports(capsys):
     with pytest.warns(ConvergenceWarning, match="max_iterations=1"):
         model = gmm.train(blobs(), 3, restarts=2, max_iterations=1, progress=True)
     assert not model.converged
-    assert model.gain > 1e-6
+    assert model.last_change > 1e-6
     assert "gmm.train: 2/2" in capsys.readouterr().err
 
 

@@ -178,8 +178,8 @@ def test_descent_takes_the_textbooks_steps(capsys):
     for _ in range(20):
         beta = linear.descent_step(np.c_[np.ones(3), X3], Y3, beta, 0.25)
     with pytest.warns(ConvergenceWarning, match="after 20 steps"):
-        model = linear.fit_descent(X3, Y3, rate=0.25, max_steps=20, progress=True)
-    assert (model.converged, model.steps) == (False, 20)
+        model = linear.fit_descent(X3, Y3, rate=0.25, max_iterations=20, progress=True)
+    assert (model.converged, model.iterations) == (False, 20)
     assert parameters(model) == pytest.approx(beta, rel=1e-14)
     assert "linear.fit_descent: 20/20" in capsys.readouterr().err
 
@@ -209,7 +209,7 @@ def test_descent_says_when_it_diverges():
 
 def test_descent_is_not_taken_in_by_an_offset():
     with pytest.warns(ConvergenceWarning, match="standardise X"):
-        linear.fit_descent(1e12 + np.array(X3), Y3, max_steps=1000)
+        linear.fit_descent(1e12 + np.array(X3), Y3, max_iterations=1000)
 
 
 @pytest.mark.parametrize(

@@ -178,9 +178,9 @@ def test_the_heart_disease_data(published_data):
 
 
 def test_a_fit_that_stops_short_says_so(capsys):
-    with pytest.warns(ConvergenceWarning, match="raise max_steps"):
-        model = logistic.fit(X8, Y8, max_steps=1, progress=True)
-    assert (model.converged, model.steps, model.change > 0.1) == (False, 1, True)
+    with pytest.warns(ConvergenceWarning, match="raise max_iterations"):
+        model = logistic.fit(X8, Y8, max_iterations=1, progress=True)
+    assert (model.converged, model.iterations, model.last_change > 0.1) == (False, 1, True)
     assert "logistic.fit: 1" in capsys.readouterr().err
 
 

@@ -160,7 +160,7 @@ def test_the_seed_fixes_the_agent_and_the_environment():
 )
 def test_only_termination_ends_the_future(terminated, truncated, expected):
     env = Loop((terminated, truncated, {}))
-    model = qlearning.train(env, 200, gamma=0.5, rate=1, epsilon=1, max_steps=1, seed=7)
+    model = qlearning.train(env, 200, gamma=0.5, rate=1, epsilon=1, max_episode_steps=1, seed=7)
     assert_allclose(model.Q, [expected], rtol=1e-12)
     assert model.act(5) == -1
     assert env.seeds == [7] + [None] * 199

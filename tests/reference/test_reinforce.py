@@ -134,7 +134,9 @@ def test_training_approaches_the_short_corridors_optimum(baseline, rate, p):
 )
 def test_only_termination_ends_the_return(terminated, truncated, baseline, advantages):
     env = Loop(terminated, truncated)
-    model = reinforce.train(env, 3, gamma=0.5, rate=1, baseline=baseline, value_rate=1, max_steps=2)
+    model = reinforce.train(
+        env, 3, gamma=0.5, rate=1, baseline=baseline, value_rate=1, max_episode_steps=2
+    )
     logit = 0.0
     for action, advantage in zip(env.actions, advantages, strict=True):
         logit += advantage * ((action == -1) - logistic(2 * logit))
@@ -145,14 +147,16 @@ def test_only_termination_ends_the_return(terminated, truncated, baseline, advan
 @pytest.mark.parametrize("discount_updates", [False, True])
 def test_an_episode_of_training_is_one_fit(discount_updates):
     env, settings = Loop(), {"gamma": 0.5, "rate": 0.25, "discount_updates": discount_updates}
-    trained = reinforce.train(env, 1, max_steps=6, **settings)
+    trained = reinforce.train(env, 1, max_episode_steps=6, **settings)
     fitted = reinforce.fit([[0, 0]], [0] * 6, np.add(env.actions, 1), [1] * 6, **settings)
     assert_array_equal(trained.theta, fitted.theta)
 
 
 @pytest.mark.parametrize("scale", [2.0**-700, 2.0**700])
 def test_the_default_rate_suits_rewards_of_any_size(scale):
-    plain, scaled = (reinforce.train(Loop(pay=pay), 5, max_steps=3).theta for pay in (1, scale))
+    plain, scaled = (
+        reinforce.train(Loop(pay=pay), 5, max_episode_steps=3).theta for pay in (1, scale)
+    )
     assert plain.all()
     assert_allclose(scaled, plain, rtol=1e-12)
 

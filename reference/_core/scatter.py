@@ -4,8 +4,9 @@ import numpy as np
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.jit import kernel, reordering_kernel
+from mlcanon.reference._core.means import Classes
+from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.lda._means import Classes
 
 # Rows centred at a time. They stay in cache, and are no power of two apart in it.
 CHUNK_ROWS = 264
@@ -13,12 +14,6 @@ CHUNK_ROWS = 264
 # a busy machine makes a tall, narrow product more than ten times slower.
 MAX_KERNEL_COLUMNS = 192
 BLAS_CHUNK_ROWS = 4 * CHUNK_ROWS
-
-
-def unit_scales(magnitudes: Floats) -> Floats:
-    """Powers of two that bring the magnitudes near 1. Multiplying by them is exact."""
-    scales: Floats = np.ldexp(1.0, -np.clip(np.frexp(magnitudes)[1], -1000, 1000))
-    return scales
 
 
 @kernel
@@ -33,7 +28,7 @@ def _centre(
 
 
 @reordering_kernel
-def _add_products(columns: Floats, count: int, lower: Floats) -> None:
+def add_products(columns: Floats, count: int, lower: Floats) -> None:
     """Add the dot products of the columns' first `count` entries to the lower triangle.
 
     A tile of 4 by 2 products shares its loads, so the number of columns is a multiple of 4.
@@ -65,7 +60,7 @@ def _narrow_scatter(data: Classes, scales: Floats) -> Floats:
         for first in range(start, stop, CHUNK_ROWS):
             last = min(first + CHUNK_ROWS, stop)
             _centre_rows(data, first, last, scales, columns)
-            _add_products(columns, last - first, lower)
+            add_products(columns, last - first, lower)
         return lower[:d, :d]
 
     return sum(threads.over_blocks(block, n, d * d // 8 + d), start=np.zeros((d, d)))
