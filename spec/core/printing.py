@@ -186,8 +186,13 @@ class _Text(_Notation, StrPrinter):  # type: ignore[misc]
         return f"({self._print(relation.lhs)} {relation.rel_op} {self._print(relation.rhs)})"
 
 
+def latex_lines(expression: Expr) -> list[str]:
+    """The expression, then one line for each symbol that it names."""
+    return _Latex().lines(expression)
+
+
 def latex(expression: Expr) -> str:
-    formula, *definitions = _Latex().lines(expression)
+    formula, *definitions = latex_lines(expression)
     where = r" \quad\text{where}\quad " if definitions else ""
     return formula + where + r",\quad ".join(definitions)
 
