@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from mlcanon.reference import lda
-from mlcanon.reference._core import means, scatter
-from mlcanon.reference._core import threads
+from mlcanon.reference._core import means as class_means
+from mlcanon.reference._core import scatter, threads
 
 # The deviations are ±(1, 1) about (1, 1) and ±(1, 0), 0 about (5, 3). So S_W = [[4, 2], [2, 2]],
 # Σ = S_W/3 and Σ⁻¹ = [[3/2, −3/2], [−3/2, 3]].
@@ -111,7 +111,7 @@ def three_classes():
 def test_fit_matches_exact_arithmetic(monkeypatch, path, offset, scale):
     if path != "whole":
         monkeypatch.setattr(threads, "BLOCK_WORK", 100 if path == "blocks" else 1)
-        monkeypatch.setattr(means, "BLOCK_ROWS_PER_CLASS", 2)
+        monkeypatch.setattr(class_means, "BLOCK_ROWS_PER_CLASS", 2)
         monkeypatch.setattr(scatter, "CHUNK_ROWS", 4)
         monkeypatch.setattr(scatter, "BLAS_CHUNK_ROWS", 7)
         monkeypatch.setattr(scatter, "MAX_KERNEL_COLUMNS", 5 if path == "blocks" else 4)
