@@ -1,0 +1,1 @@
+"""Times the reference beside its peers. docs/benchmarks.md has the method and the figures."""

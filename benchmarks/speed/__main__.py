@@ -1,0 +1,68 @@
+"""Times the reference, and exits with 1 if it misses a target. Run nothing else meanwhile."""
+
+import argparse
+import os
+import platform
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from importlib import metadata
+
+from benchmarks.speed.contest import INTEL, LIGHTGBM, SKLEARN
+from benchmarks.speed.growth import growth
+from benchmarks.speed.ratios import fits, variations
+from benchmarks.speed.startup import startup
+from benchmarks.speed.workloads import WORKLOADS
+from mlcanon.spec import Law, entries
+
+PARTS = ("ratios", "shapes", "growth", "startup")
+_PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "scikit-learn-intelex", "lightgbm")
+
+
+def _machine() -> Iterator[str]:
+    yield f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    yield f"Python {platform.python_version()}"
+    for name in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            yield f"{name} {metadata.version(name)}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
+    add = parser.add_argument
+    add("--part", action="append", choices=PARTS, help="all, if none is given")
+    add("--only", action="append", metavar="GLOB", help="of workloads' names, or of entries' ids")
+    add("--rounds", type=int, choices=range(1, 100), default=5, metavar="N", help="best of; 5")
+    add("--sklearn-only", action="store_true", help="leave out the other peers")
+    options = parser.parse_args()
+
+    def wanted(*names: str) -> bool:
+        return any(fnmatchcase(name, glob) for name in names for glob in options.only or ["*"])
+
+    workloads = [one for one in WORKLOADS if wanted(one.name, one.entry)]
+    chosen = (
+        [entries[id] for id in entries if wanted(id)]
+        if "startup" in (options.part or PARTS)
+        else []
+    )
+    if not workloads and not chosen:
+        parser.error(f"--only matches none of {', '.join(one.name for one in WORKLOADS)}")
+    libraries = [SKLEARN] if options.sklearn_only else [SKLEARN, INTEL, LIGHTGBM]
+    parts = {
+        "ratios": fits(workloads, libraries, options.rounds),
+        "shapes": variations(workloads, libraries, options.rounds),
+        "growth": growth(workloads, options.rounds),
+        "startup": startup([one for one in chosen if not isinstance(one, Law)]),
+    }
+    print(", ".join(_machine()))
+    warnings.simplefilter("ignore")  # a fit with a set number of steps is not meant to converge
+    asked = [name for name in options.part or PARTS if (chosen if name == "startup" else workloads)]
+    shortfalls = [line for name in asked for line in parts[name]]
+    print("", *(shortfalls or ["Every target is met."]), sep="\n")
+    return int(bool(shortfalls))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,123 @@
+"""Least squares, logistic regression and the layered network."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from benchmarks.speed import data
+from benchmarks.speed.contest import INTEL, OURS, SKLEARN, Contest, Runner, estimators, peer
+from benchmarks.speed.data import Floats
+from mlcanon.reference import linear, logistic, mlp
+
+_GRADIENT = 1e-8
+
+
+def least_squares(n: int, d: int = 100, weighted: bool = False, collinear: bool = False) -> Contest:
+    (X, y), w = data.wavy(n, d), data.weights(n, weighted)
+    if collinear:
+        X[:, -1] = X[:, 3] + 1e-5 * X[:, -1]
+    root = np.sqrt(data.or_ones(w, n))
+    triangle = cache(lambda: np.linalg.qr(root[:, None] * np.c_[np.ones(n), X], mode="r"))
+
+    def error(coef: Floats, intercept: float) -> float:
+        """The Newton step that remains, by a gradient in extended precision, over the answer."""
+        beta, gradient = np.r_[intercept, coef], np.zeros(d + 1, np.longdouble)
+        for rows in np.array_split(np.arange(n), 1 + n // 10_000):
+            A = np.c_[np.ones(len(rows)), X[rows]].astype(np.longdouble)
+            gradient += (data.or_ones(w, n)[rows] * (A @ beta - y[rows])) @ A
+        step = np.linalg.solve(triangle(), np.linalg.solve(triangle().T, gradient.astype(float)))
+        return float(np.linalg.norm(step) / np.linalg.norm(beta))
+
+    ours = Runner(
+        OURS,
+        lambda: linear.fit(X, y, w),
+        lambda model: error(model.coef, model.intercept),
+        lambda model: model.predictions(X),
+    )
+    peers = estimators(
+        (SKLEARN,) if weighted else (SKLEARN, INTEL),
+        "linear_model.LinearRegression",
+        {},
+        lambda model: model.fit(X, y, w),
+        lambda model: error(model.coef_, model.intercept_),
+        lambda model: model.predict(X),
+    )
+    return Contest("coefficients' error", ours, peers, lambda _: {"n": n, "d": d}, floor=1e-14)
+
+
+def logistic_fit(n: int, d: int = 100, weighted: bool = False) -> Contest:
+    (X, t), w = data.wavy(n, d), data.weights(n, weighted)
+    y, shares = data.quantile_classes(t, 2), data.or_ones(w, n)
+
+    def gradient(coef: Floats, intercept: float) -> float:
+        pulls = shares * (expit(X @ coef + intercept) - y)
+        return float(np.abs(np.r_[pulls.sum(), pulls @ X + coef]).max() / shares.sum())
+
+    ours = Runner(
+        OURS,
+        lambda: logistic.fit(X, y, 1.0, w),
+        lambda model: gradient(model.coef, model.intercept),
+        lambda model: model.probabilities(X),
+    )
+    solvers = [(SKLEARN, "lbfgs"), (SKLEARN, "newton-cholesky"), (SKLEARN, "newton-cg")]
+    peers = [
+        runner
+        for library, solver in solvers + [(INTEL, "lbfgs")] * (not weighted)
+        for runner in estimators(
+            (library,),
+            "linear_model.LogisticRegression",
+            {"solver": solver, "tol": _GRADIENT, "max_iter": 1000},
+            lambda model: model.fit(X, y, w),
+            lambda model: gradient(model.coef_[0], model.intercept_[0]),
+            lambda model: model.predict_proba(X),
+        )
+    ]
+
+    def sizes(model: logistic.Model) -> dict[str, float]:
+        return {"n": n, "d": d, "t": model.iterations}
+
+    return Contest("mean gradient", ours, peers, sizes, floor=_GRADIENT)
+
+
+def mlp_fit(n: int, d: int = 50, width: int = 64, steps: int = 100) -> Contest:
+    """Plain full-batch descent, from the start that scikit-learn draws."""
+    X, y = data.wavy(n, d)
+    settings: dict[str, Any] = {
+        "hidden_layer_sizes": (width, width),
+        "solver": "sgd",
+        "alpha": 0,
+        "batch_size": n,
+        "momentum": 0,
+        "shuffle": False,
+        "random_state": 0,
+        "n_iter_no_change": steps,
+    }
+    regressor = peer(SKLEARN, "neural_network.MLPRegressor")
+    start = regressor(**settings, learning_rate_init=1e-300).partial_fit(X, y)
+    weights = [W.T.copy() for W in start.coefs_]
+
+    def cost(matrices: Sequence[Floats], biases: Sequence[Floats]) -> float:
+        z = X @ matrices[0] + biases[0]
+        for W, b in zip(matrices[1:], biases[1:], strict=True):
+            z = np.maximum(z, 0) @ W + b
+        return float(np.mean((z[:, 0] - y) ** 2) / 2)
+
+    ours = Runner(
+        OURS,
+        lambda: mlp.fit(X, y[:, None], weights, start.intercepts_, rate=0.01, steps=steps),
+        lambda model: cost([W.T for W in model.weights], model.biases),
+        lambda model: model.predictions(X),
+    )
+    peers = estimators(
+        (SKLEARN,),
+        "neural_network.MLPRegressor",
+        {**settings, "learning_rate_init": 0.01, "max_iter": steps},
+        lambda model: model.fit(X, y),
+        lambda model: cost(model.coefs_, model.intercepts_),
+        lambda model: model.predict(X),
+    )
+    sizes = {"n": n, "t": steps, "p": (d + width + 3) * width + 1, "h": 2 * width + 1}
+    return Contest("cost", ours, peers, lambda _: sizes, margin=1e-12)

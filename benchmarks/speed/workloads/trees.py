@@ -1,0 +1,136 @@
+"""Trees and their ensembles. No classes means regression."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from benchmarks.speed import data
+from benchmarks.speed.contest import INTEL, LIGHTGBM, OURS, SKLEARN, Contest, Runner, estimators
+from benchmarks.speed.data import Floats, Ints
+from mlcanon.reference import adaboost, forest, gboost, tree
+
+_ROUNDING = 1e-12
+
+
+def _loss(answers: Floats | Ints, y: Floats | Ints, classes: int, w: Floats | None = None) -> float:
+    return float(np.average(answers != y if classes else (answers - y) ** 2, weights=w))
+
+
+def _answers(model: Any, X: Floats, classes: int) -> Any:
+    return model.labels(X) if classes else model.predictions(X)
+
+
+def _depth(model: tree.Model) -> float:
+    """The mean depth of a leaf."""
+    nodes, depths = np.zeros(1, np.int64), []
+    while len(nodes):
+        inner = nodes[model.left[nodes] >= 0]
+        depths.append(len(nodes) - len(inner))
+        nodes = np.r_[model.left[inner], model.right[inner]]
+    return float(np.average(np.arange(len(depths)), weights=depths))
+
+
+def tree_fit(n: int, d: int = 20, classes: int = 2, weighted: bool = False) -> Contest:
+    (X, t), w = data.wavy(n, d), data.weights(n, weighted)
+    y = data.quantile_classes(t, classes) if classes else t
+    ours = Runner(
+        OURS,
+        lambda: tree.fit(X, y, "gini" if classes else "squared_error", None, w),
+        lambda model: _loss(_answers(model, X, classes), y, classes),
+        lambda model: _answers(model, X, classes),
+    )
+    peers = estimators(
+        (SKLEARN,),
+        "tree.DecisionTreeClassifier" if classes else "tree.DecisionTreeRegressor",
+        {"random_state": 0},
+        lambda model: model.fit(X, y, w),
+        lambda model: _loss(model.predict(X), y, classes),
+        lambda model: model.predict(X),
+    )
+    return Contest("training loss", ours, peers, lambda model: {"n": n, "d": d, "h": _depth(model)})
+
+
+def forest_fit(n: int, d: int = 20, classes: int = 2, trees: int = 50) -> Contest:
+    """Two forests are two random draws, so a loss within 5% of another is as good."""
+    X, t = data.wavy(2 * n, d)
+    targets = data.quantile_classes(t, classes) if classes else t
+    X, held, y, truth = X[:n], X[n:], targets[:n], targets[n:]
+    ours = Runner(
+        OURS,
+        lambda: forest.fit(X, y, "classification" if classes else "regression", trees),
+        lambda model: _loss(_answers(model, held, classes), truth, classes),
+        lambda model: _answers(model, held, classes),
+    )
+    features = math.isqrt(d) if classes else d // 3
+    peers = estimators(
+        (SKLEARN, INTEL),
+        "ensemble.RandomForestClassifier" if classes else "ensemble.RandomForestRegressor",
+        {"n_estimators": trees, "max_features": features, "n_jobs": -1, "random_state": 0},
+        lambda model: model.fit(X, y),
+        lambda model: _loss(model.predict(held), truth, classes),
+        lambda model: model.predict(held),
+    )
+
+    def sizes(_: object) -> dict[str, float]:
+        return {"n": n, "d": d, "trees": trees, "h": _depth(tree.fit(X, y))}
+
+    return Contest("held-out loss", ours, peers, sizes, margin=0.05)
+
+
+def adaboost_fit(n: int, d: int = 20, rounds: int = 50) -> Contest:
+    """Both choose their stumps by Gini, so both compute the same run."""
+    X, t = data.wavy(n, d)
+    y = np.where(t > 0, 1, -1)
+
+    def loss(errors: Floats) -> float:
+        return float(np.prod(2 * np.sqrt(errors * (1 - errors))))
+
+    ours = Runner(
+        OURS,
+        lambda: adaboost.fit(X, y, rounds, criterion="gini"),
+        lambda model: loss(model.errors),
+        lambda model: model.labels(X),
+    )
+    peers = estimators(
+        (SKLEARN,),
+        "ensemble.AdaBoostClassifier",
+        {"n_estimators": rounds, "random_state": 0},
+        lambda model: model.fit(X, y),
+        lambda model: loss(model.estimator_errors_),
+        lambda model: model.predict(X),
+    )
+    sizes = {"n": n, "d": d, "rounds": rounds}
+    return Contest("exponential loss", ours, peers, lambda _: sizes, margin=_ROUNDING)
+
+
+def gboost_fit(
+    n: int, d: int = 20, rounds: int = 30, depth: int = 3, weighted: bool = False
+) -> Contest:
+    (X, y), w = data.wavy(n, d), data.weights(n, weighted)
+    ours = Runner(
+        OURS,
+        lambda: gboost.fit(X, y, "squared_error", rounds, depth, 0.1, w),
+        lambda model: _loss(model.predictions(X), y, 0, w),
+        lambda model: model.predictions(X),
+    )
+    shared = {"n_estimators": rounds, "max_depth": depth, "learning_rate": 0.1, "random_state": 0}
+    # With a bin for each value and no least leaf, LightGBM searches the same splits.
+    exact = {"max_bin": n, "min_data_in_bin": 1, "min_child_samples": 1, "num_leaves": 2**depth}
+    peers = [
+        runner
+        for library, path, settings in (
+            (SKLEARN, "ensemble.GradientBoostingRegressor", shared),
+            (LIGHTGBM, "LGBMRegressor", {**shared, **exact, "verbose": -1}),
+        )
+        for runner in estimators(
+            (library,),
+            path,
+            settings,
+            lambda model: model.fit(X, y, w),
+            lambda model: _loss(model.predict(X), y, 0, w),
+            lambda model: model.predict(X),
+        )
+    ]
+    sizes = {"n": n, "d": d, "rounds": rounds, "max_depth": depth, "h": depth}
+    return Contest("training loss", ours, peers, lambda _: sizes, margin=_ROUNDING)
