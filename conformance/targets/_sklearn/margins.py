@@ -1,0 +1,110 @@
+"""Kernels, support vector machines and linear discriminants."""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import (
+    hinge_loss,
+    pairwise,
+)
+from sklearn.svm import SVC
+
+from mlcanon.conformance.adapter import Unsupported, implements
+
+from . import Array, Outputs
+
+# Kernels
+
+
+@implements("kernel.squared_distance")
+def squared_distance(X: Array, Z: Array) -> Any:
+    return pairwise.euclidean_distances(X, Z, squared=True)
+
+
+@implements("kernel.linear")
+def linear_kernel(X: Array, Z: Array) -> Any:
+    return pairwise.linear_kernel(X, Z)
+
+
+@implements("kernel.polynomial")
+def polynomial_kernel(X: Array, Z: Array, gamma: float, coef0: float, degree: int) -> Any:
+    return pairwise.polynomial_kernel(X, Z, degree=degree, gamma=gamma, coef0=coef0)
+
+
+@implements("kernel.rbf")
+def rbf_kernel(X: Array, Z: Array, gamma: float) -> Any:
+    return pairwise.rbf_kernel(X, Z, gamma=gamma)
+
+
+# Support vector machines
+
+
+@implements("svm.hinge_loss")
+def hinge(z: Array, y: Array) -> Any:
+    """The library gives a weighted mean, so each row is weighted alone in turn."""
+    if len(set(y)) < 2:
+        raise Unsupported("the library takes a lone label for the negative one")
+    return [hinge_loss(y, z, sample_weight=row) for row in np.eye(len(y))]
+
+
+def _svm(model: Any, X: Array, y: Array, query: Array, weights: Array | None) -> Outputs:
+    model.set_params(tol=1e-5, max_iter=1_000_000).fit(X, y, sample_weight=weights)
+    alpha = np.zeros(len(y))
+    alpha[model.support_] = np.abs(model.dual_coef_[0])
+    outputs = {
+        "alpha": alpha,
+        "b": model.intercept_[0],
+        "decision": model.decision_function(query),
+        "labels": model.predict(query),
+    }
+    return {**outputs, "w": model.coef_[0]} if model.kernel == "linear" else outputs
+
+
+# LIBSVM caches the kernel in float32, which bounds its accuracy whatever `tol` is.
+@implements("svm.fit", tolerance=1e-3)
+def svm_fit(
+    X: Array,
+    y: Array,
+    C: float,
+    kernel: str,
+    gamma: float,
+    coef0: float,
+    degree: int,
+    query: Array,
+    sample_weight: Array | None = None,
+) -> Outputs:
+    name = "poly" if kernel == "polynomial" else kernel
+    model = SVC(C=C, kernel=name, gamma=gamma, coef0=coef0, degree=degree)
+    return _svm(model, X, y, query, sample_weight)
+
+
+@implements("svm.fit_hard", tolerance=1e-3)
+def svm_fit_hard(X: Array, y: Array, query: Array) -> Outputs:
+    return _svm(SVC(C=math.inf, kernel="linear"), X, y, query, None)
+
+
+# Linear discriminant analysis
+
+
+def _lda(solver: str, X: Array, y: Array, query: Array, priors: Array | None) -> Outputs:
+    model = LinearDiscriminantAnalysis(solver, priors=priors, store_covariance=True).fit(X, y)
+    outputs = {
+        "means": model.means_,
+        "priors": model.priors_,
+        "covariance": model.covariance_,
+        "probabilities": model.predict_proba(query),
+        "labels": model.predict(query),
+    }
+    return {**outputs, "direction": model.coef_[0]} if len(model.classes_) == 2 else outputs
+
+
+@implements("lda.fit", conventions=["divisor n"])
+def lda_svd(X: Array, y: Array, query: Array, priors: Array | None = None) -> Outputs:
+    return _lda("svd", X, y, query, priors)
+
+
+@implements("lda.fit", label="lsqr", conventions=["divisor n"])
+def lda_lsqr(X: Array, y: Array, query: Array, priors: Array | None = None) -> Outputs:
+    return _lda("lsqr", X, y, query, priors)
