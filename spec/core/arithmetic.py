@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import lru_cache, reduce
-from itertools import cycle, tee
+from itertools import cycle, islice, tee
 from typing import Any
 
 from flint import arb, arb_mat, ctx
@@ -73,10 +73,10 @@ class Exact:
         return value
 
     def _row(self, numbers: list[Any]) -> list[arb]:
-        return list(map(arb, numbers))
+        return [number if type(number) is arb else arb(number) for number in numbers]
 
     def add(self, terms: list[arb]) -> arb:
-        return sum(terms, ZERO)
+        return reduce(operator.add, terms) if terms else ZERO
 
     def holds(self, left: arb, relation: str, right: arb) -> bool:
         test, opposite = _RELATIONS[relation]
@@ -129,10 +129,11 @@ class Exact:
 
 
 @lru_cache(maxsize=64)
-def _moves(reach: float, seed: int) -> Iterator[arb]:
-    """Drawn as far as any copy of the iterator reads, and only once."""
+def _moves(reach: float, seed: int) -> Iterator[tuple[arb, arb]]:
+    """Each move m with 1 + m, drawn as far as any copy of the iterator reads, and only once."""
     draw = random.Random(seed).random
-    return tee(arb(reach * (2 * draw() - 1)) for _ in range(_MOVES))[0]
+    moves = (arb(reach * (2 * draw() - 1)) for _ in range(_MOVES))
+    return tee(cycle((move, ONE + move) for move in moves))[0]
 
 
 class Jostled(Exact):
@@ -143,12 +144,21 @@ class Jostled(Exact):
     """
 
     def __init__(self, reach: float, seed: int, branches: list[bool]) -> None:
-        self._move = cycle(copy(_moves(reach, seed))).__next__
+        self.reach, self.seed = reach, seed
         self._frozen = iter(branches)
+        self._read(_moves(reach, seed))
+
+    def _read(self, moves: Iterator[tuple[arb, arb]]) -> None:
+        self._moves = copy(moves)
+        self._move = map(operator.itemgetter(0), self._moves).__next__
+        self._factors = map(operator.itemgetter(1), self._moves)
+
+    def go_on_from(self, other: "Jostled") -> None:
+        """Skip the moves that the same trial has read elsewhere, in work that took no branch."""
+        self._read(other._moves)
 
     def _row(self, numbers: list[Any]) -> list[arb]:
-        move = self._move
-        return [value + value * move() for value in map(arb, numbers)]
+        return list(map(operator.mul, islice(self._factors, len(numbers)), numbers))
 
     def plus(self, left: arb, right: arb) -> arb:
         return left + right + (abs(left) + abs(right)) * self._move()
@@ -157,9 +167,11 @@ class Jostled(Exact):
         return left - right + (abs(left) + abs(right)) * self._move()
 
     def rounded(self, value: arb) -> arb:
-        return value + value * self._move()
+        return value * next(self._factors)
 
     def add(self, terms: list[arb]) -> arb:
+        if len(terms) == 2:
+            return self.plus(*terms)
         return sum(terms, sum(map(abs, terms), ZERO) * self._move())
 
     def holds(self, left: arb, relation: str, right: arb) -> bool:

@@ -5,6 +5,7 @@ labels, counts of rows) run in Python integers, so they are exact and are never 
 """
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
@@ -69,12 +70,35 @@ def _negated(product: Expr) -> Expr:
     return sympy.Mul(*product.args[1:], evaluate=False)
 
 
+def _is_guarded(term: Expr) -> bool:
+    return any(isinstance(factor, nodes.Indicator) for factor in sympy.Mul.make_args(term))
+
+
 class _Writer:
     def __init__(self) -> None:
         self.tables: dict[tuple[Expr, tuple[Expr, ...]], str] = {}
-        self.lines: list[str] = []
+        self.bodies: dict[str, tuple[str, str]] = {}
+        """By table, its parameters and the code for an entry."""
+        self.in_turn: dict[str, str] = {}
+        """By table, a look-up that never meets one key twice."""
+        self.constants: dict[str, arb] = {}
+
+    def lines(self, expression: Expr) -> list[str]:
+        """The tables and the result. A table that would save no work is written out in place."""
+        text = f"return {self.code(expression, frozenset())}"
+        for table, (parameters, body) in reversed(self.bodies.items()):
+            lookup = self.in_turn.get(table)
+            if lookup and lookup in text and text.count(f"{table}[") == 1:
+                text = text.replace(lookup, f"({body})")
+            else:
+                text = f"{table} = Memo(lambda {parameters}: {body})\n{text}"
+        return text.splitlines()
 
     def ball(self, expression: Expr, scope: Scope) -> str:
+        if isinstance(expression, sympy.Integer):
+            name = f"c{expression}".replace("-", "_")
+            self.constants[name] = arb(int(expression))
+            return name
         code = self.code(expression, scope)
         return f"arb({code})" if is_whole(expression) else code
 
@@ -95,10 +119,13 @@ class _Writer:
         keys = tuple(sorted(free(expression) & scope, key=str))
         if (expression, keys) not in self.tables:
             body = self.inline(expression, frozenset(keys))
-            table = self.tables[expression, keys] = f"t{len(self.tables)}"
-            self.lines.append(f"{table} = Memo(lambda {', '.join(map(_name, keys))}: {body})")
+            table = self.tables[expression, keys] = f"table{len(self.tables)}"
+            self.bodies[table] = ", ".join(map(_name, keys)), body
+        table = self.tables[expression, keys]
         key = "".join(f"{at.get(symbol, _name(symbol))}, " for symbol in keys)
-        return f"{self.tables[expression, keys]}[({key})]"
+        if scope == {*keys} and all(code == _name(symbol) for symbol, code in at.items()):
+            self.in_turn[table] = f"{table}[({key})]"
+        return f"{table}[({key})]"
 
     def inline(self, expression: Expr, scope: Scope) -> str:
         args = expression.args
@@ -186,12 +213,24 @@ class _Writer:
             for limit in reversed(expression.limits):  # sympy lists the innermost range first
                 loops.append(self.loop(limit, scope))
                 scope |= {limit[0]}
-            items = f"{write(expression.function, scope)} {' '.join(loops)}"
+            term = expression.function
+            if isinstance(expression, sympy.Sum) and _is_guarded(term):
+                code, tests = self.factors(term, scope)  # what is ruled out need not be added
+                items = f"{code} {' '.join(loops)} if {tests}"
+            else:
+                items = f"{write(term, scope)} {' '.join(loops)}"
         else:
             items = ", ".join(write(arg, scope) for arg in expression.args)
         return f"{_FOLDS[expression.func][not whole]}([{items}])"
 
     def product(self, expression: Expr, scope: Scope) -> str:
+        code, tests = self.factors(expression, scope)
+        if not tests:
+            return f"({code})"
+        return f"({code} if {tests} else {'0' if is_whole(expression) else 'ZERO'})"
+
+    def factors(self, expression: Expr, scope: Scope) -> tuple[str, str]:
+        """The product without its indicators, and the test that they stand for."""
         guards, above, below = [], [], []
         for factor in sympy.Mul.make_args(expression):
             if isinstance(factor, nodes.Indicator):
@@ -205,10 +244,7 @@ class _Writer:
         if below and all(map(is_whole, above)):
             code = f"arb({code})"
         code += "".join(f" / {self.code(factor, scope)}" for factor in below)
-        if not guards:
-            return f"({code})"
-        tests = " and ".join(self.relation(guard, scope) for guard in guards)
-        return f"({code} if {tests} else {'0' if is_whole(expression) else 'ZERO'})"
+        return code, " and ".join(self.relation(guard, scope) for guard in guards)
 
     def relation(self, relation: Expr, scope: Scope) -> str:
         if relation in (sympy.true, sympy.false):
@@ -250,13 +286,12 @@ def compiled(expression: Expr) -> Compiled:
     if cases := parts(expression, nodes.Cases):
         return _by_word(expression, min((one.word for one in cases), key=str))
     writer = _Writer()
-    result = writer.code(expression, frozenset())
     lines = ["add, plus, minus = R.add, R.plus, R.minus"]
     for symbol in sorted(free(expression), key=str):
         value = f"values[{symbol.name!r}]"
         lines.append(f"{_name(symbol)} = {value if is_whole(symbol) else f'R.load({value})'}")
-    source = "\n    ".join(["def run(R, values):", *lines, *writer.lines, f"return {result}"])
-    namespace: dict[str, Any] = dict(_GLOBALS)
+    source = "\n    ".join(["def run(R, values):", *lines, *writer.lines(expression)])
+    namespace: dict[str, Any] = {**_GLOBALS, **writer.constants}
     exec(compile(source, "<mlcanon oracle>", "exec"), namespace)
     run: Compiled = namespace["run"]
     return run

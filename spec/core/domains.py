@@ -38,7 +38,8 @@ class Domain:
 
 
 def rational(matrix: Numbers) -> fmpq_mat:
-    return fmpq_mat([[fmpq(*float(entry).as_integer_ratio()) for entry in row] for row in matrix])
+    rows = np.asarray(matrix, dtype=np.float64).tolist()
+    return fmpq_mat([[fmpq(*entry.as_integer_ratio()) for entry in row] for row in rows])
 
 
 def _reals(draw: Draw, shape: Shape) -> Numbers:

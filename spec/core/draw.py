@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any, TypeVar
 
 import numpy as np
@@ -46,4 +47,4 @@ class Draw:
         return value
 
     def fill(self, shape: Shape, element: Callable[[], float]) -> Numbers:
-        return np.array([element() for _ in range(int(np.prod(shape)))]).reshape(shape)
+        return np.array([element() for _ in range(prod(shape))]).reshape(shape)

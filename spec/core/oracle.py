@@ -4,7 +4,7 @@ import marshal
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,10 @@ Array = np.ndarray[tuple[int, ...], np.dtype[np.float64]]
 Values = Mapping[str, Any]
 """Inputs and sizes by name: numpy arrays, Python numbers and words."""
 
-# The second step is the first that can show a cancelled value to be below the least subnormal.
-_PRECISIONS = (192, 1408, 4096, 16384)
+# flint holds 128 bits without allocating. The third step is the first that can show a cancelled
+# value to be below the least subnormal.
+_PRECISIONS = (128, 192, 1408, 4096, 16384)
+_QUICK, _TRIAL = _PRECISIONS[:2]
 
 
 def _nearest(point: arb) -> float:
@@ -35,10 +37,15 @@ def _nearest(point: arb) -> float:
 def _settled(value: Any, last_try: bool) -> Any:
     if isinstance(value, list):
         return [_settled(item, last_try) for item in value]
-    if isinstance(value, int | float):
+    if not isinstance(value, arb):
         return float(value)
     if value.is_finite():
-        low, high = _nearest(value.lower()), _nearest(value.upper())
+        if value.is_zero():
+            return 0.0
+        lower, upper = value.lower(), value.upper()
+        if (rough := float(lower)) == float(upper) and abs(rough) >= 1e-300:
+            return rough
+        low, high = _nearest(lower), _nearest(upper)
         if low == high:
             return low
         if last_try and value.rel_accuracy_bits() > _PRECISIONS[-2]:
@@ -69,6 +76,8 @@ class Procedure:
 
 
 def _listed(value: Any) -> Any:
+    if type(value) in (int, float, str):
+        return value
     if isinstance(value, list):  # arrays of different shapes, such as a network's layers
         return [_listed(part) for part in value]
     return np.asarray(value).tolist()
@@ -92,16 +101,26 @@ class Evaluation:
             else:
                 self.value: Array = np.array(result, dtype=np.float64)
                 self.value.flags.writeable = False
-                self._branches = arithmetic.branches
+                self._branches, self._quick = arithmetic.branches, bits == _QUICK
                 return
 
     def jostled(self, reach: float, seed: int) -> Array:
         """The value when all that is rounded moves by up to `reach`, relatively."""
         if (reach, seed) not in self._trials:
-            with working_at(_PRECISIONS[0]):
-                result = self._run(Jostled(reach, seed, self._branches), self._values)
-            self._trials[reach, seed] = np.array(_midpoints(result), dtype=np.float64)
+            self._trials[reach, seed] = np.array(self._trial(reach, seed), dtype=np.float64)
         return self._trials[reach, seed]
+
+    def _trial(self, reach: float, seed: int) -> Any:
+        """Few bits serve only where they settle every element, so they change no result."""
+        if self._quick:
+            try:
+                with working_at(_QUICK):
+                    result = self._run(Jostled(reach, seed, self._branches), self._values)
+                    return _settled(result, last_try=False)
+            except Undecided:
+                self._quick = False
+        with working_at(_TRIAL):
+            return _midpoints(self._run(Jostled(reach, seed, self._branches), self._values))
 
 
 @lru_cache(maxsize=4096)
@@ -110,6 +129,11 @@ def _remembered(run: Compiled, values: bytes) -> Evaluation | str:
         return Evaluation(run, marshal.loads(values))
     except Undecided as reason:  # it took every precision to learn this
         return str(reason)
+
+
+@cache
+def _names(expression: Expr) -> tuple[str, ...]:
+    return tuple(one.name for one in free(expression))
 
 
 def evaluation(expression: Expr, values: Values) -> Evaluation:
@@ -121,7 +145,7 @@ def evaluation(expression: Expr, values: Values) -> Evaluation:
     if isinstance(expression, Procedure):
         run, names = expression, expression.inputs
     else:
-        run, names = compiled(expression), tuple(one.name for one in free(expression))
+        run, names = compiled(expression), _names(expression)
     # From version 3 on, the bytes depend on reference counts too.
     found = _remembered(run, marshal.dumps({name: _listed(values[name]) for name in names}, 2))
     if isinstance(found, str):

@@ -70,16 +70,27 @@ def _exact_run(steps: Steps, start: bytes, bits: int) -> Values:
     return steps.run(Exact(), marshal.loads(start))
 
 
+@lru_cache(maxsize=32)
+def _trial(
+    steps: Steps, start: bytes, bits: int, reach: float, seed: int
+) -> tuple[Values, Jostled]:
+    arithmetic = Jostled(reach, seed, [])
+    return steps.run(arithmetic, marshal.loads(start)), arithmetic
+
+
 @dataclass(frozen=True)
 class _AfterSteps(Procedure):
-    """It starts from the result of the steps. All outputs of a case share one exact run of them."""
+    """It starts from the result of the steps. All outputs of a case share each run of them."""
 
     steps: Steps
 
     def __call__(self, arithmetic: Exact, values: Values) -> Any:
+        run = self.steps, marshal.dumps(dict(values), 2), ctx.prec
         if isinstance(arithmetic, Jostled):
-            return super().__call__(arithmetic, self.steps.run(arithmetic, values))
-        fitted = _exact_run(self.steps, marshal.dumps(dict(values), 2), ctx.prec)
+            fitted, spent = _trial(*run, arithmetic.reach, arithmetic.seed)
+            arithmetic.go_on_from(spent)
+        else:
+            fitted = _exact_run(*run)
         return super().__call__(arithmetic, fitted)
 
 
