@@ -1,6 +1,6 @@
 """Conditions: the named things that a right answer satisfies, and the common kinds of them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal, TypeVar
@@ -60,6 +60,22 @@ class Outcome:
     note: str = ""
     region: Callable[[], Region | None] | None = field(default=None, compare=False)
     """Where it is broken, works out what would have been accepted in the place of `got`."""
+    ratio: Callable[[], float] | None = field(default=None, compare=False)
+    """Works out the largest error over its whole allowance. No verdict depends on it."""
+
+    def measured(self, sides: Callable[[], tuple[Any, Any]]) -> "Outcome":
+        """With a ratio. `sides` gives the errors and their allowances, and is called late."""
+
+        def ratio() -> float:
+            error, allowance = sides()
+            return float(np.where(error == 0, 0, np.divide(error, allowance)).max(initial=0))
+
+        return Outcome(self.state, self.got, self.expected, self.note, self.region, ratio)
+
+    def measured_by(self, parts: Sequence["Outcome"]) -> "Outcome":
+        """With the largest ratio among the outcomes that this one sums up."""
+        ratios = [part.ratio for part in parts if part.ratio]
+        return replace(self, ratio=lambda: max(ratio() for ratio in ratios)) if ratios else self
 
 
 Test = Callable[[Evidence], Outcome]
@@ -89,6 +105,8 @@ class Condition:
     """It pins a real number down, so meeting it even once is no coincidence."""
     mostly: bool = False
     """It need hold only on most of the cases that it can judge, so a whole run is tallied."""
+    form: Expr | None = None
+    """For display: the output's right value, or the residual that should vanish."""
 
     def applies(self, answer: Mapping[str, object]) -> bool:
         return all(name in answer for name in self.needs) and answer.keys().isdisjoint(self.unless)
@@ -98,20 +116,23 @@ def compare(
     got: Array, expected: Expected, tolerance: float, floor: float | Array = 0.0
 ) -> Outcome:
     """The tolerance rule. `floor` is a further absolute allowance."""
+
+    def whole() -> Array:
+        return expected.allowance + floor + (tolerance and tolerance * expected.size)
+
+    def sides() -> tuple[Array, Array]:
+        return np.abs(got - expected.value), whole()
+
     with np.errstate(over="ignore"):
         error = np.abs(got - expected.value) - floor
     for allowance in expected.allowances():
         if (error <= allowance).all():
             exact = (error <= 0).all()
-            return OPEN if expected.swallowed(allowance) and not exact else HELD
+            return OPEN if expected.swallowed(allowance) and not exact else HELD.measured(sides)
         if tolerance and (error <= allowance + tolerance * expected.size).all():
-            return OPEN if expected.swallowed(allowance) else HELD
-
-    def region() -> Region:
-        slack = tolerance and tolerance * expected.size
-        return around(expected.value, expected.allowance + floor + slack)
-
-    return broken(got, expected.value, region=region)
+            return OPEN if expected.swallowed(allowance) else HELD.measured(sides)
+    outcome = broken(got, expected.value, region=lambda: around(expected.value, whole()))
+    return outcome.measured(sides)
 
 
 def equals(output: str, statement: str, expression: Expr, *, shares: bool = False) -> Condition:
@@ -130,7 +151,8 @@ def equals(output: str, statement: str, expression: Expr, *, shares: bool = Fals
         expected = evidence.expect(expression)
         return compare(evidence.answer[output], expected, precision.tolerance, floor)
 
-    return Condition(output, statement, (output,), test, sharp=True)
+    form = None if isinstance(expression, Procedure) else expression
+    return Condition(output, statement, (output,), test, sharp=True, form=form)
 
 
 def _lies_between(output: str, statement: str, expression: Expr) -> Condition:
@@ -144,14 +166,19 @@ def _lies_between(output: str, statement: str, expression: Expr) -> Condition:
         nearest = np.clip(got, low, high)
         error = np.abs(got - nearest)
         slack = tolerance and tolerance * max(first.size, second.size)
+
+        def sides() -> tuple[Array, Array]:
+            return error, np.maximum(first.allowance, second.allowance) + slack
+
         for allowance in map(np.maximum, first.allowances(), second.allowances()):
             if (error <= allowance + slack).all():
                 swallowed = first.swallowed(allowance) and second.swallowed(allowance)
-                return OPEN if swallowed and error.any() else HELD
+                return OPEN if swallowed and error.any() else HELD.measured(sides)
         note = "Where an interval is right, its nearest value is shown." * bool((low < high).any())
-        return broken(got, nearest, note, lambda: between(low, high, allowance + slack))
+        outcome = broken(got, nearest, note, lambda: between(low, high, allowance + slack))
+        return outcome.measured(sides)
 
-    return Condition(output, statement, (output,), test, sharp=True)
+    return Condition(output, statement, (output,), test, sharp=True, form=expression)
 
 
 def parallel(output: str, statement: str, expression: Expr) -> Condition:
@@ -163,24 +190,28 @@ def parallel(output: str, statement: str, expression: Expr) -> Condition:
         if not value.any():
             return OPEN
         slack = evidence.precision.tolerance * expected.magnitude
+
+        def sides(rounding: Array) -> tuple[Array, Array]:
+            region = _multiples(value, rounding + slack)
+            pivot = region.pivots[0]
+            with np.errstate(all="ignore"):  # a pivot of 0 gives NaN, which no allowance holds
+                return np.abs(got / got[pivot] * value[pivot] - value), region.allowance
+
         for rounding in expected.allowances():
-            allowance = rounding + slack
-            if expected.swallowed(allowance):
+            if expected.swallowed(rounding + slack):
                 return OPEN
-            # The best-known element fixes the multiple, and its error spreads to the others.
-            pivot = int((np.abs(value) / allowance).argmax())
-            if got[pivot] != 0:
-                with np.errstate(over="ignore"):
-                    error = np.abs(got / got[pivot] * value[pivot] - value)
-                if (error <= allowance + np.abs(value / value[pivot]) * allowance[pivot]).all():
-                    return HELD
+            if np.less_equal(*sides(rounding)).all():
+                return HELD.measured(lambda: sides(expected.allowance))
         note = "Any non-zero multiple of the expected value is right."
-        return broken(got, value, note, lambda: _multiples(value, allowance, pivot))
+        outcome = broken(got, value, note, lambda: _multiples(value, rounding + slack))
+        return outcome.measured(lambda: sides(rounding))
 
-    return Condition(output, statement, (output,), test, sharp=True)
+    return Condition(output, statement, (output,), test, sharp=True, form=expression)
 
 
-def _multiples(value: Array, allowance: Array, pivot: int) -> Region:
+def _multiples(value: Array, allowance: Array) -> Region:
+    # The best-known element fixes the multiple, and its error spreads to the others.
+    pivot = int((np.abs(value) / allowance).argmax())
     spread = allowance + np.abs(value / value[pivot]) * allowance[pivot]
     return Region(value, spread, up_to="scale", pivots=[pivot] * len(value))
 
@@ -221,7 +252,7 @@ def _chooses(output: str, statement: str, choice: Expr) -> Condition:
         best = label(shortfall.value.argmin(axis=-1))
         return broken(whole_numbers(got), best, region=lambda: among(right, labels))
 
-    return Condition(output, statement, (output,), test, discrete=True)
+    return Condition(output, statement, (output,), test, discrete=True, form=choice)
 
 
 def whole_numbers(value: Array) -> object:
@@ -238,11 +269,12 @@ def vanishes(
     def test(evidence: Evidence) -> Outcome:
         found = evidence.expect(residual)
         slack = evidence.precision.tolerance * evidence.expect(scale).magnitude
-        if any((np.abs(found.value) <= slack + rounding).all() for rounding in found.allowances()):
-            return HELD
-        return broken(found.value, np.zeros_like(found.value), "The values are its residual.")
+        error, outcome = np.abs(found.value), HELD
+        if not any((error <= slack + rounding).all() for rounding in found.allowances()):
+            outcome = broken(found.value, np.zeros_like(error), "The values are its residual.")
+        return outcome.measured(lambda: (error, slack + found.allowance))
 
-    return Condition(name, statement, needs, test, sharp=True)
+    return Condition(name, statement, needs, test, sharp=True, form=residual)
 
 
 def _most_probable(evidence: Evidence) -> Outcome:
