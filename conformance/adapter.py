@@ -58,7 +58,7 @@ def implements(
     id: str,
     *,
     label: str = "default",
-    conventions: Iterable[str] = (),
+    conventions: str | Iterable[str] = (),
     dtype: Literal["float64", "float32"] = "float64",
     tolerance: float | None = None,
 ) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:

@@ -1,43 +1,29 @@
-"""The two ways in from Python, on which the command line is built too."""
+"""The two ways in from Python."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from mlcanon.conformance.adapter import _check_options
-from mlcanon.conformance.baseline import Baseline
 from mlcanon.conformance.cases.classes import GIVEN
 from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.checking import carry_out
 from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.jobs import finishing
 from mlcanon.conformance.judging.examination import Examination
-from mlcanon.conformance.options import Setup, prepare
+from mlcanon.conformance.options import prepare
 from mlcanon.conformance.report import Report, Result
 from mlcanon.conformance.transport._values import from_json
-from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply, to_json
+from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 
 
-def _results(
-    setup: Setup, jobs: int, progress: Callable[[int, int], object] | None
-) -> tuple[Handshake, list[Result]]:
-    done = {}
-    with setup.plan.start() as session:
-        offers = setup.offers(session.handshake)
-        with closing(finishing(setup.plan, session, offers, jobs)) as results:
-            for result in results:
-                done[result.id, result.label] = result
-                if progress:
-                    progress(len(done), len(offers))
-    return session.handshake, [done[offer.id, offer.label] for offer in offers]
+def _names(given: str | Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def check(
     target: str | os.PathLike[str] | Sequence[str],
     *,
-    only: str | Sequence[str] = (),
+    only: str | Iterable[str] = (),
     seed: int = 0,
     cases: int | None = None,
     strict: bool = False,
@@ -47,19 +33,15 @@ def check(
     baseline: str | os.PathLike[str] | None = None,
     update_baseline: bool = False,
     replay: str | os.PathLike[str] | None = None,
-    progress: Callable[[int, int], object] | None = None,
 ) -> Report:
     """Run a bundled target by its name, an adapter by its path, or a command given as a list.
 
     The options are those of `mlcanon check`. With several `jobs`, a calling script needs the
-    usual `if __name__ == "__main__"` guard. `progress` is told how many implementations are done,
-    and of how many. Raises UsageError where the command would exit with 2.
+    usual `if __name__ == "__main__"` guard. Raises UsageError where the command would exit with 2.
     """
-    if jobs < 1:
-        raise UsageError(f"--jobs must be at least 1, not {jobs}")
     setup = prepare(
         target,
-        only=[only] if isinstance(only, str) else only,
+        only=_names(only),
         seed=seed,
         cases=cases,
         strict=strict,
@@ -69,24 +51,7 @@ def check(
         update_baseline=update_baseline,
         replay=replay,
     )
-    report = setup.report(*_results(setup, jobs, progress))
-    if not update_baseline or baseline is None:
-        return report
-    old = setup.plan.known
-    new = old.updated(report)
-    new.write(Path(baseline))
-    added, removed = new.known.keys() - old.known.keys(), old.known.keys() - new.known.keys()
-    note = f"Wrote {os.fspath(baseline)}. Findings: {len(new.known)} listed, {len(added)} added, "
-    note += f"{len(removed)} removed."
-    if not all(one.reason for one in new.known.values()):
-        note += " Give each its reason."
-    marked = tuple(_marked(new, result) for result in report.results)
-    return replace(report, results=marked, gone=(), notes=(note,))
-
-
-def _marked(known: Baseline, result: Result) -> Result:
-    findings = (known.mark(result.id, result.label, finding) for finding in result.findings)
-    return replace(result, findings=tuple(findings))
+    return carry_out(setup, jobs)
 
 
 def judge(
@@ -94,20 +59,24 @@ def judge(
     inputs: Mapping[str, object],
     answer: object,
     *,
-    conventions: Sequence[str] = (),
+    conventions: str | Iterable[str] = (),
     dtype: Literal["float64", "float32"] = "float64",
     tolerance: float | None = None,
 ) -> Result:
     """Judge one answer on your own small data: a formula's value, or a problem's outputs by name.
 
-    A problem's `query` defaults to X. Raises ValueError for an unknown name, or for inputs outside
-    the entry's domain.
+    A problem's `query` defaults to X. The options are those of `implements`. Raises UsageError
+    for an unknown name, a bad option, or inputs outside the entry's domain.
     """
-    _check_options(id, "default", conventions, dtype, tolerance)
-    exam = Examination(Offer(id, conventions=tuple(conventions), dtype=dtype, tolerance=tolerance))
-    if "X" in inputs and any(variable.name == "query" for variable in exam.entry.inputs):
-        inputs = {"query": inputs["X"], **inputs}
-    values = exam.entry.bind(inputs)
+    names = _names(conventions)
+    try:
+        _check_options(id, "default", names, dtype, tolerance)
+        exam = Examination(Offer(id, conventions=names, dtype=dtype, tolerance=tolerance))
+        if "X" in inputs and any(variable.name == "query" for variable in exam.entry.inputs):
+            inputs = {"query": inputs["X"], **inputs}
+        values = exam.entry.bind(inputs)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
     try:
         reply = Reply("answer", from_json(to_json(answer)))
     except ValueError as error:

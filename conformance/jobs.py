@@ -39,6 +39,8 @@ class Plan:
     known: Baseline
     stored: Mapping[tuple[str, str], Stored]
     """The findings to replay, by id and label."""
+    measuring: bool = False
+    """Whether results carry the readings that the HTML report draws."""
 
     def start(self) -> Session:
         return Session(self.command, self.timeout, _FIRST_CASE * self.timeout)
@@ -49,8 +51,9 @@ class Plan:
         if stored and not stored.is_offered(session.handshake):
             return run(offer, ask, [])
         if stored and not stored.obstacle(offer):
-            return stored.replay(offer, ask, mark)
-        return run(offer, ask, cases_for(offer, self.seed, self.cases), mark)
+            return stored.replay(offer, ask, mark, measuring=self.measuring)
+        cases = cases_for(offer, self.seed, self.cases)
+        return run(offer, ask, cases, mark, measuring=self.measuring)
 
 
 def usual_jobs() -> int:

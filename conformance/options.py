@@ -24,7 +24,8 @@ class Setup:
     plan: Plan
     only: Sequence[str]
     strict: bool
-    updating: bool
+    updating: Path | None
+    """The baseline to write."""
 
     def offers(self, handshake: Handshake) -> list[Offer]:
         offers, whose = list(handshake.offers), "the target's ids"
@@ -95,6 +96,7 @@ def prepare(
     baseline: str | os.PathLike[str] | None,
     update_baseline: bool,
     replay: str | os.PathLike[str] | None,
+    measuring: bool = False,
 ) -> Setup:
     """Check the options and read their files. No target is started yet."""
     if cases is not None and cases < 1:
@@ -117,5 +119,5 @@ def prepare(
     is_new = path is None or (update_baseline and not path.exists())
     known = baselines.Baseline() if path is None or is_new else baselines.read(path)
     seconds = chosen.timeout if timeout is None else timeout
-    plan = Plan(chosen.command, seconds, seed, cases, known, stored)
-    return Setup(chosen.name, plan, only or (), strict, update_baseline)
+    plan = Plan(chosen.command, seconds, seed, cases, known, stored, measuring)
+    return Setup(chosen.name, plan, only or (), strict, path if update_baseline else None)

@@ -14,7 +14,8 @@ from mlcanon.conformance.files import place, read_json, require_fields, require_
 from mlcanon.conformance.judging.diagnosis import explain
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.judging.offers import entry_for
-from mlcanon.conformance.judging.run import _Questioner
+from mlcanon.conformance.judging.readings import measured
+from mlcanon.conformance.judging.run import Questioner
 from mlcanon.conformance.judging.trials import Trial, Witness
 from mlcanon.conformance.report import SCHEMA, SEVERITY, Finding, Result
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
@@ -55,9 +56,14 @@ class Stored:
         return None
 
     def replay(
-        self, offer: Offer, ask: Callable[[Values], Reply], mark: Callable[[Finding], Finding]
+        self,
+        offer: Offer,
+        ask: Callable[[Values], Reply],
+        mark: Callable[[Finding], Finding],
+        *,
+        measuring: bool = False,
     ) -> Result:
-        exam, question = Examination(offer), _Questioner(ask)
+        exam, question = Examination(offer), Questioner(ask)
         for old in self.findings:
             if not question.exhausted:
                 case = _case(exam.entry, old, self.dtype)
@@ -79,7 +85,7 @@ class Stored:
         # It does end a finding.
         if result.verdict == "unchecked" and result.declined < result.cases:
             return replace(result, verdict="pass")
-        return result
+        return measured(exam, result) if measuring else result
 
 
 def _finding(exam: Examination, trial: Trial, check: str, old: Finding) -> Finding:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Literal, TypeAlias
 
 from mlcanon.conformance.cases.classes import CLASSES
@@ -63,17 +63,18 @@ class Result:
     unjudged_classes: tuple[str, ...]
     unjudged_outputs: tuple[str, ...]
     conventions: tuple[str, ...]
-    dtype: str
+    dtype: Literal["float64", "float32"]
     tolerance: float | None
 
     def fails(self, *, strict: bool = False) -> bool:
+        """Whether it fails a run: it is `unchecked`, or has a new finding that is grave enough."""
         new = (finding for finding in self.findings if not finding.known)
         return self.verdict == "unchecked" or any(strict or f.verdict != "imprecise" for f in new)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Known:
-    """A baseline's entry."""
+    """A finding as a baseline lists it."""
 
     id: str
     label: str
@@ -87,6 +88,8 @@ class Known:
 
 @dataclass(frozen=True, kw_only=True)
 class Report:
+    """What a run found, with a result for each implementation."""
+
     mlcanon: str
     """mlcanon's version."""
     target: str
@@ -106,9 +109,23 @@ class Report:
         failing = any(result.fails(strict=self.strict) for result in self.results)
         return not failing and not (self.strict and self.gone)
 
-    def to_json(self) -> Mapping[str, Json]:
-        """What `--json` writes."""
-        return {"schema": SCHEMA, "passed": self.passed, **asdict(self)}
+    def to_dict(self) -> dict[str, Json]:
+        """What `--json` writes, as dicts and lists."""
+        return {"schema": SCHEMA, "passed": self.passed, **_public_fields(self, Report)}
+
+
+def _public_fields(value: object, kind: type) -> dict[str, Json]:
+    return {one.name: _data(getattr(value, one.name)) for one in fields(kind)}
+
+
+def _data(value: object) -> Json:
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {key: _data(item) for key, item in value.items()}
+    if isinstance(value, Sequence):
+        return [_data(item) for item in value]
+    return _public_fields(value, Result if isinstance(value, Result) else type(value))
 
 
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:

@@ -7,13 +7,14 @@ from typing import Annotated
 
 import typer
 
-from mlcanon.conformance import api
+from mlcanon.conformance.checking import carry_out
 from mlcanon.conformance.cli import junit, verdicts
 from mlcanon.conformance.cli.arguments import option
 from mlcanon.conformance.cli.text import Page
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import require_writable, write_bytes, write_json
 from mlcanon.conformance.jobs import usual_jobs
+from mlcanon.conformance.options import prepare
 from mlcanon.conformance.targets import bundled
 
 
@@ -49,13 +50,14 @@ def check(
     ] = None,
     json_file: Annotated[Path | None, option("FILE", "Write the report as JSON.", "--json")] = None,
     junit_file: Annotated[Path | None, option("FILE", "Write JUnit XML.", "--junit")] = None,
+    html_file: Annotated[Path | None, option("FILE", "Write a page to read.", "--html")] = None,
 ) -> None:
     """Judge a bundled target (reference, sklearn), a Python adapter, or any program."""
     chosen = one_target(target, context.obj)
     taken = {"the baseline": baseline, "the report that is replayed": replay}
     if target and target.endswith(".py"):
         taken["the adapter"] = Path(target)
-    for flag, path in (("--json", json_file), ("--junit", junit_file)):
+    for flag, path in (("--json", json_file), ("--junit", junit_file), ("--html", html_file)):
         if path:
             require_writable(path, "report")
             for what, other in taken.items():
@@ -65,27 +67,35 @@ def check(
     start = time.monotonic()
     # Only of a bundled target is it known that copies can run side by side.
     usual = usual_jobs() if target in bundled() else 1
+    setup = prepare(
+        chosen,
+        only=only,
+        seed=seed,
+        cases=cases,
+        strict=strict,
+        timeout=timeout,
+        python=python,
+        baseline=baseline,
+        update_baseline=update_baseline,
+        replay=replay,
+        measuring=html_file is not None,
+    )
     with Page(stderr=True).console.status("Checking") as status:
-        report = api.check(
-            chosen,
-            only=only or (),
-            seed=seed,
-            cases=cases,
-            strict=strict,
-            timeout=timeout,
-            jobs=usual if jobs is None else jobs,
-            python=python,
-            baseline=baseline,
-            update_baseline=update_baseline,
-            replay=replay,
-            progress=lambda done, total: status.update(f"Checked {done} of {total}"),
+        report = carry_out(
+            setup,
+            usual if jobs is None else jobs,
+            lambda done, total: status.update(f"Checked {done} of {total}"),
         )
     again = verdicts.rerun(chosen, context.params)
     try:
         if json_file:
-            write_json(json_file, report.to_json(), "report")
+            write_json(json_file, report.to_dict(), "report")
         if junit_file:
             write_bytes(junit_file, junit.xml(report, again, time.monotonic() - start), "report")
+        if html_file:
+            from mlcanon.conformance.cli.html.page import page  # Jinja2 is slow to import
+
+            write_bytes(html_file, page(report, again).encode(), "report")
     finally:  # a full disk must not cost the verdicts too
         verdicts.show(Page(), report, again)
     raise typer.Exit(0 if report.passed else 1)

@@ -1,23 +1,25 @@
 """Holds one reply against the conditions of its entry."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.answers import Malformed, excerpt, read
+from mlcanon.conformance.judging.probe import Probe
 from mlcanon.conformance.report import SEVERITY, Verdict
-from mlcanon.conformance.transport.protocol import Reply
+from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.spec.core.arithmetic import Undecided
 from mlcanon.spec.core.conditions import OPEN, Condition, Evidence, Outcome
 from mlcanon.spec.core.entries import Judged
 from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.tolerance import OutOfRange, Precision
+from mlcanon.spec.core.tolerance import Precision
 
 # The checks that every entry has, beside its conditions.
-_NO_ANSWER = {"raised": "exception", "malformed": "answer", "crashed": "crash", "hung": "hang"}
-_ABSURD = 1e150
+NO_ANSWER = {"raised": "exception", "malformed": "answer", "crashed": "crash", "hung": "hang"}
 NOT_FINITE = "The answer is not finite, or is null."
+_RESTATED = " The answer is shown restated in the catalogue's convention."
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,19 @@ def _test(condition: Condition, evidence: Evidence) -> Outcome:
         return OPEN
 
 
-def _evidence(
+def precision_of(entry: Judged, offer: Offer, case: Case) -> Precision:
+    iterative = entry.is_iterative(case.values)
+    return Precision.of(offer.dtype, iterative=iterative, tolerance=offer.tolerance)
+
+
+def evidence_of(
     entry: Judged,
     case: Case,
     answer: dict[str, Array],
     precision: Precision,
     variants: tuple[str, ...],
 ) -> Evidence:
+    """The case as the variants read it, and the answer restated in the catalogue's terms."""
     values = dict(case.values)
     for variant in map(entry.variant, variants):
         values.update(variant.inputs(values))
@@ -69,91 +77,82 @@ def _evidence(
     return Evidence(values, answer, precision, case.offsets)
 
 
-def assess(
-    entry: Judged,
-    case: Case,
-    reply: Reply,
-    precision: Precision,
-    variants: tuple[str, ...] = (),
-    only: str | None = None,
-) -> Assessment:
-    """Judge under the named conventions or mistakes; with `only`, by that one check."""
-    result, hard = Assessment(), case.input_class.hard
-    severe: Verdict = "unstable" if hard else "wrong"
-    if reply.kind == "declined" or (reply.kind == "raised" and hard):
-        return result
-    try:
-        if reply.kind != "answer":
-            raise Malformed(reply.message)
-        answer = read(entry, case.values, reply.answer)
-    except Malformed as error:
-        check = _NO_ANSWER.get(reply.kind, "answer")
-        verdict: Verdict = severe if hard and check == "answer" else "error"
-        result.fail(check, Failure(verdict, excerpt(reply.answer), note=str(error)))
-        return result
+class Assessor:
+    """One reply under the named conventions or mistakes. No condition is tested twice."""
 
-    result.returned = set(answer)
-    for output in entry.outputs:
-        if not output.padded and not np.isfinite(answer.get(output.name, 0)).all():
-            got = answer.pop(output.name)
-            try:
-                expected = _right_value(entry, case, output.name, got, precision, variants)
-            except OutOfRange:
-                continue  # no finite answer is right
-            result.fail(output.name, Failure(severe, got, expected, NOT_FINITE))
-            result.judged.add(output.name)
+    def __init__(
+        self,
+        entry: Judged,
+        case: Case,
+        reply: Reply,
+        precision: Precision,
+        variants: tuple[str, ...] = (),
+    ) -> None:
+        self._found, hard = Assessment(), case.input_class.hard
+        self._severe: Verdict = "unstable" if hard else "wrong"
+        self._waiting: list[Condition] = []
+        self.outcomes: dict[str, list[Outcome]] = defaultdict(list)
+        """By check, of the conditions that have been tested."""
+        if reply.kind == "declined" or (reply.kind == "raised" and hard):
+            return
+        try:
+            if reply.kind != "answer":
+                raise Malformed(reply.message)
+            answer = read(entry, case.values, reply.answer)
+        except Malformed as error:
+            check = NO_ANSWER.get(reply.kind, "answer")
+            verdict: Verdict = self._severe if hard and check == "answer" else "error"
+            self._found.fail(check, Failure(verdict, excerpt(reply.answer), note=str(error)))
+            return
 
-    evidence = _evidence(entry, case, answer, precision, variants)
-    for condition in entry.conditions(variants):
-        if not condition.applies(answer) or only not in (None, condition.name):
-            continue
+        self._found.returned, conditions = set(answer), entry.conditions(variants)
+        for output in entry.outputs:
+            if not output.padded and not np.isfinite(answer.get(output.name, 0)).all():
+                got, bare = (
+                    answer.pop(output.name),
+                    evidence_of(entry, case, {}, precision, variants),
+                )
+                self._not_finite(got, Probe(conditions, bare, output.name, got.shape))
+        self._evidence = evidence_of(entry, case, answer, precision, variants)
+        self._restated = any(self._evidence.answer[name] is not answer[name] for name in answer)
+        self._waiting = [condition for condition in conditions if condition.applies(answer)]
+
+    def _not_finite(self, got: Array, probe: Probe) -> None:
+        if not probe.overflows():  # or else no finite answer is right
+            failure = Failure(self._severe, got, probe.right_value(), NOT_FINITE)
+            self._found.fail(probe.output, failure)
+            self._found.judged.add(probe.output)
+
+    def _apply(self, condition: Condition) -> None:
+        found, evidence = self._found, self._evidence
         outcome = _test(condition, evidence)
-        if condition.mostly:
-            miss = Failure(severe, outcome.got, outcome.expected, outcome.note, condition.statement)
-            if outcome.state != "open":
-                result.tallied[condition.name] = miss if outcome.state == "broken" else None
-            continue
-        if outcome.state != "open":
-            result.judged |= answer.keys() & {*condition.needs, *condition.also}
+        self.outcomes[condition.name].append(outcome)
+        if outcome.state == "open":
+            return
+        failure = None
         if outcome.state == "broken":
-            near = (
-                not condition.discrete and _test(condition, evidence.loosened()).state != "broken"
-            )
-            note = outcome.note
-            if any(evidence.answer[name] is not answer[name] for name in answer):
-                note += " The answer is shown restated in the catalogue's convention."
-            found = outcome.got, outcome.expected, note.strip(), condition.statement
-            result.fail(condition.name, Failure("imprecise" if near else severe, *found))
-    return result
+            note = outcome.note + _RESTATED * (self._restated and not condition.mostly)
+            values = outcome.got, outcome.expected
+            failure = Failure(self._severe, *values, note.strip(), condition.statement)
+        if condition.mostly:
+            found.tallied[condition.name] = failure
+            return
+        found.judged |= evidence.answer.keys() & {*condition.needs, *condition.also}
+        if failure:
+            if not condition.discrete and _test(condition, evidence.loosened()).state != "broken":
+                failure = replace(failure, verdict="imprecise")
+            found.fail(condition.name, failure)
+
+    def assess(self, only: str | None = None) -> Assessment:
+        """All that is known once every check, or `only` that one, has been made."""
+        waiting, self._waiting = self._waiting, []
+        for condition in waiting:
+            if only in (None, condition.name):
+                self._apply(condition)
+            else:
+                self._waiting.append(condition)
+        return self._found
 
 
-def _right_value(
-    entry: Judged,
-    case: Case,
-    output: str,
-    got: Array,
-    precision: Precision,
-    variants: tuple[str, ...],
-) -> object:
-    """What the output's own condition expects, found by giving it a surely wrong answer.
-
-    Raises OutOfRange where the right value overflows.
-    """
-    own = [c for c in entry.conditions(variants) if c.name == output and c.applies({output: got})]
-    if not own:
-        return None
-
-    def answering(value: float) -> Evidence:
-        return _evidence(entry, case, {output: np.full_like(got, value)}, precision, variants)
-
-    try:
-        with np.errstate(all="ignore"):
-            own[0].test(answering(0))  # an absurd answer could itself make something overflow
-    except OutOfRange:
-        raise
-    except Undecided:
-        return None
-    expected = _test(own[0], answering(_ABSURD)).expected
-    # Where the condition builds on the answer, its expectation is as absurd.
-    is_absurd = isinstance(expected, np.ndarray) and np.any(np.abs(expected) > _ABSURD**0.5)
-    return None if is_absurd else expected
+def assess(entry: Judged, case: Case, reply: Reply, precision: Precision) -> Assessment:
+    return Assessor(entry, case, reply, precision).assess()

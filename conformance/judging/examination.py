@@ -7,14 +7,13 @@ from dataclasses import replace
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.cases.shrink import complexity
-from mlcanon.conformance.judging.assess import Assessment, Failure, assess
+from mlcanon.conformance.judging.assess import Assessor, Failure, precision_of
 from mlcanon.conformance.judging.diagnosis import Explanation, explain
 from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.judging.slips import slip
 from mlcanon.conformance.judging.trials import Tally, Trial, Witness
 from mlcanon.conformance.report import SEVERITY, Finding, Json, Result, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
-from mlcanon.spec.core.tolerance import Precision
 
 _ENOUGH_CASES = 8
 
@@ -35,15 +34,16 @@ class Examination:
         self._explanations: dict[str, Explanation | None] = {}
         self._slips: dict[str, str] = {}
 
-    def _assess(
-        self, case: Case, reply: Reply, variants: tuple[str, ...], only: str | None = None
-    ) -> Assessment:
-        offer, iterative = self.offer, self.entry.is_iterative(case.values)
-        precision = Precision.of(offer.dtype, iterative=iterative, tolerance=offer.tolerance)
-        return assess(self.entry, case, reply, precision, variants, only)
+    def assessor(
+        self, case: Case, reply: Reply, variants: tuple[str, ...] | None = None
+    ) -> Assessor:
+        """By default, under the declared conventions."""
+        variants = self.offer.conventions if variants is None else variants
+        precision = precision_of(self.entry, self.offer, case)
+        return Assessor(self.entry, case, reply, precision, variants)
 
     def add(self, case: Case, reply: Reply) -> None:
-        assessment = self._assess(case, reply, self.offer.conventions)
+        assessment = self.assessor(case, reply).assess()
         if reply.kind == "answer" and (malformed := assessment.failures.get("answer")):
             reply = Reply("malformed", malformed.got, malformed.note)  # the whole may be huge
         self.trials.append(Trial(case, reply, assessment))
@@ -51,8 +51,7 @@ class Examination:
     def failure(
         self, check: str, case: Case, reply: Reply, variants: tuple[str, ...] | None = None
     ) -> Failure | None:
-        variants = self.offer.conventions if variants is None else variants
-        return self._assess(case, reply, variants, check).failures.get(check)
+        return self.assessor(case, reply, variants).assess(check).failures.get(check)
 
     def _explanation(self, check: str) -> Explanation | None:
         if check not in self._explanations:
@@ -64,12 +63,13 @@ class Examination:
 
         def passes(trial: Trial, variants: tuple[str, ...]) -> bool:
             """The check holds under the variants, and they break no other check."""
-            if _is_grave(self.failure(check, trial.case, trial.reply, variants)):
+            assessor = self.assessor(trial.case, trial.reply, variants)
+            if _is_grave(assessor.assess(check).failures.get(check)):
                 return False
             before = trial.assessment.failures
             if check not in before:
                 return True
-            after = self._assess(trial.case, trial.reply, variants)
+            after = assessor.assess()
             # A case or two can be left open by any variant, and that is no match.
             if len(ordinary) < _ENOUGH_CASES and _is_grave(before[check]) and not after.judged:
                 return False

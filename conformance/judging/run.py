@@ -7,9 +7,10 @@ from math import copysign
 
 from mlcanon.conformance.cases.generate import Case, finish, generate
 from mlcanon.conformance.cases.shrink import shrink
-from mlcanon.conformance.judging.assess import NOT_FINITE, Failure
+from mlcanon.conformance.judging.assess import NOT_FINITE, Assessment
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.judging.offers import entry_for
+from mlcanon.conformance.judging.readings import measured
 from mlcanon.conformance.judging.trials import Witness
 from mlcanon.conformance.report import Finding, Result, grouped
 from mlcanon.conformance.transport.protocol import Offer, Reply
@@ -23,7 +24,7 @@ _FOR_EACH, _FOR_THE_REST, _FOR_A_KNOWN_ONE, _FOR_A_CRASH = 250, 400, 12, 6
 _SMALLER_OFFSETS = (2.0**8, 2.0**14, 2.0**20, 2.0**27, 2.0**33)
 
 
-class _Questioner:
+class Questioner:
     def __init__(self, ask: Callable[[Values], Reply]) -> None:
         self._ask = ask
         self._lost: Counter[str] = Counter()
@@ -39,7 +40,7 @@ class _Questioner:
 
 
 def _shrunk(
-    exam: Examination, ask: _Questioner, witness: Witness, budget: int
+    exam: Examination, ask: Questioner, witness: Witness, budget: int
 ) -> tuple[Witness, int]:
     smallest, check = witness, witness.check
 
@@ -65,30 +66,31 @@ def _shrunk(
 
 
 def _at_offset(
-    exam: Examination, ask: _Questioner, witness: Witness, size: float
-) -> Failure | bool:
-    """How the same data fails with another offset; if it does not, whether it was answered."""
+    exam: Examination, ask: Questioner, witness: Witness, size: float
+) -> Assessment | None:
+    """The witness's check on the same data with another offset. None if that gets no answer."""
     case = witness.case
     offsets = {name: copysign(size, shift) for name, shift in case.offsets.items()}
     moved = {name: case.inputs[name] - case.offsets[name] + offsets[name] for name in offsets}
     inputs, dtype = {**case.inputs, **moved}, exam.offer.dtype
     other = finish(exam.entry, case.input_class, inputs, offsets if size else {}, dtype)
     if other is None or ask.exhausted or (reply := ask(other)).kind != "answer":
-        return False
-    return exam.failure(witness.check, other, reply) or True
+        return None
+    return exam.assessor(other, reply).assess(witness.check)
 
 
-def _remark(exam: Examination, ask: _Questioner, witness: Witness, leads: bool) -> str:
+def _remark(exam: Examination, ask: Questioner, witness: Witness, leads: bool) -> str:
     """What a hard input's class suggests. For an offset, it is put to the test."""
     case = witness.case
-    if not case.offsets or not (centred := _at_offset(exam, ask, witness, 0)):
+    if not case.offsets or (centred := _at_offset(exam, ask, witness, 0)) is None:
         return case.input_class.hint
-    if isinstance(centred, Failure):
+    if witness.check in centred.failures:
         return "The same data fails without the offset too."
     onset, shown = "", max(map(abs, case.offsets.values()))
     for size in (size for size in _SMALLER_OFFSETS if leads and size < shown):
-        failure = _at_offset(exam, ask, witness, size)
-        if isinstance(failure, Failure) and failure.verdict == witness.failure.verdict:
+        moved = _at_offset(exam, ask, witness, size)
+        failure = moved.failures.get(witness.check) if moved else None
+        if failure and failure.verdict == witness.failure.verdict:
             onset = f", and already fails at {size:.0f}"
             break
     return f"The same data passes without the offset{onset}. {case.input_class.hint}"
@@ -116,9 +118,10 @@ def run(
     mark: Callable[[Finding], Finding] = lambda finding: finding,
     *,
     shrinking: bool = True,
+    measuring: bool = False,
 ) -> Result:
     """`mark` says which findings are known, so that the new ones are shrunk first."""
-    exam, question = Examination(offer), _Questioner(ask)
+    exam, question = Examination(offer), Questioner(ask)
     for case in cases:
         if not question.exhausted:
             exam.add(case, question(case))
@@ -138,4 +141,5 @@ def run(
         hard_only = witness.check not in ordinary and witness.failure.verdict != "error"
         remark = _remark(exam, question, witness, leads and shrinking) if hard_only else ""
         findings[position] = mark(exam.finding(witness, remark))
-    return exam.result(findings, not_run=len(cases) - len(exam.trials))
+    result = exam.result(findings, not_run=len(cases) - len(exam.trials))
+    return measured(exam, result) if measuring else result

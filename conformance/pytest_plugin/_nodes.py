@@ -21,6 +21,7 @@ _NOT_HERE = {
     "jobs": "--jobs does not apply under pytest: use pytest-xdist's -n",
     "junit_file": "--junit does not apply under pytest: use its --junitxml",
     "json_file": "--json does not apply under pytest: run `mlcanon check` for a report",
+    "html_file": "--html does not apply under pytest: run `mlcanon check` for a report",
     "update_baseline": "--update-baseline does not apply under pytest: run `mlcanon check` with it",
     "replay": "--replay does not apply under pytest: use its --last-failed",
 }
@@ -40,7 +41,7 @@ def _parse(words: list[str]) -> tuple[str | list[str], dict[str, Any]]:
     for name, advice in _NOT_HERE.items():
         if options[name]:
             raise UsageError(advice)
-    del options["jobs"], options["junit_file"], options["json_file"]
+    del options["jobs"], options["junit_file"], options["json_file"], options["html_file"]
     return one_target(options.pop("target"), words[split + 1 :]), options
 
 

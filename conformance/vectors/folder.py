@@ -5,10 +5,11 @@ from pathlib import Path
 
 from mlcanon.conformance.adapter import _check_options
 from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.files import read_json
+from mlcanon.conformance.files import read_json, require_schema
 from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.lookup import matching
 from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.conformance.vectors.documents import SCHEMA
 from mlcanon.spec import Formula, Problem, entries
 from mlcanon.spec.core.variables import suggestion
 
@@ -53,7 +54,14 @@ def _holds_vectors(path: Path, id: str) -> bool:
         content = read_json(path, "vectors") if path.is_file() else False
     except UsageError:
         return False
-    return isinstance(content, dict) and content.get("id") == id and "cases" in content
+    if not isinstance(content, dict) or content.get("id") != id:
+        return False
+    if "schema" in content:
+        try:
+            require_schema(content, SCHEMA, '"cases": []')
+        except ValueError as error:
+            raise UsageError(f"the vectors {path} cannot be replaced: {error}") from None
+    return "cases" in content
 
 
 def places(folder: Path, ids: Sequence[str]) -> dict[str, Path]:

@@ -10,17 +10,15 @@ from typing import Any
 import numpy as np
 
 from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.judging.assess import evidence_of, precision_of
+from mlcanon.conformance.judging.probe import Probe
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec.core.arithmetic import Undecided
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Option, Region, Regions
 from mlcanon.spec.core.entries import Judged
 from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.tolerance import Precision
 from mlcanon.spec.core.variables import Variable, applicable
-
-# Answers that are sure to break a condition. Only 0 is no multiple of a direction.
-_ABSURD = (1e150, 0.0)
 
 
 @cache
@@ -44,14 +42,8 @@ def _of_output(
     if listed := _listed(entry.id.partition(".")[0]).get((entry.id, name)):
         settings = {k: v for one in variants for k, v in entry.variant(one).settings.items()}
         return listed(evidence, **settings)
-    for condition in entry.conditions(variants):
-        if condition.name == name and condition.applies({name: None}):
-            for absurd in _ABSURD:
-                answer = {name: np.full(shape, absurd)}
-                probe = Evidence(evidence.inputs, answer, evidence.precision, evidence.offsets)
-                if (outcome := condition.test(probe)).state == "broken":
-                    return outcome.region() if outcome.region else None
-    return None
+    outcome = Probe(entry.conditions(variants), evidence, name, shape).rejection()
+    return outcome.region() if outcome and outcome.region else None
 
 
 def _restated(region: Region, factor: Array) -> Region:
@@ -70,12 +62,8 @@ def _restated(region: Region, factor: Array) -> Region:
 
 def regions(entry: Judged, offer: Offer, case: Case) -> dict[str, Region | None]:
     """For each output that applies to the case. None where no element of it is determined."""
-    values, variants = dict(case.values), [entry.variant(name) for name in offer.conventions]
-    for variant in variants:
-        values.update(variant.inputs(values))
-    iterative = entry.is_iterative(case.values)
-    precision = Precision.of(offer.dtype, iterative=iterative, tolerance=offer.tolerance)
-    evidence = Evidence(values, {}, precision, case.offsets)
+    evidence = evidence_of(entry, case, {}, precision_of(entry, offer, case), offer.conventions)
+    values, variants = evidence.inputs, [entry.variant(name) for name in offer.conventions]
 
     def region(output: Variable) -> Region | None:
         if (shape := _shape(output, values)) is None:

@@ -34,7 +34,7 @@ def test_the_json_report_and_the_python_one_are_the_same(mlcanon):
     mlcanon.results(adapter, "--seed", 3, "--cases", 9)
     written = json.loads(Path("report.json").read_text())
     report = check(adapter, seed=3, cases=9)
-    assert json.loads(json.dumps(report.to_json())) == written
+    assert report.to_dict() == written
     assert (written["schema"], written["seed"], written["results"][0]["cases"]) == (1, 3, 9)
     assert (report.results[0].verdict, report.passed) == ("wrong", False)
 

@@ -42,7 +42,7 @@ def test_an_unchanged_target_repeats_its_findings_and_a_mended_one_passes(mlcano
     adapter = mlcanon.adapter(gini=WRONG, entropy=nats, misclassification="1 - max(p)")
     first = check(adapter, seed=2, cases=24, baseline="known.json", update_baseline=True)
     assert [result.verdict for result in first.results] == ["wrong", "convention", "pass"]
-    text = json.dumps(first.to_json(), indent=1, sort_keys=True)
+    text = json.dumps(first.to_dict(), indent=1, sort_keys=True)
     FILE.write_text(text, encoding="utf-16", newline="\r\n")
 
     again = check(adapter, replay=FILE, baseline="known.json")

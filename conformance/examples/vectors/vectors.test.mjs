@@ -17,7 +17,7 @@ function matches(answer, { expected, allowance, alternatives = [], up_to, pivots
 
 for (const [id, implementation] of Object.entries(library)) test(id, () => {
   const file = JSON.parse(readFileSync(new URL(`vectors/${id}.json`, import.meta.url)));
-  assert.equal(file.schema, 1);
+  assert.equal(file.schema, 1, `${id}.json has format ${file.schema}, and this test reads 1`);
   let checked = 0;
   for (const { input_class, hard, inputs, outputs } of file.cases) {
     if (hard || file.optional.some((name) => name in inputs)) continue; // take these too, if you can

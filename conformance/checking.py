@@ -1,0 +1,46 @@
+"""Carries a check out, from its set-up to its report, and updates its baseline."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from mlcanon.conformance.baseline import Baseline
+from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.jobs import finishing
+from mlcanon.conformance.options import Setup
+from mlcanon.conformance.report import Report, Result
+
+
+def _marked(known: Baseline, result: Result) -> Result:
+    findings = (known.mark(result.id, result.label, finding) for finding in result.findings)
+    return replace(result, findings=tuple(findings))
+
+
+def _updated(report: Report, old: Baseline, path: Path) -> Report:
+    new = old.updated(report)
+    new.write(path)
+    added, removed = new.known.keys() - old.known.keys(), old.known.keys() - new.known.keys()
+    note = f"Wrote {path}. Findings: {len(new.known)} listed, {len(added)} added, "
+    note += f"{len(removed)} removed."
+    if not all(one.reason for one in new.known.values()):
+        note += " Give each its reason."
+    marked = tuple(_marked(new, result) for result in report.results)
+    return replace(report, results=marked, gone=(), notes=(note,))
+
+
+def carry_out(
+    setup: Setup, jobs: int, progress: Callable[[int, int], object] = lambda done, total: None
+) -> Report:
+    """`progress` is told how many implementations are done, and of how many."""
+    if jobs < 1:
+        raise UsageError(f"--jobs must be at least 1, not {jobs}")
+    done = {}
+    with setup.plan.start() as session:
+        offers = setup.offers(session.handshake)
+        with closing(finishing(setup.plan, session, offers, jobs)) as results:
+            for result in results:
+                done[result.id, result.label] = result
+                progress(len(done), len(offers))
+    report = setup.report(session.handshake, [done[offer.id, offer.label] for offer in offers])
+    return _updated(report, setup.plan.known, setup.updating) if setup.updating else report
