@@ -109,7 +109,8 @@ def _are_means(evidence: Evidence, labels: Numbers) -> Outcome:
         return outcome
     expected = got.copy()
     expected[filled] = means.value
-    return broken(got, expected, "The expected values are the means of the answer's own clusters.")
+    note = "The expected values are the means of the answer's own clusters."
+    return broken(got, expected, note).measured_by([outcome])
 
 
 def _closest(evidence: Evidence, assignments: Numbers) -> Numbers:

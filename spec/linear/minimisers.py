@@ -89,10 +89,11 @@ def extends(
     floor = precision.units * float(np.finfo(precision.dtype).tiny)
     allowance = allowed(pinned.forms) + precision.reach * (np.abs(pinned.mix) @ own) + floor
     values = rounded(pinned.forms * minimisers.point)[:, 0]
-    if (np.abs(pinned.errors) > allowance).any():
+    sides = np.abs(pinned.errors), allowance
+    if np.greater(*sides).any():
         if minimisers.unique:
-            return broken(got, values.reshape(got.shape))
+            return broken(got, values.reshape(got.shape)).measured(lambda: sides)
         note = "The rank is deficient, so the expected values keep those that are free."
-        return broken(got, pinned.expected, note)
+        return broken(got, pinned.expected, note).measured(lambda: sides)
     swallowed = values.any() and not (np.abs(values) > allowance).any()
-    return OPEN if swallowed or not np.isfinite(allowance).all() else HELD
+    return OPEN if swallowed or not np.isfinite(allowance).all() else HELD.measured(lambda: sides)

@@ -62,10 +62,14 @@ def _gradient(evidence: Evidence, penalised: int, gradient: Expr) -> Expected:
 def stationary(penalised: int, gradient: Expr, evidence: Evidence) -> Outcome:
     fit, found = evidence.once(_fit, penalised), evidence.once(_gradient, penalised, gradient)
     minimisers, got = fit.optimum.minimisers, returned_parameters(evidence.answer)
+
+    def sides() -> tuple[Array, Array]:
+        return np.abs(found.value), evidence.precision.tolerance * fit.scale + found.allowance
+
     for rounding in found.allowances():
         if (np.abs(found.value) <= evidence.precision.tolerance * fit.scale + rounding).all():
             if (rounding <= fit.scale / 8)[fit.scale > 0].all():
-                return HELD
+                return HELD.measured(sides)
             # An absurdly large answer has no gradient to speak of, but it has a distance.
             return _near(evidence, fit, np.eye(len(got)), got)
     shares = np.abs(found.value)[fit.scale > 0] / fit.scale[fit.scale > 0]
@@ -76,7 +80,7 @@ def stationary(penalised: int, gradient: Expr, evidence: Evidence) -> Outcome:
         "The values are the intercept and then the coefficients. "
         f"The gradient is {shares.max():.2g} of the size of its terms."
     )
-    return broken(got, right, note)
+    return broken(got, right, note).measured(sides)
 
 
 def _allowed(evidence: Evidence, fit: Fit, forms: fmpq_mat, sizes: Array) -> Array:
@@ -125,11 +129,17 @@ def probabilities(penalised: int, evidence: Evidence) -> Outcome:
     ends = _shares(scores - allowance), _shares(scores + allowance)
     low, high = np.minimum(*ends), np.maximum(*ends)
     slack = evidence.precision.reach + evidence.precision.tolerance
+
+    def sides() -> tuple[Array, Array]:
+        right = _shares(scores)
+        return np.abs(got - right), np.where(got > right, high - right, right - low) + slack
+
     if ((got < low - slack) | (got > high + slack)).any():
-        return broken(got, np.where(np.isinf(allowance)[:, None], got, _shares(scores)))
+        shown = np.where(np.isinf(allowance)[:, None], got, _shares(scores))
+        return broken(got, shown).measured(sides)
     if (np.abs(got.sum(axis=1) - 1) > 2 * slack).any():
         return broken(got, _shares(scores), "Each row should sum to 1.")
-    return HELD if (high - low < 0.5).any() else OPEN
+    return HELD.measured(sides) if (high - low < 0.5).any() else OPEN
 
 
 def labels(penalised: int, evidence: Evidence) -> Outcome:

@@ -33,14 +33,18 @@ def follows(
     right = expected.value[part]
     error, magnitude = np.abs(got - right), np.abs(right).max()
     slack = precision.tolerance * magnitude
+
+    def sides() -> tuple[Array, Array]:
+        return error, expected.allowance[part] + slack
+
     # No trial may be skipped: the last can be the first to move a saturated unit.
     for whole in expected.allowances():
         allowance = whole[part]
         if (error <= allowance + slack).all():
             swallowed = magnitude > 0 and (np.abs(right) <= allowance).all()
-            return OPEN if swallowed and error.any() else HELD
+            return OPEN if swallowed and error.any() else HELD.measured(sides)
     if values["activation"] == "relu":
         clearance = rehearse(values, values["steps"]).clearance
         if clearance <= _CLEAR * precision.reach:
             return OPEN  # rounding may have switched a unit on or off
-    return broken(_shaped(output, got, values), _shaped(output, right, values))
+    return broken(_shaped(output, got, values), _shaped(output, right, values)).measured(sides)

@@ -7,7 +7,7 @@ is asked of a component but to be an eigenvector, which leaves signs and rotatio
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,12 +50,15 @@ def _bounds(evidence: Evidence) -> Iterator[float]:
     return (float(own + _lengths(allowance.ravel())) for allowance in allowances)
 
 
-def _within(evidence: Evidence, errors: Array) -> Outcome | None:
+def _within(evidence: Evidence, errors: Array, otherwise: Callable[[], Outcome]) -> Outcome:
     largest = evidence.once(_eigenvalues)[0]
     for bound in _bounds(evidence):
         if (errors <= bound).all():
-            return OPEN if bound >= largest > 0 else HELD
-    return None
+            outcome = OPEN if bound >= largest > 0 else HELD
+            break
+    else:
+        outcome = otherwise()
+    return outcome.measured(lambda: (errors, max(_bounds(evidence))))
 
 
 @dataclass(frozen=True)
@@ -73,14 +76,14 @@ class Spectrum:
 
     def variances(self, evidence: Evidence) -> Outcome:
         got, wanted = evidence.answer["variances"], self._wanted(evidence)
-        return _within(evidence, np.abs(got - wanted)) or broken(got, wanted)
+        return _within(evidence, np.abs(got - wanted), lambda: broken(got, wanted))
 
     def singular_values(self, evidence: Evidence) -> Outcome:
         """They are judged by their squares, which is all that an eigensolver knows of them."""
         got, wanted = evidence.answer["singular_values"], self._wanted(evidence)
         divisor = evidence.inputs["n"] - 1
         errors = np.abs(got * (np.abs(got) / divisor) - wanted)
-        return _within(evidence, errors) or broken(got, np.sqrt(wanted) * math.sqrt(divisor))
+        return _within(evidence, errors, lambda: broken(got, np.sqrt(wanted) * math.sqrt(divisor)))
 
     def _an_answer(self, evidence: Evidence) -> Array:
         vectors = np.linalg.eigh(evidence.expect(covariance.value).value)[1].T[::-1]
@@ -90,7 +93,7 @@ class Spectrum:
         got, matrix = evidence.answer["components"], evidence.expect(covariance.value).value
         residuals = _lengths(got @ matrix - self._wanted(evidence)[:, None] * got)
         note = "One right answer is shown: signs, and rotations among equal eigenvalues, are free."
-        return _within(evidence, residuals) or broken(got, self._an_answer(evidence), note)
+        return _within(evidence, residuals, lambda: broken(got, self._an_answer(evidence), note))
 
     def turns(self, evidence: Evidence) -> Array:
         """How far each component may turn: without limit unless its eigenvalue stands apart."""
@@ -123,9 +126,10 @@ def orthonormal(evidence: Evidence) -> Outcome:
     products, identity = got @ got.T, np.eye(len(got))
     # An eigensolver's loss of orthogonality grows with the order of the matrix.
     allowance = precision.reach * (1 + got.shape[1]) + precision.tolerance
-    if (np.abs(products - identity) <= allowance).all():
-        return HELD
-    return broken(products, identity, "The values are the components' dot products.")
+    errors, outcome = np.abs(products - identity), HELD
+    if not (errors <= allowance).all():
+        outcome = broken(products, identity, "The values are the components' dot products.")
+    return outcome.measured(lambda: (errors, allowance))
 
 
 def _projection_floor(evidence: Evidence) -> float:

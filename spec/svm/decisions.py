@@ -72,22 +72,33 @@ def _from_alpha(evidence: Evidence) -> Iterator[Band]:
         yield Band(scores.value, rounding + slack, low, high, middle, float(rounding.max()))
 
 
+def _bands(evidence: Evidence) -> Iterator[Band]:
+    return _from_alpha(evidence) if "alpha" in evidence.answer else _from_optimum(evidence)
+
+
 def _within(
     evidence: Evidence, least: Array, most: Array, report: Callable[[Array, str], Outcome]
 ) -> Outcome:
     """Whether one intercept puts every decision between its `least` and its `most`."""
-    has_alpha = "alpha" in evidence.answer
-    for band in _from_alpha(evidence) if has_alpha else _from_optimum(evidence):
+    for band in _bands(evidence):
         low = max(band.low, (least - band.scores - band.slack).max())
         if low <= min(band.high, (most - band.scores + band.slack).min()):
             return HELD if band.rounding < TELLING else OPEN
-    source = "the returned α" if has_alpha else "the optimum"
+    source = "the returned α" if "alpha" in evidence.answer else "the optimum"
     return report(band.scores + band.middle, f"The expected values follow from {source}.")
 
 
 def decision(evidence: Evidence) -> Outcome:
     got = evidence.answer["decision"]
-    return _within(evidence, got, got, lambda expected, note: broken(got, expected, note))
+
+    def sides() -> tuple[Array, Array]:
+        *_, band = _bands(evidence)
+        errors = got - band.scores
+        shift = np.clip((errors.max() + errors.min()) / 2, band.low, band.high)
+        return np.abs(errors - shift), band.slack
+
+    outcome = _within(evidence, got, got, lambda expected, note: broken(got, expected, note))
+    return outcome.measured(sides)
 
 
 def _wrong_labels(got: Array, decisions: Array, note: str) -> Outcome:

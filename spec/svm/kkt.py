@@ -5,7 +5,8 @@ is within the tolerance times the largest multiplier.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -33,16 +34,17 @@ def in_the_box(evidence: Evidence) -> Outcome:
     nearest = np.clip(alpha, 0, upper)
     # A bound is a product, which the target may have rounded.
     slack = precision.tolerance * np.abs(alpha).max() + precision.reach * nearest
-    beyond = np.abs(alpha - nearest) - slack
+    sides = np.abs(alpha - nearest), slack
+    beyond = np.subtract(*sides)
     if (beyond <= 0).all():
-        return HELD
+        return HELD.measured(lambda: sides)
     row = int(beyond.argmax())
     bounds = "at least 0" if np.isinf(upper[row]) else f"from 0 to {upper[row]:.10g}"
     note = (
         f"Row {row} has α = {alpha[row]:.10g}, which must be {bounds}. "
         "The expected values are the nearest ones in the box."
     )
-    return broken(alpha, nearest, note)
+    return broken(alpha, nearest, note).measured(lambda: sides)
 
 
 def _cases(evidence: Evidence) -> tuple[Mask, Mask]:
@@ -76,20 +78,29 @@ def _intercept(evidence: Evidence, cases: tuple[Mask, Mask] | None = None) -> fl
 
 
 def _margins_meet(evidence: Evidence, at_most: Mask, at_least: Mask) -> Outcome:
-    b = evidence.answer.get("b")
+    b, precision = evidence.answer.get("b"), evidence.precision
+    scores = evidence.expect(expansion(evidence.inputs).training)
+
+    def found_and_nearest() -> tuple[Array, Array]:
+        margins = evidence.inputs["y"] * (scores.value + _intercept(evidence, (at_most, at_least)))
+        low, high = np.where(at_least, 1, -np.inf), np.where(at_most, 1, np.inf)
+        return margins, np.clip(margins, low, high)
+
+    def sides() -> tuple[Array, Array]:
+        error = np.abs(np.subtract(*found_and_nearest()))
+        return error, scores.allowance + precision.tolerance + precision.reach
+
     for found in intercepts(evidence, (at_most, at_least)):
         if found.low <= found.high if b is None else found.low <= b <= found.high:
-            return HELD if found.rounding < TELLING else OPEN
-    scores = evidence.expect(expansion(evidence.inputs).training).value
-    margins = evidence.inputs["y"] * (scores + _intercept(evidence, (at_most, at_least)))
-    nearest = np.clip(margins, np.where(at_least, 1, -np.inf), np.where(at_most, 1, np.inf))
+            return HELD.measured(sides) if found.rounding < TELLING else OPEN
+    margins, nearest = found_and_nearest()
     row = int(np.abs(margins - nearest).argmax())
     alpha = evidence.answer["alpha"]
     note = (
         f"The values are signed margins{', at the best b' if b is None else ''}. Row {row} has "
         f"α = {alpha[row]:.6g} and a margin of {margins[row]:.10g}."
     )
-    return broken(margins, nearest, note)
+    return broken(margins, nearest, note).measured(sides)
 
 
 def separated(evidence: Evidence) -> Outcome:
@@ -113,19 +124,31 @@ def _gap(evidence: Evidence, alpha: Array, margins: Array, rounding: Array | flo
     weights = np.abs(alpha) + upper
     scale = weights.sum() + np.abs(alpha).max() * np.abs(margins - 1).sum()
     precision = evidence.precision
-    if gap <= (precision.tolerance + precision.reach) * scale + (weights * rounding).sum():
-        return HELD if np.max(rounding) < TELLING else OPEN
-    return broken(gap, 0.0, "The value is the primal objective less the dual.")
+    allowance = (precision.tolerance + precision.reach) * scale + (weights * rounding).sum()
+    outcome = HELD if np.max(rounding) < TELLING else OPEN
+    if not gap <= allowance:
+        outcome = broken(gap, 0.0, "The value is the primal objective less the dual.")
+    return outcome.measured(lambda: (gap, allowance))
+
+
+def _first_unbroken(outcomes: Iterator[Outcome]) -> Outcome:
+    """Among outcomes under ever wider allowances. It is measured by the widest."""
+    for outcome in outcomes:
+        if outcome.state != "broken":
+            break
+
+    @cache
+    def ratio() -> float:
+        return min(one.ratio() for one in (outcome, *outcomes) if one.ratio)
+
+    return replace(outcome, ratio=ratio)
 
 
 def no_gap(evidence: Evidence) -> Outcome:
     scores = evidence.expect(expansion(evidence.inputs).training)
     margins = evidence.inputs["y"] * (scores.value + _intercept(evidence))
-    for rounding in scores.allowances():
-        outcome = _gap(evidence, evidence.answer["alpha"], margins, 2 * rounding.max())
-        if outcome.state != "broken":
-            break
-    return outcome
+    alpha, roundings = evidence.answer["alpha"], scores.allowances()
+    return _first_unbroken(_gap(evidence, alpha, margins, 2 * one.max()) for one in roundings)
 
 
 def _plane_margins(evidence: Evidence) -> Iterator[tuple[Array, Array, Array]]:
@@ -137,10 +160,7 @@ def _plane_margins(evidence: Evidence) -> Iterator[tuple[Array, Array, Array]]:
 
 
 def plane_has_no_gap(evidence: Evidence) -> Outcome:
-    for alpha, margins, rounding in _plane_margins(evidence):
-        if (outcome := _gap(evidence, alpha, margins, rounding)).state != "broken":
-            break
-    return outcome
+    return _first_unbroken(_gap(evidence, *found) for found in _plane_margins(evidence))
 
 
 def plane_separates(evidence: Evidence) -> Outcome:

@@ -118,12 +118,13 @@ def no_missing_split(evidence: Evidence) -> Outcome:
 
 
 def impurities(evidence: Evidence) -> Outcome:
-    result = OPEN
+    result, parts = OPEN, []
     for place in places(evidence):
         if not place.is_leaf:
             got, expected = evidence.answer["impurity"], node(evidence, place.rows).impurity
             outcome = compare(got[place.number], expected, evidence.precision.tolerance)
             if outcome.state == "broken":
-                return _at(place, outcome)
+                return _at(place, outcome).measured_by([outcome])
             result = HELD if outcome.state == "held" else result
-    return result
+            parts.append(outcome)
+    return result.measured_by(parts)

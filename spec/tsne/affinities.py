@@ -85,23 +85,31 @@ def bands(evidence: Evidence, squared: bool) -> Iterator[Band]:
 
 def probabilities(output: str, squared: bool, evidence: Evidence) -> Outcome:
     got, precision = evidence.answer[output], evidence.precision
-    for rows in bands(evidence, squared):
-        band = rows.joint() if output == "P" else rows
+
+    def shaped() -> Iterator[Band]:
+        return (rows.joint() if output == "P" else rows for rows in bands(evidence, squared))
+
+    def sides(band: Band) -> tuple[Array, Array]:
         slack = (precision.tolerance + precision.reach) * band.value.max()
-        if (np.abs(got - band.value) <= band.allowance + slack).all():
-            return OPEN if band.is_vague else HELD
-    return broken(got, band.value)
+        return np.abs(got - band.value), band.allowance + slack
+
+    for band in shaped():
+        if np.less_equal(*sides(band)).all():
+            return OPEN if band.is_vague else HELD.measured(lambda: sides([*shaped()][-1]))
+    return broken(got, band.value).measured(lambda: sides(band))
 
 
 def bandwidths(squared: bool, evidence: Evidence) -> Outcome:
     got, inputs = evidence.answer["sigma"], evidence.inputs
     wanted, note = np.full(len(got), inputs["perplexity"]), "A bandwidth is positive."
+    parts = []
     if (got > 0).all():
         reached = evidence.expect(_forms(squared)[1])
         outcome = compare(wanted, reached, 0.0, evidence.precision.tolerance * inputs["perplexity"])
         if outcome.state != "broken":
             return outcome
+        parts.append(outcome)
         worst = int(np.abs(reached.value - wanted).argmax())
         note = f"Row {worst} has the perplexity {reached.value[worst]:.9g}."
     rows = rows_of(inputs["X"], squared)
-    return broken(got, rows.sigma(rows.solve(wanted)), note)
+    return broken(got, rows.sigma(rows.solve(wanted)), note).measured_by(parts)
