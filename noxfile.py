@@ -2,73 +2,96 @@
 
 import os
 import shutil
+import subprocess
 import sys
 import tempfile
+from multiprocessing.pool import AsyncResult, ThreadPool
 from pathlib import Path
 
 import nox
+from nox.command import CommandFailed
 
 nox.needs_version = ">=2025.2.9"
 nox.options.default_venv_backend = "none"
-nox.options.sessions = ["lint", "imports", "types", "tests", "proofs", "conformance"]
+nox.options.sessions = ["lint", "imports", "head_start", "tests", "types", "proofs", "conformance"]
 
 ROOT = Path(__file__).resolve().parent
+NOX = ROOT / ".nox"
+# Compiling every module of every dependency takes longer than the rest of an install.
+PIP = ("-m", "pip", "install", "--no-compile")
 PINS = ("--constraint", str(ROOT / ".ci" / "constraints.txt"))
 PACKAGES = ("mlcanon.spec", "mlcanon.reference", "mlcanon.conformance", "benchmarks")
 CHECKERS = ("import-linter", "mypy", "scipy-stubs")
-TOOLS = (*CHECKERS, "hypothesis", "jsonschema", "pytest", "pytest-xdist")
+TOOLS = (*CHECKERS, "hypothesis", "jsonschema", "pandas", "pytest", "pytest-xdist")
 PYTEST = ("pytest", "-q", "-n", "auto", "--dist", "loadgroup")
 EXTRAS = "gymnasium,sklearn,statsmodels"
-PEERS = ("sklearn", "statsmodels", "scipy")
-SETTINGS = {
-    # Test workers and targets already fill the cores, and BLAS threads would spin against them.
-    "OPENBLAS_NUM_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    # Modules are compiled when first imported, and must stay so.
-    "PYTHONDONTWRITEBYTECODE": None,
-}
+# Each of these markers has a session of its own.
+APART = ("browser", "docs", "languages", "releases", "reproves", "slow")
+TYPES = ("mypy", "--strict", *(f"--package={name}" for name in PACKAGES))
+PROOFS = ("mlcanon", "prove")
+# A second job would spend as long on starting as it saves.
+SMALL_PEERS = [("mlcanon", "check", peer, "--jobs", "1") for peer in ("statsmodels", "scipy")]
+# Modules are compiled when first imported, and must stay so. Python takes "" for unset.
+BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
+# Test workers and targets already fill the cores, and BLAS threads would spin against them.
+SETTINGS = {**BYTECODE, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 _shared: list[Path] = []
+_started: dict[tuple[str, ...], AsyncResult[subprocess.CompletedProcess[str]]] = {}
 
 
 def environment(session: nox.Session, folder: Path, *requirements: str) -> Path:
-    """A virtual environment with these installed; the folder of its commands."""
+    """A virtual environment in which pip has installed these; the folder of its commands."""
     commands = folder / ("Scripts" if os.name == "nt" else "bin")
-    if not commands.exists():
-        session.run(sys.executable, "-m", "venv", folder)
-    # Compiling every module of every dependency takes longer than the rest of the install.
-    pip = (commands / "python", "-m", "pip", "install", "--no-compile", *PINS)
-    session.run(*pip, *requirements, silent=True)
+    if not commands.exists():  # virtualenv comes with nox, and is several times as fast as venv
+        session.run(sys.executable, "-m", "virtualenv", "--no-periodic-update", folder, silent=True)
+    if requirements:
+        session.run(commands / "python", *PIP, *PINS, *requirements, env=BYTECODE, silent=True)
     return commands
-
-
-def build_wheel(session: nox.Session) -> str:
-    """By way of the source archive, so that no stale build folder can leak into it."""
-    commands, dist = environment(session, ROOT / ".nox" / "tools", "build"), ROOT / ".nox" / "dist"
-    shutil.rmtree(dist, ignore_errors=True)
-    session.run(commands / "python", "-m", "build", "--outdir", dist, ROOT, silent=True)
-    return str(next(dist.glob("*.whl")))
 
 
 def with_wheel(session: nox.Session, name: str, extras: str, *others: str) -> Path:
     """An environment that holds today's wheel, even if it held one of the same version before."""
-    folder, wheel = ROOT / ".nox" / name, build_wheel(session)
-    if folder.exists():
-        environment(session, folder, "--force-reinstall", "--no-deps", wheel)
-    return environment(session, folder, f"{wheel}[{extras}]", *others)
+    uv, dist = environment(session, NOX / "tools", "uv") / "uv", NOX / "dist"
+    commands = environment(session, NOX / name)
+    python = ("--python", commands / "python")
+    shutil.rmtree(dist, ignore_errors=True)
+    # uv builds by way of the source archive, so no stale build folder can leak into the wheel.
+    session.run(uv, "build", *python, "--out-dir", dist, ROOT, env=BYTECODE, silent=True)
+    wheel = (f"{next(dist.glob('*.whl'))}[{extras}]", "--reinstall-package", "mlcanon")
+    session.run(uv, "pip", "install", *python, *PINS, *wheel, *others, silent=True)
+    return commands
 
 
-def installed(session: nox.Session, command: str, *arguments: str) -> None:
-    """Run a command beside the wheel. Sessions share it, so the kernels compile only once."""
+def with_torch(session: nox.Session, extras: str) -> Path:
+    """pip installs it, because pip's own settings may choose a build without CUDA."""
+    environment(session, NOX / "torch", "torch")
+    return with_wheel(session, "torch", extras)
+
+
+def shared(session: nox.Session) -> Path:
+    """The commands of the environment that sessions share, so that kernels compile only once."""
     if not _shared:
         _shared.append(with_wheel(session, "wheel", EXTRAS, *TOOLS))
-    session.run(_shared[0] / command, *arguments, env=SETTINGS)
+    return _shared[0]
+
+
+def installed(session: nox.Session, *command: str) -> None:
+    """Run a command beside the wheel, or wait for it if `head_start` has started it."""
+    if command not in _started:
+        session.run(shared(session) / command[0], *command[1:], env=SETTINGS)
+        return
+    session.log(" ".join(command))
+    done = _started.pop(command).get()
+    print(done.stdout, end="", flush=True)
+    if done.returncode:
+        session.error(f"{command[0]} exited with {done.returncode}")
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
     """ruff, on all code."""
-    ruff = environment(session, ROOT / ".nox" / "tools", "ruff") / "ruff"
+    ruff = environment(session, NOX / "tools", "ruff") / "ruff"
     session.run(ruff, "check", ".")
     session.run(ruff, "format", "--check", ".")
 
@@ -80,29 +103,42 @@ def imports(session: nox.Session) -> None:
 
 
 @nox.session
+def head_start(session: nox.Session) -> None:
+    """Start commands of the later sessions, one at a time, to use what the tests leave idle."""
+    commands, queue = shared(session), ThreadPool(1)
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "env": os.environ | SETTINGS}
+    for command in (TYPES, *SMALL_PEERS, PROOFS):
+        # The proofs have no timeout, so they can wait for the tests that sleep, which come last.
+        nice = ["nice", "-n", "19"] if command == PROOFS and shutil.which("nice") else []
+        line = [*nice, commands / command[0], *command[1:]]
+        _started[command] = queue.apply_async(subprocess.run, [line], {**options, "text": True})
+
+
+@nox.session
 def types(session: nox.Session) -> None:
     """mypy --strict, on the source."""
-    installed(session, "mypy", "--strict", *(f"--package={name}" for name in PACKAGES))
+    installed(session, *TYPES)
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
     """pytest. Arguments after -- go to it."""
-    installed(session, *PYTEST, "-m", "not (reproves or languages or releases)", *session.posargs)
+    installed(session, *PYTEST, "-m", f"not ({' or '.join(APART)})", *session.posargs)
 
 
 @nox.session
 def proofs(session: nox.Session) -> None:
     """Every law holds, and its false twin does not."""
-    installed(session, "mlcanon", "prove")
+    installed(session, *PROOFS)
 
 
 @nox.session
 def conformance(session: nox.Session) -> None:
     """The reference conforms strictly, and the peers show no news."""
     installed(session, "mlcanon", "check", "reference", "--strict")
-    for peer in PEERS:
-        installed(session, "mlcanon", "check", peer)
+    installed(session, "mlcanon", "check", "sklearn")
+    for command in SMALL_PEERS:
+        installed(session, *command)
 
 
 @nox.session
@@ -118,9 +154,40 @@ def languages(session: nox.Session) -> None:
 
 
 @nox.session
+def browser(session: nox.Session) -> None:
+    """The handbook and the HTML report in headless Chromium: MLCANON_BROWSER, or on the PATH."""
+    environment(session, shared(session).parent, "playwright")
+    installed(session, "pytest", "-q", "-m", "browser", "tests/browser", *session.posargs)
+
+
+@nox.session
+def docs(session: nox.Session) -> None:
+    """The manual's slow examples. `tests` runs the others."""
+    installed(session, *PYTEST, "-m", "docs", *session.posargs)
+
+
+@nox.session
+def slow(session: nox.Session) -> None:
+    """The tests that the default run has no time for."""
+    installed(session, *PYTEST, "-m", "slow", *session.posargs)
+
+
+@nox.session
+def benchmarks(session: nox.Session) -> None:
+    """The reference's speed beside its peers', on all cores. Try `-- --help`."""
+    commands = with_wheel(session, "benchmarks", "sklearn")
+    for peer in ("lightgbm", "scikit-learn-intelex"):
+        try:
+            environment(session, commands.parent, peer)
+        except CommandFailed:
+            session.warn(f"{peer} does not install here, so it is left out")
+    session.run(commands / "python", "-m", "benchmarks.speed", *session.posargs, env=BYTECODE)
+
+
+@nox.session
 def verdicts(session: nox.Session) -> None:
     """Print the table of every target's verdicts. It needs all that `languages` does, and torch."""
-    commands = with_wheel(session, "torch", f"{EXTRAS},torch")
+    commands = with_torch(session, f"{EXTRAS},torch")
     table = ROOT / "conformance" / "examples" / "table.py"
     session.run(commands / "python", table, *session.posargs, env=SETTINGS)
 
@@ -154,7 +221,7 @@ def releases(session: nox.Session) -> None:
 @nox.session
 def torch(session: nox.Session) -> None:
     """The torch target. It stands apart because torch is large."""
-    commands = with_wheel(session, "torch", "torch")
+    commands = with_torch(session, "torch")
     session.run(commands / "mlcanon", "check", "torch", env=SETTINGS)
 
 
@@ -163,7 +230,6 @@ def install(session: nox.Session) -> None:
     """As a user would, from the git URL and outside the checkout. Only scikit-learn is pinned."""
     with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
         commands = environment(session, Path(folder, "venv"), "scikit-learn")
-        pip = (commands / "python", "-m", "pip", "install", "--no-compile")
-        session.run(*pip, f"git+{ROOT.as_uri()}", silent=True)
+        session.run(commands / "python", *PIP, f"git+{ROOT.as_uri()}", silent=True)
         for arguments in ("check reference --strict", "prove", "check sklearn"):
             session.run(commands / "mlcanon", *arguments.split(), env=SETTINGS, silent=True)
