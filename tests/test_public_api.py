@@ -10,9 +10,7 @@ import typing
 import pytest
 
 from mlcanon.spec.core.registry import families
-
-MODULES = ["spec", "reference", "conformance", "conformance.adapter"]
-MODULES += [f"reference.{family}" for family in families()]
+from support.surface import MODULES, surface
 
 # The adapter module runs on Python 3.7, so it imports these for type checkers alone.
 FOR_CHECKERS_ONLY = {name: getattr(typing, name) for name in ("Callable", "Iterable", "Literal")}
@@ -62,6 +60,15 @@ def test_mypy_accepts_a_users_script_and_rejects_wrong_types(tmp_path, pytestcon
     mypy = [sys.executable, "-m", "mypy", "--strict", tmp_path / "script.py"]
     done = subprocess.run(mypy, cwd=pytestconfig.rootpath, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_all_that_was_released_is_still_there(pytestconfig):
+    pinned = pytestconfig.rootpath / "tests" / "fixtures" / "surface.txt"
+    lines = [line.split(" | ") for line in pinned.read_text(encoding="utf-8").splitlines()]
+    now = surface()
+    lost = {name: set(facts) - set(now.get(name, ())) for name, *facts in lines}
+    assert len(lost) > 400
+    assert {name: facts for name, facts in lost.items() if facts} == {}
 
 
 def public_signatures(module):

@@ -21,8 +21,7 @@ def _error(got: Floats, exact: Floats) -> float:
 
 def _deviations(X: Floats, y: Ints, k: int, w: Floats | None = None) -> Floats:
     rows = X[y == k, :_COLUMNS].astype(np.longdouble)
-    deviations: Floats = rows - np.average(rows, axis=0, weights=None if w is None else w[y == k])
-    return deviations
+    return np.asarray(rows - np.average(rows, axis=0, weights=None if w is None else w[y == k]))
 
 
 def lda_fit(n: int, d: int = 100, classes: int = 5) -> Contest:

@@ -20,7 +20,10 @@ def least_squares(n: int, d: int = 100, weighted: bool = False, collinear: bool 
     if collinear:
         X[:, -1] = X[:, 3] + 1e-5 * X[:, -1]
     root = np.sqrt(data.or_ones(w, n))
-    triangle = cache(lambda: np.linalg.qr(root[:, None] * np.c_[np.ones(n), X], mode="r"))
+
+    @cache
+    def triangle() -> Floats:
+        return np.asarray(np.linalg.qr(root[:, None] * np.c_[np.ones(n), X], mode="r"))
 
     def error(coef: Floats, intercept: float) -> float:
         """The Newton step that remains, by a gradient in extended precision, over the answer."""

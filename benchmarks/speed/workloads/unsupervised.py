@@ -95,7 +95,8 @@ def _affinities(X: Floats, perplexity: float) -> Floats:
         return shares
 
     conditional = np.array([*map(row, squareform(pdist(X, "sqeuclidean")) + 1e9 * np.eye(len(X)))])
-    return squareform(conditional + conditional.T, checks=False) / (2 * len(X))
+    joint: Floats = squareform(conditional + conditional.T, checks=False) / (2 * len(X))
+    return joint
 
 
 def tsne_fit(n: int, d: int = 20, steps: int = 500) -> Contest:
