@@ -11,10 +11,11 @@ from mlcanon.reference import ConvergenceWarning
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
+from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.linear._design import Plane, standardised, weighted_rows
 from mlcanon.reference.linear._qr import Factor
-from mlcanon.reference.logistic._formulas import signs_of, squash
+from mlcanon.reference.logistic._formulas import signs_of
 from mlcanon.reference.logistic._objective import Objective, Point
 from mlcanon.reference.logistic._separation import separated_rows
 

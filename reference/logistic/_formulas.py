@@ -9,22 +9,13 @@ import math
 import numpy as np
 
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.scales import in_range
+from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference.linear._compensated import paired
 from mlcanon.reference.linear._design import as_given, through_origin
 from mlcanon.reference.linear._formulas import arguments, mean_gradient, stepped
-
-
-@kernel
-def _sigmoid(z: Floats) -> Floats:
-    result = np.empty(len(z))
-    for i in range(len(z)):
-        small = math.exp(-abs(z[i]))
-        result[i] = (1.0 if z[i] >= 0 else small) / (1.0 + small)
-    return result
 
 
 @kernel
@@ -33,11 +24,6 @@ def _losses(margins: Floats) -> Floats:
     for i in range(len(margins)):
         result[i] = max(-margins[i], 0.0) + math.log1p(math.exp(-abs(margins[i])))
     return result
-
-
-def squash(z: Floats) -> Floats:
-    """σ of a contiguous vector that needs no checks."""
-    return _sigmoid(readonly(z))
 
 
 def residuals(z: Floats, signs: Floats) -> Floats:

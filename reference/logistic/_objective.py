@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference.linear import _qr
 from mlcanon.reference.linear._compensated import add, paired
 from mlcanon.reference.linear._design import Design
-from mlcanon.reference.logistic._formulas import residuals, squash
+from mlcanon.reference.logistic._formulas import residuals
 
 # A row far on the wrong side pulls with its whole weight and has no curvature. It gets this much,
 # so that the Hessian still sees the direction of the pull.

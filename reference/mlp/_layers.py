@@ -8,8 +8,8 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.logistic._formulas import squash
 
 Activation: TypeAlias = Literal["relu", "sigmoid", "tanh", "identity"]
 
