@@ -1,14 +1,16 @@
 """What `list` and `show` print."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from mlcanon.conformance.cli.text import Page
+from mlcanon.conformance.cli.wrapping import folded, wrapped
 from mlcanon.conformance.report import Json
 from mlcanon.spec import Formula, Law, Problem
-from mlcanon.spec.core import printing
+from mlcanon.spec.core import describe, printing
 from mlcanon.spec.core.variables import Variable
 
 Entry = Formula | Problem | Law
+_INDENT = "  "
 
 
 def _names(variables: Iterable[Variable]) -> list[str]:
@@ -30,57 +32,88 @@ def listing(page: Page, chosen: Sequence[Entry]) -> None:
         page.prose(entry.title, lead=f"{entry.id:<{width}}  {entry.kind:<7}  ")
 
 
-def _section(page: Page, heading: str, rows: Iterable[tuple[str, str]]) -> None:
-    unique = list(dict.fromkeys(rows))
-    if unique:
-        page.line()
-        page.line((heading, "bold"))
-        width = max(len(name) for name, _ in unique)
-        for name, text in unique:
-            page.prose(text or "\xa0", "  ", f"{name:<{width}}  " if width else "")
+def _columns(rows: Iterable[tuple[str, str]], width: int) -> Iterator[str]:
+    listed = list(rows)
+    names = max((len(name) for name, _ in listed), default=0) + 2
+    for name, text in listed:
+        yield from wrapped(text, width, f"{name:<{names}}", " " * names)
 
 
-def _shape(variable: Variable) -> str:
-    if variable.member:
-        return f"a list of {variable.shape[0]} arrays"
-    axes = (f"({axis})" if axis.is_Add else str(axis) for axis in variable.shape)
-    return " × ".join(axes) or "scalar"
+def _items(texts: Iterable[str], width: int) -> Iterator[str]:
+    for text in texts:
+        yield from wrapped(text, width, "- ", "  ")
 
 
-def _input(variable: Variable) -> tuple[str, str]:
-    shape = "" if variable.domain.words else f"{_shape(variable)}; "
-    return variable.name, f"{'optional; ' if variable.default else ''}{shape}{variable.domain.text}"
+def _joined(*parts: str) -> str:
+    return "; ".join(filter(None, parts))
 
 
-def _variants(entry: Formula | Problem, names: Iterable[str]) -> list[tuple[str, str]]:
+def _value(entry: Formula, width: int) -> Iterator[str]:
+    first, *definitions = printing.equations(entry.value, printing.TEXT, "value")
+    yield from folded(first.text, width)
+    if first.ranges:
+        yield from folded(f"for {first.ranges}", width, _INDENT)
+    if definitions:
+        yield "where"
+    for one in definitions:
+        yield from folded(one.text, width, _INDENT)
+
+
+def _variants(entry: Formula | Problem, names: Iterable[str], width: int) -> Iterator[str]:
+    """Of a formula's variant, the lines that differ from the formula's own."""
     if isinstance(entry, Problem):
-        return [("", name) for name in names]
-    return [(name, printing.text(entry.variant(name).settings["value"])[0]) for name in names]
+        yield from _items(names, width)
+        return
+    own = printing.equations(entry.value, printing.TEXT, "value")
+    for name in names:
+        yield from _items([name], width)
+        for one in printing.equations(
+            entry.variant(name).settings["value"], printing.TEXT, "value"
+        ):
+            if one not in own:
+                yield from folded(one.text, width, 2 * _INDENT)
+
+
+def _sections(entry: Entry, width: int) -> Iterator[tuple[str, Iterable[str]]]:
+    if isinstance(entry, Law):
+        reach = describe.PROOFS[entry.proof]
+        yield f"Proof: {entry.proof}", [*wrapped(reach, width), *wrapped(entry.method, width)]
+        yield "False twin, which the same check rejects", wrapped(entry.twin, width)
+        return
+    if isinstance(entry, Formula):
+        yield "Formula", _value(entry, width)
+    inputs = describe.rows(entry, entry.inputs)
+    yield "Inputs", _columns(((x.name, _joined(x.shape, x.domain, x.limit)) for x in inputs), width)
+    yield "Requires", _items((one.text for one in entry.requires), width)
+    if isinstance(entry, Problem):
+        outputs = [(x.name, _joined(x.shape, x.limit)) for x in describe.rows(entry, entry.outputs)]
+        yield "Outputs (any subset)", _columns(outputs, width)
+    sizes = [(name, noun) for name, noun in describe.sizes(entry).items() if name != noun]
+    yield "Sizes", _columns(sizes, width)
+    if isinstance(entry, Problem):
+        yield "Conditions", _columns(describe.conditions(entry), width)
+        yield "Assumptions", _items(entry.assumptions, width)
+        costs = [(name, f"O({printing.text(x)[0]})") for name, x in describe.costs(entry).items()]
+        yield (
+            "Cost",
+            _columns(costs + [("where", entry.cost.where)] * bool(entry.cost.where), width),
+        )
+    yield "Conventions", _variants(entry, entry.conventions, width)
+    yield "Known mistakes", _variants(entry, entry.mistakes, width)
+    yield "Note", wrapped(entry.note, width)
+    if isinstance(entry, Formula):
+        yield "LaTeX", wrapped(entry.latex(), width)
 
 
 def show(page: Page, entry: Entry) -> None:
+    """As wide as the terminal, within reason, and 80 columns wide in a pipe."""
+    width = min(max(page.console.width, 40), 100) if page.console.is_terminal else 80
     page.line((entry.id, "bold"), f"  ({entry.kind})")
-    page.prose(entry.title)
-    if isinstance(entry, Law):
-        _section(page, f"Proof: {entry.proof}", [("", entry.method)])
-        _section(page, "False twin, which the same check rejects", [("", entry.twin)])
-        return
-    if isinstance(entry, Formula):
-        _section(page, "Value", [("", line) for line in printing.text(entry.value)])
-    _section(page, "Inputs", map(_input, entry.inputs))
-    _section(page, "Requires", [("", one.text) for one in entry.requires])
-    if isinstance(entry, Problem):
-        _section(page, "Outputs (any subset)", [(one.name, _shape(one)) for one in entry.outputs])
-        _section(page, "Conditions", [(one.name, one.statement) for one in entry.conditions()])
-        _section(page, "Assumptions", [("", text) for text in entry.assumptions])
-        cost = entry.cost
-        orders = [(name, f"O({getattr(cost, name)})") for name in ("time", "space", "prediction")]
-        rest = [("parameters", str(cost.parameters)), *([("where", cost.where)] * bool(cost.where))]
-        _section(page, "Cost", orders + rest)
-    _section(page, "Conventions", _variants(entry, entry.conventions))
-    _section(page, "Known mistakes", _variants(entry, entry.mistakes))
-    _section(page, "Note", [("", entry.note)] if entry.note else [])
-    if isinstance(entry, Formula):
-        page.line()
-        page.line(("LaTeX", "bold"))
-        page.line("  " + entry.latex())
+    for line in wrapped(entry.title, width):
+        page.line(line)
+    for heading, lines in _sections(entry, width - len(_INDENT)):
+        for place, line in enumerate(lines):
+            if place == 0:
+                page.line()
+                page.line((heading, "bold"))
+            page.line(_INDENT + line)

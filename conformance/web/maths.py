@@ -1,29 +1,30 @@
 """The spec's expressions as MathML, which a browser lays out with no script."""
 
-import re
-from functools import cache
-
-from latex2mathml.converter import convert
 from markupsafe import Markup
 from sympy import Expr
 
-from mlcanon.spec.core import printing
+from mlcanon.spec.core.printing import MATHML, equations
+
+_BLOCK = Markup('<math display="block">{}</math>')
 
 
-@cache
-def _mathml(latex: str, display: str) -> Markup:
-    mathml = re.sub(r' xmlns="[^"]*"', "", convert(latex, display=display))
-    return Markup(mathml)
+def inline(expression: Expr) -> Markup:
+    """For a line of text. It leaves out the definitions of named values."""
+    return Markup(f"<math>{equations(expression, MATHML)[0].text}</math>")
 
 
-def inline(source: Expr | str) -> Markup:
-    """An expression or our own LaTeX, within a line of text. Never give it a user's text."""
-    return _mathml(source if isinstance(source, str) else printing.latex(source), "inline")
+def equation(expression: Expr, beside: Expr | None = None, *, ranges: bool = True) -> Markup:
+    """`value = …` and its definitions, in a box that scrolls sideways.
 
-
-def equation(expression: Expr) -> Markup:
-    """An expression and the definitions that it needs, in a box that scrolls sideways."""
-    first, *definitions = (_mathml(line, "block") for line in printing.latex_lines(expression))
-    where = Markup('<div class="where"><span>where</span><div>{}</div></div>')
-    rest = where.format(Markup().join(definitions)) if definitions else ""
-    return Markup('<div class="equation" tabindex="0">{}{}</div>').format(first, rest)
+    It leaves out the definitions that the formula `beside` it has too.
+    """
+    first, *definitions = equations(expression, MATHML, "value")
+    known = () if beside is None else equations(beside, MATHML, "value")
+    rows = [_BLOCK.format(Markup(first.text))]
+    if first.ranges and ranges:
+        rows.append(Markup(f'<div class="ranges">for <math>{first.ranges}</math></div>'))
+    if own := [_BLOCK.format(Markup(one.text)) for one in definitions if one not in known]:
+        rows.append(
+            Markup('<div class="where"><span>where</span>{}</div>').format(Markup().join(own))
+        )
+    return Markup('<div class="equation" tabindex="0">{}</div>').format(Markup().join(rows))

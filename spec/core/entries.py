@@ -9,7 +9,7 @@ import sympy
 from sympy import Expr
 from sympy.core.symbol import Str
 
-from mlcanon.spec.core import printing, registry
+from mlcanon.spec.core import notebook, printing, registry
 from mlcanon.spec.core.arithmetic import Undecided
 from mlcanon.spec.core.conditions import Condition, choices, equals, is_choice, parallel
 from mlcanon.spec.core.domains import reals
@@ -189,6 +189,9 @@ class Formula(Judged):
         expression: Expression = self.value
         return expression
 
+    def _repr_markdown_(self) -> str:
+        return notebook.formula(self)
+
     def latex(self) -> str:
         """The formula in LaTeX, followed by the definitions of the symbols that it names."""
         return printing.latex(self.value)
@@ -274,3 +277,6 @@ class Problem(Judged):
 
     def is_iterative(self, values: Mapping[str, object]) -> bool:
         return self._iterative(values) if callable(self._iterative) else self._iterative
+
+    def _repr_markdown_(self) -> str:
+        return notebook.problem(self)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import ClassVar, Literal, get_args
 
-from mlcanon.spec.core import registry
+from mlcanon.spec.core import notebook, registry
 
 Label = Literal["all sizes", "fixed sizes", "numerical"]
 _STRONGEST_FIRST: tuple[Label, ...] = get_args(Label)
@@ -60,6 +60,9 @@ class Law:
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id}: {self.title}>"
+
+    def _repr_markdown_(self) -> str:
+        return notebook.law(self)
 
     def prove(self) -> Proof:
         """Check the steps of the law, and then of its twin, each as far as its first fault."""

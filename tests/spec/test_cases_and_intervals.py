@@ -58,9 +58,9 @@ def test_a_missing_case_fails_at_import(formula):
 
 def test_cases_are_printed_with_their_words(formula):
     cases = formula(Cases(kind, relu=Between(0, 1), half_square=2))
-    assert printing.text(cases.value) == ["by kind {relu: [0, 1]; half_square: 2}"]
+    assert printing.text(cases.value) == ["by kind {relu: between(0, 1); half_square: 2}"]
     assert cases.latex() == (
-        r"\begin{cases} [0, 1] & \text{if } \mathrm{kind} = \mathrm{relu} \\ "
+        r"\begin{cases} \operatorname{between}(0, 1) & \text{if } \mathrm{kind} = \mathrm{relu} \\ "
         r"2 & \text{if } \mathrm{kind} = \mathrm{half\_square} \end{cases}"
     )
 

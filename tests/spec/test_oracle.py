@@ -223,4 +223,4 @@ def test_latex_is_balanced_and_shows_no_machinery(id):
 
 
 def test_latex_reads_like_the_textbook():
-    assert entries["tree.gini"].latex() == r"1 - \sum_{k < K} {p}_{k}^{2}"
+    assert entries["tree.gini"].latex() == r"1 - \sum_{k < K} p_{k}^{2}"
