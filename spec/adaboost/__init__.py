@@ -1,1 +1,24 @@
-"""Discrete AdaBoost, with the labels −1 and +1."""
+"""AdaBoost: a weighted vote of weak learners, with the labels −1 and +1.
+
+A weak learner need only do better than chance. AdaBoost fits one to weighted rows, gives it a say α
+that grows as its error falls, and moves weight onto the rows that it got wrong. It moves just so
+much that the same learner would now be right on half the weight (adaboost.half_error), so the next
+one has to find something new.
+
+Each α is the step that lowers the exponential loss most (adaboost.alpha_is_optimal), and that loss
+bounds the training error. The same loss is the method's weakness: a row with a wrong label is
+missed round after round, and its weight grows until the learners attend to little else.
+
+Topic: Trees and ensembles
+
+Symbols:
+    y: the label of each row
+    h: what one learner says of each row
+    weights: the weight of each row in this round
+    error: one learner's weighted error
+    errors: each learner's weighted error
+    alpha: one learner's say in the vote
+    alphas: each learner's say in the vote
+    votes: what each learner says of each query
+    decision: the weighted vote on each query
+"""

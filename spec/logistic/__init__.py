@@ -1,1 +1,22 @@
-"""Logistic regression for two classes."""
+"""Logistic regression: a linear score, read as the log-odds of class 1.
+
+A weighted sum of the features can be any number, and the sigmoid turns it into a probability. The
+coefficients are those under which the observed labels are likeliest. The gradient has the same form
+as in linear regression, error times feature, with the error now a probability less a label
+(logistic.gradient).
+
+No formula gives the minimum, but the cost is convex (logistic.convexity), so there is no false
+minimum for descent or Newton's method to stop in. If a plane separates the classes there is no
+minimum at all, since the cost keeps falling as the coefficients grow. A ridge penalty restores one.
+
+Topic: Linear and probabilistic models
+
+Symbols:
+    y: the label of each row
+    z: the scores, or log-odds
+    beta: the coefficients; for an intercept, give X a column of ones
+    coef: the coefficient of each feature
+    intercept: the constant term
+    rate: the length of a step, as a multiple of the gradient
+    l2: the strength of the ridge penalty
+"""
