@@ -46,7 +46,12 @@ def title(result: Result) -> str:
     return result.id if result.label == "default" else f"{result.id} ({result.label})"
 
 
-def _summary(page: Page, result: Result, width: int) -> None:
+def offset_prefix(shift: float) -> str:
+    return f"{shift:.0f} + " if shift else ""
+
+
+def coverage(result: Result) -> str:
+    """What became of the cases, and what was declared."""
     counts = {"judged": result.judged, "declined": result.declined, "refused": result.refused}
     counts["undecided"] = result.cases - sum(counts.values())
     counts["not run"] = result.not_run
@@ -54,12 +59,16 @@ def _summary(page: Page, result: Result, width: int) -> None:
     parts += [f'as "{name}"' for name in result.conventions]
     parts += [result.dtype] if result.dtype != "float64" else []
     parts += [f"tolerance {result.tolerance:g}"] if result.tolerance else []
+    return ", ".join(parts)
+
+
+def _summary(page: Page, result: Result, width: int) -> None:
     known = result.findings and all(finding.known for finding in result.findings)
     page.line(
         (f"{result.verdict:<10}  ", _style(result.verdict)),
         f"{title(result):<{width}}  ",
         ("known; " if known else "", "cyan"),
-        (", ".join(parts), "dim"),
+        (coverage(result), "dim"),
     )
     for noun, names in (("outputs", result.unjudged_outputs), ("inputs", result.unjudged_classes)):
         if names:
@@ -78,7 +87,7 @@ def _finding(page: Page, result: Result, group: list[Finding], again: str) -> No
     rows = []
     for name, value in first.input.items():
         shift = first.offsets.get(name, 0)
-        rows.append((name, (f"{shift:.0f} + " if shift else "") + literal(value, shift)))
+        rows.append((name, offset_prefix(shift) + literal(value, shift)))
     for name, value in (("got", first.got), ("expected", first.expected)):
         if value is not None:
             text = literal(value)

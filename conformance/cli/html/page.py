@@ -1,0 +1,74 @@
+"""Writes the page. All text passes through one filter, and the browser is told to load nothing."""
+
+import base64
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from pathlib import Path
+
+from markupsafe import Markup
+
+from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cli import verdicts
+from mlcanon.conformance.cli.html import plot, values
+from mlcanon.conformance.cli.html.sections import sections
+from mlcanon.conformance.report import Report
+from mlcanon.conformance.web import font, pages
+
+_TEMPLATES = Path(__file__).with_name("templates")
+_LONGEST_NAME = 120
+_MEANINGS = {
+    "pass": "every judged case is within the allowance",
+    "imprecise": "beyond the allowance, but close; fails only with --strict",
+    "convention": "follows a named convention that is not declared",
+    "unstable": "right on ordinary inputs, wrong or not finite on hard ones",
+    "wrong": "wrong on an ordinary input",
+    "error": "an exception, a malformed answer, a crash or a hang",
+    "unchecked": "no case could be judged",
+}
+
+
+def _finalize(value: object) -> object:
+    return values.visible(value) if type(value) is str else value
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _policy(style: str, script: str) -> str:
+    """Should any text ever get out as markup, it could still run and fetch nothing."""
+    return (
+        f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
+        "font-src data:; img-src data:; base-uri 'none'; form-action 'none'"
+    )
+
+
+def page(report: Report, again: Callable[[str], str]) -> str:
+    """`again` gives the command that runs one id once more."""
+    every = list(sections(report))
+    families, parts = defaultdict(list), defaultdict(list)
+    for section in every:
+        families[section.result.id.partition(".")[0]].append(section)
+        parts[section.part].append(section)
+    has_maths = any(check.form is not None for one in every for check in one.checks)
+    style = pages.stylesheet(font.data_url() if has_maths else None)
+    style += Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
+    script, environment = pages.theme_script(), pages.environment(_TEMPLATES)
+    environment.finalize = _finalize
+    environment.filters["name"] = lambda text: values.visible(text, _LONGEST_NAME)
+    environment.globals.update(
+        again=again, classes=CLASSES, plots=plot, terminal=verdicts, values=values
+    )
+    return environment.get_template("report.html").render(
+        report=report,
+        families=families,
+        parts=parts,
+        meanings=_MEANINGS,
+        verdicts=Counter(result.verdict for result in report.results),
+        known=Counter(one.known for result in report.results for one in result.findings),
+        style=style,
+        script=script,
+        policy=_policy(style, script),
+        font_notice=font.notice() if has_maths else "",
+    )

@@ -1,0 +1,102 @@
+"""A report's results, arranged for the page: by implementation, then by check.
+
+The findings of one check share its formula and its plot.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from sympy import Expr
+
+from mlcanon.conformance.cli.html.plot import Plot, plot
+from mlcanon.conformance.judging.offers import entry_for
+from mlcanon.conformance.judging.readings import Measured
+from mlcanon.conformance.report import SEVERITY, Finding, Report, Result, grouped
+from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.spec import Formula
+from mlcanon.spec.core.entries import Judged
+
+_ANSWERING = {
+    "exception": "an ordinary input gets an answer, not an exception",
+    "answer": "the answer is numbers, in the right shape",
+    "crash": "the target survives every case",
+    "hang": "the target answers within the timeout",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    statements: Sequence[str]
+    form: Expr | None
+    is_residual: bool
+    variants: Mapping[str, Expr]
+    """A formula's mistakes and conventions that the diagnoses name."""
+    findings: Sequence[Finding]
+    plot: Plot
+    leads: bool
+    """It holds a finding that the terminal shows in full, and that is new if any is."""
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    result: Result
+    entry: Judged
+    checks: Sequence[Check]
+
+    @property
+    def news(self) -> int:
+        return sum(not finding.known for finding in self.result.findings)
+
+    @property
+    def part(self) -> str:
+        if self.result.findings:
+            return "new" if self.news else "known"
+        return self.result.verdict
+
+
+def _demand(
+    entry: Judged, result: Result, name: str, said: str
+) -> tuple[list[str], Expr | None, bool]:
+    """What a check asks, in words and in symbols. `said` are its findings' diagnoses."""
+    words = [_ANSWERING[name]] if name in _ANSWERING else []
+    if isinstance(entry, Formula):
+        declared = [entry.variant(one).settings["value"] for one in result.conventions]
+        return words, [entry.value, *declared][-1], False
+    own = [one for one in entry.conditions(result.conventions) if one.name == name]
+    # Conditions for different sets of outputs may share a name.
+    own = [one for one in own if f"Broken: {one.statement}." in said] or own
+    if not own:
+        return words or [f"every number of {name} is finite"], None, False
+    statements = list(dict.fromkeys(one.statement for one in own))
+    return statements, own[0].form, name not in own[0].needs
+
+
+def _checks(entry: Judged, result: Result) -> Iterator[Check]:
+    groups = grouped(result.findings)
+    leaders = [group[0] for group in groups if group[0].known == groups[0][0].known]
+    ordered = [finding for group in groups for finding in group]
+    ordered.sort(key=lambda one: (one.known, one not in leaders, -SEVERITY[one.verdict]))
+    readings = result.readings if isinstance(result, Measured) else {}
+    for name in dict.fromkeys(finding.check for finding in ordered):
+        findings = [finding for finding in ordered if finding.check == name]
+        said = " ".join(finding.diagnosis for finding in findings)
+        variants = {
+            one: entry.variant(one).settings["value"]
+            for one in (*entry.mistakes, *entry.conventions)
+            if name == "value" and f'"{one}"' in said and one not in result.conventions
+        }
+        demand, drawn = _demand(entry, result, name, said), plot(readings.get(name, ()))
+        yield Check(name, *demand, variants, findings, drawn, leads=findings[0] in leaders)
+
+
+def sections(report: Report) -> Iterator[Section]:
+    seen = Counter[str]()
+    for result in report.results:
+        entry = entry_for(Offer(result.id))
+        seen[result.id] += 1
+        # A label is the user's text, and so is kept out of addresses.
+        anchor = result.id + f"-{seen[result.id]}" * (seen[result.id] > 1)
+        yield Section(anchor, result, entry, list(_checks(entry, result)))
