@@ -23,6 +23,7 @@ from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.judging.run import cases_for, run
 from mlcanon.conformance.replay import Stored
 from mlcanon.conformance.report import Result
+from mlcanon.conformance.transport.garbage import collect_seldom
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.transport.session import Session
 
@@ -73,6 +74,7 @@ def _work(pipe: Connection) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # leaves the `with`, and ends the target
     if sys.platform != "win32":
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])  # the target would inherit it
+    collect_seldom()
     threading.Thread(target=_end_with_the_parent, daemon=True).start()
     try:
         plan: Plan = pipe.recv()

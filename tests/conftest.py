@@ -1,5 +1,6 @@
 """Property tests are seeded and quick. HYPOTHESIS_PROFILE=deep searches longer, and at random."""
 
+import gc
 import os
 import re
 from pathlib import Path
@@ -7,7 +8,11 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from mlcanon.conformance.transport.garbage import collect_seldom
 from mlcanon.spec.core.registry import families
+
+collect_seldom()
+pytest.register_assert_rewrite("support.judging")
 
 _patient = settings(deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow])
 settings.register_profile("quick", _patient, max_examples=25, derandomize=True)
@@ -36,6 +41,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if found := family.search(item.nodeid):
             item.add_marker(pytest.mark.xdist_group(found[1]))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and the tests stay to the end
 
 
 @pytest.fixture(scope="session")

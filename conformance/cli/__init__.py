@@ -16,6 +16,7 @@ from mlcanon.conformance.cli.vectors import vectors
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.lookup import entry_named, matching
 from mlcanon.conformance.proving import proofs
+from mlcanon.conformance.transport.garbage import collect_seldom
 from mlcanon.conformance.transport.protocol import to_json
 from mlcanon.spec import Formula, Law, entries
 
@@ -119,6 +120,7 @@ def prove(glob: Glob = None) -> None:
 
 
 def main() -> None:
+    collect_seldom()
     arguments, command = sys.argv[1:], None
     # The parser would drop the --, and then a program could not be told from a target's name.
     if arguments[:1] == ["check"] and "--" in arguments:

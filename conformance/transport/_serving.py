@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .. import adapter
 from ._loading import explain, explain_import, load, text_of
 from ._values import clip, from_json, to_bounded_json
+from .garbage import collect_seldom
 from .limits import MAX_VALUES, PROTOCOL
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ class _CannotServe(Exception):
 
 def serve(path: str) -> None:
     """Send the handshake, then reply to each request until the input ends."""
+    collect_seldom()
     requests, replies = _take_standard_streams()
     try:
         _converse(path, requests, replies)

@@ -6,7 +6,8 @@ import math
 import numbers
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from .limits import MAX_DEPTH, MAX_TEXT_CHARACTERS
 
@@ -56,6 +57,10 @@ def to_bounded_json(value: object, limit: int) -> object:
                 raise BadValue(TOO_LARGE)
             return int(item)
         if isinstance(item, (list, tuple)):
+            if depth < MAX_DEPTH and _is_finite_row(item):
+                require(len(item))
+                room -= len(item)
+                return list(item)
             return [convert(part, depth + 1) for part in item]
         if isinstance(item, Mapping):
             return {_key(key): convert(part, depth + 1) for key, part in item.items()}
@@ -68,6 +73,11 @@ def to_bounded_json(value: object, limit: int) -> object:
         return convert(_plain(item), depth + 1)
 
     return convert(value, 0)
+
+
+def _is_finite_row(items: Sequence[Any]) -> bool:
+    """Most of what travels is such rows, which need no look at each number."""
+    return set(map(type, items)) == {float} and math.isfinite(sum(items))
 
 
 def _spell(number: float) -> float | str:
@@ -116,6 +126,8 @@ def from_json(data: object, depth: int = 0) -> object:
     if isinstance(data, dict) and data and all(str(i) in data for i in range(len(data))):
         data = [data[str(i)] for i in range(len(data))]
     if isinstance(data, list):
+        if depth < MAX_DEPTH and _is_finite_row(data):
+            return list(data)
         return [from_json(part, depth + 1) for part in data]
     if isinstance(data, dict):
         return {clip(key): from_json(part, depth + 1) for key, part in data.items()}

@@ -3,6 +3,7 @@
 Run it with NUMBA_DISABLE_JIT=1, so that a profiler sees the calls and nothing has to compile.
 """
 
+import gc
 import importlib
 import sys
 
@@ -39,6 +40,7 @@ def reaches_a_kernel(entry):
 
 
 if __name__ == "__main__":
+    gc.disable()
     numba.njit = recording
     from mlcanon.spec import Law, entries
 
