@@ -150,8 +150,8 @@ class Jostled(Exact):
 
     def _read(self, moves: Iterator[tuple[arb, arb]]) -> None:
         self._moves = copy(moves)
-        self._move = map(operator.itemgetter(0), self._moves).__next__
-        self._factors = map(operator.itemgetter(1), self._moves)
+        self._move: Callable[[], arb] = map(operator.itemgetter(0), self._moves).__next__
+        self._factors: Iterator[arb] = map(operator.itemgetter(1), self._moves)
 
     def go_on_from(self, other: "Jostled") -> None:
         """Skip the moves that the same trial has read elsewhere, in work that took no branch."""

@@ -5,7 +5,6 @@ labels, counts of rows) run in Python integers, so they are exact and are never 
 """
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any

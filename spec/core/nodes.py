@@ -4,6 +4,7 @@ A range is written as a bound: `Sum(p[k] ** 2, k < K)` sums over k = 0 … K −
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import sympy
@@ -57,6 +58,11 @@ class Binder(Node):
 
     @property
     def free_symbols(self) -> set[Expr]:
+        return set(self._free_symbols)
+
+    @cached_property
+    def _free_symbols(self) -> set[Expr]:
+        """sympy asks again and again while it builds on an expression."""
         inner: set[Expr] = set().union(*(arg.free_symbols for arg in self.args))
         return inner - {limit[0] for limit in self.limits}
 

@@ -44,7 +44,7 @@ class Precision:
         outer = ITERATIVE_IMPRECISE if iterative else IMPRECISE[dtype]
         return cls(dtype, UNITS[dtype], tolerance, max(tolerance, outer))
 
-    @property
+    @cached_property
     def reach(self) -> float:
         return self.units * float(np.finfo(self.dtype).eps)
 

@@ -35,7 +35,7 @@ def unlikely(counts: Array, chances: Array, trials: int, *, too_many: bool = Tru
     """
     tilts = np.concatenate([-_TILTS, _TILTS]) if too_many else -_TILTS
     p = np.clip(chances.reshape(len(counts), -1), 0, 1)
-    scale = np.array([np.log(1 - p + p * math.exp(tilt)).sum(axis=1) for tilt in tilts])
+    scale = np.log(1 - p + p * np.exp(tilts)[:, None, None]).sum(axis=2)
     ratios = np.outer(tilts, counts) - trials * scale
     if ratios.max() < math.log(ratios.size / LEVEL):
         return None

@@ -59,10 +59,11 @@ def test_backpropagation(activation, slope):
 
 
 def test_derivative_of_an_inverse():
-    inverse = Inverse(A.whole)
+    B = Matrix("B", d, d)  # the oracle's second check takes six nested loops, and d is drawn small
+    inverse = Inverse(B.whole)
     by_hand = -inverse[i, r] * inverse[u, q]
-    agree = equal(derivative(inverse[i, q], A[r, u]), by_hand, i < n, q < n, r < n, u < n)
-    assert not Given(A).assuming(invertible(A.whole)).show("", agree).fault
+    agree = equal(derivative(inverse[i, q], B[r, u]), by_hand, i < d, q < d, r < d, u < d)
+    assert not Given(B).assuming(invertible(B.whole)).show("", agree).fault
 
 
 def test_gradient_of_a_sum_over_pairs():

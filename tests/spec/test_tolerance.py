@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from mlcanon.spec import entries
+from mlcanon.spec.core.arithmetic import Jostled, working_at
+from mlcanon.spec.core.oracle import Procedure, evaluation
 from mlcanon.spec.core.tolerance import Expected, Precision
+from mlcanon.spec.core.variables import Scalar
 
 
 def expected(id, dtype="float64", offsets=None, **inputs):
@@ -51,3 +54,21 @@ def test_the_size_leaves_the_offset_out():
     offset = 2.0**30
     means = expected("lda.class_means", offsets={"X": offset}, X=[[offset + 3], [offset]], y=[0, 1])
     assert means.size == 3
+
+
+def test_a_trial_takes_more_bits_where_few_would_lose_its_move():
+    # Beside 2¹⁰⁰, 128 bits hold x = 1 exactly, but nothing of a move by 2⁻⁴².
+    x = Scalar("x").symbol
+    detour = Procedure(("x",), lambda apply, values: apply(x, values) + 2**100 - 2**100)
+    direct, long_way = (evaluation(form, {"x": 1.0}).jostled(2.0**-42, 1) for form in (x, detour))
+    assert long_way == direct != 1
+
+
+def test_a_trial_that_goes_on_from_another_reads_the_moves_that_follow():
+    whole, first, second = (Jostled(2.0**-42, 1, []) for _ in range(3))
+    with working_at(128):
+        moved = first.load([1.0, 1.0])
+        second.go_on_from(first)
+        moved += second.load([1.0])
+        assert moved == whole.load([1.0] * 3)
+        assert first.load([1.0]) == moved[2:] != moved[:1]
