@@ -8,7 +8,7 @@ import numpy as np
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Region, Regions, among, between
 from mlcanon.spec.gboost.objective import Objective, sigmoid
-from mlcanon.spec.gboost.rounds import Round, Rule, _starts
+from mlcanon.spec.gboost.rounds import Round, Rule, right_starts
 from mlcanon.spec.gboost.spans import ANYTHING, Span, exactly
 
 
@@ -18,7 +18,7 @@ def _within(span: Span, allowance: float = 0.0) -> Region:
 
 def _initial(evidence: Evidence, **settings: Any) -> Region:
     objective = Objective.of(evidence)
-    return _within(objective.tolerated(_starts(Rule(**settings), evidence, objective)))
+    return _within(objective.tolerated(right_starts(Rule(**settings), evidence, objective)))
 
 
 def _step(evidence: Evidence) -> Region | None:
@@ -31,7 +31,7 @@ def _step(evidence: Evidence) -> Region | None:
 def _scores(evidence: Evidence, rule: Rule) -> Span:
     """The queries' scores, with a row for each round."""
     objective, inputs = Objective.of(evidence), evidence.inputs
-    F = objective.tolerated(_starts(rule, evidence, objective))
+    F = objective.tolerated(right_starts(rule, evidence, objective))
     F += exactly(np.zeros(inputs["n"] + inputs["m"]))
     low, high = (np.full((inputs["rounds"], inputs["m"]), end) for end in (-np.inf, np.inf))
     for number in range(inputs["rounds"]):

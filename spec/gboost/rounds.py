@@ -35,7 +35,7 @@ class Rule:
     step: Literal["tree", "leaf", "newton", "none"] = "tree"
 
 
-def _starts(rule: Rule, evidence: Evidence, objective: Objective) -> Span:
+def right_starts(rule: Rule, evidence: Evidence, objective: Objective) -> Span:
     if rule.start == "zero":
         return exactly(0.0)
     if rule.start == "best" and objective.loss == "absolute_error":
@@ -47,7 +47,7 @@ def _starts(rule: Rule, evidence: Evidence, objective: Objective) -> Span:
 
 def initial_is_best(rule: Rule, evidence: Evidence) -> Outcome:
     got, objective = evidence.answer["initial"], Objective.of(evidence)
-    starts = _starts(rule, evidence, objective)
+    starts = right_starts(rule, evidence, objective)
     if (objective.tolerated(starts) & exactly(got)).empty:
         return broken(got, starts.shown(objective.size))
     is_tie = objective.loss == "absolute_error"
@@ -176,7 +176,7 @@ def _follow(evidence: Evidence, rule: Rule, output: str, held_to: Precision) -> 
     rounds, count, positions = evidence.inputs["rounds"], len(objective.y), _positions(evidence)
     returned = dict(enumerate(got, 1)) if output == "stages" else {rounds: got}
     start = evidence.answer.get("initial")
-    starts = _starts(rule, evidence, objective) if start is None else exactly(start)
+    starts = right_starts(rule, evidence, objective) if start is None else exactly(start)
     # The tolerance of log_loss is for its steps: its start has a closed form.
     widen = (
         objective.rounded if start is None and classifies(evidence.inputs) else objective.tolerated

@@ -12,7 +12,7 @@ from mlcanon.spec.core.oracle import Array
 from mlcanon.spec.core.tolerance import IMPRECISE
 from mlcanon.spec.linear.exact import exact, rounded, with_ones
 from mlcanon.spec.linear.minimisers import Minimisers, parameter_rows
-from mlcanon.spec.linear.problems import _scale, _solution
+from mlcanon.spec.linear.problems import exact_solution, tolerance_scale
 
 
 def shared(
@@ -30,21 +30,21 @@ def shared(
 
 
 def _region(evidence: Evidence, rows: Array) -> Region:
-    solution, precision = evidence.once(_solution, 1), evidence.precision
+    solution, precision = evidence.once(exact_solution, 1), evidence.precision
     minimisers = solution.minimisers
     # At deficient rank, large coefficients may excuse this much of a prediction's scale.
     share = precision.tolerance + (0 if minimisers.unique else IMPRECISE[precision.dtype])
 
     def allowed(forms: fmpq_mat) -> Array:
         rounding = solution.rounding(forms, minimisers.sizes, precision.reach)
-        return np.asarray(rounding + (share and share * _scale(evidence, 1, forms)))
+        return np.asarray(rounding + (share and share * tolerance_scale(evidence, 1, forms)))
 
     return shared(evidence, minimisers, rows, allowed)
 
 
 def _parameter(name: str, evidence: Evidence) -> Region | None:
     """At deficient rank an answer may lie far out in the null space, which widens its allowance."""
-    unique = evidence.once(_solution, 1).minimisers.unique
+    unique = evidence.once(exact_solution, 1).minimisers.unique
     return _region(evidence, parameter_rows(name, evidence.inputs["d"])) if unique else None
 
 

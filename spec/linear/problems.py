@@ -27,7 +27,7 @@ def _training(evidence: Evidence) -> tuple[Array, Array, Array]:
     return with_ones(inputs["X"][kept]), inputs["y"][kept], inputs["sample_weight"][kept]
 
 
-def _solution(evidence: Evidence, ones: int) -> Solution:
+def exact_solution(evidence: Evidence, ones: int) -> Solution:
     rows, targets, weights = _training(evidence)
     rows[:, 0] = ones
     solution = solve(rows, targets, weights)
@@ -39,11 +39,11 @@ def _solution(evidence: Evidence, ones: int) -> Solution:
     return replace(solution, minimisers=replace(solution.minimisers, null=others))
 
 
-def _scale(evidence: Evidence, ones: int, forms: fmpq_mat) -> Array:
+def tolerance_scale(evidence: Evidence, ones: int, forms: fmpq_mat) -> Array:
     """The size that a tolerance refers to: a form's value if each feature's range moved y fully."""
     rows, targets, _ = _training(evidence)
     ranges = np.ptp(rows, axis=0) if ones else np.abs(rows).max(axis=0)
-    terms = ranges * evidence.once(_solution, ones).minimisers.sizes
+    terms = ranges * evidence.once(exact_solution, ones).minimisers.sizes
     level = max(np.abs(targets - evidence.offsets.get("y", 0)).max(), terms.max())
     # About the first row, so that an offset in the features does not count.
     shift = np.eye(len(ranges))
@@ -55,14 +55,14 @@ def _scale(evidence: Evidence, ones: int, forms: fmpq_mat) -> Array:
 
 def _judge(evidence: Evidence, ones: int, rows: Array, got: Array, most: float = np.inf) -> Outcome:
     """The answer's own coefficients may widen the allowance, by `most` of the scale at most."""
-    solution, precision = evidence.once(_solution, ones), evidence.precision
+    solution, precision = evidence.once(exact_solution, ones), evidence.precision
     minimisers = solution.minimisers
 
     def allowed(forms: fmpq_mat) -> Array:
         rounding = solution.rounding(forms, minimisers.sizes, precision.reach)
         if minimisers.unique and not precision.tolerance:
             return rounding
-        scale = _scale(evidence, ones, forms)
+        scale = tolerance_scale(evidence, ones, forms)
         own = solution.rounding(forms, minimisers.sizes_in(evidence.answer), precision.reach)
         return np.asarray(np.fmin(own, rounding + most * scale) + precision.tolerance * scale)
 

@@ -8,25 +8,27 @@ from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Region, Regions, among, around
 from mlcanon.spec.linear.determined import shared
 from mlcanon.spec.linear.minimisers import parameter_rows
-from mlcanon.spec.logistic.optimality import _allowed, _fit, _scores, _shares
+from mlcanon.spec.logistic.optimality import allowed_error, class_shares, exact_fit, query_scores
 
 
 def _parameter(name: str, evidence: Evidence) -> Region | None:
-    fit = evidence.once(_fit, 0)
+    fit = evidence.once(exact_fit, 0)
     minimisers, rows = fit.optimum.minimisers, parameter_rows(name, evidence.inputs["d"])
-    allowed = partial(_allowed, evidence, fit, sizes=minimisers.sizes)
+    allowed = partial(allowed_error, evidence, fit, sizes=minimisers.sizes)
     return shared(evidence, minimisers, rows, allowed) if minimisers.unique else None
 
 
 def _probabilities(evidence: Evidence) -> Region:
-    scores, allowance = evidence.once(_scores, 0)
-    shares, slack = _shares(scores), evidence.precision.reach + evidence.precision.tolerance
-    moved = np.maximum(*(np.abs(_shares(scores + side * allowance) - shares) for side in (1, -1)))
+    scores, allowance = evidence.once(query_scores, 0)
+    shares, slack = class_shares(scores), evidence.precision.reach + evidence.precision.tolerance
+    moved = np.maximum(
+        *(np.abs(class_shares(scores + side * allowance) - shares) for side in (1, -1))
+    )
     return around(shares, np.where(np.isinf(allowance)[:, None], np.inf, moved + slack))
 
 
 def _labels(evidence: Evidence) -> Region | None:
-    scores, allowance = evidence.once(_scores, 0)
+    scores, allowance = evidence.once(query_scores, 0)
     return among(np.column_stack([scores <= allowance, scores >= -allowance]))
 
 

@@ -38,7 +38,7 @@ class Fit:
     """The size of the centred gradient's terms."""
 
 
-def _fit(evidence: Evidence, penalised: int) -> Fit:
+def exact_fit(evidence: Evidence, penalised: int) -> Fit:
     inputs = evidence.inputs
     kept = inputs["sample_weight"] > 0
     rows, weights = with_ones(inputs["X"][kept]), inputs["sample_weight"][kept]
@@ -56,11 +56,11 @@ def _fit(evidence: Evidence, penalised: int) -> Fit:
 
 
 def _gradient(evidence: Evidence, penalised: int, gradient: Expr) -> Expected:
-    return evidence.expect(gradient, centre=evidence.once(_fit, penalised).centre[1:])
+    return evidence.expect(gradient, centre=evidence.once(exact_fit, penalised).centre[1:])
 
 
 def stationary(penalised: int, gradient: Expr, evidence: Evidence) -> Outcome:
-    fit, found = evidence.once(_fit, penalised), evidence.once(_gradient, penalised, gradient)
+    fit, found = evidence.once(exact_fit, penalised), evidence.once(_gradient, penalised, gradient)
     minimisers, got = fit.optimum.minimisers, returned_parameters(evidence.answer)
 
     def sides() -> tuple[Array, Array]:
@@ -83,7 +83,7 @@ def stationary(penalised: int, gradient: Expr, evidence: Evidence) -> Outcome:
     return broken(got, right, note).measured(sides)
 
 
-def _allowed(evidence: Evidence, fit: Fit, forms: fmpq_mat, sizes: Array) -> Array:
+def allowed_error(evidence: Evidence, fit: Fit, forms: fmpq_mat, sizes: Array) -> Array:
     """How far each form in θ may be from its value at the optimum."""
     precision, misfits = evidence.precision, fit.optimum.misfits
     # Rounding moves each score, each probability and each feature.
@@ -101,49 +101,54 @@ def _near(evidence: Evidence, fit: Fit, rows: Array, got: Array) -> Outcome:
     minimisers = fit.optimum.minimisers
     sizes = minimisers.sizes_in(evidence.answer)
     return extends(
-        evidence, minimisers, rows, got, sizes, lambda forms: _allowed(evidence, fit, forms, sizes)
+        evidence,
+        minimisers,
+        rows,
+        got,
+        sizes,
+        lambda forms: allowed_error(evidence, fit, forms, sizes),
     )
 
 
 def parameter(name: str, penalised: int, evidence: Evidence) -> Outcome:
     rows = parameter_rows(name, evidence.inputs["d"])
-    return _near(evidence, evidence.once(_fit, penalised), rows, evidence.answer[name])
+    return _near(evidence, evidence.once(exact_fit, penalised), rows, evidence.answer[name])
 
 
-def _scores(evidence: Evidence, penalised: int) -> tuple[Array, Array]:
+def query_scores(evidence: Evidence, penalised: int) -> tuple[Array, Array]:
     """The optimum's score of each query, and its allowance: infinite where minimisers differ."""
-    fit, rows = evidence.once(_fit, penalised), with_ones(evidence.inputs["query"])
+    fit, rows = evidence.once(exact_fit, penalised), with_ones(evidence.inputs["query"])
     minimisers, forms = fit.optimum.minimisers, exact(rows)
-    allowance = _allowed(evidence, fit, forms, minimisers.sizes)
+    allowance = allowed_error(evidence, fit, forms, minimisers.sizes)
     allowance += evidence.precision.reach * (np.abs(rows) @ minimisers.sizes)
     allowance[rounded(forms * minimisers.null).any(axis=1)] = np.inf
     return rounded(forms * minimisers.point)[:, 0], allowance
 
 
-def _shares(scores: Array) -> Array:
+def class_shares(scores: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(np.column_stack([scores, -scores]))))
 
 
 def probabilities(penalised: int, evidence: Evidence) -> Outcome:
-    (scores, allowance), got = _scores(evidence, penalised), evidence.answer["probabilities"]
-    ends = _shares(scores - allowance), _shares(scores + allowance)
+    (scores, allowance), got = query_scores(evidence, penalised), evidence.answer["probabilities"]
+    ends = class_shares(scores - allowance), class_shares(scores + allowance)
     low, high = np.minimum(*ends), np.maximum(*ends)
     slack = evidence.precision.reach + evidence.precision.tolerance
 
     def sides() -> tuple[Array, Array]:
-        right = _shares(scores)
+        right = class_shares(scores)
         return np.abs(got - right), np.where(got > right, high - right, right - low) + slack
 
     if ((got < low - slack) | (got > high + slack)).any():
-        shown = np.where(np.isinf(allowance)[:, None], got, _shares(scores))
+        shown = np.where(np.isinf(allowance)[:, None], got, class_shares(scores))
         return broken(got, shown).measured(sides)
     if (np.abs(got.sum(axis=1) - 1) > 2 * slack).any():
-        return broken(got, _shares(scores), "Each row should sum to 1.")
+        return broken(got, class_shares(scores), "Each row should sum to 1.")
     return HELD.measured(sides) if (high - low < 0.5).any() else OPEN
 
 
 def labels(penalised: int, evidence: Evidence) -> Outcome:
-    (scores, allowance), got = _scores(evidence, penalised), evidence.answer["labels"]
+    (scores, allowance), got = query_scores(evidence, penalised), evidence.answer["labels"]
     decided = np.abs(scores) > allowance
     right = np.where(decided | ~np.isin(got, (0, 1)), scores > 0, got)
     if (got != right).any():

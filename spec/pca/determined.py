@@ -8,12 +8,12 @@ import numpy as np
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Region, Regions, around
 from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.pca.spectrum import Spectrum, _bounds
+from mlcanon.spec.pca.spectrum import Spectrum, error_bounds
 
 
 def _variances(evidence: Evidence) -> Region:
-    *_, bound = _bounds(evidence)
-    return around(Spectrum()._wanted(evidence), bound)
+    *_, bound = error_bounds(evidence)
+    return around(Spectrum().exact_variances(evidence), bound)
 
 
 def _singular_values(evidence: Evidence) -> Region:
@@ -42,7 +42,7 @@ def _up_to_sign(expected: Array, allowance: Any, axis: int) -> Region:
 
 def _components(evidence: Evidence) -> Region:
     spectrum = Spectrum()
-    return _up_to_sign(spectrum._an_answer(evidence), spectrum.turns(evidence)[:, None], axis=1)
+    return _up_to_sign(spectrum.an_answer(evidence), spectrum.turns(evidence)[:, None], axis=1)
 
 
 def _projections(evidence: Evidence) -> Region:

@@ -43,7 +43,7 @@ def _lengths(rows: Array) -> Array:
     return np.asarray(np.hypot.reduce(rows, axis=-1, initial=0))
 
 
-def _bounds(evidence: Evidence) -> Iterator[float]:
+def error_bounds(evidence: Evidence) -> Iterator[float]:
     """Growing lower bounds of how far the covariance may be off in norm; the last is exact."""
     precision, allowances = evidence.precision, evidence.expect(covariance.value).allowances()
     own = (precision.reach + precision.tolerance) * evidence.once(_eigenvalues)[0]
@@ -52,13 +52,13 @@ def _bounds(evidence: Evidence) -> Iterator[float]:
 
 def _within(evidence: Evidence, errors: Array, otherwise: Callable[[], Outcome]) -> Outcome:
     largest = evidence.once(_eigenvalues)[0]
-    for bound in _bounds(evidence):
+    for bound in error_bounds(evidence):
         if (errors <= bound).all():
             outcome = OPEN if bound >= largest > 0 else HELD
             break
     else:
         outcome = otherwise()
-    return outcome.measured(lambda: (errors, max(_bounds(evidence))))
+    return outcome.measured(lambda: (errors, max(error_bounds(evidence))))
 
 
 @dataclass(frozen=True)
@@ -71,35 +71,35 @@ class Spectrum:
         places = range(evidence.inputs["d"])
         return [*(reversed(places) if self.ascending else places)][: evidence.inputs["dimensions"]]
 
-    def _wanted(self, evidence: Evidence) -> Array:
+    def exact_variances(self, evidence: Evidence) -> Array:
         return evidence.once(_eigenvalues)[self._places(evidence)]
 
     def variances(self, evidence: Evidence) -> Outcome:
-        got, wanted = evidence.answer["variances"], self._wanted(evidence)
+        got, wanted = evidence.answer["variances"], self.exact_variances(evidence)
         return _within(evidence, np.abs(got - wanted), lambda: broken(got, wanted))
 
     def singular_values(self, evidence: Evidence) -> Outcome:
         """They are judged by their squares, which is all that an eigensolver knows of them."""
-        got, wanted = evidence.answer["singular_values"], self._wanted(evidence)
+        got, wanted = evidence.answer["singular_values"], self.exact_variances(evidence)
         divisor = evidence.inputs["n"] - 1
         errors = np.abs(got * (np.abs(got) / divisor) - wanted)
         return _within(evidence, errors, lambda: broken(got, np.sqrt(wanted) * math.sqrt(divisor)))
 
-    def _an_answer(self, evidence: Evidence) -> Array:
+    def an_answer(self, evidence: Evidence) -> Array:
         vectors = np.linalg.eigh(evidence.expect(covariance.value).value)[1].T[::-1]
         return np.asarray(vectors[self._places(evidence)])
 
     def eigenvectors(self, evidence: Evidence) -> Outcome:
         got, matrix = evidence.answer["components"], evidence.expect(covariance.value).value
-        residuals = _lengths(got @ matrix - self._wanted(evidence)[:, None] * got)
+        residuals = _lengths(got @ matrix - self.exact_variances(evidence)[:, None] * got)
         note = "One right answer is shown: signs, and rotations among equal eigenvalues, are free."
-        return _within(evidence, residuals, lambda: broken(got, self._an_answer(evidence), note))
+        return _within(evidence, residuals, lambda: broken(got, self.an_answer(evidence), note))
 
     def turns(self, evidence: Evidence) -> Array:
         """How far each component may turn: without limit unless its eigenvalue stands apart."""
         values, places = evidence.once(_eigenvalues), self._places(evidence)
         gaps = [np.abs(np.delete(values, at) - values[at]).min(initial=np.inf) for at in places]
-        *_, bound = _bounds(evidence)
+        *_, bound = error_bounds(evidence)
         precision = evidence.precision
         turns = 2 * bound / np.array(gaps) + precision.reach * values.size + precision.tolerance
         return np.where(turns < _WIDEST_TURN, turns, np.inf)
@@ -109,7 +109,7 @@ class Spectrum:
         deviations = evidence.expect(_deviations)
         rounding = _lengths(deviations.allowance) + _projection_floor(evidence)
         allowance = np.outer(_lengths(deviations.value), self.turns(evidence)) + rounding[:, None]
-        return deviations.value @ self._an_answer(evidence).T, allowance
+        return deviations.value @ self.an_answer(evidence).T, allowance
 
     def projections_alone(self, evidence: Evidence) -> Outcome:
         """An eigenvalue that stands apart fixes its column up to sign. The others are open."""

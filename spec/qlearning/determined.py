@@ -7,7 +7,7 @@ import numpy as np
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Option, Region, Regions, among, around, between
 from mlcanon.spec.qlearning.formulas import epsilon_greedy
-from mlcanon.spec.qlearning.optimal import _optimum
+from mlcanon.spec.qlearning.optimal import optimal_action_values
 
 
 def _chances(evidence: Evidence, value: object = epsilon_greedy.value) -> Region:
@@ -26,7 +26,7 @@ def _chances(evidence: Evidence, value: object = epsilon_greedy.value) -> Region
 
 
 def _policy(evidence: Evidence, uniform: bool = False) -> Region | None:
-    expected = evidence.once(_optimum, uniform)
+    expected = evidence.once(optimal_action_values, uniform)
     allowance = expected.allowance + evidence.precision.tolerance * expected.size
     return among(expected.value + allowance >= (expected.value - allowance).max(1, keepdims=True))
 

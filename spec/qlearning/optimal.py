@@ -42,7 +42,7 @@ def best_policy(values: Values) -> list[int]:
         policy = [row.index(max(row)) for row in table]
 
 
-def _optimum(evidence: Evidence, uniform: bool) -> Expected:
+def optimal_action_values(evidence: Evidence, uniform: bool) -> Expected:
     values, count = evidence.inputs, evidence.inputs["A"]
     if uniform:
         return evidence.expect(_action_values, followed=np.full((values["S"], count), 1 / count))
@@ -51,13 +51,13 @@ def _optimum(evidence: Evidence, uniform: bool) -> Expected:
 
 def _is_fixed_point(uniform: bool, evidence: Evidence) -> Outcome:
     """By distance: a residual can be smaller than the error by the factor 1 − γ."""
-    expected = evidence.once(_optimum, uniform)
+    expected = evidence.once(optimal_action_values, uniform)
     return compare(evidence.answer["Q"], expected, evidence.precision.tolerance)
 
 
 def _is_greedy(uniform: bool, evidence: Evidence) -> Outcome:
     """An action is right if it is a best one in some table that would pass for Q*."""
-    got, expected = evidence.answer["policy"], evidence.once(_optimum, uniform)
+    got, expected = evidence.answer["policy"], evidence.once(optimal_action_values, uniform)
     chosen = got[:, None] == np.arange(evidence.inputs["A"])
     tolerance = evidence.precision.tolerance
     for rounding in expected.allowances():

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Option, Region, Regions, among, between, one_of
-from mlcanon.spec.tree.leaves import _reachable
+from mlcanon.spec.tree.leaves import reachable_leaves
 from mlcanon.spec.tree.splits import Node, Split, root
 
 
@@ -28,7 +28,7 @@ def _threshold(evidence: Evidence) -> Region:
 
 def _leaves(evidence: Evidence) -> list[list[Node]]:
     """The leaves that may hold each query; none where there are too many to try."""
-    found = [list(_reachable(evidence, x, quick=False)) for x in evidence.inputs["query"]]
+    found = [list(reachable_leaves(evidence, x, quick=False)) for x in evidence.inputs["query"]]
     return [[] if None in own else [leaf for leaf in own if leaf] for own in found]
 
 

@@ -21,7 +21,7 @@ from mlcanon.spec.tree.splits import Node, Rows, node, root
 _MOST_NODES = 200
 
 
-def _reachable(evidence: Evidence, x: Array, *, quick: bool) -> Iterator[Node | None]:
+def reachable_leaves(evidence: Evidence, x: Array, *, quick: bool) -> Iterator[Node | None]:
     """Each leaf that holds x in some right tree, then None if there were too many to try.
 
     A quick search follows exact ties only.
@@ -55,7 +55,7 @@ def _candidates(evidence: Evidence, row: int) -> Iterator[Node | None]:
         yield node(evidence, held[0].rows) if held else None
     else:
         for quick in (True, False):
-            yield from _reachable(evidence, evidence.inputs["query"][row], quick=quick)
+            yield from reachable_leaves(evidence, evidence.inputs["query"][row], quick=quick)
 
 
 def _gives(evidence: Evidence, leaf: Node, output: str, got: Array) -> Outcome:

@@ -19,7 +19,7 @@ _NEGLIGIBLE_EXPONENT, _NEGLIGIBLE_SHARE = 50, 1 / 64
 
 
 @cache
-def _forms(squared: bool) -> tuple[Expr, Expr]:
+def shares_and_perplexities(squared: bool) -> tuple[Expr, Expr]:
     """The probabilities and their perplexities, in terms of X and sigma."""
     entry = formulas.conditional
     shares = entry.value if squared else entry.variant(UNSQUARED).settings["value"]
@@ -78,7 +78,9 @@ def bands(evidence: Evidence, squared: bool) -> Iterator[Band]:
     if not _rounding_may_matter(evidence, rows, beta[len(beta) // 2]):
         return
     sigma = rows.sigma(beta[len(beta) // 2])
-    shares, perplexities = (evidence.expect(form, sigma=sigma) for form in _forms(squared))
+    shares, perplexities = (
+        evidence.expect(form, sigma=sigma) for form in shares_and_perplexities(squared)
+    )
     wider = np.minimum(spread + perplexities.allowance / perplexities.value, np.log(len(sigma)))
     yield band(_solutions(evidence, squared, tuple(wider)), shares.allowance)
 
@@ -104,7 +106,7 @@ def bandwidths(squared: bool, evidence: Evidence) -> Outcome:
     wanted, note = np.full(len(got), inputs["perplexity"]), "A bandwidth is positive."
     parts = []
     if (got > 0).all():
-        reached = evidence.expect(_forms(squared)[1])
+        reached = evidence.expect(shares_and_perplexities(squared)[1])
         outcome = compare(wanted, reached, 0.0, evidence.precision.tolerance * inputs["perplexity"])
         if outcome.state != "broken":
             return outcome

@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcanon.spec.core.conditions import Evidence
 from mlcanon.spec.core.determined import Region, Regions, around
-from mlcanon.spec.tsne.affinities import _forms, bands
+from mlcanon.spec.tsne.affinities import bands, shares_and_perplexities
 from mlcanon.spec.tsne.search import rows_of
 
 
@@ -23,7 +23,7 @@ def _sigma(evidence: Evidence) -> Region:
     rows, wanted = rows_of(inputs["X"]), np.full(inputs["n"], inputs["perplexity"])
     sigma = rows.sigma(rows.solve(wanted))
     # The judge works the rounding out at the returned bandwidths, where it may be larger.
-    rounding = 2 * evidence.expect(_forms(True)[1], sigma=sigma).allowance
+    rounding = 2 * evidence.expect(shares_and_perplexities(True)[1], sigma=sigma).allowance
     slack = evidence.precision.tolerance * wanted + rounding
     ends = rows.sigma(rows.solve(np.array([wanted - slack, wanted + slack])))
     bounded = (wanted - slack > rows.ties) & (wanted + slack < inputs["n"] - 1)
