@@ -8,15 +8,11 @@ import pytest
 from mlcanon.conformance import judge
 from support.adaboost import adaboost, edited
 from support.candidates.adaboost import CANDIDATES, finite
-from support.judging import checks, examine
+from support.judging import assert_passes, checks, examine
 
 
 def examined(solver=adaboost, cases=21, **options):
     return examine("adaboost.fit", solver, cases=cases, **options)
-
-
-def assert_passes(result):
-    assert (result.findings, result.verdict, result.unjudged_outputs) == ((), "pass", ())
 
 
 @pytest.mark.parametrize("perfect", [np.inf, 20, 0.125, 0])

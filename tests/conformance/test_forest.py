@@ -12,18 +12,13 @@ from mlcanon.spec import entries
 from mlcanon.spec.forest import chance
 from support.candidates.forest import drawing, stratified
 from support.forest import cells, forest
-from support.judging import checks, diagnoses, examine, until_it_fails
+from support.judging import assert_passes, checks, diagnoses, examine, until_it_fails
 
 ORDINARY = 26  # every ordinary class, with each task
 
 
 def examined(solver=forest, cases=ORDINARY, **options):
     return examine("forest.fit", solver, cases=cases, **options)
-
-
-def assert_passes(result, unjudged=()):
-    assert (result.findings, result.verdict) == ((), "pass")
-    assert result.unjudged_outputs == unjudged
 
 
 @pytest.mark.parametrize(

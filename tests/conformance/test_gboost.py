@@ -16,7 +16,7 @@ from mlcanon.spec.gboost.objective import Objective
 from mlcanon.spec.gboost.spans import exactly
 from support import gboost
 from support.gboost import EXACT, FIT_VARIANTS, NEWTON
-from support.judging import checks, examine, until_it_fails
+from support.judging import assert_passes, checks, examine, until_it_fails
 
 LN3 = math.log(3)
 SOLVERS = {
@@ -24,10 +24,6 @@ SOLVERS = {
     "gboost.step_size": gboost.step_size,
     "gboost.fit": gboost.fit,
 }
-
-
-def assert_passes(result):
-    assert (result.verdict, result.findings, result.unjudged_outputs) == ("pass", (), ())
 
 
 # Sound code

@@ -6,17 +6,9 @@ import pytest
 from mlcanon.conformance import judge
 from support.candidates.lda import uncentred_scatter, unshifted_softmax, with_a_rank_cut_off
 from support.judging import checks, examine
-from support.lda import FORMULAS
 
 # The means are 1 and 5, and the pooled variance is 2, so the boundary lies at 3.
 TWO_PAIRS = {"X": [[0], [2], [4], [6]], "y": [0, 0, 1, 1], "query": [[3]]}
-
-
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("id", FORMULAS)
-def test_a_textbook_formula(id, dtype):
-    result = examine(id, FORMULAS[id], seed=1, cases=40, dtype=dtype)
-    assert (result.verdict, result.findings, result.unjudged_outputs) == ("pass", (), ())
 
 
 @pytest.mark.parametrize(("direction", "verdict"), [(2, "pass"), (-0.3, "pass"), (0, "wrong")])

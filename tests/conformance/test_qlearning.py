@@ -11,16 +11,12 @@ from mlcanon.conformance.cases.shrink import shrink
 from mlcanon.spec import entries
 from support import qlearning
 from support.candidate import changed
-from support.judging import examine
+from support.judging import assert_passes, examine
 from support.qlearning import fit, optimal_values
 
 
 def examined(name, solver, cases=16, **options):
     return examine(f"qlearning.{name}", solver, cases=cases, **options)
-
-
-def assert_passes(result):
-    assert (result.findings, result.verdict, result.unjudged_outputs) == ((), "pass", ())
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])

@@ -7,7 +7,7 @@ import pytest
 
 from mlcanon.conformance import judge
 from support import reinforce
-from support.judging import diagnoses, examine
+from support.judging import assert_passes, diagnoses, examine
 from support.reinforce import fit
 
 # These have no sound candidate among the measures.
@@ -16,10 +16,6 @@ NAMES = ["returns", "policy", "score", "action_values", "update", "baseline_upda
 
 def examined(solver, cases=14, **options):
     return examine("reinforce.fit", solver, cases=cases, **options)
-
-
-def assert_passes(result):
-    assert (result.findings, result.verdict) == ((), "pass")
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float32"])

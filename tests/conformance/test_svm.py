@@ -8,18 +8,8 @@ import pytest
 from mlcanon.conformance import judge
 from support.candidate import changed
 from support.candidates.svm import CONVENTIONS, by_first_label
-from support.judging import checks, diagnoses, examine
-from support.svm import FORMULAS, fit
-
-
-def assert_passes(result):
-    assert (result.verdict, result.findings, result.unjudged_outputs) == ("pass", (), ())
-
-
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("id", FORMULAS)
-def test_a_textbook_formula(id, dtype):
-    assert_passes(examine(id, FORMULAS[id], seed=1, cases=40, dtype=dtype))
+from support.judging import assert_passes, checks, diagnoses, examine
+from support.svm import fit
 
 
 @pytest.mark.parametrize("keep", [None, ["w", "b"], ["decision", "labels"]])

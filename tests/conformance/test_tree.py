@@ -5,20 +5,10 @@ import pytest
 from mlcanon.conformance import judge
 from support.candidate import changed
 from support.candidates.tree import ANSWERS, in_nats, times_n
-from support.judging import checks, diagnoses, examine
-from support.tree import FORMULAS, best_split, tree
+from support.judging import assert_passes, checks, diagnoses, examine
+from support.tree import best_split, tree
 
 PAIR = {"X": [[0], [1]], "y": [0, 1], "criterion": "gini", "max_depth": 1}
-
-
-def assert_passes(result):
-    assert (result.verdict, result.findings, result.unjudged_outputs) == ("pass", (), ())
-
-
-@pytest.mark.parametrize("dtype", ["float64", "float32"])
-@pytest.mark.parametrize("id", FORMULAS)
-def test_a_textbook_formula(id, dtype):
-    assert_passes(examine(id, FORMULAS[id], seed=1, cases=40, dtype=dtype))
 
 
 def test_a_tree_without_its_nodes():

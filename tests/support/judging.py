@@ -84,6 +84,10 @@ def until_it_fails(id, function, *, seed=0, keep=None, strict=False, **options):
     return exam.result([exam.finding(witness) for witness in exam.witnesses()])
 
 
+def assert_passes(result, unjudged=()):
+    assert (result.findings, result.verdict, result.unjudged_outputs) == ((), "pass", unjudged)
+
+
 def checks(result):
     """The checks that fail on ordinary inputs."""
     return {finding.check for finding in result.findings if finding.verdict == "wrong"}
