@@ -5,8 +5,8 @@ default that such a case leaves to the function, or in a numeric constant of a m
 that such a function reads. Reach is by function, so a branch that no case takes counts against the
 suite. Numerical safeguards count, however hard they are to catch. Three kinds of code are left out.
 
-(a) Validation: `_core.validate` and calls into it; `raise`, with the guard or the handler that ends
-    in it; the keywords `check_finite` and `strict`.
+(a) Validation: `_core.validate`, `_core.memory` and calls into them; `raise`, with the guard or the
+    handler that ends in it; the keywords `check_finite` and `strict`.
 (b) Speed: `_core.threads`, `_core.jit` and `_core.progress`; the work estimate that `over_blocks`
     takes; progress reports; the keywords that let LAPACK or numpy reuse memory; and the block
     sizes, cache sizes, work splitting and cost estimates in `listed.SPEED`.
@@ -35,6 +35,7 @@ Marks: TypeAlias = dict[ast.AST, Clause]
 _MODULES: Mapping[str, Clause] = {
     "": "not reached",  # the package itself only finds its families
     "_core.validate": "validation",
+    "_core.memory": "validation",
     "_core.threads": "speed",
     "_core.jit": "speed",
     "_core.progress": "speed",
@@ -66,7 +67,7 @@ def _by_form(module: Module, node: ast.AST) -> Iterator[tuple[ast.AST, Clause]]:
             return
         case ast.Call(function, arguments):
             name = module.resolve(function)
-            if name.startswith("_core.validate."):
+            if name.startswith(("_core.validate.", "_core.memory.")):
                 yield node, "validation"
             elif name == "_core.threads.over_blocks":
                 yield from ((work, "speed") for work in arguments[2:])

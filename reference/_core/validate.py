@@ -121,8 +121,16 @@ def symmetric(name: str, value: object, size: int | None = None) -> Floats:
         raise ValueError(f"{name} must be square, but has shape {values.shape}")
     if not np.array_equal(values, values.T):
         root = np.sqrt(np.abs(values.diagonal()))
-        scale = np.maximum(np.abs(values), np.outer(root, root))
-        require(name, values, np.abs(values - values.T) <= ROUNDING_SLACK * scale, "be symmetric")
+        near = np.empty(values.shape, np.bool_)
+
+        def compare(start: int, stop: int) -> None:
+            rows, mirrored = values[start:stop], values.T[start:stop]
+            scale = np.maximum(np.abs(rows), np.outer(root[start:stop], root))
+            near[start:stop] = np.abs(rows - mirrored) <= ROUNDING_SLACK * scale
+
+        # In blocks, since the temporaries would take several times the matrix's own memory.
+        threads.over_blocks(compare, len(values), 8 * len(values))
+        require(name, values, near, "be symmetric")
     return values
 
 

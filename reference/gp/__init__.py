@@ -1,7 +1,8 @@
 """Gaussian process regression with a zero prior mean.
 
 A = gram + noise_variance·I is factorised by Cholesky's method, and nothing else is ever added to
-it. Where float64 cannot tell it from a singular matrix, a ValueError says so.
+it. Where float64 cannot tell it from a singular matrix, a ValueError says so. A call whose
+matrices cannot fit in memory raises MemoryError at once.
 """
 
 from mlcanon.reference.gp._fit import Model, fit

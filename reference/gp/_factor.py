@@ -15,6 +15,8 @@ from mlcanon.reference._core.types import Floats
 # Rounding leaves a repeated row a squared pivot of about √n·eps of its diagonal entry, and not 0.
 LEAST_PIVOT = 8 * np.finfo(np.float64).eps
 
+FEWER_ROWS = "use a sample of the rows, as an exact Gaussian process holds an n×n matrix"
+
 
 @kernel
 def _scale_and_lift(rows: Floats, first: int, scale: float, noise: float) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference.gp import _factor
@@ -52,13 +52,14 @@ def fit(X: Matrix, y: Vector, gamma: Real, signal_variance: Real, noise_variance
     added to the diagonal. Time is O(n³ + n²d), and the model holds one n×n array.
 
     Raises ValueError for invalid input, and where rows of X lie so close together, for so little
-    noise, that the covariance is singular in float64.
+    noise, that the covariance is singular in float64. Raises MemoryError if that array cannot fit.
     """
     rows = validate.matrix("X", X)
     targets = validate.vector("y", y, len(rows))
     form = _rows.rbf_form(gamma)
     signal = validate.positive("signal_variance", signal_variance)
     noise = validate.real("noise_variance", noise_variance, at_least=0)
+    memory.require("gp.fit", f"{len(rows):,} rows", len(rows) ** 2, _factor.FEWER_ROWS)
     covariance = _factor.add_noise(_rows.matrix(form, rows, rows), noise, signal)
     remedy = "that row is too close to earlier ones; raise noise_variance or gamma"
     factor = _factor.factorize(covariance, "X", remedy)

@@ -2,10 +2,18 @@
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.jit import reordering_kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference.gp import _factor
+
+
+def _covariance(call: str, gram: Matrix, noise_variance: Real) -> Floats:
+    matrix = validate.matrix("gram", gram, scan=False)
+    memory.require(call, f"{len(matrix):,} rows", matrix.size, _factor.FEWER_ROWS)
+    matrix = validate.symmetric("gram", matrix)
+    noise = validate.real("noise_variance", noise_variance, at_least=0)
+    return _factor.add_noise(matrix.copy(), noise)
 
 
 def noisy_covariance(gram: Matrix, noise_variance: Real) -> Floats:
@@ -13,14 +21,12 @@ def noisy_covariance(gram: Matrix, noise_variance: Real) -> Floats:
 
     Raises ValueError unless gram is symmetric and noise_variance ≥ 0.
     """
-    matrix = validate.symmetric("gram", gram)
-    noise = validate.real("noise_variance", noise_variance, at_least=0)
-    return _factor.add_noise(matrix.copy(), noise)
+    return _covariance("gp.noisy_covariance", gram, noise_variance)
 
 
-def _factor_of(gram: Matrix, noise_variance: Real) -> Floats:
+def _factor_of(call: str, gram: Matrix, noise_variance: Real) -> Floats:
     remedy = "raise noise_variance, or check that gram comes from a kernel"
-    return _factor.factorize(noisy_covariance(gram, noise_variance), "gram", remedy)
+    return _factor.factorize(_covariance(call, gram, noise_variance), "gram", remedy)
 
 
 def _whitened_targets(factor: Floats, y: Vector) -> Floats:
@@ -32,7 +38,7 @@ def log_marginal_likelihood(gram: Matrix, y: Vector, noise_variance: Real) -> fl
 
     Raises ValueError unless A is positive definite.
     """
-    factor = _factor_of(gram, noise_variance)
+    factor = _factor_of("gp.log_marginal_likelihood", gram, noise_variance)
     return _factor.log_density(factor, _whitened_targets(factor, y))
 
 
@@ -48,7 +54,7 @@ def mean(gram: Matrix, cross: Matrix, y: Vector, noise_variance: Real) -> Floats
 
     Raises ValueError unless A is positive definite.
     """
-    factor = _factor_of(gram, noise_variance)
+    factor = _factor_of("gp.mean", gram, noise_variance)
     columns = validate.matrix("cross", cross, rows=len(factor))
     result = np.zeros(columns.shape[1])
     _combine(columns, _factor.solve(factor, _whitened_targets(factor, y))[0], result)
@@ -61,8 +67,11 @@ def variance(gram: Matrix, cross: Matrix, prior_variance: Vector, noise_variance
     A value that only rounding puts below 0 is returned as 0. Raises ValueError for one that lies
     lower, since no kernel gives it, and unless A is positive definite.
     """
-    factor = _factor_of(gram, noise_variance)
-    columns = validate.matrix("cross", cross, rows=len(factor))
+    matrix = validate.matrix("gram", gram, scan=False)
+    columns = validate.matrix("cross", cross, rows=len(matrix))
+    subject = f"{len(matrix):,} rows and {columns.shape[1]:,} queries"
+    memory.require("gp.variance", subject, matrix.size + columns.size, "pass fewer of either")
+    factor = _factor_of("gp.variance", matrix, noise_variance)
     prior = validate.vector("prior_variance", prior_variance, columns.shape[1])
     validate.non_negative("prior_variance", prior)
     whitened = _factor.whiten(factor, columns.T.copy())

@@ -2,7 +2,8 @@
 
 X has one row for each sample, and Y one row for each embedded point. Every function raises
 ValueError for an argument of the wrong shape, one that is not finite, or a value outside its
-domain.
+domain. It raises MemoryError at once if its n×n matrices cannot fit in memory: `fit` and
+`bandwidths` hold two, and the formulas one.
 """
 
 from mlcanon.reference.tsne._affinities import conditional, joint, perplexity

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from mlcanon.reference._core import threads, validate
+from mlcanon.reference._core import memory, threads, validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference.kernel import _rows
@@ -35,19 +35,19 @@ def _gaps(columns: Floats, nearest: Ints, start: int, stop: int, out: Floats) ->
 
 
 @kernel
-def _gaussian_rows(gaps: Floats, sigma: Floats, start: int, stop: int, out: Floats) -> None:
+def _gaussian_rows(rows: Floats, sigma: Floats, start: int, stop: int) -> None:
     for i in range(start, stop):
         total = 0.0
-        for j in range(len(gaps)):
-            gap = gaps[i, j]
+        for j in range(len(rows)):
+            gap = rows[i, j]
             # The rescaled sigma may be 0 or infinite, and neither 0/0 nor ∞/∞ must arise.
             if gap == 0 or gap == math.inf:
-                out[i, j] = 1.0 if gap == 0 else 0.0
+                rows[i, j] = 1.0 if gap == 0 else 0.0
             else:
-                out[i, j] = math.exp(-0.5 * (gap / sigma[i] / sigma[i]))
-            total += out[i, j]
-        for j in range(len(gaps)):
-            out[i, j] /= total
+                rows[i, j] = math.exp(-0.5 * (gap / sigma[i] / sigma[i]))
+            total += rows[i, j]
+        for j in range(len(rows)):
+            rows[i, j] /= total
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,13 +71,13 @@ class Neighbours:
         counts: Ints = np.count_nonzero(self.gaps == 0, axis=1)
         return counts
 
-    def conditional(self, sigma: Floats) -> Floats:
-        """The probabilities for bandwidths in the data's own units."""
+    def into_conditional(self, sigma: Floats) -> Floats:
+        """The probabilities for bandwidths in the data's own units. They overwrite the gaps."""
         with np.errstate(over="ignore", under="ignore"):
             widths = np.ldexp(sigma, self.shift)
-        n, out = len(sigma), np.empty_like(self.gaps)
-        threads.over_blocks(lambda a, b: _gaussian_rows(self.gaps, widths, a, b, out), n, 20 * n)
-        return out
+        n = len(sigma)
+        threads.over_blocks(lambda a, b: _gaussian_rows(self.gaps, widths, a, b), n, 20 * n)
+        return self.gaps
 
 
 def conditional(X: Matrix, sigma: Vector) -> Floats:
@@ -88,7 +88,8 @@ def conditional(X: Matrix, sigma: Vector) -> Floats:
     rows = _points.checked("X", X)
     widths = validate.vector("sigma", sigma, len(rows))
     validate.require("sigma", widths, widths > 0, "be above 0")
-    return Neighbours.of(rows).conditional(widths)
+    memory.require("tsne.conditional", f"{len(rows):,} rows", len(rows) ** 2, _points.FEWER_ROWS)
+    return Neighbours.of(rows).into_conditional(widths)
 
 
 @kernel
@@ -122,6 +123,7 @@ def joint(conditional: Matrix) -> Floats:
     rows = validate.simplex("conditional", conditional, (None, None))
     if rows.shape[0] != rows.shape[1]:
         raise ValueError(f"conditional must be square, but has shape {rows.shape}")
+    memory.require("tsne.joint", f"{len(rows):,} rows", len(rows) ** 2, _points.FEWER_ROWS)
     out = np.empty(rows.shape)
     _symmetrise(rows, out)
     return out

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mlcanon.reference import ConvergenceWarning
-from mlcanon.reference._core import threads, validate
+from mlcanon.reference._core import memory, threads, validate
 from mlcanon.reference._core.exp import exp_in_place
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
@@ -89,7 +89,7 @@ def _search(gaps: Floats, perplexity: float, start: int, stop: int, sigma: Float
 
 
 def search(neighbours: _affinities.Neighbours, perplexity: float) -> Bandwidths:
-    """The bandwidths, after checking that every row can have this perplexity."""
+    """The bandwidths, after checking that every row can have this perplexity. Uses up the gaps."""
     gaps, ties = neighbours.gaps, neighbours.ties()
     n, worst = len(gaps), int(ties.argmax())
     if ties[worst] == n - 1:
@@ -109,7 +109,7 @@ def search(neighbours: _affinities.Neighbours, perplexity: float) -> Bandwidths:
         sigma = np.ldexp(widths, -neighbours.shift)
     if not (np.isfinite(sigma).all() and sigma.all()):
         raise ValueError("X is too large or too small for its bandwidths in float64: rescale it")
-    conditional = neighbours.conditional(sigma)
+    conditional = neighbours.into_conditional(sigma)
     error = float(np.abs(_affinities.perplexity(conditional) / perplexity - 1).max())
     if error > TOLERANCE:
         message = (
@@ -129,4 +129,5 @@ def bandwidths(X: Matrix, perplexity: Real) -> Bandwidths:
     """
     rows = _points.checked("X", X)
     target = validate.real("perplexity", perplexity, above=1)
+    memory.require("tsne.bandwidths", f"{len(rows):,} rows", 2 * len(rows) ** 2, _points.FEWER_ROWS)
     return search(_affinities.Neighbours.of(rows), target)

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from mlcanon.reference._core import threads, validate
+from mlcanon.reference._core import memory, threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix
@@ -37,8 +37,10 @@ def _weights(Y: Floats) -> tuple[Floats, float, Floats, int]:
     return weights, _student(weights, 4.0**shift), points, shift
 
 
-def _joint_and_points(P: Matrix, Y: Matrix) -> tuple[Floats, Floats]:
-    joint = validate.non_negative("P", validate.symmetric("P", P))
+def _joint_and_points(call: str, P: Matrix, Y: Matrix) -> tuple[Floats, Floats]:
+    joint = validate.matrix("P", P, scan=False)
+    memory.require(call, f"{len(joint):,} rows", joint.size, _points.FEWER_ROWS)
+    validate.non_negative("P", validate.symmetric("P", joint))
     validate.require("P", joint, (joint == 0) | ~np.eye(len(joint), dtype=bool), "be 0 at i = j")
     validate.simplex("P", joint.reshape(-1))
     return joint, _points.checked("Y", Y, len(joint))
@@ -46,7 +48,9 @@ def _joint_and_points(P: Matrix, Y: Matrix) -> tuple[Floats, Floats]:
 
 def similarities(Y: Matrix) -> Floats:
     """qᵢⱼ ∝ 1/(1 + ‖yᵢ − yⱼ‖²), in any dimension. They sum to 1, and the diagonal is 0."""
-    weights, total, _, _ = _weights(_points.checked("Y", Y))
+    rows = _points.checked("Y", Y)
+    memory.require("tsne.similarities", f"{len(rows):,} rows", len(rows) ** 2, _points.FEWER_ROWS)
+    weights, total, _, _ = _weights(rows)
     weights /= total
     return weights
 
@@ -77,7 +81,7 @@ def divergence(P: Floats, Y: Floats) -> float:
 
 def cost(P: Matrix, Y: Matrix) -> float:
     """Σ pᵢⱼ ln(pᵢⱼ/qᵢⱼ), for a symmetric P that has a zero diagonal and sums to 1."""
-    return divergence(*_joint_and_points(P, Y))
+    return divergence(*_joint_and_points("tsne.cost", P, Y))
 
 
 @kernel
@@ -91,7 +95,7 @@ def _gradient(P: Floats, Y: Floats, weights: Floats, total: float, out: Floats) 
 
 def gradient(P: Matrix, Y: Matrix) -> Floats:
     """4Σⱼ(pᵢⱼ − qᵢⱼ)(yᵢ − yⱼ)/(1 + ‖yᵢ − yⱼ‖²): the derivative of `cost` by Y."""
-    joint, embedding = _joint_and_points(P, Y)
+    joint, embedding = _joint_and_points("tsne.gradient", P, Y)
     weights, total, points, shift = _weights(embedding)
     out = np.zeros(points.shape)
     _gradient(joint, points, weights, total, out)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mlcanon.reference import ConvergenceWarning
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Matrix, Real, Whole
@@ -80,7 +80,8 @@ def fit(
     no more than `tolerance`, or warns with ConvergenceWarning after `max_iterations` steps in all.
     It returns the cheapest embedding whose cost it has evaluated.
 
-    Raises ValueError for a bad argument, a perplexity that `bandwidths` refuses, or divergence.
+    Raises ValueError for a bad argument, a perplexity that `bandwidths` refuses, or divergence;
+    and MemoryError if two n×n matrices cannot fit.
     """
     rows = _points.checked("X", X)
     n = len(rows)
@@ -97,6 +98,7 @@ def fit(
     tolerance = validate.real("tolerance", tolerance, at_least=0)
     # A row of P sums to about 1/n, so the attraction's curvature is about 4·exaggeration/n.
     step_size = n / 4 if rate is None else validate.positive("rate", rate)
+    memory.require("tsne.fit", f"{n:,} rows", 2 * n * n, _points.FEWER_ROWS)
 
     neighbours = Neighbours.of(rows)
     if target is None:

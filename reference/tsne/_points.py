@@ -11,6 +11,8 @@ from mlcanon.reference._core.types import Floats, Matrix
 # Points that span 2⁴⁰⁰ leave room above for sums of squares, and much more below for close pairs.
 SPAN_EXPONENT = 400
 
+FEWER_ROWS = "use a sample of the rows, as exact t-SNE holds n×n matrices"
+
 
 def checked(name: str, value: Matrix, rows: int | None = None) -> Floats:
     """A matrix of two rows or more."""
