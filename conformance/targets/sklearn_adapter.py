@@ -21,4 +21,3 @@ for part in ("margins", "trees", "linear", "ensembles", "bayesian", "networks", 
 # A solver that says it stopped short has refused the case, and has not given a wrong answer.
 warnings.simplefilter("error", ConvergenceWarning)
 threadpool_limits(1)  # on cases this small, threads only spin against the other jobs
-sklearn.set_config(skip_parameter_validation=True)  # of the settings; the data is still checked
