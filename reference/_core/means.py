@@ -59,9 +59,10 @@ def _accumulate(X: Floats, y: Ints, totals: Floats) -> None:
             taken = after - before
             totals[0, k, j] = after
             totals[1, k, j] += (before - (after - taken)) + (x - taken)
+        # Adding 0 stops LLVM from storing only the lanes that change, which is far slower.
         for j in range(X.shape[1]):
-            totals[2, k, j] = min(totals[2, k, j], X[i, j])
-            totals[3, k, j] = max(totals[3, k, j], X[i, j])
+            totals[2, k, j] = min(totals[2, k, j], X[i, j]) + 0.0
+            totals[3, k, j] = max(totals[3, k, j], X[i, j]) + 0.0
 
 
 def _totals(X: Floats, y: Ints, classes: int) -> Floats:

@@ -8,8 +8,10 @@ import numpy as np
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
-from mlcanon.reference._core.scatter import CHUNK_ROWS, add_products
 from mlcanon.reference._core.types import Floats
+
+# Rows centred at a time. They stay in cache, and are no power of two apart in it.
+CHUNK_ROWS = 264
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,26 @@ def _add_moments(chunk: Floats, roots: Floats, sums: Floats) -> None:
         sums[2, j] += second
 
 
+@reordering_kernel
+def _add_products(columns: Floats, count: int, lower: Floats) -> None:
+    """Add the dot products of the columns' first `count` entries to the lower triangle.
+
+    A tile of 4 by 2 products shares its loads, so the number of columns is a multiple of 4.
+    """
+    for a in range(0, len(columns), 4):
+        for b in range(0, a + 4, 2):
+            p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = 0.0
+            for i in range(count):
+                x0, x1 = columns[a, i], columns[a + 1, i]
+                x2, x3 = columns[a + 2, i], columns[a + 3, i]
+                u, v = columns[b, i], columns[b + 1, i]
+                p0, p1, p2, p3 = p0 + x0 * u, p1 + x1 * u, p2 + x2 * u, p3 + x3 * u
+                q0, q1, q2, q3 = q0 + x0 * v, q1 + x1 * v, q2 + x2 * v, q3 + x3 * v
+            for c, (p, q) in enumerate(((p0, q0), (p1, q1), (p2, q2), (p3, q3))):
+                lower[a + c, b] += p
+                lower[a + c, b + 1] += q
+
+
 @kernel
 def _sweep(
     columns: Floats, roots: Floats, anchor: Floats, chunk: Floats, sums: Floats, lower: Floats
@@ -66,7 +88,7 @@ def _sweep(
                 chunk[j, i] = part[i] * (x[i] - centre)
         _add_moments(chunk, part, sums)
         if len(lower):
-            add_products(chunk, len(part), lower)
+            _add_products(chunk, len(part), lower)
 
 
 def moments(

@@ -11,7 +11,7 @@ import pytest
 
 from mlcanon.reference import lda
 from mlcanon.reference._core import means as class_means
-from mlcanon.reference._core import scatter, threads
+from mlcanon.reference._core import products, threads
 
 # The deviations are ±(1, 1) about (1, 1) and ±(1, 0), 0 about (5, 3). So S_W = [[4, 2], [2, 2]],
 # Σ = S_W/3 and Σ⁻¹ = [[3/2, −3/2], [−3/2, 3]].
@@ -103,7 +103,7 @@ def three_classes():
     return random.standard_normal((45, 5)) + random.standard_normal((3, 5))[y] / 2, y
 
 
-@pytest.mark.parametrize("path", ["whole", "blocks", "blas"])
+@pytest.mark.parametrize("path", ["whole", "blocks", "bands"])
 @pytest.mark.parametrize(
     ("offset", "scale"),
     [(0, 1), (2.0**40, 1), (2.0**50, 1), (0, 2.0 ** np.array([-40, 40, 0, -300, 300]))],
@@ -112,9 +112,7 @@ def test_fit_matches_exact_arithmetic(monkeypatch, path, offset, scale):
     if path != "whole":
         monkeypatch.setattr(threads, "BLOCK_WORK", 100 if path == "blocks" else 1)
         monkeypatch.setattr(class_means, "BLOCK_ROWS_PER_CLASS", 2)
-        monkeypatch.setattr(scatter, "CHUNK_ROWS", 4)
-        monkeypatch.setattr(scatter, "BLAS_CHUNK_ROWS", 7)
-        monkeypatch.setattr(scatter, "MAX_KERNEL_COLUMNS", 5 if path == "blocks" else 4)
+        monkeypatch.setattr(products, "BAND", 5 if path == "blocks" else 2)
     X, y = three_classes()
     X = X * scale + offset
     means, covariance, posterior = exact_fit(X, y)

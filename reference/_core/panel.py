@@ -1,0 +1,137 @@
+"""The inner loop of a matrix product, written in LLVM's portable vectors.
+
+numba vectorises along a loop only, and cannot keep a tile of sums in vector registers, which is
+what brings a product near the processor's peak.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
+from numba.extending import intrinsic, overload
+
+from mlcanon.reference._core.types import Floats
+
+# A tile's sums fill 12 of the 16 registers of AVX2, or 24 of the 32 of NEON.
+TILE_ROWS, WIDTH = 6, 8
+# The terms that are summed before they join the total. A panel of B stays in the first cache.
+DEPTH = 128
+
+_LANES = ir.VectorType(ir.DoubleType(), WIDTH)
+_whole = cgutils.intp_t
+
+
+def add_panel(A: Floats, B: Floats, C: Floats) -> None:
+    """C += AB, where B is at most DEPTH × WIDTH, and C's rows are contiguous.
+
+    This body says what it does, and runs under NUMBA_DISABLE_JIT. A kernel gets that of `_emit`.
+    """
+    C += A @ B
+
+
+class _Array(Protocol):
+    data: ir.Value
+    shape: ir.Value
+    strides: ir.Value
+
+
+class _Matrix:
+    """An array in compiled code. An index beyond its edge stands for the last row or column.
+
+    So a tile that overhangs repeats some work, and touches nothing outside the array.
+    """
+
+    def __init__(self, builder: ir.IRBuilder, array: _Array) -> None:
+        self.builder, self.data = builder, array.data
+        self.shape = cgutils.unpack_tuple(builder, array.shape)
+        self.strides = cgutils.unpack_tuple(builder, array.strides)
+
+    def clamped(self, axis: int, first: ir.Value, count: int) -> list[ir.Value]:
+        last = self.builder.sub(self.shape[axis], _whole(1))
+        indices = (self.builder.add(first, _whole(step)) for step in range(count))
+        return [_least(self.builder, index, last) for index in indices]
+
+    def address(self, i: ir.Value, j: ir.Value) -> ir.Value:
+        steps = map(self.builder.mul, (i, j), self.strides)
+        start = self.builder.bitcast(self.data, cgutils.voidptr_t)
+        return self.builder.bitcast(
+            self.builder.gep(start, [self.builder.add(*steps)]), self.data.type
+        )
+
+    def gather(self, i: ir.Value) -> ir.Value:
+        columns = self.clamped(1, _whole(0), WIDTH)
+        return _vector(self.builder, [self.builder.load(self.address(i, j)) for j in columns])
+
+    def add(self, rows: Sequence[ir.Value], terms: Sequence[ir.Value]) -> None:
+        """Every load comes before any store, so that an entry that is repeated gains once."""
+        builder = self.builder
+        with builder.if_else(builder.icmp_signed(">=", self.shape[1], _whole(WIDTH))) as cases:
+            with cases[0]:
+                starts = [
+                    builder.bitcast(self.address(i, _whole(0)), _LANES.as_pointer()) for i in rows
+                ]
+                before = [builder.load(start, align=8) for start in starts]
+                for start, old, term in zip(starts, before, terms, strict=True):
+                    builder.store(builder.fadd(old, term), start, align=8)
+            with cases[1], cgutils.for_range(builder, self.shape[1]) as column:
+                places = [self.address(i, column.index) for i in rows]
+                before = [builder.load(place) for place in places]
+                for place, old, term in zip(places, before, terms, strict=True):
+                    builder.store(
+                        builder.fadd(old, builder.extract_element(term, column.index)), place
+                    )
+
+
+def _least(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    return builder.select(builder.icmp_signed("<", a, b), a, b)
+
+
+def _vector(builder: ir.IRBuilder, values: Sequence[ir.Value]) -> ir.Value:
+    vector = ir.Constant(_LANES, ir.Undefined)
+    for lane, value in enumerate(values):
+        vector = builder.insert_element(vector, value, cgutils.int32_t(lane))
+    return vector
+
+
+def _emit(builder: ir.IRBuilder, A: _Matrix, B: _Matrix, C: _Matrix) -> None:
+    """Copy B to the stack. Then for each tile of C's rows, add up its products in order."""
+    depth = _least(builder, B.shape[0], _whole(DEPTH))
+    panel = cgutils.alloca_once(builder, _LANES, size=DEPTH)
+    with cgutils.for_range(builder, depth) as k:
+        builder.store(B.gather(k.index), builder.gep(panel, [k.index]))
+    sums = [cgutils.alloca_once(builder, _LANES) for _ in range(TILE_ROWS)]
+    with cgutils.for_range_slice(builder, _whole(0), C.shape[0], _whole(TILE_ROWS)) as (top, _):
+        rows = C.clamped(0, top, TILE_ROWS)
+        for total in sums:
+            builder.store(ir.Constant(_LANES, None), total)
+        with cgutils.for_range(builder, depth) as k:
+            right = builder.load(builder.gep(panel, [k.index]))
+            for i, total in zip(rows, sums, strict=True):
+                left = _vector(builder, [builder.load(A.address(i, k.index))] * WIDTH)
+                term = builder.fmul(left, right, flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        C.add(rows, [builder.load(total) for total in sums])
+
+
+def _generate(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
+) -> None:
+    arrays = (context.make_array(kind) for kind in signature.args)
+    A, B, C = (make(context, builder, one) for make, one in zip(arrays, values, strict=True))
+    _emit(builder, _Matrix(builder, A), _Matrix(builder, B), _Matrix(builder, C))
+
+
+@intrinsic
+def _compiled(_: object, A: types.Array, B: types.Array, C: types.Array) -> tuple[object, object]:
+    return types.none(A, B, C), _generate
+
+
+@overload(add_panel)
+def _in_kernels(A: Floats, B: Floats, C: Floats) -> Callable[[Floats, Floats, Floats], None]:
+    def implementation(A: Floats, B: Floats, C: Floats) -> None:
+        _compiled(A, B, C)
+
+    return implementation
