@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from math import copysign
 
 from mlcanon.conformance.cases.generate import Case, finish, generate
@@ -21,6 +22,7 @@ _PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
 # Questions spent on shrinking: for each finding that is shown in full, and for all other
 # new ones together. A known finding is met in every run, so it gets few.
 _FOR_EACH, _FOR_THE_REST, _FOR_A_KNOWN_ONE, _FOR_A_CRASH = 250, 400, 12, 6
+_AT_A_TIME = 32
 _SMALLER_OFFSETS = (2.0**8, 2.0**14, 2.0**20, 2.0**27, 2.0**33)
 
 
@@ -122,9 +124,12 @@ def run(
 ) -> Result:
     """`mark` says which findings are known, so that the new ones are shrunk first."""
     exam, question = Examination(offer), Questioner(ask)
-    for case in cases:
-        if not question.exhausted:
-            exam.add(case, question(case))
+    # Taking turns at every case, the target and the judge would each run on cold caches. The first
+    # goes alone, so that a slip in the adapter shows at once.
+    for start, end in pairwise([0, *range(1, len(cases), _AT_A_TIME), len(cases)]):
+        replies = [(case, question(case)) for case in cases[start:end] if not question.exhausted]
+        for case, reply in replies:
+            exam.add(case, reply)
 
     witnesses = exam.witnesses()
     findings = [mark(exam.finding(witness)) for witness in witnesses]

@@ -93,7 +93,8 @@ def _typed(value: object, dtype: _Dtype) -> tuple[object, str | None]:
     array = np.asarray(value)
     kind = "int64" if array.dtype.kind in "biu" else dtype if array.ndim else "float64"
     with np.errstate(over="ignore"):
-        return to_json(array.astype(kind, casting="same_kind")), kind
+        array = array.astype(kind, casting="same_kind")
+    return array.tolist() if np.isfinite(array).all() else to_json(array), kind
 
 
 def read_handshake(line: bytes) -> Handshake | None:

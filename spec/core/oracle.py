@@ -11,7 +11,7 @@ import numpy as np
 from flint import arb
 from sympy import Expr
 
-from mlcanon.spec.core.arithmetic import Exact, Jostled, Undecided, working_at
+from mlcanon.spec.core.arithmetic import ZERO, Exact, Jostled, Undecided, working_at
 from mlcanon.spec.core.codegen import Compiled, compiled
 from mlcanon.spec.core.rewrite import free
 
@@ -23,6 +23,10 @@ Values = Mapping[str, Any]
 # value to be below the least subnormal.
 _PRECISIONS = (128, 192, 1408, 4096, 16384)
 _QUICK, _TRIAL = _PRECISIONS[:2]
+
+
+class _Cancelled(Undecided):
+    """A ball holds 0, so a few more bits are unlikely to settle it."""
 
 
 def _nearest(point: arb) -> float:
@@ -50,7 +54,8 @@ def _settled(value: Any, last_try: bool) -> Any:
             return low
         if last_try and value.rel_accuracy_bits() > _PRECISIONS[-2]:
             return _nearest((arb(low) + arb(high)) / 2)  # half way between two floats: to even
-    raise Undecided("the value is undefined at this input, or cannot be settled")
+    kind = _Cancelled if value.is_finite() and value.contains(ZERO) else Undecided
+    raise kind("the value is undefined at this input, or cannot be settled")
 
 
 def _midpoints(value: Any) -> Any:
@@ -89,15 +94,19 @@ class Evaluation:
     def __init__(self, run: Compiled, values: Values) -> None:
         self._run, self._values = run, values
         self._trials: dict[tuple[float, int], Array] = {}
+        cancelled = False
         for bits in _PRECISIONS:
+            if cancelled and bits == _TRIAL:
+                continue
             last_try = bits == _PRECISIONS[-1]
             arithmetic = Exact()
             try:
                 with working_at(bits):
                     result = _settled(self._run(arithmetic, self._values), last_try)
-            except Undecided:
+            except Undecided as reason:
                 if last_try:
                     raise
+                cancelled = isinstance(reason, _Cancelled)
             else:
                 self.value: Array = np.array(result, dtype=np.float64)
                 self.value.flags.writeable = False

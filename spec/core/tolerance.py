@@ -84,7 +84,7 @@ class Expected:
 
     def swallowed(self, allowance: Array) -> bool:
         """Whether an answer of 0 would pass although the value is not 0."""
-        return bool(self.magnitude > 0 and np.all(np.abs(self.value) <= allowance))
+        return bool(self.magnitude > 0 and (np.abs(self.value) <= allowance).all())
 
     def _spread(self, step: int) -> Array:
         """Every second trial is the one before it, mirrored."""

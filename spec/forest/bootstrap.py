@@ -16,7 +16,7 @@ _BY_CHANCE = f"Fair draws fail this test with a chance below {LEVEL:g}."
 def copies(evidence: Evidence) -> Array | None:
     """How often each tree drew each row; None without valid samples."""
     samples, n = evidence.answer.get("samples"), evidence.inputs["n"]
-    if samples is None or not np.isin(samples, np.arange(n)).all():
+    if samples is None or not (samples == np.clip(samples.round(), 0, n - 1)).all():
         return None
     return np.array([np.bincount(rows, minlength=n) for rows in samples.astype(int)], dtype=float)
 

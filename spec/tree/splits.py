@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from math import fsum
+from operator import not_
 
 import numpy as np
 from sympy import Expr, Integer
@@ -102,11 +103,9 @@ class Node:
         distinct: dict[object, int] = {}
         for feature, column in enumerate(self._evidence.inputs["X"][list(self.rows)].T.tolist()):
             for low, high in pairwise(sorted(set(column))):
-                sides = tuple(int(x > low) for x in column)
-                left, right = (
-                    tuple(row for row, at in zip(self.rows, sides, strict=True) if at == wanted)
-                    for wanted in (0, 1)
-                )
+                sides = tuple([1 if x > low else 0 for x in column])
+                left = tuple(compress(self.rows, map(not_, sides)))
+                right = tuple(compress(self.rows, sides))
                 key = self._table(sides) if "K" in self._evidence.inputs else sides
                 gain = distinct.setdefault(key, len(distinct))
                 found.append(Split(feature, low, high, left, right, key, gain))
@@ -116,7 +115,8 @@ class Node:
         cells: list[list[list[float]]] = [
             [[] for _ in range(self._evidence.inputs["K"])] for _ in range(2)
         ]
-        for at, row_label, row_weight in zip(sides, self._y, self._weights, strict=True):
+        labels, weights = self._y.tolist(), self._weights.tolist()
+        for at, row_label, row_weight in zip(sides, labels, weights, strict=True):
             cells[at][row_label].append(row_weight)
         return tuple(sorted(tuple(map(fsum, row)) for row in cells))
 
