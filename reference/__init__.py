@@ -1,7 +1,8 @@
 """Typed, compiled implementations of the formulas and problems of the specification.
 
 The entry ``family.name`` is the function ``mlcanon.reference.family.name``. A family is imported
-when it is first used. The environment variable NUMBA_NUM_THREADS limits the number of threads.
+when it is first used, and so is `estimators`, which wraps the families for scikit-learn. The
+environment variable NUMBA_NUM_THREADS limits the number of threads.
 """
 
 import importlib
@@ -11,15 +12,21 @@ from typing import TYPE_CHECKING
 __all__ = ["ConvergenceWarning"]
 
 
-class ConvergenceWarning(UserWarning):
+class _Warning(UserWarning):
+    """`estimators` puts scikit-learn's warning here. Python cannot swap a built-in base class."""
+
+
+class ConvergenceWarning(_Warning):
     """An iterative fit stopped before it reached its tolerance."""
 
 
 def _families() -> list[str]:
-    return [m.name for m in pkgutil.iter_modules(__path__) if not m.name.startswith("_")]
+    names = (module.name for module in pkgutil.iter_modules(__path__))
+    return [name for name in names if not name.startswith("_") and name != "estimators"]
 
 
 def __dir__() -> list[str]:
+    # help() and inspect fetch every name that is listed, and `estimators` needs scikit-learn.
     return sorted([*__all__, *_families()])
 
 
@@ -28,6 +35,7 @@ if TYPE_CHECKING:
     from mlcanon.reference import adaboost as adaboost
     from mlcanon.reference import bayes as bayes
     from mlcanon.reference import cnn as cnn
+    from mlcanon.reference import estimators as estimators
     from mlcanon.reference import forest as forest
     from mlcanon.reference import gboost as gboost
     from mlcanon.reference import gmm as gmm
@@ -47,6 +55,6 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name):
-        if name in _families():
+        if name == "estimators" or name in _families():
             return importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

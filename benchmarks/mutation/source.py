@@ -91,7 +91,8 @@ def folder(package: str) -> Path:
 
 def read() -> Modules:
     root = folder(PACKAGE)
-    paths = sorted(root.rglob("*.py"))
+    # The estimators are no family, and the suite calls none of their code.
+    paths = sorted(set(root.rglob("*.py")) - set(root.glob("estimators/*.py")))
     modules = (Module(one.relative_to(root).as_posix(), one.read_text("utf-8")) for one in paths)
     return {module.name: module for module in modules}
 

@@ -1,0 +1,60 @@
+"""scikit-learn estimators over the reference, with scikit-learn's names. They need that extra.
+
+A fitted estimator keeps the reference's model in `model_`. Importing this package makes the
+reference's ConvergenceWarning a subclass of scikit-learn's, so that a filter for that one holds.
+"""
+
+try:
+    from sklearn import exceptions as _exceptions
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        'mlcanon.reference.estimators needs scikit-learn: install the extra, "mlcanon[sklearn]"',
+        name=error.name,
+    ) from error
+
+from mlcanon import reference as _reference
+from mlcanon.reference.estimators._bayes import BernoulliNB, GaussianNB, MultinomialNB
+from mlcanon.reference.estimators._boosting import (
+    AdaBoostClassifier,
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
+)
+from mlcanon.reference.estimators._forest import RandomForestClassifier, RandomForestRegressor
+from mlcanon.reference.estimators._gmm import GaussianMixture
+from mlcanon.reference.estimators._gp import GaussianProcessRegressor
+from mlcanon.reference.estimators._kmeans import KMeans
+from mlcanon.reference.estimators._lda import LinearDiscriminantAnalysis
+from mlcanon.reference.estimators._linear import LinearRegression, LogisticRegression
+from mlcanon.reference.estimators._mlp import MLPClassifier, MLPRegressor
+from mlcanon.reference.estimators._pca import PCA
+from mlcanon.reference.estimators._svm import SVC
+from mlcanon.reference.estimators._tree import DecisionTreeClassifier, DecisionTreeRegressor
+from mlcanon.reference.estimators._tsne import TSNE
+
+__all__ = [
+    "PCA",
+    "SVC",
+    "TSNE",
+    "AdaBoostClassifier",
+    "BernoulliNB",
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "GaussianMixture",
+    "GaussianNB",
+    "GaussianProcessRegressor",
+    "GradientBoostingClassifier",
+    "GradientBoostingRegressor",
+    "KMeans",
+    "LinearDiscriminantAnalysis",
+    "LinearRegression",
+    "LogisticRegression",
+    "MLPClassifier",
+    "MLPRegressor",
+    "MultinomialNB",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+]
+
+# To catch each warning and give it anew would swap the filters of the whole process, and fits on
+# several threads would then lose each other's warnings.
+_reference.ConvergenceWarning.__bases__ = (_exceptions.ConvergenceWarning,)

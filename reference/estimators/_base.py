@@ -1,0 +1,81 @@
+"""What every estimator shares: reading X, and explaining what the reference refuses.
+
+X is converted once, to the layout that the reference takes as it is. Only the reference reads its
+entries, and scikit-learn's own check of them runs after a refusal, for the message.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    RegressorMixin,
+    TransformerMixin,
+)
+from sklearn.utils import assert_all_finite, get_tags
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from mlcanon.reference._core.types import Floats
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A subclass sets `model_`, and counts as fitted from then on."""
+
+    n_features_in_: int
+
+    # What the reference's messages call a setting, and what the estimator does.
+    _settings: ClassVar[Mapping[str, str]] = {}
+    _layout: ClassVar[Mapping[str, object]] = {"dtype": np.float64, "order": "C"}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    @contextmanager
+    def _fitting(self, X: object, y: object = "no_validation", **options: object) -> Iterator[Any]:
+        """X, or X and y, as arrays. A fit that fails leaves the estimator unfitted."""
+        try:
+            data = validate_data(self, X, y, ensure_all_finite=False, **self._layout, **options)
+            with self._explained(data[0] if isinstance(data, tuple) else data):
+                yield data
+        except BaseException:
+            if hasattr(self, "model_"):
+                del self.model_
+            raise
+
+    @contextmanager
+    def _querying(self, X: object) -> Iterator[Floats]:
+        check_is_fitted(self)
+        rows = validate_data(self, X, reset=False, ensure_all_finite=False, **self._layout)
+        with self._explained(rows):
+            yield rows
+
+    @contextmanager
+    def _explained(self, rows: Floats) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            name = type(self).__name__
+            try:
+                assert_all_finite(rows, input_name="X")
+                if get_tags(self).input_tags.positive_only:
+                    check_non_negative(rows, name)
+            except ValueError as usual:
+                raise usual from error
+            for theirs, ours in self._settings.items():
+                if re.search(rf"\b{theirs}\b", str(error)):
+                    error.add_note(f"In {name}, {theirs} is {ours}.")
+            raise
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    pass
+
+
+class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+    """A subclass sets `_n_features_out`, which names the columns under `set_output`."""
+
+    _n_features_out: int

@@ -1,0 +1,189 @@
+"""The three naive Bayes classifiers."""
+
+import sys
+from typing import ClassVar, Self
+
+import numpy as np
+from sklearn.utils import Tags, assert_all_finite
+
+from mlcanon.reference import bayes
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
+from mlcanon.reference.bayes._counts import Counts
+from mlcanon.reference.estimators import _parameters
+from mlcanon.reference.estimators._classifier import Probabilistic
+from mlcanon.reference.estimators._labels import Encoding, Labels, Target
+
+
+class _Bayes(Probabilistic):
+    """The reference's priors are the classes' shares. Other priors reweight its posterior."""
+
+    model_: bayes.GaussianModel | bayes.DiscreteModel
+
+    def _set_priors(self, name: str, given: Vector | None) -> Floats:
+        """The prior of every class."""
+        self._reweighting: Floats | None = None
+        if given is None:
+            return self._by_class(self.model_.priors, 0.0)
+        priors = validate.simplex(name, given, (len(self.classes_),))
+        unused = np.bincount(self._weighted, minlength=len(priors)) == 0
+        validate.require(name, priors, (priors > 0) | unused, "be above 0")
+        kept = priors[self._weighted] / priors[self._weighted].sum()
+        self._reweighting = kept / self.model_.priors
+        return self._by_class(kept, 0.0)
+
+    def _features(self, rows: Floats) -> Floats:
+        return rows
+
+    def _codes(self, rows: Floats) -> Ints:
+        if self._reweighting is None:
+            return self.model_.labels(self._features(rows))
+        codes: Ints = self._probabilities(rows).argmax(axis=1)
+        return codes
+
+    def _probabilities(self, rows: Floats) -> Floats:
+        shares = self.model_.probabilities(self._features(rows))
+        if self._reweighting is not None:
+            shares = shares * self._reweighting
+            shares /= shares.sum(axis=1, keepdims=True)
+        return shares
+
+
+class GaussianNB(_Bayes):
+    """`bayes.fit_gaussian`, with `var_smoothing` times the largest column variance added to all.
+
+    `sample_weight` counts in that variance, and it is taken as 1 if no column varies.
+
+    Fitted: `classes_`, `class_prior_`, `theta_`, `var_` and `epsilon_`.
+    """
+
+    model_: bayes.GaussianModel
+
+    _settings: ClassVar = {"added_variance": "set by var_smoothing"}
+
+    def __init__(self, *, priors: Vector | None = None, var_smoothing: Real = 1e-9) -> None:
+        self.priors = priors
+        self.var_smoothing = var_smoothing
+
+    def fit(self, X: Matrix, y: Target, sample_weight: Vector | None = None) -> Self:
+        smoothing = validate.real("var_smoothing", self.var_smoothing, at_least=0)
+        with self._fitting(X, y) as (rows, targets):
+            labels = self._encode(targets, sample_weight)
+            # The least variance that the reference takes lets a constant column through.
+            least = sys.float_info.min if smoothing else 0.0
+            model = bayes.fit_gaussian(rows, labels.codes, labels.weights, added_variance=least)
+            self.epsilon_ = 0.0
+            if smoothing:
+                gaps = model.means - model.means[0]
+                variances = model.variances - least + np.square(gaps - model.priors @ gaps)
+                self.epsilon_ = smoothing * (float((model.priors @ variances).max()) or 1.0)
+                model = bayes.fit_gaussian(
+                    rows, labels.codes, labels.weights, added_variance=self.epsilon_
+                )
+            self.model_ = model
+            self.class_prior_ = self._set_priors("priors", self.priors)
+            self.theta_ = self._by_class(model.means, np.nan)
+            self.var_ = self._by_class(model.variances, np.nan)
+        return self
+
+
+class _Discrete(_Bayes):
+    model_: bayes.DiscreteModel
+
+    alpha: Real
+    fit_prior: bool
+    class_prior: Vector | None
+
+    # The reference converts X itself, and a copy as floats would be wasted on `binarize`.
+    _layout: ClassVar = {"dtype": "numeric", "accept_sparse": "csr"}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        # The tag asks about continuous clusters, which are neither counts nor bits.
+        tags.classifier_tags.poor_score = True
+        return tags
+
+    def _count(self, features: Floats, labels: Encoding) -> bayes.DiscreteModel:
+        raise NotImplementedError
+
+    def fit(self, X: Counts, y: Target, sample_weight: Vector | None = None) -> Self:
+        priors, learnt = self.class_prior, _parameters.flag("fit_prior", self.fit_prior)
+        with self._fitting(X, y) as (rows, targets):
+            self.model_ = self._count(self._features(rows), self._encode(targets, sample_weight))
+            if priors is None and not learnt:
+                priors = np.full(len(self.classes_), 1 / len(self.classes_))
+            with np.errstate(divide="ignore"):
+                self.class_log_prior_: Floats = np.log(self._set_priors("class_prior", priors))
+                logs = np.log(self.model_.feature_probabilities)
+            self.feature_log_prob_ = self._by_class(logs, np.nan)
+        return self
+
+    # These only tell a type checker that X may be sparse.
+    def predict(self, X: Counts) -> Labels:
+        """The class of each row; of tied ones the first in `classes_`."""
+        return super().predict(X)  # type: ignore[arg-type]
+
+    def predict_proba(self, X: Counts) -> Floats:
+        """The probability of each of `classes_`, for each row."""
+        return super().predict_proba(X)  # type: ignore[arg-type]
+
+    def predict_log_proba(self, X: Counts) -> Floats:
+        """The logarithm of `predict_proba`, which is −∞ where that underflows."""
+        return super().predict_log_proba(X)  # type: ignore[arg-type]
+
+
+class MultinomialNB(_Discrete):
+    """`bayes.fit_multinomial`. X may be sparse, and alpha=0 gives the limit.
+
+    Fitted: `classes_`, `class_log_prior_` and `feature_log_prob_`.
+    """
+
+    def __init__(
+        self, *, alpha: Real = 1.0, fit_prior: bool = True, class_prior: Vector | None = None
+    ) -> None:
+        self.alpha = alpha
+        self.fit_prior = fit_prior
+        self.class_prior = class_prior
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
+
+    def _count(self, features: Floats, labels: Encoding) -> bayes.DiscreteModel:
+        return bayes.fit_multinomial(features, labels.codes, self.alpha, labels.weights)
+
+
+class BernoulliNB(_Discrete):
+    """`bayes.fit_bernoulli` on X > `binarize`, or with None on X. X may be sparse.
+
+    Fitted: `classes_`, `class_log_prior_` and `feature_log_prob_`.
+    """
+
+    def __init__(
+        self,
+        *,
+        alpha: Real = 1.0,
+        binarize: Real | None = 0.0,
+        fit_prior: bool = True,
+        class_prior: Vector | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.binarize = binarize
+        self.fit_prior = fit_prior
+        self.class_prior = class_prior
+
+    def _features(self, rows: Floats) -> Floats:
+        if self.binarize is None:
+            return rows
+        # A negative threshold would fill a sparse matrix.
+        sparse = validate.is_sparse(rows)
+        threshold = validate.real("binarize", self.binarize, at_least=0 if sparse else None)
+        assert_all_finite(rows, input_name="X")  # a comparison would hide NaN from the reference
+        # scipy sorts a matrix in place to compare it.
+        unsorted = not getattr(rows, "has_canonical_format", True)
+        return (rows.copy() if unsorted else rows) > threshold  # type: ignore[return-value]
+
+    def _count(self, features: Floats, labels: Encoding) -> bayes.DiscreteModel:
+        return bayes.fit_bernoulli(features, labels.codes, self.alpha, labels.weights)

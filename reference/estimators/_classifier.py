@@ -1,0 +1,121 @@
+"""The bases of the classifiers, which turn the reference's answers back into the user's labels."""
+
+from collections.abc import Callable
+from typing import ClassVar, TypeVar
+
+import numpy as np
+from scipy.special import expit, log_expit, log_softmax, softmax
+from sklearn.base import ClassifierMixin
+
+from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
+from mlcanon.reference.estimators._base import Estimator
+from mlcanon.reference.estimators._labels import ClassWeight, Encoding, Labels, encode
+
+M = TypeVar("M")
+
+
+def one_against_rest(labels: Encoding, fit: Callable[[Bools], M]) -> M | tuple[M, ...]:
+    """One model for the second of two classes, or else one for each class that has weight."""
+    if len(labels.classes) == 2:
+        return fit(labels.codes == 1)
+    return tuple(fit(labels.codes == code) for code in range(len(labels.weighted)))
+
+
+def each(model: M | tuple[M, ...]) -> tuple[M, ...]:
+    return model if isinstance(model, tuple) else (model,)
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    classes_: Labels
+
+    _needs_two_classes: ClassVar[bool] = False
+
+    def _encode(
+        self, y: Labels, sample_weight: object = None, class_weight: ClassWeight = None
+    ) -> Encoding:
+        labels = encode(y, sample_weight, class_weight)
+        if self._needs_two_classes and len(labels.weighted) < 2:
+            which = " with weight" if len(labels.classes) > 1 else ""
+            raise ValueError(
+                f"{type(self).__name__} needs at least two classes, but y has one class{which}: "
+                f"{labels.classes[labels.weighted].tolist()[0]!r}"
+            )
+        self.classes_, self._weighted = labels.classes, labels.weighted
+        return labels
+
+    def _by_class(self, values: Floats, fill: float, axis: int = 0) -> Floats:
+        """Values for the classes that have weight, with `fill` in the places of the others."""
+        if len(self._weighted) == len(self.classes_):
+            return values
+        shape = list(values.shape)
+        shape[axis] = len(self.classes_)
+        spread: Floats = np.full(shape, fill)
+        spread.swapaxes(0, axis)[self._weighted] = values.swapaxes(0, axis)
+        return spread
+
+    def _codes(self, rows: Floats) -> Ints:
+        """The predictions, as places among the classes that have weight."""
+        raise NotImplementedError
+
+    def predict(self, X: Matrix) -> Labels:
+        """The class of each row; of tied ones the first in `classes_`."""
+        with self._querying(X) as rows:
+            return self.classes_[self._weighted][self._codes(rows)]
+
+
+class Probabilistic(Classifier):
+    def _probabilities(self, rows: Floats) -> Floats:
+        """A column for each class that has weight."""
+        raise NotImplementedError
+
+    def predict_proba(self, X: Matrix) -> Floats:
+        """The probability of each of `classes_`, for each row."""
+        with self._querying(X) as rows:
+            return self._by_class(self._probabilities(rows), 0.0, axis=1)
+
+    def predict_log_proba(self, X: Matrix) -> Floats:
+        """The logarithm of `predict_proba`, which is −∞ where that underflows."""
+        with np.errstate(divide="ignore"):
+            logs: Floats = np.log(self.predict_proba(X))
+        return logs
+
+
+class OneAgainstRest(Probabilistic):
+    """A classifier from the log-odds of each class against the others."""
+
+    _needs_two_classes = True
+    _log_odds_per_score: ClassVar[float] = 1.0
+
+    def _scores(self, rows: Floats) -> Floats:
+        """A column for the second of two classes, or else one for each class that has weight."""
+        raise NotImplementedError
+
+    def decision_function(self, X: Matrix) -> Floats:
+        """The score of the second of two classes, or else of each class against the rest."""
+        with self._querying(X) as rows:
+            scores = self._scores(rows)
+        return scores[:, 0] if scores.shape[1] == 1 else self._by_class(scores, -np.inf, axis=1)
+
+    def predict_log_proba(self, X: Matrix) -> Floats:
+        """The logarithm of `predict_proba`, also where that underflows."""
+        with self._querying(X) as rows:
+            logs = log_expit(self._log_odds(rows))
+        if len(self.classes_) > 2:
+            logs = log_softmax(logs, axis=1)
+        return self._by_class(logs, -np.inf, axis=1)
+
+    def _log_odds(self, rows: Floats) -> Floats:
+        odds = self._log_odds_per_score * self._scores(rows)
+        return np.hstack([-odds, odds]) if odds.shape[1] == 1 else odds
+
+    def _codes(self, rows: Floats) -> Ints:
+        scores = self._scores(rows)
+        return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(1)
+
+    def _probabilities(self, rows: Floats) -> Floats:
+        odds = self._log_odds(rows)
+        # In logarithms, since every class may be too unlikely for float64.
+        shares: Floats = (
+            expit(odds) if len(self.classes_) == 2 else softmax(log_expit(odds), axis=1)
+        )
+        return shares

@@ -1,0 +1,104 @@
+"""Random forests."""
+
+import math
+import numbers
+from typing import Literal, Self, TypeAlias
+
+from mlcanon.reference import forest
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference.estimators import _parameters
+from mlcanon.reference.estimators._base import Estimator, Regressor
+from mlcanon.reference.estimators._classifier import Probabilistic
+from mlcanon.reference.estimators._labels import Target
+from mlcanon.reference.estimators._parameters import RandomState
+
+MaxFeatures: TypeAlias = Literal["sqrt", "log2"] | Real | None
+
+
+def _features(max_features: MaxFeatures, d: int) -> int:
+    """A whole number is a count, and a float a share."""
+    if max_features is None:
+        return d
+    if isinstance(max_features, str):
+        root = validate.word("max_features", max_features, ["sqrt", "log2"]) == "sqrt"
+        return forest.features_classification(d) if root else max(1, int(math.log2(d)))
+    if isinstance(max_features, numbers.Integral):
+        return validate.whole("max_features", max_features, at_least=1, at_most=d)
+    return max(1, int(d * validate.real("max_features", max_features, above=0, at_most=1)))
+
+
+class _Forest(Estimator):
+    model_: forest.Model
+
+    n_estimators: Whole
+    max_features: MaxFeatures
+    random_state: RandomState
+    verbose: int
+
+    def _grow(
+        self, rows: Floats, targets: Vector, task: Literal["classification", "regression"]
+    ) -> None:
+        self.model_ = forest.fit(
+            rows,
+            targets,
+            task,
+            _parameters.count("n_estimators", self.n_estimators),
+            _parameters.seed(self.random_state),
+            features=_features(self.max_features, rows.shape[1]),
+            progress=bool(self.verbose),
+        )
+
+
+class RandomForestClassifier(Probabilistic, _Forest):
+    """`forest.fit`. A probability is a class's share of the trees' votes. Fitted: `classes_`."""
+
+    def __init__(
+        self,
+        n_estimators: Whole = 100,
+        *,
+        max_features: MaxFeatures = "sqrt",
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Matrix, y: Target) -> Self:
+        with self._fitting(X, y) as (rows, targets):
+            self._grow(rows, self._encode(targets).codes, "classification")
+        return self
+
+    def _codes(self, rows: Floats) -> Ints:
+        return self.model_.labels(rows)
+
+    def _probabilities(self, rows: Floats) -> Floats:
+        return self.model_.probabilities(rows)
+
+
+class RandomForestRegressor(Regressor, _Forest):
+    """`forest.fit`. As in scikit-learn, a split looks at every feature by default."""
+
+    def __init__(
+        self,
+        n_estimators: Whole = 100,
+        *,
+        max_features: MaxFeatures = 1.0,
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.max_features = max_features
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Matrix, y: Vector) -> Self:
+        with self._fitting(X, y, y_numeric=True) as (rows, targets):
+            self._grow(rows, targets, "regression")
+        return self
+
+    def predict(self, X: Matrix) -> Floats:
+        with self._querying(X) as rows:
+            return self.model_.predictions(rows)

@@ -1,0 +1,132 @@
+"""k-means clustering."""
+
+import dataclasses
+from typing import Literal, Self
+
+import numpy as np
+from sklearn.base import ClusterMixin
+
+from mlcanon.reference import kernel, kmeans
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
+from mlcanon.reference.estimators import _parameters
+from mlcanon.reference.estimators._base import Transformer
+from mlcanon.reference.estimators._parameters import RandomState
+
+
+def _distinct(rows: Floats, weights: Floats | None) -> tuple[Ints, Floats, Ints]:
+    """The distinct rows with weight, in an order of their own; their weights; each row's place.
+
+    The place of a row without weight is −1. Sorting by one slanting projection is many times
+    faster than by columns. Different rows that it cannot part are kept as they come.
+    """
+    direction = np.random.default_rng(0).uniform(1, 2, rows.shape[1])
+    # BLAS may round equal rows differently, by their places in its blocks.
+    keys = np.einsum("ij,j->i", rows, direction)
+    order = np.argsort(keys)
+    if weights is not None:
+        order = order[weights[order] > 0]
+    new, keys = np.ones(len(order), dtype=bool), keys[order]
+    tied = np.flatnonzero(keys[1:] == keys[:-1])
+    new[tied + 1] = (rows[order[tied]] != rows[order[tied + 1]]).any(axis=1)
+    groups, places = np.cumsum(new) - 1, np.full(len(rows), -1)
+    places[order] = groups
+    totals = np.bincount(groups, None if weights is None else weights[order])
+    return order[new], totals.astype(np.float64), places
+
+
+class KMeans(ClusterMixin, Transformer):  # type: ignore[misc]
+    """`kmeans.train`, or from given centres `kmeans.fit`. A run ends at a fixed point: no `tol`.
+
+    n_init="auto" is 1 for k-means++ and 10 for random starts. Starts are drawn from the distinct
+    rows in an order of their own, so that for one `random_state` the order of X does not matter,
+    and a weight is the same as that many copies. From given centres an empty cluster stays empty.
+
+    Fitted: `cluster_centers_`, `labels_`, `inertia_` and `n_iter_`.
+    """
+
+    model_: kmeans.Model
+
+    def __init__(
+        self,
+        n_clusters: Whole = 8,
+        *,
+        init: Literal["k-means++", "random"] | Matrix = "k-means++",
+        n_init: Whole | Literal["auto"] = "auto",
+        max_iter: Whole = 10_000,
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Matrix, y: object = None, sample_weight: Vector | None = None) -> Self:
+        limit = _parameters.count("max_iter", self.max_iter)
+        with self._fitting(X) as rows:
+            k = _parameters.groups("n_clusters", self.n_clusters, rows)
+            weights = _parameters.weights(sample_weight, len(rows))
+            if isinstance(self.init, str):
+                start = validate.word("init", self.init, ["k-means++", "random"])
+                self.model_ = self._train(rows, weights, k, start, limit)
+            else:
+                centers = validate.matrix("init", self.init, k, rows.shape[1])
+                self.model_ = kmeans.fit(
+                    rows, centers, weights, max_iterations=limit, progress=bool(self.verbose)
+                )
+        self.cluster_centers_: Floats = self.model_.centers
+        self.labels_: Ints = self.model_.assignment.copy()
+        self.inertia_ = self.model_.objective
+        self.n_iter_ = self.model_.iterations
+        self._n_features_out = k
+        return self
+
+    def _train(
+        self,
+        rows: Floats,
+        weights: Floats | None,
+        k: int,
+        start: Literal["k-means++", "random"],
+        limit: int,
+    ) -> kmeans.Model:
+        usual = 10 if start == "random" else 1
+        restarts = usual if self.n_init == "auto" else _parameters.count("n_init", self.n_init)
+        chosen, totals, places = _distinct(rows, weights)
+        # The reference needs k rows, and itself warns if fewer have weight.
+        padding = (0, max(0, k - len(chosen)))
+        model = kmeans.train(
+            rows.take(np.pad(chosen, padding), axis=0),
+            k,
+            _parameters.seed(self.random_state),
+            sample_weight=np.pad(totals, padding),
+            start=start,
+            restarts=restarts,
+            max_iterations=limit,
+            progress=bool(self.verbose),
+        )
+        assignment = model.assignment[places]
+        if (weightless := places < 0).any():
+            assignment[weightless] = model.labels(rows[weightless])
+        return dataclasses.replace(model, assignment=assignment)
+
+    def predict(self, X: Matrix) -> Ints:
+        """The nearest centre of each row."""
+        with self._querying(X) as rows:
+            return self.model_.labels(rows)
+
+    def transform(self, X: Matrix) -> Floats:
+        """The distance of each row from each centre."""
+        with self._querying(X) as rows:
+            squares = kernel.squared_distance(rows, self.model_.centers)
+        return np.sqrt(squares, out=squares)
+
+    def score(self, X: Matrix, y: object = None, sample_weight: Vector | None = None) -> float:
+        """The negative of the k-means objective of these rows."""
+        with self._querying(X) as rows:
+            centers, weights = self.model_.centers, _parameters.weights(sample_weight, len(rows))
+            if weights is None:
+                return -kmeans.objective(rows, centers, self.model_.labels(rows))
+            return -float(weights @ kernel.squared_distance(rows, centers).min(axis=1))

@@ -1,0 +1,122 @@
+"""Linear discriminant analysis, as a classifier and as a projection."""
+
+from typing import Self
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular, svd
+
+from mlcanon.reference import lda, pca
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
+from mlcanon.reference.estimators._base import Transformer
+from mlcanon.reference.estimators._classifier import Probabilistic
+from mlcanon.reference.estimators._labels import Target
+
+# A direction counts as flat below this share of the largest deviation. It lies a little above the
+# point where `lda.fit` calls a covariance singular.
+_FLAT = 1e-6
+
+
+def _span(rows: Floats, codes: Ints) -> Floats:
+    """Axes, as rows, of the directions in which the classes vary, whatever the columns' units."""
+    # Measured from a row of its own class, a column that is constant in each is exactly zero.
+    deviations = rows - rows[np.unique(codes, return_index=True)[1]][codes]
+    deviations -= lda.class_means(deviations, codes)[codes]
+    sizes = np.abs(deviations).max(axis=0)
+    if not sizes.any():
+        raise ValueError("X does not vary within any class: some class needs two different rows")
+    scales = np.divide(1, sizes, out=np.zeros(len(sizes)), where=sizes > 0)
+    deviations *= scales
+    spreads = np.where(sizes > 0, np.sqrt(np.einsum("ij,ij->j", deviations, deviations)), 1)
+    deviations /= spreads
+    found = pca.fit(deviations, min(rows.shape), method="svd")
+    kept = found.singular_values > _FLAT * found.singular_values[0]
+    axes: Floats = found.components[kept] / found.singular_values[kept, None] * (scales / spreads)
+    return axes
+
+
+class LinearDiscriminantAnalysis(Probabilistic, Transformer):
+    """`lda.fit`, whose covariance has the divisor n − K. `transform` gives Fisher's coordinates.
+
+    Where the covariance is singular, the directions in which no class varies are left out, and
+    `model_` is fitted to the rows' coordinates in the others. `priors` must sum to 1.
+
+    Fitted: `classes_`, `priors_`, `means_`, `coef_`, `intercept_`, `xbar_`, `scalings_` and
+    `explained_variance_ratio_`, all in the columns of X.
+    """
+
+    model_: lda.Model
+
+    _needs_two_classes = True
+
+    def __init__(self, *, priors: Vector | None = None, n_components: Whole | None = None) -> None:
+        self.priors = priors
+        self.n_components = n_components
+
+    def fit(self, X: Matrix, y: Target) -> Self:
+        with self._fitting(X, y) as (rows, targets):
+            codes, classes = self._encode(targets).codes, len(self.classes_)
+            most = min(classes - 1, rows.shape[1])
+            if self.n_components is not None:
+                most = validate.whole("n_components", self.n_components, at_least=1, at_most=most)
+            if self.priors is not None:
+                validate.simplex("priors", self.priors, (classes,))
+            self._axes: Floats | None = None
+            try:
+                self.model_ = lda.fit(rows, codes, self.priors)
+                self.means_: Floats = self.model_.means
+            except ValueError:
+                # This raises in its turn if the fault lies in the entries of X.
+                self.means_ = lda.class_means(rows, codes)
+                self._axes = _span(rows, codes)
+                self.model_ = lda.fit(self._coordinates(rows), codes, self.priors)
+            self._describe(most)
+        return self
+
+    def _describe(self, most: int) -> None:
+        """With Σ = LLᵀ, the classes are spheres in the coordinates L⁻¹x."""
+        model = self.model_
+        root = cholesky(np.asarray(model.covariance), lower=True)
+        gaps = model.means - model.means[0]
+        centres = solve_triangular(root, (gaps - model.priors @ gaps).T, lower=True).T
+        _, values, directions = svd(np.sqrt(model.priors)[:, None] * centres, full_matrices=False)
+        both = np.vstack([centres, directions[:most]])
+        both = solve_triangular(root, both.T, lower=True, trans="T").T
+        slopes, axes = np.split(both if self._axes is None else both @ self._axes, [len(centres)])
+        with np.errstate(divide="ignore"):
+            heights = np.log(model.priors) - 0.5 * np.square(centres).sum(axis=1)
+        if len(centres) == 2:
+            slopes, heights = np.diff(slopes, axis=0), np.diff(heights)
+        # An axis points from the first class toward the last, whatever sign LAPACK gave it.
+        leads = (centres @ directions[:most].T).T
+        axes *= np.where(leads[:, -1:] < leads[:, :1], -1.0, 1.0)
+        squares = np.square(values)
+
+        self.priors_: Floats = model.priors
+        self.xbar_: Floats = self.means_[0] + model.priors @ (self.means_ - self.means_[0])
+        self.coef_: Floats = slopes
+        self.intercept_: Floats = heights - slopes @ self.xbar_
+        self.scalings_: Floats = axes.T
+        self.explained_variance_ratio_: Floats = squares[:most] / (squares.sum() or 1.0)
+        self._heights: Floats = heights
+        self._n_features_out = len(axes)
+
+    def decision_function(self, X: Matrix) -> Floats:
+        """The log-odds of the second of two classes, or else each class's discriminant."""
+        with self._querying(X) as rows:
+            scores: Floats = pca.project(rows, self.xbar_, self.coef_) + self._heights
+        return scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def transform(self, X: Matrix) -> Floats:
+        """Coordinates of variance 1 within the classes, in falling order of that between them."""
+        with self._querying(X) as rows:
+            return pca.project(rows, self.xbar_, self.scalings_.T)
+
+    def _coordinates(self, rows: Floats) -> Floats:
+        return rows if self._axes is None else pca.project(rows, self.means_[0], self._axes)
+
+    def _codes(self, rows: Floats) -> Ints:
+        return self.model_.labels(self._coordinates(rows))
+
+    def _probabilities(self, rows: Floats) -> Floats:
+        return self.model_.probabilities(self._coordinates(rows))

@@ -1,0 +1,44 @@
+"""scikit-learn's parameters as the reference's arguments. An error names the former."""
+
+import numbers
+from typing import TypeAlias
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Whole
+
+RandomState: TypeAlias = Whole | np.random.RandomState | None
+
+
+def seed(random_state: RandomState) -> int:
+    """A whole number is the seed itself. A generator, or numpy's global one, is asked for it."""
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    return validate.whole("random_state", random_state)
+
+
+def count(name: str, value: object) -> int:
+    return validate.whole(name, value, at_least=1)
+
+
+def groups(name: str, value: object, rows: Floats) -> int:
+    """A number of clusters or components, which needs as many rows."""
+    number = count(name, value)
+    if number > len(rows):
+        raise ValueError(f"{name} must be at most n_samples={len(rows)}, but is {number}")
+    return number
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, but is {value!r}")
+    return bool(value)
+
+
+def weights(sample_weight: object, n: int) -> Floats | None:
+    """One number stands for that weight on every row."""
+    if isinstance(sample_weight, numbers.Real):
+        sample_weight = np.full(n, float(sample_weight))
+    return None if sample_weight is None else validate.sample_weight(sample_weight, n)

@@ -1,0 +1,95 @@
+"""Principal component analysis."""
+
+import dataclasses
+import numbers
+from typing import Literal, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from mlcanon.reference import kernel, pca
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Matrix, Real
+from mlcanon.reference.estimators import _parameters
+from mlcanon.reference.estimators._base import Transformer
+
+_METHODS: dict[str, Literal["auto", "svd", "eigen"]] = {
+    "auto": "auto",
+    "full": "svd",
+    "covariance_eigh": "eigen",
+}
+
+
+def _explaining(model: pca.Model, share: float) -> pca.Model:
+    """The fewest leading components that explain more than this share of all the model's."""
+    sums = np.cumsum(model.variances)
+    k = 1 + int(np.searchsorted(sums, share * sums[-1], side="right")) if sums[-1] else 1
+    return dataclasses.replace(
+        model,
+        components=model.components[:k],
+        variances=model.variances[:k],
+        singular_values=model.singular_values[:k],
+    )
+
+
+class PCA(Transformer):
+    """`pca.fit`. `n_components` is a number, a share of the variance to explain, or None for all.
+
+    `whiten` leaves a component of variance 0 as it is.
+
+    Fitted: `components_`, `explained_variance_`, `explained_variance_ratio_`, `singular_values_`,
+    `mean_` and `n_components_`.
+    """
+
+    model_: pca.Model
+
+    def __init__(
+        self,
+        n_components: Real | None = None,
+        *,
+        whiten: bool = False,
+        svd_solver: Literal["auto", "full", "covariance_eigh"] = "auto",
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.svd_solver = svd_solver
+
+    def fit(self, X: Matrix, y: object = None) -> Self:
+        method = _METHODS[validate.word("svd_solver", self.svd_solver, list(_METHODS))]
+        _parameters.flag("whiten", self.whiten)
+        with self._fitting(X, ensure_min_samples=2) as rows:
+            k, share = min(rows.shape), None
+            if isinstance(self.n_components, numbers.Integral):
+                k = validate.whole("n_components", self.n_components, at_least=1, at_most=k)
+            elif self.n_components is not None:
+                share = validate.real("n_components", self.n_components, above=0, below=1)
+            model = pca.fit(rows, k, method=method)
+            if k == min(rows.shape):
+                total = model.variances.sum()
+            else:
+                total = kernel.squared_distance(rows, model.mean[None]).sum() / (len(rows) - 1)
+            model = self.model_ = model if share is None else _explaining(model, share)
+        self.components_: Floats = model.components
+        self.explained_variance_: Floats = model.variances
+        self.explained_variance_ratio_: Floats = model.variances / (total or 1.0)
+        self.singular_values_: Floats = model.singular_values
+        self.mean_: Floats = model.mean
+        self.n_components_ = self._n_features_out = len(model.components)
+        return self
+
+    def transform(self, X: Matrix) -> Floats:
+        """The coordinates of each row along the components."""
+        with self._querying(X) as rows:
+            coordinates = self.model_.projections(rows)
+        return coordinates / self._deviations() if self.whiten else coordinates
+
+    def inverse_transform(self, X: Matrix) -> Floats:
+        """The points that have these coordinates."""
+        check_is_fitted(self)
+        coordinates = validate.matrix("X", X, columns=self.n_components_)
+        if self.whiten:
+            coordinates = coordinates * self._deviations()
+        return coordinates @ self.model_.components + self.model_.mean
+
+    def _deviations(self) -> Floats:
+        return np.sqrt(np.where(self.model_.variances > 0, self.model_.variances, 1.0))

@@ -1,0 +1,179 @@
+"""The support vector classifier."""
+
+from itertools import combinations
+from typing import Literal, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from mlcanon.reference import svm
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference.estimators import _parameters
+from mlcanon.reference.estimators._classifier import Classifier, each
+from mlcanon.reference.estimators._labels import ClassWeight, Encoding, Target
+
+
+class SVC(Classifier):
+    """`svm.fit` for each pair of classes. The pairs vote, and their decisions break a tie.
+
+    `tol` bounds both the KKT violation and the relative duality gap. gamma="scale" is one over
+    n_features times the variance of X's entries, in which `sample_weight` counts.
+
+    Fitted: `classes_`, `support_`, `support_vectors_`, `n_support_`, `dual_coef_`, `intercept_`,
+    `n_iter_`, and `coef_` for the linear kernel. With more than two classes `model_` is a tuple,
+    with a model for each pair, in which the first class is +1.
+    """
+
+    model_: svm.Model | tuple[svm.Model, ...]
+
+    _needs_two_classes = True
+
+    def __init__(
+        self,
+        *,
+        C: Real = 1.0,
+        kernel: Literal["linear", "poly", "rbf"] = "rbf",
+        degree: Whole = 3,
+        gamma: Real | Literal["scale", "auto"] = "scale",
+        coef0: Real = 0.0,
+        tol: Real = 1e-8,
+        cache_size: Real = 200,
+        class_weight: ClassWeight = None,
+        max_iter: Whole = 100_000_000,
+        decision_function_shape: Literal["ovr", "ovo"] = "ovr",
+        verbose: int = False,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.tol = tol
+        self.cache_size = cache_size
+        self.class_weight = class_weight
+        self.max_iter = max_iter
+        self.decision_function_shape = decision_function_shape
+        self.verbose = verbose
+
+    def fit(self, X: Matrix, y: Target, sample_weight: Vector | None = None) -> Self:
+        """A row's weight multiplies its C."""
+        validate.word("decision_function_shape", self.decision_function_shape, ["ovr", "ovo"])
+        with self._fitting(X, y) as (rows, targets):
+            labels = self._encode(targets, sample_weight, self.class_weight)
+            # Here, so that a refusal gives the row's place in X, and not in a pair's part of it.
+            if len(labels.classes) > 2:
+                validate.finite("X", rows)
+            gamma = self._gamma(rows, _parameters.weights(sample_weight, len(rows)))
+            self._fit_pairs(rows, labels, gamma)
+        return self
+
+    def _gamma(self, rows: Floats, weights: Floats | None) -> Real:
+        if not isinstance(self.gamma, str):
+            return self.gamma
+        variance = 1.0
+        if validate.word("gamma", self.gamma, ["scale", "auto"]) == "scale":
+            if self.kernel == "linear":
+                return 1.0
+            with np.errstate(all="ignore"):
+                deviations = rows - rows[0 if weights is None else weights.argmax(), 0]
+                deviations -= np.average(deviations.mean(axis=1), weights=weights)
+                squares = np.square(deviations, out=deviations).mean(axis=1)
+                variance = float(np.average(squares, weights=weights))
+        return 1 / (rows.shape[1] * variance) if variance else 1.0
+
+    def _solve(self, rows: Floats, signs: Floats, weights: Floats | None, gamma: Real) -> svm.Model:
+        kernel = validate.word("kernel", self.kernel, ["linear", "poly", "rbf"])
+        return svm.fit(
+            rows,
+            signs,
+            self.C,
+            "polynomial" if kernel == "poly" else kernel,
+            gamma,
+            self.coef0,
+            self.degree,
+            weights,
+            tolerance=validate.real("tol", self.tol, above=0, below=1),
+            cache_megabytes=validate.positive("cache_size", self.cache_size),
+            max_iterations=_parameters.count(
+                "max_iter", 2**62 if self.max_iter == -1 else self.max_iter
+            ),
+            progress=bool(self.verbose),
+        )
+
+    def _fit_pairs(self, rows: Floats, labels: Encoding, gamma: Real) -> None:
+        """The attributes have LIBSVM's layout and signs, as scikit-learn's do."""
+        classes, places = len(labels.classes), labels.weighted[labels.codes]
+        pairs = list(combinations(range(classes), 2))
+        coefficients = np.zeros((classes - 1, len(rows)))
+        self.intercept_: Floats = np.zeros(len(pairs))
+        self.n_iter_: Ints = np.zeros(len(pairs), dtype=np.int64)
+        models, self._solved = [], list[int]()
+        for pair, (i, j) in enumerate(pairs):
+            first, second = i in labels.weighted, j in labels.weighted
+            if not (first and second):
+                # Against a class without weight the optimum is w = 0, with a margin of 1.
+                self.intercept_[pair] = first - second
+                continue
+            part = slice(None) if classes == 2 else (places == i) | (places == j)
+            signs = np.where(places[part] == (j if classes == 2 else i), 1.0, -1.0)
+            weights = None if labels.weights is None else labels.weights[part]
+            model = self._solve(rows[part], signs, weights, gamma)
+            opponents = np.where(places[part] == i, j - 1, i)
+            coefficients[opponents, np.arange(len(rows))[part]] = model.alpha * signs
+            self.intercept_[pair], self.n_iter_[pair] = model.b, model.iterations
+            models.append(model)
+            self._solved.append(pair)
+        support = np.flatnonzero(coefficients.any(axis=0))
+        self.support_: Ints = support[np.argsort(places[support], kind="stable")]
+        self.support_vectors_: Floats = rows[self.support_]
+        self.n_support_: Ints = np.bincount(places[support], minlength=classes)
+        self.dual_coef_: Floats = coefficients[:, self.support_]
+        self.model_ = models[0] if classes == 2 else tuple(models)
+
+    @property
+    def coef_(self) -> Floats:
+        """The normal of each pair's plane. Raises AttributeError unless the kernel is linear."""
+        check_is_fitted(self)
+        models = each(self.model_)
+        if models[0].kernel != "linear":
+            raise AttributeError("coef_ exists only for the linear kernel")
+        normals = np.zeros((len(self.intercept_), self.n_features_in_))
+        normals[self._solved] = [model.w for model in models]
+        return normals
+
+    def decision_function(self, X: Matrix) -> Floats:
+        """Of two classes, the decision for the second.
+
+        Of more, "ovo" gives each pair's decision for its first class, and "ovr" each class's votes,
+        plus less than a third for the sum of its decisions.
+        """
+        with self._querying(X) as rows:
+            decisions = self._decisions(rows)
+        if len(self.classes_) == 2:
+            return decisions[:, 0]
+        return decisions if self.decision_function_shape == "ovo" else self._votes(decisions)
+
+    def _decisions(self, rows: Floats) -> Floats:
+        decisions = np.tile(self.intercept_, (len(rows), 1))
+        for pair, model in zip(self._solved, each(self.model_), strict=True):
+            decisions[:, pair] = model.decision(rows)
+        return decisions
+
+    def _votes(self, decisions: Floats) -> Floats:
+        votes, sums = np.zeros((2, len(self.classes_), len(decisions)))
+        pairs = combinations(range(len(self.classes_)), 2)
+        for (i, j), decision in zip(pairs, decisions.T, strict=True):
+            votes[i] += decision >= 0
+            votes[j] += decision < 0
+            sums[i] += decision
+            sums[j] -= decision
+        scores: Floats = (votes + sums / (3 * (1 + np.abs(sums)))).T
+        return scores
+
+    def _codes(self, rows: Floats) -> Ints:
+        decisions = self._decisions(rows)
+        if len(self.classes_) == 2:
+            return (decisions[:, 0] > 0).astype(np.int64)
+        codes: Ints = self._votes(decisions)[:, self._weighted].argmax(axis=1)
+        return codes

@@ -1,0 +1,75 @@
+"""Exact t-SNE."""
+
+from typing import ClassVar, Literal, Self
+
+from mlcanon.reference import tsne
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Matrix, Real, Whole
+from mlcanon.reference.estimators import _parameters
+from mlcanon.reference.estimators._base import Transformer
+from mlcanon.reference.estimators._parameters import RandomState
+
+_EXAGGERATED_ITERATIONS = 250
+
+
+class TSNE(Transformer):
+    """`tsne.fit`: exact, from a random start, in time and memory that grow as n².
+
+    perplexity="auto" is 30, or less where X has too few rows for that. The descent stops once 50
+    steps move the cost by no more than `tol`.
+
+    Fitted: `embedding_`, `kl_divergence_` and `n_iter_`.
+    """
+
+    model_: tsne.Model
+
+    _settings: ClassVar = {"rate": "learning_rate", "exaggeration": "early_exaggeration"}
+
+    def __init__(
+        self,
+        n_components: Whole = 2,
+        *,
+        perplexity: Real | Literal["auto"] = "auto",
+        early_exaggeration: Real = 12.0,
+        learning_rate: Real | Literal["auto"] = "auto",
+        tol: Real = 2e-4,
+        max_iter: Whole = 10_000,
+        random_state: RandomState = None,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.perplexity = perplexity
+        self.early_exaggeration = early_exaggeration
+        self.learning_rate = learning_rate
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Matrix, y: object = None) -> Self:
+        perplexity, rate = self.perplexity, self.learning_rate
+        early = _EXAGGERATED_ITERATIONS
+        with self._fitting(X, ensure_min_samples=3) as rows:
+            self.model_ = tsne.fit(
+                rows,
+                None if perplexity == "auto" else validate.real("perplexity", perplexity),
+                _parameters.count("n_components", self.n_components),
+                _parameters.seed(self.random_state),
+                rate=None if rate == "auto" else validate.positive("learning_rate", rate),
+                exaggeration=validate.real(
+                    "early_exaggeration", self.early_exaggeration, at_least=1
+                ),
+                exaggerated_iterations=early,
+                tolerance=validate.real("tol", self.tol, at_least=0),
+                max_iterations=validate.whole("max_iter", self.max_iter, at_least=early + 1),
+                progress=bool(self.verbose),
+            )
+        self.embedding_: Floats = self.model_.embedding.copy()
+        self.kl_divergence_ = self.model_.cost
+        self.n_iter_ = self.model_.iterations
+        self._n_features_out = self.embedding_.shape[1]
+        return self
+
+    def fit_transform(self, X: Matrix, y: object = None) -> Floats:
+        """The embedding of X. There is no `transform`, since it places no other rows."""
+        return self.fit(X).embedding_

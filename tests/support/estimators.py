@@ -1,0 +1,70 @@
+"""Every estimator, under a test id that names its family, and some data for them."""
+
+import numpy as np
+import pytest
+from sklearn.base import is_classifier
+
+from mlcanon.reference import estimators
+
+FAMILIES = {
+    "adaboost": ["AdaBoostClassifier"],
+    "bayes": ["BernoulliNB", "GaussianNB", "MultinomialNB"],
+    "forest": ["RandomForestClassifier", "RandomForestRegressor"],
+    "gboost": ["GradientBoostingClassifier", "GradientBoostingRegressor"],
+    "gmm": ["GaussianMixture"],
+    "gp": ["GaussianProcessRegressor"],
+    "kmeans": ["KMeans"],
+    "lda": ["LinearDiscriminantAnalysis"],
+    "linear": ["LinearRegression"],
+    "logistic": ["LogisticRegression"],
+    "mlp": ["MLPClassifier", "MLPRegressor"],
+    "pca": ["PCA"],
+    "svm": ["SVC"],
+    "tree": ["DecisionTreeClassifier", "DecisionTreeRegressor"],
+    "tsne": ["TSNE"],
+}
+_SHORTER = {
+    "AdaBoostClassifier": {"n_estimators": 5},
+    "GradientBoostingClassifier": {"n_estimators": 5},
+    "GradientBoostingRegressor": {"n_estimators": 5, "learning_rate": 0.5},
+    "MLPClassifier": {"max_iter": 10, "hidden_layer_sizes": 20, "learning_rate_init": 0.1},
+    "MLPRegressor": {"max_iter": 10, "hidden_layer_sizes": 20, "learning_rate_init": 0.03},
+    "RandomForestClassifier": {"n_estimators": 5},
+    "RandomForestRegressor": {"n_estimators": 5},
+}
+
+
+def quick(name, **parameters):
+    """The estimator, seeded, and with few rounds if it has rounds."""
+    estimator = getattr(estimators, name)(**_SHORTER.get(name, {}))
+    if "random_state" in estimator.get_params():
+        estimator.set_params(random_state=0)
+    return estimator.set_params(**parameters)
+
+
+def every(which=lambda estimator: True):
+    """Parametrises `name`. The family in the id keeps a test with its compiled kernels."""
+    cases = [
+        pytest.param(name, id=f"{family}-{name}")
+        for family, names in FAMILIES.items()
+        for name in names
+        if which(quick(name))
+    ]
+    return pytest.mark.parametrize("name", cases)
+
+
+every_classifier = every(is_classifier)
+
+
+def clusters(classes=3, size=12, spread=1.0):
+    """Overlapping classes in mixed order, each about its own positive axis of four."""
+    random = np.random.default_rng(7)
+    y = random.permutation(np.arange(classes * size) % classes)
+    return np.abs(2 * np.eye(4)[y] + spread * random.normal(size=(len(y), 4))), y
+
+
+def outputs(estimator, X):
+    """What each method that the estimator has gives for X."""
+    methods = ("predict", "predict_proba", "decision_function", "transform")
+    found = [getattr(estimator, method)(X) for method in methods if hasattr(estimator, method)]
+    return found or [estimator.embedding_]
