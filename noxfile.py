@@ -163,6 +163,7 @@ def browser(session: nox.Session) -> None:
 @nox.session
 def docs(session: nox.Session) -> None:
     """The manual's slow examples. `tests` runs the others."""
+    environment(session, shared(session).parent, "nox")
     installed(session, *PYTEST, "-m", "docs", *session.posargs)
 
 
