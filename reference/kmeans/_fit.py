@@ -37,7 +37,7 @@ class Model(Frozen):
 
     def labels(self, query: Matrix) -> Ints:
         """The nearest centre of each row; of tied ones the smallest."""
-        rows = validate.matrix("query", query, columns=self.centers.shape[1])
+        rows = validate.matrix("query", query, columns=self.centers.shape[1], scan=False)
         return Tracker("query", rows, self.centers).labels
 
 

@@ -53,27 +53,27 @@ def iterate(
     Given a `relocation_scale` for distances, empty clusters are moved; otherwise they stay.
     """
     tracker, centers = Tracker("X", X, start), start
+    labels, all_weigh = tracker.labels, weights.all()
     quick: Means | None = None
-    incremental, relocations = X.size >= LEAST_INCREMENTAL_SIZE, 0
+    incremental, confirming, relocations = X.size >= LEAST_INCREMENTAL_SIZE, False, 0
     for iteration in range(1, limit + 1):
-        old = tracker.labels
-        means = quick or from_scratch(X, old, weights, centers)
+        means = quick or from_scratch(X, labels, weights, centers, close=confirming)
         if quick is None:
             peaks = means.masses
         if relocation_scale is not None and not means.masses.all():
-            relocations += _relocate(X, weights, old, means, relocation_scale)
+            relocations += _relocate(X, weights, labels, means, relocation_scale)
         centers = means.centers
-        tracker.move(centers)
-        moved = np.flatnonzero(tracker.labels != old)
-        moved = moved[weights[moved] > 0]
+        moved, old = tracker.move(centers)
+        if not all_weigh:
+            moved, old = moved[weights[moved] > 0], old[weights[moved] > 0]
         report(iteration, len(moved))
-        if len(moved) == 0:
+        if confirming := len(moved) == 0:
             if quick is None:
-                return Run(centers, tracker.labels, iteration, 0, relocations, True)
+                return Run(centers, labels, iteration, 0, relocations, True)
             # A fixed point is confirmed with means that carry no rounding from earlier steps.
             incremental = False
-        quick, peaks = None, np.maximum(peaks, means.masses)
+        quick = None
         if incremental and 4 * len(moved) < len(X):
-            new = tracker.labels[moved]
-            quick = after_moves(means, X[moved], weights[moved], old[moved], new, peaks / 4)
-    return Run(centers, tracker.labels, limit, len(moved), relocations, False)
+            peaks, rows = np.maximum(peaks, means.masses), X.take(moved, axis=0)
+            quick = after_moves(means, rows, weights[moved], old, labels[moved], peaks / 4)
+    return Run(centers, labels, limit, len(moved), relocations, False)

@@ -1,5 +1,6 @@
 """Weighted means of clusters, from all the rows or from those that changed cluster."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,42 +35,59 @@ def _accumulate(X: Floats, labels: Ints, weights: Floats, anchors: Floats, sums:
                 sums[1, c, j] += (before - (after - taken)) + (term - taken)
 
 
-def _pulls(X: Floats, labels: Ints, weights: Floats, anchors: Floats) -> Floats:
-    """Σ w·(x − anchor) over each cluster."""
-    X, anchors = readonly(X), readonly(anchors)
-    labels, weights = readonly(labels), readonly(weights)
+def _add_pulls(X: Floats, labels: Ints, weights: Floats, anchors: Floats, sums: Floats) -> None:
+    """Add Σ w·(x − anchor) over each cluster to `sums`. All else is read-only."""
     n = len(X)
     groups = max(1, n // (BLOCK_ROWS_PER_CLASS * len(anchors)))
 
     def block(first: int, last: int) -> Floats:
-        part, sums = slice(n * first // groups, n * last // groups), np.zeros((2, *anchors.shape))
-        _accumulate(X[part], labels[part], weights[part], anchors, sums)
-        return sums
+        part, own = slice(n * first // groups, n * last // groups), np.zeros(sums.shape)
+        _accumulate(X[part], labels[part], weights[part], anchors, own)
+        return own
 
-    total: Floats = np.sum(threads.over_blocks(block, groups, X.size // groups), axis=(0, 1))
-    return total
+    for own in threads.over_blocks(block, groups, 4 * X.size // groups):
+        sums += own
 
 
 def _masses(labels: Ints, weights: Floats, k: int) -> Floats:
     return np.asarray(np.bincount(labels, weights, k), dtype=np.float64)
 
 
-def _advanced(anchors: Floats, pulls: Floats, masses: Floats) -> Means:
-    steps = pulls / np.where(masses > 0, masses, 1.0)[:, None]
-    centers = anchors + steps
-    if not np.isfinite(centers).all():
+@kernel
+def _advance(anchors: Floats, sums: Floats, masses: Floats) -> bool:
+    """Turn the pulls in `sums` into centres and remainders, and say whether they are finite."""
+    finite = True
+    for c in range(len(anchors)):
+        for j in range(anchors.shape[1]):
+            step = (sums[0, c, j] + sums[1, c, j]) / masses[c] if masses[c] > 0 else 0.0
+            center = anchors[c, j] + step
+            sums[0, c, j], sums[1, c, j] = center, step - (center - anchors[c, j])
+            finite &= math.isfinite(center)
+    return finite
+
+
+def _advanced(anchors: Floats, sums: Floats, masses: Floats) -> Means:
+    if not _advance(anchors, sums, masses):
         raise ValueError("X is too large: a sum over a cluster overflows float64")
-    return Means(centers, steps - (centers - anchors), masses)
+    return Means(sums[0], sums[1], masses)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def from_scratch(X: Floats, labels: Ints, weights: Floats, previous: Floats) -> Means:
-    """The means of all the rows. A cluster without weight keeps its previous centre."""
+def from_scratch(
+    X: Floats, labels: Ints, weights: Floats, previous: Floats, *, close: bool = False
+) -> Means:
+    """The means of all the rows. A cluster without weight keeps its previous centre.
+
+    A first pass finds the means roughly, unless the previous centres are already `close` to them.
+    The second sums small deviations, so its error is small beside the cluster's spread.
+    """
     masses = _masses(labels, weights, len(previous))
-    centers = np.where(masses[:, None] > 0, 0.0, previous)
-    # The second pass sums small deviations, so its error is small beside the cluster's spread.
-    for _ in range(2):
-        means = _advanced(centers, _pulls(X, labels, weights, centers), masses)
+    centers = previous if close else np.where(masses[:, None] > 0, 0.0, previous)
+    data = readonly(X), readonly(labels), readonly(weights)
+    for _ in range(1 if close else 2):
+        anchors, sums = readonly(centers), np.zeros((2, *centers.shape))
+        _add_pulls(*data, anchors, sums)
+        means = _advanced(anchors, sums, masses)
         centers = means.centers
     return means
 
@@ -83,5 +101,9 @@ def after_moves(
     masses = (means.masses - _masses(old, weights, k)) + _masses(new, weights, k)
     if (masses < least).any():
         return None
-    pulls = _pulls(rows, new, weights, means.centers) - _pulls(rows, old, weights, means.centers)
-    return _advanced(means.centers, pulls + means.masses[:, None] * means.remainders, masses)
+    rows, anchors = readonly(rows), readonly(means.centers)
+    sums = np.zeros((2, *anchors.shape))
+    sums[1] = means.masses[:, None] * means.remainders
+    _add_pulls(rows, readonly(new), readonly(weights), anchors, sums)
+    _add_pulls(rows, readonly(old), readonly(-weights), anchors, sums)
+    return _advanced(anchors, sums, masses)

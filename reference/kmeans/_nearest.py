@@ -1,140 +1,138 @@
-"""Nearest centres, with Hamerly's bounds to skip the rows that cannot have changed theirs.
+"""Nearest centres: estimated in float32, and measured in float64 wherever that leaves a doubt.
 
-Every bound is rounded outward by more than a computed distance can err, and a row is skipped only
-on a strict inequality. So the answer is that of measuring every distance, ties included.
+A positive margin proves a row's label. When the centres move, it shrinks by no more than two of
+them did (Hamerly), and only the rows that have none left are searched again. So the answer is that
+of measuring every distance, ties included.
 """
 
 import math
-import sys
 
 import numpy as np
 
-from mlcanon.reference._core import threads
+from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
-from mlcanon.reference._core.jit import kernel, reordering_kernel
+from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference.kmeans._estimate import Frame, Workspace
 
-_EPS, _LARGEST = sys.float_info.epsilon, sys.float_info.max
 # A sum of squares below this may have lost terms to underflow.
 _LEAST_SQUARE = 2.0**-900
 # It brings differences whose squares underflow into range, as its inverse does for overflow.
 _ZOOM = 2.0**600
 
 
-def _slack(d: int) -> float:
-    """Several times the relative error of a computed distance."""
-    return 2 * (d + 8) * _EPS
+@kernel
+def _measure(X: Floats, rows: Ints, centers: Floats, margins: Floats, labels: Ints) -> int:
+    """Give each row in doubt its first nearest centre. Return one that has none, or −1."""
+    for i in rows:
+        zoom = 1.0
+        while not margins[i] > 0:
+            least = math.inf
+            for c in range(len(centers)):
+                square = 0.0
+                for j in range(X.shape[1]):
+                    gap = (X[i, j] - centers[c, j]) * zoom
+                    square += gap * gap
+                if square < least:
+                    labels[i], least = c, square
+            if least == math.inf and zoom != 1.0:
+                return int(i)
+            if zoom != 1.0 or _LEAST_SQUARE <= least < math.inf:
+                break
+            zoom = _ZOOM if least < 1 else 1 / _ZOOM
+    return -1
 
 
 @kernel
-def _search(X: Floats, i: int, columns: Floats, squares: Floats) -> tuple[int, float, float]:
-    """Row i's first nearest centre, or −1, its distance, and at most the next least distance."""
-    d, k = columns.shape
-    # The centres are columns, so that each SIMD lane has one and its sum keeps its order.
-    for c in range(k):
-        squares[c] = 0.0
-    for j in range(0, d - 3, 4):
-        x0, x1, x2, x3 = X[i, j], X[i, j + 1], X[i, j + 2], X[i, j + 3]
-        for c in range(k):
-            p, q = x0 - columns[j, c], x1 - columns[j + 1, c]
-            r, s = x2 - columns[j + 2, c], x3 - columns[j + 3, c]
-            squares[c] += (p * p + q * q) + (r * r + s * s)
-    for j in range(d - d % 4, d):
-        x0 = X[i, j]
-        for c in range(k):
-            squares[c] += (x0 - columns[j, c]) * (x0 - columns[j, c])
-    zoom = 1.0
-    while True:
-        best, least, second = -1, math.inf, _LARGEST
-        for c in range(k):
-            square = squares[c]
-            second = min(second, max(least, square))
-            best = c if square < least else best
-            least = min(least, square)
-        if zoom != 1.0 or _LEAST_SQUARE <= least <= _LARGEST:
-            return best, math.sqrt(least) / zoom, math.sqrt(second) / zoom
-        zoom = _ZOOM if least < 1 else 1 / _ZOOM
-        for c in range(k):
-            squares[c] = 0.0
-            for j in range(d):
-                p = (X[i, j] - columns[j, c]) * zoom
-                squares[c] += p * p
-
-
-@reordering_kernel
-def _square(X: Floats, i: int, centers: Floats, c: int) -> float:
-    total = 0.0
-    for j in range(X.shape[1]):
-        gap = X[i, j] - centers[c, j]
-        total += gap * gap
-    return total
+def _shrink(
+    margins: Floats, labels: Ints, losses: Floats, start: int, stop: int, spent: Ints
+) -> int:
+    """Take each cluster's loss from its margins. List the rows that have none left, with labels."""
+    count = np.uint64(0)
+    for i in range(np.uint64(start), np.uint64(stop)):
+        margins[i] = margin = margins[i] - losses[np.uint64(labels[i])]
+        spent[0, count], spent[1, count] = i, labels[i]
+        count += np.uint64(not margin > 0)
+    return int(count)
 
 
 @kernel
-def _reassign(
-    X: Floats,
-    geometry: tuple[Floats, Floats, Floats, float],
-    labels: Ints,
-    bounds: Floats,
-    squares: Floats,
-) -> None:
-    """Update the labels, of which −1 is unknown, and each row's upper and lower bound."""
-    centers, columns, changes, slack = geometry
-    for i in range(len(X)):
-        c = labels[i]
-        if c >= 0:
-            upper = (bounds[i, 0] + changes[c, 0]) * (1 + 2 * _EPS)
-            lower = (bounds[i, 1] - changes[c, 1]) * (1 - 2 * _EPS)
-            safe = max(lower, changes[c, 2])
-            if not upper < safe:
-                upper = math.sqrt(_square(X, i, centers, c) + _LEAST_SQUARE) * (1 + slack)
-            if upper < safe:
-                bounds[i, 0], bounds[i, 1] = upper, lower
-                continue
-        labels[i], least, second = _search(X, i, columns, squares)
-        bounds[i, 0] = least * (1 + slack) + math.sqrt(_LEAST_SQUARE)
-        bounds[i, 1] = second * (1 - slack)
+def _keep_changed(spent: Ints, count: int, labels: Ints) -> int:
+    kept = np.uint64(0)
+    for t in range(count):
+        row, old = spent[0, t], spent[1, t]
+        spent[0, kept], spent[1, kept] = row, old
+        kept += np.uint64(labels[np.uint64(row)] != old)
+    return int(kept)
+
+
+@kernel
+def _losses(old: Floats, new: Floats, scale: float, losses: Floats) -> None:
+    """A margin loses the move of its own centre, and the largest move of another."""
+    most = second = 0.0
+    for c in range(len(new)):
+        square = 0.0
+        for j in range(new.shape[1]):
+            square += ((new[c, j] - old[c, j]) * scale) ** 2
+        losses[c] = move = math.sqrt(square)
+        most, second = max(most, move), max(second, min(most, move))
+    for c in range(len(new)):
+        losses[c] += second if losses[c] == most else most
+
+
+def _ranges(n: int, work: int) -> list[tuple[int, int]]:
+    """Few ranges of rows, and equally many for each thread. No label depends on them."""
+    blocks = n * work // threads.BLOCK_WORK
+    count = threads.count() * min(1 + blocks // 256, threads.MAX_BLOCKS)
+    count = max(1, min(count, blocks, n))
+    return [(n * part // count, n * (part + 1) // count) for part in range(count)]
 
 
 class Tracker:
-    """The nearest centre of each row, as the centres move."""
+    """The nearest centre of each row, as the centres move. It refuses a row that is not finite."""
 
     def __init__(self, name: str, rows: Floats, centers: Floats) -> None:
-        self._name, self._rows, self._centers = name, readonly(rows), np.array(centers)
-        self._bounds = np.empty((len(rows), 2))
-        self.labels: Ints = np.full(len(rows), -1, dtype=np.int64)
-        self._refresh(np.zeros((len(centers), 3)), centers.size)
+        self._name, self._rows = name, readonly(rows)
+        self._frame, self._margins = Frame(self._rows, len(centers)), np.empty(len(rows))
+        self._parts = [
+            (*ends, self._frame.workspace()) for ends in _ranges(len(rows), 8 + centers.size // 4)
+        ]
+        self.labels: Ints = np.empty(len(rows), dtype=np.int64)
+        self._place(centers)
 
-    def move(self, centers: Floats) -> None:
-        """Bring `labels` up to date, in a new array."""
-        # For each centre: how far it moved, the farthest that another did, and the radius within
-        # which it is surely the nearest.
-        changes = np.zeros((len(centers), 3))
-        with np.errstate(over="ignore"):
-            moves = np.hypot.reduce(centers - self._centers, axis=1, initial=0.0)
-            changes[:, 0] = moves * (1 + 2 * _slack(centers.shape[1]))
-        order = np.argsort(moves)
-        changes[:, 1] = changes[order[-1], 0]
-        changes[order[-1], 1] = changes[order[:-1], 0].max(initial=0.0)
-        changes[:, 2] = 0.5 * Tracker("centers", centers, centers)._bounds[:, 1]
-        self._centers, self.labels = np.array(centers), self.labels.copy()
-        # Most rows are skipped, so a row costs a small part of a search.
-        self._refresh(changes, 8 + centers.size // 16)
+        def block(part: tuple[int, int, Workspace]) -> None:
+            start, stop, workspace = part
+            self._frame.place_rows(start, stop)
+            self._search(np.arange(start, stop, dtype=np.int64), workspace)
 
-    def _refresh(self, changes: Floats, work: int) -> None:
-        k, d = self._centers.shape
-        geometry = self._centers, self._centers.T.copy(), changes, _slack(d)
+        threads.run(block, self._parts)
 
-        def block(start: int, stop: int) -> None:
-            part = slice(start, stop)
-            _reassign(
-                self._rows[part], geometry, self.labels[part], self._bounds[part], np.empty(k)
-            )
+    def move(self, centers: Floats) -> tuple[Ints, Ints]:
+        """Bring `labels` up to date. Return the rows that changed theirs, and the old labels."""
+        previous, losses = self._centers, np.empty(len(centers))
+        self._place(centers)
+        _losses(previous, self._centers, self._frame.scale, losses)
 
-        threads.over_blocks(block, len(self._rows), work)
-        if self.labels.min() < 0:
-            row = self.labels.argmin()
-            raise ValueError(f"{self._name}[{row}] is too far from every centre for float64")
+        def block(part: tuple[int, int, Workspace]) -> Ints:
+            start, stop, workspace = part
+            spent = np.empty((2, stop - start), dtype=np.int64)
+            count = _shrink(self._margins, self.labels, losses, start, stop, spent)
+            self._search(spent[0, :count], workspace)
+            return spent[:, : _keep_changed(spent, count, self.labels)]
+
+        changes = np.concatenate(threads.run(block, self._parts), axis=1)
+        return changes[0], changes[1]
+
+    def _place(self, centers: Floats) -> None:
+        self._centers: Floats = readonly(centers.copy())
+        self._frame.place_centers(self._centers)
+
+    def _search(self, rows: Ints, workspace: Workspace) -> None:
+        if self._frame.estimate(rows, workspace, self.labels, self._margins):
+            lost = _measure(self._rows, rows, self._centers, self._margins, self.labels)
+            if lost >= 0:
+                validate.finite(self._name, self._rows)
+                raise ValueError(f"{self._name}[{lost}] is too far from every centre for float64")
 
 
 @kernel

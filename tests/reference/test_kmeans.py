@@ -9,7 +9,7 @@ import pytest
 
 from mlcanon.reference import ConvergenceWarning, kmeans
 from mlcanon.reference._core import threads
-from mlcanon.reference.kmeans import _lloyd, _nearest
+from mlcanon.reference.kmeans import _estimate, _lloyd, _nearest
 
 # From the centres 0 and 1: {0}, {1, 4, 7} has the means 0 and 4; then {0, 1}, {4, 7} is fixed.
 X = np.array([[0.0], [1], [4], [7]])
@@ -78,8 +78,42 @@ def test_bounds_never_change_an_answer_even_on_ties(d):
     tracker = _nearest.Tracker("X", rows, centers)
     for _ in range(60):
         centers[random.integers(7), random.integers(d)] += random.choice([-0.5, 0.5])
-        tracker.move(centers)
+        before = tracker.labels.copy()
+        moved, old = tracker.move(centers)
         assert np.array_equal(tracker.labels, nearest(rows, centers))
+        assert np.array_equal(moved, np.flatnonzero(tracker.labels != before))
+        assert np.array_equal(old, before[moved])
+
+
+@pytest.mark.parametrize("d", [1, 3, 70])
+@pytest.mark.parametrize("remoteness", [0, 1e4, 1e7])
+@pytest.mark.parametrize("unit", [1, 2.0**-600, 2.0**600])
+def test_float32_decides_no_near_tie(d, remoteness, unit, monkeypatch):
+    monkeypatch.setattr(_estimate, "TILE", 24)
+    monkeypatch.setattr(threads, "BLOCK_WORK", 1)
+    random = np.random.default_rng(d)
+    centers = random.normal(size=(3, d)) + np.array([[remoteness], [remoteness], [-9]])
+    # These rows lie almost midway between two centres. The others, being more, set the origin.
+    shares = 0.5 + random.choice([-1, 1], (200, 1)) * 10 ** random.uniform(-7, -1, (200, 1))
+    close = centers[0] + shares * (centers[1] - centers[0])
+    rows = np.concatenate([close, random.normal(size=(300, d))])
+    assert np.array_equal(kmeans.assign(rows * unit, centers * unit), nearest(rows, centers))
+
+
+@pytest.mark.parametrize("size", [1e-30, 1e-22, 1e19, 3e38, 1e60])
+def test_rows_beyond_the_range_of_float32_find_their_centre(size):
+    random = np.random.default_rng(0)
+    odd = size * random.normal(size=(60, 2))
+    rows = np.concatenate([np.zeros((100, 2)), odd])
+    assert np.array_equal(kmeans.assign(rows, odd[:5]), nearest(rows, odd[:5]))
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(0, 1), (1e9, 1), (0, 1e-200), (0, 1e200)])
+def test_clear_rows_are_never_measured_whatever_their_unit(offset, unit, monkeypatch):
+    monkeypatch.delattr(_nearest, "_measure")
+    rows, labels = blobs(k=5)
+    rows = offset + unit * rows
+    assert np.array_equal(kmeans.fit(rows, rows[:5]).assignment, labels)
 
 
 @pytest.mark.parametrize("incremental", [False, True])
@@ -176,6 +210,8 @@ def test_the_model_is_frozen_and_leaves_its_inputs_alone():
         (lambda: kmeans.fit([[np.nan]], [[0]]), "X must be finite"),
         (lambda: kmeans.fit(X, X, [1, 1, 1, -1]), "sample_weight must not be negative"),
         (lambda: kmeans.fit(X, X).labels([[0, 1]]), "query must have shape"),
+        (lambda: kmeans.fit(X, X).labels([[np.nan]]), "query must be finite"),
+        (lambda: kmeans.fit(X, X[:1]).labels([[0], [1], [np.inf]]), "query must be finite"),
         (lambda: kmeans.train(X, 5), "k must be at most 4"),
         (lambda: kmeans.train(X, 2, -1), "seed must be at least 0"),
         (lambda: kmeans.train(X, 2, start="best"), "start must be one of"),
