@@ -10,6 +10,7 @@ import typer
 from mlcanon.conformance.cli import pages
 from mlcanon.conformance.cli.arguments import Glob, Id
 from mlcanon.conformance.cli.check import check
+from mlcanon.conformance.cli.handbook import handbook
 from mlcanon.conformance.cli.init import init
 from mlcanon.conformance.cli.text import Page, printable
 from mlcanon.conformance.cli.vectors import vectors
@@ -48,6 +49,7 @@ def _options(
 app.command()(check)
 app.command()(init)
 app.command()(vectors)
+app.command()(handbook)
 
 
 @app.command("list")

@@ -7,6 +7,7 @@ carry it unchanged, so its copyright and licence notices go wherever it goes.
 import base64
 import importlib.util
 import struct
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -26,9 +27,27 @@ def contents() -> bytes:
     return path.read_bytes()
 
 
+def _woff(font: bytes) -> bytes:
+    """The same tables, each of them deflated, as WOFF 1.0 wraps them."""
+    flavour, count = struct.unpack_from(">4sH", font)
+    tables = list(struct.iter_unpack(">4s3I", font[12 : 12 + 16 * count]))
+    start, unpacked, directory, body = 44 + 20 * count, 12 + 16 * count, [], b""
+    for tag, checksum, offset, length in sorted(tables, key=lambda table: table[2]):
+        table = font[offset : offset + length]
+        packed = min(table, zlib.compress(table), key=len)
+        directory.append(
+            struct.pack(">4s4I", tag, start + len(body), len(packed), length, checksum)
+        )
+        body += packed + bytes(-len(packed) % 4)
+        unpacked += length + -length % 4
+    header = struct.pack(">4s4sIH2xI24x", b"wOFF", flavour, start + len(body), count, unpacked)
+    return header + b"".join(sorted(directory)) + body
+
+
+@cache
 def data_url() -> str:
-    """For a page that must be one file. It is 2 MB long."""
-    return "data:font/ttf;base64," + base64.b64encode(contents()).decode()
+    """For a page that must be one file. It is about 1 MB long."""
+    return "data:font/woff;base64," + base64.b64encode(_woff(contents())).decode()
 
 
 def notice() -> str:

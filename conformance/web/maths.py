@@ -8,18 +8,22 @@ from mlcanon.spec.core.printing import MATHML, equations
 _BLOCK = Markup('<math display="block">{}</math>')
 
 
-def inline(expression: Expr) -> Markup:
-    """For a line of text. It leaves out the definitions of named values."""
-    return Markup(f"<math>{equations(expression, MATHML)[0].text}</math>")
+def inline(expression: Expr, *, within: str = "", display: bool = False) -> Markup:
+    """For a line of text. It leaves out definitions. `within` names a function to put it in."""
+    text = equations(expression, MATHML)[0].text
+    style = ' displaystyle="true"' * display
+    return Markup(f"<math{style}>{MATHML.call(within, text) if within else text}</math>")
 
 
-def equation(expression: Expr, beside: Expr | None = None, *, ranges: bool = True) -> Markup:
+def equation(
+    expression: Expr, beside: Expr | None = None, *, ranges: bool = True, name: str = "value"
+) -> Markup:
     """`value = …` and its definitions, in a box that scrolls sideways.
 
     It leaves out the definitions that the formula `beside` it has too.
     """
-    first, *definitions = equations(expression, MATHML, "value")
-    known = () if beside is None else equations(beside, MATHML, "value")
+    first, *definitions = equations(expression, MATHML, name)
+    known = () if beside is None else equations(beside, MATHML, name)
     rows = [_BLOCK.format(Markup(first.text))]
     if first.ranges and ranges:
         rows.append(Markup(f'<div class="ranges">for <math>{first.ranges}</math></div>'))

@@ -1,0 +1,11 @@
+"""The handbook: a static site that is generated from the entries.
+
+families   each family's account, from its docstring
+examples   finds worked examples and witnesses, with the case generator and the shrinker
+values     what the oracle says of them
+figures    pictures, from the reference
+notation   every sign and symbol that the entries use
+display    values, prose and calls as a page shows them
+site       the pages
+folder     writes them, and keeps other files safe
+"""

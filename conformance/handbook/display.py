@@ -1,0 +1,168 @@
+"""Values, prose and calls as a page shows them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from math import prod
+
+import numpy as np
+from markupsafe import Markup, escape
+from sympy import Expr
+
+from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.handbook.values import Example, value_of
+from mlcanon.conformance.web import maths
+from mlcanon.spec import Formula, Problem, entries
+from mlcanon.spec.core import printing
+from mlcanon.spec.core.entries import Judged
+from mlcanon.spec.core.nodes import Named
+from mlcanon.spec.core.printing import MATHML
+from mlcanon.spec.core.rewrite import parts
+from mlcanon.spec.core.symbols import m
+from mlcanon.spec.core.variables import applicable
+
+DIGITS = 6
+_CODE_WIDTH, _LONGEST_COST = 72, 34
+
+
+@cache
+def _mentions() -> re.Pattern[str]:
+    return re.compile(rf"`([^`]+)`|\b({'|'.join(map(re.escape, entries))})\b")
+
+
+def prose(text: str) -> Markup:
+    """Backquotes mark code, and an id is a link."""
+
+    def marked(match: re.Match[str]) -> str:
+        name = match[1] or match[2]
+        code = f"<code>{name}</code>"
+        return f'<a href="{name}.html">{code}</a>' if name in entries else code
+
+    return Markup(_mentions().sub(marked, str(escape(text))))
+
+
+def symbol(name: str) -> Markup:
+    return Markup(f"<math>{MATHML.name(name)}</math>")
+
+
+def letter(name: str) -> Markup:
+    """The symbol of a name, where it does not look like the name."""
+    return symbol(name) if f">{name}<" not in MATHML.name(name) else Markup()
+
+
+def sentence(phrase: str) -> str:
+    return phrase and f"{phrase[0].upper()}{phrase[1:]}."
+
+
+def anchor(name: str) -> str:
+    return re.sub(r"\W+", "-", name.lower()).strip("-")
+
+
+def _number(value: float) -> str:
+    digits, _, power = f"{value + 0.0:.{DIGITS}g}".replace("-", "−").partition("e")
+    exponent = power and re.sub(r"^\+?(−?)0*", r"\1", power)
+    scale = exponent and f"<mo>×</mo><msup><mn>10</mn><mn>{exponent}</mn></msup>"
+    return f"<mn>{digits}</mn>{scale}"
+
+
+def _matrix(array: np.ndarray) -> str:
+    if array.ndim == 0:
+        return _number(float(array))
+    if array.ndim == 1:
+        return MATHML.fenced('<mo rspace="0.4em">,</mo>'.join(map(_number, array.tolist())), "[]")
+    rows = ("".join(f"<mtd>{_number(one)}</mtd>" for one in row) for row in array.tolist())
+    table = "".join(f"<mtr>{row}</mtr>" for row in rows)
+    return MATHML.fenced(f'<mtable class="numbers">{table}</mtable>', "[]")
+
+
+def _slices(array: np.ndarray) -> Iterator[tuple[list[str], np.ndarray]]:
+    """An array as matrices, each with its place. Square ones are kept whole, and else images."""
+    if array.ndim <= 2:
+        yield [], array
+        return
+    is_stack = array.ndim == 3 and array.shape[1] == array.shape[2] > 1
+    for place in np.ndindex(array.shape[:1] if is_stack else array.shape[2:]):
+        fixed, dots = [MATHML.number(one) for one in place], ["<mn>:</mn>"] * 2
+        yield (fixed + dots, array[place]) if is_stack else (dots + fixed, array[:, :, *place])
+
+
+def assignment(name: str, value: object) -> Markup:
+    """`name = value`, as several equations where the value is no single matrix."""
+    if isinstance(value, str):
+        sides = [(MATHML.name(name), MATHML.name(value))]
+    else:
+        members = enumerate(value) if isinstance(value, list) else [(None, value)]
+        sides = [
+            (MATHML.scripts(MATHML.name(name), MATHML.listed([*own, *place]), ""), _matrix(piece))
+            for number, member in members
+            for own in [[] if number is None else [MATHML.number(number)]]
+            for place, piece in _slices(np.asarray(member))
+        ]
+    return Markup("".join(f"<math>{left}<mo>=</mo>{right}</math>" for left, right in sides))
+
+
+def shaped(entry: Judged, outputs: Mapping[str, np.ndarray], case: Case) -> dict[str, object]:
+    """An output that is a list of arrays comes flat, and is cut up again."""
+    found: dict[str, object] = dict(outputs)
+    for output in entry.outputs:
+        if output.member and output.name in outputs:
+            shapes = [member.lengths(case.values) for member in output.members(case.values)]
+            pieces = np.split(outputs[output.name], np.cumsum(list(map(prod, shapes)))[:-1])
+            found[output.name] = list(map(np.reshape, pieces, shapes))
+    return found
+
+
+def open_outputs(entry: Problem, worked: Example) -> list[str]:
+    names = (one.name for one in applicable(entry.outputs, worked.case.values))
+    return [name for name in names if name not in worked.outputs]
+
+
+def steps(entry: Formula, worked: Example) -> dict[str, np.ndarray]:
+    """The values that the formula names, each after those that it needs."""
+    named = [one.named for one in printing.equations(entry.value, MATHML, "value") if one.named]
+    named.sort(key=lambda one: len(parts(one, Named)))
+    found = {one.args[0].name: value_of(one, worked.case.values) for one in named}
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def order(cost: Expr) -> Markup:
+    """Typeset mathematics cannot wrap, so a long cost is text."""
+    text = printing.text(cost)[0]
+    if len(text) > _LONGEST_COST and "**" not in text:
+        return Markup('<span class="long"><i>O</i>({})</span>').format(text.replace("*", " ⋅ "))
+    return maths.inline(cost, within="O")
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return _literal(value.tolist())
+    if isinstance(value, list):
+        return f"[{', '.join(map(_literal, value))}]"
+    if isinstance(value, str):
+        return f'"{value}"'
+    return repr(value).removesuffix(".0")
+
+
+def _called(function: str, arguments: Mapping[str, object]) -> str:
+    pairs = [f"{name}={_literal(value)}" for name, value in arguments.items()]
+    line = f"{function}({', '.join(pairs)})"
+    return (
+        line
+        if len(line) <= _CODE_WIDTH
+        else "".join([f"{function}(\n", *(f"    {pair},\n" for pair in pairs), ")"])
+    )
+
+
+def call(entry: Formula | Problem, worked: Example) -> str:
+    """Python that computes the example with the reference."""
+    inputs = dict(worked.case.inputs)
+    lines = [f"from mlcanon.reference import {entry.id.partition('.')[0]}", ""]
+    if isinstance(entry, Formula):
+        return "\n".join([*lines, _called(f"value = {entry.id}", inputs), "print(value)"])
+    # A fit takes no query: an output with a row for each query is a method.
+    query = inputs.pop("query", None)
+    lines.append(_called(f"result = {entry.id}", inputs))
+    lines += [] if query is None else [f"query = {_literal(query)}"]
+    for output in applicable(entry.outputs, worked.case.values):
+        lines.append(f"print(result.{output.name}{'(query)' * (m in output.shape)})")
+    return "\n".join(lines)

@@ -1,0 +1,79 @@
+"""What a family says of itself in its docstring.
+
+The first line is `Name: tagline`, and paragraphs follow. `Topic: …` files it in the contents, and
+the lines `name: meaning` under `Symbols:` explain its inputs and outputs. All but the name may be
+left out.
+"""
+
+import importlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from mlcanon.spec import Formula, Law, Problem, entries
+from mlcanon.spec.core import registry
+from mlcanon.spec.core.symbols import EXTENTS
+
+Entry = Formula | Problem | Law
+
+_TOPICS = (
+    "Linear and probabilistic models",
+    "Margins and kernels",
+    "Trees and ensembles",
+    "Clusters and embeddings",
+    "Networks",
+    "Reinforcement learning",
+)
+_COMMON = {
+    "X": "the data, with one sample in each row",
+    "query": "the rows to predict for",
+    "sample_weight": "the weight of each row",
+    "seed": "fixes the random choices",
+    "labels": "the predicted class of each query",
+    "probabilities": "the probability of each class for each query",
+    "predictions": "the prediction for each query",
+}
+
+
+@dataclass(frozen=True)
+class Family:
+    id: str
+    name: str
+    tagline: str
+    account: tuple[str, ...]
+    topic: str
+    symbols: Mapping[str, str]
+    entries: tuple[Entry, ...]
+
+    def of_kind(self, kind: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.kind == kind]
+
+    def meaning(self, name: str) -> str:
+        counted = f"the number of {EXTENTS[name].noun}" if name in EXTENTS else ""
+        return self.symbols.get(name) or _COMMON.get(name, counted)
+
+
+def parse(id: str, docstring: str, own: tuple[Entry, ...] = ()) -> Family:
+    head, *blocks = re.split(r"\n\s*\n", docstring.strip() or id)
+    name, _, tagline = " ".join(head.split()).rstrip(".").partition(": ")
+    account, topic, symbols = [], "Other methods", {}
+    for block in blocks:
+        if block.startswith("Topic:"):
+            topic = block.removeprefix("Topic:").strip()
+        elif block.startswith("Symbols:"):
+            symbols = dict(re.findall(r"^ +(\w+): (.+)$", block, re.MULTILINE))
+        else:
+            account.append(" ".join(block.split()))
+    return Family(id, name, tagline, tuple(account), topic, symbols, own)
+
+
+@cache
+def families() -> tuple[Family, ...]:
+    """By topic. A topic that is new comes last."""
+    every, found = list(entries.values()), []
+    for id in registry.families():
+        own = tuple(entry for entry in every if entry.id.startswith(f"{id}."))
+        found.append(parse(id, importlib.import_module(f"mlcanon.spec.{id}").__doc__ or "", own))
+    order = [*_TOPICS, *(family.topic for family in found)]
+    return tuple(sorted(found, key=lambda family: order.index(family.topic)))

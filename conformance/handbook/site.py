@@ -1,0 +1,145 @@
+"""The site's files. The page of the entry `family.name` is `family.name.html`."""
+
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment
+from markupsafe import Markup
+
+from mlcanon.conformance.handbook import display, notation
+from mlcanon.conformance.handbook.examples import illustrate
+from mlcanon.conformance.handbook.families import Entry, Family, families
+from mlcanon.conformance.jobs import usual_jobs
+from mlcanon.conformance.pool import mapped
+from mlcanon.conformance.web import font, pages
+from mlcanon.spec import Law, Problem, entries
+from mlcanon.spec.core import describe
+
+_HERE = Path(__file__).parent
+_FONT_NOTICE = "font-notice.txt"
+
+
+@cache
+def _environment() -> Environment:
+    made = pages.environment(_HERE / "templates")
+    made.filters.update(
+        prose=display.prose,
+        symbol=display.symbol,
+        order=display.order,
+        sentence=display.sentence,
+        trusted=Markup,
+    )
+    made.globals.update(
+        families=families(),
+        version=version("mlcanon"),
+        describe=describe,
+        display=display,
+        notation=notation,
+    )
+    return made
+
+
+def _render(template: str, **context: object) -> str:
+    return (
+        _environment()
+        .get_template(f"{template}.html")
+        .render({"family": None, "entry": None, **context})
+    )
+
+
+def entry_page(id: str) -> str:
+    entry = entries[id]
+    (family,) = (one for one in families() if entry in one.entries)
+    if isinstance(entry, Law):
+        return _render("law", entry=entry, family=family)
+    example, witnesses = illustrate(entry)
+    return _render(entry.kind, entry=entry, family=family, example=example, witnesses=witnesses)
+
+
+@cache
+def figures() -> dict[str, Any]:
+    """By family. They are drawn in a process of their own, which alone loads the reference."""
+    command = [sys.executable, "-P", "-m", "mlcanon.conformance.handbook.figures"]
+    settings = {**os.environ, "NUMBA_DISABLE_JIT": "1"}
+    run = subprocess.run(command, env=settings, capture_output=True, text=True, errors="replace")
+    if run.returncode:
+        raise RuntimeError(f"the figures could not be drawn:\n{run.stderr}")
+    drawn: dict[str, Any] = json.loads(run.stdout)
+    return drawn
+
+
+def _front_page() -> str:
+    counts = Counter(entry.kind for entry in entries.values())
+    counts.update(entry.proof for entry in entries.values() if isinstance(entry, Law))
+    return _render("index", counts=counts)
+
+
+def _family_page(family: Family) -> str:
+    return _render("family", family=family, figure=figures().get(family.id))
+
+
+def _words(entry: Entry) -> list[str]:
+    """What a search finds an entry by, beyond its id and title."""
+    if isinstance(entry, Law):
+        return [entry.method]
+    conditions = describe.conditions(entry) if isinstance(entry, Problem) else []
+    names = [one.name for one in (*entry.inputs, *entry.outputs) if one.name != "value"]
+    statements = [statement for _, statement in conditions]
+    return [
+        *entry.mistakes,
+        *entry.conventions,
+        *statements,
+        entry.note,
+        ", ".join(dict.fromkeys(names)),
+    ]
+
+
+def _search_index() -> str:
+    """A script, since a page that is opened from a file may not fetch JSON."""
+    records = [
+        ["costs", "page", "Costs of all the algorithms", "", ["time, space, complexity, big O"]],
+        ["notation", "page", "Notation", "", ["signs, symbols, sizes, glossary"]],
+    ]
+    for family in families():
+        records.append([family.id, "family", family.name, "", [family.tagline, *family.account]])
+        records += [[x.id, x.kind, x.title, family.name, _words(x)] for x in family.entries]
+    return f"const RECORDS = {json.dumps(records, separators=(',', ':'))};\n"
+
+
+def _asset(name: str) -> str:
+    return (_HERE / "assets" / name).read_text(encoding="utf-8")
+
+
+def _fixed() -> dict[str, Callable[[], str | bytes]]:
+    """All but the entries' pages."""
+    return {
+        font.FILE: font.contents,
+        _FONT_NOTICE: font.notice,
+        "handbook.css": lambda: str(pages.stylesheet(font.FILE)) + _asset("handbook.css"),
+        "handbook.js": lambda: str(pages.theme_script()) + _asset("search.js"),
+        "handbook-index.js": _search_index,
+        "index.html": _front_page,
+        **{f"{name}.html": partial(_render, name) for name in ("costs", "notation")},
+        **{f"{family.id}.html": partial(_family_page, family) for family in families()},
+    }
+
+
+def names() -> list[str]:
+    return [*_fixed(), *(f"{id}.html" for id in entries)]
+
+
+def files() -> Iterator[tuple[str, bytes]]:
+    for name, make in _fixed().items():
+        content = make()
+        yield name, content if isinstance(content, bytes) else content.encode()
+    ids = list(entries)
+    for id, page in zip(ids, mapped(entry_page, ids, usual_jobs()), strict=True):
+        yield f"{id}.html", page.encode()
