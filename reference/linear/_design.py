@@ -10,7 +10,7 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.scales import in_range
-from mlcanon.reference._core.types import Floats, Matrix
+from mlcanon.reference._core.types import Floats, Ints, Matrix
 from mlcanon.reference.linear import _compensated
 from mlcanon.reference.linear._compensated import add, paired
 
@@ -26,6 +26,24 @@ def unit_for(size: Floats | float) -> Floats:
     return np.asarray(np.ldexp(1.0, np.minimum(-np.frexp(size)[1], 1022)))
 
 
+@kernel
+def _fill(
+    X: Floats, centre: Floats, scale: Floats, roots: Floats, extra: Floats, first: int, out: Floats
+) -> None:
+    """Write the columns of roots·[1, (X − centre)·scale, extra] that start at the `first`."""
+    n, d = X.shape
+    low, high = max(first - 1, 0), min(first + out.shape[1] - 1, d)
+    centres, scales = centre[low:high], scale[low:high]
+    for i in range(n):
+        root, values, row = roots[i], X[i, low:high], out[i, low + 1 - first :]
+        for j in range(high - low):
+            row[j] = root * ((values[j] - centres[j]) * scales[j])
+        if first == 0:
+            out[i, 0] = root
+        if first + out.shape[1] == d + 2:
+            out[i, -1] = root * extra[i]
+
+
 @dataclass(frozen=True, eq=False)
 class Design:
     """The matrix A = [1, (X − centre)·scale]. Its coefficients are called θ, and are pairs."""
@@ -36,15 +54,27 @@ class Design:
 
     def block(self, rows: slice) -> tuple[Floats, Floats, Floats]:
         """Some rows, as the kernels take them."""
-        return readonly(self.X[rows]), readonly(self.centre), readonly(self.scale)
+        X = np.ascontiguousarray(self.X[rows])
+        return readonly(X), readonly(self.centre), readonly(self.scale)
 
-    def times(self, theta: Floats) -> Floats:
-        """Aθ, in pairs."""
+    def write(self, roots: Floats, extra: Floats, rows: slice, first: int, out: Floats) -> None:
+        """Fill `out` with some rows of roots·[A, extra], from the `first` column on."""
+        _fill(*self.block(rows), roots[rows], readonly(extra[rows]), first, out)
 
-        def block(start: int, stop: int) -> Floats:
-            return _compensated.multiply(*self.block(slice(start, stop)), readonly(theta))
+    def times(self, theta: Floats, parts: int = 2) -> Floats:
+        """Aθ, in pairs, or only their first part."""
+        result = np.empty((parts, len(self.X)))
 
-        return np.hstack(threads.over_blocks(block, len(self.X), _WORK * self.X.shape[1]))
+        def block(start: int, stop: int) -> None:
+            rows = slice(start, stop)
+            result[:, rows] = _compensated.multiply(*self.block(rows), readonly(theta))[:parts]
+
+        threads.over_blocks(block, len(self.X), _WORK * self.X.shape[1])
+        return result
+
+    def values(self, theta: Floats) -> Floats:
+        """Aθ, rounded."""
+        return self.times(theta, 1).reshape(-1)
 
     def gradient(
         self, theta: Floats, weights: Floats, slopes: Callable[[Floats, slice], Floats]
@@ -66,7 +96,7 @@ class Design:
         return scores, reduce(add, parts)
 
     def rows(self, chosen: slice) -> "Design":
-        return Design(np.ascontiguousarray(self.X[chosen]), self.centre, self.scale)
+        return Design(self.X[chosen], self.centre, self.scale)
 
 
 def as_given(X: Floats) -> Design:
@@ -89,20 +119,23 @@ def _reach(X: Floats, centre: Floats) -> Floats:
     return reach
 
 
-def standardised(
-    name: str, X: Floats, weights: Floats, *, centred: bool = True, least_reach: float = 0.0
-) -> Design:
-    """The design whose columns lie in [−1, 1] about their weighted medians.
+def typical_rows(weights: Floats) -> Ints:
+    """Rows at even steps of the running weight, less light ones: those may be far from the bulk."""
+    running = np.cumsum(weights * (weights >= weights.mean() / 16))
+    rows: Ints = np.searchsorted(running, running[-1] * (np.arange(_SAMPLE) + 0.5) / _SAMPLE)
+    return rows
+
+
+def standardised(name: str, X: Floats, typical: Ints | None, least_reach: float = 0.0) -> Design:
+    """The design whose columns lie in [−1, 1] about the medians of the typical rows, or about 0.
 
     A median is one of the column's values, so a constant column becomes exactly 0, and no outlier
     pulls it away from the other rows. This pass also refuses an X that is not finite.
     """
     n, d = X.shape
     centre = np.zeros(d)
-    if centred:
-        running = np.cumsum(weights)
-        sample = X[np.searchsorted(running, running[-1] * (np.arange(_SAMPLE) + 0.5) / _SAMPLE)]
-        centre = np.partition(sample, _SAMPLE // 2, axis=0)[_SAMPLE // 2].copy()
+    if typical is not None:
+        centre = np.sort(X[typical].T.copy())[:, _SAMPLE // 2].copy()
     parts = threads.over_blocks(lambda a, b: _reach(readonly(X[a:b]), centre), n, d)
     reach = np.max(parts, axis=0)
     if not np.isfinite(reach).all():
@@ -152,6 +185,9 @@ class Plane(Frozen):
         return value if abs(value) > resolution else 0.0
 
     def at(self, query: Matrix, result: str = "a prediction") -> Floats:
-        rows = validate.matrix("query", query, columns=len(self.centre))
-        design = Design(rows, self.centre, np.ones(len(self.centre)))
-        return in_range(result, design.times(self.terms)[0].copy())
+        rows = validate.matrix("query", query, columns=len(self.centre), scan=False)
+        values = Design(rows, self.centre, np.ones(len(self.centre))).values(self.terms)
+        if not np.isfinite(values).all():  # as it is for every row that is not
+            validate.finite("query", rows)
+            in_range(result, values)
+        return values

@@ -51,18 +51,19 @@ class DescentModel(Model):
     stationarity: float
 
 
-def _system(X: Matrix, y: Vector, sample_weight: Vector | None) -> System:
+def _system(X: Matrix, y: Vector, sample_weight: Vector | None, *, by_qr: bool) -> System:
     rows = validate.matrix("X", X, scan=False)
     targets = validate.vector("y", y, len(rows))
     weights = validate.sample_weight(sample_weight, len(rows))
-    return System.of(*weighted_rows(rows, targets, weights)[:3])
+    return System.of(*weighted_rows(rows, targets, weights)[:3], by_qr=by_qr)
 
 
 def fit(X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Model:
-    """Minimise Σ weightᵢ·(intercept + xᵢ·coef − yᵢ)², by QR with iterative refinement.
+    """Minimise Σ weightᵢ·(intercept + xᵢ·coef − yᵢ)², by a factorisation with iterative refinement.
 
     The answer is that of the exact data to about the last bit, whatever the columns' offsets and
-    units. A feature counts as dependent only if rounding explains all that it adds to the others.
+    units. The factor is Cholesky's where a bound on its rounding promises that, and otherwise that
+    of QR. A feature counts as dependent only if rounding explains all that it adds to the others.
     With deficient rank, the minimiser is the shortest when every feature has variance 1: equal
     columns share equally, and a constant one gets 0. Time is O(nd²). A float64 X in C order is
     copied only to leave out rows of weight 0.
@@ -71,7 +72,7 @@ def fit(X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Model:
     open, and the fit then warns with ConvergenceWarning. Raises ValueError for invalid input, and
     for a coefficient beyond float64.
     """
-    system = _system(X, y, sample_weight)
+    system = _system(X, y, sample_weight, by_qr=False)
     factor, design, weights = system.factor(), system.design, system.weights
     if factor.basis is not None and weights.min() < EPS:
         evenly = System.of(design.X, system.targets[0], np.ones(len(weights)))
@@ -138,7 +139,7 @@ def fit_descent(
     goal = validate.real("tolerance", tolerance, at_least=0)
     most = validate.whole("max_iterations", max_iterations, at_least=1)
     given = None if rate is None else validate.positive("rate", rate)
-    system = _system(X, y, sample_weight)
+    system = _system(X, y, sample_weight, by_qr=True)
     R, targets = _in_given_units(system)
     limit = 2 * float(svdvals(R)[0]) ** -2
     if limit == 0:

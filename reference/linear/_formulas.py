@@ -41,7 +41,7 @@ def predict(X: Matrix, coef: Vector, intercept: Real) -> Floats:
     rows = validate.matrix("X", X)
     slopes = validate.vector("coef", coef, rows.shape[1])
     theta = paired(np.append(validate.real("intercept", intercept), slopes))
-    return in_range("a prediction", as_given(rows).times(theta)[0].copy())
+    return in_range("a prediction", as_given(rows).values(theta))
 
 
 def cost(X: Matrix, y: Vector, beta: Vector) -> float:
@@ -65,13 +65,13 @@ def descent_step(X: Matrix, y: Vector, beta: Vector, rate: Real) -> Floats:
 
 
 def normal_equation(X: Matrix, y: Vector) -> Floats:
-    """(XᵀX)⁻¹Xᵀy, by the method of `fit`, which forms neither XᵀX nor an inverse.
+    """(XᵀX)⁻¹Xᵀy, by QR with iterative refinement, which forms neither XᵀX nor an inverse.
 
     Raises ValueError unless X has full column rank, by more than rounding.
     """
     rows = validate.matrix("X", X, scan=False)
     n, d = rows.shape
-    system = System.of(rows, validate.vector("y", y, n), np.ones(n), centred=False)
+    system = System.of(rows, validate.vector("y", y, n), np.ones(n), centred=False, by_qr=True)
     factor = _qr.factorise(_qr.upper(system.triangle[:, 1:-1]), n, None)
     if factor.rank < d:
         raise ValueError(

@@ -8,10 +8,8 @@ from functools import cache, partial
 import numpy as np
 
 from mlcanon.reference._core import threads
-from mlcanon.reference._core.frozen import readonly
-from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.linear._design import EPS, Design
+from mlcanon.reference.linear._design import EPS, Design, unit_for
 
 # Rows that are folded into the triangle at a time, and columns in a panel. They stay in the
 # cache, and their products are too small for BLAS to start threads of its own beside ours.
@@ -21,27 +19,6 @@ _SHARE = 128
 # What Householder's reflections may leave of a dependent column, in units of eps times its norm.
 # Where values repeat, so do the roundings of a sum: they then reach a quarter for each of its rows.
 _RESIDUE, _RESIDUE_PER_ROW = 16.0, 0.5
-
-
-@kernel
-def _fill(
-    X: Floats, centre: Floats, scale: Floats, roots: Floats, extra: Floats, columns: Floats
-) -> None:
-    """Write the columns of roots·[1, (X − centre)·scale, extra]."""
-    n, d = X.shape
-    for i in range(n):
-        columns[0, i], columns[d + 1, i] = roots[i], roots[i] * extra[i]
-    for j in range(d):
-        for i in range(n):
-            columns[j + 1, i] = roots[i] * ((X[i, j] - centre[j]) * scale[j])
-
-
-def write_columns(
-    design: Design, roots: Floats, extra: Floats, rows: slice, columns: Floats
-) -> None:
-    """Put some rows of roots·[A, extra] into `columns`, transposed, and zeros after them."""
-    _fill(*design.block(rows), roots[rows], readonly(extra[rows]), columns)
-    columns[:, len(roots[rows]) :] = 0.0
 
 
 @cache
@@ -62,24 +39,32 @@ def upper(matrix: Floats) -> Floats:
     return np.asarray(np.triu(packed[: matrix.shape[1]]))
 
 
+def lengths_of(matrix: Floats) -> Floats:
+    """The length of each column, also where its square is beyond float64."""
+    units = unit_for(np.abs(matrix).max(axis=0, initial=0.0))
+    return np.asarray(np.linalg.norm(matrix * units, axis=0) / units)
+
+
 def triangle(design: Design, weights: Floats, extra: Floats) -> Floats:
     """The R of √weights·[A, extra]. A tall matrix is never held whole."""
     n, width = len(design.X), design.X.shape[1] + 2
-    fill = partial(write_columns, design, np.sqrt(weights), extra)
+    write = partial(design.write, np.sqrt(weights), extra)
     if n <= 2 * width:
-        columns = np.empty((width, n))
-        fill(slice(n), columns)
-        return upper(columns.T)
+        whole = np.empty((n, width))
+        write(slice(n), 0, whole)
+        return upper(whole)
     fold = _dtpqrt()
     panel = min(width, max(_PANEL, width // 32))
 
     def share(start: int, stop: int) -> Floats:
         transposed, columns = np.zeros((width, width)), np.empty((width, _ROWS))
-        reflectors, work = np.empty((2, width, panel))
+        rows, (reflectors, work) = np.empty((_ROWS, width)), np.empty((2, width, panel))
         m, p, zero, nb, info = (ctypes.byref(ctypes.c_int(k)) for k in (_ROWS, width, 0, panel, 0))
         r, b, t, w = (array.ctypes.data for array in (transposed, columns, reflectors, work))
         for first in range(start, stop, _ROWS):
-            fill(slice(first, min(stop, first + _ROWS)), columns)
+            write(slice(first, min(stop, first + _ROWS)), 0, rows)
+            rows[stop - first :] = 0.0
+            columns[:] = rows.T
             fold(m, p, zero, nb, r, p, b, m, t, nb, w, info)
         return transposed.T
 
@@ -95,6 +80,8 @@ class Factor:
     R: Floats
     basis: Floats | None
     """None stands for the identity."""
+    rounding: float = 0.0
+    """What forming a Gram matrix has added to the relative error of RᵀR."""
 
     @property
     def rank(self) -> int:
@@ -108,6 +95,17 @@ class Factor:
         """The change of θ that moves the fitted values by `whitened`."""
         u = self._solve(whitened, trans=0)
         return u if self.basis is None else self.basis @ u
+
+    def solve(self, gradient: Floats) -> Floats:
+        """(RᵀR)⁻¹g."""
+        return self.step(self.whiten(gradient))
+
+    def gains(self) -> Floats:
+        """How far each coefficient can move when the fitted values move by 1."""
+        from scipy.linalg import lapack
+
+        inverse = lapack.dtrtri(self.R)[0]
+        return lengths_of((inverse if self.basis is None else self.basis @ inverse).T)
 
     def _solve(self, right: Floats, trans: int) -> Floats:
         from scipy.linalg import lapack
@@ -132,23 +130,26 @@ def _independent(block: Floats, noise: Floats) -> Floats:
     return np.asarray(R[:rank, np.argsort(order)] * noise)
 
 
+def noise_of(R: Floats, sizes: Floats, n: int, offsets: Floats | None) -> Floats:
+    """How much of each feature may be rounding: of the factorisation, or half an ulp of a value."""
+    summed = min(n, max(_ROWS, 2 * R.shape[1]))
+    noise = max(_RESIDUE, _RESIDUE_PER_ROW * summed) * EPS * sizes
+    return noise if offsets is None else noise + 0.5 * EPS * abs(R[0, 0]) * np.abs(offsets)
+
+
 def factorise(R: Floats, n: int, offsets: Floats | None) -> Factor:
     """Find the rank of n rows from their triangle, by no comparison of one column with another.
 
     `offsets` are the columns' centres times their scales, or None where the first column is not
-    the intercept's. A column is dependent if rounding explains what it adds: that of the
-    factorisation, or half an ulp of its values. The steps then keep to the complement of the null
-    space, so they reach the minimiser of least norm when each centred column has length 1.
+    the intercept's. A column is dependent if its noise explains what it adds. The steps then keep
+    to the complement of the null space, so they reach the minimiser of least norm when each
+    centred column has length 1.
     """
     from scipy.linalg import block_diag, qr
 
     free = int(offsets is not None)
-    block, sizes = R[free:, free:], np.hypot.reduce(R[:, free:], axis=0)
-    summed = min(n, max(_ROWS, 2 * R.shape[1]))
-    noise = max(_RESIDUE, _RESIDUE_PER_ROW * summed) * EPS * sizes
-    if offsets is not None:
-        noise += 0.5 * EPS * abs(R[0, 0]) * np.abs(offsets)
-    lengths = np.hypot.reduce(block, axis=0)
+    block, noise = R[free:, free:], noise_of(R, lengths_of(R[:, free:]), n, offsets)
+    lengths = lengths_of(block)
     live = (lengths > noise) & (noise > 0)
     rows = _independent(block[:, live], noise[live]) if live.any() else np.empty((0, 0))
     if len(rows) == len(live):

@@ -1,4 +1,4 @@
-"""Least squares by QR, refined until only the rounding of the data limits the answer."""
+"""Least squares by Cholesky or QR, refined until only the data's rounding limits the answer."""
 
 import math
 from dataclasses import dataclass
@@ -6,12 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.linear import _qr
+from mlcanon.reference.linear import _cholesky, _qr
 from mlcanon.reference.linear._compensated import add, paired
-from mlcanon.reference.linear._design import EPS, Design, Plane, standardised
+from mlcanon.reference.linear._design import EPS, Design, Plane, standardised, typical_rows
 
 # A step gains as many digits as the condition number leaves: at the rank's threshold, about one.
 _MOST_STEPS = 40
+
+
+def _by_cholesky(
+    design: Design, weights: Floats, targets: Floats
+) -> tuple[Floats, _qr.Factor] | None:
+    n, d = design.X.shape
+    if n <= d:
+        return None
+    gram = _cholesky.gram(design, weights, targets)
+    factor = _cholesky.factorise(gram[:-1, :-1], n, design.centre * design.scale)
+    if factor is None:
+        return None
+    triangle, projected = np.zeros_like(gram), factor.whiten(gram[-1, :-1])
+    triangle[:-1, :-1] = factor.R
+    triangle[:, -1] = np.append(projected, math.sqrt(abs(gram[-1, -1] - projected @ projected)))
+    return triangle, factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,18 +42,24 @@ class System:
     """In pairs."""
     triangle: Floats
     """The R of the weighted design, with the targets for a last column."""
+    cholesky: _qr.Factor | None
+    """The design's factor, if the triangle is from the Gram matrix."""
 
     @classmethod
-    def of(cls, X: Floats, y: Floats, weights: Floats, *, centred: bool = True) -> "System":
-        design = standardised("X", X, weights, centred=centred)
-        response = standardised("y", y[:, None], weights, centred=centred)
+    def of(
+        cls, X: Floats, y: Floats, weights: Floats, *, centred: bool = True, by_qr: bool = False
+    ) -> "System":
+        typical = typical_rows(weights) if centred else None
+        design, response = standardised("X", X, typical), standardised("y", y[:, None], typical)
         targets = response.times(paired(np.array([0.0, 1.0])))
         level, unit = float(response.centre[0]), float(response.scale[0])
-        return cls(design, weights, level, unit, targets, _qr.triangle(design, weights, targets[0]))
+        found = None if by_qr else _by_cholesky(design, weights, targets[0])
+        triangle, factor = found or (_qr.triangle(design, weights, targets[0]), None)
+        return cls(design, weights, level, unit, targets, triangle, factor)
 
     def factor(self) -> _qr.Factor:
-        offsets = self.design.centre * self.design.scale
-        return _qr.factorise(self.triangle[:, :-1], len(self.weights), offsets)
+        n, offsets = len(self.weights), self.design.centre * self.design.scale
+        return self.cholesky or _qr.factorise(self.triangle[:, :-1], n, offsets)
 
     def plane(self, theta: Floats) -> Plane:
         return Plane.of(self.design, theta, self.level, self.unit)
@@ -53,7 +75,8 @@ def refine(system: System, factor: _qr.Factor, *, intercept: bool = True) -> Flo
 
     Each step solves RᵀR·δ = −gradient. The residuals and the gradient are compensated, so the
     fixed point is the exact minimiser however large the residuals are, and R's rounding sets only
-    the speed: the error shrinks by about the condition number times eps.
+    the speed: the error shrinks by about the condition number times eps, or with a factor of the
+    Gram matrix by its square times eps.
     """
     used = slice(0 if intercept else 1, system.triangle.shape[1] - 1)
     R, projected = system.triangle[:, used], system.triangle[:, -1]
@@ -62,12 +85,11 @@ def refine(system: System, factor: _qr.Factor, *, intercept: bool = True) -> Flo
     if factor.basis is None and intercept:
         theta[0] = factor.step(projected[: factor.rank])
     else:
-        theta[0, used] = factor.step(factor.whiten(projected @ R))
+        theta[0, used] = factor.solve(projected @ R)
 
-    # How far each coefficient can move when the fitted values move by 1.
-    gains = np.hypot.reduce(factor.step(np.eye(factor.rank)), axis=1)
-    lengths = np.hypot.reduce(R, axis=0)
-    contraction = min(1.0, 16 * EPS * float(gains @ lengths))
+    gains, lengths = factor.gains(), _qr.lengths_of(R)
+    condition = float(gains @ lengths)
+    contraction = min(1.0, condition * (16 * EPS + factor.rounding * condition))
     resolution = 4 * EPS**2 * float(np.linalg.norm(projected) + np.abs(theta[0, used]) @ lengths)
     origin = np.append(1.0, -design.centre * design.scale)[used]
 

@@ -8,22 +8,18 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mlcanon.reference import ConvergenceWarning
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, threads, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
-from mlcanon.reference.linear._design import Plane, standardised, weighted_rows
-from mlcanon.reference.linear._qr import Factor
+from mlcanon.reference.linear._design import Plane, standardised, typical_rows, weighted_rows
 from mlcanon.reference.logistic._formulas import signs_of
+from mlcanon.reference.logistic._guess import confirmed, guess
+from mlcanon.reference.logistic._newton import Iterate, newton
 from mlcanon.reference.logistic._objective import Objective, Point
 from mlcanon.reference.logistic._separation import separated_rows
 
-# A large fit starts from a sample with about this many rows for each coefficient.
-_SAMPLE_ROWS = 128
-_SAMPLE_STEPS, _SAMPLE_TOLERANCE = 12, 0.05
-# A costly Hessian serves while the steps shrink fast, until some score has moved this far.
-_STALE = 1.0
 # Steps between searches for a separating plane, and without progress before rounding is blamed.
 _PATIENCE = 6
 _HIDDEN = 20.0
@@ -35,6 +31,7 @@ class Model(Frozen):
 
     `last_change` is the most by which the last of the `iterations` moved a training row's score,
     relative to 1 + |score|, or the coefficients likewise, in units of their features' ranges.
+    A large fit may give a bound on what one more step would change instead.
     """
 
     coef: Floats
@@ -51,48 +48,36 @@ class Model(Frozen):
     def probabilities(self, query: Matrix) -> Floats:
         """The probabilities of classes 0 and 1, m×2. Each keeps its digits, however small."""
         scores = self.decision(query)
-        return np.column_stack([squash(-scores), squash(scores)])
+        result = np.empty((len(scores), 2))
+
+        def block(start: int, stop: int) -> None:
+            result[start:stop, 0] = squash(-scores[start:stop])
+            result[start:stop, 1] = squash(scores[start:stop])
+
+        threads.over_blocks(block, len(scores), 32)
+        return result
 
     def labels(self, query: Matrix) -> Ints:
         """The likelier class of each row; 0 on a tie."""
         return (self.decision(query) > 0).astype(np.int64)
 
 
-def _newton(objective: Objective, point: Point) -> Iterator[tuple[Point, float, Factor]]:
-    """Each iterate, with the relative change that Newton's step asked for, and its Hessian."""
-    drift, change = math.inf, math.inf
-    while True:
-        if drift > _STALE:
-            factor, anchor = objective.hessian(point.scores), point.scores
-        step = -factor.step(factor.whiten(point.gradient))
-        point, changes = objective.advance(point, step)
-        in_scores = (np.abs(changes) / (1 + np.abs(point.scores))).max()
-        in_theta = np.abs(step).max() / (1 + np.abs(point.theta[0]).max())
-        before, change = change, float(max(in_scores, in_theta))
-        serves = objective.costly and change < before / 8
-        drift = float(np.abs(point.scores - anchor).max()) if serves else math.inf
-        yield point, change, factor
-
-
-def _start(objective: Objective) -> Point:
-    """The optimum of a sample, if the data are many and it has one; else the best constant."""
+def _best_constant(objective: Objective) -> Floats:
     theta = np.zeros((2, len(objective.penalty)))
-    zeros, ones = (objective.weights[objective.signs == sign].sum() for sign in (-1, 1))
+    zeros, ones = ((objective.weights * (objective.signs == sign)).sum() for sign in (-1, 1))
     theta[0, 0] = math.log(ones) - math.log(zeros)
-    stride = len(objective.signs) // (_SAMPLE_ROWS * max(theta.shape[1], 16))
-    if stride >= 4:
-        sample = objective.thinned(stride | 1)  # an odd stride does not follow alternating rows
-        iterates = _newton(sample, sample.at(theta))
-        for _, (point, change, factor) in zip(range(_SAMPLE_STEPS), iterates, strict=False):
-            if factor.basis is not None:
-                break
-            if change <= _SAMPLE_TOLERANCE:
-                warm = objective.at(point.theta)
-                # Rows that the sample has missed may lie far on the wrong side.
-                if (objective.signs * warm.scores).min() > -20:
-                    return warm
-                break
-    return objective.at(theta)
+    return theta
+
+
+def _from_a_guess(
+    objective: Objective, goal: float, most: int, report: Progress
+) -> Iterator[tuple[int, Iterate]]:
+    """A large fit's iterates, numbered. Half the steps are kept for Newton's method."""
+    with np.errstate(all="ignore"):  # a guess that overflows is given up
+        theta, steps, sample = guess(objective, _best_constant(objective), goal, most // 2, report)
+        point = objective.at(theta)
+        last = sample and confirmed(objective, point, sample, goal)
+    return enumerate([last], steps) if last else enumerate(newton(objective, point), steps + 1)
 
 
 def _refuse_separable(objective: Objective, point: Point) -> None:
@@ -119,8 +104,11 @@ def _objective(X: Matrix, y: Vector, l2: float, sample_weight: Vector | None) ->
     rows, signs, weights, factor = weighted_rows(rows, signs, weights)
     if signs.min() == signs.max():
         raise ValueError(f"sample_weight must leave class {int(signs[0] < 0)} some weight")
+    if l2 > 0:  # otherwise no matrix is much larger than X
+        d = rows.shape[1]
+        memory.require("logistic.fit", f"{d:,} features", 8 * d * d, "reduce them with pca.fit")
     root = math.sqrt(l2) * math.sqrt(factor)
-    design = standardised("X", rows, weights, least_reach=root)
+    design = standardised("X", rows, typical_rows(weights), least_reach=root)
     return Objective(design, signs, weights, np.append(0.0, (root * design.scale) ** 2))
 
 
@@ -137,7 +125,8 @@ def fit(
     """Minimise Σ weightᵢ·lossᵢ + ½·l2·‖coef‖², for labels 0 and 1. The intercept is free.
 
     So l2 is 1/C, and l2=0 is maximum likelihood, where dependent features are treated as in
-    `linear.fit`. A step costs O(nd), and O(nd² + d³) if it renews the Hessian.
+    `linear.fit`. A step costs O(nd), and O(nd² + d³) if it renews the Hessian. A large fit
+    takes quasi-Newton steps first, and needs no full Hessian if that of a sample confirms them.
 
     It has converged once the `last_change` is within `tolerance`, which means the same in any
     units and far into the tails. Otherwise it warns with ConvergenceWarning.
@@ -151,7 +140,12 @@ def fit(
     objective = _objective(X, y, strength, sample_weight)
     rank, least, idle = 0, math.inf, 0
     with Progress("logistic.fit", enabled=progress) as report:
-        for steps, (point, change, factor) in enumerate(_newton(objective, _start(objective)), 1):
+        iterates = (
+            _from_a_guess(objective, goal, most, report)
+            if objective.costly
+            else enumerate(newton(objective, objective.at(_best_constant(objective))), 1)
+        )
+        for steps, (point, change, factor) in iterates:
             report.update(steps, f"change {change:.1e}")
             rank = max(rank, factor.rank)
             idle, least = idle + 1 if least <= change < 1e-6 else 0, min(least, change)

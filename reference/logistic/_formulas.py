@@ -37,7 +37,7 @@ def signs_of(y: Floats) -> Floats:
 
 
 def _scores(X: Floats, beta: Floats) -> Floats:
-    return in_range("X·beta", as_given(X).times(through_origin(beta))[0])
+    return in_range("X·beta", as_given(X).values(through_origin(beta)))
 
 
 def sigmoid(z: Vector) -> Floats:

@@ -1,12 +1,12 @@
 """The objective of a fit, with its Hessian's factor and a search along a line."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.linear import _qr
+from mlcanon.reference.linear import _cholesky, _qr
 from mlcanon.reference.linear._compensated import add, paired
 from mlcanon.reference.linear._design import Design
 from mlcanon.reference.logistic._formulas import residuals
@@ -20,10 +20,8 @@ _SAFE_CHANGE = 0.25
 # The search ends where the objective still falls, by at most this share of its first slope.
 _FLAT = 0.05
 _LONGEST, _MOST_TRIALS = 16.0, 200
-# A Hessian of so many operations is costly. It is then tried by Cholesky, which is 3 times as fast
-# as QR, and kept if squaring this condition number has left half the digits.
-_COSTLY, _CHOLESKY_CONDITION = 1 << 24, 1e4
-_GRAM_ROWS = 1000
+# A Hessian of so many operations is costly.
+_COSTLY = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,36 +55,26 @@ class Objective:
         """An estimate of this objective from every so-manyth row."""
         rows = slice(None, None, stride)
         weights = stride * self.weights[rows]
-        return Objective(self.design.rows(rows), self.signs[rows], weights, self.penalty)
+        return replace(
+            self, design=self.design.rows(rows), signs=self.signs[rows].copy(), weights=weights
+        )
 
     def hessian(self, scores: Floats) -> _qr.Factor:
         """The factor of the Hessian at these scores."""
         margins = self.signs * scores
         curvatures = squash(-margins) * np.maximum(squash(margins), _LEAST_CURVATURE)
-        weights = self.weights * curvatures
-        if self.costly and (factor := self._by_cholesky(weights)) is not None:
-            return factor
-        R = _qr.triangle(self.design, weights, np.zeros(len(scores)))[:, :-1]
-        if not self.penalty.any():
-            return _qr.factorise(R, len(scores), self.design.centre * self.design.scale)
+        weights, penalised = self.weights * curvatures, self.penalty.any()
+        n, size, unused = len(weights), len(self.penalty), np.zeros(len(weights))
         # The penalty settles what the data leave open, so their rounding is no reason to drop it.
-        R = _qr.upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
-        return _qr.factorise(R, len(scores), np.zeros(len(self.penalty) - 1))
-
-    def _by_cholesky(self, weights: Floats) -> _qr.Factor | None:
-        from scipy.linalg import lapack
-
-        n, size = len(weights), len(self.penalty)
-        gram, columns = np.diag(self.penalty), np.empty((size + 1, _GRAM_ROWS))
-        roots, unused = np.sqrt(weights), np.zeros(n)
-        for start in range(0, n, _GRAM_ROWS):
-            _qr.write_columns(self.design, roots, unused, slice(start, start + _GRAM_ROWS), columns)
-            gram += columns[:-1] @ columns[:-1].T
-        R, failed = lapack.dpotrf(gram)
-        if failed:
-            return None
-        inverse = lapack.dtrtri(R / np.sqrt(gram.diagonal()))[0]
-        return _qr.Factor(R, None) if np.abs(inverse).max() <= _CHOLESKY_CONDITION else None
+        offsets = np.zeros(size - 1) if penalised else self.design.centre * self.design.scale
+        if penalised or n >= size:
+            gram = _cholesky.gram(self.design, weights, unused)[:-1, :-1] + np.diag(self.penalty)
+            if factor := _cholesky.factorise(gram, n, offsets):
+                return factor
+        R = _qr.triangle(self.design, weights, unused)[:, :-1]
+        if penalised:
+            R = _qr.upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
+        return _qr.factorise(R, n, offsets)
 
     def advance(self, point: Point, step: Floats) -> tuple[Point, Floats]:
         """Move along a step, and give the changes of the scores that the whole step makes.

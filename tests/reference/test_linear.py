@@ -9,8 +9,9 @@ import pytest
 from flint import fmpq, fmpq_mat
 
 from mlcanon.reference import ConvergenceWarning, linear
-from mlcanon.reference._core import threads
-from mlcanon.reference.linear import _compensated, _qr
+from mlcanon.reference._core import products, threads
+from mlcanon.reference.linear import _cholesky, _compensated, _qr
+from mlcanon.reference.linear._solve import System
 
 EPS = np.finfo(float).eps
 # The line 1 + 1.5x leaves the residuals 0.5, −1, 0.5, which are orthogonal to 1 and to x.
@@ -90,7 +91,13 @@ def test_an_ill_conditioned_fit_is_right_to_the_last_bits(seed):
 
 
 @pytest.mark.parametrize("n", [9, 10, 16, 41, 300])
-def test_blocks_and_threads_change_nothing(n, monkeypatch):
+@pytest.mark.parametrize("band", [None, 1, 2, 5], ids="band {}".format)
+def test_blocks_and_threads_change_nothing(n, band, monkeypatch):
+    if band is None:
+        monkeypatch.setattr(_cholesky, "_CONTRACTION", 0)
+    else:
+        monkeypatch.setattr(products, "BAND", band)
+        monkeypatch.setattr(products, "CHUNK_SIZE", 1)
     for name, value in {"_ROWS": 4, "_PANEL": 2, "_SHARE": 1}.items():
         monkeypatch.setattr(_qr, name, value)
     monkeypatch.setattr(threads, "BLOCK_WORK", 200)
@@ -98,6 +105,31 @@ def test_blocks_and_threads_change_nothing(n, monkeypatch):
     X, y, weights = rng.normal(size=(n, 3)) + 100, rng.normal(size=n), rng.uniform(0, 2, n)
     found = parameters(linear.fit(X, y, weights))
     assert found == pytest.approx(in_rationals(X, y, weights), rel=2 * EPS, abs=0)
+    assert (System.of(X, y, weights).cholesky is None) == (band is None)
+
+
+@pytest.mark.parametrize("n", [5, 60])
+def test_the_answer_is_as_exact_on_both_sides_of_choleskys_limit(n):
+    rng, routes = np.random.default_rng(n), []
+    for gap in np.logspace(-4, -8, 17):
+        X, y = rng.normal(size=(n, 3)), rng.normal(size=n)
+        X[:, 2] = X[:, 0] + gap * X[:, 2]
+        routes.append(System.of(X, y, np.ones(n)).cholesky is not None)
+        assert parameters(linear.fit(X, y)) == pytest.approx(in_rationals(X, y), rel=2 * EPS, abs=0)
+    assert (routes[0], routes[-1]) == (True, False)
+
+
+def test_a_column_whose_squares_underflow_is_left_to_qr():
+    X, y, weights = np.array([[0], [0], [0.3]]), np.array([1, 1, 4.0]), np.array([1, 1, 1e-320])
+    assert System.of(X, y, weights).cholesky is None
+
+
+def test_light_outliers_at_every_sampled_place_do_not_become_the_centre():
+    """A light row spans the middle of each 255th of the running weight."""
+    rng, light = np.random.default_rng(0), np.arange(3 * 255) % 3 == 1
+    X, y = rng.normal(size=(len(light), 1)), rng.normal(size=len(light))
+    X[light] = 2.0**40
+    assert abs(System.of(X, y, np.where(light, 2.0**-30, 1)).design.centre[0]) < 1
 
 
 @pytest.mark.parametrize("n", [60, 256, 1000])
@@ -221,6 +253,8 @@ def test_descent_is_not_taken_in_by_an_offset():
         (lambda: linear.fit([0, 1, 2], Y3), "X must be 2-dimensional"),
         (lambda: linear.fit(X3, Y3, [0, 0, 0]), "all zero"),
         (lambda: linear.fit(X3, Y3).predictions([[1, 2]]), "query must have shape"),
+        (lambda: linear.fit(X3, [1, 1, 1]).predictions([[0], [np.inf]]), r"query\[1, 0\] is inf"),
+        (lambda: linear.fit(X3, Y3).predictions([[1.5e308]]), "a prediction overflows"),
         (lambda: linear.fit([[0], [1e-200]], [0, 1e200]), "a coefficient overflows"),
         (lambda: linear.fit([[-1e308], [1e308]], [0, 1]), "range of X overflows"),
         (lambda: linear.fit_descent(1e200 * np.array(X3), Y3), "no rate"),

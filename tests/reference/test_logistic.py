@@ -6,8 +6,11 @@ import pickle
 import numpy as np
 import pytest
 
+from mlcanon.conformance import judge
 from mlcanon.reference import ConvergenceWarning, logistic
-from mlcanon.reference.logistic import _fit, _objective
+from mlcanon.reference._core import threads
+from mlcanon.reference.linear import _cholesky
+from mlcanon.reference.logistic import _fit, _guess, _objective
 from mlcanon.spec.linear.exact import with_ones
 from mlcanon.spec.logistic.solver import classes_overlap
 from support.logistic import newton
@@ -137,9 +140,96 @@ def large(n=2000):
 
 @pytest.fixture
 def shortcuts(monkeypatch):
-    monkeypatch.setattr(_fit, "_SAMPLE_ROWS", 8)
+    """Takes the road of large data, and lists whether each guess was confirmed."""
+    monkeypatch.setattr(_guess, "_STARTING_ROWS", 8)
     monkeypatch.setattr(_objective, "_COSTLY", 0)
-    monkeypatch.setattr(_objective, "_GRAM_ROWS", 96)
+    monkeypatch.setattr(threads, "BLOCK_WORK", 20_000)
+    outcomes = []
+
+    def confirmed(*arguments):
+        outcomes.append(_guess.confirmed(*arguments))
+        return outcomes[-1]
+
+    monkeypatch.setattr(_fit, "confirmed", confirmed)
+    return outcomes
+
+
+def verdict(model, X, y, l2, weights):
+    inputs = {"X": X, "y": y, "l2": l2, "sample_weight": weights, "query": X[:5]}
+    answer = {"coef": model.coef, "intercept": model.intercept}
+    answer |= {"probabilities": model.probabilities(X[:5]), "labels": model.labels(X[:5])}
+    return judge("logistic.fit", inputs, answer).verdict
+
+
+@pytest.mark.parametrize(
+    ("n", "l2", "starting_rows"),
+    [(30, 1, 8), (101, 1, 8), (102, 50, 8), (515, 1, 8), (400, 0, 2)],
+    ids=["all rows steer", "diagonal", "strong penalty", "a sample steers", "a sample starts"],
+)
+def test_a_confirmed_guess_meets_the_specification(n, l2, starting_rows, shortcuts, monkeypatch):
+    monkeypatch.setattr(_guess, "_STARTING_ROWS", starting_rows)
+    X, y, weights = large(n)
+    X = X[:, :3] + 1e6
+    model = logistic.fit(X, y, l2, weights)
+    assert [outcome is not None for outcome in shortcuts] == [True]
+    assert (model.converged, verdict(model, X, y, l2, weights)) == (True, "pass")
+
+
+@pytest.mark.parametrize("tolerance", [1e-2, 1e-5, 1e-9])
+@pytest.mark.parametrize("n", [101, 2000])
+def test_a_confirmed_guess_is_as_near_as_it_says(n, tolerance, shortcuts):
+    X, y, weights = large(n)
+    model = logistic.fit(X, y, 1, weights, tolerance=tolerance)
+    assert shortcuts[0] is not None
+    right, scores = newton(X - 50, y, 1, X - 50, weights), model.decision(X)
+    errors = scores - (X - 50) @ right["coef"] - right["intercept"]
+    assert np.abs(errors / (1 + np.abs(scores))).max() <= model.last_change <= tolerance
+
+
+@pytest.mark.usefixtures("shortcuts")
+def test_a_guess_that_has_missed_a_faint_direction_is_not_taken():
+    """Only the difference of two columns tells the classes apart, and its pull is tiny."""
+    X, y, weights = large(101)
+    X = np.column_stack([X[:, 2], X[:, 2] + 1e-4 * (X[:, 0] - X[:, 1])])
+    model = logistic.fit(X, y, 1e-12, weights, tolerance=1e-3)
+    assert model.coef[1] == close(logistic.fit(X, y, 1e-12, weights).coef[1], 1e-3)
+    assert model.coef[1] > 5000
+
+
+@pytest.mark.parametrize("l2", [0, 1])
+def test_a_hessian_by_qr_meets_the_specification(l2, monkeypatch):
+    monkeypatch.setattr(_cholesky, "_CONTRACTION", 0)
+    X, y, weights = large(40)
+    assert verdict(logistic.fit(X, y, l2, weights), X, y, l2, weights) == "pass"
+
+
+@pytest.mark.usefixtures("shortcuts")
+@pytest.mark.parametrize("unit", [2.0**-1000, 2.0**1000])
+def test_large_data_may_have_any_unit(unit):
+    X, y, _ = large()
+    assert logistic.fit(X * unit, y, 0).coef * unit == close(logistic.fit(X, y, 0).coef, 1e-9)
+
+
+@pytest.mark.usefixtures("shortcuts")
+def test_a_sample_does_not_keep_a_column_that_all_the_rows_drop(monkeypatch):
+    monkeypatch.setattr(_guess, "_STARTING_ROWS", 2)
+    X, y, _ = large()
+    X = np.column_stack([X[:, 0] - 50, X[:, 0] - 50 + 2e-14 * (X[:, 2] - 50)])
+    first, second = logistic.fit(X, y, 0).coef
+    assert first == close(second, 1e-9)
+
+
+@pytest.mark.usefixtures("shortcuts")
+def test_the_steps_of_a_guess_count_toward_the_limit():
+    X, y, _ = large(101)
+    with pytest.warns(ConvergenceWarning, match="after 2 steps"):
+        assert logistic.fit(X, y, max_iterations=2).iterations == 2
+    assert logistic.fit(X, y, tolerance=1e-14).converged
+
+
+def test_a_hessian_that_cannot_fit_in_memory_is_refused():
+    with pytest.raises(MemoryError, match=r"logistic\.fit needs .* 1,000,000 features"):
+        logistic.fit(np.eye(2, 1_000_000), [0, 1])
 
 
 @pytest.mark.usefixtures("shortcuts")

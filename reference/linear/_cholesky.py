@@ -1,0 +1,45 @@
+"""The triangular factor from the Gram matrix: a third of QR's time, where rounding allows it."""
+
+from functools import partial
+
+import numpy as np
+
+from mlcanon.reference._core import products, threads
+from mlcanon.reference._core.panel import DEPTH
+from mlcanon.reference._core.types import Floats
+from mlcanon.reference.linear._design import EPS, Design
+from mlcanon.reference.linear._qr import Factor, noise_of
+
+# A step with the factor leaves at most this share of the error. The bound is for the worst
+# rounding, and is mostly a hundred times too high.
+_CONTRACTION = 1 / 16
+# A shorter column may have lost digits to underflow when it was squared.
+_SHORTEST = 1e-140
+
+
+def gram(design: Design, weights: Floats, extra: Floats) -> Floats:
+    """The Gram matrix of √weights·[A, extra]."""
+    n, d = design.X.shape
+    return products.gram(partial(design.write, np.sqrt(weights), extra), n, d + 2)
+
+
+def factorise(matrix: Floats, n: int, offsets: Floats) -> Factor | None:
+    """The factor of a Gram matrix of n rows, if it is sure to serve as well as that of QR.
+
+    Entry (j, k) of RᵀR errs by at most `rounding` times the lengths of columns j and k. So a step
+    leaves at most rounding·(gains·lengths)² of the error. Every doubt about the rank is left to
+    `_qr.factorise`, whose `offsets` these are.
+    """
+    from scipy.linalg import lapack
+
+    lengths = np.sqrt(matrix.diagonal())
+    R, failed = lapack.dpotrf(matrix)
+    if failed or lengths.min() < _SHORTEST:
+        return None
+    additions = min(n, DEPTH + n // DEPTH + threads.MAX_BLOCKS) + len(R)
+    factor = Factor(R, None, (additions + 8) * EPS / 2)
+    with np.errstate(over="ignore", invalid="ignore"):
+        gains = factor.gains()
+        contracts = factor.rounding * (gains @ lengths) ** 2 <= _CONTRACTION
+        independent = gains[1:] @ noise_of(R, lengths[1:], n, offsets) < 0.5
+    return factor if contracts and independent else None
