@@ -14,6 +14,9 @@ from mlcanon.conformance.options import prepare
 from mlcanon.conformance.report import Report, Result
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
+from mlcanon.spec.core.draw import Draw, seeded
+from mlcanon.spec.core.entries import Bound, Judged
+from mlcanon.spec.core.variables import applicable, sample
 
 
 def _names(given: str | Iterable[str]) -> tuple[str, ...]:
@@ -54,6 +57,19 @@ def check(
     return carry_out(setup, jobs)
 
 
+def _bound(entry: Judged, inputs: Mapping[str, object]) -> Bound:
+    """With any value at all for an idle input that is left out. Raises ValueError."""
+    words = {name: value for name, value in inputs.items() if isinstance(value, str)}
+    idle = [one for one in entry.inputs if one.idle(words) and inputs.get(one.name) is None]
+    filled = {**inputs, **sample(idle, Draw(seeded(entry.id)))}
+    for one in applicable(entry.inputs, words):
+        if one.name in filled and filled[one.name] is None and not one.default:
+            is_count = one.domain.integer and not one.shape
+            advice = ". If it is a limit, a large number stands for none" * is_count
+            raise ValueError(f"{entry.id}: {one.name} must be {one.domain.text}, not None{advice}")
+    return entry.bind(filled)
+
+
 def judge(
     id: str,
     inputs: Mapping[str, object],
@@ -65,8 +81,9 @@ def judge(
 ) -> Result:
     """Judge one answer on your own small data: a formula's value, or a problem's outputs by name.
 
-    A problem's `query` defaults to X. The options are those of `implements`. Raises UsageError
-    for an unknown name, a bad option, or inputs outside the entry's domain.
+    A problem's `query` defaults to X, and an input that bears on nothing, as `gamma` with a linear
+    kernel, may be left out. The options are those of `implements`. Raises UsageError for an unknown
+    name, a bad option, or inputs outside the entry's domain.
     """
     names = _names(conventions)
     try:
@@ -74,7 +91,7 @@ def judge(
         exam = Examination(Offer(id, conventions=names, dtype=dtype, tolerance=tolerance))
         if "X" in inputs and any(variable.name == "query" for variable in exam.entry.inputs):
             inputs = {"query": inputs["X"], **inputs}
-        values = exam.entry.bind(inputs)
+        values = _bound(exam.entry, inputs)
     except ValueError as error:
         raise UsageError(str(error)) from None
     try:

@@ -27,6 +27,8 @@ class Variable:
     """Where it applies. An input decides by the word inputs alone."""
     default: Callable[[Values], Any] | None = None
     """Makes an input optional, and says what leaving it out means."""
+    idle: Callable[[Values], bool] = lambda values: False
+    """The words under which an input is still sent, but bears on nothing."""
     padded: bool = False
     """Marks an output with places that mean nothing, and so may hold NaN."""
     is_size: bool = False

@@ -1,5 +1,6 @@
 """Fitting a support vector machine, with a hard margin or a soft one."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,10 @@ kernel = Scalar("kernel", domain=one_of(*KERNELS))
 # When the features change units, C must follow for the linear kernel to pose the same problem.
 linear_C = formulas.C.only(_is_linear)
 C = Scalar("C", domain=positive).only(lambda v: not _is_linear(v))
+kernel_settings = [
+    replace(gamma, idle=_is_linear),
+    *(replace(one, idle=lambda v: v.get("kernel") != "polynomial") for one in (coef0, degree)),
+]
 outputs = [alpha, formulas.w.only(_is_linear), b, Vector("decision", m), labels]
 
 
@@ -163,7 +168,7 @@ fit_hard = Problem(
 fit = Problem(
     "svm.fit",
     "The soft-margin support vector machine with a kernel",
-    inputs=[X, y, linear_C, C, kernel, gamma, coef0, degree, query, sample_weight],
+    inputs=[X, y, linear_C, C, kernel, *kernel_settings, query, sample_weight],
     outputs=outputs,
     conditions=_soft_conditions,
     iterative=True,

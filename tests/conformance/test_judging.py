@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mlcanon.conformance import judge
+from mlcanon.conformance import UsageError, judge
 from mlcanon.conformance.adapter import Unsupported
 from support.judging import diagnoses, examine
 from support.tree import entropy
@@ -74,3 +74,44 @@ def test_declining_everything_is_no_pass():
 def test_infinity_is_no_fault_where_the_right_value_overflows(dtype, power, verdict):
     inputs = {"X": [[2.0**power]], "Z": [[2.0**power]]}
     assert judge("kernel.linear", inputs, [[np.inf]], dtype=dtype).verdict == verdict
+
+
+def test_an_answer_that_is_not_finite_is_shown_beside_the_right_one():
+    [finding] = judge("tree.gini", {"p": [0.5, 0.5]}, np.nan).findings
+    assert (finding.got, finding.expected) == ("NaN", 0.5)
+
+
+def test_judge_takes_a_convention_as_implements_does():
+    assert judge("tree.entropy", {"p": [0.5, 0.5]}, np.log(2), conventions="nats").verdict == "pass"
+
+
+TWO_ROWS = {"X": [[0], [2]], "y": [-1, 1], "C": 9}
+
+
+def test_judge_needs_no_input_that_bears_on_nothing():
+    linear = judge("svm.fit", TWO_ROWS | {"kernel": "linear"}, {"w": [1], "b": -2})
+    assert {*linear.findings[0].input} == {*TWO_ROWS, "kernel", "query"}
+    assert judge("svm.fit", TWO_ROWS | {"kernel": "linear"}, {"w": [1], "b": -1}).verdict == "pass"
+    rbf = TWO_ROWS | {"kernel": "rbf", "gamma": 1, "degree": None}
+    assert judge("svm.fit", rbf, {"alpha": [1 / (1 - np.exp(-4))] * 2}).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("id", "inputs", "options", "message"),
+    [
+        ("svm.fit", TWO_ROWS | {"kernel": "rbf"}, {}, "gamma is missing"),
+        ("svm.fit", TWO_ROWS | {"kernel": "polynomial", "gamma": 1}, {}, "coef0 is missing"),
+        ("svm.fit", TWO_ROWS | {"kernel": "cubic", "gamma": 1}, {}, "kernel must be"),
+        (
+            "tree.fit",
+            {"X": [[0], [1]], "y": [0, 1], "criterion": "gini", "max_depth": None},
+            {},
+            "max_depth must be .*, not None.* a large number",
+        ),
+        ("tree.gini", {"p": [2]}, {}, "p must be"),
+        ("tree.gini", {"p": [1]}, {"dtype": "half"}, "dtype"),
+    ],
+)
+def test_judge_refuses_with_a_usage_error(id, inputs, options, message):
+    with pytest.raises(UsageError, match=message):
+        judge(id, inputs, {}, **options)
