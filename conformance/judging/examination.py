@@ -16,10 +16,15 @@ from mlcanon.conformance.report import SEVERITY, Finding, Json, Result, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 
 _ENOUGH_CASES = 8
+NO_MATCH = "No named mistake or convention matches."
 
 
 def _is_grave(failure: Failure | None) -> bool:
     return failure is not None and failure.verdict != "imprecise"
+
+
+def broke(statement: str) -> str:
+    return f"Broken: {statement}."
 
 
 def _plain(value: object) -> Json:
@@ -149,9 +154,9 @@ class Examination:
 
     def finding(self, witness: Witness, remark: str = "") -> Finding:
         case, failure = witness.case, witness.failure
-        broke = f"Broken: {failure.statement}." if self.entry.kind == "problem" else ""
+        names_it = self.entry.kind == "problem" and failure.statement
         advice = "" if witness.explained else self._slip(witness.check)
-        parts = (broke if failure.statement else "", failure.note, advice, remark)
+        parts = (broke(failure.statement) if names_it else "", failure.note, advice, remark)
         return Finding(
             check=witness.check,
             input_class=case.input_class.name,
@@ -159,7 +164,7 @@ class Examination:
             input={name: _plain(value) for name, value in case.inputs.items()},
             got=_plain(failure.got),
             expected=_plain(failure.expected),
-            diagnosis=" ".join(filter(None, parts)) or "No named mistake or convention matches.",
+            diagnosis=" ".join(filter(None, parts)) or NO_MATCH,
             failures=witness.failures,
             offsets={name: shift for name, shift in case.offsets.items() if name in case.inputs},
         )

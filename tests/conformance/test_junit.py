@@ -1,14 +1,13 @@
 """`--junit`, read back by an XML parser."""
 
-import json
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from mlcanon.conformance.cli.text import printable
 from support.cli import without_numpy  # noqa: F401
+from support.reports import know
 
 pytestmark = pytest.mark.usefixtures("without_numpy")
 
@@ -18,13 +17,6 @@ RIGHT = "1 - sum(x * x for x in p)"
 def suite(mlcanon, *arguments):
     run = mlcanon("check", "--junit", "out.xml", "--cases", 1, *arguments)
     return run, ElementTree.parse("out.xml").getroot().find("testsuite")
-
-
-def know(id, reason):
-    finding = {"id": id, "check": "value", "input_class": "plain", "verdict": "wrong"}
-    data = {"schema": 1, "cases": 1, "findings": [finding | {"reason": reason}]}
-    Path("known.json").write_text(json.dumps(data))
-    return "--baseline", "known.json"
 
 
 def test_news_fails_known_findings_are_skipped_and_the_rest_pass(mlcanon, monkeypatch):

@@ -130,6 +130,7 @@ def test_one_target_with_two_settings_has_distinct_tests(project):
         ("tests/adapter.py --jobs 2", "-n"),
         ("tests/adapter.py --baseline absent.json", "absent.json does not exist"),
         ("tests/adapter.py --baseline x.json --update-baseline", "run `mlcanon check`"),
+        ("tests/adapter.py --html x.html", "--html does not apply"),
         ("--seed 1 tests/adapter.py", "should start with a target"),
         ("'tests/adapter.py", "No closing quotation"),
     ],

@@ -12,7 +12,7 @@ from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cli import verdicts
 from mlcanon.conformance.cli.html import plot, values
 from mlcanon.conformance.cli.html.sections import sections
-from mlcanon.conformance.report import Report
+from mlcanon.conformance.report import SEVERITY, Report
 from mlcanon.conformance.web import font, pages
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -50,8 +50,9 @@ def page(report: Report, again: Callable[[str], str]) -> str:
     families, parts = defaultdict(list), defaultdict(list)
     for section in every:
         families[section.result.id.partition(".")[0]].append(section)
+    for section in sorted(every, key=lambda one: -SEVERITY[one.result.verdict]):
         parts[section.part].append(section)
-    has_maths = any(check.form is not None for one in every for check in one.checks)
+    has_maths = any(check.demand.form is not None for one in every for check in one.checks)
     style = pages.stylesheet(font.data_url() if has_maths else None)
     style += Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
     script, environment = pages.theme_script(), pages.environment(_TEMPLATES)

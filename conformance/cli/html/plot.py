@@ -16,7 +16,7 @@ _LOW, _HIGH = -5, 15
 _TICKS = {-5: "≤10⁻⁵", 0: "1", 5: "10⁵", 10: "10¹⁰", 15: "≥10¹⁵"}
 _FAILING = ("imprecise", "broken", "not finite")
 _LEFT_OUT = {
-    "undecided": "undecided",
+    "undecided": "undecided or without its outputs",
     "declined": "declined",
     "refused": "refused",
     "unanswered": "with a crash, hang, exception or malformed answer",
@@ -56,6 +56,10 @@ class Plot:
     @property
     def has_scale(self) -> bool:
         return any(row.dots for row in self.rows)
+
+    @property
+    def has_imprecise(self) -> bool:
+        return any(state == "imprecise" for row in self.rows for *_, state in row.dots)
 
 
 def _row(name: str, readings: Sequence[Reading]) -> Row:

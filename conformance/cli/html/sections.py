@@ -10,12 +10,14 @@ from dataclasses import dataclass
 from sympy import Expr
 
 from mlcanon.conformance.cli.html.plot import Plot, plot
+from mlcanon.conformance.judging.examination import NO_MATCH, broke
 from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.judging.readings import Measured
 from mlcanon.conformance.report import SEVERITY, Finding, Report, Result, grouped
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula
 from mlcanon.spec.core.entries import Judged
+from mlcanon.spec.core.nodes import Each
 
 _ANSWERING = {
     "exception": "an ordinary input gets an answer, not an exception",
@@ -26,17 +28,36 @@ _ANSWERING = {
 
 
 @dataclass(frozen=True)
+class Demand:
+    """What a check asks, in words and in symbols."""
+
+    statements: Sequence[str]
+    form: Expr | None = None
+    subject: str = "value"
+    """What the form is equal to."""
+
+
+@dataclass(frozen=True)
 class Check:
     name: str
-    statements: Sequence[str]
-    form: Expr | None
-    is_residual: bool
+    demand: Demand
     variants: Mapping[str, Expr]
     """A formula's mistakes and conventions that the diagnoses name."""
     findings: Sequence[Finding]
     plot: Plot
     leads: bool
     """It holds a finding that the terminal shows in full, and that is new if any is."""
+
+    @property
+    def worst(self) -> Finding:
+        """Among the new findings, if there are any."""
+        return min(self.findings, key=lambda one: (one.known, -SEVERITY[one.verdict]))
+
+    def diagnosis(self, finding: Finding) -> str:
+        """Without the statement, where that stands above it already."""
+        if len(self.demand.statements) != 1:
+            return finding.diagnosis
+        return finding.diagnosis.removeprefix(broke(self.demand.statements[0])).strip() or NO_MATCH
 
 
 @dataclass(frozen=True)
@@ -57,21 +78,26 @@ class Section:
         return self.result.verdict
 
 
-def _demand(
-    entry: Judged, result: Result, name: str, said: str
-) -> tuple[list[str], Expr | None, bool]:
-    """What a check asks, in words and in symbols. `said` are its findings' diagnoses."""
+def _repeats_an_input(form: Expr) -> bool:
+    """Such a form stands for the outcome of a procedure, and would mislead."""
+    return isinstance(form, Each) and bool(form.function.is_Indexed)
+
+
+def _demand(entry: Judged, result: Result, name: str, said: str) -> Demand:
+    """`said` are the diagnoses of the check's findings."""
     words = [_ANSWERING[name]] if name in _ANSWERING else []
     if isinstance(entry, Formula):
         declared = [entry.variant(one).settings["value"] for one in result.conventions]
-        return words, [entry.value, *declared][-1], False
+        return Demand(words, [entry.value, *declared][-1])
     own = [one for one in entry.conditions(result.conventions) if one.name == name]
     # Conditions for different sets of outputs may share a name.
-    own = [one for one in own if f"Broken: {one.statement}." in said] or own
+    own = [one for one in own if broke(one.statement) in said] or own
     if not own:
-        return words or [f"every number of {name} is finite"], None, False
-    statements = list(dict.fromkeys(one.statement for one in own))
-    return statements, own[0].form, name not in own[0].needs
+        return Demand(words or [f"every number of {name} is finite"])
+    statements, form = list(dict.fromkeys(one.statement for one in own)), own[0].form
+    if form is None or _repeats_an_input(form):
+        return Demand(statements)
+    return Demand(statements, form, name if name in own[0].needs else "residual")
 
 
 def _checks(entry: Judged, result: Result) -> Iterator[Check]:
@@ -89,7 +115,7 @@ def _checks(entry: Judged, result: Result) -> Iterator[Check]:
             if name == "value" and f'"{one}"' in said and one not in result.conventions
         }
         demand, drawn = _demand(entry, result, name, said), plot(readings.get(name, ()))
-        yield Check(name, *demand, variants, findings, drawn, leads=findings[0] in leaders)
+        yield Check(name, demand, variants, findings, drawn, leads=findings[0] in leaders)
 
 
 def sections(report: Report) -> Iterator[Section]:

@@ -1,8 +1,9 @@
 """A finding's numbers, exact and laid out for reading."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 
 from mlcanon.conformance.cli.text import printable
 from mlcanon.conformance.cli.verdicts import literal, offset_prefix
@@ -14,6 +15,8 @@ Parts = list[tuple[str, bool]]
 # Enough for every generated case, of which the largest are 17-digit tables of some 400 numbers.
 LONGEST_TEXT = 12_000
 _ONE_LINE = 44
+# Below any allowance, so a difference this small is never what a finding is about.
+_ROUNDING = 1e-13
 _NUMBER = re.compile(r'(-?\d+(?:\.\d+)?(?:e[-+]\d+)?|"NaN"|"-?Infinity")')
 
 
@@ -53,10 +56,15 @@ def _shared(number: str, other: str) -> int:
 
     if places(number) != places(other):
         return 0
-    common = commonprefix([number, other])
+    pairs = zip(number, other, strict=False)
+    common = "".join(a for a, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
     if not re.search("[1-9]", common):
         return 0
     return len(common) - (common == number)  # of 0.5 beside 0.51, the last digit is marked
+
+
+def _agree(number: str, other: str) -> bool:
+    return math.isclose(float(number.strip('"')), float(other.strip('"')), rel_tol=_ROUNDING)
 
 
 def _marked(text: str, other: str) -> Parts:
@@ -66,7 +74,7 @@ def _marked(text: str, other: str) -> Parts:
         return [(text, False)]
     parts: Parts = []
     for place, (piece, twin) in enumerate(zip(ours, theirs, strict=True)):
-        if place % 2 == 0 or float(piece.strip('"')) == float(twin.strip('"')):
+        if place % 2 == 0 or _agree(piece, twin):
             parts.append((piece, False))
         else:
             cut = _shared(piece, twin)

@@ -1,0 +1,79 @@
+"""The ratios of error to allowance that the HTML report draws."""
+
+import numpy as np
+import pytest
+
+from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.judging.assess import Assessor, precision_of
+from mlcanon.conformance.judging.examination import Examination
+from mlcanon.conformance.judging.readings import measured
+from mlcanon.conformance.judging.run import cases_for
+from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
+from mlcanon.spec import entries
+from support.candidate import Sound, candidates, slightly_wrong
+
+
+def readings(id, inputs, *replies, input_class="plain"):
+    exam = Examination(Offer(id))
+    for reply in replies:
+        exam.add(Case(CLASSES[input_class], inputs, exam.entry.bind(inputs)), reply)
+    result = exam.result([exam.finding(witness) for witness in exam.witnesses()])
+    found = measured(exam, result).readings
+    return {check: [(one.state, one.ratio) for one in own] for check, own in found.items()}
+
+
+def test_a_passing_case_is_measured_by_the_same_whole_allowance_as_a_failing_one():
+    errors = [0, 2.0**-46, 2.0**-30, 1]
+    replies = [Reply("answer", 0.5 + error) for error in errors]
+    states, ratios = zip(*readings("tree.gini", {"p": [0.5, 0.5]}, *replies)["value"], strict=True)
+    assert states == ("held", "held", "imprecise", "broken")
+    assert ratios == pytest.approx([error * ratios[-1] for error in errors], rel=1e-12, abs=0)
+    # A ratio of 1 is where the verdict turns.
+    edge = [Reply("answer", 0.5 + share / ratios[-1]) for share in (0.99, 1.01)]
+    found = readings("tree.gini", {"p": [0.5, 0.5]}, *edge)["value"]
+    assert [state for state, _ in found] == ["held", "imprecise"]
+
+
+def test_cases_without_a_finite_error_have_no_ratio():
+    replies = [Reply("answer", np.nan), *map(Reply, ("declined", "raised", "crashed"))]
+    found = readings("tree.gini", {"p": [0.5, 0.5]}, *replies, input_class="tails")
+    assert found == {
+        "value": [(state, None) for state in ("not finite", "declined", "refused", "unanswered")],
+        "crash": [(state, None) for state in ("held", "declined", "refused", "broken")],
+    }
+
+
+@pytest.mark.parametrize(
+    ("id", "checks"),
+    [
+        ("lda.fit", {"means", "direction"}),
+        ("svm.fit_hard", {"box", "balance", "complementary_slackness", "duality_gap", "decision"}),
+        ("pca.fit", {"variances", "orthonormal", "components"}),
+        ("linear.fit", {"coef", "fitted_values"}),
+        ("logistic.fit", {"stationarity", "probabilities"}),
+        ("mlp.fit", {"weights"}),
+        ("tsne.bandwidths", {"P", "sigma"}),
+        ("kmeans.fit", {"centers"}),
+    ],
+)
+def test_a_conditions_ratio_exceeds_1_just_where_it_is_broken(id, checks):
+    sound = next(one for one in candidates(Sound) if one.id == id and not one.options)
+    entry, offer, met = entries[id], Offer(id, any_inputs=True), set()
+    for case in cases_for(offer, 0, 2):
+        right = {k: to_json(v) for k, v in sound.function(**case.inputs).items()}
+        layers = {one.name for one in entry.outputs if one.member}
+        slips = [
+            {name: to_json(slightly_wrong(value if name in layers else np.array(value), {}))}
+            for name, value in right.items()
+        ]
+        for slip in [{}, *slips]:
+            reply = Reply("answer", right | slip)
+            assessor = Assessor(entry, case, reply, precision_of(entry, offer, case))
+            assessor.assess()
+            for check, outcomes in assessor.outcomes.items():
+                for one in (one for one in outcomes if one.ratio and one.state != "open"):
+                    with np.errstate(all="ignore"):
+                        assert (one.ratio() > 1) == (one.state == "broken"), check
+                    met.add(check)
+    assert met >= checks
