@@ -66,20 +66,23 @@ def _likeliest(kernel: Kernel, condition: Callable[[Kernel], gp.Model]) -> Kerne
         except ValueError:  # a singular covariance
             return math.inf
 
+    simplex = np.vstack([start, start - np.eye(len(start))])
+    if all(surprise(theta) == math.inf for theta in simplex):
+        return clone(kernel)  # whose fit says why
     with np.errstate(invalid="ignore"):
         found = minimize(
             surprise,
             start,
             method="Nelder-Mead",
             options={
-                "initial_simplex": np.vstack([start, start - np.eye(len(start))]),
+                "initial_simplex": simplex,
                 "xatol": _SEARCH_TOLERANCE,
                 "fatol": _SEARCH_TOLERANCE,
                 "maxfev": _FITS_FOR_EACH_HYPERPARAMETER * len(start),
                 "adaptive": len(start) > 3,
             },
         )
-    if not found.success and math.isfinite(found.fun):
+    if not found.success:
         message = (
             f"the search for the kernel's hyperparameters had not settled after {found.nfev} fits: "
             "raise alpha, or fix some of them"
@@ -91,7 +94,7 @@ def _likeliest(kernel: Kernel, condition: Callable[[Kernel], gp.Model]) -> Kerne
 class GaussianProcessRegressor(Regressor):
     """`gp.fit`, for a `kernel` of the form ``ConstantKernel() * RBF() + WhiteKernel()``.
 
-    The constant and the white noise are optional, and None stands for a fixed RBF of length 1.
+    The constant and the white noise are optional, and None leaves out the noise.
     `alpha` is one number. Hyperparameters whose bounds are not "fixed" climb to a local maximum of
     the marginal likelihood, unless `optimizer` is None.
 
@@ -120,7 +123,7 @@ class GaussianProcessRegressor(Regressor):
         alpha = validate.real("alpha", self.alpha, at_least=0)
         if self.optimizer is not None:
             validate.word("optimizer", self.optimizer, ["nelder_mead"])
-        kernel = RBF(1.0, "fixed") if self.kernel is None else self.kernel
+        kernel = ConstantKernel() * RBF() if self.kernel is None else self.kernel
         scales = len(_terms(kernel)[1])
         with self._fitting(X, y, y_numeric=True) as (rows, given):
             validate.finite("X", rows)  # the search would take a refusal for a poor kernel

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from mlcanon.reference import kernel, pca
+from mlcanon.reference import kmeans, pca
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Matrix, Real
 from mlcanon.reference.estimators import _parameters
@@ -67,7 +67,9 @@ class PCA(Transformer):
             if k == min(rows.shape):
                 total = model.variances.sum()
             else:
-                total = kernel.squared_distance(rows, model.mean[None]).sum() / (len(rows) - 1)
+                # The scatter of one cluster, which needs no centred copy of X.
+                scatter = kmeans.objective(rows, model.mean[None], np.zeros(len(rows)))
+                total = scatter / (len(rows) - 1)
             model = self.model_ = model if share is None else _explaining(model, share)
         self.components_: Floats = model.components
         self.explained_variance_: Floats = model.variances

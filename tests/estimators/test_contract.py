@@ -21,6 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import estimator_checks, get_tags
 
+from benchmarks.mutation import source
 from mlcanon import reference
 from mlcanon.reference import estimators
 from support.estimators import FAMILIES, clusters, every, outputs, quick
@@ -231,10 +232,15 @@ def test_scikit_learns_filters_see_the_warning_of_logistic_fits_on_any_thread():
         assert all(isinstance(fit.exception(), reference.ConvergenceWarning) for fit in fits)
 
 
+def test_the_estimators_are_no_family_to_mutate():
+    assert {"svm", "estimators"} & {module.family for module in source.read().values()} == {"svm"}
+
+
 def test_only_the_estimators_need_scikit_learn():
     script = """
 import inspect, sys
 sys.modules["sklearn"] = None
+from benchmarks.mutation import source
 from mlcanon import reference
 assert "estimators" not in dict(inspect.getmembers(reference))  # which imports every family
 try:

@@ -331,7 +331,7 @@ def test_gp_climbs_to_the_likeliest_free_hyperparameters():
 def test_gp_averages_duplicate_rows_and_explains_a_refusal():
     rows, targets = [[0], [0], [5]], [1, 3, 0]
     assert_allclose(e.GaussianProcessRegressor().fit(rows, targets).predict([[0]]), 2, rtol=1e-5)
-    for kernel in (None, RBF()):
+    for kernel in (None, RBF(1, "fixed")):
         with pytest.raises(ValueError, match=r"(?s)from row 1 of X.*noise_variance is alpha"):
             e.GaussianProcessRegressor(kernel, alpha=0).fit(rows, targets)
     for kernel in (Matern(), RBF() + RBF(), RBF() + 1, RBF([1, 2])):

@@ -25,6 +25,7 @@ FAMILIES = {
 }
 _SHORTER = {
     "AdaBoostClassifier": {"n_estimators": 5},
+    "GaussianProcessRegressor": {"optimizer": None},
     "GradientBoostingClassifier": {"n_estimators": 5},
     "GradientBoostingRegressor": {"n_estimators": 5, "learning_rate": 0.5},
     "MLPClassifier": {"max_iter": 10, "hidden_layer_sizes": 20, "learning_rate_init": 0.1},
