@@ -8,6 +8,8 @@ import pytest
 
 from mlcanon.conformance.cli.html.values import answers, visible
 from mlcanon.conformance.report import Finding
+from mlcanon.conformance.web.maths import equation
+from mlcanon.spec import Problem, entries
 from support.cli import without_numpy  # noqa: F401
 from support.reports import HOSTILE, SHOWN, hostile_arguments, know, parse
 
@@ -162,3 +164,18 @@ def test_the_digits_that_differ_are_marked(got, expected, marked):
 def test_a_long_text_says_how_much_is_cut():
     assert visible("abcdef", 6) == "abcdef"
     assert visible("a\0cdef", 2) == r"a\x00… (4 more characters)"
+
+
+@pytest.mark.slow
+def test_every_condition_can_be_shown_under_every_convention():
+    """A page is written after the whole run, which is late to learn that it cannot be."""
+    problems = [entry for entry in entries.values() if isinstance(entry, Problem)]
+    forms = {
+        condition.form
+        for entry in problems
+        for variants in [(), *((name,) for name in entry.conventions)]
+        for condition in entry.conditions(variants)
+    }
+    assert len(forms) > len(problems)
+    for form in forms - {None}:
+        assert "\\" not in parse(equation(form, name="result")).one("math").text

@@ -112,7 +112,7 @@ def _checks(entry: Judged, result: Result) -> Iterator[Check]:
         variants = {
             one: entry.variant(one).settings["value"]
             for one in (*entry.mistakes, *entry.conventions)
-            if name == "value" and f'"{one}"' in said and one not in result.conventions
+            if isinstance(entry, Formula) and f'"{one}"' in said and one not in result.conventions
         }
         demand, drawn = _demand(entry, result, name, said), plot(readings.get(name, ()))
         yield Check(name, demand, variants, findings, drawn, leads=findings[0] in leaders)

@@ -12,7 +12,7 @@ from mlcanon.conformance.report import Finding, Json
 Parts = list[tuple[str, bool]]
 """Pieces of a text, and whether each is marked."""
 
-# Enough for every generated case, of which the largest are 17-digit tables of some 400 numbers.
+# Room for a table of some 500 numbers with 17 digits each.
 LONGEST_TEXT = 12_000
 _ONE_LINE = 44
 # Below any allowance, so a difference this small is never what a finding is about.
