@@ -1,8 +1,12 @@
 """An exponential that LLVM can run in SIMD lanes, which it cannot do with the C library's."""
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from llvmlite import ir
+from numba.core import types
+from numba.extending import lower_builtin, type_callable
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
@@ -21,6 +25,25 @@ _C2, _C3, _C4, _C5, _C6, _C7, _C8, _C9, _C10, _C11, _C12, _C13 = (
 )
 
 
+def _fused(a: float, b: float, c: float) -> float:
+    """a·b + c. A kernel rounds it once if the processor can, and alike in and out of SIMD lanes."""
+    return a * b + c
+
+
+@type_callable(_fused)
+def _type_fused(_: object) -> Callable[[object, object, object], types.Type]:
+    return lambda a, b, c: types.float64
+
+
+@lower_builtin(_fused, types.float64, types.float64, types.float64)
+def _emit_fused(
+    _: object, builder: ir.IRBuilder, __: object, values: Sequence[ir.Value]
+) -> ir.Value:
+    double = ir.DoubleType()
+    kind = ir.FunctionType(double, [double] * 3)
+    return builder.call(builder.module.declare_intrinsic("llvm.fmuladd", [double], kind), values)
+
+
 @kernel
 def _power_of_two(k: float) -> float:
     """2ᵏ for the nearest whole k, from −1022 to 1023."""
@@ -37,16 +60,16 @@ def exp_in_place(values: Floats, factor: float) -> None:
         # Some processors take a hundred cycles to underflow, so zeros are not left to do it.
         x = 0.0 if vanishes else x
         x = _HIGHEST if x > _HIGHEST else x
-        k = (x * _LOG2_E + _ROUNDER) - _ROUNDER
-        high, low = x - k * _LN2_HIGH, k * _LN2_LOW
+        k = _fused(x, _LOG2_E, _ROUNDER) - _ROUNDER
+        high, low = _fused(k, -_LN2_HIGH, x), k * _LN2_LOW
         r = high - low
         # Estrin's scheme: its short chains of dependence overlap, where Horner's one does not.
         r2 = r * r
         r4 = r2 * r2
-        first = (_C2 + _C3 * r) + (_C4 + _C5 * r) * r2
-        second = (_C6 + _C7 * r) + (_C8 + _C9 * r) * r2
-        third = (_C10 + _C11 * r) + (_C12 + _C13 * r) * r2
-        series = 1.0 + (high + (r2 * (first + (second + third * r4) * r4) - low))
+        first = _fused(_fused(_C5, r, _C4), r2, _fused(_C3, r, _C2))
+        second = _fused(_fused(_C9, r, _C8), r2, _fused(_C7, r, _C6))
+        third = _fused(_fused(_C13, r, _C12), r2, _fused(_C11, r, _C10))
+        series = 1.0 + (high + _fused(r2, _fused(_fused(third, r4, second), r4, first), -low))
         # Two factors reach subnormal and nearly overflowing results with one rounding.
         half = (0.5 * k + _ROUNDER) - _ROUNDER
         result = series * _power_of_two(half) * _power_of_two(k - half)

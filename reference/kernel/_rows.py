@@ -1,7 +1,7 @@
 """Rows of a kernel matrix: the one implementation under `kernel` and `svm`.
 
-Points are laid out in tiles of shape (features, points). The loop over a tile's points then runs
-in SIMD lanes although every sum keeps its order, so K(x, z) is the same number as K(z, x),
+Points are laid out in tiles of shape (features, points). A tile's points then share the SIMD
+lanes although every sum keeps its order, so K(x, z) is the same number as K(z, x),
 wherever the two stand.
 """
 
@@ -14,6 +14,7 @@ from mlcanon.reference._core.exp import exp_in_place
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference.kernel._lanes import LANES, compare
 
 DOT, POLYNOMIAL, DISTANCE, RBF = range(4)
 
@@ -23,8 +24,8 @@ Form: TypeAlias = tuple[int, float, float, int]
 LINEAR_FORM: Form = (DOT, 1.0, 0.0, 1)
 DISTANCE_FORM: Form = (DISTANCE, 1.0, 0.0, 1)
 
-# Points in a tile. With a few dozen features a tile stays in the first-level cache.
-TILE = 128
+# An expansion holds the values of so many queries and terms at once, in the first-level cache.
+QUERIES, DEPTH = 128, 16
 # Arithmetic operations between two returns to Python, where an interrupt is noticed.
 SLICE_WORK = 1 << 28
 
@@ -44,13 +45,18 @@ def rbf_form(gamma: object) -> Form:
     return (RBF, validate.positive("gamma", gamma), 0.0, 1)
 
 
+def _aligned_zeros(size: int) -> Floats:
+    """They start at a cache line: a load that straddles two costs double."""
+    room = np.zeros(size + 8)
+    return room[-room.ctypes.data % 64 // 8 :][:size]
+
+
 def tiled(X: Floats) -> Floats:
     """The rows of X as tiles, of shape (tiles, features, points); zeros fill the last."""
     n, d = X.shape
-    width = min(TILE, n)
-    whole, rest = divmod(n, width)
-    tiles = np.zeros((whole + (rest > 0), d, width))
-    tiles[:whole] = X[: n - rest].reshape(whole, width, d).transpose(0, 2, 1)
+    whole, rest = divmod(n, LANES)
+    tiles = _aligned_zeros((whole + (rest > 0)) * d * LANES).reshape(-1, d, LANES)
+    tiles[:whole] = X[: n - rest].reshape(whole, LANES, d).transpose(0, 2, 1)
     tiles[whole:, :, :rest] = X[n - rest :].T
     return tiles
 
@@ -59,29 +65,11 @@ def tiled(X: Floats) -> Floats:
 def fill(form: Form, tiles: Floats, Z: Floats, out: Floats) -> None:
     """The row K(points of the tiles, z) for each z of Z, one after another in the vector `out`."""
     kind, gamma, coef0, degree = form
-    count, d, width = tiles.shape
     n = out.size // Z.shape[0]
-    for t in range(count):
+    for t in range(tiles.shape[0]):
         for i in range(Z.shape[0]):
-            sums = out[i * n + t * width : i * n + min(n, (t + 1) * width)]
-            for j in range(sums.size):
-                sums[j] = 0.0
-            # Four features at a time, so that the sums are read and written a quarter as often.
-            for k in range(0, d - 3, 4):
-                z0, z1, z2, z3 = Z[i, k], Z[i, k + 1], Z[i, k + 2], Z[i, k + 3]
-                for j in range(sums.size):
-                    a, b = tiles[t, k, j], tiles[t, k + 1, j]
-                    c, e = tiles[t, k + 2, j], tiles[t, k + 3, j]
-                    if kind >= DISTANCE:  # ‖x‖² + ‖z‖² − 2x·z would cancel under an offset
-                        a, b, c, e = a - z0, b - z1, c - z2, e - z3
-                        sums[j] += (a * a + b * b) + (c * c + e * e)
-                    else:
-                        sums[j] += (a * z0 + b * z1) + (c * z2 + e * z3)
-            for k in range(d - d % 4, d):
-                z0 = Z[i, k]
-                for j in range(sums.size):
-                    a = tiles[t, k, j]
-                    sums[j] += (a - z0) * (a - z0) if kind >= DISTANCE else a * z0
+            sums = out[i * n + t * LANES : i * n + min(n, (t + 1) * LANES)]
+            compare(tiles[t], Z[i], kind >= DISTANCE, sums)
     if kind == RBF:
         exp_in_place(out, -gamma)
     elif kind == POLYNOMIAL:
@@ -104,7 +92,7 @@ def matrix(form: Form, X: Floats, Z: Floats) -> Floats:
 
 @kernel
 def _diagonal(form: Form, X: Floats, out: Floats) -> None:
-    tile = np.empty((1, X.shape[1], 1))
+    tile = np.zeros((1, X.shape[1], LANES))
     for i in range(X.shape[0]):
         for k in range(X.shape[1]):
             tile[0, k, 0] = X[i, k]
@@ -120,30 +108,30 @@ def diagonal(form: Form, X: Floats) -> Floats:
 
 @kernel
 def _expand(form: Form, X: Floats, coefficients: Floats, tiles: Floats, out: Floats) -> None:
-    width = tiles.shape[2]
-    for t in range(tiles.shape[0]):
-        tile, total = tiles[t : t + 1], out[t * width : (t + 1) * width]
-        values, lost = np.empty(total.size), np.zeros(total.size)
-        for i in range(X.shape[0]):
-            fill(form, tile, X[i : i + 1], values)
-            coefficient = coefficients[i]
+    n = out.size
+    room, lost = np.empty(DEPTH * n), np.zeros(n)
+    for first in range(0, X.shape[0], DEPTH):
+        rows = X[first : first + DEPTH]
+        fill(form, tiles, rows, room[: len(rows) * n])
+        for i in range(len(rows)):
+            coefficient, values = coefficients[first + i], room[i * n :]
             # Kahan's sum: the terms are many, and far larger than their total.
-            for j in range(total.size):
+            for j in range(n):
                 term = coefficient * values[j] - lost[j]
-                advanced = total[j] + term
-                lost[j] = (advanced - total[j]) - term
-                total[j] = advanced
+                advanced = out[j] + term
+                lost[j] = (advanced - out[j]) - term
+                out[j] = advanced
 
 
 def expansion(form: Form, X: Floats, coefficients: Floats, Z: Floats) -> Floats:
     """Σᵢ coefficientᵢ·K(xᵢ, zⱼ) for each j, in blocks, without forming the matrix."""
     X, coefficients = readonly(X), readonly(coefficients)
     out = np.zeros(len(Z))
-    # The cap of 16 tiles bounds the copy that a block makes, and gives every thread a share.
-    step = TILE * max(1, min(16, SLICE_WORK // (TILE * (X.size + 1))))
+    step = QUERIES * (1 + threads.BLOCK_WORK // (QUERIES * (X.size + 1)))
 
-    def block(a: int) -> None:
-        _expand(form, X, coefficients, tiled(Z[a : a + step]), out[a : a + step])
+    def block(start: int) -> None:
+        for a in range(start, min(start + step, len(Z)), QUERIES):
+            _expand(form, X, coefficients, tiled(Z[a : a + QUERIES]), out[a : a + QUERIES])
 
     threads.run(block, range(0, len(Z), step))
     return out

@@ -37,8 +37,8 @@ def test_every_small_degree(degree):
     assert kernel.polynomial([[-2]], [[1]], 2, 1, degree) == (-3) ** degree
 
 
-@pytest.mark.parametrize("d", [1, 3, 4, 9])
-@pytest.mark.parametrize("m", [1, 128, 300])
+@pytest.mark.parametrize("d", [1, 7, 8, 19])
+@pytest.mark.parametrize("m", [1, 16, 47])
 def test_tiles_and_blocks_agree_with_numpy(d, m, monkeypatch):
     monkeypatch.setattr(threads, "BLOCK_WORK", 100)
     rng = np.random.default_rng(0)
