@@ -29,7 +29,7 @@ class Model(Frozen):
     `alpha` has one multiplier for each training row. `kkt_violation` is the largest distance of a
     signed margin from where its multiplier requires it to be, and `duality_gap` is (primal −
     dual)/primal; both are measured with this model's own `decision`. `converged` says that both
-    are within the tolerance. `iterations` counts SMO steps and active-set pivots.
+    are within the tolerance. `iterations` counts SMO steps, interior-point steps and pivots.
     """
 
     alpha: Floats = field(repr=False)
@@ -162,15 +162,16 @@ def fit(
 
     The fit has converged when its KKT violation and its relative duality gap are within
     `tolerance`; otherwise it warns with ConvergenceWarning. `cache_megabytes` bounds the cache of
-    kernel rows, which holds two at least. An ill-conditioned fit also factorises the kernel matrix
-    of the rows on the margin. That starts no larger than the cache or than 8 MB, and grows if more
-    rows join them.
+    kernel rows, which holds two at least and takes half of the available memory at most. An
+    ill-conditioned fit also factorises the kernel matrix of the rows on the margin. That starts no
+    larger than the cache or than 8 MB, and grows if more rows join them.
 
     Rounding α alone moves a margin by about 10⁻¹⁶·Σα·K. Beyond that, the linear kernel and small
     polynomial kernels solve for w itself, so `decision` is more accurate than a sum over `alpha`;
     the RBF kernel, on overlapping classes with C above 10⁶ or so, stops there and warns.
 
-    Raises ValueError for a bad argument, a class without weight, or numbers that overflow.
+    Raises ValueError for a bad argument, a class without weight, or numbers that overflow; and
+    MemoryError if that factor cannot fit.
     """
     rows, labels = _classes(X, y)
     weights = validate.sample_weight(sample_weight, len(rows))

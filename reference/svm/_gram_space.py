@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from mlcanon.reference._core import memory
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference.kernel import _rows
@@ -57,6 +58,14 @@ class GramSpace:
         self._factor: Floats = np.zeros((0, 0))
         self.basis: Ints = np.zeros(0, np.int64)
 
+    def _require_memory(self, rows: int, floats: int) -> None:
+        memory.require(
+            "svm.fit_hard" if self._dual.hard else "svm.fit",
+            f"the factor of {rows:,} rows on the margin",
+            floats,
+            "raise the tolerance, lower cache_megabytes, or use a sample of the rows",
+        )
+
     def restart(self, rows: Ints) -> None:
         from scipy.linalg import lapack
 
@@ -66,6 +75,7 @@ class GramSpace:
         self.basis = rows[:1]
         if rows.size == 1:
             return
+        self._require_memory(rows.size, 2 * rows.size**2)
         points = dual.points[rows]
         products = _rows.matrix(dual.form, points[1:], points[1:])
         with_reference = _rows.matrix(dual.form, points[:1], points)[0]
@@ -78,7 +88,7 @@ class GramSpace:
         if products.diagonal().max() > INDEPENDENT:  # LAPACK accepts any positive first pivot
             factor, order, rank, _ = lapack.dpstrf(products.T, tol=INDEPENDENT, overwrite_a=1)
             chosen = order[:rank] - 1
-            self._factor = np.ascontiguousarray(factor[:rank, :rank].T * scale[chosen, None])
+            self._factor = np.multiply(factor[:rank, :rank].T, scale[chosen, None], order="C")
             self.basis = np.append(rows[0], rows[1:][chosen])
 
     def excess(self, beta: Floats) -> tuple[Floats, Floats]:
@@ -119,7 +129,9 @@ class GramSpace:
     def add(self, direction: Direction) -> None:
         size = direction.effect.size
         if size > len(self._factor):
-            self._factor = np.pad(self._factor, (0, 16 + size // 8))
+            more = 16 + size // 8
+            self._require_memory(size, (len(self._factor) + more) ** 2)
+            self._factor = np.pad(self._factor, (0, more))
         self._factor[size - 1, :size] = direction.effect
         self.basis = direction.rows
 

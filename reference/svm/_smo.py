@@ -8,13 +8,14 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.kernel._rows import SLICE_WORK
 from mlcanon.reference.svm import _cache
 from mlcanon.reference.svm._cache import Cache, fetch
 from mlcanon.reference.svm._dual import EPS, Dual, moved, size_key
 
 # Steps between two attempts to shrink.
 ROUND = 250
+# A round is shorter where one new row for each step would take more operations than this.
+ROUND_WORK = 1 << 26
 # Shrinking copies the cache, which pays only if at most this share of the rows stays.
 SHRINK_BELOW = 0.7
 # Smaller problems fit the processor's cache whole.
@@ -115,9 +116,11 @@ def rounds(
             cache = _cache.narrowed(cache, keep)
             active, part, residual = active[keep], part[keep], residual[keep]
             diagonal, lower, upper = diagonal[keep], lower[keep], upper[keep]
+        if _cache.worth_completing(cache):
+            _cache.complete(cache)
         # A round on few rows is longer, or Python would take more time than the steps.
         steps = ROUND * max(1, 1000 // max(active.size, 250))
-        steps = min(steps, limit, 1 + SLICE_WORK // cache.points.size)
+        steps = min(steps, limit, 1 + ROUND_WORK // cache.points.size)
         done = _steps(cache, diagonal, lower, upper, part, residual, target, steps)
         beta[active] = part
         limit -= done

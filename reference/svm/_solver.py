@@ -1,4 +1,7 @@
-"""The course of a fit: SMO while it is the cheaper way, then the active-set method."""
+"""The course of a fit: SMO while it is the cheaper way, then the active-set method.
+
+Between the two, a linear fit of many rows leaps ahead to the guess of an interior-point method.
+"""
 
 import math
 from collections.abc import Iterator
@@ -7,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 
+from mlcanon.reference._core import memory
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference.kernel import _rows
@@ -15,6 +19,7 @@ from mlcanon.reference.svm._active_set import RESOLUTION, Unbounded, pivots
 from mlcanon.reference.svm._dual import Dual, Solution, measure, tidy
 from mlcanon.reference.svm._feature_space import FeatureSpace
 from mlcanon.reference.svm._gram_space import GramSpace
+from mlcanon.reference.svm._interior import Interior
 from mlcanon.reference.svm._rules import Monomials
 
 # Costs are counted, not timed, so that a fit is repeatable. The unit is one row in one SMO step.
@@ -38,7 +43,7 @@ PIVOTS_PER_ROW = 50
 
 
 class Solver:
-    """One fit. `iterations` counts SMO steps and pivots."""
+    """One fit. `iterations` counts the steps of all three methods."""
 
     def __init__(
         self, dual: Dual, tolerance: float, cache_bytes: int, limit: int, report: Progress
@@ -59,9 +64,18 @@ class Solver:
 
     def solve(self) -> Solution:
         """The best solution found. Raises Unbounded if there is no hard margin."""
-        solution = self._descend()
+        patience = self._patience()
+        solution = self._descend(np.zeros(self._n), patience)
+        if self._spent > patience and not self._good(solution):
+            return self._leap(solution)
+        return self._conclude(solution)
+
+    def _conclude(self, solution: Solution) -> Solution:
         if self.exhausted or (self._good(solution) and self._n > ALWAYS_EXACT):
             return solution
+        return self._finish(solution)
+
+    def _finish(self, solution: Solution) -> Solution:
         if not self._explicit:
             solution = self._finish_with_kernel(solution)
             if self.exhausted or self._good(solution):
@@ -69,8 +83,30 @@ class Solver:
         if self._dual.linear:
             return self._finish_with_features(solution, None)
         if self._affords_monomials(solution):
-            return self._finish_with_features(solution, Monomials.of(self._dual.form, self._d))
+            features = Monomials.of(self._dual.form, self._d)
+            count = len(features.columns)
+            subject = f"{count:,} monomials of {self._n:,} rows"
+            memory.require("svm.fit", subject, 2 * count * self._n, "lower cache_megabytes")
+            return self._finish_with_features(solution, features)
         return solution
+
+    def _patience(self) -> float:
+        """What SMO may cost before the interior-point method is tried: about what that costs."""
+        tall = self._n > max(ALWAYS_EXACT, 2 * self._d)
+        if tall and self._dual.linear and not self._dual.hard:
+            return self._n * (200 + 2 * self._d)
+        return math.inf
+
+    def _leap(self, solution: Solution) -> Solution:
+        """Finish from the interior-point method's guess. If that is vague or fails, SMO goes on."""
+        interior = Interior(self._dual)
+        self._run(interior.steps(), "interior point")
+        beta = interior.guess()
+        if beta is None:
+            beta = solution.beta.copy()
+        elif self._dual.free(beta).size <= 2 * (self._d + 1):
+            return self._finish(self._measure(beta))
+        return self._conclude(self._descend(beta, math.inf))
 
     def _affords_monomials(self, solution: Solution) -> bool:
         kind, _, _, degree = self._dual.form
@@ -112,11 +148,10 @@ class Solver:
         pivot = PIVOT_OVERHEAD + (self._n * basis + basis * basis) // 10
         return basis <= self._capacity and self._spent > in_play * pivot
 
-    def _descend(self) -> Solution:
+    def _descend(self, beta: Floats, patience: float) -> Solution:
         """Passes of SMO. Each starts from all the rows, which undoes the shrinking of the last."""
-        dual, beta = self._dual, np.zeros(self._n)
-        solution = self._measure(beta)
-        while True:
+        dual, solution = self._dual, self._measure(beta)
+        while not self._good(solution):
             # A pass gains three digits at most, since the rows that it sets aside may be needed.
             # Where the violation is small enough and the gap is not, it aims at the gap.
             needed = self._tolerance * min(1, solution.violation / solution.error)
@@ -127,22 +162,23 @@ class Solver:
             ):
                 self._count(steps, f"SMO on {in_play} rows, to a violation of {target:.0e}")
                 self._spent += steps * (in_play + STEP_OVERHEAD)
-                if crawls := self._crawls(beta, in_play):
+                if crawls := self._spent > patience or self._crawls(beta, in_play):
                     break
             self._spent += PIVOT_OVERHEAD
             solution = self._measure(beta)
             stuck = self.iterations == start or solution.violation <= (
                 RESOLUTION + dual.noise(beta).max()
             )
-            if crawls or stuck or self.exhausted or self._good(solution):
-                return tidy(dual, solution, self._tolerance)
+            if crawls or stuck or self.exhausted:
+                break
+        return tidy(dual, solution, self._tolerance)
 
-    def _run(self, steps: Iterator[None]) -> bool:
-        """Take the pivots, and say whether they came to their own end."""
+    def _run(self, steps: Iterator[None], note: str = "active set") -> bool:
+        """Take the steps, and say whether they came to their own end."""
         allowed = min(self._limit - self.iterations, PIVOTS_PER_ROW * (self._n + 10))
         start = self.iterations
         for _ in islice(steps, allowed):
-            self._count(1, "active set")
+            self._count(1, note)
         return self.iterations - start < allowed
 
     def _cluttered(self, solution: Solution) -> bool:

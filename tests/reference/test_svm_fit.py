@@ -195,6 +195,7 @@ def test_monomials_are_the_kernels_features():
 @pytest.mark.parametrize("megabytes", [1e-9, 0.05, 256])
 def test_smo_alone_with_eviction_shrinking_and_unshrinking(kernel, megabytes, monkeypatch):
     monkeypatch.setattr(_solver.Solver, "_crawls", lambda *_: False)
+    monkeypatch.setattr(_solver.Solver, "_patience", lambda _: np.inf)
     monkeypatch.setattr(_smo, "ROUND", 3)
     shrinks, passes = spy(monkeypatch, _cache, "narrowed"), spy(monkeypatch, _smo, "rounds")
     pivots = spy(monkeypatch, _solver, "pivots")
