@@ -10,14 +10,14 @@ from mlcanon.reference._core.types import Floats
 
 
 @kernel
-def _sigmoid(z: Floats) -> Floats:
-    result = np.empty(len(z))
+def _sigmoid(z: Floats, result: Floats) -> None:
     for i in range(len(z)):
         small = math.exp(-abs(z[i]))
         result[i] = (1.0 if z[i] >= 0 else small) / (1.0 + small)
-    return result
 
 
 def squash(z: Floats) -> Floats:
     """σ of a contiguous vector that needs no checks."""
-    return _sigmoid(readonly(z))
+    result = np.empty(len(z))
+    _sigmoid(readonly(z), result)
+    return result

@@ -3,6 +3,8 @@
 A number is a pair of floats, high + low, and a vector of them is an array of two rows. The matrix
 is [1, (X − centre)·scale], which is never formed. Each scale is a power of two, and the
 subtraction keeps its rounding error, so the matrix holds the caller's data exactly.
+
+The kernels are handed their arrays: allocating them would add a third to the time of compiling.
 """
 
 import math
@@ -50,34 +52,40 @@ def _times(a: float, a_low: float, b: float, b_low: float) -> tuple[float, float
 
 
 @kernel
-def multiply(X: Floats, centre: Floats, scale: Floats, theta: Floats) -> Floats:
-    """The matrix times θ."""
+def _multiply(
+    X: Floats, centre: Floats, scale: Floats, theta: Floats, work: Floats, result: Floats
+) -> None:
     n, d = X.shape
-    result = np.empty((2, n))
-    high, low, tile = np.empty(_TILE), np.empty(_TILE), np.empty((d, _TILE))
+    high, low = work[d], work[d + 1]
     for start in range(0, n, _TILE):
         count = min(_TILE, n - start)
         for t in range(count):
             high[t], low[t] = theta[0, 0], theta[1, 0]
             for j in range(d):
-                tile[j, t] = X[start + t, j]
+                work[j, t] = X[start + t, j]
         for j in range(d):
             shift, unit, b, b_low = -centre[j], scale[j], theta[0, j + 1], theta[1, j + 1]
             for t in range(count):
-                a, a_low = two_sum(tile[j, t], shift)
+                a, a_low = two_sum(work[j, t], shift)
                 term, term_low = _times(a * unit, a_low * unit, b, b_low)
                 high[t], lost = two_sum(high[t], term)
                 low[t] += lost + term_low
         for t in range(count):
             result[0, start + t], result[1, start + t] = two_sum(high[t], low[t])
+
+
+def multiply(X: Floats, centre: Floats, scale: Floats, theta: Floats) -> Floats:
+    """The matrix times θ."""
+    result = np.empty((2, len(X)))
+    _multiply(X, centre, scale, theta, np.empty((len(centre) + 2, _TILE)), result)
     return result
 
 
 @kernel
-def correlate(X: Floats, centre: Floats, scale: Floats, weights: Floats, r: Floats) -> Floats:
-    """The transposed matrix times weights·r."""
+def _correlate(
+    X: Floats, centre: Floats, scale: Floats, weights: Floats, r: Floats, sums: Floats
+) -> None:
     n, d = X.shape
-    high, low = np.zeros(d), np.zeros(d)
     total, total_low = 0.0, 0.0
     for i in range(n):
         b, b_low = _times(weights[i], 0.0, r[0, i], r[1, i])
@@ -86,21 +94,30 @@ def correlate(X: Floats, centre: Floats, scale: Floats, weights: Floats, r: Floa
         for j in range(d):
             a, a_low = two_sum(X[i, j], -centre[j])
             term, term_low = _times(a * scale[j], a_low * scale[j], b, b_low)
-            high[j], lost = two_sum(high[j], term)
-            low[j] += lost + term_low
-    result = np.empty((2, d + 1))
-    result[0, 0], result[1, 0] = two_sum(total, total_low)
-    for j in range(d):
-        result[0, j + 1], result[1, j + 1] = two_sum(high[j], low[j])
-    return result
+            sums[0, j + 1], lost = two_sum(sums[0, j + 1], term)
+            sums[1, j + 1] += lost + term_low
+    sums[0, 0], sums[1, 0] = total, total_low
+    for j in range(d + 1):
+        sums[0, j], sums[1, j] = two_sum(sums[0, j], sums[1, j])
+
+
+def correlate(X: Floats, centre: Floats, scale: Floats, weights: Floats, r: Floats) -> Floats:
+    """The transposed matrix times weights·r."""
+    sums = np.zeros((2, len(centre) + 1))
+    _correlate(X, centre, scale, weights, r, sums)
+    return sums
 
 
 @kernel
-def add(a: Floats, b: Floats) -> Floats:
-    result = np.empty_like(a)
+def _add(a: Floats, b: Floats, result: Floats) -> None:
     for j in range(a.shape[1]):
         total, lost = two_sum(a[0, j], b[0, j])
         result[0, j], result[1, j] = two_sum(total, lost + (a[1, j] + b[1, j]))
+
+
+def add(a: Floats, b: Floats) -> Floats:
+    result = np.empty(a.shape)
+    _add(a, b, result)
     return result
 
 

@@ -29,7 +29,7 @@ Solve: TypeAlias = Callable[[Floats], Floats]
 
 # Rows for each coefficient: in a sample whose optimum is the start, and at least in one whose
 # Hessian steers the steps or confirms their end.
-_STARTING_ROWS, _STEERING_ROWS, _CONFIRMING_ROWS = 64, 32, 4
+_STARTING_ROWS, _STEERING_ROWS, _CONFIRMING_ROWS = 64, 32, 2
 _SAMPLE_STEPS = 12
 # After a change this small, the Hessian is nearly that of the optimum.
 _NEAR = 0.1

@@ -14,7 +14,8 @@ from mlcanon.reference.logistic._objective import Objective, Point
 Iterate: TypeAlias = tuple[Point, float, Factor]
 """A point, the relative change that the step to it asked for, and the Hessian of that step."""
 
-# A costly Hessian serves while the steps shrink fast, until some score has moved this far.
+# A costly Hessian serves while the steps shrink fast, and any while they are also tiny, until some
+# score has moved this far.
 _STALE = 1.0
 
 
@@ -42,6 +43,6 @@ def newton(objective: Objective, point: Point) -> Iterator[Iterate]:
         step = -factor.solve(point.gradient)
         point, changes = objective.advance(point, step)
         before, change = change, relative_change(point, step, changes)
-        serves = objective.costly and change < before / 8
+        serves = (objective.costly or change < 1e-4) and change < before / 8
         drift = float(np.abs(point.scores - anchor).max()) if serves else math.inf
         yield point, change, factor
