@@ -91,8 +91,7 @@ class Assessor:
         self._found, hard = Assessment(), case.input_class.hard
         self._severe: Verdict = "unstable" if hard else "wrong"
         self._waiting: list[Condition] = []
-        self.outcomes: dict[str, list[Outcome]] = defaultdict(list)
-        """By check, of the conditions that have been tested."""
+        self._outcomes: dict[str, list[Outcome]] = defaultdict(list)
         if reply.kind == "declined" or (reply.kind == "raised" and hard):
             return
         try:
@@ -126,7 +125,7 @@ class Assessor:
     def _apply(self, condition: Condition) -> None:
         found, evidence = self._found, self._evidence
         outcome = _test(condition, evidence)
-        self.outcomes[condition.name].append(outcome)
+        self._outcomes[condition.name].append(outcome)
         if outcome.state == "open":
             return
         failure = None
@@ -152,6 +151,11 @@ class Assessor:
             else:
                 self._waiting.append(condition)
         return self._found
+
+    def outcomes(self, check: str) -> list[Outcome]:
+        """Of the check's conditions that apply."""
+        self.assess(check)
+        return self._outcomes[check]
 
 
 def assess(entry: Judged, case: Case, reply: Reply, precision: Precision) -> Assessment:

@@ -1,17 +1,18 @@
 """How far each case was from its allowance, on the checks that have findings.
 
-A verdict needs only as much of an allowance as the answer uses, and the whole of it costs a dozen
-evaluations. So readings are taken apart from the verdicts, and only when a report will draw them.
+Readings are taken apart from the verdicts, and only when a report will draw them. A whole allowance
+costs a dozen evaluations, which a failing case has had. A passing one gets the first two if they
+suffice, and so is measured against a lower bound of its allowance.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Literal
 
 import numpy as np
 
-from mlcanon.conformance.judging.assess import NO_ANSWER, NOT_FINITE
+from mlcanon.conformance.judging.assess import NO_ANSWER, NOT_FINITE, Assessor, precision_of
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.judging.trials import Trial
 from mlcanon.conformance.report import Result
@@ -67,21 +68,28 @@ def _state(trial: Trial, check: str) -> State | None:
 
 
 def _readings(exam: Examination, trial: Trial, checks: list[str]) -> dict[str, Reading]:
-    assessor, readings = exam.assessor(trial.case, trial.reply), {}
-    for check in checks:
-        assessor.assess(check)
-        outcomes, state = assessor.outcomes[check], _state(trial, check)
+    entry, offer, case = exam.entry, exam.offer, trial.case
+    fewer = replace(precision_of(entry, offer, case), trials=1)
+    whole = exam.assessor(case, trial.reply)
+    brief = Assessor(entry, case, trial.reply, fewer, offer.conventions)
+
+    def reading(check: str) -> Reading:
+        outcomes, state = whole.outcomes(check), _state(trial, check)
         if state is None:
             # An output that is no condition of its own is only held to be finite.
             is_finite = not outcomes and check in trial.assessment.returned
             held = is_finite or any(one.state == "held" for one in outcomes)
             state = "held" if held else "undecided"
-        ratio = _ratio(outcomes) if state in ("held", "imprecise", "broken") else None
+        ratio = None
+        if state == "held" and any(one.ratio for one in outcomes):
+            ratio = _ratio(brief.outcomes(check))
+        if state in ("held", "imprecise", "broken") and (ratio is None or ratio > 1):
+            ratio = _ratio(outcomes)
         # The verdict has the last word, where a measure is only close to the condition's own test.
-        if ratio is not None and (ratio <= 1) != (state == "held"):
-            ratio = None
-        readings[check] = Reading(trial.case.input_class.name, state, ratio)
-    return readings
+        agrees = ratio is not None and (ratio <= 1) == (state == "held")
+        return Reading(case.input_class.name, state, ratio if agrees else None)
+
+    return {check: reading(check) for check in checks}
 
 
 def measured(exam: Examination, result: Result) -> Measured:

@@ -36,6 +36,7 @@ class Precision:
     units: int
     tolerance: float
     outer_tolerance: float
+    trials: int = TRIALS
 
     @classmethod
     def of(cls, dtype: str, *, iterative: bool, tolerance: float | None = None) -> "Precision":
@@ -61,7 +62,7 @@ class Expected:
     ) -> None:
         self._expression, self._values, self._offsets = expression, values, offsets
         self._evaluation = evaluation(expression, values)
-        self._reach = precision.reach
+        self._reach, self._trials = precision.reach, precision.trials
         self.value = self._evaluation.value
         self.magnitude = float(np.abs(self.value).max(initial=0))
         limits = np.finfo(precision.dtype)
@@ -72,7 +73,7 @@ class Expected:
 
     def allowances(self) -> Iterator[Array]:
         """Growing lower bounds of the allowance, of which the last is the allowance itself."""
-        for step in range(2 * TRIALS + 1):
+        for step in range(2 * self._trials + 1):
             if step == len(self._steps):
                 self._steps.append(np.maximum(self._steps[-1], self._floor + self._spread(step)))
             yield self._steps[step]

@@ -23,16 +23,21 @@ def readings(id, inputs, *replies, input_class="plain"):
     return {check: [(one.state, one.ratio) for one in own] for check, own in found.items()}
 
 
-def test_a_passing_case_is_measured_by_the_same_whole_allowance_as_a_failing_one():
+def test_a_passing_case_has_an_upper_bound_and_a_failing_one_its_ratio():
     errors = [0, 2.0**-46, 2.0**-30, 1]
     replies = [Reply("answer", 0.5 + error) for error in errors]
     states, ratios = zip(*readings("tree.gini", {"p": [0.5, 0.5]}, *replies)["value"], strict=True)
     assert states == ("held", "held", "imprecise", "broken")
-    assert ratios == pytest.approx([error * ratios[-1] for error in errors], rel=1e-12, abs=0)
+    exact = [error * ratios[-1] for error in errors]
+    assert (ratios[0], ratios[2]) == (0, pytest.approx(exact[2]))
+    assert exact[1] <= ratios[1] < 1
     # A ratio of 1 is where the verdict turns.
     edge = [Reply("answer", 0.5 + share / ratios[-1]) for share in (0.99, 1.01)]
     found = readings("tree.gini", {"p": [0.5, 0.5]}, *edge)["value"]
-    assert [state for state, _ in found] == ["held", "imprecise"]
+    assert found == [
+        ("held", pytest.approx(0.99, abs=0.01)),
+        ("imprecise", pytest.approx(1.01, abs=0.01)),
+    ]
 
 
 def test_cases_without_a_finite_error_have_no_ratio():
@@ -70,9 +75,10 @@ def test_a_conditions_ratio_exceeds_1_just_where_it_is_broken(id, checks):
         for slip in [{}, *slips]:
             reply = Reply("answer", right | slip)
             assessor = Assessor(entry, case, reply, precision_of(entry, offer, case))
-            assessor.assess()
-            for check, outcomes in assessor.outcomes.items():
-                for one in (one for one in outcomes if one.ratio and one.state != "open"):
+            for check in {condition.name for condition in entry.conditions()}:
+                for one in (
+                    one for one in assessor.outcomes(check) if one.ratio and one.state != "open"
+                ):
                     with np.errstate(all="ignore"):
                         assert (one.ratio() > 1) == (one.state == "broken"), check
                     met.add(check)
