@@ -15,6 +15,7 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Regressor
+from mlcanon.reference.estimators._units import Units
 from mlcanon.reference.kernel import rbf_gamma
 
 # The search ends within this much of the logarithm of each hyperparameter and of the likelihood.
@@ -133,11 +134,9 @@ class GaussianProcessRegressor(Regressor):
                 )
             targets = validate.vector("y", given)
             self._origin: Floats = rows[0].copy()
-            self._level, self._unit = 0.0, 1.0
-            if _parameters.flag("normalize_y", self.normalize_y):
-                gaps = targets - targets[0]
-                self._level, self._unit = float(targets[0] + gaps.mean()), float(gaps.std()) or 1.0
-                targets = (targets - self._level) / self._unit
+            normalizes = _parameters.flag("normalize_y", self.normalize_y)
+            self._units = Units.of(targets) if normalizes else Units(np.zeros(()), np.ones(()))
+            targets = self._units.standardised(targets)
 
             def condition(kernel: Kernel) -> gp.Model:
                 signal, lengths, noise = _terms(kernel)
@@ -162,7 +161,7 @@ class GaussianProcessRegressor(Regressor):
         """The mean, and if asked the deviation. That has the WhiteKernel's noise, but not alpha."""
         with self._querying(X) as rows:
             query = self._scaled(rows, self._lengths)
-            mean = self._level + self._unit * self.model_.mean(query)
+            mean = self._units.restored(self.model_.mean(query))
             if not return_std:
                 return mean
-            return mean, self._unit * np.sqrt(self.model_.variance(query) + self._noise)
+            return mean, self._units.deviations * np.sqrt(self.model_.variance(query) + self._noise)

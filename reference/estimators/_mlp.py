@@ -6,7 +6,6 @@ is trained on standardised data, which changes the path of descent and not the f
 
 import dataclasses
 import numbers
-from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -20,27 +19,7 @@ from mlcanon.reference.estimators._base import Estimator, Regressor
 from mlcanon.reference.estimators._classifier import OneAgainstRest
 from mlcanon.reference.estimators._labels import Target
 from mlcanon.reference.estimators._parameters import RandomState
-
-
-@dataclass(frozen=True, eq=False)
-class _Units:
-    """The mean and the deviation of each column. A constant one has a deviation of 1."""
-
-    means: Floats
-    deviations: Floats
-
-    @classmethod
-    def of(cls, values: Floats) -> Self:
-        with np.errstate(all="ignore"):  # the reference refuses what is not finite
-            gaps = values - values[0]
-            means, deviations = values[0] + gaps.mean(axis=0), gaps.std(axis=0)
-        return cls(means, np.where(deviations > 0, deviations, 1.0))
-
-    def standardised(self, values: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            result = values - self.means
-            result /= self.deviations
-        return result
+from mlcanon.reference.estimators._units import Units
 
 
 class _Network(Estimator):
@@ -74,7 +53,7 @@ class _Network(Estimator):
         listed = [sizes] if isinstance(sizes, numbers.Number | str) else np.ravel(np.array(sizes))
         choices = ["relu", "logistic", "tanh", "identity"]
         activation = validate.word("activation", self.activation, choices)
-        units = self._inputs = _Units.of(rows)
+        units = self._inputs = Units.of(rows)
         model = self.model_ = mlp.train(
             units.standardised(rows),
             targets,
@@ -128,15 +107,15 @@ class MLPRegressor(MultiOutputMixin, Regressor, _Network):  # type: ignore[misc]
     def fit(self, X: Matrix, y: Vector | Matrix) -> Self:
         with self._fitting(X, y, multi_output=True, y_numeric=True) as (rows, given):
             targets = validate.array("y", given, [None] * given.ndim).reshape(len(rows), -1)
-            units = self._outputs = _Units.of(targets)
+            units = self._outputs = Units.of(targets)
             self._train(rows, units.standardised(targets), "squared_error")
         self.coefs_[-1] *= units.deviations
-        self.intercepts_[-1] = self.intercepts_[-1] * units.deviations + units.means
+        self.intercepts_[-1] = units.restored(self.intercepts_[-1])
         return self
 
     def predict(self, X: Matrix) -> Floats:
         """A vector if y had one column, and else a column for each of y's."""
         with self._querying(X) as rows:
             outputs = self.model_.predictions(self._inputs.standardised(rows))
-        values = outputs * self._outputs.deviations + self._outputs.means
+        values = self._outputs.restored(outputs)
         return values[:, 0] if values.shape[1] == 1 else values

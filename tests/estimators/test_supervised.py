@@ -371,3 +371,10 @@ def test_mlp_parameters_are_in_the_datas_units():
     line = e.MLPRegressor((), learning_rate_init=0.5, max_iter=50, random_state=0)
     line.fit([[1000], [2000], [4000]], [3007, 6007, 12007])
     assert_allclose([line.coefs_[0][0, 0], line.intercepts_[0][0]], [3, 7])
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_mlp_predictions_do_not_depend_on_the_units(unit):
+    network = e.MLPRegressor(6, max_iter=2, random_state=0)
+    expected = network.fit(X, VALUES).predict(QUERY)
+    assert_allclose(network.fit(unit * X, unit * VALUES).predict(unit * QUERY) / unit, expected)
