@@ -9,7 +9,7 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 
-# A thread's block has this many rows for each class, which bounds the memory of partial sums.
+# A thread's block has this many rows for each class, so that merging the blocks costs little.
 BLOCK_ROWS_PER_CLASS = 64
 
 
@@ -65,10 +65,31 @@ def _accumulate(X: Floats, y: Ints, totals: Floats) -> None:
             totals[3, k, j] = max(totals[3, k, j], X[i, j]) + 0.0
 
 
-def _totals(X: Floats, y: Ints, classes: int) -> Floats:
-    totals = np.zeros((4, classes, X.shape[1]))
+def _no_totals(classes: int, d: int) -> Floats:
+    totals = np.zeros((4, classes, d))
     totals[2], totals[3] = np.inf, -np.inf
-    _accumulate(X, y, totals)
+    return totals
+
+
+def _totals(X: Floats, y: Ints, classes: int) -> Floats:
+    """What `_accumulate` finds, from shares of the rows."""
+    n, d = X.shape
+    totals, owners = _no_totals(classes, d), readonly(np.arange(classes, dtype=np.int64))
+
+    def block(rows: slice) -> Floats:
+        part = _no_totals(classes, d)
+        _accumulate(X[rows], y[rows], part)
+        return part
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def take(_: slice, part: Floats) -> None:
+        bounds = np.minimum(totals[2], part[2]), np.maximum(totals[3], part[3])
+        # The shares' sums are summed in the same way, as rows of their classes.
+        _accumulate(readonly(part[0]), owners, totals)
+        totals[1] += part[1]
+        totals[2:] = bounds
+
+    threads.fold(block, threads.shares(n, n * d, n // (BLOCK_ROWS_PER_CLASS * classes)), take)
     return totals
 
 
@@ -86,23 +107,12 @@ def _divide(sums: Floats, errors: Floats, sizes: Ints) -> tuple[Floats, Floats]:
 def summarize(X: Matrix, y: Vector) -> Classes:
     """Validate labelled rows, and find their class means."""
     rows = validate.matrix("X", X, scan=False)
-    n, d = rows.shape
-    labels, classes = validate.class_labels("y", y, n)
+    labels, classes = validate.class_labels("y", y, len(rows))
     sizes = np.zeros(classes, dtype=np.int64)
     count_labels(labels, sizes)
-    groups = max(1, n // (BLOCK_ROWS_PER_CLASS * classes))
-
-    def block(first: int, last: int) -> Floats:
-        part = slice(n * first // groups, n * last // groups)
-        return _totals(rows[part], labels[part], classes)
-
-    parts = np.array(threads.over_blocks(block, groups, n * d // groups))
-    # The blocks' sums are summed in the same way, as rows of their classes.
-    owners = readonly(np.tile(np.arange(classes, dtype=np.int64), len(parts)))
-    sums, errors, _, _ = _totals(readonly(parts[:, 0].copy().reshape(-1, d)), owners, classes)
-    lowest, highest = parts[:, 2].min(axis=0), parts[:, 3].max(axis=0)
+    sums, errors, lowest, highest = _totals(rows, labels, classes)
     with np.errstate(over="ignore", invalid="ignore"):
-        means, remainders = _divide(sums, errors + parts[:, 1].sum(axis=0), sizes)
+        means, remainders = _divide(sums, errors, sizes)
         representable = (
             np.isfinite(means).all() and np.isfinite(highest.max(0) - lowest.min(0)).all()
         )

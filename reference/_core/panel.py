@@ -61,6 +61,16 @@ class _Matrix:
             self.builder.gep(start, [self.builder.add(*steps)]), self.data.type
         )
 
+    def prefetch(self, i: ir.Value) -> None:
+        """Ask for both cache lines that the row may lie in."""
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
+        # It is for reading, to be kept in every cache, and is data.
+        options = [cgutils.int32_t(option) for option in (0, 3, 1)]
+        for j in self.clamped(1, _whole(0), WIDTH)[:: WIDTH - 1]:
+            place = self.builder.bitcast(self.address(i, j), cgutils.voidptr_t)
+            self.builder.call(hint, [place, *options])
+
     def gather(self, i: ir.Value) -> ir.Value:
         columns = self.clamped(1, _whole(0), WIDTH)
         return _vector(self.builder, [self.builder.load(self.address(i, j)) for j in columns])
@@ -105,7 +115,8 @@ def _emit(builder: ir.IRBuilder, A: _Matrix, B: _Matrix, C: _Matrix) -> None:
     sums = [cgutils.alloca_once(builder, _LANES) for _ in range(TILE_ROWS)]
     with cgutils.for_range_slice(builder, _whole(0), C.shape[0], _whole(TILE_ROWS)) as (top, _):
         rows = C.clamped(0, top, TILE_ROWS)
-        for total in sums:
+        for i, total in zip(rows, sums, strict=True):
+            C.prefetch(i)
             builder.store(ir.Constant(_LANES, None), total)
         with cgutils.for_range(builder, depth) as k:
             right = builder.load(builder.gep(panel, [k.index]))

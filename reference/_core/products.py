@@ -23,23 +23,20 @@ CHUNK_SIZE = 1 << 15
 BAND = 400
 
 
+# The forms of a product: whether A is transposed, whether B is, and whether C need be right only
+# up to its diagonal.
+A_B, AT_B, A_BT = (False, False, False), (True, False, False), (False, True, False)
+_LOWER_AT_B = (True, False, True)
+
+
 @kernel
-def add_product(A: Floats, B: Floats, C: Floats, transpose: bool, lower: bool) -> None:
-    """C += AB, or AᵀB, on the calling thread. With `lower`, C is right only up to its diagonal.
-
-    Nothing checks that the shapes agree.
-    """
-    left = A.T if transpose else A
-    for k in range(0, len(B), DEPTH):
-        for j in range(0, B.shape[1], WIDTH):
-            top = j if lower else 0
-            add_panel(
-                left[top:, k : k + DEPTH], B[k : k + DEPTH, j : j + WIDTH], C[top:, j : j + WIDTH]
-            )
-
-
-def _even_parts(n: int, count: int) -> list[slice]:
-    return [slice(n * part // count, n * (part + 1) // count) for part in range(count)]
+def add_product(A: Floats, B: Floats, C: Floats, form: tuple[bool, bool, bool]) -> None:
+    """Add AB, AᵀB or ABᵀ to C, on the calling thread. Nothing checks that the shapes agree."""
+    left, right = A.T if form[0] else A, B.T if form[1] else B
+    for k in range(0, len(right), DEPTH):
+        for j in range(0, right.shape[1], WIDTH):
+            top, terms, columns = j if form[2] else 0, slice(k, k + DEPTH), slice(j, j + WIDTH)
+            add_panel(left[top:, terms], right[terms, columns], C[top:, columns])
 
 
 def _chunks(rows: slice, width: int) -> list[slice]:
@@ -49,12 +46,6 @@ def _chunks(rows: slice, width: int) -> list[slice]:
 
 def _size(part: slice) -> int:
     return int(part.stop - part.start)
-
-
-def _groups(n: int, width: int) -> int:
-    """Enough to share among threads, and so few that adding up their results costs little."""
-    work = n * width * (width + 32) // 16
-    return max(1, min(work // threads.BLOCK_WORK, n // (8 * width), threads.MAX_BLOCKS))
 
 
 def _band_product(fill: Fill, rows: slice, left: slice, right: slice) -> Floats:
@@ -67,27 +58,25 @@ def _band_product(fill: Fill, rows: slice, left: slice, right: slice) -> Floats:
         if left != right:
             b = B[: _size(chunk)]
             fill(chunk, right.start, b)
-        add_product(a, b, total, True, left == right)
+        add_product(a, b, total, _LOWER_AT_B if left == right else AT_B)
     return total
 
 
 def gram(fill: Fill, n: int, d: int) -> Floats:
     """ZᵀZ for an n×d matrix Z. It does not depend on the number of threads."""
-    bands = _even_parts(d, -(-d // BAND))
-    tasks = [
-        (rows, left, right)
-        for rows in _even_parts(n, _groups(n, _size(bands[-1])))
-        for right, left in combinations_with_replacement(bands, 2)
-    ]
+    count = -(-d // BAND)
+    bands = [slice(d * band // count, d * (band + 1) // count) for band in range(count)]
+    # A share has many more rows than its result, so that adding up the results costs little.
+    shares = threads.shares(n, n * d * (d + 32) // 16, n * count // (8 * d))
+    pairs = combinations_with_replacement(bands, 2)
+    tasks = [(rows, left, right) for right, left in pairs for rows in shares]
     lower = np.zeros((d, d))
-    # A few tasks at a time, so that few partial sums are held.
-    wave = 8 * threads.count()
-    for first in range(0, len(tasks), wave):
-        some = tasks[first : first + wave]
-        parts = threads.run(lambda task: _band_product(fill, *task), some)
-        with np.errstate(over="ignore", invalid="ignore"):
-            for (_, left, right), part in zip(some, parts, strict=True):
-                lower[left, right] += part
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def take(task: tuple[slice, slice, slice], part: Floats) -> None:
+        lower[task[1:]] += part
+
+    threads.fold(lambda task: _band_product(fill, *task), tasks, take)
     return np.where(np.tri(d, dtype=bool), lower, lower.T)
 
 
@@ -103,7 +92,7 @@ def times(fill: Fill, n: int, B: Floats) -> Floats:
         for chunk in chunks:
             rows = room[: _size(chunk)]
             fill(chunk, 0, rows)
-            add_product(rows, right, out[chunk], False, False)
+            add_product(rows, right, out[chunk], A_B)
 
     threads.over_blocks(block, n, d * (1 + k // 8))
     return out

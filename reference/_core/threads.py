@@ -85,6 +85,31 @@ def run(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     return [results[index] for index in range(len(results))]
 
 
+def fold(function: Callable[[T], R], items: Iterable[T], take: Callable[[T, R], None]) -> None:
+    """``take(item, function(item))`` for each item, with `function` on several threads.
+
+    The results are taken one at a time and in order, and each is held only until its turn.
+    """
+    waiting, lock = deque(enumerate(items)), threading.Lock()
+    ready: dict[int, R] = {}
+
+    def work(entry: tuple[int, T]) -> None:
+        result = function(entry[1])
+        with lock:
+            ready[entry[0]] = result
+            while waiting and waiting[0][0] in ready:
+                index, item = waiting.popleft()
+                take(item, ready.pop(index))
+
+    run(work, list(waiting))
+
+
+def shares(n: int, work: int, most: int = MAX_BLOCKS) -> list[slice]:
+    """Even parts of ``range(n)`` for a job of so much work: one, or else up to `most`."""
+    parts = max(1, min(n, most, MAX_BLOCKS, work // BLOCK_WORK))
+    return [slice(n * part // parts, n * (part + 1) // parts) for part in range(parts)]
+
+
 def over_blocks(function: Callable[[int, int], R], n: int, work_per_item: int) -> list[R]:
     """Call ``function(start, stop)`` on blocks that cover ``range(n)``; list the results in order.
 

@@ -172,15 +172,25 @@ def indices(
     return readonly(values.astype(np.int64))
 
 
+def _ready_labels(value: object, n: int | None) -> bool:
+    """Whether `indices` would return an equal array, so that its copies can be saved."""
+    if type(value) is not np.ndarray or value.dtype != np.int64 or value.ndim != 1:
+        return False
+    fits = value.size > 0 and n in (None, value.size) and value.flags.c_contiguous
+    return bool(fits and value.flags.aligned and 0 <= value.min() <= value.max() < value.size)
+
+
 def class_labels(name: str, value: object, n: int | None = None) -> tuple[Ints, int]:
     """Labels 0 … K−1 with every class present, and K."""
-    labels = indices(name, value, (n,))
+    ready = _ready_labels(value, n)
+    labels = readonly(np.asarray(value, np.int64)) if ready else indices(name, value, (n,))
     classes = int(labels.max()) + 1
     # A label above the number of rows implies a gap below it, and must not size an array.
-    counts = np.bincount(labels if classes <= labels.size else np.minimum(labels, labels.size))
-    if not counts.all():
+    present = np.zeros(min(classes, labels.size + 1), dtype=bool)
+    present[labels if classes <= labels.size else np.minimum(labels, labels.size)] = True
+    if not present.all():
         raise ValueError(
-            f"{name} must hold every class from 0 to {classes - 1}, but lacks {counts.argmin()}: "
+            f"{name} must hold every class from 0 to {classes - 1}, but lacks {present.argmin()}: "
             f"renumber it with numpy.unique({name}, return_inverse=True)"
         )
     return labels, classes

@@ -26,14 +26,16 @@ def fenced(matrix, fence):
     return memory[64:-64].reshape(matrix.shape), memory
 
 
-@pytest.mark.parametrize("transpose", [False, True])
+@pytest.mark.parametrize("form", [products.A_B, products.AT_B, products.A_BT])
 @pytest.mark.parametrize("depth", [1, 2, 5, DEPTH, 2 * DEPTH + 1])
-def test_a_product_is_exact_and_stays_in_its_arrays_at_every_overhang(depth, transpose):
+def test_a_product_is_exact_and_stays_in_its_arrays_at_every_overhang(depth, form):
     for m, n in product(range(1, 2 * TILE_ROWS + 2), range(1, 2 * WIDTH + 2)):
         A, B, start = whole(m, depth), whole(depth, n), whole(m, n)
         C, memory = fenced(start, 0.5)
-        left = fenced(A.T if transpose else A, np.nan)[0]
-        products.add_product(left, fenced(B, np.nan)[0], C, transpose, False)
+        left, right = (
+            fenced(M.T if flip else M, np.nan)[0] for M, flip in zip((A, B), form[:2], strict=True)
+        )
+        products.add_product(left, right, C, form)
         assert np.array_equal(memory, fenced(start + A @ B, 0.5)[1])
 
 

@@ -62,3 +62,17 @@ def test_a_forked_child_gets_threads_of_its_own():
     child.start()
     child.join(2 * PATIENCE)
     assert child.exitcode == 0
+
+
+def test_fold_takes_results_in_order_though_they_finish_out_of_it():
+    second, taken = threading.Event(), []
+
+    def square(item):
+        if item == 0 and threads.count() > 1:
+            second.wait(5)
+        elif item == 2:
+            second.set()
+        return item * item
+
+    threads.fold(square, range(6), lambda *pair: taken.append(pair))
+    assert taken == [(item, item * item) for item in range(6)]
