@@ -16,7 +16,7 @@ from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference.mlp._formulas import widths
 from mlcanon.reference.mlp._layers import Activation, Overflow, activated, checked_activation
-from mlcanon.reference.mlp._network import BLOCK_ROWS, Loss, Network, blocks, forward
+from mlcanon.reference.mlp._network import Loss, Network, blocks
 
 # A burst can kill or saturate every hidden unit, after which the last bias alone brings the cost
 # down again. So a cost this many times the first counts as divergence, wherever the run ends.
@@ -47,10 +47,8 @@ class Model(Frozen):
         Raises ValueError for a query of the wrong width, or so large that a layer overflows.
         """
         rows = validate.matrix("query", query, columns=self.weights[0].shape[1])
-        z = np.empty((len(rows), len(self.biases[-1])))
         with np.errstate(all="ignore"):
-            for block in blocks(len(rows), BLOCK_ROWS):
-                z[block] = forward(self.weights, self.biases, self.activation, rows[block])[1][-1]
+            z = Network.of(self.weights, self.biases, self.activation, self.loss).last_inputs(rows)
         return activated(z, "sigmoid" if self.loss == "log_loss" else "identity")
 
 
@@ -102,13 +100,14 @@ def _random_start(
 
 
 def _model(network: Network, history: list[float]) -> Model:
+    weights, biases = zip(*network.layers(), strict=True)
     return Model(
-        weights=tuple(network.parameters.weights),
-        biases=tuple(network.parameters.biases),
+        weights=weights,
+        biases=biases,
         activation=network.activation,
         loss=network.loss,
         cost=history[-1],
-        gradient_norm=float(np.hypot.reduce(network.gradient.flat)),
+        gradient_norm=float(np.hypot.reduce(network.gradient)),
         history=np.array(history),
     )
 

@@ -9,12 +9,14 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Array3, Array4, Floats, Ints, Matrix, Vector
 from mlcanon.reference.mlp._layers import (
+    OVERFLOWS,
     Activation,
+    Overflow,
     activated,
+    add_bias,
     add_rows,
     checked_activation,
     times_slope,
-    weighted_inputs,
 )
 
 Array: TypeAlias = Vector | Matrix | Array3 | Array4
@@ -78,7 +80,11 @@ def layer(W: Matrix, a: Vector, b: Vector, activation: Activation) -> Floats:
     bias = validate.vector("b", b, len(weights))
     activation = checked_activation(activation)
     with np.errstate(all="ignore"):
-        return activated(weighted_inputs(weights, inputs[None], bias)[0], activation)
+        z = inputs[None] @ weights.T
+        # An overflow is refused before the activation can hide it.
+        if not add_bias(z, bias.copy()):
+            raise Overflow(OVERFLOWS)
+        return activated(z[0], activation)
 
 
 def output_delta(cost_gradient: Array, z: Array, activation: Activation) -> Floats:

@@ -6,15 +6,14 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats
 
 Activation: TypeAlias = Literal["relu", "sigmoid", "tanh", "identity"]
 
 _ACTIVATIONS = get_args(Activation)
 _RELU, _SIGMOID, _TANH, _IDENTITY = range(4)
+OVERFLOWS = "a layer's weighted input W·a + b overflows float64: use smaller units"
 
 
 class Overflow(ValueError):
@@ -22,7 +21,7 @@ class Overflow(ValueError):
 
 
 @kernel
-def _add_bias(z: Floats, b: Floats) -> bool:
+def add_bias(z: Floats, b: Floats) -> bool:
     """Add b to each row, and say whether every sum is finite."""
     finite = True
     for i in range(z.shape[0]):
@@ -34,20 +33,22 @@ def _add_bias(z: Floats, b: Floats) -> bool:
 
 
 @kernel
-def _activate(z: Floats, kind: int) -> Floats:
-    a = np.empty(len(z))
+def apply(z: Floats, kind: int, a: Floats) -> None:
     if kind == _TANH:
         for i in range(len(z)):
             a[i] = math.tanh(z[i])
+    elif kind == _SIGMOID:
+        for i in range(len(z)):
+            small = math.exp(-abs(z[i]))
+            a[i] = (1.0 if z[i] >= 0 else small) / (1.0 + small)
     else:
         floor = 0.0 if kind == _RELU else -math.inf
         for i in range(len(z)):
             a[i] = z[i] if z[i] > floor else floor
-    return a
 
 
 @kernel
-def _times_slope(values: Floats, z: Floats, kind: int) -> None:
+def apply_slope(z: Floats, kind: int, values: Floats) -> None:
     if kind == _RELU:
         for i in range(len(z)):
             values[i] = values[i] if z[i] > 0 else 0.0
@@ -71,21 +72,19 @@ def checked_activation(activation: Activation) -> Activation:
     return validate.word("activation", activation, _ACTIVATIONS)
 
 
-def weighted_inputs(W: Floats, rows: Floats, b: Floats) -> Floats:
-    """Wa + b for each row a. An overflow is refused here, before an activation can hide it."""
-    z: Floats = rows @ W.T
-    if not _add_bias(z, readonly(b)):
-        raise Overflow("a layer's weighted input W·a + b overflows float64: use smaller units")
-    return z
+def kind_of(activation: Activation) -> int:
+    """The number by which kernels know it."""
+    return _ACTIVATIONS.index(activation)
 
 
 def activated(z: Floats, activation: Activation) -> Floats:
     """σ(z), in any shape."""
-    flat, kind = z.reshape(-1), _ACTIVATIONS.index(activation)
-    return (squash(flat) if kind == _SIGMOID else _activate(readonly(flat), kind)).reshape(z.shape)
+    a = np.empty(z.size)
+    apply(z.flatten(), kind_of(activation), a)
+    return a.reshape(z.shape)
 
 
 def times_slope(values: Floats, z: Floats, activation: Activation) -> Floats:
     """Multiply the values by σ′(z) in place, and return them."""
-    _times_slope(values.reshape(-1), readonly(z.reshape(-1)), _ACTIVATIONS.index(activation))
+    apply_slope(z.flatten(), kind_of(activation), values.reshape(-1))
     return values

@@ -1,46 +1,27 @@
 """Backpropagation through a whole network, for many rows at once."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from itertools import pairwise
+from typing import Literal, TypeAlias, TypeVar
 
 import numpy as np
 
+from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.types import Floats
-from mlcanon.reference.mlp._layers import (
-    Activation,
-    Overflow,
-    activated,
-    add_rows,
-    times_slope,
-    weighted_inputs,
-)
+from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference.mlp._layers import OVERFLOWS, Activation, Overflow, kind_of
+from mlcanon.reference.mlp._passes import backward, cost_and_delta, forward
 
+R = TypeVar("R")
 Loss: TypeAlias = Literal["squared_error", "log_loss"]
 
-# Rows that pass through together: enough for BLAS, and few enough to stay in the cache.
+# Rows that pass through together: enough to outweigh the calls, and few enough for the cache.
 BLOCK_ROWS = 256
-
-
-@kernel
-def _cost_and_delta(z: Floats, y: Floats, logistic: bool, rows: int) -> float:
-    """These outputs' part of a mean cost over so many rows. z becomes its derivative by z."""
-    cost = 0.0
-    for i in range(len(z)):
-        if logistic:
-            # With the sign of z taken out, neither the loss nor σ(z) − y cancels in the tails.
-            sign, against = (1.0, 1.0 - y[i]) if z[i] >= 0 else (-1.0, y[i])
-            small = math.exp(-abs(z[i]))
-            cost += against * abs(z[i]) + math.log1p(small)
-            z[i] = sign * (against - small / (1.0 + small)) / rows
-        else:
-            error = z[i] - y[i]
-            cost += 0.5 * error * error
-            z[i] = error / rows
-    return cost / rows
+# The threads' parts of a gradient hold at most this many numbers, or else are two.
+MAX_PARTS_SIZE = 1 << 22
 
 
 @kernel
@@ -53,45 +34,24 @@ def _descend(parameters: Floats, gradient: Floats, rate: float) -> bool:
     return finite
 
 
-def blocks(n: int, size: int) -> Iterator[slice]:
-    return (slice(start, start + size) for start in range(0, n, size))
+def blocks(n: int, size: int, first: int = 0) -> Iterator[slice]:
+    return (slice(start, min(start + size, n)) for start in range(first, n, size))
 
 
-@dataclass(frozen=True, eq=False)
-class Parameters:
-    """Weights and biases, or derivatives by them, as views of one vector."""
-
-    flat: Floats
-    weights: list[Floats]
-    biases: list[Floats]
-
-    @staticmethod
-    def of(weights: Sequence[Floats], biases: Sequence[Floats]) -> "Parameters":
-        """A copy of these."""
-        arrays = [*weights, *biases]
-        flat = np.concatenate(arrays, axis=None)
-        pieces = np.split(flat, np.cumsum([array.size for array in arrays[:-1]]))
-        views = [piece.reshape(array.shape) for piece, array in zip(pieces, arrays, strict=True)]
-        return Parameters(flat, views[: len(weights)], views[len(weights) :])
-
-
-def forward(
-    weights: Sequence[Floats], biases: Sequence[Floats], activation: Activation, X: Floats
-) -> tuple[list[Floats], list[Floats]]:
-    """What enters each layer, and each layer's weighted input."""
-    a, z = [X], [weighted_inputs(weights[0], X, biases[0])]
-    for W, b in zip(weights[1:], biases[1:], strict=True):
-        a.append(activated(z[-1], activation))
-        z.append(weighted_inputs(W, a[-1], b))
-    return a, z
+def _most_runs(parameters: int) -> int:
+    return min(threads.MAX_BLOCKS, max(2, MAX_PARTS_SIZE // parameters))
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A network in training, whose arrays change in place. Its methods may raise Overflow."""
+    """Layers of these `sizes`, whose arrays change in place. Its methods may raise Overflow.
 
-    parameters: Parameters
-    gradient: Parameters
+    Each run of rows leaves its part of the gradient in a row of `parts`. The first gets the sum.
+    """
+
+    sizes: Ints
+    parameters: Floats
+    parts: Floats
     activation: Activation
     loss: Loss
 
@@ -99,29 +59,70 @@ class Network:
     def of(
         weights: Sequence[Floats], biases: Sequence[Floats], activation: Activation, loss: Loss
     ) -> "Network":
-        return Network(
-            Parameters.of(weights, biases), Parameters.of(weights, biases), activation, loss
-        )
+        sizes = np.array([weights[0].shape[1], *map(len, biases)], dtype=np.int64)
+        arrays = [array for layer in zip(weights, biases, strict=True) for array in layer]
+        flat = np.concatenate(arrays, axis=None)
+        return Network(sizes, flat, np.empty((_most_runs(flat.size), flat.size)), activation, loss)
+
+    @property
+    def gradient(self) -> Floats:
+        gradient: Floats = self.parts[0]
+        return gradient
+
+    def layers(self) -> Iterator[tuple[Floats, Floats]]:
+        """The weights and the biases of each."""
+        rest = self.parameters
+        for inputs, outputs in pairwise(self.sizes):
+            W, b, rest = np.split(rest, [outputs * inputs, outputs * (inputs + 1)])
+            yield W.reshape(outputs, inputs), b
+
+    def last_inputs(self, X: Floats) -> Floats:
+        """The last layer's weighted input for each row."""
+        result = np.empty((len(X), self.sizes[-1]))
+
+        def run(_: int, rows: slice) -> None:
+            for block, _a, z in self._forward(X, rows):
+                result[block].reshape(-1)[:] = z[-1, : result[block].size]
+
+        self._share(run, len(X))
+        return result
 
     def backpropagate(self, X: Floats, Y: Floats) -> float:
         """Return the mean cost of these rows, and leave its derivatives in `gradient`."""
-        weights, biases = self.parameters.weights, self.parameters.biases
-        self.gradient.flat.fill(0.0)
-        cost = 0.0
-        for block in blocks(len(X), BLOCK_ROWS):
-            a, z = forward(weights, biases, self.activation, X[block])
-            delta, targets = z.pop(), readonly(Y[block].reshape(-1))
-            cost += _cost_and_delta(delta.reshape(-1), targets, self.loss == "log_loss", len(X))
-            for layer in reversed(range(len(weights))):
-                self.gradient.weights[layer] += delta.T @ a[layer]
-                add_rows(self.gradient.biases[layer], delta)
-                if layer > 0:
-                    delta = times_slope(delta @ weights[layer], z[layer - 1], self.activation)
+        X, Y = readonly(X), readonly(Y)
+        kind, logistic = kind_of(self.activation), self.loss == "log_loss"
+
+        def run(index: int, rows: slice) -> float:
+            cost, part = 0.0, self.parts[index]
+            part.fill(0.0)
+            for block, a, z in self._forward(X, rows):
+                cost += cost_and_delta(z[-1], Y[block].reshape(-1), logistic, len(X))
+                backward(block.stop - block.start, self.sizes, self.parameters, kind, a, z, part)
+            return cost
+
+        costs = self._share(run, len(X))
+        for part in self.parts[1 : len(costs)]:
+            self.parts[0] += part
+        cost = sum(costs)
         if not math.isfinite(cost):
             raise Overflow("the cost overflows float64: use smaller units")
         return cost
 
     def descend(self, rate: float) -> None:
         """Step against the gradient that `backpropagate` left."""
-        if not _descend(self.parameters.flat, self.gradient.flat, rate):
+        if not _descend(self.parameters, self.gradient, rate):
             raise Overflow("a parameter overflows float64")
+
+    def _share(self, run: Callable[[int, slice], R], n: int) -> list[R]:
+        """Call ``run(index, rows)`` on runs of rows that do not depend on the threads."""
+        most = min(-(-n // BLOCK_ROWS), len(self.parts))
+        shares = threads.shares(n, n * self.parameters.size, most)
+        return threads.run(lambda share: run(*share), enumerate(shares))
+
+    def _forward(self, X: Floats, rows: slice) -> Iterator[tuple[slice, Floats, Floats]]:
+        room = min(rows.stop - rows.start, BLOCK_ROWS) * max(self.sizes.tolist())
+        a, z = np.empty((2, len(self.sizes) - 1, room))
+        for block in blocks(rows.stop, BLOCK_ROWS, rows.start):
+            if not forward(X[block], self.sizes, self.parameters, kind_of(self.activation), a, z):
+                raise Overflow(OVERFLOWS)
+            yield block, a, z

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from mlcanon.reference import ConvergenceWarning, mlp
+from mlcanon.reference._core import threads
+from mlcanon.reference.mlp import _network
 from mlcanon.reference.mlp._network import BLOCK_ROWS
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -46,8 +48,16 @@ def test_a_step_by_hand():
 
 @pytest.mark.parametrize("loss", ["squared_error", "log_loss"])
 @pytest.mark.parametrize("activation", PLAIN)
-@pytest.mark.parametrize(("n", "sizes"), [(1, [1, 1]), (2 * BLOCK_ROWS + 3, [3, 4, 2, 3, 2])])
-def test_steps_follow_the_derivative_of_a_plain_cost(n, sizes, activation, loss):
+@pytest.mark.parametrize(
+    ("n", "sizes", "work"),
+    [
+        (1, [1, 1], 1),
+        (2 * BLOCK_ROWS + 3, [3, 4, 2, 3, 2], 2**20),
+        (2 * BLOCK_ROWS + 3, [2, 9, 1], 1),
+    ],
+)
+def test_steps_follow_the_derivative_of_a_plain_cost(n, sizes, work, activation, loss, monkeypatch):
+    monkeypatch.setattr(threads, "BLOCK_WORK", work)
     random = np.random.default_rng(1)
     X, Y = random.normal(size=(n, sizes[0])), random.integers(3, size=(n, sizes[-1])) / 2
     weights = [random.normal(size=(after, before)) / 2 for before, after in pairwise(sizes)]
@@ -218,3 +228,14 @@ def test_a_bad_query_is_refused():
         model.predictions([[1]])
     with pytest.raises(ValueError, match="overflows"):
         model.predictions([[1e300, 0]])
+
+
+def test_a_fit_repeats_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(threads, "BLOCK_WORK", 1)
+    monkeypatch.setattr(_network, "BLOCK_ROWS", 4)
+    monkeypatch.setattr(_network, "MAX_PARTS_SIZE", 150)
+    X, answers = np.random.default_rng(0).normal(size=(90, 3)), []
+    for count in (1, 3):
+        monkeypatch.setattr(threads, "count", lambda count=count: count)
+        answers.append(mlp.train(X, X[:, :2] ** 2, [5], epochs=2).predictions(X))
+    assert np.array_equal(*answers)
