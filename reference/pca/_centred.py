@@ -6,10 +6,8 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.means import Classes, summarize
+from mlcanon.reference._core.products import times
 from mlcanon.reference._core.types import Floats, Matrix
-
-# Rows centred at a time.
-CHUNK_ROWS = 1024
 
 
 def sample(X: Matrix) -> Classes:
@@ -17,7 +15,7 @@ def sample(X: Matrix) -> Classes:
     rows = validate.matrix("X", X, scan=False)
     if len(rows) < 2:
         raise ValueError("X must have at least 2 rows for a variance, but has 1")
-    return summarize(rows, np.zeros(len(rows)))
+    return summarize(rows, np.zeros(len(rows), dtype=np.int64))
 
 
 @kernel
@@ -37,13 +35,17 @@ def centred(
 
 
 def projected(name: str, rows: Floats, mean: Floats, remainder: Floats, axes: Floats) -> Floats:
-    """(rows − mean − remainder)·axesᵀ. Centring first keeps an offset out of the sums."""
-    out = np.empty((len(rows), len(axes)))
+    """(rows − mean − remainder)·axesᵀ. Centring first keeps an offset out of the sums.
+
+    An entry of the rows that is not finite shows in the result, so they need no scan.
+    """
+    centre = readonly(mean), readonly(remainder)
     with np.errstate(over="ignore", invalid="ignore"):
-        for first in range(0, len(rows), CHUNK_ROWS):
-            part = slice(first, first + CHUNK_ROWS)
-            np.matmul(centred(rows[part], mean, remainder), axes.T, out=out[part])
+        out = times(
+            lambda part, _, room: _centre(rows[part], *centre, 1.0, room), len(rows), axes.T
+        )
     if not np.isfinite(out).all():
+        validate.finite(name, rows)
         row = np.isfinite(out).all(axis=1).argmin()
         raise ValueError(f"{name} is too large: the projection of row {row} overflows float64")
     return out

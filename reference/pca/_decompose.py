@@ -1,12 +1,18 @@
 """The k largest singular values of Xᶜ·scale, and its right singular vectors as rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mlcanon.reference._core.means import Classes
 from mlcanon.reference._core.scatter import scaled_scatter
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.pca._centred import CHUNK_ROWS, centred
+from mlcanon.reference.pca._centred import centred
 
+# Rows centred at a time.
+CHUNK_ROWS = 1024
+# Where a matrix has this many eigenvalues for each that is wanted, those are found alone.
+LEAST_SURPLUS = 8
 # Up to this size Jacobi's method is about as quick as any.
 MAX_SMALL_SIDE = 32
 # The usual SVD errs by eps times the longest column. It serves while that column is within this
@@ -14,20 +20,44 @@ MAX_SMALL_SIDE = 32
 _MAX_GRADING = 16
 
 
+class Spectrum(NamedTuple):
+    """`total` is the sum of the squares of all the singular values, not just the k."""
+
+    values: Floats
+    vectors: Floats
+    total: float
+
+
 def _rows(data: Classes, part: slice, scale: float, at_least: int = 0) -> Floats:
     return centred(data.X[part], data.means[0], data.remainders[0], scale, at_least)
 
 
-def _leading(lower: Floats, k: int) -> tuple[Floats, Floats]:
-    """The roots of a symmetric matrix's k largest eigenvalues, and their vectors as columns."""
-    from scipy.linalg import eigh
+def _largest(lower: Floats, k: int) -> tuple[Floats, Floats]:
+    """At least the k largest eigenvalues of a symmetric matrix, rising, and their vectors."""
+    from scipy.linalg import eigh, qr
+    from scipy.linalg.lapack import dsyevx
 
+    size = len(lower)
+    if size >= LEAST_SURPLUS * k:
+        values, vectors, found, _, failed = dsyevx(
+            lower, range="I", lower=1, il=size - k + 1, iu=size, lwork=64 * size
+        )
+        if found == k and not failed:
+            # Inverse iteration leaves the vectors of close eigenvalues slightly oblique.
+            return values[:k], qr(vectors[:, ::-1], mode="economic", check_finite=False)[0][:, ::-1]
     # Divide and conquer keeps the vectors of close eigenvalues orthogonal to full precision.
     values, vectors = eigh(lower, driver="evd", check_finite=False)
-    return np.sqrt(np.maximum(values[::-1][:k], 0.0)), vectors[:, ::-1][:, :k]
+    return values, vectors
 
 
-def by_eigenvalues(data: Classes, k: int, scale: float) -> tuple[Floats, Floats]:
+def _leading(lower: Floats, k: int) -> Spectrum:
+    """The roots of a symmetric matrix's k largest eigenvalues, and their vectors as rows."""
+    values, vectors = _largest(lower, k)
+    roots = np.sqrt(np.maximum(values[::-1][:k], 0.0))
+    return Spectrum(roots, vectors.T[::-1][:k], float(lower.trace()))
+
+
+def by_eigenvalues(data: Classes, k: int, scale: float) -> Spectrum:
     """From XᶜᵀXᶜ, or from XᶜXᶜᵀ if that is smaller. Each square errs by eps times the largest."""
     from scipy.linalg import qr
     from scipy.linalg.blas import dgemm, dsyrk
@@ -35,13 +65,12 @@ def by_eigenvalues(data: Classes, k: int, scale: float) -> tuple[Floats, Floats]
     n, d = data.X.shape
     if n >= d:
         scatter, scales = scaled_scatter(data)
-        values, vectors = _leading(scatter * (scale / scales) * (scale / scales)[:, None], k)
-        return values, vectors.T
+        return _leading(scatter * (scale / scales) * (scale / scales)[:, None], k)
     columns = _rows(data, slice(None), scale, k).T
-    values, left = _leading(dsyrk(1.0, columns, trans=1, lower=1), k)
+    values, left, total = _leading(dsyrk(1.0, columns, trans=1, lower=1), k)
     # QR normalises the vectors, and supplies orthogonal ones where a singular value is zero.
-    right = qr(dgemm(1.0, columns, left), mode="economic", check_finite=False)[0]
-    return values, np.asarray(right.T, dtype=np.float64)
+    right = qr(dgemm(1.0, columns, left.T), mode="economic", check_finite=False)[0]
+    return Spectrum(values, np.asarray(right.T, dtype=np.float64), total)
 
 
 def _triangle(data: Classes, scale: float) -> Floats:
@@ -70,7 +99,7 @@ def _jacobi(matrix: Floats) -> tuple[Floats, Floats]:
     return values * (work[0] / work[1]), (left if wide else right).T
 
 
-def by_singular_values(data: Classes, k: int, scale: float) -> tuple[Floats, Floats]:
+def by_singular_values(data: Classes, k: int, scale: float) -> Spectrum:
     """From Xᶜ itself, as accurately as rounding each of its columns allows."""
     from scipy.linalg import svd
 
@@ -81,6 +110,6 @@ def by_singular_values(data: Classes, k: int, scale: float) -> tuple[Floats, Flo
         lengths = np.linalg.norm(matrix, axis=0)
         shortest = lengths[data.ranges > 0].min(initial=np.inf)
         if lengths.max() <= _MAX_GRADING * max(shortest, values[min(k, n - 1) - 1]):
-            return values[:k], vectors[:k]
+            return Spectrum(values[:k], vectors[:k], float(values @ values))
     values, vectors = _jacobi(matrix)
-    return values[:k], vectors[:k]
+    return Spectrum(values[:k], vectors[:k], float(values @ values))

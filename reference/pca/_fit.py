@@ -5,13 +5,13 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.means import Classes
 from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Matrix, Whole
 from mlcanon.reference.pca._centred import projected, sample
-from mlcanon.reference.pca._decompose import by_eigenvalues, by_singular_values
+from mlcanon.reference.pca._decompose import Spectrum, by_eigenvalues, by_singular_values
 
 Method: TypeAlias = Literal["auto", "eigen", "svd"]
 
@@ -27,32 +27,35 @@ class Model(Frozen):
     """The `mean`, and orthonormal `components` as rows, in order of falling `variances`.
 
     A variance is the square of its singular value over n − 1. Each component's entry of largest
-    magnitude is positive. `method` is the one that gave the result.
+    magnitude is positive. `total_variance` is the sum of all d variances, and `method` is the one
+    that gave the result.
     """
 
     mean: Floats
     components: Floats
     variances: Floats
     singular_values: Floats
+    total_variance: float
     method: Literal["eigen", "svd"]
     _remainder: Floats = field(repr=False)
 
     def projections(self, query: Matrix) -> Floats:
         """(query − mean)·componentsᵀ, without the error that rounding the mean would bring."""
-        rows = validate.matrix("query", query, columns=len(self.mean))
+        rows = validate.matrix("query", query, columns=len(self.mean), scan=False)
         return projected("query", rows, self.mean, self._remainder, self.components)
 
 
 def _decompose(
     data: Classes, k: int, scale: float, method: Method
-) -> tuple[Floats, Floats, Literal["eigen", "svd"]]:
+) -> tuple[Spectrum, Literal["eigen", "svd"]]:
     large = data.X.size * min(data.X.shape) >= LEAST_EIGEN_WORK
     if method == "eigen" or (method == "auto" and large):
-        values, vectors = by_eigenvalues(data, k, scale)
+        spectrum = by_eigenvalues(data, k, scale)
+        values = spectrum.values
         least = values[: len(data.X) - 1][-1]
         if method == "eigen" or values[0] ** 2 <= _MAX_VARIANCE_RATIO * least**2:
-            return values, vectors, "eigen"
-    return *by_singular_values(data, k, scale), "svd"
+            return spectrum, "eigen"
+    return by_singular_values(data, k, scale), "svd"
 
 
 def fit(X: Matrix, dimensions: Whole, *, method: Method = "auto") -> Model:
@@ -71,12 +74,22 @@ def fit(X: Matrix, dimensions: Whole, *, method: Method = "auto") -> Model:
     data = sample(X)
     n, d = data.X.shape
     k = validate.whole("dimensions", dimensions, at_least=1, at_most=d)
+    memory.require("pca.fit", f"{k:,} components of {d:,} columns", 3 * k * d, "ask for fewer")
     scale = float(unit_scales(data.ranges.max(keepdims=True))[0])
-    values, vectors, used = _decompose(data, k, scale, method)
+    (values, vectors, total), used = _decompose(data, k, scale, method)
     values[min(n - 1, np.count_nonzero(data.ranges)) :] = 0.0
     signs = np.sign(vectors[np.arange(k), np.abs(vectors).argmax(axis=1)])
     with np.errstate(over="ignore", under="ignore"):
         singular_values = values / scale
         variances = singular_values * (singular_values / (n - 1))
     components = np.ascontiguousarray(vectors * signs[:, None] + 0.0)
-    return Model(data.means[0], components, variances, singular_values, used, data.remainders[0])
+    total_variance = total / (n - 1) / scale / scale
+    return Model(
+        data.means[0],
+        components,
+        variances,
+        singular_values,
+        total_variance,
+        used,
+        data.remainders[0],
+    )

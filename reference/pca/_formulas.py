@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.scatter import scaled_scatter, unscaled
 from mlcanon.reference._core.types import Floats, Matrix, Vector
@@ -12,9 +12,12 @@ from mlcanon.reference.pca._centred import projected, sample
 def covariance(X: Matrix) -> Floats:
     """Σ = XᶜᵀXᶜ/(n − 1), where Xᶜ is X less its column means.
 
-    Raises ValueError unless X is a finite matrix of at least two rows.
+    Raises ValueError unless X is a finite matrix of at least two rows, and MemoryError if Σ cannot
+    fit.
     """
     data = sample(X)
+    d = data.X.shape[1]
+    memory.require("pca.covariance", f"{d:,} columns", 4 * d * d, "pca.fit needs no such matrix")
     scatter, scales = scaled_scatter(data)
     return unscaled(scatter / (len(data.X) - 1), scales)
 
@@ -37,7 +40,7 @@ def project(X: Matrix, mean: Vector, components: Matrix) -> Floats:
 
     Raises ValueError unless the widths agree, or if a projection overflows.
     """
-    rows = validate.matrix("X", X)
+    rows = validate.matrix("X", X, scan=False)
     d = rows.shape[1]
     centre = validate.vector("mean", mean, d)
     axes = validate.matrix("components", components, columns=d)

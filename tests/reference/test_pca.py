@@ -5,10 +5,11 @@ import re
 
 import numpy as np
 import pytest
-from scipy.linalg import hadamard
+from scipy.linalg import hadamard, lapack
 
 from mlcanon.reference import pca
-from mlcanon.reference.pca import _centred, _decompose, _fit
+from mlcanon.reference._core import memory
+from mlcanon.reference.pca import _decompose, _fit
 
 # The deviations from (1, 2) are ±2·(3, 4) and ±(4, −3), of the lengths 10 and 5.
 X = np.array([[7.0, 10], [-5, -6], [5, -1], [-3, 5]])
@@ -76,7 +77,7 @@ def test_every_branch_gives_the_leading_eigenvectors(method, large, n, d, k, mon
         monkeypatch.setattr(_fit, "LEAST_EIGEN_WORK", 0)
         monkeypatch.setattr(_decompose, "MAX_SMALL_SIDE", 0)
         monkeypatch.setattr(_decompose, "CHUNK_ROWS", 7)
-        monkeypatch.setattr(_centred, "CHUNK_ROWS", 7)
+        monkeypatch.setattr(_decompose, "LEAST_SURPLUS", 1)
     rows = np.random.default_rng(n).normal(size=(n, d))
     model, sigma = pca.fit(rows, k, method=method), np.cov(rows.T)
     axes = model.components
@@ -84,6 +85,7 @@ def test_every_branch_gives_the_leading_eigenvectors(method, large, n, d, k, mon
     assert axes @ axes.T == near(np.eye(k), 1)
     assert axes @ sigma == near(model.variances[:, None] * axes, 10)
     assert model.projections(rows) == near((rows - rows.mean(axis=0)) @ axes.T, 10)
+    assert model.total_variance == near(sigma.trace(), 10)
     assert not model.variances[n - 1 :].any()
     assert model.method == {"auto": "eigen" if large else "svd"}.get(method, method)
 
@@ -145,3 +147,34 @@ def test_the_model_is_frozen_and_leaves_its_input_alone():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         call()
+
+
+@pytest.mark.parametrize("fails", [False, True])
+@pytest.mark.parametrize("gap", [0, 1e-15, 1e-9, 2e-3])
+def test_a_few_close_eigenvalues_keep_orthonormal_vectors(gap, fails, monkeypatch):
+    if fails:
+        monkeypatch.setattr(lapack, "dsyevx", lambda *_, **__: (None, None, 4, None, 1))
+    lengths = 1 - gap * np.arange(40)
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(40, 40)))[0]
+    rows = orthogonal(64, lengths, 40) @ turn
+    model = pca.fit(rows, 4, method="eigen")
+    axes, bound = model.components, 40 * np.finfo(float).eps  # LAPACK's, for 40 columns
+    assert model.singular_values == pytest.approx(8 * lengths[:4], rel=bound, abs=0)
+    assert np.abs(axes @ axes.T - np.eye(4)).max() < bound
+    assert np.abs(axes @ np.cov(rows.T) - model.variances[:, None] * axes).max() < bound
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_bad_entry_is_named_even_where_no_component_uses_it(bad):
+    with pytest.raises(ValueError, match=r"X must be finite, but X\[1, 1\]"):
+        pca.project([[0, 0], [0, bad]], [0, 0], [[1, 0]])
+
+
+def test_a_result_that_cannot_fit_is_refused(monkeypatch):
+    monkeypatch.setattr(memory, "available", lambda: 1e6)
+    wide = np.eye(2, 3000)
+    with pytest.raises(MemoryError, match="for 3,000 columns"):
+        pca.covariance(wide)
+    with pytest.raises(MemoryError, match="for 3,000 components"):
+        pca.fit(wide, 3000)
+    assert pca.fit(wide, 1).variances == near([1])
