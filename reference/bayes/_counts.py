@@ -9,7 +9,7 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
-from mlcanon.reference.bayes._model import summed
+from mlcanon.reference.bayes._model import summed, weight_of
 
 
 class Sparse(Protocol):
@@ -22,15 +22,20 @@ Counts: TypeAlias = Matrix | Sparse
 
 
 @kernel
+def _outside(x: float, binary: bool) -> bool:
+    return (x < 0) | (binary & (x != 0) & (x != 1))
+
+
+@kernel
 def _add_dense(X: Floats, y: Ints, weights: Floats, binary: bool, sums: Floats) -> None:
     """An entry outside the domain makes the class's weight NaN, which saves a pass over X."""
     d = X.shape[1]
     for i in range(len(X)):
-        k, weight, invalid = y[i], weights[i], 0
+        k, weight, invalid = y[i], weight_of(weights, i), 0
         for j in range(d):
             x = X[i, j]
             sums[k, j] += weight * x
-            invalid += (x < 0) | (binary & (x != 0) & (x != 1))
+            invalid += _outside(x, binary)
         sums[k, d] += np.nan if invalid else weight
 
 
@@ -39,19 +44,24 @@ def _add_sparse(
     starts: Ints, columns: Ints, values: Floats, y: Ints, weights: Floats, sums: Floats
 ) -> None:
     for i in range(len(y)):
+        weight = weight_of(weights, i)
         for at in range(starts[i], starts[i + 1]):
-            sums[y[i], columns[at]] += weights[i] * values[at]
-        sums[y[i], -1] += weights[i]
+            sums[y[i], columns[at]] += weight * values[at]
+        sums[y[i], -1] += weight
 
 
 @reordering_kernel
-def _times_dense(X: Floats, table: Floats, out: Floats) -> None:
+def _times_dense(X: Floats, table: Floats, binary: bool, out: Floats) -> None:
+    """An entry outside the domain makes its row NaN."""
     for i in range(len(X)):
+        invalid = 0
+        for j in range(X.shape[1]):
+            invalid += _outside(X[i, j], binary)
         for k in range(len(table)):
             total = 0.0
             for j in range(X.shape[1]):
                 total += X[i, j] * table[k, j]
-            out[i, k] = total
+            out[i, k] = np.nan if invalid else total
 
 
 @kernel
@@ -93,12 +103,14 @@ class Table:
     def by_class(self, y: Ints, weights: Floats, classes: int) -> Floats:
         """Each class's weighted column sums, then its weight, all summed in the same order."""
 
-        def add(a: int, b: int, sums: Floats) -> None:
+        def add(rows: slice, sums: Floats) -> None:
             if self.layout:
                 starts, columns = self.layout
-                _add_sparse(starts[a : b + 1], columns, self.values, y[a:b], weights[a:b], sums)
+                _add_sparse(
+                    starts[rows.start :], columns, self.values, y[rows], weights[rows], sums
+                )
             else:
-                _add_dense(self.values[a:b], y[a:b], weights[a:b], self.binary, sums)
+                _add_dense(self.values[rows], y[rows], weights[rows], self.binary, sums)
 
         sums = summed(add, self.shape[0], self.values.size, classes, self.shape[1] + 1)
         if self.layout or not np.isfinite(sums).all():
@@ -115,9 +127,11 @@ class Table:
                 starts, columns = self.layout
                 _times_sparse(starts[a : b + 1], columns, self.values, table, out[a:b])
             else:
-                _times_dense(self.values[a:b], table, out[a:b])
+                _times_dense(self.values[a:b], table, self.binary, out[a:b])
 
         threads.over_blocks(block, rows, len(table) * (1 + self.values.size // rows))
+        if self.layout or not np.isfinite(out).all():
+            self.check()
         return out
 
 
@@ -150,7 +164,7 @@ def _sparse(name: str, value: object, binary: bool, columns: int | None) -> Tabl
 
 
 def table_of(name: str, value: Counts, *, binary: bool, columns: int | None = None) -> Table:
-    """A table of the right shape. Its entries are left to `check` or `by_class`."""
+    """A table of the right shape. Its entries are left to `by_class` or `times`."""
     if validate.is_sparse(value):
         return _sparse(name, value, binary, columns)
     values = validate.matrix(name, value, columns=columns, scan=False)

@@ -43,12 +43,12 @@ class DiscreteModel(Model):
     def _scores(self, query: Counts) -> Floats:
         d = self.feature_probabilities.shape[1]
         rows = table_of("query", query, binary=self._binary, columns=d)
-        rows.check()
         scores = rows.times(self._logs[0])
         scores += self._logs[1]
-        powers = np.zeros(scores.shape, order="F")
-        powers[:, self._lacking] = rows.times(self._powers[0]) + self._powers[1]
-        scores[powers > powers.min(axis=1, keepdims=True)] = -np.inf
+        if self._lacking.any():
+            powers = np.zeros(scores.shape, order="F")
+            powers[:, self._lacking] = rows.times(self._powers[0]) + self._powers[1]
+            scores[powers > powers.min(axis=1, keepdims=True)] = -np.inf
         # Only counts near the top of float64 can do this.
         scores[~(scores < np.inf).all(axis=1)] = -np.inf
         return scores
@@ -93,7 +93,7 @@ def _ones_and_zeros(table: Table, classes: Classes) -> tuple[Floats, Floats]:
     taken in slices of their bits, whose sums are exact. Whole weights need one slice.
     """
     ones, zeros = np.zeros((2, len(classes.priors), table.shape[1]))
-    rest = classes.weights
+    rest = classes.each_weight()
     while rest.any():
         grid = 2 * np.bincount(classes.y, np.abs(rest))[classes.y]
         coarse = (rest + grid) - grid

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
-from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
+from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
-from mlcanon.reference.bayes._model import Classes, Model, classes_of, summed
+from mlcanon.reference.bayes._model import Classes, Model, classes_of, kahan, summed, weight_of
 
 # One row in so many gives the first estimate of the means. A prime avoids cycles in the labels.
 SAMPLE_STRIDE = 61
@@ -47,6 +47,13 @@ class GaussianModel(Model):
     _scales: Floats = field(repr=False)
     _peaks: Floats = field(repr=False)
 
+    def widened(self, added_variance: Real) -> "GaussianModel":
+        """This model with every variance raised by so much, at no cost of a new fit."""
+        added = validate.real("added_variance", added_variance, at_least=0)
+        with np.errstate(over="ignore"):
+            variances = in_range("a variance plus added_variance", self.variances + added)
+        return _model(self.priors, self.means, variances, self._remainders)
+
     def _scores(self, query: Matrix) -> Floats:
         classes, d = self.means.shape
         rows = validate.matrix("query", query, columns=d)
@@ -58,32 +65,47 @@ class GaussianModel(Model):
         return scores
 
 
+def _model(priors: Floats, means: Floats, variances: Floats, remainders: Floats) -> GaussianModel:
+    # A column's unit is the same in every class, and is taken out before the logarithm rounds it.
+    mantissas, exponents = np.frexp(variances)
+    logs = np.log(mantissas).sum(axis=1) + (exponents - exponents[0]).sum(axis=1) * math.log(2)
+    peaks = np.log(priors) - 0.5 * logs
+    return GaussianModel(priors, means, variances, remainders, variances**-0.5, peaks)
+
+
 @kernel
 def _accumulate(
-    X: Floats, y: Ints, weights: Floats, totals: Floats, centres: Floats, sums: Floats
+    X: Floats,
+    labelled: tuple[Ints, Floats, Floats],
+    step: int,
+    centres: Floats,
+    sums: Floats,
+    lost: Floats,
 ) -> None:
-    """Add each row's share of its class, and that times its deviations and their squares."""
-    d = X.shape[1]
-    for i in range(len(X)):
+    """Add each row's share of its class, and that times its deviations and their squares.
+
+    The shares and the squares are compensated: they never cancel, and equal terms round alike.
+    """
+    (y, weights, totals), d = labelled, X.shape[1]
+    for i in range(0, len(X), step):
         k = y[i]
-        share = weights[i] / totals[k]
-        sums[0, k, d] += share
+        share = weight_of(weights, i) / totals[k]
+        sums[0, k, d], lost[k, d] = kahan(sums[0, k, d], lost[k, d], share)
         for j in range(d):
             deviation = X[i, j] - centres[k, j]
-            sums[0, k, j] += share * deviation
-            sums[1, k, j] += share * deviation * deviation
+            term = share * deviation
+            sums[0, k, j] += term
+            sums[1, k, j], lost[k, j] = kahan(sums[1, k, j], lost[k, j], term * deviation)
 
 
 def _moments(X: Floats, classes: Classes, centres: Floats, step: int) -> tuple[Floats, Floats]:
     """The mean deviation from the centres, and the mean squared one, over every step-th row."""
-    rows = readonly(np.ascontiguousarray(X[::step]))
-    y = readonly(np.ascontiguousarray(classes.y[::step]))
-    weights = readonly(np.ascontiguousarray(classes.weights[::step]))
 
-    def add(a: int, b: int, sums: Floats) -> None:
-        _accumulate(rows[a:b], y[a:b], weights[a:b], classes.totals, centres, sums)
+    def add(rows: slice, sums: Floats) -> None:
+        labelled = classes.y[rows], classes.weights[rows], classes.totals
+        _accumulate(X[rows], labelled, step, centres, sums, np.zeros(sums.shape[1:]))
 
-    sums = summed(add, len(rows), rows.size, 2, len(centres), X.shape[1] + 1)
+    sums = summed(add, len(X), X.size // step, 2, len(centres), X.shape[1] + 1)
     seen = sums[0, :, -1:]
     first, second = sums[:, :, :-1] / np.where(seen > 0, seen, 1)
     return first, second
@@ -111,7 +133,7 @@ def _refuse_flat(X: Floats, classes: Classes, variances: Floats) -> None:
     flat = np.argwhere(variances < np.finfo(np.float64).tiny)
     if len(flat):
         k, j = flat[0]
-        column = X[(classes.y == k) & (classes.weights > 0), j]
+        column = X[(classes.y == k) & (classes.each_weight() > 0), j]
         if column.min() < column.max():
             raise ValueError(f"the variance of column {j} of X in class {k} underflows: rescale it")
         raise ValueError(
@@ -144,9 +166,4 @@ def fit_gaussian(
         raise ValueError(f"the variance of column {j} of X in class {k} overflows: rescale it")
     _refuse_flat(rows, classes, variances)
     means = centres + shifts
-    # A column's unit is the same in every class, and is taken out before the logarithm rounds it.
-    mantissas, exponents = np.frexp(variances)
-    logs = np.log(mantissas).sum(axis=1) + (exponents - exponents[0]).sum(axis=1) * math.log(2)
-    peaks = np.log(classes.priors) - 0.5 * logs
-    remainders = shifts - (means - centres)
-    return GaussianModel(classes.priors, means, variances, remainders, variances**-0.5, peaks)
+    return _model(classes.priors, means, variances, shifts - (means - centres))

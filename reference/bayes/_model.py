@@ -8,37 +8,54 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
-from mlcanon.reference._core.frozen import Frozen
+from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 
-# A thread's block reads this many numbers for each that it returns, which bounds their memory.
+# A thread's block reads this many numbers for each that it returns, so that merging costs little.
 READ_FOR_EACH_SUM = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """Each row's label and weight, and each class's total weight and share."""
+    """Each row's label and weight, and each class's total weight and share.
+
+    `weights` is empty where every weight is 1.
+    """
 
     y: Ints
     weights: Floats
     totals: Floats
     priors: Floats
 
+    def each_weight(self) -> Floats:
+        return self.weights if len(self.weights) else np.ones(len(self.y))
+
+
+@kernel
+def weight_of(weights: Floats, i: int) -> float:
+    return weights[i] if len(weights) else 1.0
+
+
+@kernel
+def kahan(total: float, lost: float, term: float) -> tuple[float, float]:
+    """A step of Kahan's sum: the new total, and what rounding has put into it."""
+    corrected = term - lost
+    advanced = total + corrected
+    return advanced, (advanced - total) - corrected
+
 
 @kernel
 def _weigh(y: Ints, weights: Floats, totals: Floats, lost: Floats) -> None:
     for i in range(len(y)):
         k = y[i]
-        term = weights[i] - lost[k]  # Kahan's sum
-        advanced = totals[k] + term
-        lost[k] = (advanced - totals[k]) - term
-        totals[k] = advanced
+        totals[k], lost[k] = kahan(totals[k], lost[k], weight_of(weights, i))
 
 
 def classes_of(y: Vector, sample_weight: Vector | None, n: int) -> Classes:
     labels, count = validate.class_labels("y", y, n)
-    weights = validate.sample_weight(sample_weight, n)
+    given = sample_weight is not None
+    weights = validate.sample_weight(sample_weight, n) if given else readonly(np.empty(0))
     totals = np.zeros(count)
     _weigh(labels, weights, totals, np.zeros(count))
     with np.errstate(over="ignore", invalid="ignore"):
@@ -50,19 +67,20 @@ def classes_of(y: Vector, sample_weight: Vector | None, n: int) -> Classes:
     return Classes(labels, weights, totals, priors)
 
 
-def summed(add: Callable[[int, int, Floats], None], n: int, read: int, *shape: int) -> Floats:
-    """The total of what ``add(start, stop, sums)`` adds for n rows that hold `read` numbers."""
-    groups = max(1, min(n, read // (READ_FOR_EACH_SUM * math.prod(shape))))
+def summed(add: Callable[[slice, Floats], None], n: int, read: int, *shape: int) -> Floats:
+    """The total of what ``add(rows, sums)`` adds for n rows that hold `read` numbers."""
+    total = np.zeros(shape)
 
-    def block(first: int, last: int) -> Floats:
+    def block(rows: slice) -> Floats:
         sums = np.zeros(shape)
-        add(n * first // groups, n * last // groups, sums)
+        add(rows, sums)
         return sums
 
-    total, *others = threads.over_blocks(block, groups, read // groups)
-    with np.errstate(over="ignore", invalid="ignore"):
-        for part in others:
-            total += part
+    @np.errstate(over="ignore", invalid="ignore")
+    def take(_: slice, sums: Floats) -> None:
+        np.add(total, sums, out=total)
+
+    threads.fold(block, threads.shares(n, read, read // (READ_FOR_EACH_SUM * total.size)), take)
     return total
 
 

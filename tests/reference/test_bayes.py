@@ -254,3 +254,31 @@ PAIRS, Y = np.array([[0.0], [1], [4], [6]]), [0, 0, 1, 1]
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         call()
+
+
+@pytest.mark.parametrize("weight", [None, 0.1])
+def test_a_variance_keeps_its_digits_over_many_equal_terms(weight):
+    n = 3 * 10**4
+    X = np.resize([0.0, 0.0, 3.0], (n, 1))
+    model = bayes.fit_gaussian(X, np.zeros(n, dtype=int), weight and np.full(n, weight))
+    assert model.variances.item() == pytest.approx(2, rel=1e-15, abs=0)
+
+
+def test_widening_a_model_is_fitting_with_added_variance():
+    X, y, weights = data(bayes.fit_gaussian)
+    model = bayes.fit_gaussian(X, y, weights).widened(0.5)
+    fitted = bayes.fit_gaussian(X, y, weights, added_variance=0.5)
+    assert_array_equal(model.variances, fitted.variances)
+    assert_array_equal(model.probabilities(X), fitted.probabilities(X))
+    with pytest.raises(ValueError, match="added_variance must be at least 0"):
+        model.widened(-1)
+    with pytest.raises(ValueError, match="overflows"):
+        model.widened(1e308).widened(1e308)
+
+
+@pytest.mark.parametrize("bad", [-1, np.nan, np.inf])
+@pytest.mark.parametrize("fit", DISCRETE)
+def test_a_bad_count_in_a_query_is_named_even_where_its_slope_is_0(fit, bad):
+    model = fit([[0, 1], [1, 1]], [0, 0])
+    with pytest.raises(ValueError, match=rf"query\[1, 0\] is {bad}"):
+        model.labels([[1, 0], [bad, 0]])
