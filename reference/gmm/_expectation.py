@@ -38,9 +38,13 @@ class Posterior:
             raise ValueError(f"{name}[{row}] is too far from every component for float64")
         return self
 
+    def log_densities(self) -> Floats:
+        logs: Floats = (np.log(self.heights) + self.exponents * _LN2) - self.halves
+        return logs
+
     def log_likelihood(self) -> float:
         with np.errstate(over="ignore"):
-            return float(((np.log(self.heights) + self.exponents * _LN2) - self.halves).sum())
+            return float(self.log_densities().sum())
 
     def densities(self) -> Floats:
         # The exponential alone may underflow where the density does not.

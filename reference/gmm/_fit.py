@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from mlcanon.reference import ConvergenceWarning
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Array3, Floats, Ints, Matrix, Real, Vector, Whole
@@ -55,6 +55,11 @@ class Model(Frozen):
     def labels(self, query: Matrix) -> Ints:
         """The likeliest component of each row; of tied ones the smallest."""
         return self._posterior(query).labels
+
+    def log_densities(self, query: Matrix) -> Floats:
+        """ln of the mixture's density at each row, also where the density itself underflows."""
+        rows = validate.matrix("query", query, columns=self.means.shape[1])
+        return expect(rows, self._mixture).log_densities()
 
     def _posterior(self, query: Matrix) -> Posterior:
         rows = validate.matrix("query", query, columns=self.means.shape[1])
@@ -182,6 +187,11 @@ def train(
     tolerance = validate.positive("tolerance", tolerance)
     floor = validate.real("floor", floor, above=0, below=1)
     limit = validate.whole("max_iterations", max_iterations, at_least=1)
+    d = rows.shape[1]
+    size = (2 if diagonal else 12) * count * d * d
+    memory.require(
+        "gmm.train", f"{count:,} covariances of {d:,} columns", size, "use fewer columns"
+    )
     columns, ones = rows.T.copy(), np.ones(len(rows))
     units, scale = column_units(columns), distance_scale(rows, ones)
     if floor * units.min() ** 2 < sys.float_info.min:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.types import Array3, Floats, Matrix, Vector
 from mlcanon.reference.gmm import _mixture
 from mlcanon.reference.gmm._expectation import Posterior, expect
@@ -90,4 +90,8 @@ def update_covariances(X: Matrix, responsibilities: Matrix) -> Floats:
 
     Raises ValueError unless each row of the responsibilities sums to 1 and no Nⱼ is 0.
     """
-    return moments(*_transposed(X, responsibilities), "full").spreads
+    columns, shares = _transposed(X, responsibilities)
+    d, k = len(columns), len(shares)
+    subject = f"{k:,} covariances of {d:,} columns"
+    memory.require("gmm.update_covariances", subject, 3 * k * d * d, "use fewer columns")
+    return moments(columns, shares, "full").spreads

@@ -97,33 +97,35 @@ def moments(
     """From X transposed and responsibilities that are k×n. A component without any gets zeros."""
     (d, n), k, full = columns.shape, len(shares), wanted == "full"
     padded, columns = d + -d % 4, readonly(columns)
-    means, remainders = np.zeros((k, d)), np.zeros((k, d))
-    spreads = np.zeros((k, d, d) if full else (k, d))
-
-    def sweep(roots: Floats, anchor: Floats, width: int) -> tuple[Floats, Floats]:
-        sums, lower = np.zeros((3, d)), np.zeros((width, width))
-        _sweep(columns, roots, anchor, np.zeros((padded, min(n, CHUNK_ROWS))), sums, lower)
-        step = sums[1] / sums[0]
-        if not width:
-            return step, sums[2] / sums[0] - step * step
-        products = np.tril(lower[:d, :d]) + np.tril(lower[:d, :d], -1).T
-        return step, products / sums[0, 0] - np.outer(step, step)
+    rough, sums = np.zeros((k, d)), np.zeros((k, 3, d))
+    lower = np.zeros((k, padded, padded) if full else (k, 0, 0))
 
     @np.errstate(over="ignore", invalid="ignore", under="ignore")
     def block(start: int, stop: int) -> None:
+        chunk = np.zeros((padded, min(n, CHUNK_ROWS)))
         for c in range(start, stop):
             heaviest = shares[c].argmax()
             if shares[c, heaviest] > 0:
                 roots = np.sqrt(shares[c] / shares[c, heaviest])
                 # Starting from a row gives a constant column a variance of exactly zero. The
                 # second sweep is about the rounded mean, so its correction cannot cancel much.
-                row = columns[:, heaviest].copy()
-                rough = row + sweep(roots, row, 0)[0]
-                step, spreads[c] = sweep(roots, rough, padded if full else 0)
-                means[c] = rough + step
-                remainders[c] = step - (means[c] - rough)
+                row, about_row = columns[:, heaviest].copy(), np.zeros((3, d))
+                _sweep(columns, roots, row, chunk, about_row, lower[c, :0])
+                rough[c] = row + about_row[1] / about_row[0]
+                _sweep(columns, roots, rough[c], chunk, sums[c], lower[c])
 
     threads.over_blocks(block, k, n * d * (4 + full * d // 8))
+    masses = np.where(sums[:, 0] > 0, sums[:, 0], 1.0)
+    with np.errstate(over="ignore", invalid="ignore", under="ignore"):
+        steps = sums[:, 1] / masses
+        means = rough + steps
+        remainders = steps - (means - rough)
+        if full:
+            spreads = np.where(np.tri(d, dtype=bool), lower[:, :d, :d], lower[:, :d, :d].mT)
+            spreads /= masses[:, None]
+            spreads -= steps[:, :, None] * steps[:, None]
+        else:
+            spreads = sums[:, 2] / masses - steps * steps
     if not np.isfinite(means if wanted == "means" else spreads).all():
         raise ValueError("X is too large: a component's moments overflow float64")
     return Moments(means, remainders, spreads)

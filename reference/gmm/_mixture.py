@@ -54,12 +54,6 @@ class Singular(ValueError):
         self.component, self.cause = component, cause
 
 
-def cholesky(covariance: Matrix, d: int) -> Floats:
-    """The lower factor of the argument `covariance`, which is validated."""
-    checked = _covariance.given(covariance, d)
-    return checked.factor / checked.scales[:, None]
-
-
 def factorise(weights: Floats, means: Floats, remainders: Floats, spreads: Floats) -> Mixture:
     """The mixture with these parameters. Raises Singular."""
     k, d = means.shape
@@ -69,12 +63,12 @@ def factorise(weights: Floats, means: Floats, remainders: Floats, spreads: Float
             cause = f"covariance must be positive definite, but column {column} has variance"
             raise Singular(int(component), f"{cause} {variance:g}")
         return Mixture(weights, means, remainders, spreads, np.empty((k, 0, 0)), np.sqrt(spreads))
-    factors = np.empty((k, d, d))
-    for j in range(k):
+    factors, regular = _covariance.factors_of(spreads)
+    for j in np.flatnonzero(~regular):
         try:
-            factors[j] = cholesky(spreads[j], d)
+            _covariance.given(spreads[j], d)
         except ValueError as error:
-            raise Singular(j, str(error)) from None
+            raise Singular(int(j), str(error)) from None
     return Mixture(weights, means, remainders, spreads, factors, factors.diagonal(0, 1, 2).copy())
 
 
@@ -89,6 +83,9 @@ def given(
         allowed = (spreads == 0) | np.eye(d, dtype=bool)
         validate.require("covariances", spreads, allowed, "be diagonal for this covariance_type")
         spreads = spreads.diagonal(0, 1, 2).copy()
+    else:
+        for j, spread in enumerate(spreads):
+            validate.symmetric(f"covariances[{j}]", spread)
     try:
         return factorise(shares, centres, np.zeros(centres.shape), spreads)
     except Singular as error:

@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
+from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.means import Classes
 from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.scatter import scaled_scatter
-from mlcanon.reference._core.types import Floats, Ints, Matrix
+from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
 
 # Rounding leaves the correlation matrix of exactly collinear columns with a reciprocal condition
 # number of a few eps. Below this one it cannot be told from such a matrix.
 LEAST_RECIPROCAL_CONDITION = 32 * np.finfo(np.float64).eps
+TOO_WIDE = "reduce the columns first, as with pca.fit"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,18 +49,36 @@ def _named(columns: Ints) -> str:
     return f"column {shown} is" if len(columns) == 1 else f"columns {shown} are"
 
 
-def _factorize(scaled: Floats, scales: Floats, subject: str, scope: str = "") -> Covariance:
-    """Singularity is judged on the correlation matrix, so the columns' units do not matter."""
-    from scipy.linalg import eigh
+def _correlations(scaled: Floats) -> tuple[Floats, Floats]:
+    deviations = np.sqrt(scaled.diagonal(0, 1, 2))[:, :, None]
+    return scaled / (deviations * deviations.mT), deviations
+
+
+def _cholesky(scaled: Floats) -> tuple[Floats, Bools]:
+    """The lower factors of a stack of matrices, and which of those are positive definite.
+
+    Singularity is judged on the correlation matrix, so the columns' units do not matter.
+    """
     from scipy.linalg.lapack import dpocon, dpotrf
 
-    deviations = np.sqrt(scaled.diagonal())
-    correlation = scaled / np.outer(deviations, deviations)
-    factor, failed = dpotrf(scaled, lower=True)
-    if not failed:
-        norm = float(np.abs(correlation).sum(axis=0).max())
-        if dpocon(factor / deviations[:, None], norm, uplo="L")[0] >= LEAST_RECIPROCAL_CONDITION:
-            return Covariance(scaled, scales, factor)
+    correlations, deviations = _correlations(scaled)
+    norms = np.abs(correlations, out=correlations).sum(axis=1).max(axis=1)
+    factors, regular = np.empty(scaled.shape).mT, np.zeros(len(scaled), dtype=bool)
+    for c, matrix in enumerate(scaled):
+        factors[c], failed = dpotrf(matrix.T, lower=True)
+        if not failed:
+            reciprocal = dpocon(factors[c] / deviations[c], norms[c], uplo="L")[0]
+            regular[c] = reciprocal >= LEAST_RECIPROCAL_CONDITION
+    return factors, regular
+
+
+def _factorize(scaled: Floats, scales: Floats, subject: str, scope: str = "") -> Covariance:
+    from scipy.linalg import eigh
+
+    (factor,), (regular,) = _cholesky(scaled[None])
+    if regular:
+        return Covariance(scaled, scales, factor)
+    correlation = _correlations(scaled[None])[0][0]
     # Clipping keeps an absurd entry finite, and the matrix indefinite.
     values, vectors = eigh(np.clip(correlation, -2, 2), subset_by_index=(0, 0))
     if values[0] < -validate.ROUNDING_SLACK:
@@ -91,6 +111,17 @@ def given(covariance: Matrix, d: int) -> Covariance:
     return _factorize(scaled, scales, "covariance")
 
 
+def factors_of(matrices: Floats) -> tuple[Floats, Bools]:
+    """The lower factors of a stack of symmetric matrices, and which of those `given` accepts."""
+    scaled = np.empty(matrices.shape)
+    with np.errstate(all="ignore"):
+        scales = unit_scales(np.sqrt(matrices.diagonal(0, 1, 2)))
+        for matrix, units, out in zip(readonly(matrices), scales, scaled, strict=True):
+            _equilibrate(matrix, units, out)
+        factors, regular = _cholesky(scaled)
+        return np.divide(factors, scales[:, :, None], order="C"), regular
+
+
 def within_classes(data: Classes, divisor: int) -> Covariance:
     """Factorise S_W/divisor."""
     subject = "the within-class covariance of X"
@@ -103,5 +134,6 @@ def within_classes(data: Classes, divisor: int) -> Covariance:
     if not data.ranges.all():
         constant = _named(np.flatnonzero(data.ranges == 0))
         raise ValueError(f"{subject} is singular: {constant} constant within every class")
+    memory.require("lda", f"{d:,} columns", 6 * d * d, TOO_WIDE)
     scatter, scales = scaled_scatter(data)
     return _factorize(scatter / divisor, scales, subject, " within the classes")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.means import Classes, count_labels, summarize
@@ -10,6 +10,7 @@ from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.scatter import scaled_scatter, unscaled
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference.lda import _covariance
+from mlcanon.reference.lda._covariance import TOO_WIDE
 
 
 def class_means(X: Matrix, y: Vector) -> Floats:
@@ -36,7 +37,10 @@ def within_scatter(X: Matrix, y: Vector) -> Floats:
 
     Raises ValueError unless y labels each row with 0 … K−1 and every class is present.
     """
-    return unscaled(*scaled_scatter(summarize(X, y)))
+    data = summarize(X, y)
+    d = data.X.shape[1]
+    memory.require("lda.within_scatter", f"{d:,} columns", 3 * d * d, TOO_WIDE)
+    return unscaled(*scaled_scatter(data))
 
 
 def pooled_covariance(X: Matrix, y: Vector) -> Floats:
@@ -46,6 +50,8 @@ def pooled_covariance(X: Matrix, y: Vector) -> Floats:
     """
     data = summarize(X, y)
     divisor = data.degrees_of_freedom()
+    d = data.X.shape[1]
+    memory.require("lda.pooled_covariance", f"{d:,} columns", 4 * d * d, TOO_WIDE)
     scatter, scales = scaled_scatter(data)
     return unscaled(scatter / divisor, scales)
 
@@ -56,6 +62,7 @@ def between_scatter(X: Matrix, y: Vector) -> Floats:
     Raises ValueError unless y labels each row with 0 or 1 and both are present.
     """
     gap = summarize(X, y).mean_gap()
+    memory.require("lda.between_scatter", f"{len(gap):,} columns", len(gap) ** 2, TOO_WIDE)
     return np.outer(gap, gap)
 
 

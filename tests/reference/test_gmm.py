@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from mlcanon.reference import ConvergenceWarning, gmm
-from mlcanon.reference._core import threads
+from mlcanon.reference._core import memory, threads
 
 # N(0, 1) and N(2, 4) with the weights ¼ and ¾.
 MIXTURE = [0.25, 0.75], [[0], [2]], [[[1]], [[4]]]
@@ -237,3 +237,18 @@ def test_the_model_is_frozen_and_owns_its_arrays():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         call()
+
+
+def test_log_densities_survive_an_underflow():
+    far = math.log(0.375 / math.tau**0.5) - 1000**2 / 8
+    logs = gmm.fit(X, *MIXTURE, 0).log_densities([[0], [2], [1002]])
+    assert logs == near([*np.log(TERMS.sum(axis=1)), far])
+
+
+def test_covariances_that_cannot_fit_are_refused(monkeypatch):
+    monkeypatch.setattr(memory, "available", lambda: 1e6)
+    wide = np.eye(2, 3000)
+    with pytest.raises(MemoryError, match="2 covariances of 3,000 columns"):
+        gmm.train(wide, 2, covariance_type="diagonal")
+    with pytest.raises(MemoryError, match="2 covariances of 3,000 columns"):
+        gmm.update_covariances(wide, np.eye(2))

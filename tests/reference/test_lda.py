@@ -11,7 +11,7 @@ import pytest
 
 from mlcanon.reference import lda
 from mlcanon.reference._core import means as class_means
-from mlcanon.reference._core import products, threads
+from mlcanon.reference._core import memory, products, threads
 
 # The deviations are ±(1, 1) about (1, 1) and ±(1, 0), 0 about (5, 3). So S_W = [[4, 2], [2, 2]],
 # Σ = S_W/3 and Σ⁻¹ = [[3/2, −3/2], [−3/2, 3]].
@@ -222,3 +222,28 @@ def test_fishers_irises(published_data):
     X = np.loadtxt(published_data / "iris.csv", delimiter=",", skiprows=1, usecols=(1, 2, 3, 4))
     direction = lda.fisher_direction(X[:100], np.repeat([0, 1], 50))
     assert direction == pytest.approx([-0.0311511, -0.1839075, 0.2221044, 0.3147370], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "call", [lda.within_scatter, lda.pooled_covariance, lda.between_scatter, lda.fit]
+)
+def test_a_matrix_that_cannot_fit_is_refused(call, monkeypatch):
+    monkeypatch.setattr(memory, "SMALL", 0)
+    monkeypatch.setattr(memory, "available", lambda: 100)
+    X, y = three_classes()
+    with pytest.raises(MemoryError, match="for 5 columns"):
+        call(X, y % 2)
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ([0, 2, 2], "lacks 1"),
+        ([0, -1, 1], "whole numbers from 0"),
+        ([0, 1, 2**40], "lacks 2"),
+        ([0, 1], "shape"),
+    ],
+)
+def test_labels_that_need_no_conversion_are_checked_too(labels, message):
+    with pytest.raises(ValueError, match=message):
+        lda.class_means(np.eye(3), np.array(labels, dtype=np.int64))
