@@ -77,9 +77,7 @@ class GaussianNB(_Bayes):
                 gaps = model.means - model.means[0]
                 variances = model.variances - least + np.square(gaps - model.priors @ gaps)
                 self.epsilon_ = smoothing * (float((model.priors @ variances).max()) or 1.0)
-                model = bayes.fit_gaussian(
-                    rows, labels.codes, labels.weights, added_variance=self.epsilon_
-                )
+                model = model.widened(self.epsilon_)
             self.model_ = model
             self.class_prior_ = self._set_priors("priors", self.priors)
             self.theta_ = self._by_class(model.means, np.nan)

@@ -1,11 +1,9 @@
 """The Gaussian mixture."""
 
 import math
-import sys
 from typing import Literal, Self
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -15,18 +13,6 @@ from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Whole
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator
 from mlcanon.reference.estimators._parameters import RandomState
-
-
-def _log_densities(model: gmm.Model, rows: Floats) -> Floats:
-    """The reference gives the logarithms only as a sum, and would factorise anew for each row."""
-    terms = []
-    for j in np.flatnonzero(model.weights):
-        root = cholesky(np.asarray(model.covariances[j]), lower=True)
-        whitened = solve_triangular(root, (rows - model.means[j]).T, lower=True)
-        peak = math.log(model.weights[j]) - np.log(math.sqrt(math.tau) * root.diagonal()).sum()
-        terms.append(peak - 0.5 * np.einsum("ji,ji->i", whitened, whitened))
-    logs: Floats = np.logaddexp.reduce(terms)
-    return logs
 
 
 class GaussianMixture(DensityMixin, Estimator):  # type: ignore[misc]
@@ -101,13 +87,7 @@ class GaussianMixture(DensityMixin, Estimator):  # type: ignore[misc]
     def score_samples(self, X: Matrix) -> Floats:
         """The logarithm of the density at each row, also where the density is out of range."""
         with self._querying(X) as rows:
-            model = self.model_
-            densities = gmm.density(rows, model.weights, model.means, model.covariances)
-        normal = (densities >= sys.float_info.min) & (densities < math.inf)
-        logs: Floats = np.log(np.where(normal, densities, 1.0))
-        if not normal.all():
-            logs[~normal] = _log_densities(model, rows[~normal])
-        return logs
+            return self.model_.log_densities(rows)
 
     def score(self, X: Matrix, y: object = None) -> float:
         """The mean log-likelihood of a row."""

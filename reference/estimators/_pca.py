@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from mlcanon.reference import kmeans, pca
+from mlcanon.reference import pca
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Matrix, Real
 from mlcanon.reference.estimators import _parameters
@@ -64,16 +64,10 @@ class PCA(Transformer):
             elif self.n_components is not None:
                 share = validate.real("n_components", self.n_components, above=0, below=1)
             model = pca.fit(rows, k, method=method)
-            if k == min(rows.shape):
-                total = model.variances.sum()
-            else:
-                # The scatter of one cluster, which needs no centred copy of X.
-                scatter = kmeans.objective(rows, model.mean[None], np.zeros(len(rows)))
-                total = scatter / (len(rows) - 1)
             model = self.model_ = model if share is None else _explaining(model, share)
         self.components_: Floats = model.components
         self.explained_variance_: Floats = model.variances
-        self.explained_variance_ratio_: Floats = model.variances / (total or 1.0)
+        self.explained_variance_ratio_: Floats = model.variances / (model.total_variance or 1.0)
         self.singular_values_: Floats = model.singular_values
         self.mean_: Floats = model.mean
         self.n_components_ = self._n_features_out = len(model.components)
