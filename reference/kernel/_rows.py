@@ -62,47 +62,65 @@ def tiled(X: Floats) -> Floats:
 
 
 @kernel
-def fill(form: Form, tiles: Floats, Z: Floats, out: Floats) -> None:
-    """The row K(points of the tiles, z) for each z of Z, one after another in the vector `out`."""
-    kind, gamma, coef0, degree = form
+def _sums(tiles: Floats, Z: Floats, distance: bool, out: Floats) -> None:
     n = out.size // Z.shape[0]
     for t in range(tiles.shape[0]):
         for i in range(Z.shape[0]):
-            sums = out[i * n + t * LANES : i * n + min(n, (t + 1) * LANES)]
-            compare(tiles[t], Z[i], kind >= DISTANCE, sums)
+            part = out[i * n + t * LANES : i * n + min(n, (t + 1) * LANES)]
+            compare(tiles[t], Z[i], distance, part)
+
+
+@kernel
+def _powers(products: Floats, gamma: float, coef0: float, degree: int) -> None:
+    for j in range(products.size):
+        base, exponent = gamma * products[j] + coef0, degree
+        power = base if exponent & 1 else 1.0
+        while exponent > 1:
+            base, exponent = base * base, exponent >> 1
+            power = power * base if exponent & 1 else power
+        products[j] = power
+
+
+def _evaluate(form: Form, tiles: Floats, Z: Floats, out: Floats) -> None:
+    """The row K(points of the tiles, z) for each z of Z, one after another in the vector `out`."""
+    kind, gamma, coef0, degree = form
+    _sums(tiles, Z, kind >= DISTANCE, out)
     if kind == RBF:
         exp_in_place(out, -gamma)
     elif kind == POLYNOMIAL:
-        for j in range(out.size):
-            base, exponent = gamma * out[j] + coef0, degree
-            power = base if exponent & 1 else 1.0
-            while exponent > 1:
-                base, exponent = base * base, exponent >> 1
-                power = power * base if exponent & 1 else power
-            out[j] = power
+        _powers(out, gamma, coef0, degree)
+
+
+# For kernels. Python calls `_evaluate`, so that a first formula compiles only the parts it needs.
+fill = kernel(_evaluate)
 
 
 def matrix(form: Form, X: Floats, Z: Floats) -> Floats:
     """K(xᵢ, zⱼ) for all pairs."""
     X, tiles = readonly(X), tiled(Z)
     out = np.empty((len(X), len(Z)))
-    threads.over_blocks(lambda a, b: fill(form, tiles, X[a:b], out[a:b].ravel()), len(X), Z.size)
+    threads.over_blocks(
+        lambda a, b: _evaluate(form, tiles, X[a:b], out[a:b].ravel()), len(X), Z.size
+    )
     return out
 
 
 @kernel
-def _diagonal(form: Form, X: Floats, out: Floats) -> None:
-    tile = np.zeros((1, X.shape[1], LANES))
+def _squared_lengths(X: Floats, tile: Floats, out: Floats) -> None:
     for i in range(X.shape[0]):
         for k in range(X.shape[1]):
-            tile[0, k, 0] = X[i, k]
-        fill(form, tile, X[i : i + 1], out[i : i + 1])
+            tile[k, 0] = X[i, k]
+        compare(tile, X[i], False, out[i : i + 1])
 
 
 def diagonal(form: Form, X: Floats) -> Floats:
-    """K(xᵢ, xᵢ), equal in every bit to the diagonal of the matrix."""
-    out = np.empty(len(X))
-    _diagonal(form, readonly(X), out)
+    """K(xᵢ, xᵢ) for a kernel, equal in every bit to the diagonal of the matrix."""
+    kind, gamma, coef0, degree = form
+    out = np.ones(len(X))
+    if kind != RBF:
+        _squared_lengths(readonly(X), np.zeros((X.shape[1], LANES)), out)
+    if kind == POLYNOMIAL:
+        _powers(out, gamma, coef0, degree)
     return out
 
 

@@ -23,6 +23,18 @@ AIM, NEAR = 1e-11, 1e-6
 REACH = 0.995
 
 
+def _cholesky(matrix: Floats) -> Floats:
+    """The factor, in the lower triangle. It holds NaN if the matrix is not positive definite.
+
+    LAPACK's factor depends on the number of threads, as BLAS's products with a vector may, which
+    is why this module uses einsum.
+    """
+    for j in range(len(matrix)):
+        column = matrix[j:, j] - np.einsum("ik,k->i", matrix[j:, :j], matrix[j, :j])
+        matrix[j:, j] = column / np.sqrt(column[0])
+    return matrix
+
+
 class Interior:
     """`_gaps` holds α and limit − α, and `_prices` the surplus and the slack that go with them."""
 
@@ -51,11 +63,7 @@ class Interior:
         ratios = prices / gaps
         weights = 1 / (ratios[0] + ratios[1])
         scaled = A * np.sqrt(weights)
-        try:
-            factor = np.linalg.cholesky(scaled @ scaled.T + np.diag(self._penalty))
-        except np.linalg.LinAlgError:
-            return False
-        # einsum, since BLAS splits such sums in a way that depends on the number of threads.
+        factor = _cholesky(scaled @ scaled.T + np.diag(self._penalty))
         shortfall = 1 - np.einsum("ki,k->i", A, self._plane)
 
         def newton(aims: Floats) -> tuple[Floats, Floats, Floats, float]:

@@ -142,6 +142,14 @@ def test_smo_alone_conforms_with_a_growing_or_a_completed_cache(kind, whole, mon
     assert bool(completed) == whole
 
 
+@pytest.mark.parametrize(
+    "form", [_rows.LINEAR_FORM, _rows.polynomial_form(0.3, 1, 3), _rows.rbf_form(0.3)]
+)
+def test_the_diagonal_has_the_bits_of_the_matrix(form):
+    X = np.random.default_rng(0).standard_normal((21, 19))
+    assert_array_equal(_rows.diagonal(form, X), _rows.matrix(form, X, X).diagonal())
+
+
 def test_an_expansion_in_several_blocks_of_terms_and_queries():
     X, y = noisy(2 * _rows.DEPTH + 3)
     Z, _ = noisy(2 * _rows.QUERIES + 5)
