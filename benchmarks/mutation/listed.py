@@ -14,6 +14,7 @@ SPEED: Table = {
         "cnn._convolution.BLOCK_SIZE",
         "cnn._convolution._Layer.patches: max(1, BLOCK_SIZE * len(self.b) // self.W.size)",
         "gmm._expectation.TILE",
+        "gmm._expectation.expect: max(TILE, CHUNK_SIZE // k)",
         "gmm._maximisation.CHUNK_ROWS",
         "gp._fit.QUERY_BLOCK",
         "kernel._lanes.LANES",
@@ -26,6 +27,7 @@ SPEED: Table = {
         "_core.products._chunks: step",
         "kmeans._estimate.TILE",
         "kmeans._estimate._aligned_zeros",
+        "tree._nodes.TILE",
         "linear._compensated._TILE",
         "linear._qr._ROWS",
         "linear._qr.triangle: panel",
@@ -53,6 +55,8 @@ SPEED: Table = {
         "mlp._network.Network._share",
         "mlp._network._most_runs",
         "linear._qr.triangle: count",
+        "tree._grow.CELL_WORK",
+        "tree._grow.grow: 2 * threads.BLOCK_WORK // (CELL_WORK * d)",
         "linear._qr.triangle: share(n * k // count, n * (k + 1) // count)",
     ),
     "how much work a kernel does before it returns to Python": (
@@ -61,7 +65,7 @@ SPEED: Table = {
         "svm._smo.rounds: ROUND * max(1, 1000 // max(active.size, 250))",
         "svm._smo.rounds: 1 + ROUND_WORK // cache.points.size",
         "tree._grow.SLICE_WORK",
-        "tree._grow._grow: (stop - start) * d",
+        "tree._grow._grow_small: (stop - start) * len(order)",
     ),
     "the cost at which one method gives way to another with the same result": (
         "cnn._convolution.convolve: first.shape[1] < second.shape[1]",
@@ -89,7 +93,7 @@ SPEED: Table = {
         "logistic._fit._best_constant",
     ),
     "the count of rows that a progress report shows": (
-        "tree._grow._grow: settled",
+        "tree._steps.settle: settled + (stop - start)",
         "tree._grow.grow: if report is not None",
     ),
 }

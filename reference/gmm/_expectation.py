@@ -14,6 +14,8 @@ from mlcanon.reference.gmm._mixture import Mixture
 
 # Rows that advance together, in SIMD lanes.
 TILE = 128
+# Terms that pass from one kernel to the next, in the second cache.
+CHUNK_SIZE = 30_000
 _LN2 = math.log(2)
 
 
@@ -58,44 +60,43 @@ class Posterior:
 def _half_distances(
     X: Floats, shapes: tuple[Floats, Floats, Floats, Floats], work: Floats, halves: Floats
 ) -> None:
-    """½‖L⁻¹(x − μ)‖² for each component and each row of a tile, by forward substitution."""
+    """Add ½‖L⁻¹(x − μ)‖² for each component and row, by forward substitution on tiles of rows."""
     means, remainders, factors, roots = shapes
-    count, d = X.shape
-    for j in range(d):
-        for i in range(count):
-            work[d + j, i] = X[i, j]
-    for c in range(len(means)):
-        for i in range(count):
-            halves[c, i] = 0.0
+    d = X.shape[1]
+    for first in range(0, len(X), work.shape[1]):
+        tile = X[first : first + work.shape[1]]
+        count = len(tile)
         for j in range(d):
-            z, x = work[j], work[d + j]
-            mean, remainder, root = means[c, j], remainders[c, j], roots[c, j]
             for i in range(count):
-                z[i] = (x[i] - mean) - remainder
-            known = min(j, factors.shape[1])
-            # Four columns at a time, so that z is read and written a quarter as often.
-            for b in range(0, known - 3, 4):
-                f0, f1 = factors[c, j, b], factors[c, j, b + 1]
-                f2, f3 = factors[c, j, b + 2], factors[c, j, b + 3]
-                z0, z1, z2, z3 = work[b], work[b + 1], work[b + 2], work[b + 3]
+                work[d + j, i] = tile[i, j]
+        for c in range(len(means)):
+            half = halves[c, first:]
+            for j in range(d):
+                mean, remainder, root = means[c, j], remainders[c, j], roots[c, j]
+                z, x = work[j], work[d + j]
                 for i in range(count):
-                    z[i] -= (f0 * z0[i] + f1 * z1[i]) + (f2 * z2[i] + f3 * z3[i])
-            for b in range(known - known % 4, known):
-                f0, z0 = factors[c, j, b], work[b]
+                    z[i] = (x[i] - mean) - remainder
+                known = min(j, factors.shape[1])
+                # Four columns at a time, so that z is read and written a quarter as often.
+                for b in range(0, known - 3, 4):
+                    f0, f1 = factors[c, j, b], factors[c, j, b + 1]
+                    f2, f3 = factors[c, j, b + 2], factors[c, j, b + 3]
+                    z0, z1, z2, z3 = work[b], work[b + 1], work[b + 2], work[b + 3]
+                    for i in range(count):
+                        z[i] -= (f0 * z0[i] + f1 * z1[i]) + (f2 * z2[i] + f3 * z3[i])
+                for b in range(known - known % 4, known):
+                    f0, z0 = factors[c, j, b], work[b]
+                    for i in range(count):
+                        z[i] -= f0 * z0[i]
                 for i in range(count):
-                    z[i] -= f0 * z0[i]
-            for i in range(count):
-                value = z[i] / root
-                z[i] = value
-                halves[c, i] += 0.5 * value * value
+                    value = z[i] / root
+                    z[i] = value
+                    half[i] += 0.5 * value * value
 
 
 @kernel
-def _compare(
-    halves: Floats, peaks: tuple[Floats, Floats, Floats], labels: Ints, nearest: Floats
-) -> None:
+def _compare(halves: Floats, logs: Floats, rests: Floats, labels: Ints, nearest: Floats) -> None:
     """Find each row's best component, and overwrite `halves` with the exponents of its terms."""
-    logs, _, rests = peaks
     for i in range(len(labels)):
         best, top = -1, -math.inf
         for c in range(len(logs)):
@@ -109,30 +110,14 @@ def _compare(
 
 
 @kernel
-def _tiles(
-    X: Floats,
-    span: tuple[int, int],
-    shapes: tuple[Floats, Floats, Floats, Floats],
-    peaks: tuple[Floats, Floats, Floats],
-    scratch: tuple[Floats, Floats, Floats],
-    out: tuple[Floats, Ints, Floats, Floats],
-) -> None:
-    (work, terms, flat), ratios = scratch, peaks[1]
-    shares, labels, totals, nearest = out
-    for first in range(span[0], span[1], terms.shape[1]):
-        last = min(first + terms.shape[1], span[1])
-        _half_distances(X[first:last], shapes, work, terms)
-        _compare(terms, peaks, labels[first:last], nearest[first:last])
-        exp_in_place(flat, 1.0)
-        for i in range(last - first):
-            best, total = labels[first + i], 0.0
-            for c in range(len(terms)):
-                terms[c, i] *= ratios[best, c]
-                total += terms[c, i]
-            totals[first + i] = total if best >= 0 else 1.0
+def _weigh(terms: Floats, ratios: Floats, labels: Ints, totals: Floats) -> None:
+    """Multiply each term by its peak over the best component's, and add up each row's."""
+    for i in range(len(labels)):
+        best, total = labels[i], 0.0
         for c in range(len(terms)):
-            for i in range(last - first):
-                shares[c, first + i] = terms[c, i] / totals[first + i]
+            terms[c, i] *= ratios[best, c]
+            total += terms[c, i]
+        totals[i] = total if best >= 0 else 1.0
 
 
 def expect(X: Floats, mixture: Mixture) -> Posterior:
@@ -148,15 +133,21 @@ def expect(X: Floats, mixture: Mixture) -> Posterior:
     ratios = mantissas / mantissas[:, None] * np.exp2(exact)
     rests = np.where(possible, (gaps - exact) * _LN2, -np.inf)
     logs = np.log(mantissas) + (exponents - exponents[possible].max()) * _LN2
-    peaks = np.where(possible, logs, -np.inf), ratios, rests
+    logs[~possible] = -np.inf
     shapes = mixture.means, mixture.remainders, mixture.factors, mixture.roots
     shares, labels = np.empty((k, n)), np.empty(n, dtype=np.int64)
     totals, halves = np.empty(n), np.empty(n)
 
     def block(start: int, stop: int) -> None:
-        terms = np.zeros((k, min(TILE, n)))
-        scratch = np.empty((2 * d, terms.shape[1])), terms, terms.reshape(-1)
-        _tiles(readonly(X), (start, stop), shapes, peaks, scratch, (shares, labels, totals, halves))
+        work, step = np.empty((2 * d, min(TILE, n))), max(TILE, CHUNK_SIZE // k)
+        for first in range(start, stop, step):
+            part = slice(first, min(first + step, stop))
+            terms = np.zeros((k, part.stop - first))
+            _half_distances(readonly(X[part]), shapes, work, terms)
+            _compare(terms, logs, rests, labels[part], halves[part])
+            exp_in_place(terms.reshape(-1), 1.0)
+            _weigh(terms, ratios, labels[part], totals[part])
+            np.divide(terms, totals[part], out=shares[:, part])
 
     threads.over_blocks(block, n, mixture.factors.size // 4 + k * (d + 8))
     return Posterior(shares, labels, totals * mantissas[labels], exponents[labels], halves)
