@@ -93,7 +93,7 @@ def _sections(entry: Entry, width: int) -> Iterator[tuple[str, Iterable[str]]]:
     if isinstance(entry, Problem):
         yield "Conditions", _columns(describe.conditions(entry), width)
         yield "Assumptions", _items(entry.assumptions, width)
-        costs = [(name, f"O({printing.text(x)[0]})") for name, x in describe.costs(entry).items()]
+        costs = list(describe.costs(entry).items())
         yield (
             "Cost",
             _columns(costs + [("where", entry.cost.where)] * bool(entry.cost.where), width),

@@ -7,11 +7,9 @@ from math import prod
 
 import numpy as np
 from markupsafe import Markup, escape
-from sympy import Expr
 
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.handbook.values import Example, value_of
-from mlcanon.conformance.web import maths
 from mlcanon.spec import Formula, Problem, entries
 from mlcanon.spec.core import printing
 from mlcanon.spec.core.entries import Judged
@@ -21,8 +19,8 @@ from mlcanon.spec.core.rewrite import parts
 from mlcanon.spec.core.symbols import m
 from mlcanon.spec.core.variables import applicable
 
-DIGITS = 6
-_CODE_WIDTH, _LONGEST_COST = 72, 34
+DIGITS, _EXACT_DIGITS = 4, 7
+_CODE_WIDTH = 72
 
 
 @cache
@@ -59,7 +57,9 @@ def anchor(name: str) -> str:
 
 
 def _number(value: float) -> str:
-    digits, _, power = f"{value + 0.0:.{DIGITS}g}".replace("-", "−").partition("e")
+    """In full where that is short, as every input is."""
+    count = _EXACT_DIGITS if float(f"{value:.{_EXACT_DIGITS}g}") == value else DIGITS
+    digits, _, power = f"{value + 0.0:.{count}g}".replace("-", "−").partition("e")
     exponent = power and re.sub(r"^\+?(−?)0*", r"\1", power)
     scale = exponent and f"<mo>×</mo><msup><mn>10</mn><mn>{exponent}</mn></msup>"
     return f"<mn>{digits}</mn>{scale}"
@@ -101,8 +101,16 @@ def assignment(name: str, value: object) -> Markup:
     return Markup("".join(f"<math>{left}<mo>=</mo>{right}</math>" for left, right in sides))
 
 
+def _rounded(array: np.ndarray) -> np.ndarray:
+    noise = 10.0 ** -(DIGITS + 1) * max(1.0, float(np.abs(array).max()))
+    kept = [float(f"{one:.{DIGITS}g}") * (abs(one) > noise) for one in array.ravel().tolist()]
+    return np.reshape(kept, array.shape)
+
+
 def shaped(entry: Judged, outputs: Mapping[str, np.ndarray], case: Case) -> dict[str, object]:
     """An output that is a list of arrays comes flat, and is cut up again."""
+    if isinstance(entry, Problem):  # known only to a tolerance, so the last digits are noise
+        outputs = {name: _rounded(value) for name, value in outputs.items()}
     found: dict[str, object] = dict(outputs)
     for output in entry.outputs:
         if output.member and output.name in outputs:
@@ -110,6 +118,12 @@ def shaped(entry: Judged, outputs: Mapping[str, np.ndarray], case: Case) -> dict
             pieces = np.split(outputs[output.name], np.cumsum(list(map(prod, shapes)))[:-1])
             found[output.name] = list(map(np.reshape, pieces, shapes))
     return found
+
+
+def given(entry: Judged, case: Case) -> dict[str, object]:
+    """The inputs, without those that bear on nothing, as a linear kernel's degree."""
+    idle = {one.name for one in entry.inputs if one.idle(case.values)}
+    return {name: value for name, value in case.inputs.items() if name not in idle}
 
 
 def open_outputs(entry: Problem, worked: Example) -> list[str]:
@@ -125,12 +139,13 @@ def steps(entry: Formula, worked: Example) -> dict[str, np.ndarray]:
     return {name: value for name, value in found.items() if value is not None}
 
 
-def order(cost: Expr) -> Markup:
-    """Typeset mathematics cannot wrap, so a long cost is text."""
-    text = printing.text(cost)[0]
-    if len(text) > _LONGEST_COST and "**" not in text:
-        return Markup('<span class="long"><i>O</i>({})</span>').format(text.replace("*", " ⋅ "))
-    return maths.inline(cost, within="O")
+def order(cost: str) -> Markup:
+    """A cost, from its plain text. It is set letter by letter, since MathML cannot wrap."""
+    text = re.sub(r"\*\*(\w+)", r"<sup>\1</sup>", str(escape(cost)))
+    text = re.sub(r"(\b[A-Za-z]|</sup>)\*(?=[A-Za-z]\b|\(|log\()", "\\1\u202f", text)
+    text = re.sub(r"log\((\w+)\)", "log\xa0\\1", text).replace("*", "\xa0⋅ ")
+    letters = re.sub(r"\b[A-Za-z]\b", lambda match: symbol(match[0]), text)
+    return Markup(f'<span class="order">{letters}</span>')
 
 
 def _literal(value: object) -> str:
@@ -155,7 +170,7 @@ def _called(function: str, arguments: Mapping[str, object]) -> str:
 
 def call(entry: Formula | Problem, worked: Example) -> str:
     """Python that computes the example with the reference."""
-    inputs = dict(worked.case.inputs)
+    inputs = given(entry, worked.case)
     lines = [f"from mlcanon.reference import {entry.id.partition('.')[0]}", ""]
     if isinstance(entry, Formula):
         return "\n".join([*lines, _called(f"value = {entry.id}", inputs), "print(value)"])

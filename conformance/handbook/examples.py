@@ -6,6 +6,7 @@ shrinking while it still shows what the formula does. A formula's witness shrink
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 from itertools import chain, combinations
 
 import numpy as np
@@ -23,6 +24,7 @@ _FORMULA_DRAWS, _PROBLEM_DRAWS, _OTHER_DRAWS = 16, 3, 2
 _TRIES, _BUDGET = 30, 200
 
 
+@cache
 def _floors(entry: Judged) -> dict[str, int]:
     """The least sizes at which an example still shows what each index does."""
     shapes = [one.shape for one in entry.inputs]
@@ -81,7 +83,7 @@ def _dull_inputs(case: Case) -> list[int]:
     return [*map(_dullness, case.inputs.values()), agreements]
 
 
-def _rank(found: Example) -> tuple[float, ...]:
+def _rank(entry: Judged, found: Example) -> tuple[float, ...]:
     """The best example has the least."""
     case, outputs = found.case, found.outputs.values()
     size, intricacy = complexity(case)
@@ -94,6 +96,7 @@ def _rank(found: Example) -> tuple[float, ...]:
         if not isinstance(b, list)
     )
     dullness = sum(_dull_inputs(case)) + sum(map(_dullness, outputs)) + 2 * copies
+    dullness += 3 * sum(case.values.get(name, low) < low for name, low in _floors(entry).items())
     return -len(outputs), dullness, size, intricacy
 
 
@@ -114,10 +117,10 @@ def _simplified(entry: Judged, first: Case, also: Callable[[Case], bool] | None 
 
 def _of_formula(entry: Formula) -> tuple[Example, dict[str, Witness]]:
     drawn = (solved(entry, case) for case in _drawn(entry, slots(entry)[0], _FORMULA_DRAWS))
-    best = min(drawn, key=_rank)
-    worst = _rank(best)[:2]
+    best = min(drawn, key=partial(_rank, entry))
+    worst = _rank(entry, best)[:2]
     worked = solved(
-        entry, _simplified(entry, best.case, lambda x: _rank(solved(entry, x))[:2] <= worst)
+        entry, _simplified(entry, best.case, lambda x: _rank(entry, solved(entry, x))[:2] <= worst)
     )
 
     def ordinary() -> Iterator[Case]:
@@ -146,7 +149,7 @@ def _of_problem(entry: Problem) -> tuple[Example, dict[str, Witness]]:
     first, *others = (
         x for x in slots(entry) if x.input_class.name == "plain" or x.input_class.optional
     )
-    ranked = sorted(examples(first, _PROBLEM_DRAWS), key=_rank)
+    ranked = sorted(examples(first, _PROBLEM_DRAWS), key=partial(_rank, entry))
     names, found = [*entry.conventions, *entry.mistakes], dict[str, Witness]()
     rest = (
         one for slot in others if not slot.input_class.hard for one in examples(slot, _OTHER_DRAWS)

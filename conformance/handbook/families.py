@@ -1,8 +1,8 @@
 """What a family says of itself in its docstring.
 
-The first line is `Name: tagline`, and paragraphs follow. `Topic: …` files it in the contents, and
-the lines `name: meaning` under `Symbols:` explain its inputs and outputs. All but the name may be
-left out.
+The first line is `Name: tagline`, and paragraphs follow. `Chapter: 3.1 Topic` is its place in the
+contents, and the lines `name: meaning` under `Symbols:` explain its inputs and outputs. Any of it
+may be left out.
 """
 
 import importlib
@@ -10,6 +10,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from math import inf
 
 from mlcanon.spec import Formula, Law, Problem, entries
 from mlcanon.spec.core import registry
@@ -17,14 +18,6 @@ from mlcanon.spec.core.symbols import EXTENTS
 
 Entry = Formula | Problem | Law
 
-_TOPICS = (
-    "Linear and probabilistic models",
-    "Margins and kernels",
-    "Trees and ensembles",
-    "Clusters and embeddings",
-    "Networks",
-    "Reinforcement learning",
-)
 _COMMON = {
     "X": "the data, with one sample in each row",
     "query": "the rows to predict for",
@@ -43,6 +36,7 @@ class Family:
     tagline: str
     account: tuple[str, ...]
     topic: str
+    place: tuple[float, ...]
     symbols: Mapping[str, str]
     entries: tuple[Entry, ...]
 
@@ -58,22 +52,22 @@ def parse(id: str, docstring: str, own: tuple[Entry, ...] = ()) -> Family:
     head, *blocks = re.split(r"\n\s*\n", docstring.strip() or id)
     name, _, tagline = " ".join(head.split()).rstrip(".").partition(": ")
     account, topic, symbols = [], "Other methods", {}
+    place: tuple[float, ...] = (inf,)
     for block in blocks:
-        if block.startswith("Topic:"):
-            topic = block.removeprefix("Topic:").strip()
+        if chapter := re.fullmatch(r"Chapter: (\d+)\.(\d+) (.+)", block):
+            place, topic = (int(chapter[1]), int(chapter[2])), chapter[3]
         elif block.startswith("Symbols:"):
             symbols = dict(re.findall(r"^ +(\w+): (.+)$", block, re.MULTILINE))
         else:
             account.append(" ".join(block.split()))
-    return Family(id, name, tagline, tuple(account), topic, symbols, own)
+    return Family(id, name, tagline, tuple(account), topic, place, symbols, own)
 
 
 @cache
 def families() -> tuple[Family, ...]:
-    """By topic. A topic that is new comes last."""
+    """In the order of the contents."""
     every, found = list(entries.values()), []
     for id in registry.families():
         own = tuple(entry for entry in every if entry.id.startswith(f"{id}."))
         found.append(parse(id, importlib.import_module(f"mlcanon.spec.{id}").__doc__ or "", own))
-    order = [*_TOPICS, *(family.topic for family in found)]
-    return tuple(sorted(found, key=lambda family: order.index(family.topic)))
+    return tuple(sorted(found, key=lambda family: family.place))

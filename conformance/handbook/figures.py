@@ -89,8 +89,8 @@ def margin() -> Figure:
 def projection() -> Figure:
     X = np.vstack(
         [
-            _cloud("lda a", 20, (-1.3, 0.3), (1.3, 0.35), 50),
-            _cloud("lda b", 20, (1.3, 0.3), (1.3, 0.35), 50),
+            _cloud("lda a", 20, (-1, 0.5), (1.3, 0.35), 50),
+            _cloud("lda b", 20, (1, 0.5), (1.3, 0.35), 50),
         ]
     )
     y = [0] * 20 + [1] * 20
@@ -101,7 +101,7 @@ def projection() -> Figure:
     }
     panels = []
     for name, w in directions.items():
-        axes, unit = _plane(300, bare=True), w / math.hypot(*w)
+        axes, unit = _plane(330, bare=True), w / math.hypot(*w)
         origin = X.mean(axis=0) + 2.9 * np.array([unit[1], -unit[0]])
         feet = origin + np.outer((X - origin) @ unit, unit)
         axes.line(_points(origin + np.outer(_FAR, unit)), "ink", width=1.2)
@@ -137,7 +137,7 @@ def impurities() -> Figure:
         panels=[("", axes.svg("Three impurities against the share of one of two classes"))],
         caption="tree.entropy, tree.gini and tree.misclassification for two classes. A split "
         "replaces a point of a curve by a point on a chord below it, and gains the gap. The error "
-        "rate is straight on either side of ½, so there a split can gain nothing.",
+        "rate is straight on either side of ½, so children on one side gain nothing.",
     )
 
 
@@ -152,8 +152,8 @@ def ellipses() -> Figure:
     start = [1 / 3] * 3, [[-2, -2], [2, -1], [0, 2]], [np.eye(2)] * 3
     turns = np.linspace(0, 2 * math.pi, 73)
     circle, panels = np.column_stack([np.cos(turns), np.sin(turns)]), []
-    for steps in (0, 1, 5, 30):
-        model, axes = gmm.fit(X, *start, steps), _plane(300, bare=True)
+    for steps in (0, 1, 10, 30):
+        model, axes = gmm.fit(X, *start, steps), _plane(330, bare=True)
         for mean, covariance, colour in zip(model.means, model.covariances, _COLOURS, strict=True):
             outline = _points(mean + 2 * circle @ np.linalg.cholesky(covariance).T)
             axes.area(outline, colour, opacity=0.1)

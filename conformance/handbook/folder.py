@@ -1,4 +1,4 @@
-"""Writes the site. A manifest of checksums tells its files from the user's, which are left alone."""
+"""Writes the site. A manifest of checksums tells its files from the user's, which stay."""
 
 import hashlib
 import json

@@ -20,19 +20,22 @@ SIGNS: dict[type, tuple[Expr, str]] = {
     sympy.Indexed: (_A[i, j], "An element. Indices start at 0, and the first is the row."),
     sympy.Sum: (
         nodes.Sum(_x[i], i < n),
-        "The sum over i = 0 … n − 1. It takes in the whole product on its right, up to the next + or −.",
+        "The sum over i = 0 … n − 1. It takes in all on its right, up to the next + or −.",
     ),
     sympy.Product: (nodes.Product(_x[i], i < n), "The product over the range."),
     nodes.MaxOver: (nodes.MaxOver(_x[i], i < n), "The greatest value over the range."),
     nodes.MinOver: (nodes.MinOver(_x[i], i < n), "The least value over the range."),
     nodes.ArgMax: (
         nodes.ArgMax(_x[i], i < n),
-        "An index at which the value is greatest; with arg min, least. Any of several tied ones is right.",
+        "An index with the greatest value; with arg min, the least. Any tied one is right.",
     ),
-    nodes.Each: (nodes.Each(_x[i] ** 2, i < n), "An array, given by its element."),
+    nodes.Each: (
+        nodes.Each(_x[i] ** 2, i < n),
+        "An array, given by its element, as a formula's LaTeX gives it.",
+    ),
     nodes.Indicator: (
         nodes.Is(_a, _b),
-        "1 where the relation holds. Elsewhere it is 0, even times a factor that is undefined there.",
+        "1 where the relation holds, and else 0, even times a factor that is undefined there.",
     ),
     nodes.At: (nodes.Inverse(_matrix)[i, j], "An element of an array that is itself computed."),
     nodes.Inverse: (nodes.Inverse(_matrix), "The inverse of a square matrix."),
@@ -55,8 +58,8 @@ SIGNS: dict[type, tuple[Expr, str]] = {
     ),
     nodes.Cases: (nodes.Cases(scalar("kind"), one=_a, other=_b), "The row that an input names."),
     nodes.Named: (
-        nodes.Named("Z", nodes.Sum(_x[i], i < n)),
-        "A letter that is no input is defined below its formula, after “where”. A prime, as in i′, makes another letter, and never means a derivative.",
+        nodes.Named("Z", _a),
+        "A letter that is no input is defined below its formula, after “where”.",
     ),
 }
 
@@ -76,7 +79,7 @@ def expressions(entry: Entry) -> list[Expr]:
     if isinstance(entry, Formula):
         names = [*entry.conventions, *entry.mistakes]
         return [entry.value, *(entry.variant(name).settings["value"] for name in names)]
-    return list(describe.costs(entry).values()) if isinstance(entry, Problem) else []
+    return list(describe.cost_terms(entry).values()) if isinstance(entry, Problem) else []
 
 
 def _entries(families: Iterable[Family]) -> Iterator[Entry]:
@@ -85,9 +88,18 @@ def _entries(families: Iterable[Family]) -> Iterator[Entry]:
 
 def signs(families: Iterable[Family]) -> list[tuple[Expr, str, str]]:
     """Those in use, each with its meaning and the id of an entry that has it."""
-    used = [(one, entry.id) for entry in _entries(families) for one in expressions(entry)]
-    users = {kind: next((id for one, id in used if parts(one, kind)), None) for kind in SIGNS}
-    return [(*SIGNS[kind], id) for kind, id in users.items() if id]
+    used = [
+        (place, one, entry.id)
+        for entry in _entries(families)
+        for place, one in enumerate(expressions(entry))
+    ]
+    used.sort(key=lambda use: use[0] > 0)  # a formula is a better example than its mistake
+    found = []
+    for sample, meaning in SIGNS.values():
+        kinds = [kind for kind in SIGNS if parts(sample, kind)]
+        if id := next((id for _, one, id in used if all(parts(one, x) for x in kinds)), None):
+            found.append((sample, meaning, id))
+    return found
 
 
 def sizes(families: Iterable[Family]) -> list[tuple[str, str, list[Family]]]:
@@ -121,7 +133,10 @@ def variables(family: Family) -> list[Symbol]:
                 one = found.setdefault(
                     row.name, Symbol(row.name, family.meaning(row.name), [], entry.id)
                 )
-                form = row.shape or row.variable.domain.text
+                # Where the family gives it no meaning, its domain must do.
+                form = (one.meaning and row.shape) or "; ".join(
+                    filter(None, (row.shape, row.domain))
+                )
                 one.forms.extend([form] * (form not in one.forms))
     return list(found.values())
 

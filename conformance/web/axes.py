@@ -119,7 +119,8 @@ class Axes:
 
     def svg(self, description: str) -> Markup:
         """The description is what a screen reader says."""
-        width, height = self.left + self.width + 16, self.height + 50
+        width = self.left + self.width + 16
+        height = self.height + (50 if self.x.label or self.x.marks() else 12)
         return _tag(
             "svg",
             Markup().join([*self._frame(), *self._drawn]),

@@ -8,11 +8,11 @@ from mlcanon.spec.core.printing import MATHML, equations
 _BLOCK = Markup('<math display="block">{}</math>')
 
 
-def inline(expression: Expr, *, within: str = "", display: bool = False) -> Markup:
-    """For a line of text. It leaves out definitions. `within` names a function to put it in."""
+def inline(expression: Expr, *, display: bool = False) -> Markup:
+    """For a line of text. It leaves out the definitions of named values."""
     text = equations(expression, MATHML)[0].text
     style = ' displaystyle="true"' * display
-    return Markup(f"<math{style}>{MATHML.call(within, text) if within else text}</math>")
+    return Markup(f"<math{style}>{text}</math>")
 
 
 def equation(

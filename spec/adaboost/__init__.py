@@ -9,7 +9,7 @@ Each α is the step that lowers the exponential loss most (adaboost.alpha_is_opt
 bounds the training error. The same loss is the method's weakness: a row with a wrong label is
 missed round after round, and its weight grows until the learners attend to little else.
 
-Topic: Trees and ensembles
+Chapter: 3.3 Trees and ensembles
 
 Symbols:
     y: the label of each row

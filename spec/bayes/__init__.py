@@ -10,7 +10,7 @@ probability for counts, and a coin for what is present or absent. A single facto
 class, so counts are smoothed by adding α. Features that depend on each other have their evidence
 counted twice, so the probabilities are often too sure, even where the likeliest class is right.
 
-Topic: Linear and probabilistic models
+Chapter: 1.4 Linear and probabilistic models
 
 Symbols:
     y: the class of each row

@@ -11,7 +11,7 @@ that is learned this makes no difference, but it does to one that is copied from
 the backward pass. The other usual slips are in the output's size, where the padding counts twice
 and the division rounds down.
 
-Topic: Networks
+Chapter: 5.2 Networks
 
 Symbols:
     X: one image

@@ -1,5 +1,6 @@
 """An entry's parts in words, for the terminal, for Jupyter and for the handbook."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -48,6 +49,8 @@ def _shape(variable: Variable) -> str:
     if variable.member:
         return f"a list of arrays, of length {variable.shape[0]}"
     axes = [(printing.text(axis)[0], axis.is_Add) for axis in variable.shape]
+    if len(axes) == 1:
+        return f"length {axes[0][0]}"
     return " × ".join(f"({text})" if is_sum else text for text, is_sum in axes) or "scalar"
 
 
@@ -86,6 +89,8 @@ def sizes(entry: "Judged") -> dict[str, str]:
     """What each size of the inputs and outputs counts."""
     names = sizes_of([*entry.inputs, *entry.outputs])
     # A size that only an answer fixes, such as `nodes`, is named for what it counts.
+    lengths = {axis.name for one in entry.outputs for axis in one.shape if axis.is_Symbol}
+    names += sorted(lengths - {*names, *(one.name for one in entry.inputs)})
     return {name: EXTENTS[name].noun if name in EXTENTS else name for name in names}
 
 
@@ -93,7 +98,16 @@ def conditions(problem: "Problem") -> list[tuple[str, str]]:
     return list(dict.fromkeys((one.name, one.statement) for one in problem.conditions()))
 
 
-def costs(problem: "Problem") -> dict[str, Expr]:
-    """Orders of growth."""
+def cost_terms(problem: "Problem") -> dict[str, Expr]:
     names = ("time", "space", "prediction", "parameters")
     return {name: sympify(getattr(problem.cost, name), strict=True) for name in names}
+
+
+def costs(problem: "Problem", style: printing.Style = printing.TEXT) -> dict[str, str]:
+    """As text or LaTeX. The parameters are a count, and the others are orders of growth."""
+    terms = cost_terms(problem).items()
+    texts = {name: printing.equations(term, style)[0].text for name, term in terms}
+    return {
+        name: re.sub(r"\bln\b", "log", text if name == "parameters" else f"O({text})")
+        for name, text in texts.items()
+    }

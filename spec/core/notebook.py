@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from mlcanon.spec.core import describe
-from mlcanon.spec.core.printing import LATEX, equations, latex
+from mlcanon.spec.core.printing import LATEX, equations
 
 if TYPE_CHECKING:
     from mlcanon.spec.core.entries import Formula, Judged, Problem
@@ -69,7 +69,7 @@ def problem(entry: "Problem") -> str:
         (f"`{one.name}`", one.shape, one.limit) for one in describe.rows(entry, entry.outputs)
     ]
     conditions = [(f"`{name}`", statement) for name, statement in describe.conditions(entry)]
-    costs = ", ".join(f"{name} $O({latex(cost)})$" for name, cost in describe.costs(entry).items())
+    costs = ", ".join(f"{name} ${cost}$" for name, cost in describe.costs(entry, LATEX).items())
     return _card(
         entry,
         *_inputs(entry),

@@ -9,7 +9,7 @@ So the trees are made to disagree, in two ways. Each is grown on n rows drawn wi
 which for large n hold about 63% of the distinct rows (forest.in_bag_limit). And each split may look
 at only a few features, drawn afresh. The rows that a tree never saw can serve to test it.
 
-Topic: Trees and ensembles
+Chapter: 3.2 Trees and ensembles
 
 Symbols:
     y: the class or the target of each row

@@ -9,7 +9,7 @@ The tree is always fitted by least squares; the loss enters only through the sta
 and the step. So one procedure serves regression, robust regression and classification. No round
 raises the training loss (gboost.loss_decreases), which is also why too many rounds overfit.
 
-Topic: Trees and ensembles
+Chapter: 3.4 Trees and ensembles
 
 Symbols:
     y: the target or the label of each row

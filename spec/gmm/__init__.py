@@ -9,7 +9,7 @@ No step lowers the likelihood (gmm.likelihood_increases), but the climb can be s
 ends depends on the start. The likelihood has no upper bound either: a component that closes in on
 one row drives it to infinity. Practical code therefore keeps a floor under the variances.
 
-Topic: Clusters and embeddings
+Chapter: 4.2 Clusters and embeddings
 
 Symbols:
     mean: the mean of one Gaussian

@@ -11,7 +11,7 @@ them, and does not depend on the targets at all. The marginal likelihood weighs 
 flexibility, and so can compare kernels. All three solve with one n × n matrix, which makes the cost
 cubic.
 
-Topic: Margins and kernels
+Chapter: 2.3 Margins and kernels
 
 Symbols:
     y: the target of each row

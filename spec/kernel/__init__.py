@@ -10,7 +10,7 @@ A kernel assumes that its idea of likeness suits the data. All of these add up t
 need them in comparable units. One value costs O(d). The matrix of n rows against m costs O(nmd)
 time and O(nm) space, which is what limits svm.fit and gp.fit on large data.
 
-Topic: Margins and kernels
+Chapter: 2.2 Margins and kernels
 
 Symbols:
     Z: a second set of rows

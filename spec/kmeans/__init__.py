@@ -9,7 +9,7 @@ Neither step raises the objective (kmeans.objective_decreases), and there are on
 assignments, so the objective comes to rest. Where it rests depends on the start, and need not be
 the least. That is why libraries spread their first centres out, and keep the best of several runs.
 
-Topic: Clusters and embeddings
+Chapter: 4.1 Clusters and embeddings
 
 Symbols:
     centers: the centre of each cluster

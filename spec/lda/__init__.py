@@ -10,7 +10,7 @@ their means lie far apart compared with their spread along it. The best line is 
 one through the two means, but that line corrected by the inverse of the scatter. It is the normal
 of the Gaussian boundary (lda.fisher_equivalence); the priors only slide the boundary along it.
 
-Topic: Linear and probabilistic models
+Chapter: 1.3 Linear and probabilistic models
 
 Symbols:
     y: the class of each row

@@ -10,7 +10,7 @@ for the steepest direction of the bowl (linear.descent_converges). The normal eq
 answer, but is a poor way to compute it: forming XᵀX squares the condition number, so careful code
 factorises X itself.
 
-Topic: Linear and probabilistic models
+Chapter: 1.1 Linear and probabilistic models
 
 Symbols:
     y: the target of each row

@@ -9,7 +9,7 @@ No formula gives the minimum, but the cost is convex (logistic.convexity), so th
 minimum for descent or Newton's method to stop in. If a plane separates the classes there is no
 minimum at all, since the cost keeps falling as the coefficients grow. A ridge penalty restores one.
 
-Topic: Linear and probabilistic models
+Chapter: 1.2 Linear and probabilistic models
 
 Symbols:
     y: the label of each row

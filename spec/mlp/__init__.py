@@ -9,7 +9,7 @@ derivative by a layer's weighted inputs. Each layer's δ follows from the next o
 same weights transposed (mlp.hidden_delta), and a weight's gradient is the δ at its one end times
 the activation at its other. So the whole gradient costs only a small multiple of one forward pass.
 
-Topic: Networks
+Chapter: 5.1 Networks
 
 Symbols:
     Y: the targets, one row for each sample

@@ -9,7 +9,7 @@ The same directions are the right singular vectors of the centred data (pca.svd_
 gives the small variances more accurately than forming Σ does. A component's sign means nothing. Its
 direction depends on the units: a feature in millimetres outweighs the same feature in metres.
 
-Topic: Clusters and embeddings
+Chapter: 4.3 Clusters and embeddings
 
 Symbols:
     w: a direction to project on

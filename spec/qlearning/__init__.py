@@ -10,7 +10,7 @@ what that move suggests (qlearning.update). The target uses the best next action
 fact taken, so the agent may explore, as under qlearning.epsilon_greedy, and still learn the values
 of the best policy.
 
-Topic: Reinforcement learning
+Chapter: 6.1 Reinforcement learning
 
 Symbols:
     Q: the value of each action in each state

@@ -10,7 +10,7 @@ alone. Subtracting a baseline that does not depend on the action leaves the expe
 (reinforce.baseline_is_unbiased). A baseline near the state's value usually cuts the variance a
 great deal.
 
-Topic: Reinforcement learning
+Chapter: 6.2 Reinforcement learning
 
 Symbols:
     theta: the preference for each action in each state

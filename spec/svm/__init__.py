@@ -12,7 +12,7 @@ the boundary.
 Where no plane separates the classes, the soft margin lets a row fall short by a slack ξ, at a price
 of C for each unit. In the dual this changes one thing: α may not exceed C (svm.box_from_slack).
 
-Topic: Margins and kernels
+Chapter: 2.1 Margins and kernels
 
 Symbols:
     y: the label of each row

@@ -10,7 +10,7 @@ the Gini impurity are strictly concave, so they reward a split that makes a chil
 prediction changes; the error rate does not (tree.sensitivity). The gain ratio marks down splits
 into many small children. For regression the impurity is the variance.
 
-Topic: Trees and ensembles
+Chapter: 3.1 Trees and ensembles
 
 Symbols:
     y: the class or the target of each row

@@ -10,7 +10,7 @@ very far apart, and clusters do not crowd together. The cost (tsne.cost) punishe
 neighbours much more than joining two strangers. So read from such a map who is near whom, and not
 how large a cluster is or how wide a gap.
 
-Topic: Clusters and embeddings
+Chapter: 4.4 Clusters and embeddings
 
 Symbols:
     Y: the embedded points, one in each row

@@ -1,12 +1,16 @@
 """`list`, `show`, `eval` and `prove`."""
 
+import io
 import json
 
 import pytest
 
 from mlcanon.conformance import proving
-from mlcanon.spec import Law, entries
+from mlcanon.conformance.cli import pages
+from mlcanon.conformance.cli.text import Page
+from mlcanon.spec import Formula, Law, entries
 from mlcanon.spec.core.laws import Proof
+from mlcanon.spec.core.printing import TEXT, equations
 
 
 def test_list_as_json(mlcanon):
@@ -28,12 +32,41 @@ def test_list_by_glob(mlcanon):
     ]
 
 
-def test_every_entry_has_a_page_that_names_its_parts(mlcanon):
+def squeezed(text):
+    return "".join(text.split())
+
+
+def test_every_entry_has_a_page_of_80_columns_that_loses_nothing():
     for id, entry in entries.items():
-        run = mlcanon("show", id)
-        parts = [entry.proof] if isinstance(entry, Law) else [*entry.mistakes, *entry.conventions]
-        assert run.code == 0
-        assert all(part in run.out for part in [id, entry.title, *parts])
+        pages.show(Page(plain=(out := io.StringIO())), entry)
+        if isinstance(entry, Law):
+            parts = [entry.proof, entry.method, entry.twin]
+        else:
+            parts = [*entry.mistakes, *entry.conventions, entry.note]
+        if isinstance(entry, Formula):
+            parts += [entry.latex(), *(x.text for x in equations(entry.value, TEXT, "value"))]
+        page = out.getvalue()
+        assert max(map(len, page.splitlines())) <= 80, id
+        assert all(squeezed(part) in squeezed(page) for part in [id, entry.title, *parts]), id
+
+
+def test_show_breaks_a_long_formula_at_its_joints(mlcanon):
+    assert (
+        "  value[i, j, k] = b[k] + sum(\n"
+        "      P[u + i*stride, v + j*stride, r]*W[u, v, r, k]\n"
+        "      for r < channels, u < filter_height, v < filter_width\n"
+        "  )\n"
+    ) in mlcanon("show", "cnn.layer").out
+
+
+def test_show_says_where_an_input_applies_and_what_a_mistake_changes(mlcanon):
+    assert "length n; real; if criterion is squared_error" in mlcanon("show", "tree.fit").out
+    assert "length d; if K is 2" in mlcanon("show", "lda.fit").out
+    # This mistake differs from its formula in a definition alone.
+    assert (
+        "  - all padding at the end\n      P[i, j, r] = X[i, j, r]"
+        in mlcanon("show", "cnn.layer").out
+    )
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from sympy import Expr
 from mlcanon.spec.core.printing._printer import Equation, Printer
 from mlcanon.spec.core.printing._styles import LATEX, MATHML, TEXT, Style
 
-__all__ = ["LATEX", "MATHML", "TEXT", "Equation", "equations", "latex", "text"]
+__all__ = ["LATEX", "MATHML", "TEXT", "Equation", "Style", "equations", "latex", "text"]
 
 
 @lru_cache(maxsize=256)

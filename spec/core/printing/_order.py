@@ -63,7 +63,8 @@ def _rank(factor: Expr) -> tuple[int, int, bool, str]:
     base = factor.base if factor.is_Pow else factor
     kind = next((place for place, kinds in enumerate(_LATE, 1) if isinstance(base, kinds)), 0)
     indices = len(base.args) - 1 if isinstance(base, sympy.Indexed | At) else 0
-    return kind, indices, name_of(base) not in GREEK, "" if base is sympy.pi else name_of(base)
+    name = name_of(base)
+    return kind, indices, name not in GREEK, "" if name == "n" else name  # O(nd), not O(dn)
 
 
 def over_and_under(product: Term) -> tuple[Term, Term]:

@@ -48,6 +48,16 @@ def _is_logarithm(factor: Expr) -> bool:
     return isinstance(inner, sympy.log | nodes.XLogY)
 
 
+def _has_sum(product: Term) -> bool:
+    return any(isinstance(one, sympy.Sum | sympy.Product) for one in product.factors)
+
+
+def _is_tall(factor: Expr) -> bool:
+    """Whether it is a bracket that holds a sum or a fraction."""
+    inner = terms(factor) if factor.is_Add else []
+    return any(_has_sum(one) or over_and_under(one)[1].factors for one in inner)
+
+
 def _is_word(factor: Expr) -> bool:
     return bool(name_of(factor)) and letters(name_of(factor)) is None
 
@@ -207,12 +217,16 @@ class Printer:
         if len(summands) == 1 and summands[0].coefficient > 0:
             return self._quotient(summands[0])
         pieces: list[str] = []
-        for one in summands:
+        for one, following in zip(summands, [*summands[1:], None], strict=True):
             if one.coefficient < 0:
                 pieces.append(self._style.operator("-" if pieces else "negate"))
             elif pieces:
                 pieces.append(self._style.operator("+"))
-            pieces.append(self._held(self._quotient(one), _Grip.OPEN))
+            # In Σ x − y, a reader could take y to be summed too.
+            is_unclear = following and _has_sum(one) and not _has_sum(following)
+            pieces.append(
+                self._held(self._quotient(one), _Grip.PRODUCT if is_unclear else _Grip.OPEN)
+            )
         return self._style.row(*pieces), _Grip.SUM
 
     def _quotient(self, product: Term) -> _Part:
@@ -235,13 +249,14 @@ class Printer:
         long: tuple[type, ...] = _OPEN
         if not any(parts(one, kind) for one in under.factors for kind in (sympy.Add, nodes.Binder)):
             long += (sympy.exp,) if under.factors else (sympy.Function, sympy.Pow)
-        beside = tuple(one for one in over.factors if isinstance(one, long))
+        beside = tuple(one for one in over.factors if isinstance(one, long) or _is_tall(one))
         kept = Term(over.coefficient, tuple(one for one in over.factors if one not in beside))
         fraction = style.fraction(self._product(kept, base)[0], self._product(under)[0])
         if not beside:
             return fraction, _Grip.PRODUCT
-        rest, grip = self._product(Term(1, beside), base)
-        return style.row(fraction, style.operator("times"), rest), min(grip, _Grip.PRODUCT)
+        rest = self._product(Term(1, beside), base)
+        row = style.row(fraction, style.operator("times"), self._held(rest, _Grip.OPEN))
+        return row, _Grip.OPEN if rest[1] == _Grip.OPEN else _Grip.PRODUCT
 
     def _factors(self, factors: Sequence[Expr], base: Expr | None) -> Iterator[tuple[_Part, bool]]:
         """Each with whether it is a word. The tests x ≥ 0 and x < n become one."""

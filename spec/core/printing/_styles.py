@@ -177,14 +177,17 @@ class _MathML(Style):
         return f"<mrow>{''.join(parts)}</mrow>"
 
     def fenced(self, content: str, fences: str = "()") -> str:
-        short = ' stretchy="false"' * (not re.search("<m(frac|under|table|sqrt)", content))
+        short = ' stretchy="false"' * (not re.search("<m(frac|under|table)", content))
         left, right = (f'<mo lspace="0" rspace="0"{short}>{one}</mo>' for one in fences)
         return self.row(left, content, right)
 
     def scripts(self, base: str, indices: str, exponent: str) -> str:
         tag = "sub" * bool(indices) + "sup" * bool(exponent)
         # An index's operators are set close, as TeX sets them.
-        both = (indices + exponent).replace("<mo>", '<mo lspace="0" rspace="0.04em">')
+        both = (indices + exponent).replace("<mo>,", '<mo lspace="0" rspace="0.14em">,')
+        both = both.replace("<mo>", '<mo lspace="0" rspace="0.04em">')
+        if indices and re.fullmatch("<mi>[^<]*[gjpqyQβγζημξρϕχψ_][^<]*</mi>", base):
+            base = f'<mpadded depth="0">{base}</mpadded>'  # or its index hangs below the others'
         return f"<m{tag}>{base}{both}</m{tag}>" if tag else base
 
     def fraction(self, over: str, under: str) -> str:
@@ -199,7 +202,7 @@ class _MathML(Style):
 
     def fold(self, function: str, ranges: Sequence[str], body: str) -> str:
         sign = {"sum": "∑", "product": "∏"}.get(function)
-        words = function.replace("arg", "arg\u2009")
+        words = function.replace("arg", "arg\xa0")
         head = f"<mo>{sign}</mo>" if sign else f"<mi>{words}</mi>"
         unders = (
             one.replace("<mo>", '<mo lspace="0.06em" rspace="0.06em">')

@@ -1,0 +1,220 @@
+"""What the handbook's pages say."""
+
+import math
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import sympy
+from sympy.core.relational import Relational
+from sympy.core.symbol import Str
+
+from mlcanon.conformance.handbook import display, families, notation, site
+from mlcanon.conformance.handbook.examples import illustrate
+from mlcanon.conformance.web import font
+from mlcanon.spec import Formula, Law, Problem, entries
+from mlcanon.spec.core import describe, registry
+from mlcanon.spec.core.nodes import Sum
+from mlcanon.spec.core.printing import MATHML, equations
+from mlcanon.spec.core.rewrite import free
+from mlcanon.spec.core.symbols import K, k
+from mlcanon.spec.core.variables import Vector
+from support.handbook import faults_of_calls, python_of, shows, visible
+
+FAMILIES = families.families()
+
+
+def page(name):
+    return site._fixed()[f"{name}.html"]()
+
+
+def test_an_example_and_its_witnesses_agree_with_the_formulas_by_hand():
+    example, witnesses = illustrate(entries["tree.gini"])
+    p = example.case.inputs["p"]
+    assert len(set(p) - {0}) == 3
+    assert example.outputs["value"] == 1 - (p**2).sum()
+    by_hand = {
+        "two classes only": lambda p: 2 * p[0] * (1 - p[0]),
+        "purity, not impurity": lambda p: (p**2).sum(),
+        "halved": lambda p: (1 - (p**2).sum()) / 2,
+    }
+    for name, mistake in by_hand.items():
+        found, p = witnesses[name], witnesses[name].case.inputs["p"]
+        assert (found.got, found.right) == pytest.approx((mistake(p), 1 - (p**2).sum()))
+        assert found.got != found.right
+        assert len(p) == (3 if name == "two classes only" else 2)
+
+
+def test_a_problems_witness_is_what_the_mistake_gives():
+    found = illustrate(entries["linear.fit"])[1]["weights ignored"]
+    X, y, weights = (found.case.inputs[name] for name in ("X", "y", "sample_weight"))
+    design, roots = np.column_stack([X, np.ones(len(X))]), np.sqrt(weights)
+    assert found.output == "coef"
+    assert found.got == pytest.approx(np.linalg.lstsq(design, y)[0][:-1])
+    assert found.right == pytest.approx(np.linalg.lstsq(roots[:, None] * design, roots * y)[0][:-1])
+
+
+def test_a_new_formula_gets_its_page_and_its_places(monkeypatch):
+    monkeypatch.setattr(registry, "_entries", dict(registry._entries))
+    z = Vector("zeta", K)
+    title, mistakes = "Cubes <b>& more</b>", {"<i>squares": Sum(z[k] ** 2, k < K)}
+    Formula("tree.cubes", title, inputs=[z], value=Sum(z[k] ** 3, k < K), mistakes=mistakes)
+    try:
+        families.families.cache_clear()
+        site._environment.cache_clear()
+        assert "tree.cubes.html" in site.names()
+        own, index = site.entry_page("tree.cubes"), site._search_index()
+        (tree,) = (one for one in families.families() if one.id == "tree")
+        listing = site._render("family", family=tree, figure=None)
+    finally:
+        families.families.cache_clear()
+        site._environment.cache_clear()
+    assert shows(own, "value = ∑ k < K ζ k 3")
+    assert all(shows(own, text) for text in (title, "<i>squares", "it gives value ="))
+    assert not re.search("<[bi]>", own + listing)
+    assert "tree.cubes(zeta=[" in python_of(own)
+    assert 'href="tree.cubes.html"' in listing
+    assert '"tree.cubes"' in index
+    assert ["length K; real"] in [
+        one.forms for one in notation.variables(tree) if one.name == "zeta"
+    ]
+
+
+def test_the_calls_of_a_formula_and_a_problem_print_what_their_pages_say(monkeypatch):
+    found = {id: illustrate(entries[id]) for id in ("kernel.rbf", "qlearning.fit")}
+    monkeypatch.setattr(site, "illustrate", lambda entry: found[entry.id])
+    pages = {id: site.entry_page(id) for id in found}
+    assert faults_of_calls(pages, {id: one[0] for id, one in found.items()}) == []
+    problem = entries["qlearning.fit"]
+    wanted = [*problem.assumptions, *(one.statement for one in problem.conditions()), "O(AT)"]
+    assert all(shows(pages[problem.id], text) for text in wanted)
+
+
+def test_a_law_is_called_proved_only_as_far_as_its_label_says():
+    for id, law in entries.items():
+        if isinstance(law, Law):
+            text = site.entry_page(id)
+            (badge,) = re.findall(r'class="badge \w+">([^<]*)', text)
+            assert badge == f"{'checked' if law.proof == 'numerical' else 'proved'}: {law.proof}"
+            assert ("Not proved" in text) == (law.proof == "numerical")
+            assert all(shows(text, part) for part in (law.title, law.method, law.twin))
+
+
+def test_the_table_of_costs_has_every_problem():
+    text = page("costs")
+    problems = {id for id, entry in entries.items() if isinstance(entry, Problem)}
+    assert set(re.findall(r'<tbody id="([^"]*)"', text)) == problems
+    assert "O(<math><mi>n</mi></math><sup>2</sup>)" in text.replace("<math><mi>O</mi></math>", "O")
+    assert shows(text, "linear.fit Linear regression O(nd2) O(nd) O(d) d + 1")
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.id)
+def test_an_account_speaks_only_of_what_exists(family):
+    assert family.tagline
+    assert family.account
+    for id in re.findall(r"\b[a-z]+\.[a-z_]+\b", " ".join(family.account)):
+        assert id in entries
+    assert family.symbols.keys() <= {one.name for one in notation.variables(family)}
+
+
+def test_a_family_without_an_account_comes_last():
+    bare = families.parse("new", "")
+    assert (bare.name, bare.account) == ("new", ())
+    assert bare.place > max(family.place for family in FAMILIES)
+
+
+def test_no_sign_or_symbol_goes_unexplained():
+    arithmetic = (sympy.Add, sympy.Mul, sympy.Pow, sympy.Rational, Relational, type(sympy.pi))
+    leaves = (sympy.Symbol, sympy.IndexedBase, sympy.Tuple, Str)
+    text = page("notation")
+    general, *sections = re.split(r'<h3 id="\w+">', text)
+    seen, general = set(), visible(general)
+    for family, section in zip(FAMILIES, sections, strict=True):
+        for entry in family.entries:
+            forms = notation.expressions(entry)
+            seen |= {type(node) for form in forms for node in sympy.preorder_traversal(form)}
+            for name in {symbol.name for form in forms for symbol in free(form)}:
+                is_size = f"{visible(MATHML.name(name))}thenumberof" in general
+                is_size = is_size and name in describe.sizes(entry)
+                in_cost = isinstance(entry, Problem) and re.search(rf"\b{name}\b", entry.cost.where)
+                assert is_size or in_cost or f"<code>{name}</code>" in section, (entry.id, name)
+            if isinstance(entry, Formula):
+                assert all(
+                    one.text in section for one in equations(entry.value, MATHML, "value")[1:]
+                )
+    for kind in seen:
+        if not issubclass(kind, arithmetic + leaves):
+            assert re.sub(r"\s", "", notation.SIGNS[kind][1]) in general
+
+
+@pytest.mark.parametrize(
+    ("value", "wanted"),
+    [
+        (-0.0, "x=0"),
+        (0.109375, "x=0.109375"),
+        (-2 / 3, "x=−0.6667"),
+        (123456.0, "x=123456"),
+        (1e-9 / 3, "x=3.333×10−10"),
+        (np.arange(4).reshape(2, 1, 2), "x:,:,0=[02]x:,:,1=[13]"),
+        (np.arange(8).reshape(2, 2, 2), "x0,:,:=[0123]x1,:,:=[4567]"),
+        ([np.ones(2), np.zeros(1)], "x0=[1,1]x1=[0]"),
+    ],
+)
+def test_a_value_is_typeset(value, wanted):
+    assert visible(str(display.assignment("x", value))) == wanted
+
+
+def test_the_font_comes_with_its_licence():
+    assert b"MATH" in font.contents()[:400]
+    assert "SIL Open Font License" in font.notice()
+    assert "Copyright" in font.notice()
+
+
+def drawn(family):
+    return [ElementTree.fromstring(svg) for _, svg in site.figures()[family]["panels"]]
+
+
+def lines(svg):
+    texts = (line.get("points").split() for line in svg.iter("polyline"))
+    return [np.array([point.split(",") for point in text], dtype=float) for text in texts]
+
+
+def centres(svg, radius):
+    circles = (one for one in svg.iter("circle") if float(one.get("r")) == radius)
+    return np.array([[float(one.get("cx")), float(one.get("cy"))] for one in circles])
+
+
+def test_the_ringed_rows_lie_on_the_margin_and_no_dot_within_it():
+    (svg,) = drawn("svm")
+    plane, edge, _ = lines(svg)
+    normal = (plane[1] - plane[0]) @ [[0, 1], [-1, 0]]
+
+    def scores(points):
+        return (points - plane[0]) @ normal / ((edge[0] - plane[0]) @ normal)
+
+    assert sorted(set(scores(centres(svg, 8)).round(2))) == [-1, 1]
+    assert scores(centres(svg, 3.5)).min() > 0.99
+
+
+def test_only_fishers_direction_parts_the_classes():
+    def overlap(svg):
+        first, second = np.split(centres(svg, 2.5)[:, 0], 2)
+        return first.max() > second.min()
+
+    assert [overlap(svg) for svg in drawn("lda")] == [True, False]
+
+
+def test_the_impurity_curves_are_the_textbooks():
+    (svg,) = drawn("tree")
+    frame = svg.find("rect")
+    width, height = float(frame.get("width")), float(frame.get("height"))
+    at_a_quarter = [1.1 * (1 - np.interp(width / 4, *line.T) / height) for line in lines(svg)]
+    assert at_a_quarter == pytest.approx([2 - 0.75 * math.log2(3), 0.375, 0.25], abs=1e-3)
+
+
+def test_em_climbs_from_panel_to_panel():
+    headings = [heading for heading, _ in site.figures()["gmm"]["panels"]]
+    heights = [float(heading.split()[-1].replace("−", "-")) for heading in headings]
+    assert heights == sorted(set(heights))
+    assert [len(lines(svg)) for svg in drawn("gmm")] == [3] * 4
