@@ -79,7 +79,8 @@ class Reader:
             path = (self.clone if block.in_clone else self.project) / found[2]
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("a" if found[1] else "w", encoding="utf-8") as file:
-                file.write(block.code.replace("URL@COMMIT", f"{ROOT.as_uri()}@HEAD"))
+                head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=ROOT, text=True)
+                file.write(block.code.replace("URL@COMMIT", f"{ROOT.as_uri()}@{head.strip()}"))
 
     def shell(self, commands, in_clone=False):
         """Run them with this Python's commands on the path, and return what they print."""
