@@ -17,8 +17,10 @@ from mlcanon.reference.adaboost._formulas import (
     missed_and_hit,
     signs_of,
 )
-from mlcanon.reference.tree._grow import Tree, grow, sort_columns
+from mlcanon.reference.tree._columns import sort_columns
+from mlcanon.reference.tree._grow import grow
 from mlcanon.reference.tree._impurity import LEAST_WEIGHT
+from mlcanon.reference.tree._nodes import Tree
 
 Criterion: TypeAlias = Literal["misclassification", "gini", "entropy"]
 

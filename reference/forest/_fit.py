@@ -13,8 +13,10 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference.forest._formulas import average, features_classification, features_regression
+from mlcanon.reference.tree._columns import sort_columns
 from mlcanon.reference.tree._fit import training_targets
-from mlcanon.reference.tree._grow import Criterion, Tree, grow, sort_columns
+from mlcanon.reference.tree._grow import Criterion, grow
+from mlcanon.reference.tree._nodes import Tree
 
 Task: TypeAlias = Literal["classification", "regression"]
 R = TypeVar("R")

@@ -9,13 +9,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.reference import ConvergenceWarning
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.gboost._losses import LOG, SQUARED, Loss, fill_residuals, residuals, targets
 from mlcanon.reference.gboost._search import best_constant, line_search
-from mlcanon.reference.tree._grow import Tree, grow, sort_columns
+from mlcanon.reference.tree._columns import sort_columns
+from mlcanon.reference.tree._grow import grow
+from mlcanon.reference.tree._nodes import Tree
 
 # What stands in for an infinite step moves log-odds of 0 to where σ rounds to 1.
 _CERTAINTY = 54 * math.log(2)
@@ -41,11 +43,17 @@ class Model(Frozen):
 
     def stages(self, query: Matrix) -> Floats:
         """F after each round, with a row for each round and a column for each query."""
-        return np.array(list(self._stages(query)))
+        return np.array(list(self._stages(self._rows(query))))
 
     def predictions(self, query: Matrix) -> Floats:
         """F after the last round. For log_loss these are log-odds."""
-        return deque(self._stages(query), maxlen=1).pop()
+        rows = self._rows(query)
+
+        def block(start: int, stop: int) -> Floats:
+            return deque(self._stages(rows[start:stop]), maxlen=1).pop()
+
+        # The work of one tree sizes the blocks, since each block calls each tree from Python.
+        return np.concatenate(threads.over_blocks(block, len(rows), 128))
 
     def probabilities(self, query: Matrix) -> Floats:
         """The columns 1 − σ(F) and σ(F). Raises ValueError unless the loss is log_loss."""
@@ -65,8 +73,10 @@ class Model(Frozen):
             )
         return self.predictions(query)
 
-    def _stages(self, query: Matrix) -> Iterator[Floats]:
-        rows = validate.matrix("query", query, columns=self._width)
+    def _rows(self, query: Matrix) -> Floats:
+        return validate.matrix("query", query, columns=self._width)
+
+    def _stages(self, rows: Floats) -> Iterator[Floats]:
         F: Floats = np.full(len(rows), self.initial)
         for tree, step in zip(self._trees, self.steps, strict=True):
             F = F + (self._rate * step * tree.value)[tree.leaves(rows)]

@@ -10,9 +10,11 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
+from mlcanon.reference.tree._columns import sort_columns
 from mlcanon.reference.tree._formulas import gain_of
-from mlcanon.reference.tree._grow import CRITERIA, Criterion, Tree, grow, sort_columns
+from mlcanon.reference.tree._grow import CRITERIA, Criterion, grow
 from mlcanon.reference.tree._impurity import rescaled, variance_between
+from mlcanon.reference.tree._nodes import Tree
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """The search for one node's best cut.
 
 A node is the slice ``start:stop`` of each row of `order`, which lists its rows by that feature's
-value. Describing a node fills ``terms[row]`` with the row's weight and with what the row adds to
-the sum that is scanned. Both are in the node's own units, so nothing depends on scale or offset.
+value, and the same slice of `members`, which holds their targets and weights. Describing a node
+fills ``terms[row]`` with the row's weight and with what the row adds to the sum that is scanned.
+Both are in the node's own units, so nothing depends on scale or offset.
 
 A scan sums only the lighter side of each cut: it runs up to the weighted median, and then down to
 it from the other end. The heavier side is the node minus the lighter, which cannot cancel however
@@ -12,13 +13,13 @@ Indices are cast to unsigned in the hot loops, which spares numba's test for neg
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference.tree._columns import ROW, Rows
 from mlcanon.reference.tree._impurity import (
     GAIN_RATIO,
     GINI,
@@ -28,8 +29,6 @@ from mlcanon.reference.tree._impurity import (
     divergence,
 )
 
-Rows: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.uint32]]
-
 # Scores this close, relatively, differ by rounding alone and count as tied.
 TIE = 2.0**-50
 # Below this weight the squares in the constant-time score may underflow.
@@ -38,34 +37,35 @@ FEATHERWEIGHT = 2.0**-200
 
 @kernel
 def describe_targets(
-    rows: Rows, y: Floats, weights: Floats, terms: Floats
+    members: Floats, start: int, stop: int, terms: Floats
 ) -> tuple[float, float, float, float, bool]:
     """Return a regression node's weight, sum of terms, mean, variance, and whether it is pure."""
-    heaviest = rows[0]
-    low = high = y[heaviest]
+    rows = range(np.uint64(start), np.uint64(stop))
+    heaviest: int | np.uint64 = np.uint64(start)
+    low = high = members[heaviest, 0]
     for row in rows:
-        low, high = min(low, y[row]), max(high, y[row])
-        if weights[row] > weights[heaviest]:
+        low, high = min(low, members[row, 0]), max(high, members[row, 0])
+        if members[row, 1] > members[heaviest, 1]:
             heaviest = row
-    scale, unit = unit_scale(max(-low, high)), unit_scale(weights[heaviest])
-    pivot = y[heaviest] * scale
+    scale, unit = unit_scale(max(-low, high)), unit_scale(members[heaviest, 1])
+    pivot = members[heaviest, 0] * scale
     total = shift = 0.0
     for row in rows:
-        weight = max(weights[row] * unit, LEAST_WEIGHT)
+        weight = max(members[row, 1] * unit, LEAST_WEIGHT)
         terms[row, 0] = weight
         total += weight
-        shift += weight * (y[row] * scale - pivot)
+        shift += weight * (members[row, 0] * scale - pivot)
     shift /= total
     # The centre is the target nearest the mean. It lies within one standard deviation, so little
     # cancels, and unlike the mean it leaves short numbers exact, so that equal gains stay equal.
     centre, nearest = pivot, abs(shift)
     for row in rows:
-        distance = abs(y[row] * scale - pivot - shift)
+        distance = abs(members[row, 0] * scale - pivot - shift)
         if distance < nearest:
-            centre, nearest = y[row] * scale, distance
+            centre, nearest = members[row, 0] * scale, distance
     moment = squares = 0.0
     for row in rows:
-        deviation = y[row] * scale - centre
+        deviation = members[row, 0] * scale - centre
         terms[row, 1] = terms[row, 0] * deviation
         moment += terms[row, 1]
         squares += terms[row, 1] * deviation
@@ -77,7 +77,7 @@ def describe_targets(
 
 @kernel
 def describe_classes(
-    rows: Rows, y: Floats, weights: Floats, terms: Floats, codes: Rows, book: Ints, totals: Floats
+    members: Floats, start: int, stop: int, terms: Floats, codes: Rows, book: Ints, totals: Floats
 ) -> tuple[float, float, int, int]:
     """Return a node's weight, its weight outside the mode, the mode, and how many classes it has.
 
@@ -85,18 +85,19 @@ def describe_classes(
     nothing; `totals` gets their weights. A row's term is its weight unless it is of the mode.
     ``book[0]`` maps a label to its number, and is all −1 between calls; ``book[1]`` maps back.
     """
+    rows = range(np.uint64(start), np.uint64(stop))
     heaviest = 0.0
     for row in rows:
-        heaviest = max(heaviest, weights[row])
+        heaviest = max(heaviest, members[row, 1])
     unit = unit_scale(heaviest)
     present = 0
     for row in rows:
-        label = int(y[row])
+        label = np.uint64(int(members[row, 0]))
         if book[0, label] < 0:
             book[0, label], book[1, present], totals[present] = present, label, 0.0
             present += 1
-        terms[row, 0] = max(weights[row] * unit, LEAST_WEIGHT)
-        totals[book[0, label]] += terms[row, 0]
+        terms[row, 0] = max(members[row, 1] * unit, LEAST_WEIGHT)
+        totals[np.uint64(book[0, label])] += terms[row, 0]
     major = 0
     for k in range(1, present):
         if totals[k] > totals[major] or (
@@ -108,9 +109,9 @@ def describe_classes(
     book[0, mode] = 0
     totals[0], totals[major] = totals[major], totals[0]
     for row in rows:
-        code = book[0, int(y[row])]
-        codes[row] = code
-        terms[row, 1] = terms[row, 0] * (code != 0)
+        codes[row] = book[0, np.uint64(int(members[row, 0]))]
+        # A test of the code would compile to a branch, and one of floats does not.
+        terms[row, 1] = terms[row, 0] * (members[row, 0] != float(mode))
     minority = 0.0
     for k in range(present):
         book[0, book[1, k]] = -1
@@ -127,8 +128,7 @@ def _to_beat(best: float, ascending: bool) -> float:
 
 @kernel
 def scan_sums(
-    order: Rows,
-    values: Floats,
+    order: Ints,
     feature: int,
     start: int,
     stop: int,
@@ -151,20 +151,23 @@ def scan_sums(
         bar = best * (1 + TIE)
         weight = partial = 0.0
         while i != end:
-            row = order[f, np.uint64(i)]
+            entry = order[f, np.uint64(i)]
+            row = entry & ROW
             weight += terms[row, 0]
             if weight > limit:
                 break
             partial += terms[row, 1]
+            i += step
             if count_errors:
                 lead = 2 * partial - weight
                 score = max(max(lead, excess - lead), 0.0)
             else:
-                gap = partial * total - weight * moment
-                score = gap * (gap / (weight * (total - weight)))
-            i += step
-            # Values are compared last, because few cuts get this far.
-            if score > bar and values[f, row] != values[f, order[f, np.uint64(i)]]:
+                gap, sizes = partial * total - weight * moment, weight * (total - weight)
+                if gap * gap < bar * sizes:  # this spares most cuts the division
+                    continue
+                score = gap * (gap / sizes)
+            # Ranks are compared last, because few cuts get this far.
+            if score > bar and entry | ROW != order[f, np.uint64(i)] | ROW:
                 best, cut = max(best, score), max(i, i - step)
                 bar = _to_beat(best, step > 0)
         i, end, step, limit = stop - 1, i, -1, math.inf
@@ -209,8 +212,7 @@ def _two_way_gain(
 
 @kernel
 def scan_classes(
-    order: Rows,
-    values: Floats,
+    order: Ints,
     feature: int,
     start: int,
     stop: int,
@@ -248,7 +250,8 @@ def scan_classes(
         for k in range(present):
             scratch[k] = 0.0
         while i != end:
-            row = order[f, np.uint64(i)]
+            entry = order[f, np.uint64(i)]
+            row = entry & ROW
             weight += terms[row, 0]
             if weight > limit:
                 break
@@ -269,7 +272,7 @@ def scan_classes(
                 # The split information is at least 4·ln 2 times the product of the shares.
                 score *= total * total / (4 * LN2 * sizes)
             unbounded = criterion == MISCLASSIFICATION or weight < FEATHERWEIGHT
-            if (score > bar or unbounded) and values[f, row] != values[f, order[f, np.uint64(i)]]:
+            if (score > bar or unbounded) and entry | ROW != order[f, np.uint64(i)] | ROW:
                 if criterion != GINI or unbounded:
                     score = _two_way_gain(scratch, totals, present, weight, total, criterion)
                 if score > bar:

@@ -8,7 +8,8 @@ import pytest
 
 from mlcanon.reference import tree
 from mlcanon.reference._core import threads, validate
-from mlcanon.reference.tree import _grow
+from mlcanon.reference.tree import _grow, _nodes
+from mlcanon.reference.tree._columns import ROW, sort_columns
 
 CRITERIA = list(_grow.CRITERIA)
 ROUNDING = Decimal(16 * 2.0**-52)
@@ -85,7 +86,10 @@ def sample(seed, criterion, kind):
 @pytest.mark.parametrize("kind", ["whole", "real", "uneven"])
 @pytest.mark.parametrize("criterion", CRITERIA)
 @pytest.mark.parametrize("seed", range(6))
-def test_every_node_is_right(seed, criterion, kind):
+def test_every_node_is_right(seed, criterion, kind, monkeypatch):
+    if seed % 2:  # threads share the features of a node of 4 rows or more
+        monkeypatch.setattr(threads, "BLOCK_WORK", 8 * _grow.CELL_WORK)
+        monkeypatch.setattr(_nodes, "TILE", 3)
     X, y, weights = sample(seed, criterion, kind)
     max_depth = 2 if seed == 5 else None
     model = tree.fit(X, y, criterion, max_depth, weights)
@@ -146,8 +150,8 @@ def test_whole_weights_are_a_bootstrap(criterion):
     X, y = noisy()
     drawn = np.random.default_rng(1).integers(0, len(X), len(X))
     counts = np.bincount(drawn, minlength=len(X))
-    weighted, leaf = _grow.grow(_grow.sort_columns(X), y, counts, criterion)
-    copied, _ = _grow.grow(_grow.sort_columns(X[drawn]), y[drawn], np.ones(len(X)), criterion)
+    weighted, leaf = _grow.grow(sort_columns(X), y, counts, criterion)
+    copied, _ = _grow.grow(sort_columns(X[drawn]), y[drawn], np.ones(len(X)), criterion)
     assert arrays(weighted) == arrays(copied)
     assert np.array_equal(leaf, np.where(counts > 0, weighted.leaves(X), -1))
 
@@ -155,16 +159,16 @@ def test_whole_weights_are_a_bootstrap(criterion):
 @pytest.mark.parametrize("max_depth", [0, 1, 2, None])
 def test_growing_leaves_the_sort_alone(max_depth):
     X, y = noisy()
-    columns = _grow.sort_columns(X)
+    columns = sort_columns(X)
     _grow.grow(columns, y, np.ones(len(X)), "gini", max_depth=max_depth)
-    assert np.array_equal(columns.order, np.argsort(X.T))
+    assert np.array_equal(columns.order & ROW, np.argsort(X.T))
 
 
 def test_slices_and_threads_change_nothing(monkeypatch):
     X, y = noisy()
 
     def forest():
-        columns, ones = _grow.sort_columns(X), np.ones(len(X))
+        columns, ones = sort_columns(X), np.ones(len(X))
         grown = threads.run(
             lambda seed: _grow.grow(columns, y, ones, "gini", features=2, seed=seed)[0], range(4)
         )
@@ -174,7 +178,7 @@ def test_slices_and_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(threads, "count", lambda: 1)
     whole = forest()
     monkeypatch.setattr(threads, "count", lambda: 2)
-    monkeypatch.setattr(threads, "BLOCK_WORK", 1)
+    monkeypatch.setattr(threads, "BLOCK_WORK", 200)
     monkeypatch.setattr(_grow, "SLICE_WORK", 1)
     assert forest() == whole
     assert whole[0] != whole[1]
@@ -184,10 +188,15 @@ def test_features_are_drawn_evenly_from_those_that_vary():
     # Column 0 beats 2, which beats 4. Of the three equally likely pairs, 0 wins two and 2 one.
     X = np.zeros((8, 5))
     X[:4, 0] = X[:3, 2] = X[:2, 4] = 1
-    columns, y = _grow.sort_columns(X), X[:, 0].copy()
+    columns, y = sort_columns(X), X[:, 0].copy()
     roots = [
         _grow.grow(columns, y, np.ones(8), "gini", features=2, seed=seed)[0].feature[0]
         for seed in range(900)
     ]
     assert set(roots) == {0, 2}
     assert abs(roots.count(0) - 600) < 4 * (900 * 2 / 9) ** 0.5
+
+
+def test_equal_values_share_a_rank():
+    order = sort_columns(np.array([[2.0], [0.0], [-1.0], [-0.0], [2.0], [5e-324]])).order[0]
+    assert (order >> 32).tolist() == [0, 1, 1, 2, 3, 3]
