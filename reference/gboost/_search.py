@@ -1,6 +1,7 @@
 """The exact minimiser of a loss over constants, and along a direction."""
 
 import math
+import sys
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Vector
 from mlcanon.reference.gboost._losses import ABSOLUTE, LOG, SQUARED, Loss, targets
 
-_EPS = 2.0**-52
+_EPS, _LARGEST = 2.0**-52, sys.float_info.max
 
 
 @dataclass(frozen=True)
@@ -66,17 +67,23 @@ def _lower_median(order: Ints, masses: Floats) -> int:
 
 
 @kernel
+def _margin(start: float, speed: float, t: float) -> float:
+    """start + t·speed, by halves, since the product may overflow where the sum does not."""
+    return min(2 * (0.5 * start + t * (0.5 * speed)), _LARGEST)
+
+
+@kernel
 def _log_pull(margins: Floats, speeds: Floats, masses: Floats, t: float) -> tuple[float, float]:
     """ln Σ mass·σ(−margin − t·speed), and its derivative by t."""
     shift = math.inf
     for i in range(len(margins)):
-        shift = min(shift, margins[i] + t * speeds[i])
+        shift = min(shift, _margin(margins[i], speeds[i], t))
     # Taking out exp(−shift) keeps the sum from underflowing where every margin is large.
     shift = max(shift, 0.0)
     factor = math.exp(-shift)
     pull = change = 0.0
     for i in range(len(margins)):
-        margin = margins[i] + t * speeds[i]
+        margin = _margin(margins[i], speeds[i], t)
         scaled = math.exp(-abs(margin - shift))
         tail = scaled * factor
         larger = 1 / (1 + tail)
@@ -104,11 +111,14 @@ def _balance(margins: Floats, speeds: Floats, masses: Floats) -> float:
             break
         low, high = (t, high) if excess > 0 else (low, t)
         reach = 4 + 2 * abs(t)
-        move = math.copysign(reach if abs(excess) >= reach * slope else excess / slope, excess)
+        move = math.copysign(excess / slope if abs(excess) < reach * slope else reach, excess)
         if abs(move) <= 2.0**-40 * abs(t) and abs(excess) < 2.0**-20:
             return t + move
         if math.isinf(high - low):
             move = math.copysign(max(abs(move), 2 * _EPS * abs(t)), move)
+            if math.isinf(t + move) and abs(t) < _LARGEST:
+                t, last = math.copysign(_LARGEST, move), math.inf
+                continue
         elif not low < t + move < high or abs(move) > last / 2:
             move = low / 2 + high / 2 - t
             if not low < t + move < high:
@@ -127,8 +137,9 @@ def line_search(y: Floats, F: Floats, h: Floats, weights: Floats, kind: int) -> 
     with np.errstate(over="ignore"):
         if kind == LOG:
             signs = 2 * y[moving] - 1
-            step = _balance(signs * F[moving], signs * direction[moving], masses[moving])
-            return float(np.ldexp(step, -exponent))
+            # The top speed is at least 2, so that a finite t spans the gap between any two scores.
+            step = _balance(signs * F[moving], 4 * signs * direction[moving], masses[moving])
+            return float(np.ldexp(step, 2 - exponent))
         halves = y / 2 - F / 2  # the gaps themselves may overflow
         if kind == ABSOLUTE:
             kinks = halves[moving] / h[moving]

@@ -11,6 +11,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from mlcanon.reference import ConvergenceWarning, gboost, tree
+from mlcanon.reference._core import threads
 
 LOSSES = ["squared_error", "absolute_error", "log_loss"]
 LN3 = math.log(3)
@@ -89,6 +90,22 @@ def test_the_best_step_at_any_length_of_h(y, F, h, loss, expected, scale):
 
 def test_a_step_whose_gaps_overflow():
     assert gboost.step_size([1.5e308], [-1.5e308], [4]).step == close(0.75e308)
+
+
+@pytest.mark.parametrize("score", [6e307, 1e308, -1.7e308])
+@pytest.mark.parametrize("h", [[1, 1], [1, 0.9375], [3e300, 1e300]])
+def test_a_log_loss_step_undoes_scores_near_overflow(score, h):
+    # The margins are −(F + t·h₀) and F + t·h₁. From a positive F both can be made positive, and
+    # they end equal. From a negative F the second gains no more than the first loses beyond 0.
+    step = gboost.step_size([0, 1], [score, score], h, "log_loss").step
+    assert step == close(-score / (h[0] / 2 + h[1] / 2 if score > 0 else h[0]))
+
+
+def test_predictions_in_many_blocks_are_the_last_stage(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    model = gboost.fit(X, X[:, 0] * X[:, 1], rounds=3)
+    monkeypatch.setattr(threads, "BLOCK_WORK", 512)
+    assert np.array_equal(model.predictions(X), model.stages(X)[-1])
 
 
 def test_the_least_of_tied_steps():
