@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from numba.core import config
@@ -55,20 +56,21 @@ def run(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
     The caller works too and never waits for a helper that has not begun, so calls may nest. After
     an exception or an interrupt no further item is begun.
     """
-    pending = deque(enumerate(items))
+    # A helper that never began stays in the pool's queue, so `work` must end up holding no data.
+    pending = deque(enumerate(partial(function, item) for item in items))
     spare = min(count(), len(pending)) - 1
     if spare <= 0:
-        return [function(item) for _, item in pending]
+        return [call() for _, call in pending]
     results: dict[int, R] = {}
 
     def work() -> None:
         try:
             while True:
                 try:
-                    index, item = pending.popleft()
+                    index, call = pending.popleft()
                 except IndexError:
                     return
-                results[index] = function(item)
+                results[index] = call()
         finally:
             pending.clear()
 
@@ -82,7 +84,7 @@ def run(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         pending.clear()
         for helper in [helper for helper in helpers if not helper.cancel()]:
             helper.result()
-    return [results[index] for index in range(len(results))]
+    return [results.pop(index) for index in range(len(results))]
 
 
 def fold(function: Callable[[T], R], items: Iterable[T], take: Callable[[T, R], None]) -> None:

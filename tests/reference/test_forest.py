@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -127,3 +128,18 @@ def test_the_model_is_frozen_and_survives_pickling(capsys):
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_finished_tree_leaves_no_scratch_behind_while_the_pool_is_busy(monkeypatch):
+    # Each large node asks for a helper that is busy with another tree, and the request is queued.
+    monkeypatch.setattr(threads, "count", lambda: 2)
+    monkeypatch.setattr(threads, "BLOCK_WORK", 10_000)
+    rows = np.random.default_rng(0).normal(size=(200, 200))
+    forest.fit(rows, rows[:, 0] > 0, trees=1)
+    tracemalloc.start()
+    try:
+        forest.fit(rows, rows[:, 0] > 0, trees=30)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 8 * rows.nbytes
