@@ -48,11 +48,14 @@ def _shrink(
     margins: Floats, labels: Ints, losses: Floats, start: int, stop: int, spent: Ints
 ) -> int:
     """Take each cluster's loss from its margins. List the rows that have none left, with labels."""
-    count = np.uint64(0)
-    for i in range(np.uint64(start), np.uint64(stop)):
-        margins[i] = margin = margins[i] - losses[np.uint64(labels[i])]
-        spent[0, count], spent[1, count] = i, labels[i]
-        count += np.uint64(not margin > 0)
+    rows, count = range(np.uint64(start), np.uint64(stop)), np.uint64(0)
+    for i in rows:
+        margins[i] -= losses[np.uint64(labels[i])]
+    for i in rows:
+        spent[0, count] = i
+        count += np.uint64(not margins[i] > 0)
+    for t in range(count):
+        spent[1, t] = labels[np.uint64(spent[0, t])]
     return int(count)
 
 
