@@ -46,11 +46,12 @@ def _most_runs(parameters: int) -> int:
 class Network:
     """Layers of these `sizes`, whose arrays change in place. Its methods may raise Overflow.
 
-    Each run of rows leaves its part of the gradient in a row of `parts`. The first gets the sum.
+    Each run of rows leaves its part of the gradient in a row of `parts`.
     """
 
     sizes: Ints
     parameters: Floats
+    gradient: Floats
     parts: Floats
     activation: Activation
     loss: Loss
@@ -62,12 +63,8 @@ class Network:
         sizes = np.array([weights[0].shape[1], *map(len, biases)], dtype=np.int64)
         arrays = [array for layer in zip(weights, biases, strict=True) for array in layer]
         flat = np.concatenate(arrays, axis=None)
-        return Network(sizes, flat, np.empty((_most_runs(flat.size), flat.size)), activation, loss)
-
-    @property
-    def gradient(self) -> Floats:
-        gradient: Floats = self.parts[0]
-        return gradient
+        parts = np.empty((_most_runs(flat.size), flat.size))
+        return Network(sizes, flat, np.empty(flat.size), parts, activation, loss)
 
     def layers(self) -> Iterator[tuple[Floats, Floats]]:
         """The weights and the biases of each."""
@@ -101,8 +98,7 @@ class Network:
             return cost
 
         costs = self._share(run, len(X))
-        for part in self.parts[1 : len(costs)]:
-            self.parts[0] += part
+        np.add.reduce(self.parts[: len(costs)], out=self.gradient)
         cost = sum(costs)
         if not math.isfinite(cost):
             raise Overflow("the cost overflows float64: use smaller units")
