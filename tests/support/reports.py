@@ -76,7 +76,7 @@ class _Parser(HTMLParser):
     def handle_starttag(self, tag, attributes):
         element = Element(tag, dict(attributes))
         self.open[-1].children.append(element)
-        if tag not in ("meta", "link"):
+        if tag not in ("meta", "link", "wbr"):
             self.open.append(element)
 
     def handle_endtag(self, tag):
