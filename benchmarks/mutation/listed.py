@@ -28,6 +28,7 @@ SPEED: Table = {
         "kmeans._estimate.TILE",
         "kmeans._estimate._aligned_zeros",
         "tree._nodes.TILE",
+        "tree._search.scan_sums: if stop - start > CACHED_ROWS",
         "linear._compensated._TILE",
         "linear._qr._ROWS",
         "linear._qr.triangle: panel",

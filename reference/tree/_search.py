@@ -17,6 +17,7 @@ import math
 import numpy as np
 
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.prefetch import prefetch
 from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference.tree._columns import ROW, Rows
@@ -33,6 +34,8 @@ from mlcanon.reference.tree._impurity import (
 TIE = 2.0**-50
 # Below this weight the squares in the constant-time score may underflow.
 FEATHERWEIGHT = 2.0**-200
+# The terms of more rows than this outgrow a core's own cache.
+CACHED_ROWS = 1 << 14
 
 
 @kernel
@@ -153,6 +156,9 @@ def scan_sums(
         while i != end:
             entry = order[f, np.uint64(i)]
             row = entry & ROW
+            if stop - start > CACHED_ROWS:
+                ahead = min(max(i + 32 * step, start), stop - 1)
+                prefetch(terms, order[f, np.uint64(ahead)] & ROW)
             weight += terms[row, 0]
             if weight > limit:
                 break

@@ -8,7 +8,7 @@ import pytest
 
 from mlcanon.reference import tree
 from mlcanon.reference._core import threads, validate
-from mlcanon.reference.tree import _grow, _nodes
+from mlcanon.reference.tree import _grow, _nodes, _search
 from mlcanon.reference.tree._columns import ROW, sort_columns
 
 CRITERIA = list(_grow.CRITERIA)
@@ -200,3 +200,10 @@ def test_features_are_drawn_evenly_from_those_that_vary():
 def test_equal_values_share_a_rank():
     order = sort_columns(np.array([[2.0], [0.0], [-1.0], [-0.0], [2.0], [5e-324]])).order[0]
     assert (order >> 32).tolist() == [0, 1, 1, 2, 3, 3]
+
+
+@pytest.mark.parametrize("ones", [1, 5000, -1])
+def test_a_node_too_large_for_the_cache_is_split_where_the_label_changes(ones):
+    n = _search.CACHED_ROWS + 1
+    X = np.random.default_rng(0).permutation(n)[:, None]
+    assert tree.best_split(X, X[:, 0] < ones % n).threshold == ones % n - 0.5
