@@ -63,7 +63,7 @@ def _dullness(value: object) -> int:
         return 0 if isinstance(value, str) else sum(map(_dullness, value))
     numbers = np.round(np.asarray(value), 3)
     if numbers.size == 1:
-        return int(abs(numbers.item()) in (0, 1)) + (numbers.ndim > 0)
+        return int(abs(numbers.item()) < 0.05 or abs(numbers.item()) == 1) + (numbers.ndim > 0)
     kinds = len(np.unique(numbers))
     if numbers.dtype.kind == "i":
         return int(kinds == 1)
@@ -116,8 +116,8 @@ def _simplified(entry: Judged, first: Case, also: Callable[[Case], bool] | None 
 
 
 def _of_formula(entry: Formula) -> tuple[Example, dict[str, Witness]]:
-    drawn = (solved(entry, case) for case in _drawn(entry, slots(entry)[0], _FORMULA_DRAWS))
-    best = min(drawn, key=partial(_rank, entry))
+    drawn = list(_drawn(entry, slots(entry)[0], _FORMULA_DRAWS))
+    best = min((solved(entry, case) for case in drawn), key=partial(_rank, entry))
     worst = _rank(entry, best)[:2]
     worked = solved(
         entry, _simplified(entry, best.case, lambda x: _rank(entry, solved(entry, x))[:2] <= worst)
@@ -133,8 +133,10 @@ def _of_formula(entry: Formula) -> tuple[Example, dict[str, Witness]]:
         def on(case: Case) -> Witness | None:
             return departure(entry, name, solved(entry, case))
 
-        first = next(filter(on, chain([worked.case], ordinary())), None)
-        return first and on(shrink(entry, first, "float64", lambda x: bool(on(x)), _BUDGET)[0])
+        first = next(filter(on, chain([worked.case], drawn, ordinary())), None)
+        if first is None:
+            return None
+        return on(shrink(entry, first, "float64", lambda x: bool(on(x)), _BUDGET)[0])
 
     found = {name: smallest(name) for name in (*entry.conventions, *entry.mistakes)}
     return worked, {name: one for name, one in found.items() if one}

@@ -39,7 +39,7 @@ def _cloud(name: str, count: int, centre: Point, spreads: Point, degrees: float)
 
 def _plane(width: float, *, bare: bool = False) -> Axes:
     """A unit is as long on both axes, so right angles look right."""
-    ticks = [] if bare else None
+    ticks: list[tuple[float, str]] | None = [] if bare else None
     x, y = Axis(-5, 5, "" if bare else "x₀", ticks), Axis(-4, 4, "" if bare else "x₁", ticks)
     return Axes(x, y, width, 0.8 * width, left=1 if bare else 42)
 
@@ -57,7 +57,7 @@ def margin() -> Figure:
     X = np.vstack(
         [
             _cloud("svm a", 16, (-2, -1.2), (1.3, 0.8), -40),
-            _cloud("svm b", 16, (2, 1.3), (1.3, 0.8), -60),
+            _cloud("svm e", 16, (2, 1.1), (1.1, 0.75), -60),
         ]
     )
     classes = [0] * 16 + [1] * 16

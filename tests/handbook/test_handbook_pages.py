@@ -197,6 +197,18 @@ def test_the_ringed_rows_lie_on_the_margin_and_no_dot_within_it():
     assert scores(centres(svg, 3.5)).min() > 0.99
 
 
+@pytest.mark.parametrize("family", ["svm", "lda", "gmm"])
+def test_no_row_is_pushed_onto_the_frame(family):
+    for svg in drawn(family):
+        ends = [float(svg.find("rect").get(side)) for side in ("width", "height")]
+        marks = (one.get("d") for one in svg.iter("path") if one.get("style"))
+        corners = [re.match(r"M(\S+) ([-\d.]+)", mark).groups() for mark in marks]
+        places = np.array(
+            [*corners, *([x.get("cx"), x.get("cy")] for x in svg.iter("circle"))], float
+        )
+        assert ((places > 0) & (places < np.subtract(ends, 4))).all()
+
+
 def test_only_fishers_direction_parts_the_classes():
     def overlap(svg):
         first, second = np.split(centres(svg, 2.5)[:, 0], 2)

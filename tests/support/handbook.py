@@ -56,7 +56,7 @@ def faults_of_calls(pages, examples):
         )
         faults += [(id, finding.check) for finding in result.findings]
         for name, shown in example.outputs.items():
-            pieces = answer[name] if isinstance(answer[name], list) else [answer[name]]
+            pieces = answer[name] if isinstance(answer[name], list | tuple) else [answer[name]]
             got, shown = np.concatenate(pieces, axis=None), np.ravel(shown)
             if name == "direction" or id == "lda.fisher_direction":  # its length is free
                 got = got * np.linalg.norm(shown) / np.linalg.norm(got)

@@ -20,13 +20,11 @@ def _form(expression: Expr, bound: tuple[Expr, ...]) -> Hashable:
         return len(bound) - bound[::-1].index(expression)
     if isinstance(expression, BINDERS):
         bound += tuple(limit[0] for limit in expression.limits)
-    inner = [_form(arg, bound) for arg in expression.args]
+    inner = tuple(_form(arg, bound) for arg in expression.args)
+    if not inner:
+        return (expression,)  # in a tuple, or the number 1 would equal an index's depth
     is_unordered = isinstance(expression, sympy.Add | sympy.Mul)
-    return (
-        (type(expression), (frozenset if is_unordered else tuple)(inner))
-        if inner
-        else (expression,)
-    )
+    return type(expression).__name__, frozenset(inner) if is_unordered else inner
 
 
 def _unused(stem: str, taken: set[Name]) -> Name:

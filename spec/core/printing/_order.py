@@ -56,7 +56,7 @@ def _length(expression: Expr) -> int:
     return 1 + sum(map(_length, expression.args))
 
 
-_LATE = (sympy.Add, (sympy.Function, XLogY), Indicator, BINDERS, Cases)
+_LATE = (sympy.Add, (sympy.Function, sympy.Max, sympy.Min, XLogY), Indicator, BINDERS, Cases)
 
 
 def _rank(factor: Expr) -> tuple[int, int, bool, str]:
