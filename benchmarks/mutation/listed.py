@@ -71,6 +71,7 @@ SPEED: Table = {
     "the cost at which one method gives way to another with the same result": (
         "cnn._convolution.convolve: first.shape[1] < second.shape[1]",
         "kmeans._lloyd.LEAST_INCREMENTAL_SIZE",
+        "kmeans._nearest.LEAST_ESTIMATED_WORK",
         "linear._solve._by_cholesky: if n <= d",
         "logistic._newton._STALE",
         "logistic._newton.newton: serves",

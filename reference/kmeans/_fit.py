@@ -13,7 +13,7 @@ from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference.kmeans._lloyd import Run, iterate
-from mlcanon.reference.kmeans._nearest import Tracker, own_squares
+from mlcanon.reference.kmeans._nearest import nearest, own_squares
 from mlcanon.reference.kmeans._starts import Start, distance_scale, draw
 
 
@@ -38,7 +38,7 @@ class Model(Frozen):
     def labels(self, query: Matrix) -> Ints:
         """The nearest centre of each row; of tied ones the smallest."""
         rows = validate.matrix("query", query, columns=self.centers.shape[1], scan=False)
-        return Tracker("query", rows, self.centers).labels
+        return nearest("query", rows, self.centers)
 
 
 def _shares(weights: Floats) -> Floats:

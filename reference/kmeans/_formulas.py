@@ -5,7 +5,7 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference.kmeans._means import from_scratch
-from mlcanon.reference.kmeans._nearest import Tracker, own_squares
+from mlcanon.reference.kmeans._nearest import nearest, own_squares
 
 
 def objective(X: Matrix, centers: Matrix, assignment: Vector) -> float:
@@ -26,7 +26,7 @@ def assign(X: Matrix, centers: Matrix) -> Ints:
     Raises ValueError unless X and the centres are finite matrices of one width.
     """
     rows = validate.matrix("X", X)
-    return Tracker("X", rows, validate.matrix("centers", centers, columns=rows.shape[1])).labels
+    return nearest("X", rows, validate.matrix("centers", centers, columns=rows.shape[1]))
 
 
 def update(X: Matrix, assignment: Vector) -> Floats:

@@ -19,6 +19,8 @@ from mlcanon.reference.kmeans._estimate import Frame, Workspace
 _LEAST_SQUARE = 2.0**-900
 # It brings differences whose squares underflow into range, as its inverse does for overflow.
 _ZOOM = 2.0**600
+# Below this n·k·d, measuring every distance once is quicker than preparing to estimate them.
+LEAST_ESTIMATED_WORK = 1 << 16
 
 
 @kernel
@@ -41,6 +43,12 @@ def _measure(X: Floats, rows: Ints, centers: Floats, margins: Floats, labels: In
                 break
             zoom = _ZOOM if least < 1 else 1 / _ZOOM
     return -1
+
+
+def _refuse(name: str, X: Floats, lost: int) -> None:
+    if lost >= 0:
+        validate.finite(name, X)
+        raise ValueError(f"{name}[{lost}] is too far from every centre for float64")
 
 
 @kernel
@@ -133,9 +141,16 @@ class Tracker:
     def _search(self, rows: Ints, workspace: Workspace) -> None:
         if self._frame.estimate(rows, workspace, self.labels, self._margins):
             lost = _measure(self._rows, rows, self._centers, self._margins, self.labels)
-            if lost >= 0:
-                validate.finite(self._name, self._rows)
-                raise ValueError(f"{self._name}[{lost}] is too far from every centre for float64")
+            _refuse(self._name, self._rows, lost)
+
+
+def nearest(name: str, X: Floats, centers: Floats) -> Ints:
+    """Each row's first nearest centre. It refuses a row that is not finite."""
+    if len(X) * centers.size >= LEAST_ESTIMATED_WORK:
+        return Tracker(name, X, centers).labels
+    rows, labels = np.arange(len(X), dtype=np.int64), np.empty(len(X), dtype=np.int64)
+    _refuse(name, X, _measure(X, rows, readonly(centers), np.zeros(len(X)), labels))
+    return labels
 
 
 @kernel

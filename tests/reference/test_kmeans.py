@@ -33,6 +33,11 @@ def blobs(seed=0, k=6):
     return 30 * np.eye(k)[labels] + random.normal(size=(len(labels), k)), labels
 
 
+@pytest.fixture
+def _estimated(monkeypatch):
+    monkeypatch.setattr(_nearest, "LEAST_ESTIMATED_WORK", 0)
+
+
 def test_formulas():
     rows, centers = [[0, 0], [2, 0], [5, 4]], [[1, 0], [3, 0]]
     assert kmeans.assign(rows, centers).tolist() == [0, 0, 1]
@@ -88,6 +93,7 @@ def test_bounds_never_change_an_answer_even_on_ties(d):
 @pytest.mark.parametrize("d", [1, 3, 70])
 @pytest.mark.parametrize("remoteness", [0, 1e4, 1e7])
 @pytest.mark.parametrize("unit", [1, 2.0**-600, 2.0**600])
+@pytest.mark.usefixtures("_estimated")
 def test_float32_decides_no_near_tie(d, remoteness, unit, monkeypatch):
     monkeypatch.setattr(_estimate, "TILE", 24)
     monkeypatch.setattr(threads, "BLOCK_WORK", 1)
@@ -101,6 +107,7 @@ def test_float32_decides_no_near_tie(d, remoteness, unit, monkeypatch):
 
 
 @pytest.mark.parametrize("size", [1e-30, 1e-22, 1e19, 3e38, 1e60])
+@pytest.mark.usefixtures("_estimated")
 def test_rows_beyond_the_range_of_float32_find_their_centre(size):
     random = np.random.default_rng(0)
     odd = size * random.normal(size=(60, 2))
@@ -218,6 +225,8 @@ def test_the_model_is_frozen_and_leaves_its_inputs_alone():
         (lambda: kmeans.train(X, 2, restarts=0), "restarts must be at least 1"),
     ],
 )
-def test_bad_input_is_named(call, message):
+@pytest.mark.parametrize("least", [0, _nearest.LEAST_ESTIMATED_WORK])
+def test_bad_input_is_named(call, message, least, monkeypatch):
+    monkeypatch.setattr(_nearest, "LEAST_ESTIMATED_WORK", least)
     with pytest.raises(ValueError, match=re.escape(message)):
         call()
