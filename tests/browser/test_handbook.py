@@ -79,6 +79,7 @@ def test_the_sites_own_font_stretches_a_brace(site, tab):
         ("tree.gini", "tree.gini"),
         ("Gini imp", "tree.gini"),
         ("support vector", "svm"),
+        ("margin", "svm.margin"),
         ("gamma taken for sigma", "kernel.rbf"),
         ("adaboost α", "adaboost.alpha"),
         ("bayes normalised", "bayes.normalized"),

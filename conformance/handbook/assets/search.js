@@ -19,7 +19,7 @@ addEventListener("DOMContentLoaded", () => {
 
   const records = RECORDS.map(([id, kind, title, family, texts]) => ({
     id, kind, title, texts,
-    key: plain(id), heading: plain(title), family: plain(family), others: texts.map(plain),
+    key: plain(id), name: plain(id.split(".").at(-1)), heading: plain(title), family: plain(family), others: texts.map(plain),
   }));
 
   function score(record, query, words) {
@@ -35,6 +35,7 @@ addEventListener("DOMContentLoaded", () => {
       total += points;
     }
     if (record.key === query || record.heading === query) total += 100;
+    if (record.name === query) total += 10;
     if (words.length > 1 && [record.heading, ...record.others].some((text) => text.includes(query))) total += 10;
     return total + (record.kind === "family" && record.heading.includes(query) ? 20 : 0) - record.key.length / 100;
   }
