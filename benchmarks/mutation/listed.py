@@ -121,6 +121,8 @@ NO_OUTPUT: Table = {
         "mlp._network._descend: finite",
         "svm._feature_space.FeatureSpace.blurred",
         "svm._gram_space.GramSpace._require_memory",
+        "svm._gram_space.GramSpace.add: (len(self._factor) + more) ** 2",
+        "svm._gram_space.GramSpace.restart: 2 * rows.size**2",
     ),
     "a model's fields that are no output: convergence, counts of steps, rank, history": (
         "gboost._fit.fit: converged",
