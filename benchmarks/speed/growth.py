@@ -11,6 +11,8 @@ from mlcanon.spec import Problem, entries
 
 # Two timings on a shared machine differ by this much, and a linear cost leaves no room for it.
 NOISE = 1.3
+# Fewer bytes than this are the bookkeeping of threads, and count as this many.
+LEAST_MEMORY = 1e6
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,8 @@ def growth(workloads: Sequence[Workload], rounds: int) -> Iterator[str]:
     for workload in workloads:
         few, many = (_point(workload, k * workload.growth_rows, rounds) for k in (1, 10))
         time = many.seconds / few.seconds, many.time_cost / few.time_cost
-        memory = many.memory / few.memory, many.space_cost / few.space_cost
+        more_memory = max(many.memory, LEAST_MEMORY) / max(few.memory, LEAST_MEMORY)
+        memory = more_memory, many.space_cost / few.space_cost
         measured = figure(many.seconds), *map(times, time), megabytes(many.memory)
         row([workload.name, workload.growth_rows, *measured, *map(times, memory)])
         for what, (grew, allowed) in (("time", time), ("memory", memory)):

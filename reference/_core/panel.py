@@ -13,6 +13,7 @@ from numba.core.base import BaseContext
 from numba.core.typing import Signature
 from numba.extending import intrinsic, overload
 
+from mlcanon.reference._core.prefetch import emit_prefetch
 from mlcanon.reference._core.types import Floats
 
 # A tile's sums fill 12 of the 16 registers of AVX2, or 24 of the 32 of NEON.
@@ -63,13 +64,8 @@ class _Matrix:
 
     def prefetch(self, i: ir.Value) -> None:
         """Ask for both cache lines that the row may lie in."""
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(self.builder.module, kind, "llvm.prefetch.p0")
-        # It is for reading, to be kept in every cache, and is data.
-        options = [cgutils.int32_t(option) for option in (0, 3, 1)]
         for j in self.clamped(1, _whole(0), WIDTH)[:: WIDTH - 1]:
-            place = self.builder.bitcast(self.address(i, j), cgutils.voidptr_t)
-            self.builder.call(hint, [place, *options])
+            emit_prefetch(self.builder, self.address(i, j))
 
     def gather(self, i: ir.Value) -> ir.Value:
         columns = self.clamped(1, _whole(0), WIDTH)

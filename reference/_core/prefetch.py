@@ -15,7 +15,7 @@ def prefetch(table: Floats, row: int) -> None:
     """Start to load ``table[row]`` into the cache. Outside a kernel this does nothing."""
 
 
-def _emit(builder: ir.IRBuilder, address: ir.Value) -> None:
+def emit_prefetch(builder: ir.IRBuilder, address: ir.Value) -> None:
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     # It is for reading, to be kept in every cache, and is data.
@@ -28,7 +28,7 @@ def _generate(
 ) -> None:
     table = context.make_array(signature.args[0])(context, builder, values[0])
     offset = builder.mul(values[1], cgutils.unpack_tuple(builder, table.strides)[0])
-    _emit(builder, builder.gep(builder.bitcast(table.data, cgutils.voidptr_t), [offset]))
+    emit_prefetch(builder, builder.gep(builder.bitcast(table.data, cgutils.voidptr_t), [offset]))
 
 
 @intrinsic

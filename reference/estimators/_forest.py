@@ -32,6 +32,7 @@ class _Forest(Estimator):
     model_: forest.Model
 
     n_estimators: Whole
+    max_depth: Whole | None
     max_features: MaxFeatures
     random_state: RandomState
     verbose: int
@@ -46,6 +47,7 @@ class _Forest(Estimator):
             _parameters.count("n_estimators", self.n_estimators),
             _parameters.seed(self.random_state),
             features=_features(self.max_features, rows.shape[1]),
+            max_depth=self.max_depth,
             progress=bool(self.verbose),
         )
 
@@ -57,11 +59,13 @@ class RandomForestClassifier(Probabilistic, _Forest):
         self,
         n_estimators: Whole = 100,
         *,
+        max_depth: Whole | None = None,
         max_features: MaxFeatures = "sqrt",
         random_state: RandomState = None,
         verbose: int = 0,
     ) -> None:
         self.n_estimators = n_estimators
+        self.max_depth = max_depth
         self.max_features = max_features
         self.random_state = random_state
         self.verbose = verbose
@@ -85,11 +89,13 @@ class RandomForestRegressor(Regressor, _Forest):
         self,
         n_estimators: Whole = 100,
         *,
+        max_depth: Whole | None = None,
         max_features: MaxFeatures = 1.0,
         random_state: RandomState = None,
         verbose: int = 0,
     ) -> None:
         self.n_estimators = n_estimators
+        self.max_depth = max_depth
         self.max_features = max_features
         self.random_state = random_state
         self.verbose = verbose

@@ -96,9 +96,10 @@ def fit(
     seed: Whole = 0,
     *,
     features: Whole | None = None,
+    max_depth: Whole | None = None,
     progress: bool = False,
 ) -> Model:
-    """Grow each tree in full on n rows that are drawn uniformly with replacement.
+    """Grow each tree, in full or to `max_depth`, on n rows drawn uniformly with replacement.
 
     y holds labels 0 … K−1, split by Gini impurity, or for regression any numbers, split by squared
     error. Each split is the best among `features` features, drawn afresh from those that vary in
@@ -117,6 +118,7 @@ def fit(
     if features is None:
         features = features_classification(d) if classifies else features_regression(d)
     width = validate.whole("features", features, at_least=1, at_most=d)
+    depth = None if max_depth is None else validate.whole("max_depth", max_depth)
     criterion: Criterion = "gini" if classifies else "squared_error"
     try:
         samples = np.empty((size, n), dtype=np.int64)
@@ -130,7 +132,15 @@ def fit(
             for_rows, for_features = np.random.SeedSequence(entropy, spawn_key=(t,)).spawn(2)
             samples[t] = np.random.default_rng(for_rows).integers(n, size=n)
             copies = np.bincount(samples[t], minlength=n)
-            tree, _ = grow(columns, targets, copies, criterion, features=width, seed=for_features)
+            tree, _ = grow(
+                columns,
+                targets,
+                copies,
+                criterion,
+                max_depth=depth,
+                features=width,
+                seed=for_features,
+            )
             shown.update(next(finished), "trees")
             return tree
 

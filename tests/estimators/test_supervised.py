@@ -191,8 +191,8 @@ def test_forest_gives_what_the_reference_gives(max_features, features):
     model = forest.fit(rows, y, "classification", 4, 3, features=features)
     fitted = e.RandomForestClassifier(4, **settings).fit(rows, y)
     assert_array_equal(fitted.predict_proba(rows + 0.3), model.probabilities(rows + 0.3))
-    model = forest.fit(rows, VALUES, "regression", 4, 3, features=features)
-    fitted = e.RandomForestRegressor(4, **settings).fit(rows, VALUES)
+    model = forest.fit(rows, VALUES, "regression", 4, 3, features=features, max_depth=2)
+    fitted = e.RandomForestRegressor(4, max_depth=2, **settings).fit(rows, VALUES)
     assert_array_equal(fitted.predict(rows + 0.3), model.predictions(rows + 0.3))
 
 

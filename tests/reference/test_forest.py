@@ -18,6 +18,15 @@ QUERY = RANDOM.normal(size=(25, 9))
 TASKS = [("classification", CLASSES), ("regression", TARGETS)]
 
 
+def test_a_tree_of_depth_0_gives_the_mean_of_its_sample_and_one_of_depth_2_four_values():
+    roots = forest.fit(X, TARGETS, "regression", 3, max_depth=0)
+    assert roots.votes(QUERY[:1]).ravel() == pytest.approx(TARGETS[roots.samples].mean(axis=1))
+    votes = forest.fit(X, TARGETS, "regression", 5, max_depth=2).votes(X)
+    assert max(len(set(one)) for one in votes) == 4
+    with pytest.raises(ValueError, match="max_depth"):
+        forest.fit(X, CLASSES, max_depth=-1)
+
+
 def test_the_average_neither_overflows_nor_moves_equal_votes():
     votes = [[1, 1.5e308, 0.1, 1e-300], [2, 1.5e308, 0.1, 1e-300], [6, -1.5e308, 0.1, 4e-300]]
     assert forest.average(votes) == pytest.approx([3, 0.5e308, 0.1, 2e-300], rel=3e-16, abs=0)

@@ -13,8 +13,6 @@ from benchmarks.speed.data import Floats
 from mlcanon.reference import linear, logistic, mlp
 
 _GRADIENT = 1e-8
-# Our tolerance bounds the change of the scores. This one brings the mean gradient below the above.
-_CHANGE = 1e-5
 
 
 def least_squares(n: int, d: int = 100, weighted: bool = False, collinear: bool = False) -> Contest:
@@ -63,7 +61,7 @@ def logistic_fit(n: int, d: int = 100, weighted: bool = False) -> Contest:
 
     ours = Runner(
         OURS,
-        lambda: logistic.fit(X, y, 1.0, w, tolerance=_CHANGE),
+        lambda: logistic.fit(X, y, 1.0, w),
         lambda model: gradient(model.coef, model.intercept),
         lambda model: model.probabilities(X),
     )
