@@ -46,7 +46,8 @@ def _options(
     """Holds the options that come before a command."""
 
 
-app.command()(check)
+# `check` refuses surplus arguments itself, with advice.
+app.command(context_settings={"allow_extra_args": True})(check)
 app.command()(init)
 app.command()(vectors)
 app.command()(handbook)

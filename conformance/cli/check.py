@@ -1,6 +1,7 @@
 """`mlcanon check`."""
 
 import os
+import shlex
 import time
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +25,14 @@ def one_target(target: str | None, command: list[str] | None) -> str | list[str]
             "give one thing to check: a target such as sklearn, FILE.py, or -- COMMAND"
         )
     return command or target or ""
+
+
+def _surplus(target: str, words: list[str]) -> UsageError:
+    if target in bundled() or target.endswith(".py"):
+        advice = "give one target at a time, and repeat --only for each id"
+    else:
+        advice = f"a program goes after --, as in `mlcanon check -- {shlex.join([target, *words])}`"
+    return UsageError(f"{words[0]!r} is one argument too many: {advice}")
 
 
 def check(
@@ -53,6 +62,8 @@ def check(
     html_file: Annotated[Path | None, option("FILE", "Write a page to read.", "--html")] = None,
 ) -> None:
     """Judge a bundled target (reference, sklearn), a Python adapter, or any program."""
+    if target and context.args:
+        raise _surplus(target, context.args)
     chosen = one_target(target, context.obj)
     taken = {"the baseline": baseline, "the report that is replayed": replay}
     if target and target.endswith(".py"):

@@ -14,6 +14,7 @@ from mlcanon.conformance.transport.session import python_command
 from mlcanon.spec.core.variables import suggestion
 
 _HERE = Path(__file__).parent
+_INTERPRETERS = {".js": "node", ".mjs": "node", ".cjs": "node", ".r": "Rscript"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ def resolve(target: str | os.PathLike[str] | Sequence[str], python: str | None) 
         # Any case may be the first to reach a kernel, which is then compiled.
         return Target(target, command, baseline if baseline.exists() else None, timeout=120)
     name = os.fspath(target)
+    if interpreter := _INTERPRETERS.get(Path(name).suffix.lower()):
+        raise UsageError(
+            f"{name!r} is not Python, so give its whole command: "
+            f"`mlcanon check -- {shlex.join([interpreter, name])}`"
+        )
     if not name.endswith(".py"):
         raise UsageError(
             f"{name!r} is no target.{suggestion(name, bundled())} Give one of "

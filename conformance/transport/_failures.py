@@ -52,6 +52,11 @@ def explain(
 
 def _ending(process: Process, what: str) -> str:
     problem = f"the target {process.ending} before its {what}"
+    if what == "handshake" and process.ending == "exited with code 0":
+        problem += (
+            ". An adapter in Node, R or C must end by calling serve, "
+            "and one in Python needs no command: `mlcanon check FILE.py`"
+        )
     if process.ended_in_a_line:
         problem += f". Its output stops inside a line, after {process.output_bytes:,} bytes"
     if process.output_bytes >= _PIPE_BYTES and process.ending.startswith("exited"):

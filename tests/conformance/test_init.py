@@ -131,3 +131,17 @@ def test_bad_arguments_leave_nothing_behind(mlcanon, arguments, message):
     assert run.code == 2
     assert message in run.err
     assert everything() == ["file"]
+
+
+@languages
+def test_an_exception_in_node_names_its_line(mlcanon):
+    printed_command(mlcanon, "node")
+    lines = [
+        'import { implement, serve } from "./mlcanon.mjs";',
+        'implement("tree.gini", {}, ({ shares }) => shares[0]);',
+        'implement("tree.entropy", {}, () => Buffer.alloc(-1));',
+        "serve();",
+    ]
+    Path("mine.mjs").write_text("\n".join(lines))
+    run = mlcanon("check", "--cases", 1, "--", "node", "mine.mjs")
+    assert (run.code, "(mine.mjs:2)" in run.out, "(mine.mjs:3)" in run.out) == (1, True, True)

@@ -126,6 +126,7 @@ def test_a_failed_restart_is_a_crash(tmp_path):
         (["mlcanon-absent-program"], "cannot start mlcanon-absent-program: No such file"),
         ([str(Path(__file__).parent)], "cannot start .*Permission denied"),
         (raw_command("sys.exit('no config')"), "(?s)code 1 before its handshake.*no config"),
+        (raw_command("pass"), "code 0 before its handshake.*calling serve"),
         (raw_command("print('usage: tool')"), "no handshake: usage: tool"),
         (raw_command("send(protocol=2); time.sleep(600)"), "speaks protocol 2"),
     ],

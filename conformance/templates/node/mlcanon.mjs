@@ -41,7 +41,7 @@ async function reply({ request, id, label, inputs }) {
     answer = await run(inputs);
   } catch (error) {
     if (error instanceof Unsupported) return write({ request, unsupported: error.message });
-    return write({ request, error: String(error) });
+    return write({ request, error: String(error) + place(error) });
   }
   if (answer === undefined) return write({ request, malformed: "the function returned nothing" });
   try {
@@ -49,6 +49,12 @@ async function reply({ request, id, label, inputs }) {
   } catch (error) {
     return write({ request, malformed: String(error) });
   }
+}
+
+// The file and line that threw, past Node's own frames.
+function place(error) {
+  const frame = /^ +at (?!.*\bnode:).*[/\\]([^/\\]+:\d+):\d+\)?$/m.exec(error?.stack ?? "");
+  return frame ? ` (${frame[1]})` : "";
 }
 
 // Left alone, JSON.stringify writes NaN and the infinities as null, and a typed array as an object.
