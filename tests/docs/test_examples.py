@@ -1,9 +1,11 @@
 """Every example of the manual runs. `nox -s docs` adds the commands, which install and compile."""
 
 import ast
+import json
 import re
 import shlex
 
+import jsonschema
 import pytest
 
 from support import manual
@@ -11,23 +13,54 @@ from support.manual import PAGES, ROOT, Reader, blocks, spans
 
 # CI runs this command itself, and so these tests.
 TEST_COMMAND = (ROOT / ".ci" / "run").read_text().splitlines()[-1]
-PLACEHOLDER = re.compile(r"\b[A-Z]{1,}\b|\.\.\.|…|\[")
+PLACEHOLDER = re.compile(r"\b[A-Z]+\b(?<!\.R)|\.\.\.|…|\[")
+# These read their file without naming it.
+READ_BY = {"noxfile.py": "nox", "pyproject.toml": "pytest"}
 
 
 def is_script(block):
-    """A noxfile runs through nox, and a part of the project's source through its commands."""
-    return block.language == "python" and not block.in_clone and "import nox" not in block.code
+    """The Python examples that stand for a file run through their page's commands."""
+    return block.language == "python" and not block.file
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_no_block_escapes_these_tests(page):
+    found = blocks(page)
+    assert not re.search(r"```|~~~", manual.prose(page)), "a fence that is indented, or unusual"
+    for place, block in enumerate(found):
+        before, after = found[:place], found[place + 1 :]
+        if block.file:
+            users = [c for one in after if one.in_clone == block.in_clone for c in one.commands]
+            word = READ_BY.get(block.file, "mlcanon" if block.in_clone else block.file)
+            assert any(word in command for command in users), block.where
+        elif block.language == "text":
+            assert block.output, block.where
+            assert any(one.commands for one in before), block.where
+        elif block.language != "json":
+            assert block.commands or (is_script(block) and not block.in_clone), block.where
+
+
+def test_the_json_examples_fit_the_schema():
+    schema = json.loads((ROOT / "conformance/schema/mlcanon.schema.json").read_text("utf-8"))
+    examples = [block for page in PAGES for block in blocks(page) if block.language == "json"]
+    assert examples
+    for block in examples:
+        jsonschema.validate(json.loads(block.code), schema)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(map(is_script, blocks(page)))])
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    # The examples' offers must not meet those of other tests in this process.
-    monkeypatch.setattr("mlcanon.conformance.adapter.implements", lambda *_, **__: lambda f: f)
-    names = {"__name__": "example"}
     for block in filter(is_script, blocks(page)):
-        exec(compile(block.code, block.where, "exec"), names)
-    assert len(names) > 2
+        assert "@implements" not in block.code, "only a command calls an adapter's functions"
+        exec(compile(block.code, block.where, "exec"), {"__name__": "__main__"})
+
+
+@pytest.mark.docs
+def test_the_readmes_script_passes_mypy(tmp_path):
+    (block,) = filter(is_script, blocks("README.md"))
+    (tmp_path / "script.py").write_text(block.code, encoding="utf-8")
+    Reader(tmp_path).shell(["mypy --strict ../script.py"])
 
 
 @pytest.mark.docs
@@ -38,10 +71,8 @@ def test_the_commands_run_and_print_what_is_shown(page, tmp_path):
         reader.save(block)
         if commands := [one for one in block.commands if one != TEST_COMMAND]:
             printed = reader.shell(commands, block.in_clone)
-        if block.language in ("console", "text") and printed:
-            shown = [line for line in block.code.splitlines() if line.strip("… ")]
-            lines = iter(line.rstrip() for line in printed.splitlines())
-            assert all(line in lines for line in shown if line[:2] != "$ "), block.where
+        lines = iter(line.rstrip() for line in printed.splitlines())
+        assert all(line in lines for line in block.output), f"{block.where}\n{printed[-3000:]}"
 
 
 def in_sentences(program):
@@ -51,16 +82,15 @@ def in_sentences(program):
 
 @pytest.mark.docs
 def test_the_whole_commands_within_sentences_run(tmp_path):
-    """Those with a placeholder or a file of the reader's have an example in a block."""
-    reader = Reader(tmp_path)
-    whole = [
-        command
-        for command in in_sentences("mlcanon")
-        if not PLACEHOLDER.search(command)
-        and not re.search(r"\.py|-- |^mlcanon (check|init|show|eval|vectors|handbook)$", command)
-    ]
-    assert len(whole) > 5
-    reader.shell(whole)
+    """A placeholder, or a command that lacks its argument, is a form: the next test has those."""
+    names = {f"mlcanon {name}" for name in ("check", "init", "show", "eval", "vectors", "handbook")}
+    spoken = [*in_sentences("mlcanon"), *in_sentences("cc")]
+    whole = [one for one in spoken if not PLACEHOLDER.search(one) and one not in names]
+    on_templates = [command for command in whole if "adapter" in command]
+    templates = [f"mlcanon init {language}" for language in ("python", "node", "r", "c")]
+    assert len(on_templates) >= len(templates)
+    others = [command for command in whole if command not in (*on_templates, *templates)]
+    Reader(tmp_path).shell([*templates, *on_templates, *others])
 
 
 def test_the_commands_within_sentences_name_real_flags():

@@ -2,7 +2,8 @@
 
 A block whose first line is a comment with a file's name is that file, and `add to FILE` extends it.
 A command is to succeed, unless it ends with `# exits with N`. `<!-- in a clone -->` before a block
-runs it in a fresh clone; the others of a page share a new project's folder.
+runs it in a fresh clone; the others of a page share a new project's folder. A `text` block is part
+of what the last commands printed.
 """
 
 import os
@@ -31,7 +32,19 @@ class Block:
     def commands(self):
         if self.language == "console":
             return re.findall(r"^\$ (.*)", self.code, re.MULTILINE)
+        if self.language == "yaml":  # a workflow's other steps install what the tests already have
+            return re.findall(r"run: (mlcanon .*)", self.code)
         return self.code.splitlines() if self.language == "sh" else []
+
+    @property
+    def file(self):
+        """The name of the file that it stands for, if any."""
+        return found[2] if (found := _FILE.match(self.code)) else None
+
+    @property
+    def output(self):
+        lines = self.code.splitlines() if self.language in ("console", "text") else []
+        return [line for line in lines if line.strip("… ") and not line.startswith("$ ")]
 
 
 def text_of(page):
@@ -93,5 +106,8 @@ class Reader:
             capture_output=True,
             text=True,
         )
-        assert done.returncode == 0, f"{commands}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+        evidence = f"{commands}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+        assert done.returncode == 0, evidence
+        # A crash exits with 1, as a failing verdict does.
+        assert "Traceback (most recent call last)" not in done.stderr, evidence
         return done.stdout
