@@ -100,7 +100,7 @@ def test_no_public_signature_holds_any(name):
 @pytest.mark.parametrize(
     ("imports", "absent"),
     [
-        ([f"reference.{family}" for family in families()], {"sympy", "flint", "pytest"}),
+        ([f"reference.{one}" for one in families()], {"sympy", "flint", "pytest", "sklearn"}),
         (["conformance.adapter"], {"sympy", "numpy", "numba"}),
         (["conformance.cli"], {"numba", "scipy", "mlcanon.spec.svm"}),
     ],

@@ -22,7 +22,11 @@ MODULES += [f"reference.{family}" for family in families()]
 ESTIMATORS = "reference.estimators"
 
 # An entry's other members serve the suite.
-_OF_ENTRIES = {"Formula": ["evaluate", "expression", "latex"], "Problem": [], "Law": ["prove"]}
+_OF_ENTRIES = {
+    "Formula": ["id", "kind", "title", "evaluate", "expression", "latex"],
+    "Problem": ["id", "kind", "title"],
+    "Law": ["id", "kind", "title", "proof", "prove"],
+}
 
 
 def _parameters(function):
@@ -37,20 +41,28 @@ def _parameters(function):
 
 
 def _own(kind):
-    """What a class defines, with its bases in this project."""
+    """What a class defines, with its bases in this project. scikit-learn adds the requests."""
     ours = [base for base in kind.__mro__ if base.__module__.startswith("mlcanon.")]
-    return sorted({name for base in ours for name in vars(base) if not name.startswith("_")})
+    names = {name for base in ours for name in vars(base)}
+    return sorted(name for name in names if name[0] != "_" and not name.endswith("_request"))
+
+
+def _members(kind):
+    if kind.__name__ not in _OF_ENTRIES:
+        return _own(kind)
+    entry = next(one for one in entries.values() if isinstance(one, kind))
+    return [name for name in _OF_ENTRIES[kind.__name__] if hasattr(entry, name)]
 
 
 def _class(path, kind):
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
-    members = _OF_ENTRIES.get(kind.__name__, _own(kind))
+    members = _members(kind)
     names = sorted({*members, *(one.name for one in fields if not one.name.startswith("_"))})
     yield path, ["class", *names]
     if ESTIMATORS in path:
         yield f"{path}()", _parameters(kind)
     for name in members:
-        if inspect.isfunction(member := getattr(kind, name)) and "_request" not in name:
+        if inspect.isfunction(member := getattr(kind, name, None)):
             yield f"{path}.{name}()", _parameters(member)
 
 
@@ -68,9 +80,10 @@ def _python():
 
 
 def _commands():
-    for name, command in get_command(app).commands.items():
+    whole = get_command(app)
+    for name, command in {"": whole, **whole.commands}.items():
         flags = [flag for one in command.params for flag in one.opts if flag.startswith("-")]
-        yield f"mlcanon {name}", ["command", *flags]
+        yield f"mlcanon {name}".strip(), ["command", *flags]
 
 
 def _entry(entry):
