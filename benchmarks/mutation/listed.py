@@ -37,7 +37,7 @@ SPEED: Table = {
         "pca._decompose._triangle: min(d, 16)",
         "svm._cache.allocate",
         "svm._cache.BAND",
-        "svm._cache.SLOTS_PER_FEATURE",
+        "svm._cache.empty: min(SLOTS_PER_FEATURE * d, n // 4)",
         "svm._fit._solve: cache_bytes",
         "svm._fit.fit: cache_megabytes=",
         "svm._fit.fit_hard: cache_megabytes=",

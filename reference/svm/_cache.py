@@ -51,11 +51,12 @@ def allocate(n: int, size: int) -> Floats:
 
 def empty(form: Form, points: Floats, pool: Floats) -> Cache:
     """A cache that takes over the pool."""
-    n = len(points)
+    n, d = points.shape
     slots = min(n, pool.size // n)
     slot, owner = np.full(n, _UNSEEN, np.int64), np.full(slots, -1, np.int64)
     used, clock = np.zeros(slots, np.int64), np.zeros(1, np.int64)
-    opened = np.array([min(slots, SLOTS_PER_FEATURE * points.shape[1])], np.int64)
+    # A quarter at most, so that small problems evict too, and that code is checked with them.
+    opened = np.array([min(slots, max(2, min(SLOTS_PER_FEATURE * d, n // 4)))], np.int64)
     return Cache(form, readonly(points), tiled(points), pool, slot, owner, used, clock, opened)
 
 

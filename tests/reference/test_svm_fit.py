@@ -223,6 +223,7 @@ def test_pivots_alone_in_small_slices(kernel, explicit, monkeypatch):
 def test_the_cache_evicts_the_least_recently_used_row():
     X, _ = noisy(6)
     cache = _cache.empty((0, 1.0, 0.0, 1), X, _cache.allocate(6, 8 * 6 * 3))
+    cache.opened[0] = 3
     for i in 0, 1, 2, 0, 5:
         assert_array_equal(_cache.fetch(cache, i), X @ X[i])
     assert sorted(cache.owner) == [0, 2, 5]
