@@ -41,9 +41,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             data = validate_data(self, X, y, ensure_all_finite=False, **self._layout, **options)
             with self._explained(data[0] if isinstance(data, tuple) else data):
                 yield data
-        except BaseException:
+        except BaseException as error:
             if hasattr(self, "model_"):
                 del self.model_
+            # scikit-learn's search of y for NaN stumbles on pandas.NA.
+            if isinstance(error, TypeError) and "NA is ambiguous" in str(error):
+                raise ValueError("y has missing values (pandas.NA): drop their rows") from error
             raise
 
     @contextmanager

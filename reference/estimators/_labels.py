@@ -87,6 +87,8 @@ def encode(y: Labels, sample_weight: object, class_weight: ClassWeight) -> Encod
         raise ValueError(
             "Unknown label type: y is continuous. Use a regressor, or name the classes"
         )
+    if classes.dtype.kind in "mM" and np.isnat(classes).any():
+        raise ValueError("y has missing values (NaT): drop their rows")
     weights = _parameters.weights(sample_weight, len(y))
     if class_weight is not None:
         totals = np.bincount(codes, weights).astype(np.float64)

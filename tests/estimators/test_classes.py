@@ -42,6 +42,8 @@ def test_a_tree_gives_back_any_labels(y, classes):
         (np.array([0.5, 1], dtype=object), "continuous"),
         (np.array(["a", None], dtype=object), "cannot be sorted, as they are NoneType, str"),
         ([0.0, np.nan], "NaN"),
+        (pd.Series(["a", None], dtype="string"), r"y has missing values \(pandas.NA\)"),
+        (np.array(["2020-01-01", "NaT"], dtype="datetime64[D]"), r"y has missing values \(NaT\)"),
     ],
 )
 def test_what_is_no_label_is_refused(y, message):
