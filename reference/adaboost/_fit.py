@@ -1,5 +1,7 @@
 """AdaBoost over small trees, which share one sort of the columns."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 

@@ -1,5 +1,7 @@
 """The steps of one round, and the weighted vote of all rounds."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

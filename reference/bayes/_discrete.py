@@ -5,6 +5,8 @@ power of α. Of the classes, those with the lowest power share a row's probabili
 allows the row that power is 0, and this is plain Bayes' rule.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 

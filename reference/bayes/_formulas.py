@@ -1,5 +1,7 @@
 """Bayes' rule, and the likelihood of single features."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Naive Bayes with a normal density for each class and feature."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 
@@ -47,7 +49,7 @@ class GaussianModel(Model):
     _scales: Floats = field(repr=False)
     _peaks: Floats = field(repr=False)
 
-    def widened(self, added_variance: Real) -> "GaussianModel":
+    def widened(self, added_variance: Real) -> GaussianModel:
         """This model with every variance raised by so much, at no cost of a new fit."""
         added = validate.real("added_variance", added_variance, at_least=0)
         with np.errstate(over="ignore"):

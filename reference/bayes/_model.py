@@ -1,5 +1,7 @@
 """What the three fits share: weighted classes, and Bayes' rule from log-scores."""
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable

@@ -3,6 +3,8 @@
 The layer copies each window into a row of a matrix, which makes all its sums matrix products.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -84,7 +86,7 @@ class _Layer:
     across: int
 
     @staticmethod
-    def of(X: Array3, W: Array4, b: Vector, stride: Whole, padding: Whole) -> "_Layer":
+    def of(X: Array3, W: Array4, b: Vector, stride: Whole, padding: Whole) -> _Layer:
         image = validate.array("X", X, (None, None, None))
         filters = validate.array("W", W, (None, None, image.shape[2], None))
         bias = validate.vector("b", b, filters.shape[3])

@@ -1,5 +1,7 @@
 """Max pooling and its derivative."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from mlcanon.reference._core import validate

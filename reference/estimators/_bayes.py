@@ -1,5 +1,7 @@
 """The three naive Bayes classifiers."""
 
+from __future__ import annotations
+
 import sys
 from typing import ClassVar, Self
 

@@ -1,5 +1,7 @@
 """AdaBoost and gradient boosting. Neither draws anything at random."""
 
+from __future__ import annotations
+
 from typing import ClassVar, Literal, Self
 
 import numpy as np

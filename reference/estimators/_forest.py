@@ -1,5 +1,7 @@
 """Random forests."""
 
+from __future__ import annotations
+
 import math
 import numbers
 from typing import Literal, Self, TypeAlias

@@ -1,5 +1,7 @@
 """The Gaussian mixture."""
 
+from __future__ import annotations
+
 import math
 from typing import Literal, Self
 

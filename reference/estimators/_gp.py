@@ -1,5 +1,7 @@
 """Gaussian process regression, from scikit-learn's kernel objects."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from collections.abc import Callable

@@ -1,5 +1,7 @@
 """k-means clustering."""
 
+from __future__ import annotations
+
 import dataclasses
 from typing import Literal, Self
 

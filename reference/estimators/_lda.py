@@ -1,5 +1,7 @@
 """Linear discriminant analysis, as a classifier and as a projection."""
 
+from __future__ import annotations
+
 from typing import Self
 
 import numpy as np

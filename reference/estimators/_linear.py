@@ -1,5 +1,7 @@
 """Linear and logistic regression."""
 
+from __future__ import annotations
+
 import math
 from typing import ClassVar, Self
 

@@ -4,6 +4,8 @@ Plain descent diverges on data in everyday units, which scikit-learn's Adam surv
 is trained on standardised data, which changes the path of descent and not the family of functions.
 """
 
+from __future__ import annotations
+
 import dataclasses
 import numbers
 from typing import ClassVar, Literal, Self

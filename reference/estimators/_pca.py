@@ -1,5 +1,7 @@
 """Principal component analysis."""
 
+from __future__ import annotations
+
 import dataclasses
 import numbers
 from typing import Literal, Self

@@ -1,5 +1,7 @@
 """The support vector classifier."""
 
+from __future__ import annotations
+
 from itertools import combinations
 from typing import Literal, Self
 

@@ -1,5 +1,7 @@
 """Decision trees. They draw nothing at random: of equal splits, the first is taken."""
 
+from __future__ import annotations
+
 from typing import Literal, Self
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Exact t-SNE."""
 
+from __future__ import annotations
+
 from typing import ClassVar, Literal, Self
 
 from mlcanon.reference import tsne

@@ -1,5 +1,7 @@
 """A random forest, grown in parallel."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count

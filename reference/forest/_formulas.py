@@ -1,5 +1,7 @@
 """How a forest combines its trees, and how much of the data each tree sees."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

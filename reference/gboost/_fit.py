@@ -1,5 +1,7 @@
 """Gradient boosting of regression trees, with an exact line search."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from collections import deque

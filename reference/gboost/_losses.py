@@ -1,5 +1,7 @@
 """The three losses, their residuals, and the other formulas of a round."""
 
+from __future__ import annotations
+
 import math
 from typing import Literal, TypeAlias, get_args
 

@@ -1,5 +1,7 @@
 """The exact minimiser of a loss over constants, and along a direction."""
 
+from __future__ import annotations
+
 import math
 import sys
 from dataclasses import dataclass

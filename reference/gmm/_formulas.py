@@ -1,5 +1,7 @@
 """Formulas of a mixture with given parameters, and of the parameters for given responsibilities."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from mlcanon.reference._core import memory, validate

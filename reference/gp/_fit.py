@@ -1,5 +1,7 @@
 """Conditioning a Gaussian process with an RBF kernel on data."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 import numpy as np

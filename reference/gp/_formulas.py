@@ -1,5 +1,7 @@
 """The formulas of a Gaussian process, from kernel matrices that are given."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from mlcanon.reference._core import memory, validate

@@ -5,6 +5,8 @@ wrong shape, one that is not finite, or a parameter outside its domain. It raise
 the result cannot fit in memory.
 """
 
+from __future__ import annotations
+
 from mlcanon.reference._core import jit, memory, validate
 from mlcanon.reference._core.types import Floats, Matrix, Real, Whole
 from mlcanon.reference.kernel import _rows

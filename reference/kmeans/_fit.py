@@ -1,5 +1,7 @@
 """The fits and their model."""
 
+from __future__ import annotations
+
 import warnings
 from dataclasses import dataclass, field
 from typing import get_args

@@ -1,5 +1,7 @@
 """The objective of k-means and its two steps."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from mlcanon.reference._core import validate

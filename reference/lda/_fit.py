@@ -1,5 +1,7 @@
 """Fitting linear discriminant analysis."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 from mlcanon.reference._core import validate

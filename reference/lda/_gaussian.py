@@ -1,5 +1,7 @@
 """Formulas of Gaussian classes with given means, one covariance and priors."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from mlcanon.reference._core import validate

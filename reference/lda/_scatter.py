@@ -1,5 +1,7 @@
 """Formulas of labelled rows: means, scatters and Fisher's criterion."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from mlcanon.reference._core import memory, validate

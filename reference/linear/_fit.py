@@ -1,5 +1,7 @@
 """Fitting a linear model, directly or by gradient descent."""
 
+from __future__ import annotations
+
 import warnings
 from dataclasses import dataclass, field
 

@@ -1,5 +1,7 @@
 """The formulas of least squares. Those in β add no intercept column."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Fitting logistic regression by Newton's method with a line search."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from collections.abc import Iterator

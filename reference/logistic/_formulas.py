@@ -4,6 +4,8 @@ All work on a row's margin, its score with the sign of its class. Nothing is the
 1, so a loss or a residual keeps its relative accuracy however small it is.
 """
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

@@ -1,5 +1,7 @@
 """Gradient descent from a given start or a seeded one, and the model that both return."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from collections.abc import Iterable, Sequence

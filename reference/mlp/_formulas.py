@@ -1,5 +1,7 @@
 """The equations of a layer and of backpropagation, for one sample."""
 
+from __future__ import annotations
+
 from typing import TypeAlias
 
 import numpy as np

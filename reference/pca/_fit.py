@@ -1,5 +1,7 @@
 """Fitting principal components."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 

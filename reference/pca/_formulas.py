@@ -1,5 +1,7 @@
 """Formulas of centred rows."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from mlcanon.reference._core import memory, validate

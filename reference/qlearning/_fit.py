@@ -1,5 +1,7 @@
 """Learning from recorded moves or from an environment, and the model."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 import numpy as np

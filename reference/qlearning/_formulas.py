@@ -1,5 +1,7 @@
 """The formulas of Q-learning."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from mlcanon.reference._core import validate

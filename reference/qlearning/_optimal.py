@@ -1,5 +1,7 @@
 """The optimal action values of a known process, by policy iteration."""
 
+from __future__ import annotations
+
 import sys
 import warnings
 from dataclasses import dataclass, field, replace

@@ -1,5 +1,7 @@
 """The exact values of a policy in a known process, and their gradient."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

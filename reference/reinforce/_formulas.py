@@ -1,5 +1,7 @@
 """Returns, the policy, its score and single updates."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

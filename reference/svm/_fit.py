@@ -1,5 +1,7 @@
 """The fits and their model."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from dataclasses import dataclass, field

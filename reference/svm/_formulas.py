@@ -1,5 +1,7 @@
 """Margins, objectives and decisions, for a plane or multipliers that are given."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

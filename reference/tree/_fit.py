@@ -1,5 +1,7 @@
 """The best split of one node, and a whole tree."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np

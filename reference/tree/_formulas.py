@@ -1,5 +1,7 @@
 """Impurities of a node, and what a split gains."""
 
+from __future__ import annotations
+
 import math
 
 import numpy as np

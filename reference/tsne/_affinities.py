@@ -1,5 +1,7 @@
 """The neighbour probabilities of the data."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Self

@@ -1,5 +1,7 @@
 """The search for the bandwidths that give a perplexity."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from dataclasses import dataclass, field

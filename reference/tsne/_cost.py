@@ -1,5 +1,7 @@
 """The similarities of an embedding, its cost and the cost's gradient."""
 
+from __future__ import annotations
+
 import math
 import sys
 
