@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba.core import types
+from numba.core.typing.context import Context
 from numba.extending import lower_builtin, type_callable
 
 from mlcanon.reference._core.jit import kernel
@@ -31,17 +33,20 @@ def _fused(a: float, b: float, c: float) -> float:
 
 
 @type_callable(_fused)
-def _type_fused(_: object) -> Callable[[object, object, object], types.Type]:
+def _type_fused(_: Context) -> Callable[[object, object, object], types.Type]:
     return lambda a, b, c: types.float64
 
 
-@lower_builtin(_fused, types.float64, types.float64, types.float64)
 def _emit_fused(
     _: object, builder: ir.IRBuilder, __: object, values: Sequence[ir.Value]
 ) -> ir.Value:
     double = ir.DoubleType()
     kind = ir.FunctionType(double, [double] * 3)
     return builder.call(builder.module.declare_intrinsic("llvm.fmuladd", [double], kind), values)
+
+
+_lower: Any = lower_builtin
+_lower(_fused, types.float64, types.float64, types.float64)(_emit_fused)
 
 
 @kernel

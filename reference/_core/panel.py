@@ -5,12 +5,12 @@ what brings a product near the processor's peak.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.base import BaseContext
-from numba.core.typing import Signature
+from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, overload
 
 from mlcanon.reference._core.prefetch import emit_prefetch
@@ -131,9 +131,11 @@ def _generate(
     _emit(builder, _Matrix(builder, A), _Matrix(builder, B), _Matrix(builder, C))
 
 
-@intrinsic
-def _compiled(_: object, A: types.Array, B: types.Array, C: types.Array) -> tuple[object, object]:
+def _typed(_: object, A: types.Array, B: types.Array, C: types.Array) -> tuple[object, object]:
     return types.none(A, B, C), _generate
+
+
+_compiled: Any = intrinsic(_typed)
 
 
 @overload(add_panel)

@@ -1,11 +1,12 @@
 """A hint that a kernel will soon read a row. LLVM drops it where the processor has none."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.base import BaseContext
-from numba.core.typing import Signature
+from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, overload
 
 from mlcanon.reference._core.types import Floats
@@ -31,9 +32,11 @@ def _generate(
     emit_prefetch(builder, builder.gep(builder.bitcast(table.data, cgutils.voidptr_t), [offset]))
 
 
-@intrinsic
-def _compiled(_: object, table: types.Array, row: types.Integer) -> tuple[object, object]:
+def _typed(_: object, table: types.Array, row: types.Integer) -> tuple[object, object]:
     return types.none(table, types.intp), _generate
+
+
+_compiled: Any = intrinsic(_typed)
 
 
 @overload(prefetch)

@@ -4,7 +4,6 @@ numba vectorises along a loop only, so it would read and write the sums at every
 they stay in registers, and each lane does the same operations in the same order.
 """
 
-# mypy: disable-error-code="no-untyped-call"
 from collections.abc import Callable, Sequence
 from typing import Any
 
