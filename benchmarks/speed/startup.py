@@ -35,7 +35,7 @@ def _first_calls(entry: Formula | Problem) -> tuple[float, float]:
         return time.perf_counter() - start
 
     with tempfile.TemporaryDirectory() as cache:
-        return seconds(cache), min(seconds(cache), seconds(cache))
+        return seconds(cache), seconds(cache)
 
 
 def startup(chosen: Sequence[Formula | Problem]) -> Iterator[str]:
