@@ -1,6 +1,9 @@
 """Trees and their ensembles. No classes means regression."""
 
 import math
+from collections.abc import Callable
+from itertools import chain
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,7 @@ from benchmarks.speed.data import Floats, Ints
 from mlcanon.reference import adaboost, forest, gboost, tree
 
 _ROUNDING = 1e-12
+_SEEDS = 5
 
 
 def _loss(answers: Floats | Ints, y: Floats | Ints, classes: int, w: Floats | None = None) -> float:
@@ -52,24 +56,40 @@ def tree_fit(n: int, d: int = 20, classes: int = 2, weighted: bool = False) -> C
 
 
 def forest_fit(n: int, d: int = 20, classes: int = 2, trees: int = 50) -> Contest:
-    """Two forests are two random draws, so a loss within 5% of another is as good."""
+    """A forest is a random draw, so its loss is a mean over seeds, and within 5% is as good."""
     X, t = data.wavy(2 * n, d)
     targets = data.quantile_classes(t, classes) if classes else t
     X, held, y, truth = X[:n], X[n:], targets[:n], targets[n:]
-    ours = Runner(
-        OURS,
-        lambda: forest.fit(X, y, "classification" if classes else "regression", trees),
-        lambda model: _loss(_answers(model, held, classes), truth, classes),
-        lambda model: _answers(model, held, classes),
-    )
+
+    def grown(seed: int = 0) -> forest.Model:
+        return forest.fit(X, y, "classification" if classes else "regression", trees, seed)
+
+    def loss(first: Any, again: Callable[[int], Any], answers: Callable[[Any], Any]) -> float:
+        models = chain([first], map(again, range(1, _SEEDS)))
+        return fmean(_loss(answers(model), truth, classes) for model in models)
+
+    def our_answers(model: forest.Model) -> Any:
+        return _answers(model, held, classes)
+
+    def their_answers(model: Any) -> Any:
+        return model.predict(held)
+
+    def their_loss(model: Any) -> float:
+        def again(seed: int) -> Any:
+            return type(model)(**{**settings, "random_state": seed}).fit(X, y)
+
+        return loss(model, again, their_answers)
+
+    ours = Runner(OURS, grown, lambda model: loss(model, grown, our_answers), our_answers)
     features = math.isqrt(d) if classes else d // 3
+    settings = {"n_estimators": trees, "max_features": features, "n_jobs": -1, "random_state": 0}
     peers = estimators(
         (SKLEARN, INTEL),
         "ensemble.RandomForestClassifier" if classes else "ensemble.RandomForestRegressor",
-        {"n_estimators": trees, "max_features": features, "n_jobs": -1, "random_state": 0},
+        settings,
         lambda model: model.fit(X, y),
-        lambda model: _loss(model.predict(held), truth, classes),
-        lambda model: model.predict(held),
+        their_loss,
+        their_answers,
     )
 
     def sizes(_: object) -> dict[str, float]:
