@@ -110,9 +110,8 @@ def through_origin(beta: Floats) -> Floats:
 
 
 @kernel
-def _reach(X: Floats, centre: Floats) -> Floats:
-    """Each column's largest distance from its centre; NaN if the column holds one."""
-    reach = np.zeros(len(centre))
+def _reach(X: Floats, centre: Floats, reach: Floats) -> Floats:
+    """Raise `reach` to each column's largest distance from its centre; NaN if it holds one."""
     for i in range(len(X)):
         for j in range(len(centre)):
             reach[j] = np.maximum(reach[j], abs(X[i, j] - centre[j]))
@@ -136,7 +135,7 @@ def standardised(name: str, X: Floats, typical: Ints | None, least_reach: float 
     centre = np.zeros(d)
     if typical is not None:
         centre = np.sort(X[typical].T.copy())[:, _SAMPLE // 2].copy()
-    parts = threads.over_blocks(lambda a, b: _reach(readonly(X[a:b]), centre), n, d)
+    parts = threads.over_blocks(lambda a, b: _reach(readonly(X[a:b]), centre, np.zeros(d)), n, d)
     reach = np.max(parts, axis=0)
     if not np.isfinite(reach).all():
         validate.finite(name, X)

@@ -9,6 +9,7 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
+from mlcanon.reference.qlearning._formulas import greedy
 from mlcanon.reference.qlearning._process import TOO_LARGE_A_STEP, bounded, discount, index
 
 
@@ -30,7 +31,7 @@ def returns(rewards: Vector, gamma: Real) -> Floats:
 @kernel
 def softmax(logits: Floats, out: Floats) -> None:
     """The probabilities of one state's actions."""
-    top, total = logits.max(), 0.0
+    top, total = logits[greedy(logits)], 0.0
     for a in range(logits.size):
         out[a] = math.exp(logits[a] - top)
         total += out[a]
@@ -39,16 +40,17 @@ def softmax(logits: Floats, out: Floats) -> None:
 
 
 @kernel
-def _policy(theta: Floats) -> Floats:
-    out = np.empty(theta.shape)
+def _policy(theta: Floats, out: Floats) -> None:
     for s in range(theta.shape[0]):
         softmax(theta[s], out[s])
-    return out
 
 
 def policy(theta: Matrix) -> Floats:
     """π(a given s): the softmax of each row."""
-    return _policy(validate.matrix("theta", theta).copy())
+    logits = validate.matrix("theta", theta).copy()
+    out = np.empty(logits.shape)
+    _policy(logits, out)
+    return out
 
 
 @kernel
@@ -80,7 +82,6 @@ def score(theta: Matrix, state: Whole, action: Whole) -> Floats:
     table, s, a = _choice(theta, state, action)
     out = np.zeros(table.shape)
     _score(table[s], a, out[s])
-    return out
 
 
 def update(theta: Matrix, state: Whole, action: Whole, G: Real, rate: Real) -> Floats:
