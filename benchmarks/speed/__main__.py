@@ -12,7 +12,7 @@ from importlib import metadata
 
 from benchmarks.speed.contest import INTEL, LIGHTGBM, SKLEARN
 from benchmarks.speed.growth import growth
-from benchmarks.speed.ratios import fits, variations
+from benchmarks.speed.ratios import answers, fits, variations
 from benchmarks.speed.startup import startup
 from benchmarks.speed.workloads import WORKLOADS
 from mlcanon.spec import Law, entries
@@ -32,7 +32,7 @@ def _machine() -> Iterator[str]:
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
     add = parser.add_argument
-    add("--part", action="append", choices=PARTS, help="all, if none is given")
+    add("--part", action="append", choices=[*PARTS, "answers"], help="by default, all timed ones")
     add("--only", action="append", metavar="GLOB", help="of workloads' names, or of entries' ids")
     add("--rounds", type=int, choices=range(1, 100), default=5, metavar="N", help="best of; 5")
     add("--sklearn-only", action="store_true", help="leave out the other peers")
@@ -52,6 +52,7 @@ def main() -> int:
     libraries = [SKLEARN] if options.sklearn_only else [SKLEARN, INTEL, LIGHTGBM]
     parts = {
         "ratios": fits(workloads, libraries, options.rounds),
+        "answers": answers(workloads, libraries),
         "shapes": variations(workloads, libraries, options.rounds),
         "growth": growth(workloads, options.rounds),
         "startup": startup([one for one in chosen if not isinstance(one, Law)]),

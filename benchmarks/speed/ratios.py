@@ -35,11 +35,22 @@ def _worse(name: str, outcome: Outcome) -> Iterator[str]:
         yield f"{name}: our {outcome.measure} is {ours!r}, against {theirs!r}"
 
 
-def _details(outcomes: Mapping[str, Outcome], small: Mapping[str, Outcome]) -> None:
+def _answers(outcomes: Mapping[str, Outcome]) -> None:
     heading("Answers", "workload", "measure", "ours", SKLEARN, "other")
     for name, outcome in outcomes.items():
         flaws = [f"{one.flaw:.{6 if one.flaw > 0.01 else 2}g}" for one in outcome.figures.values()]
         row([name, outcome.measure, *flaws, *[""] * (3 - len(flaws))])
+
+
+def answers(workloads: Sequence[Workload], libraries: Sequence[str]) -> Iterator[str]:
+    """With no round timed, the last of a library's solvers stands for it."""
+    outcomes = {one.name: race(one.build(one.rows), libraries, 0, False) for one in workloads}
+    _answers(outcomes)
+    for name, outcome in outcomes.items():
+        yield from _worse(name, outcome)
+
+
+def _details(outcomes: Mapping[str, Outcome], small: Mapping[str, Outcome]) -> None:
     heading(
         "Prediction, a small call and memory",
         *("workload", "prediction ms", f"over {SKLEARN}", f"over {INTEL}"),
@@ -76,6 +87,7 @@ def fits(workloads: Sequence[Workload], libraries: Sequence[str], rounds: int) -
     row(["geometric mean", "", "", times(mean), f"{MEAN_TARGET}×", ""])
     if len(workloads) == len(WORKLOADS) and mean < MEAN_TARGET:
         yield f"the geometric mean of {mean:.2f}× is short of {MEAN_TARGET}×"
+    _answers(outcomes)
     _details(outcomes, small)
 
 
