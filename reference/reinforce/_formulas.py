@@ -82,6 +82,7 @@ def score(theta: Matrix, state: Whole, action: Whole) -> Floats:
     table, s, a = _choice(theta, state, action)
     out = np.zeros(table.shape)
     _score(table[s], a, out[s])
+    return out
 
 
 def update(theta: Matrix, state: Whole, action: Whole, G: Real, rate: Real) -> Floats:
