@@ -42,11 +42,8 @@ def main() -> int:
         return any(fnmatchcase(name, glob) for name in names for glob in options.only or ["*"])
 
     workloads = [one for one in WORKLOADS if wanted(one.name, one.entry)]
-    chosen = (
-        [entries[id] for id in entries if wanted(id)]
-        if "startup" in (options.part or PARTS)
-        else []
-    )
+    named = options.part or PARTS
+    chosen = [entries[id] for id in entries if wanted(id)] if "startup" in named else []
     if not workloads and not chosen:
         parser.error(f"--only matches none of {', '.join(one.name for one in WORKLOADS)}")
     libraries = [SKLEARN] if options.sklearn_only else [SKLEARN, INTEL, LIGHTGBM]
@@ -59,7 +56,7 @@ def main() -> int:
     }
     print(", ".join(_machine()))
     warnings.simplefilter("ignore")  # a fit with a set number of steps is not meant to converge
-    asked = [name for name in options.part or PARTS if (chosen if name == "startup" else workloads)]
+    asked = [name for name in named if (chosen if name == "startup" else workloads)]
     shortfalls = [line for name in asked for line in parts[name]]
     print("", *(shortfalls or ["Every target is met."]), sep="\n")
     return int(bool(shortfalls))

@@ -13,8 +13,6 @@ SMALL_ROWS = 500
 
 
 def _ratio(outcome: Outcome, library: str) -> str:
-    if library not in outcome.figures:
-        return ""
     quality = ", but its answer is better" if library in outcome.behind else ""
     return times(outcome.ratio(library)) + (", less exact" if library in outcome.ahead else quality)
 

@@ -2,11 +2,11 @@ import math
 import os
 import subprocess
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
 
+from benchmarks.speed.measuring import allocated_peak
 from mlcanon.reference import gp, kernel, tsne
 from mlcanon.reference._core import memory, threads
 
@@ -35,15 +35,6 @@ FROM_A_MATRIX = {
 }
 
 
-def peak(call):
-    tracemalloc.start()
-    try:
-        call()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 @pytest.mark.parametrize("name", FROM_ROWS)
 def test_a_million_rows_are_refused_before_any_work(name):
     matrices, call = FROM_ROWS[name]
@@ -54,7 +45,7 @@ def test_a_million_rows_are_refused_before_any_work(name):
         with pytest.raises(MemoryError, match=message):
             call(X)
 
-    assert peak(refuse) < 2 * X.nbytes
+    assert allocated_peak(refuse) < 2 * X.nbytes
 
 
 @pytest.mark.parametrize("name", [*FROM_ROWS, *FROM_A_MATRIX])
@@ -69,7 +60,9 @@ def test_what_is_asked_for_is_the_true_peak(name, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(threads, "BLOCK_WORK", 1 << 14)
         patch.setattr(threads, "count", lambda: 1)
-        assert peak(lambda: call(*arguments)) / P.nbytes == pytest.approx(matrices, abs=0.2)
+        assert allocated_peak(lambda: call(*arguments)) / P.nbytes == pytest.approx(
+            matrices, abs=0.2
+        )
 
     monkeypatch.setattr(memory, "SMALL", 0)
     monkeypatch.setattr(memory, "available", lambda: matrices * P.nbytes - 1)
