@@ -14,9 +14,9 @@ from mlcanon.conformance.options import prepare
 from mlcanon.conformance.report import Report, Result
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
-from mlcanon.spec.core.draw import Draw, seeded
-from mlcanon.spec.core.entries import Bound, Judged
-from mlcanon.spec.core.variables import applicable, sample
+from mlcanon.spec.catalogue.entries import Bound, Judged
+from mlcanon.spec.language.draw import Draw, seeded
+from mlcanon.spec.language.variables import applicable, sample
 
 
 def _names(given: str | Iterable[str]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from mlcanon.conformance.baseline import Baseline, Key, key_of
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import place, read_json, require_fields, require_schema, write_json
 from mlcanon.conformance.report import SEVERITY, Known, public_fields
-from mlcanon.spec.core.variables import suggestion
+from mlcanon.spec.language.variables import suggestion
 
 SCHEMA = 2
 _HEADER = {"target_version": (str, NoneType), "seed": (int,), "cases": (int, NoneType)}

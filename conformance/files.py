@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from mlcanon.conformance.errors import UsageError
-from mlcanon.spec.core.variables import suggestion
+from mlcanon.spec.language.variables import suggestion
 
 _TOKENS = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\n]')
 _TYPE_NAMES = {

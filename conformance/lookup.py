@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from mlcanon.conformance.errors import UsageError
 from mlcanon.spec import Formula, Law, Problem, entries
-from mlcanon.spec.core.variables import suggestion
+from mlcanon.spec.language.variables import suggestion
 
 
 def entry_named(id: str) -> Formula | Problem | Law:

@@ -20,9 +20,9 @@ from mlcanon.conformance.judging.run import Questioner
 from mlcanon.conformance.judging.trials import Trial, Witness
 from mlcanon.conformance.report import SCHEMA, SEVERITY, Finding, Result, Tested, listed
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.variables import suggestion
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import suggestion
 
 Findings: TypeAlias = "Mapping[tuple[str, str], Stored]"
 

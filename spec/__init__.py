@@ -8,9 +8,9 @@
 
 from collections.abc import Mapping
 
-from mlcanon.spec.core.entries import Formula, Problem
-from mlcanon.spec.core.laws import Law, Proof
-from mlcanon.spec.core.registry import Entries as _Entries
+from mlcanon.spec.catalogue.entries import Formula, Problem
+from mlcanon.spec.catalogue.laws import Law, Proof
+from mlcanon.spec.catalogue.registry import Entries as _Entries
 
 __all__ = ["Formula", "Law", "Problem", "Proof", "entries"]
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from mlcanon.conformance.transport.garbage import collect_seldom
-from mlcanon.spec.core.registry import families
+from mlcanon.spec.catalogue.registry import families
 
 collect_seldom()
 pytest.register_assert_rewrite("support.judging")

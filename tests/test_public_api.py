@@ -9,7 +9,7 @@ import typing
 
 import pytest
 
-from mlcanon.spec.core.registry import families
+from mlcanon.spec.catalogue.registry import families
 from support.surface import MODULES, surface
 
 # The adapter module runs on Python 3.7, so it imports these for type checkers alone.

@@ -13,7 +13,7 @@ from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.transport import _serving
 from mlcanon.conformance.transport.protocol import Offer, Reply, read_reply, write_request
 from mlcanon.spec import Formula, Problem
-from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.language.values import Values
 
 
 def offer(id: str) -> Offer:

@@ -21,7 +21,7 @@ from mlcanon.conformance.judging.assess import Assessment, Failure
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.judging.run import cases_for
 from mlcanon.spec import entries
-from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.language.values import Values
 
 _KEPT_FOR_A_FAMILY = 4
 
@@ -103,7 +103,7 @@ def record(modules: Modules, family: str) -> Trace:
 
 
 def _spec_files(family: str) -> list[Path]:
-    root, parts, files = folder("mlcanon.spec"), [family, "core"], []
+    root, parts, files = folder("mlcanon.spec"), [family, "language", "evaluation", "catalogue"], []
     for part in parts:
         for file in sorted(set((root / part).rglob("*.py")) - {root / part / "laws.py"}):
             files.append(file)

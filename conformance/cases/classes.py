@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from mlcanon.conformance.cases import edits
 from mlcanon.conformance.cases.edits import Edit
-from mlcanon.spec.core.variables import Variable, sizes_of
+from mlcanon.spec.language.variables import Variable, sizes_of
 
 Needs = Callable[[Sequence[Variable]], bool]
 

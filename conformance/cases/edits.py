@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.spec.core.domains import classes, reals
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.symbols import K, d, m
-from mlcanon.spec.core.variables import Variable
+from mlcanon.spec.language.domains import classes, reals
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.symbols import K, d, m
+from mlcanon.spec.language.variables import Variable
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import numpy as np
 
 from mlcanon.conformance.cases.classes import CLASSES, InputClass
 from mlcanon.conformance.cases.edits import Sketch, tables
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.draw import Draw, seeded
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.variables import applicable, sample
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.language.draw import Draw, seeded
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import applicable, sample
 
 _LEAST_ROUNDS, _LEAST_CASES = 5, 64
 _TRIES_FOR_A_RUNG, _TRIES = 6, 30

@@ -8,10 +8,10 @@ import numpy as np
 
 from mlcanon.conformance.cases.edits import tables
 from mlcanon.conformance.cases.generate import Case, finish
-from mlcanon.spec.core.domains import Domain
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.symbols import EXTENTS
-from mlcanon.spec.core.variables import Variable, applicable, sizes_of
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.language.domains import Domain
+from mlcanon.spec.language.symbols import EXTENTS
+from mlcanon.spec.language.variables import Variable, applicable, sizes_of
 
 Inputs = dict[str, Any]
 

@@ -13,7 +13,7 @@ import typer
 
 from mlcanon.conformance.cli.text import Page, printable
 from mlcanon.conformance.errors import UsageError
-from mlcanon.spec.core.variables import suggestion
+from mlcanon.spec.language.variables import suggestion
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from mlcanon.conformance.cli.text import Page
 from mlcanon.conformance.cli.wrapping import folded, wrapped
 from mlcanon.conformance.report import Json
-from mlcanon.spec import Formula, Law, Problem
-from mlcanon.spec.core import describe, printing
-from mlcanon.spec.core.variables import Variable
+from mlcanon.spec import Formula, Law, Problem, printing
+from mlcanon.spec.catalogue import describe
+from mlcanon.spec.language.variables import Variable
 
 Entry = Formula | Problem | Law
 _INDENT = "  "

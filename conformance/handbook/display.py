@@ -10,14 +10,13 @@ from markupsafe import Markup, escape
 
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.handbook.values import Example, value_of
-from mlcanon.spec import Formula, Problem, entries
-from mlcanon.spec.core import printing
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.nodes import Named
-from mlcanon.spec.core.printing import MATHML
-from mlcanon.spec.core.rewrite import parts
-from mlcanon.spec.core.symbols import m
-from mlcanon.spec.core.variables import applicable
+from mlcanon.spec import Formula, Problem, entries, printing
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.language.nodes import Named
+from mlcanon.spec.language.rewrite import parts
+from mlcanon.spec.language.symbols import m
+from mlcanon.spec.language.variables import applicable
+from mlcanon.spec.printing import MATHML
 
 DIGITS, _EXACT_DIGITS = 4, 7
 _CODE_WIDTH = 72

@@ -15,10 +15,10 @@ from mlcanon.conformance.cases.generate import Case, Slot, draw_case, generate, 
 from mlcanon.conformance.cases.shrink import complexity, shrink
 from mlcanon.conformance.handbook.values import Example, Witness, departure, solved
 from mlcanon.spec import Formula, Problem
-from mlcanon.spec.core.draw import seeded
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.symbols import EXTENTS
-from mlcanon.spec.core.variables import sizes_of
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.language.draw import seeded
+from mlcanon.spec.language.symbols import EXTENTS
+from mlcanon.spec.language.variables import sizes_of
 
 _FORMULA_DRAWS, _PROBLEM_DRAWS, _OTHER_DRAWS = 16, 3, 2
 _TRIES, _BUDGET = 30, 200

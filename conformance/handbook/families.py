@@ -13,8 +13,8 @@ from functools import cache
 from math import inf
 
 from mlcanon.spec import Formula, Law, Problem, entries
-from mlcanon.spec.core import registry
-from mlcanon.spec.core.symbols import EXTENTS
+from mlcanon.spec.catalogue import registry
+from mlcanon.spec.language.symbols import EXTENTS
 
 Entry = Formula | Problem | Law
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from mlcanon.conformance.web.axes import Axes, Axis, Point, Shape
 from mlcanon.reference import gmm, lda, svm, tree
-from mlcanon.spec.core.draw import seeded
+from mlcanon.spec.language.draw import seeded
 
 Floats = NDArray[np.float64]
 _COLOURS = ("series-1", "series-2", "series-3")

@@ -8,10 +8,11 @@ import sympy
 from sympy import Expr
 
 from mlcanon.conformance.handbook.families import Entry, Family
-from mlcanon.spec import Formula, Law, Problem
-from mlcanon.spec.core import describe, nodes, printing
-from mlcanon.spec.core.rewrite import free, parts
-from mlcanon.spec.core.symbols import array, i, j, n, scalar
+from mlcanon.spec import Formula, Law, Problem, printing
+from mlcanon.spec.catalogue import describe
+from mlcanon.spec.language import nodes
+from mlcanon.spec.language.rewrite import free, parts
+from mlcanon.spec.language.symbols import array, i, j, n, scalar
 
 _x, _A, _a, _b = array("x"), array("A"), scalar("a"), scalar("b")
 _matrix = nodes.Each(_A[i, j], i < n, j < n)

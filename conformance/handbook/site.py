@@ -21,7 +21,7 @@ from mlcanon.conformance.jobs import usual_jobs
 from mlcanon.conformance.pool import mapped
 from mlcanon.conformance.web import font, pages
 from mlcanon.spec import Law, Problem, entries
-from mlcanon.spec.core import describe
+from mlcanon.spec.catalogue import describe
 
 _HERE = Path(__file__).parent
 _FONT_NOTICE = "font-notice.txt"

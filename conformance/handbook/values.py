@@ -12,11 +12,12 @@ from mlcanon.conformance.judging.probe import Probe
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.vectors.regions import regions
 from mlcanon.spec import Formula
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.conditions import Evidence, choices, is_choice
-from mlcanon.spec.core.determined import Region
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.oracle import Array, Values, evaluate
+from mlcanon.spec.catalogue.conditions import Evidence, choices, is_choice
+from mlcanon.spec.catalogue.determined import Region
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.values import Array, Values
 
 _VISIBLE = 1e-3
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from mlcanon.conformance.errors import UsageError
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.symbols import EXTENTS
-from mlcanon.spec.core.variables import Variable, applicable, suggestion
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.language.symbols import EXTENTS
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import Variable, applicable, suggestion
 
 # R writes a factor's labels as text, and whatever sprintf has formatted.
 _NUMBER = re.compile(r" *[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)? *")

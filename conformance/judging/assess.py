@@ -14,11 +14,11 @@ from mlcanon.conformance.judging.error_size import relative_error
 from mlcanon.conformance.judging.probe import Probe
 from mlcanon.conformance.report import SEVERITY, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.conditions import OPEN, Condition, Evidence, Outcome
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.catalogue.conditions import OPEN, Condition, Evidence, Outcome
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.tolerance import Precision
+from mlcanon.spec.language.values import Array
 
 # The checks that every entry has, beside its conditions.
 NO_ANSWER = {"raised": "exception", "malformed": "answer", "crashed": "crash", "hung": "hang"}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from mlcanon.conformance.judging.assess import NO_ANSWER
 from mlcanon.conformance.judging.trials import Tally, Trial
 from mlcanon.conformance.transport.protocol import Offer
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.variables import applicable
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.language.variables import applicable
 
 # A reason that quotes its case would otherwise give a line for each.
 _MOST_REASONS, _LONGEST_REASON = 6, 300

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.conditions import Outcome
+from mlcanon.spec.catalogue.conditions import Outcome
+from mlcanon.spec.evaluation.arithmetic import Undecided
 
 
 def _flat(value: object) -> np.ndarray:

@@ -5,8 +5,8 @@ from mlcanon.conformance.judging.diagnosis import compatible
 from mlcanon.conformance.lookup import entry_named
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula, Problem
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.variables import suggestion
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.language.variables import suggestion
 
 
 def entry_for(offer: Offer) -> Judged:

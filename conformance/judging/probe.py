@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.conditions import Condition, Evidence, Outcome
-from mlcanon.spec.core.tolerance import OutOfRange
+from mlcanon.spec.catalogue.conditions import Condition, Evidence, Outcome
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.tolerance import OutOfRange
 
 _ABSURD = 1e150
 

@@ -16,8 +16,8 @@ from mlcanon.conformance.judging.assess import NO_ANSWER, NOT_FINITE, Assessor, 
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.judging.trials import Trial
 from mlcanon.conformance.report import Result
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.conditions import Outcome
+from mlcanon.spec.catalogue.conditions import Outcome
+from mlcanon.spec.evaluation.arithmetic import Undecided
 
 State = Literal[
     "held", "imprecise", "broken", "not finite", "undecided", "declined", "refused", "unanswered"

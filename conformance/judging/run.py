@@ -17,7 +17,7 @@ from mlcanon.conformance.judging.readings import measured
 from mlcanon.conformance.judging.trials import Witness
 from mlcanon.conformance.report import Finding, Result, grouped
 from mlcanon.conformance.transport.protocol import Offer, Reply
-from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.language.values import Values
 
 # Each of these costs a restart, and a hang the timeout too. After so many, an entry is given up.
 _PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}

@@ -10,8 +10,8 @@ from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.answers import read
 from mlcanon.conformance.judging.assess import Failure
 from mlcanon.conformance.transport.protocol import Reply
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.language.values import Array
 
 _Edit: TypeAlias = Callable[[Array], Array]
 # How many failing cases are looked at. Fewer could match by chance.

@@ -9,7 +9,7 @@ from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.cases.shrink import complexity
 from mlcanon.conformance.judging.assess import Assessment, Failure
 from mlcanon.conformance.transport.protocol import Reply
-from mlcanon.spec.core.conditions import Condition
+from mlcanon.spec.catalogue.conditions import Condition
 
 # The most that a tally's chance may be of rejecting what succeeds on half of all cases or more.
 _FALSE_ALARM = 1e-4

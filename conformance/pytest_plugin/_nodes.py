@@ -15,7 +15,7 @@ from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.options import prepare
 from mlcanon.conformance.pytest_plugin._selection import NOTES, Line
 from mlcanon.conformance.transport.protocol import Offer
-from mlcanon.spec.core.variables import suggestion
+from mlcanon.spec.language.variables import suggestion
 
 _NOT_HERE = {
     "jobs": "--jobs does not apply under pytest: use pytest-xdist's -n",

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.transport.session import python_command
-from mlcanon.spec.core.variables import suggestion
+from mlcanon.spec.language.variables import suggestion
 
 _HERE = Path(__file__).parent
 _INTERPRETERS = {".js": "node", ".mjs": "node", ".cjs": "node", ".r": "Rscript"}

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from mlcanon.conformance.adapter import describe, implements
 from mlcanon.spec import Formula, Problem, entries
-from mlcanon.spec.core.variables import applicable, bind
+from mlcanon.spec.language.variables import applicable, bind
 
 
 def solver(entry: Formula | Problem) -> Callable[..., object]:

@@ -12,7 +12,7 @@ from mlcanon.conformance.judging.offers import entry_for
 from mlcanon.conformance.judging.run import cases_for
 from mlcanon.conformance.transport.protocol import Offer, to_json
 from mlcanon.conformance.vectors.regions import regions
-from mlcanon.spec.core.determined import Region
+from mlcanon.spec.catalogue.determined import Region
 
 SCHEMA = 1
 # Fewer than `check` takes, since the files are committed.

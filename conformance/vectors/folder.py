@@ -11,7 +11,7 @@ from mlcanon.conformance.lookup import matching
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.vectors.documents import SCHEMA
 from mlcanon.spec import Formula, Problem, entries
-from mlcanon.spec.core.variables import suggestion
+from mlcanon.spec.language.variables import suggestion
 
 
 def offers(

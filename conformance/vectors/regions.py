@@ -13,12 +13,12 @@ from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.assess import evidence_of, precision_of
 from mlcanon.conformance.judging.probe import Probe
 from mlcanon.conformance.transport.protocol import Offer
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.conditions import Evidence
-from mlcanon.spec.core.determined import Option, Region, Regions
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.variables import Variable, applicable
+from mlcanon.spec.catalogue.conditions import Evidence
+from mlcanon.spec.catalogue.determined import Option, Region, Regions
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import Variable, applicable
 
 
 @cache

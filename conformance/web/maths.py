@@ -3,7 +3,7 @@
 from markupsafe import Markup
 from sympy import Expr
 
-from mlcanon.spec.core.printing import MATHML, equations
+from mlcanon.spec.printing import MATHML, equations
 
 _BLOCK = Markup('<math display="block">{}</math>')
 

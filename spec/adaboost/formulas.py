@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from sympy import Expr, Ne, exp, log
 
-from mlcanon.spec.core.domains import Domain, reals, signs, simplex, whole
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.nodes import Each, Indicator, Is, Named, Sign, Sum
-from mlcanon.spec.core.symbols import Extent, i, index, m, n, q, size
-from mlcanon.spec.core.variables import Matrix, Scalar, Size, Vector
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.language.domains import Domain, reals, signs, simplex, whole
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.nodes import Each, Indicator, Is, Named, Sign, Sum
+from mlcanon.spec.language.symbols import Extent, i, index, m, n, q, size
+from mlcanon.spec.language.variables import Matrix, Scalar, Size, Vector
 
 rounds, t = size("rounds", Extent("rounds", 1, 6)), index("t")
 

@@ -4,12 +4,12 @@ from sympy import Expr, S, exp, sqrt
 
 from mlcanon.spec.adaboost import formulas as adaboost
 from mlcanon.spec.adaboost.formulas import epsilon, h, step, t, weights, wrong, y
-from mlcanon.spec.core.laws import Claim, Steps, law
-from mlcanon.spec.core.nodes import Each, Indicator, Is, Named, Sum
-from mlcanon.spec.core.prover import Given, above, at_least, at_most, below, equal
-from mlcanon.spec.core.prover.facts import by_signs
-from mlcanon.spec.core.symbols import i, n, q
-from mlcanon.spec.core.variables import Matrix
+from mlcanon.spec.catalogue.laws import Claim, Steps, law
+from mlcanon.spec.language.nodes import Each, Indicator, Is, Named, Sum
+from mlcanon.spec.language.symbols import i, n, q
+from mlcanon.spec.language.variables import Matrix
+from mlcanon.spec.proving import Given, above, at_least, at_most, below, equal
+from mlcanon.spec.proving.facts import by_signs
 
 whole = equal(Sum(weights[i], i < n), 1)
 

@@ -8,12 +8,12 @@ from sympy import Expr, log
 from mlcanon.spec.adaboost import rounds as each_round
 from mlcanon.spec.adaboost import voting
 from mlcanon.spec.adaboost.formulas import reweight, rounds, weights
-from mlcanon.spec.core.conditions import Condition, Test
-from mlcanon.spec.core.domains import both_signs, whole
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import labels
-from mlcanon.spec.core.symbols import d, m, n, scalar
-from mlcanon.spec.core.variables import Matrix, Size, Vector
+from mlcanon.spec.catalogue.conditions import Condition, Test
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.fitting import labels
+from mlcanon.spec.language.domains import both_signs, whole
+from mlcanon.spec.language.symbols import d, m, n, scalar
+from mlcanon.spec.language.variables import Matrix, Size, Vector
 from mlcanon.spec.tree.domains import checkerboard, query, rows
 
 learners = scalar("learners", integer=True)

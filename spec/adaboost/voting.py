@@ -6,8 +6,9 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.adaboost import formulas, rounds
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
-from mlcanon.spec.core.oracle import Array, evaluate
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.values import Array
 
 
 @dataclass(frozen=True)

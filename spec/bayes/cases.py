@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from mlcanon.spec.bayes import domains
-from mlcanon.spec.core import fitting
-from mlcanon.spec.core.domains import Domain, classes
-from mlcanon.spec.core.draw import Draw, Numbers
-from mlcanon.spec.core.entries import Requirement
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.symbols import K, n
-from mlcanon.spec.core.variables import Variable, Vector
+from mlcanon.spec.catalogue import fitting
+from mlcanon.spec.catalogue.entries import Requirement
+from mlcanon.spec.language.domains import Domain, classes
+from mlcanon.spec.language.draw import Draw, Numbers
+from mlcanon.spec.language.symbols import K, n
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Variable, Vector
 
 y = Vector("y", n, domain=classes(K))
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcanon.spec.core.domains import Domain, nonnegative, positive, positive_or_zero
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.domains import Domain, nonnegative, positive, positive_or_zero
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
 
 
 def _counts(draw: Draw, shape: Shape) -> Numbers:

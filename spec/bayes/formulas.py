@@ -6,13 +6,13 @@ import numpy as np
 from sympy import Expr, exp, log, pi, sqrt
 
 from mlcanon.spec.bayes import domains
-from mlcanon.spec.core.domains import positions, positive, positive_or_zero, simplex
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.nodes import Each, Indicator, MinOver, Named, Sum
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.symbols import K, d, j, k, r, u
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.language.domains import positions, positive, positive_or_zero, simplex
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Each, Indicator, MinOver, Named, Sum
+from mlcanon.spec.language.symbols import K, d, j, k, r, u
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
 priors = Vector("priors", K, domain=simplex)
 likelihoods = Matrix("likelihoods", K, d, domain=domains.likelihoods)

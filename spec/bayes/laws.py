@@ -4,12 +4,12 @@ from sympy import S
 
 from mlcanon.spec.bayes import formulas as bayes
 from mlcanon.spec.bayes.formulas import alpha, counts, p
-from mlcanon.spec.core.domains import nonnegative
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Sum
-from mlcanon.spec.core.prover import Given, above, below, equal, witness
-from mlcanon.spec.core.symbols import K, d, j, k
-from mlcanon.spec.core.variables import Vector
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.domains import nonnegative
+from mlcanon.spec.language.nodes import Each, Sum
+from mlcanon.spec.language.symbols import K, d, j, k
+from mlcanon.spec.language.variables import Vector
+from mlcanon.spec.proving import Given, above, below, equal, witness
 
 
 @law(

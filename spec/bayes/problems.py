@@ -9,7 +9,7 @@ from sympy import Expr, S, exp, log, pi, sqrt
 from mlcanon.spec.bayes import cases, formulas
 from mlcanon.spec.bayes.cases import y
 from mlcanon.spec.bayes.formulas import alpha, multinomial
-from mlcanon.spec.core.conditions import (
+from mlcanon.spec.catalogue.conditions import (
     OPEN,
     Condition,
     Evidence,
@@ -17,20 +17,21 @@ from mlcanon.spec.core.conditions import (
     equals,
     labels_follow_probabilities,
 )
-from mlcanon.spec.core.determined import Region
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import (
+from mlcanon.spec.catalogue.determined import Region
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.fitting import (
     labels,
     probabilities,
     sample_weight,
     weighted_classes,
     weights_ignored,
 )
-from mlcanon.spec.core.nodes import ArgMax, Each, Indicator, Is, Named, Sum, half
-from mlcanon.spec.core.oracle import Values, evaluate
-from mlcanon.spec.core.rewrite import substitute
-from mlcanon.spec.core.symbols import K, d, i, j, k, m, n, q, r
-from mlcanon.spec.core.variables import Matrix, Vector
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.nodes import ArgMax, Each, Indicator, Is, Named, Sum, half
+from mlcanon.spec.language.rewrite import substitute
+from mlcanon.spec.language.symbols import K, d, i, j, k, m, n, q, r
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Vector
 
 
 def in_class(term: Expr) -> Expr:

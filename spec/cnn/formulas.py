@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from sympy import Expr, floor
 
+from mlcanon.spec.catalogue.conditions import equals
+from mlcanon.spec.catalogue.entries import Formula, Requirement
 from mlcanon.spec.cnn.ties import shared_in_any_way
-from mlcanon.spec.core.conditions import equals
-from mlcanon.spec.core.domains import positions, reals, whole
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.nodes import Each, Indicator, Max, MaxOver, Named, Sum
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.symbols import Extent, i, j, k, r, size, u, v
-from mlcanon.spec.core.variables import Matrix, Scalar, Tensor, Vector
+from mlcanon.spec.language.domains import positions, reals, whole
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Each, Indicator, Max, MaxOver, Named, Sum
+from mlcanon.spec.language.symbols import Extent, i, j, k, r, size, u, v
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Scalar, Tensor, Vector
 
 height = size("height", Extent("rows of the image", 3, 6))
 width = size("width", Extent("columns of the image", 3, 6))

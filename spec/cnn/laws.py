@@ -2,6 +2,7 @@
 
 from sympy import Expr
 
+from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.cnn import formulas as cnn
 from mlcanon.spec.cnn.formulas import (
     W,
@@ -18,10 +19,9 @@ from mlcanon.spec.cnn.formulas import (
     wide,
     width,
 )
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Indicator, Named, Sum
-from mlcanon.spec.core.prover import Given, at_most, equal
-from mlcanon.spec.core.symbols import i, j, k, r, u, v
+from mlcanon.spec.language.nodes import Each, Indicator, Named, Sum
+from mlcanon.spec.language.symbols import i, j, k, r, u, v
+from mlcanon.spec.proving import Given, at_most, equal
 
 
 @law(

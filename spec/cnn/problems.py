@@ -4,6 +4,8 @@ from typing import Any
 
 from sympy import Expr
 
+from mlcanon.spec.catalogue.conditions import Condition, equals
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
 from mlcanon.spec.cnn.formulas import (
     W,
     X,
@@ -24,12 +26,10 @@ from mlcanon.spec.cnn.formulas import (
     wide,
     width,
 )
-from mlcanon.spec.core.conditions import Condition, equals
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.nodes import Each, Sum
-from mlcanon.spec.core.symbols import i, j, k, r, u, v
-from mlcanon.spec.core.variables import Tensor
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Each, Sum
+from mlcanon.spec.language.symbols import i, j, k, r, u, v
+from mlcanon.spec.language.variables import Tensor
 
 upstream = Tensor("upstream", down, across, filters)
 

@@ -3,9 +3,9 @@
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.conditions import HELD, Condition, Evidence, Outcome, broken, compare
-from mlcanon.spec.core.determined import between
-from mlcanon.spec.core.oracle import Array, Values
+from mlcanon.spec.catalogue.conditions import HELD, Condition, Evidence, Outcome, broken, compare
+from mlcanon.spec.catalogue.determined import between
+from mlcanon.spec.language.values import Array, Values
 
 
 def _maxima(values: Values) -> Array:

@@ -6,9 +6,17 @@ from functools import wraps
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, Test, broken, whole_numbers
-from mlcanon.spec.core.oracle import Array, Values
+from mlcanon.spec.catalogue.conditions import (
+    HELD,
+    OPEN,
+    Evidence,
+    Outcome,
+    Test,
+    broken,
+    whole_numbers,
+)
 from mlcanon.spec.forest.chance import LEVEL, in_bag, unlikely
+from mlcanon.spec.language.values import Array, Values
 
 _BY_CHANCE = f"Fair draws fail this test with a chance below {LEVEL:g}."
 

@@ -19,7 +19,7 @@ import math
 
 import numpy as np
 
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.language.values import Array
 
 LEVEL = 1e-13
 """For one test of one case. A case takes at most six tests."""

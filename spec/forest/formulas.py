@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from sympy import exp, floor, sqrt
 
-from mlcanon.spec.core.domains import groups, targets, whole
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
-from mlcanon.spec.core.entries import Formula
-from mlcanon.spec.core.nodes import ArgMax, Each, Is, Max, MaxOver, Sum, half
-from mlcanon.spec.core.symbols import Extent, K, d, index, k, m, n, q, size
-from mlcanon.spec.core.variables import Matrix, Size
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.language.domains import groups, targets, whole
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.nodes import ArgMax, Each, Is, Max, MaxOver, Sum, half
+from mlcanon.spec.language.symbols import Extent, K, d, index, k, m, n, q, size
+from mlcanon.spec.language.variables import Matrix, Size
 
 trees, t = size("trees", Extent("trees", 1, 7)), index("t")
 

@@ -2,14 +2,14 @@
 
 from sympy import exp, log
 
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Sum
-from mlcanon.spec.core.prover import Given, above, at_least, at_most
-from mlcanon.spec.core.prover.facts import exp_above_tangent, log_below_tangent, power_by_logarithm
-from mlcanon.spec.core.symbols import m, n, q
-from mlcanon.spec.core.variables import Size, Vector
+from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.forest import formulas as forest
 from mlcanon.spec.forest.formulas import counts, t, trees, votes
+from mlcanon.spec.language.nodes import Sum
+from mlcanon.spec.language.symbols import m, n, q
+from mlcanon.spec.language.variables import Size, Vector
+from mlcanon.spec.proving import Given, above, at_least, at_most
+from mlcanon.spec.proving.facts import exp_above_tangent, log_below_tangent, power_by_logarithm
 
 
 @law(

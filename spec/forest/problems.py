@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sympy import Symbol, log
 
-from mlcanon.spec.core.conditions import (
+from mlcanon.spec.catalogue.conditions import (
     OPEN,
     Condition,
     Evidence,
@@ -15,16 +15,16 @@ from mlcanon.spec.core.conditions import (
     Test,
     labels_follow_probabilities,
 )
-from mlcanon.spec.core.domains import classes, one_of, targets, whole
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import labels, predictions, probabilities
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.symbols import K, d, m, n
-from mlcanon.spec.core.variables import Matrix, Scalar, Size, Vector
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.fitting import labels, predictions, probabilities
 from mlcanon.spec.forest import bootstrap, voting
 from mlcanon.spec.forest.chance import LEVEL
 from mlcanon.spec.forest.formulas import trees
+from mlcanon.spec.language.domains import classes, one_of, targets, whole
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.symbols import K, d, m, n
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Scalar, Size, Vector
 from mlcanon.spec.tree import domains
 
 # With this many trees a row that is never drawn fails the test, as does a wrong label on a row

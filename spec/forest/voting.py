@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import (
+from mlcanon.spec.catalogue.conditions import (
     HELD,
     OPEN,
     Evidence,
@@ -16,10 +16,10 @@ from mlcanon.spec.core.conditions import (
     compare,
     whole_numbers,
 )
-from mlcanon.spec.core.oracle import Array
 from mlcanon.spec.forest.bootstrap import copies
 from mlcanon.spec.forest.chance import LEVEL, in_bag, unlikely
 from mlcanon.spec.forest.formulas import average
+from mlcanon.spec.language.values import Array
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from typing import Any
 
 from sympy import Expr, exp, log
 
-from mlcanon.spec.core.domains import one_of, reals, targets, two_classes
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Formula
-from mlcanon.spec.core.nodes import Abs, Between, Cases, Each, Indicator, Is, Sum
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.symbols import i, n
-from mlcanon.spec.core.variables import Scalar, Variable, Vector
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.language.domains import one_of, reals, targets, two_classes
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Abs, Between, Cases, Each, Indicator, Is, Sum
+from mlcanon.spec.language.symbols import i, n
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Scalar, Variable, Vector
 from mlcanon.spec.logistic.formulas import in_the_tails
 
 LOSSES = ("squared_error", "absolute_error", "log_loss")

@@ -2,15 +2,15 @@
 
 from sympy import Expr, exp, log
 
-from mlcanon.spec.core.domains import positive, two_classes
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Indicator, Is, Max, Named, Sum
-from mlcanon.spec.core.prover import Given, above, at_least, at_most, derivative, equal
-from mlcanon.spec.core.prover.facts import exp_above_tangent, positive_part
-from mlcanon.spec.core.symbols import i, n, r
-from mlcanon.spec.core.variables import Scalar, Variable
+from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.gboost import formulas as gboost
 from mlcanon.spec.gboost.formulas import LOSSES, F, h, step, y
+from mlcanon.spec.language.domains import positive, two_classes
+from mlcanon.spec.language.nodes import Each, Indicator, Is, Max, Named, Sum
+from mlcanon.spec.language.symbols import i, n, r
+from mlcanon.spec.language.variables import Scalar, Variable
+from mlcanon.spec.proving import Given, above, at_least, at_most, derivative, equal
+from mlcanon.spec.proving.facts import exp_above_tangent, positive_part
 
 
 @law(

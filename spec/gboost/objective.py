@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import Evidence
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.catalogue.conditions import Evidence
+from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.gboost.spans import ANYTHING, Span, exactly
+from mlcanon.spec.language.values import Array
 
 _GRID = 32
 

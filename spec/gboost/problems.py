@@ -7,20 +7,15 @@ from typing import Any
 import numpy as np
 from sympy import Integer, Symbol, log
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Condition, Evidence, Outcome, broken
-from mlcanon.spec.core.domains import positive, reals, two_classes, whole
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
-from mlcanon.spec.core.fitting import (
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Condition, Evidence, Outcome, broken
+from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.fitting import (
     labels,
     predictions,
     sample_weight,
     weighted_classes,
     weights_ignored,
 )
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.symbols import d, m, n
-from mlcanon.spec.core.variables import Matrix, Scalar
 from mlcanon.spec.gboost.formulas import by_task, classifies, h, scored, word, y
 from mlcanon.spec.gboost.objective import Objective
 from mlcanon.spec.gboost.rounds import (
@@ -31,6 +26,11 @@ from mlcanon.spec.gboost.rounds import (
     is_not_far_off,
 )
 from mlcanon.spec.gboost.spans import exactly
+from mlcanon.spec.language.domains import positive, reals, two_classes, whole
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.symbols import d, m, n
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Scalar
 from mlcanon.spec.tree import domains
 
 always_squared = Variant(inputs=lambda v: {"loss": "squared_error"})

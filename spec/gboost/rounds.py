@@ -10,13 +10,13 @@ from typing import Any, Literal
 import numpy as np
 from sympy import log
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
+from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.gboost.formulas import classifies
 from mlcanon.spec.gboost.objective import Objective, sigmoid
 from mlcanon.spec.gboost.spans import ANYTHING, Span, exactly, hull
 from mlcanon.spec.gboost.trees import Trees
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.tree.splits import Rows, mean
 
 _LOG_ODDS = log(mean / (1 - mean))

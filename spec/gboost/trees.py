@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import Evidence
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.catalogue.conditions import Evidence
 from mlcanon.spec.gboost.spans import NOTHING, Span, hull
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.tree.splits import Rows, Split, node, root
 
 # A node with more ways to part its rows, or a level with more nodes, is not followed further.

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcanon.spec.core.domains import Domain, definite, simplex
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.domains import Domain, definite, simplex
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
 
 
 def _stacked(one: Domain, text: str) -> Domain:

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from sympy import Expr, exp, log, pi
 
-from mlcanon.spec.core.domains import definite, positions, simplex
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Builder, Formula, Requirement
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.nodes import Determinant, Each, Inverse, Is, Named, Sum, half
-from mlcanon.spec.core.oracle import evaluate
-from mlcanon.spec.core.symbols import Extent, d, i, j, k, n, r, size, u
-from mlcanon.spec.core.variables import Matrix, Variable, Vector
+from mlcanon.spec.catalogue.entries import Builder, Formula, Requirement
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.gmm.domains import definite_matrices, partly_unused_rows, simplex_rows
+from mlcanon.spec.language.domains import definite, positions, simplex
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Determinant, Each, Inverse, Is, Named, Sum, half
+from mlcanon.spec.language.symbols import Extent, d, i, j, k, n, r, size, u
+from mlcanon.spec.language.variables import Matrix, Variable, Vector
 
 G = size("G", Extent("components", 1, 3))
 mean = Vector("mean", d, domain=positions)

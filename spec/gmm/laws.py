@@ -2,12 +2,8 @@
 
 from dataclasses import replace
 
-from mlcanon.spec.core.domains import open_simplex
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Determinant, Named, Sum
-from mlcanon.spec.core.prover import Given, above, at_least, equal, invertible
-from mlcanon.spec.core.symbols import d, i, j, k, n, u
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.gmm import formulas as gmm
 from mlcanon.spec.gmm.domains import definite_matrices
 from mlcanon.spec.gmm.formulas import (
@@ -20,7 +16,11 @@ from mlcanon.spec.gmm.formulas import (
     own_mean,
     weights,
 )
+from mlcanon.spec.language.domains import open_simplex
+from mlcanon.spec.language.nodes import Determinant, Named, Sum
+from mlcanon.spec.language.symbols import d, i, j, k, n, u
 from mlcanon.spec.pca import formulas as pca
+from mlcanon.spec.proving import Given, above, at_least, equal, invertible
 
 # Narrow components take so little of some rows that the new covariances are all but singular.
 _broad = replace(

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from sympy import Expr, log
 
-from mlcanon.spec.core.conditions import Condition, equals, labels_follow_probabilities
-from mlcanon.spec.core.domains import one_of, open_simplex, positions, rational, reals, whole
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
-from mlcanon.spec.core.fitting import X, labels, query
-from mlcanon.spec.core.nodes import ArgMax, Each
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.symbols import d, i, k, m, n
-from mlcanon.spec.core.variables import Matrix, Scalar, Variable, Vector
+from mlcanon.spec.catalogue.conditions import Condition, equals, labels_follow_probabilities
+from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.fitting import X, labels, query
 from mlcanon.spec.gmm import formulas as gmm
 from mlcanon.spec.gmm.formulas import G, covariances, means, weights
 from mlcanon.spec.gmm.steps import PARAMETERS, Steps, after, at_result, unless_plainly_likeliest
+from mlcanon.spec.language.domains import one_of, open_simplex, positions, rational, reals, whole
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import ArgMax, Each
+from mlcanon.spec.language.symbols import d, i, k, m, n
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Scalar, Variable, Vector
 
 steps = Scalar("steps", domain=whole(1, drawn=(1, 3)))
 covariance_type = Scalar("covariance_type", domain=one_of("full", "diagonal"))

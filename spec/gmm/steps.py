@@ -9,18 +9,19 @@ from typing import Any
 from flint import ctx
 from sympy import Expr, exp, log, pi
 
-from mlcanon.spec.core.arithmetic import Exact, Jostled
-from mlcanon.spec.core.codegen import compiled
-from mlcanon.spec.core.conditions import HELD, OPEN, Condition, Evidence, Outcome
-from mlcanon.spec.core.domains import open_simplex
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.nodes import Each, Is, Named, Sum, half
-from mlcanon.spec.core.oracle import Procedure, Values
-from mlcanon.spec.core.symbols import d, i, j, k, n, u
-from mlcanon.spec.core.tolerance import Expected
-from mlcanon.spec.core.variables import Variable
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Condition, Evidence, Outcome
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.evaluation.arithmetic import Exact, Jostled
+from mlcanon.spec.evaluation.codegen import compiled
+from mlcanon.spec.evaluation.oracle import Procedure
+from mlcanon.spec.evaluation.tolerance import Expected
 from mlcanon.spec.gmm import formulas as gmm
 from mlcanon.spec.gmm.formulas import G, N, covariances, means, scatter
+from mlcanon.spec.language.domains import open_simplex
+from mlcanon.spec.language.nodes import Each, Is, Named, Sum, half
+from mlcanon.spec.language.symbols import d, i, j, k, n, u
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Variable
 
 PARAMETERS = ("weights", "means", "covariances")
 _INPUTS = ("X", "query", *PARAMETERS, "steps", "covariance_type", "n", "m", "d", "G")

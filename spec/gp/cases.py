@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.spec.core.domains import nonnegative, rational, reals, symmetric
-from mlcanon.spec.core.draw import Draw, Numbers
-from mlcanon.spec.core.entries import Requirement
-from mlcanon.spec.core.oracle import Values
+from mlcanon.spec.catalogue.entries import Requirement
 from mlcanon.spec.kernel.formulas import reaching_the_tail
+from mlcanon.spec.language.domains import nonnegative, rational, reals, symmetric
+from mlcanon.spec.language.draw import Draw, Numbers
+from mlcanon.spec.language.values import Values
 
 # A kernel that was computed in float32 is positive semidefinite only this nearly.
 _ROUNDING = 1e-6

@@ -6,13 +6,13 @@
 
 from sympy import Expr, log, pi, sqrt
 
-from mlcanon.spec.core.conditions import Condition, Evidence, Outcome, compare
-from mlcanon.spec.core.domains import positive_or_zero
-from mlcanon.spec.core.entries import Formula
-from mlcanon.spec.core.nodes import Determinant, Each, Inverse, Is, Named, Solution, Sum, half
-from mlcanon.spec.core.symbols import i, m, n, q, r
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.catalogue.conditions import Condition, Evidence, Outcome, compare
+from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.gp import cases
+from mlcanon.spec.language.domains import positive_or_zero
+from mlcanon.spec.language.nodes import Determinant, Each, Inverse, Is, Named, Solution, Sum, half
+from mlcanon.spec.language.symbols import i, m, n, q, r
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
 gram = Matrix("gram", n, n, domain=cases.grams)
 cross = Matrix("cross", n, m, domain=cases.covariances)

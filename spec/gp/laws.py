@@ -2,15 +2,15 @@
 
 from sympy import Expr
 
-from mlcanon.spec.core.domains import symmetric
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Inverse, Named, Sum
-from mlcanon.spec.core.prover import Given, at_least, at_most, equal, invertible
-from mlcanon.spec.core.prover.facts import inverse_undoes
-from mlcanon.spec.core.symbols import d, i, j, k, m, n, q, r, u
+from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.gp import formulas as gp
 from mlcanon.spec.gp.formulas import cross, noise_variance, prior_variance, y
 from mlcanon.spec.kernel.formulas import X, Z, linear
+from mlcanon.spec.language.domains import symmetric
+from mlcanon.spec.language.nodes import Each, Inverse, Named, Sum
+from mlcanon.spec.language.symbols import d, i, j, k, m, n, q, r, u
+from mlcanon.spec.proving import Given, at_least, at_most, equal, invertible
+from mlcanon.spec.proving.facts import inverse_undoes
 
 gram = gp.gram.within(symmetric)
 

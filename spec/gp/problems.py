@@ -2,18 +2,19 @@
 
 from sympy import Expr, S
 
-from mlcanon.spec.core.conditions import Condition, equals
-from mlcanon.spec.core.domains import positive
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import X, query
-from mlcanon.spec.core.nodes import Each, Inverse, MaxOver, Named, Sum
-from mlcanon.spec.core.oracle import Values, evaluate
-from mlcanon.spec.core.rewrite import substitute
-from mlcanon.spec.core.symbols import d, i, m, n, q, r
-from mlcanon.spec.core.variables import Scalar, Vector
+from mlcanon.spec.catalogue.conditions import Condition, equals
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.fitting import X, query
+from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.gp import cases, formulas
 from mlcanon.spec.gp.formulas import by_its_own_size, cross, gram, noise_variance, prior_variance, y
 from mlcanon.spec.kernel.formulas import gamma, rbf
+from mlcanon.spec.language.domains import positive
+from mlcanon.spec.language.nodes import Each, Inverse, MaxOver, Named, Sum
+from mlcanon.spec.language.rewrite import substitute
+from mlcanon.spec.language.symbols import d, i, m, n, q, r
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Scalar, Vector
 
 rows = X.with_traits("wide_kernel", "large_exponents")
 signal_variance = Scalar("signal_variance", domain=positive.measured(2, "targets"))

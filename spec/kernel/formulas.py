@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from sympy import exp, sqrt
 
-from mlcanon.spec.core.domains import nonnegative, positions, positive, whole
-from mlcanon.spec.core.draw import Draw, Numbers
-from mlcanon.spec.core.entries import Formula
-from mlcanon.spec.core.nodes import Each, Named, Sum
-from mlcanon.spec.core.symbols import d, i, j, m, n, q
-from mlcanon.spec.core.variables import Matrix, Scalar
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.language.domains import nonnegative, positions, positive, whole
+from mlcanon.spec.language.draw import Draw, Numbers
+from mlcanon.spec.language.nodes import Each, Named, Sum
+from mlcanon.spec.language.symbols import d, i, j, m, n, q
+from mlcanon.spec.language.variables import Matrix, Scalar
 
 X = Matrix("X", n, d, domain=positions)
 Z = Matrix("Z", m, d, domain=positions)

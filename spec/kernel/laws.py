@@ -2,14 +2,14 @@
 
 from sympy import Expr, Rational, sqrt
 
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Determinant, Each, Indicator, Is, Sum
-from mlcanon.spec.core.prover import Given, above, at_least, at_most, below, differs, equal
-from mlcanon.spec.core.prover.facts import exp_above_tangent
-from mlcanon.spec.core.symbols import d, i, j, k, m, n, q, r, u
-from mlcanon.spec.core.variables import Variable, Vector
+from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.kernel import formulas as kernel
 from mlcanon.spec.kernel.formulas import X, Z, coef0, degree, gamma
+from mlcanon.spec.language.nodes import Determinant, Each, Indicator, Is, Sum
+from mlcanon.spec.language.symbols import d, i, j, k, m, n, q, r, u
+from mlcanon.spec.language.variables import Variable, Vector
+from mlcanon.spec.proving import Given, above, at_least, at_most, below, differs, equal
+from mlcanon.spec.proving.facts import exp_above_tangent
 
 
 @law(

@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.conditions import (
+from mlcanon.spec.catalogue.conditions import (
     HELD,
     OPEN,
     Evidence,
@@ -23,13 +23,13 @@ from mlcanon.spec.core.conditions import (
     equals,
     whole_numbers,
 )
-from mlcanon.spec.core.draw import Numbers
-from mlcanon.spec.core.fitting import X, query, sample_weight
-from mlcanon.spec.core.nodes import Each, Is, MinOver, Sum
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.symbols import d, i, j, k, n
-from mlcanon.spec.core.tolerance import Expected
+from mlcanon.spec.catalogue.fitting import X, query, sample_weight
+from mlcanon.spec.evaluation.tolerance import Expected
 from mlcanon.spec.kmeans.formulas import assign, assignment, clusters, to_centre
+from mlcanon.spec.language.draw import Numbers
+from mlcanon.spec.language.nodes import Each, Is, MinOver, Sum
+from mlcanon.spec.language.symbols import d, i, j, k, n
+from mlcanon.spec.language.values import Array
 
 _MOST_TIE_BREAKS = 4096
 

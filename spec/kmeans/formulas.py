@@ -2,12 +2,12 @@
 
 from sympy import sqrt
 
-from mlcanon.spec.core.domains import classes, groups, positions
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.nodes import Abs, ArgMax, Each, Is, MinOver, Named, Sum
-from mlcanon.spec.core.symbols import Extent, d, i, j, k, n, size
-from mlcanon.spec.core.variables import Matrix, Vector
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.language.domains import classes, groups, positions
+from mlcanon.spec.language.nodes import Abs, ArgMax, Each, Is, MinOver, Named, Sum
+from mlcanon.spec.language.symbols import Extent, d, i, j, k, n, size
+from mlcanon.spec.language.variables import Matrix, Vector
 
 clusters = size("clusters", Extent("clusters", 2, 4))
 centers = Matrix("centers", clusters, d, domain=positions)

@@ -2,15 +2,15 @@
 
 from sympy import Expr
 
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Is, MaxOver, MinOver, Sum
-from mlcanon.spec.core.prover import Given, at_most, equal
-from mlcanon.spec.core.prover.facts import extremum_bounds
-from mlcanon.spec.core.symbols import d, i, j, k, n
-from mlcanon.spec.core.variables import Matrix
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.kmeans import formulas as kmeans
 from mlcanon.spec.kmeans.formulas import N, assignment, centers, clusters, partition, to_centre
+from mlcanon.spec.language.nodes import Each, Is, MaxOver, MinOver, Sum
+from mlcanon.spec.language.symbols import d, i, j, k, n
+from mlcanon.spec.language.variables import Matrix
+from mlcanon.spec.proving import Given, at_most, equal
+from mlcanon.spec.proving.facts import extremum_bounds
 
 _TWO_PAIRS = {
     "X": [[0], [2], [10], [14]],

@@ -5,14 +5,9 @@ from typing import Any
 import numpy as np
 from sympy import Expr, S
 
-from mlcanon.spec.core.conditions import Condition, Test
-from mlcanon.spec.core.draw import Draw, Numbers
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import X, labels, query, sample_weight, weights_ignored
-from mlcanon.spec.core.nodes import Sum
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.symbols import d, i, n, scalar
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.catalogue.conditions import Condition, Test
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.fitting import X, labels, query, sample_weight, weights_ignored
 from mlcanon.spec.kmeans.fixed_point import (
     centres_are_means,
     least_square,
@@ -21,6 +16,11 @@ from mlcanon.spec.kmeans.fixed_point import (
     objective_is,
 )
 from mlcanon.spec.kmeans.formulas import centers, clusters
+from mlcanon.spec.language.draw import Draw, Numbers
+from mlcanon.spec.language.nodes import Sum
+from mlcanon.spec.language.symbols import d, i, n, scalar
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
 # How far a remote row lies, as a multiple of the others' range.
 _REMOTE = 64

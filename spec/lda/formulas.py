@@ -6,14 +6,22 @@ from typing import Any
 import numpy as np
 from sympy import exp, log
 
-from mlcanon.spec.core import domains
-from mlcanon.spec.core.domains import definite, nonzero, open_simplex, positions, rational, reals
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.nodes import ArgMax, Each, Inverse, Is, MaxOver, Named, Sum, half
-from mlcanon.spec.core.oracle import Values, evaluate
-from mlcanon.spec.core.symbols import K, d, i, j, k, n, r, u
-from mlcanon.spec.core.variables import Matrix, Vector
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language import domains
+from mlcanon.spec.language.domains import (
+    definite,
+    nonzero,
+    open_simplex,
+    positions,
+    rational,
+    reals,
+)
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.nodes import ArgMax, Each, Inverse, Is, MaxOver, Named, Sum, half
+from mlcanon.spec.language.symbols import K, d, i, j, k, n, r, u
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Vector
 
 
 def _centres(draw: Draw, shape: Shape) -> Numbers:

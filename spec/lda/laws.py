@@ -2,10 +2,14 @@
 
 from sympy import Expr, exp, log, pi, sqrt
 
-from mlcanon.spec.core.domains import nonzero, positive
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Determinant, Each, Inverse, Sum, half
-from mlcanon.spec.core.prover import (
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.domains import nonzero, positive
+from mlcanon.spec.language.nodes import Determinant, Each, Inverse, Sum, half
+from mlcanon.spec.language.symbols import K, d, i, j, k, n, r, u
+from mlcanon.spec.language.variables import Scalar, Variable, Vector
+from mlcanon.spec.lda import formulas as lda
+from mlcanon.spec.lda.formulas import X, covariance, means, priors, two, two_means, two_priors, w, y
+from mlcanon.spec.proving import (
     Given,
     above,
     at_least,
@@ -15,11 +19,7 @@ from mlcanon.spec.core.prover import (
     invertible,
     witness,
 )
-from mlcanon.spec.core.prover.facts import definite_form, inverse_undoes, log_below_tangent
-from mlcanon.spec.core.symbols import K, d, i, j, k, n, r, u
-from mlcanon.spec.core.variables import Scalar, Variable, Vector
-from mlcanon.spec.lda import formulas as lda
-from mlcanon.spec.lda.formulas import X, covariance, means, priors, two, two_means, two_priors, w, y
+from mlcanon.spec.proving.facts import definite_form, inverse_undoes, log_below_tangent
 
 x = Vector("x", d)
 midpoint = Each((means[0, j] + means[1, j]) / 2, j < d)

@@ -3,13 +3,18 @@
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.conditions import Condition, equals, labels_follow_probabilities, parallel
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import labels, probabilities, query
-from mlcanon.spec.core.nodes import Each, Inverse, Named, Sum
-from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.symbols import K, d, i, j, k, n, u
-from mlcanon.spec.core.variables import Matrix, Vector
+from mlcanon.spec.catalogue.conditions import (
+    Condition,
+    equals,
+    labels_follow_probabilities,
+    parallel,
+)
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.fitting import labels, probabilities, query
+from mlcanon.spec.language.nodes import Each, Inverse, Named, Sum
+from mlcanon.spec.language.symbols import K, d, i, j, k, n, u
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import Matrix, Vector
 from mlcanon.spec.lda import formulas
 from mlcanon.spec.lda.formulas import S_W, N, classify, mu, posterior, priors, spread, y
 

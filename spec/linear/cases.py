@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.spec.core import fitting
-from mlcanon.spec.core.domains import targets
-from mlcanon.spec.core.draw import Draw
+from mlcanon.spec.catalogue import fitting
+from mlcanon.spec.language.domains import targets
+from mlcanon.spec.language.draw import Draw
 
 X = fitting.X.with_traits("redundant_column")
 

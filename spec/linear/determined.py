@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from flint import fmpq_mat
 
-from mlcanon.spec.core.conditions import Evidence
-from mlcanon.spec.core.determined import Region, Regions, around
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.tolerance import IMPRECISE
+from mlcanon.spec.catalogue.conditions import Evidence
+from mlcanon.spec.catalogue.determined import Region, Regions, around
+from mlcanon.spec.evaluation.tolerance import IMPRECISE
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.linear.exact import exact, rounded, with_ones
 from mlcanon.spec.linear.minimisers import Minimisers, parameter_rows
 from mlcanon.spec.linear.problems import exact_solution, tolerance_scale

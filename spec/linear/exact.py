@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.language.values import Array
 
 Result = TypeVar("Result")
 

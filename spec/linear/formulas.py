@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from mlcanon.spec.core.domains import positive, rational, reals, targets
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.nodes import Each, Inverse, Is, Named, Sum
-from mlcanon.spec.core.symbols import d, i, j, n, u
-from mlcanon.spec.core.variables import Scalar, Vector
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.language.domains import positive, rational, reals, targets
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Each, Inverse, Is, Named, Sum
+from mlcanon.spec.language.symbols import d, i, j, n, u
+from mlcanon.spec.language.variables import Scalar, Vector
 
 y = Vector("y", n, domain=targets)
 coef = Vector("coef", d, domain=reals.measured(-1))

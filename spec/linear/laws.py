@@ -2,16 +2,16 @@
 
 from sympy import Expr
 
-from mlcanon.spec.core.domains import positive
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Sum
-from mlcanon.spec.core.prover import Given, above, at_least, at_most, derivative, equal, invertible
-from mlcanon.spec.core.prover.facts import inverse_undoes
-from mlcanon.spec.core.symbols import d, i, j, n, r, u
-from mlcanon.spec.core.variables import Scalar, Variable, Vector
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.domains import positive
+from mlcanon.spec.language.nodes import Each, Sum
+from mlcanon.spec.language.symbols import d, i, j, n, r, u
+from mlcanon.spec.language.variables import Scalar, Variable, Vector
 from mlcanon.spec.linear import formulas as linear
 from mlcanon.spec.linear.formulas import beta, rate, y
+from mlcanon.spec.proving import Given, above, at_least, at_most, derivative, equal, invertible
+from mlcanon.spec.proving.facts import inverse_undoes
 
 
 @law(

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from flint import fmpq_mat
 
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.linear.exact import dependence, exact, remembered, rounded, selection
 from mlcanon.spec.linear.minimisers import Minimisers
 

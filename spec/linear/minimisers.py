@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from flint import fmpq_mat
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.linear.exact import dependence, exact, rounded
 
 

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from flint import fmpq_mat
 
-from mlcanon.spec.core.conditions import Condition, Evidence, Outcome, compare
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.fitting import predictions, query, sample_weight, weights_ignored
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.symbols import d, n
-from mlcanon.spec.core.tolerance import IMPRECISE
+from mlcanon.spec.catalogue.conditions import Condition, Evidence, Outcome, compare
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.fitting import predictions, query, sample_weight, weights_ignored
+from mlcanon.spec.evaluation.tolerance import IMPRECISE
+from mlcanon.spec.language.symbols import d, n
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.linear import cases
 from mlcanon.spec.linear.exact import exact, rounded, selection, with_ones
 from mlcanon.spec.linear.formulas import coef, intercept, predict, y

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from sympy import Expr, exp, log
 
-from mlcanon.spec.core.domains import exponents, two_classes
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
-from mlcanon.spec.core.entries import Formula
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.nodes import Each, Named, Sum
-from mlcanon.spec.core.symbols import d, i, j, n
-from mlcanon.spec.core.variables import Vector
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.language.domains import exponents, two_classes
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.nodes import Each, Named, Sum
+from mlcanon.spec.language.symbols import d, i, j, n
+from mlcanon.spec.language.variables import Vector
 from mlcanon.spec.linear import formulas as linear
 from mlcanon.spec.linear.formulas import rate
 

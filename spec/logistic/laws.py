@@ -2,15 +2,15 @@
 
 from sympy import Expr, log
 
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Sum
-from mlcanon.spec.core.prover import Given, above, at_least, at_most, below, derivative, equal
-from mlcanon.spec.core.symbols import d, i, j, n, r, u
-from mlcanon.spec.core.variables import Vector
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.nodes import Each, Sum
+from mlcanon.spec.language.symbols import d, i, j, n, r, u
+from mlcanon.spec.language.variables import Vector
 from mlcanon.spec.linear.formulas import beta
 from mlcanon.spec.logistic import formulas as logistic
 from mlcanon.spec.logistic.formulas import y, z
+from mlcanon.spec.proving import Given, above, at_least, at_most, below, derivative, equal
 
 
 def chances() -> tuple[Expr, Expr]:

@@ -10,9 +10,9 @@ import numpy as np
 from flint import fmpq_mat
 from sympy import Expr
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.tolerance import Expected
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
+from mlcanon.spec.evaluation.tolerance import Expected
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.linear.exact import exact, rounded, with_ones
 from mlcanon.spec.linear.minimisers import extends, parameter_rows, pin, returned_parameters
 from mlcanon.spec.logistic.solver import Optimum, solve

@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 from sympy import Expr, Symbol, exp
 
-from mlcanon.spec.core import fitting
-from mlcanon.spec.core.conditions import Condition, equals, labels_follow_probabilities
-from mlcanon.spec.core.domains import nonnegative, positions, positive, two_classes
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
-from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
-from mlcanon.spec.core.fitting import (
+from mlcanon.spec.catalogue import fitting
+from mlcanon.spec.catalogue.conditions import Condition, equals, labels_follow_probabilities
+from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.fitting import (
     labels,
     query,
     sample_weight,
     weighted_classes,
     weights_ignored,
 )
-from mlcanon.spec.core.nodes import ArgMax, Each, Indicator, Is, Named, Sum
-from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.symbols import d, i, j, k, m, n, q
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.language.domains import nonnegative, positions, positive, two_classes
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.nodes import ArgMax, Each, Indicator, Is, Named, Sum
+from mlcanon.spec.language.symbols import d, i, j, k, m, n, q
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 from mlcanon.spec.linear.exact import with_ones
 from mlcanon.spec.linear.formulas import coef, intercept, predict
 from mlcanon.spec.logistic import formulas, optimality

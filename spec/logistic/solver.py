@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
-from mlcanon.spec.core.arithmetic import Undecided, working_at
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.evaluation.arithmetic import Undecided, working_at
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.linear.exact import dependence, exact, remembered, rounded, selection
 from mlcanon.spec.linear.minimisers import Minimisers
 

@@ -5,9 +5,9 @@ from math import prod
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken
-from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.variables import Variable
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import Variable
 from mlcanon.spec.mlp.descent import Descent
 from mlcanon.spec.mlp.rehearsal import rehearse
 

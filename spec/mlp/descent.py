@@ -6,12 +6,13 @@ from typing import Any
 
 from sympy import Expr, exp, log
 
-from mlcanon.spec.core.domains import one_of
-from mlcanon.spec.core.nodes import Cases, Each, Sum
-from mlcanon.spec.core.oracle import Procedure, Values
-from mlcanon.spec.core.rewrite import at_end
-from mlcanon.spec.core.symbols import i, j, k, n
-from mlcanon.spec.core.variables import Matrix, Scalar
+from mlcanon.spec.evaluation.oracle import Procedure
+from mlcanon.spec.language.domains import one_of
+from mlcanon.spec.language.nodes import Cases, Each, Sum
+from mlcanon.spec.language.rewrite import at_end
+from mlcanon.spec.language.symbols import i, j, k, n
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Scalar
 from mlcanon.spec.mlp.formulas import W, activated, b, fan_in, fan_out, sigmoid, slope
 
 Apply = Callable[[Expr, Values], Any]

@@ -2,11 +2,11 @@
 
 from sympy import Expr, S, exp, tanh
 
-from mlcanon.spec.core.domains import exponents, one_of, reals, whole
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.nodes import Between, Cases, Each, Indicator, Max, Named, Sum
-from mlcanon.spec.core.symbols import Extent, i, j, k, size
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.language.domains import exponents, one_of, reals, whole
+from mlcanon.spec.language.nodes import Between, Cases, Each, Indicator, Max, Named, Sum
+from mlcanon.spec.language.symbols import Extent, i, j, k, size
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
 units = size("units", Extent("units", 2, 6))
 fan_in = size("fan_in", Extent("inputs of the layer", 1, 4))

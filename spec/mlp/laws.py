@@ -2,14 +2,14 @@
 
 from sympy import Expr
 
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Named, Sum
-from mlcanon.spec.core.prover import Given, above, below, derivative, equal
-from mlcanon.spec.core.rewrite import at_end
-from mlcanon.spec.core.symbols import j, k, r, u
-from mlcanon.spec.core.variables import Vector
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.nodes import Each, Named, Sum
+from mlcanon.spec.language.rewrite import at_end
+from mlcanon.spec.language.symbols import j, k, r, u
+from mlcanon.spec.language.variables import Vector
 from mlcanon.spec.mlp import formulas as mlp
 from mlcanon.spec.mlp.formulas import W, a, b, cost_gradient, delta, fan_in, fan_out, units, z
+from mlcanon.spec.proving import Given, above, below, derivative, equal
 
 
 def _by(value: Expr, element: Expr) -> Expr:

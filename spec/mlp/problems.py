@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from sympy import Expr, Symbol
 
-from mlcanon.spec.core.conditions import Condition
-from mlcanon.spec.core.domains import Domain, positive, whole
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
-from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
-from mlcanon.spec.core.fitting import X, query
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.symbols import Extent, d, m, n, size
-from mlcanon.spec.core.variables import Arrays, Matrix, Scalar
+from mlcanon.spec.catalogue.conditions import Condition
+from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.fitting import X, query
+from mlcanon.spec.language.domains import Domain, positive, whole
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.symbols import Extent, d, m, n, size
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Arrays, Matrix, Scalar
 from mlcanon.spec.mlp.comparison import follows
 from mlcanon.spec.mlp.descent import Descent, loss
 from mlcanon.spec.mlp.formulas import activation

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcanon.spec.core.oracle import Array, Values
+from mlcanon.spec.language.values import Array, Values
 
 
 def _sigmoid(z: Array) -> Array:

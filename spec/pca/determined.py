@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import Evidence
-from mlcanon.spec.core.determined import Region, Regions, around
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.catalogue.conditions import Evidence
+from mlcanon.spec.catalogue.determined import Region, Regions, around
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.pca.spectrum import Spectrum, error_bounds
 
 

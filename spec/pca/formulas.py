@@ -1,11 +1,11 @@
 """The covariance, the variance along a direction, and the projection."""
 
-from mlcanon.spec.core.domains import positions, reals
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.nodes import Each, Named, Sum
-from mlcanon.spec.core.symbols import Extent, d, i, j, k, n, r, size, u
-from mlcanon.spec.core.variables import Matrix, Vector
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.language.domains import positions, reals
+from mlcanon.spec.language.nodes import Each, Named, Sum
+from mlcanon.spec.language.symbols import Extent, d, i, j, k, n, r, size, u
+from mlcanon.spec.language.variables import Matrix, Vector
 
 dimensions = size("dimensions", Extent("dimensions", 1, 3))
 w = Vector("w", d, domain=reals.measured(-1))

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Is, Sum
-from mlcanon.spec.core.prover import Given, above, at_least, at_most, equal
-from mlcanon.spec.core.symbols import d, i, j, k, n, r, u
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.nodes import Each, Is, Sum
+from mlcanon.spec.language.symbols import d, i, j, k, n, r, u
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 from mlcanon.spec.pca import formulas as pca
 from mlcanon.spec.pca.formulas import centred, mean, mu, w
+from mlcanon.spec.proving import Given, above, at_least, at_most, equal
 
 # Data whose eigenvectors, eigenvalues and first singular triple are all binary fractions.
 _AXES = np.array([[1, 1, 1, 1], [1, -1, 1, -1], [1, 1, -1, -1], [1, -1, -1, 1]]) / 2

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.conditions import Condition, equals
-from mlcanon.spec.core.domains import positions, whole
-from mlcanon.spec.core.draw import Draw, Numbers
-from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
-from mlcanon.spec.core.fitting import X, query
-from mlcanon.spec.core.nodes import Each, Min
-from mlcanon.spec.core.symbols import d, j, m, n
-from mlcanon.spec.core.variables import Matrix, Size, Vector
+from mlcanon.spec.catalogue.conditions import Condition, equals
+from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.fitting import X, query
+from mlcanon.spec.language.domains import positions, whole
+from mlcanon.spec.language.draw import Draw, Numbers
+from mlcanon.spec.language.nodes import Each, Min
+from mlcanon.spec.language.symbols import d, j, m, n
+from mlcanon.spec.language.variables import Matrix, Size, Vector
 from mlcanon.spec.pca.formulas import components, dimensions, mu, project, two_rows
 from mlcanon.spec.pca.spectrum import Spectrum, orthonormal, projections_follow
 

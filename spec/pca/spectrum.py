@@ -14,13 +14,13 @@ import numpy as np
 from flint import fmpq_mat
 from sympy import Expr
 
-from mlcanon.spec.core.arithmetic import working_at
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
-from mlcanon.spec.core.domains import rational
-from mlcanon.spec.core.fitting import query
-from mlcanon.spec.core.nodes import Each
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.symbols import d, j, m, q
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
+from mlcanon.spec.catalogue.fitting import query
+from mlcanon.spec.evaluation.arithmetic import working_at
+from mlcanon.spec.language.domains import rational
+from mlcanon.spec.language.nodes import Each
+from mlcanon.spec.language.symbols import d, j, m, q
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.pca.formulas import covariance, mu
 
 # A direction that is free to turn by more radians than this does not fix its projections.

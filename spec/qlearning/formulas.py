@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.conditions import HELD, Condition, Evidence, Outcome, broken
-from mlcanon.spec.core.domains import Domain
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Formula
-from mlcanon.spec.core.nodes import Each, Indicator, Is, MaxOver, Named, Sum
-from mlcanon.spec.core.symbols import i, j, k
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.catalogue.conditions import HELD, Condition, Evidence, Outcome, broken
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.language.domains import Domain
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Each, Indicator, Is, MaxOver, Named, Sum
+from mlcanon.spec.language.symbols import i, j, k
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 from mlcanon.spec.qlearning import process
 from mlcanon.spec.qlearning.process import A, S, a, action, gamma, rewards, s, state, transition
 

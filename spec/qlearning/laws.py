@@ -2,12 +2,12 @@
 
 from sympy import Expr
 
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Indicator, Is, MaxOver, Sum
-from mlcanon.spec.core.prover import Given, at_least, at_most, equal
-from mlcanon.spec.core.prover.facts import extremum_bounds, extremum_is_reached, extremum_shifts
-from mlcanon.spec.core.symbols import i, j, k, r, u
-from mlcanon.spec.core.variables import Matrix, Scalar, Variable
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.nodes import Each, Indicator, Is, MaxOver, Sum
+from mlcanon.spec.language.symbols import i, j, k, r, u
+from mlcanon.spec.language.variables import Matrix, Scalar, Variable
+from mlcanon.spec.proving import Given, at_least, at_most, equal
+from mlcanon.spec.proving.facts import extremum_bounds, extremum_is_reached, extremum_shifts
 from mlcanon.spec.qlearning import formulas as qlearning
 from mlcanon.spec.qlearning.formulas import Q, epsilon, q, rate
 from mlcanon.spec.qlearning.process import A, S, a, gamma, rewards, s, transition

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from mlcanon.spec.core.conditions import (
+from mlcanon.spec.catalogue.conditions import (
     HELD,
     OPEN,
     Condition,
@@ -15,10 +15,10 @@ from mlcanon.spec.core.conditions import (
     compare,
     whole_numbers,
 )
-from mlcanon.spec.core.domains import rational
-from mlcanon.spec.core.oracle import Values
-from mlcanon.spec.core.tolerance import Expected
-from mlcanon.spec.core.variables import Matrix
+from mlcanon.spec.evaluation.tolerance import Expected
+from mlcanon.spec.language.domains import rational
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix
 from mlcanon.spec.qlearning.process import A, S, backup, state_values
 
 _followed = Matrix("followed", S, A)

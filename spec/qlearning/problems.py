@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from sympy import Expr, Symbol
 
-from mlcanon.spec.core.conditions import Condition, equals
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.nodes import MaxOver
-from mlcanon.spec.core.oracle import Procedure, Values
-from mlcanon.spec.core.symbols import k
-from mlcanon.spec.core.variables import Scalar, Vector
+from mlcanon.spec.catalogue.conditions import Condition, equals
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.evaluation.oracle import Procedure
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import MaxOver
+from mlcanon.spec.language.symbols import k
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Scalar, Vector
 from mlcanon.spec.qlearning import optimal, process
 from mlcanon.spec.qlearning.formulas import Q, done, flags, rate, reward
 from mlcanon.spec.qlearning.process import A, S, T, actions, earned, gamma, states

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.domains import Domain, nonnegative, reals, simplex
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
-from mlcanon.spec.core.entries import Requirement
-from mlcanon.spec.core.nodes import Each, Inverse, Is, Named, Sum
-from mlcanon.spec.core.symbols import Extent, i, index, j, k, size
-from mlcanon.spec.core.variables import Matrix, Scalar, Tensor, Variable, Vector
+from mlcanon.spec.catalogue.entries import Requirement
+from mlcanon.spec.language.domains import Domain, nonnegative, reals, simplex
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.nodes import Each, Inverse, Is, Named, Sum
+from mlcanon.spec.language.symbols import Extent, i, index, j, k, size
+from mlcanon.spec.language.variables import Matrix, Scalar, Tensor, Variable, Vector
 
 S = size("S", Extent("states", 2, 4))
 A = size("A", Extent("actions", 2, 4, least=2))

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from sympy import Expr, exp
 
-from mlcanon.spec.core.conditions import OPEN, Condition, Evidence, Outcome, compare
-from mlcanon.spec.core.domains import exponents, reals, simplex
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Formula
-from mlcanon.spec.core.nodes import Abs, Each, Inverse, Is, MaxOver, Named, Sum
-from mlcanon.spec.core.symbols import i, j, k, r, u
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.catalogue.conditions import OPEN, Condition, Evidence, Outcome, compare
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.language.domains import exponents, reals, simplex
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Abs, Each, Inverse, Is, MaxOver, Named, Sum
+from mlcanon.spec.language.symbols import i, j, k, r, u
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 from mlcanon.spec.qlearning import process
 from mlcanon.spec.qlearning.process import A, S, T, a, action, earned, gamma, s, state, t
 

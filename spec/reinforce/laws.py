@@ -1,11 +1,11 @@
 """The updates follow the gradient of the expected return, with a baseline too."""
 
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Sum
-from mlcanon.spec.core.prover import Given, derivative, equal, invertible
-from mlcanon.spec.core.prover.facts import inverse_undoes
-from mlcanon.spec.core.symbols import r, u
-from mlcanon.spec.core.variables import Matrix
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.nodes import Sum
+from mlcanon.spec.language.symbols import r, u
+from mlcanon.spec.language.variables import Matrix
+from mlcanon.spec.proving import Given, derivative, equal, invertible
+from mlcanon.spec.proving.facts import inverse_undoes
 from mlcanon.spec.qlearning.process import A, S, a, endless_gamma, rewards, s, system, transition
 from mlcanon.spec.reinforce import formulas as reinforce
 from mlcanon.spec.reinforce.formulas import baseline, rate, start, theta

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.conditions import Condition, equals
-from mlcanon.spec.core.entries import Cost, Problem, Variant
-from mlcanon.spec.core.nodes import Each
-from mlcanon.spec.core.oracle import Procedure, Values
-from mlcanon.spec.core.variables import Scalar, Vector
+from mlcanon.spec.catalogue.conditions import Condition, equals
+from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.evaluation.oracle import Procedure
+from mlcanon.spec.language.nodes import Each
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Scalar, Vector
 from mlcanon.spec.qlearning import process
 from mlcanon.spec.qlearning.process import A, S, T, a, actions, earned, gamma, states, t
 from mlcanon.spec.reinforce.formulas import G, baseline, rate, returns, score, theta

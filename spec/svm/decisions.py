@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.svm.kkt import TELLING, intercepts
 from mlcanon.spec.svm.optimality import expansion, neighbourhoods
 

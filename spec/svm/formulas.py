@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from sympy import sqrt
 
-from mlcanon.spec.core.domains import (
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.domains import (
     nonnegative,
     nonzero,
     positions,
@@ -14,12 +16,21 @@ from mlcanon.spec.core.domains import (
     signs,
     symmetric,
 )
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.nodes import Abs, Each, Indicator, Is, Max, MinOver, Named, Sign, Sum, half
-from mlcanon.spec.core.oracle import evaluate
-from mlcanon.spec.core.symbols import d, i, j, m, n, q, r
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import (
+    Abs,
+    Each,
+    Indicator,
+    Is,
+    Max,
+    MinOver,
+    Named,
+    Sign,
+    Sum,
+    half,
+)
+from mlcanon.spec.language.symbols import d, i, j, m, n, q, r
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
 X = Matrix("X", n, d, domain=positions)
 y = Vector("y", n, domain=signs)

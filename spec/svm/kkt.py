@@ -10,8 +10,8 @@ from functools import cache
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.svm.formulas import f
 from mlcanon.spec.svm.optimality import caps, expansion, neighbourhoods
 

@@ -2,13 +2,13 @@
 
 from sympy import Expr
 
-from mlcanon.spec.core.domains import nonnegative
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Indicator, Is, Max, Min, Sum, half
-from mlcanon.spec.core.prover import Given, above, at_least, at_most, below, derivative, equal
-from mlcanon.spec.core.symbols import d, i, j, m, n, q, r, u
-from mlcanon.spec.core.variables import Matrix, Vector
+from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.kernel import formulas as kernel
+from mlcanon.spec.language.domains import nonnegative
+from mlcanon.spec.language.nodes import Each, Indicator, Is, Max, Min, Sum, half
+from mlcanon.spec.language.symbols import d, i, j, m, n, q, r, u
+from mlcanon.spec.language.variables import Matrix, Vector
+from mlcanon.spec.proving import Given, above, at_least, at_most, below, derivative, equal
 from mlcanon.spec.svm import formulas as svm
 from mlcanon.spec.svm import margin_laws  # noqa: F401 (importing it registers its laws)
 from mlcanon.spec.svm.formulas import C, X, alpha, b, square_norm, w, xi, y

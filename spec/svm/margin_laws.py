@@ -2,13 +2,13 @@
 
 from sympy import Expr, sqrt
 
-from mlcanon.spec.core.domains import nonzero, positive
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Sum
-from mlcanon.spec.core.prover import Given, above, at_least, equal
-from mlcanon.spec.core.prover.facts import extremum_bounds
-from mlcanon.spec.core.symbols import d, i, j, n
-from mlcanon.spec.core.variables import Scalar, Variable, Vector
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.domains import nonzero, positive
+from mlcanon.spec.language.nodes import Each, Sum
+from mlcanon.spec.language.symbols import d, i, j, n
+from mlcanon.spec.language.variables import Scalar, Variable, Vector
+from mlcanon.spec.proving import Given, above, at_least, equal
+from mlcanon.spec.proving.facts import extremum_bounds
 from mlcanon.spec.svm import formulas as svm
 from mlcanon.spec.svm.formulas import X, b, norm, normal, square_norm, w, y
 

@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.conditions import Evidence
-from mlcanon.spec.core.draw import Draw, seeded
-from mlcanon.spec.core.fitting import X, query
-from mlcanon.spec.core.nodes import Named
-from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.tolerance import TRIALS
+from mlcanon.spec.catalogue.conditions import Evidence
+from mlcanon.spec.catalogue.fitting import X, query
+from mlcanon.spec.evaluation.tolerance import TRIALS
 from mlcanon.spec.kernel import formulas as kernels
+from mlcanon.spec.language.draw import Draw, seeded
+from mlcanon.spec.language.nodes import Named
+from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.svm.formulas import decision, weights
 from mlcanon.spec.svm.solver import Dual, Optimum
 

@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 from sympy import Symbol
 
-from mlcanon.spec.core.conditions import Condition, equals, vanishes
-from mlcanon.spec.core.domains import both_signs, one_of, positive
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
-from mlcanon.spec.core.fitting import (
+from mlcanon.spec.catalogue.conditions import Condition, equals, vanishes
+from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.fitting import (
     X,
     labels,
     query,
@@ -18,11 +16,13 @@ from mlcanon.spec.core.fitting import (
     weighted_classes,
     weights_ignored,
 )
-from mlcanon.spec.core.nodes import Abs, Sum
-from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.symbols import d, i, m, n
-from mlcanon.spec.core.variables import Scalar, Vector
 from mlcanon.spec.kernel.formulas import coef0, degree, gamma
+from mlcanon.spec.language.domains import both_signs, one_of, positive
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Abs, Sum
+from mlcanon.spec.language.symbols import d, i, m, n
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import Scalar, Vector
 from mlcanon.spec.svm import decisions, formulas, kkt
 from mlcanon.spec.svm.formulas import alpha, b, weights
 from mlcanon.spec.svm.optimality import KERNELS, caps, optimum

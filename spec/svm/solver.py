@@ -11,9 +11,9 @@ import numpy as np
 from flint import arb, arb_mat
 from sympy import Expr
 
-from mlcanon.spec.core.arithmetic import ONE, ZERO, Exact, Undecided, working_at
-from mlcanon.spec.core.codegen import compiled
-from mlcanon.spec.core.oracle import Array, Values
+from mlcanon.spec.evaluation.arithmetic import ONE, ZERO, Exact, Undecided, working_at
+from mlcanon.spec.evaluation.codegen import compiled
+from mlcanon.spec.language.values import Array, Values
 
 _RIDGE, _VIOLATION, _AT_BOUND = 2.0**-128, 2.0**-192, 2.0**-80
 _UNBOUNDED = 2**200  # stands for the hard margin's infinite C, in units of the largest kernel value

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.spec.core import fitting
-from mlcanon.spec.core.domains import positions, whole
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
-from mlcanon.spec.core.variables import Scalar, Variable
+from mlcanon.spec.catalogue import fitting
+from mlcanon.spec.language.domains import positions, whole
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.variables import Scalar, Variable
 
 
 def _points(draw: Draw, shape: Shape) -> Numbers:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from sympy import Expr, log
 
-from mlcanon.spec.core.domains import groups, simplex, tallies, targets
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.nodes import Each, Indicator, Is, MaxOver, MinOver, Named, Sum, XLogY
-from mlcanon.spec.core.symbols import Extent, K, i, k, n, size, v
-from mlcanon.spec.core.variables import Matrix, Vector
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.language.domains import groups, simplex, tallies, targets
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.nodes import Each, Indicator, Is, MaxOver, MinOver, Named, Sum, XLogY
+from mlcanon.spec.language.symbols import Extent, K, i, k, n, size, v
+from mlcanon.spec.language.variables import Matrix, Vector
 
 V = size("V", Extent("children", 2, 4, least=2))
 _groups = groups(V)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.tree.splits import Node, Rows, node, root
 
 ARRAYS = ("feature", "threshold", "left", "right")

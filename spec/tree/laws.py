@@ -2,18 +2,18 @@
 
 from sympy import Expr, S, log
 
-from mlcanon.spec.core.domains import classes, simplex
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Each, Indicator, Is, MaxOver, Min, MinOver, Sum
-from mlcanon.spec.core.prover import Given, above, at_least, at_most, below, equal, witness
-from mlcanon.spec.core.prover.facts import (
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.domains import classes, simplex
+from mlcanon.spec.language.nodes import Each, Indicator, Is, MaxOver, Min, MinOver, Sum
+from mlcanon.spec.language.symbols import K, i, k, n, r, v
+from mlcanon.spec.language.variables import Vector
+from mlcanon.spec.proving import Given, above, at_least, at_most, below, equal, witness
+from mlcanon.spec.proving.facts import (
     extremum_bounds,
     log_below_tangent,
     xlogx_above_tangent,
     xlogx_below_parabola,
 )
-from mlcanon.spec.core.symbols import K, i, k, n, r, v
-from mlcanon.spec.core.variables import Vector
 from mlcanon.spec.tree import formulas as tree
 from mlcanon.spec.tree.formulas import V, child, counts, p
 

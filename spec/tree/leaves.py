@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import (
+from mlcanon.spec.catalogue.conditions import (
     HELD,
     OPEN,
     Evidence,
@@ -13,7 +13,7 @@ from mlcanon.spec.core.conditions import (
     compare,
     whole_numbers,
 )
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.tree.growth import ARRAYS, places
 from mlcanon.spec.tree.splits import Node, Rows, node, root
 

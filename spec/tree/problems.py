@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sympy import Integer, Symbol, log
 
-from mlcanon.spec.core.conditions import (
+from mlcanon.spec.catalogue.conditions import (
     Condition,
     Evidence,
     Outcome,
@@ -16,10 +16,8 @@ from mlcanon.spec.core.conditions import (
     compare,
     labels_follow_probabilities,
 )
-from mlcanon.spec.core.domains import classes, one_of, targets
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
-from mlcanon.spec.core.fitting import (
+from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.fitting import (
     labels,
     predictions,
     probabilities,
@@ -27,9 +25,11 @@ from mlcanon.spec.core.fitting import (
     weighted_classes,
     weights_ignored,
 )
-from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.symbols import K, d, n, scalar
-from mlcanon.spec.core.variables import Scalar, Vector
+from mlcanon.spec.language.domains import classes, one_of, targets
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.symbols import K, d, n, scalar
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import Scalar, Vector
 from mlcanon.spec.tree import growth
 from mlcanon.spec.tree.domains import checkerboard, max_depth, query, rows
 from mlcanon.spec.tree.growth import ARRAYS

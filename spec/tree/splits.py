@@ -10,13 +10,13 @@ from operator import not_
 import numpy as np
 from sympy import Expr, Integer
 
-from mlcanon.spec.core.conditions import Evidence
-from mlcanon.spec.core.fitting import sample_weight as weight
-from mlcanon.spec.core.nodes import Each, Is, MaxOver, Named, Sum
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.rewrite import substitute
-from mlcanon.spec.core.symbols import K, array, i, index, k, n, scalar, v
-from mlcanon.spec.core.tolerance import Expected
+from mlcanon.spec.catalogue.conditions import Evidence
+from mlcanon.spec.catalogue.fitting import sample_weight as weight
+from mlcanon.spec.evaluation.tolerance import Expected
+from mlcanon.spec.language.nodes import Each, Is, MaxOver, Named, Sum
+from mlcanon.spec.language.rewrite import substitute
+from mlcanon.spec.language.symbols import K, array, i, index, k, n, scalar, v
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.tree import formulas
 from mlcanon.spec.tree.formulas import entropy, gini, misclassification, y
 

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.tsne import formulas
 from mlcanon.spec.tsne.search import Rows, rows_of
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcanon.spec.core.domains import Domain, positive, simplex, symmetric
-from mlcanon.spec.core.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.domains import Domain, positive, simplex, symmetric
+from mlcanon.spec.language.draw import Draw, Numbers, Shape
 
 _TRAITS = frozenset({"ties", "zeros", "tails"})
 _GRID = 4096

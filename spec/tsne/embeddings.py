@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from mlcanon.spec.core.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
-from mlcanon.spec.core.draw import Numbers
-from mlcanon.spec.core.oracle import Array
-from mlcanon.spec.core.tolerance import ITERATIVE
+from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, compare
+from mlcanon.spec.evaluation.tolerance import ITERATIVE
+from mlcanon.spec.language.draw import Numbers
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.tsne import formulas
 from mlcanon.spec.tsne.affinities import bands
 from mlcanon.spec.tsne.search import whole_squares

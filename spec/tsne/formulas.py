@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from sympy import Expr, Ne, S, exp, log, sqrt
 
-from mlcanon.spec.core.domains import positions
-from mlcanon.spec.core.entries import Formula, Requirement
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.nodes import Each, Indicator, Max, Named, Sum, XLogY
-from mlcanon.spec.core.symbols import d, i, j, k, n, u
-from mlcanon.spec.core.variables import Matrix, Variable, Vector
+from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.language.domains import positions
+from mlcanon.spec.language.nodes import Each, Indicator, Max, Named, Sum, XLogY
+from mlcanon.spec.language.symbols import d, i, j, k, n, u
+from mlcanon.spec.language.variables import Matrix, Variable, Vector
 from mlcanon.spec.tsne import domains
 
 sigma = Vector("sigma", n, domain=domains.widths)

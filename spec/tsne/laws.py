@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from sympy import Ne, exp, log
 
-from mlcanon.spec.core.domains import nonnegative, symmetric
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.laws import Steps, law
-from mlcanon.spec.core.nodes import Indicator, Is, MinOver, Sum, XLogY
-from mlcanon.spec.core.prover import Given, above, at_least, derivative, equal
-from mlcanon.spec.core.prover.facts import extremum_bounds, xlogx_above_tangent
-from mlcanon.spec.core.symbols import d, i, j, n, r, u
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.laws import Steps, law
+from mlcanon.spec.language.domains import nonnegative, symmetric
+from mlcanon.spec.language.nodes import Indicator, Is, MinOver, Sum, XLogY
+from mlcanon.spec.language.symbols import d, i, j, n, r, u
+from mlcanon.spec.proving import Given, above, at_least, derivative, equal
+from mlcanon.spec.proving.facts import extremum_bounds, xlogx_above_tangent
 from mlcanon.spec.tsne import domains
 from mlcanon.spec.tsne import formulas as tsne
 from mlcanon.spec.tsne.formulas import Y, apart, pairs, sigma, w

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from sympy import Symbol
 
-from mlcanon.spec.core.conditions import Condition
-from mlcanon.spec.core.domains import positions, positive, whole
-from mlcanon.spec.core.draw import Draw
-from mlcanon.spec.core.entries import Cost, Problem, Requirement, Variant
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.oracle import Array, Values
-from mlcanon.spec.core.symbols import d, n
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.catalogue.conditions import Condition
+from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.language.domains import positions, positive, whole
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.symbols import d, n
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 from mlcanon.spec.tsne import affinities, embeddings
 from mlcanon.spec.tsne.formulas import FREEDOM
 from mlcanon.spec.tsne.search import rows_of

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from mlcanon.spec.core.draw import Numbers
-from mlcanon.spec.core.oracle import Array
+from mlcanon.spec.language.draw import Numbers
+from mlcanon.spec.language.values import Array
 
 # ln β, for gaps of at most 1: from rows that are uniform to rounding, to just short of overflow.
 _BRACKET = (-40.0, 700.0)

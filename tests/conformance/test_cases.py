@@ -10,8 +10,8 @@ from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
 from mlcanon.conformance.transport.protocol import to_json
 from mlcanon.spec import Law, entries
-from mlcanon.spec.core.domains import rational
-from mlcanon.spec.core.draw import seeded
+from mlcanon.spec.language.domains import rational
+from mlcanon.spec.language.draw import seeded
 from support.judging import examine
 
 IDS = [id for id, entry in entries.items() if not isinstance(entry, Law)]

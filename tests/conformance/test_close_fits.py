@@ -8,7 +8,7 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import slots
 from mlcanon.spec import Formula, entries
-from mlcanon.spec.core.rewrite import largest_term
+from mlcanon.spec.language.rewrite import largest_term
 from support import gboost, kmeans, tree
 from support.judging import examine, until_it_fails
 from support.networks import network

@@ -6,10 +6,10 @@ import sympy
 
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.spec import Formula, entries
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.nodes import Max, Min
-from mlcanon.spec.core.oracle import evaluate
-from mlcanon.spec.core.rewrite import parts, rebuild
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.nodes import Max, Min
+from mlcanon.spec.language.rewrite import parts, rebuild
 from support import gp
 from support.judging import until_it_fails
 from support.networks import network

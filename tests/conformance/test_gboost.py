@@ -9,8 +9,8 @@ from mlcanon.conformance import judge
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.spec import entries
-from mlcanon.spec.core.conditions import Evidence
-from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.catalogue.conditions import Evidence
+from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.gboost.formulas import LOSSES
 from mlcanon.spec.gboost.objective import Objective
 from mlcanon.spec.gboost.spans import exactly

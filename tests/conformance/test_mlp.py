@@ -7,7 +7,7 @@ from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
 from mlcanon.spec import entries
-from mlcanon.spec.core.tolerance import Expected, Precision
+from mlcanon.spec.evaluation.tolerance import Expected, Precision
 from mlcanon.spec.mlp.descent import Descent
 from support.judging import diagnoses, examine
 from support.networks import ACTIVATIONS

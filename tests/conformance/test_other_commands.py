@@ -9,8 +9,8 @@ from mlcanon.conformance import proving
 from mlcanon.conformance.cli import pages
 from mlcanon.conformance.cli.text import Page
 from mlcanon.spec import Formula, Law, entries
-from mlcanon.spec.core.laws import Proof
-from mlcanon.spec.core.printing import TEXT, equations
+from mlcanon.spec.catalogue.laws import Proof
+from mlcanon.spec.printing import TEXT, equations
 
 
 def test_list_as_json(mlcanon):

@@ -13,9 +13,9 @@ from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.conformance.vectors.documents import expectation
 from mlcanon.conformance.vectors.regions import regions
 from mlcanon.spec import entries
-from mlcanon.spec.core.conditions import choices, is_choice
-from mlcanon.spec.core.oracle import evaluate
-from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.catalogue.conditions import choices, is_choice
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.evaluation.tolerance import Precision
 from support import gboost, linear, logistic, pca, qlearning, svm, tree, tsne
 from support.vectors import answers, exported, flat, judge_case, matches, verdicts
 

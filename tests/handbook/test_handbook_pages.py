@@ -14,12 +14,12 @@ from mlcanon.conformance.handbook import display, families, notation, site
 from mlcanon.conformance.handbook.examples import illustrate
 from mlcanon.conformance.web import font
 from mlcanon.spec import Formula, Law, Problem, entries
-from mlcanon.spec.core import describe, registry
-from mlcanon.spec.core.nodes import Sum
-from mlcanon.spec.core.printing import MATHML, equations
-from mlcanon.spec.core.rewrite import free
-from mlcanon.spec.core.symbols import K, k
-from mlcanon.spec.core.variables import Vector
+from mlcanon.spec.catalogue import describe, registry
+from mlcanon.spec.language.nodes import Sum
+from mlcanon.spec.language.rewrite import free
+from mlcanon.spec.language.symbols import K, k
+from mlcanon.spec.language.variables import Vector
+from mlcanon.spec.printing import MATHML, equations
 from support.handbook import faults_of_calls, python_of, shows, visible
 
 FAMILIES = families.families()

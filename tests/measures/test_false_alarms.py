@@ -5,7 +5,7 @@ import random
 import pytest
 
 from mlcanon.spec import Problem, entries
-from mlcanon.spec.core.registry import families
+from mlcanon.spec.catalogue.registry import families
 from support.candidate import Sound, candidates, label
 from support.judging import examine
 

@@ -4,9 +4,9 @@ import pytest
 
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.spec import Formula, Law, entries
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.conditions import choices, is_choice
-from mlcanon.spec.core.oracle import evaluate
+from mlcanon.spec.catalogue.conditions import choices, is_choice
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.oracle import evaluate
 from support.candidate import Following, candidates
 from support.judging import diagnoses, examine
 

@@ -17,7 +17,7 @@ from mlcanon.conformance.targets.reference_adapter import solver
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Reply, to_json
 from mlcanon.spec import Law, entries
-from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.evaluation.tolerance import Precision
 from support.strategies import whole_cases
 
 IDS = [id for id, entry in entries.items() if not isinstance(entry, Law)]

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcanon.reference import forest
-from mlcanon.spec.core.symbols import m
-from mlcanon.spec.core.variables import Vector
 from mlcanon.spec.forest.formulas import votes
+from mlcanon.spec.language.symbols import m
+from mlcanon.spec.language.variables import Vector
 from support.laws import assert_at_most, inputs
 
 

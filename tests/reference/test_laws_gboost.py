@@ -6,10 +6,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from mlcanon.reference import gboost
-from mlcanon.spec.core.domains import two_classes
-from mlcanon.spec.core.fitting import X
-from mlcanon.spec.core.variables import Scalar
+from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.gboost.formulas import LOSSES, F, y
+from mlcanon.spec.language.domains import two_classes
+from mlcanon.spec.language.variables import Scalar
 from support.laws import assert_at_most, assert_equal, inputs
 
 each_loss = pytest.mark.parametrize("loss", LOSSES)

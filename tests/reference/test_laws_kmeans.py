@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 
 from mlcanon.reference import kmeans
-from mlcanon.spec.core.fitting import X
+from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.kmeans.formulas import assignment, centers, partition
 from support.laws import assert_at_most, inputs
 

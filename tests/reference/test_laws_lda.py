@@ -7,8 +7,8 @@ from scipy.stats import multivariate_normal
 
 from mlcanon.reference import lda
 from mlcanon.spec import entries
-from mlcanon.spec.core.domains import nonzero
-from mlcanon.spec.core.variables import Scalar, Vector
+from mlcanon.spec.language.domains import nonzero
+from mlcanon.spec.language.variables import Scalar, Vector
 from mlcanon.spec.lda.formulas import X, covariance, means, priors, two_means, two_priors
 from support.laws import allowance, assert_at_most, assert_equal, inputs
 from support.strategies import cases

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcanon.reference import logistic
-from mlcanon.spec.core.symbols import d
-from mlcanon.spec.core.variables import Vector
+from mlcanon.spec.language.symbols import d
+from mlcanon.spec.language.variables import Vector
 from mlcanon.spec.logistic.formulas import X, beta, y, z
 from support.laws import assert_at_most, assert_equal, inputs
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcanon.reference import pca
-from mlcanon.spec.core.domains import nonzero
-from mlcanon.spec.core.fitting import X
+from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.language.domains import nonzero
 from mlcanon.spec.pca.formulas import w
 from support.laws import assert_at_most, assert_equal, inputs
 

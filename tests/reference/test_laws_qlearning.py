@@ -5,7 +5,7 @@ from hypothesis import given
 
 from mlcanon.reference import qlearning
 from mlcanon.spec import entries
-from mlcanon.spec.core.variables import Matrix
+from mlcanon.spec.language.variables import Matrix
 from mlcanon.spec.qlearning.formulas import Q
 from mlcanon.spec.qlearning.process import A, S, gamma, rewards, transition
 from support.laws import assert_at_most, assert_equal, inputs

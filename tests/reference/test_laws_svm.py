@@ -6,9 +6,9 @@ from numpy.linalg import norm
 
 from mlcanon.reference import kernel, svm
 from mlcanon.spec import entries
-from mlcanon.spec.core.domains import both_signs, nonnegative, positive
-from mlcanon.spec.core.symbols import d, n
-from mlcanon.spec.core.variables import Scalar, Vector
+from mlcanon.spec.language.domains import both_signs, nonnegative, positive
+from mlcanon.spec.language.symbols import d, n
+from mlcanon.spec.language.variables import Scalar, Vector
 from mlcanon.spec.svm.formulas import C, X, alpha, b, normal, w, xi
 from support.laws import assert_at_most, assert_equal, inputs
 from support.strategies import cases

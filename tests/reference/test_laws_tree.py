@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given
 
 from mlcanon.reference import tree
-from mlcanon.spec.core.domains import classes, simplex
-from mlcanon.spec.core.symbols import K, n
-from mlcanon.spec.core.variables import Vector
+from mlcanon.spec.language.domains import classes, simplex
+from mlcanon.spec.language.symbols import K, n
+from mlcanon.spec.language.variables import Vector
 from mlcanon.spec.tree.formulas import child, counts, p
 from support.laws import assert_at_most, assert_equal, inputs
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from sympy import exp
 
-from mlcanon.spec import Formula
-from mlcanon.spec.core import printing, registry
-from mlcanon.spec.core.conditions import Evidence
-from mlcanon.spec.core.domains import one_of
-from mlcanon.spec.core.nodes import Between, Cases, Each, Indicator, Is, Sum
-from mlcanon.spec.core.oracle import evaluate
-from mlcanon.spec.core.symbols import i, n
-from mlcanon.spec.core.tolerance import Precision
-from mlcanon.spec.core.variables import Scalar, Vector
+from mlcanon.spec import Formula, printing
+from mlcanon.spec.catalogue import registry
+from mlcanon.spec.catalogue.conditions import Evidence
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.evaluation.tolerance import Precision
+from mlcanon.spec.language.domains import one_of
+from mlcanon.spec.language.nodes import Between, Cases, Each, Indicator, Is, Sum
+from mlcanon.spec.language.symbols import i, n
+from mlcanon.spec.language.variables import Scalar, Vector
 
 z, g = Vector("z", n), Vector("g", n)
 kind = Scalar("kind", domain=one_of("relu", "half_square"))

@@ -4,8 +4,8 @@ import pytest
 
 from mlcanon.conformance import judge
 from mlcanon.spec import entries
-from mlcanon.spec.core.oracle import evaluate
-from mlcanon.spec.core.symbols import d, n
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.symbols import d, n
 from support.judging import checks, diagnoses
 
 PAIR = {"X": [[0], [1]], "y": [-1, 1]}  # the optimum is w = 2, b = −1, α = (2, 2)

@@ -2,7 +2,7 @@
 
 from mlcanon.conformance import judge
 from mlcanon.spec import entries
-from mlcanon.spec.core.symbols import d, n
+from mlcanon.spec.language.symbols import d, n
 from support.judging import diagnoses
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from mlcanon.conformance import judge
 from mlcanon.spec import entries
-from mlcanon.spec.core.symbols import d, n
+from mlcanon.spec.language.symbols import d, n
 from mlcanon.spec.logistic.problems import steps
 from support.judging import diagnoses
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from mlcanon.spec import Formula, Law, Proof, entries
-from mlcanon.spec.core import registry
-from mlcanon.spec.core.laws import Claim, Malformed
-from mlcanon.spec.core.prover import Given
+from mlcanon.spec.catalogue import registry
+from mlcanon.spec.catalogue.laws import Claim, Malformed
+from mlcanon.spec.proving import Given
 
 LAWS = [id for id, entry in entries.items() if isinstance(entry, Law)]
 NUMERICAL = {

@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcanon.spec import Formula, entries
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.nodes import Determinant, Each, Indicator, Product, Sum
-from mlcanon.spec.core.oracle import Procedure, evaluate
-from mlcanon.spec.core.symbols import i, j, k, n
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.oracle import Procedure, evaluate
+from mlcanon.spec.language.nodes import Determinant, Each, Indicator, Product, Sum
+from mlcanon.spec.language.symbols import i, j, k, n
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
 
 def exactly(work):

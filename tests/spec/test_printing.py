@@ -10,13 +10,13 @@ import sympy
 
 from mlcanon.conformance.cases.generate import draw_case, slots
 from mlcanon.spec import Formula, entries
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.conditions import is_choice
-from mlcanon.spec.core.draw import seeded
-from mlcanon.spec.core.nodes import Each, Named, Sum
-from mlcanon.spec.core.oracle import evaluate
-from mlcanon.spec.core.printing import MATHML, TEXT, equations, latex, text
-from mlcanon.spec.core.symbols import array, d, i, index, j, n, scalar
+from mlcanon.spec.catalogue.conditions import is_choice
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.draw import seeded
+from mlcanon.spec.language.nodes import Each, Named, Sum
+from mlcanon.spec.language.symbols import array, d, i, index, j, n, scalar
+from mlcanon.spec.printing import MATHML, TEXT, equations, latex, text
 from support.reading import mathml_as_text, read
 
 FORMULAS = {id: entry for id, entry in entries.items() if isinstance(entry, Formula)}

@@ -3,9 +3,9 @@
 import pytest
 from sympy import Rational, exp, log, sqrt
 
-from mlcanon.spec.core import domains
-from mlcanon.spec.core.laws import Malformed
-from mlcanon.spec.core.nodes import (
+from mlcanon.spec.catalogue.laws import Malformed
+from mlcanon.spec.language import domains
+from mlcanon.spec.language.nodes import (
     Abs,
     Determinant,
     Each,
@@ -20,7 +20,9 @@ from mlcanon.spec.core.nodes import (
     Sum,
     XLogY,
 )
-from mlcanon.spec.core.prover import (
+from mlcanon.spec.language.symbols import K, d, i, j, k, m, n, q, r, u
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
+from mlcanon.spec.proving import (
     Given,
     above,
     at_least,
@@ -30,8 +32,6 @@ from mlcanon.spec.core.prover import (
     invertible,
     witness,
 )
-from mlcanon.spec.core.symbols import K, d, i, j, k, m, n, q, r, u
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
 
 a, c, z, w = Vector("a", n), Vector("c", n), Vector("z", m), Vector("w", d)
 A, B = Matrix("A", n, n), Matrix("B", d, d)

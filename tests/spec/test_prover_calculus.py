@@ -3,8 +3,8 @@
 import pytest
 from sympy import Ne, exp, log, tanh
 
-from mlcanon.spec.core.laws import Malformed
-from mlcanon.spec.core.nodes import (
+from mlcanon.spec.catalogue.laws import Malformed
+from mlcanon.spec.language.nodes import (
     Abs,
     Determinant,
     Each,
@@ -16,9 +16,9 @@ from mlcanon.spec.core.nodes import (
     Named,
     Sum,
 )
-from mlcanon.spec.core.prover import Given, above, derivative, equal, invertible
-from mlcanon.spec.core.symbols import K, d, i, j, k, n, q, r, u
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector
+from mlcanon.spec.language.symbols import K, d, i, j, k, n, q, r, u
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
+from mlcanon.spec.proving import Given, above, derivative, equal, invertible
 
 X, W, A = Matrix("X", n, d), Matrix("W", d, K), Matrix("A", n, n)
 y, w, v, b = Vector("y", n), Vector("w", d), Vector("v", K), Scalar("b")

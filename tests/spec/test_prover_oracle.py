@@ -4,15 +4,26 @@ import numpy as np
 import pytest
 import sympy
 
-from mlcanon.spec.core import domains, nodes
-from mlcanon.spec.core.arithmetic import Undecided
-from mlcanon.spec.core.draw import Draw, seeded
-from mlcanon.spec.core.nodes import Abs, Each, Indicator, Inverse, Is, Max, Min, Named, Sum, XLogY
-from mlcanon.spec.core.oracle import evaluate
-from mlcanon.spec.core.prover import Given, atoms, invertible
-from mlcanon.spec.core.prover.unfold import Unfolder
-from mlcanon.spec.core.symbols import K, d, i, index, j, k, n, r
-from mlcanon.spec.core.variables import Matrix, Scalar, Vector, sample
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language import domains, nodes
+from mlcanon.spec.language.draw import Draw, seeded
+from mlcanon.spec.language.nodes import (
+    Abs,
+    Each,
+    Indicator,
+    Inverse,
+    Is,
+    Max,
+    Min,
+    Named,
+    Sum,
+    XLogY,
+)
+from mlcanon.spec.language.symbols import K, d, i, index, j, k, n, r
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector, sample
+from mlcanon.spec.proving import Given, atoms, invertible
+from mlcanon.spec.proving.unfold import Unfolder
 
 X, A = Matrix("X", n, d), Matrix("A", n, n)
 S = Matrix("S", d, d, domain=domains.definite)

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from mlcanon.spec import entries
-from mlcanon.spec.core.arithmetic import Jostled, working_at
-from mlcanon.spec.core.oracle import Procedure, evaluation
-from mlcanon.spec.core.tolerance import Expected, Precision
-from mlcanon.spec.core.variables import Scalar
+from mlcanon.spec.evaluation.arithmetic import Jostled, working_at
+from mlcanon.spec.evaluation.oracle import Procedure, evaluation
+from mlcanon.spec.evaluation.tolerance import Expected, Precision
+from mlcanon.spec.language.variables import Scalar
 
 
 def expected(id, dtype="float64", offsets=None, **inputs):

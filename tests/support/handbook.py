@@ -11,7 +11,7 @@ import numpy as np
 
 from mlcanon.conformance import judge
 from mlcanon.spec import Formula, entries
-from mlcanon.spec.core.variables import applicable
+from mlcanon.spec.language.variables import applicable
 
 _RUNNER = """
 import pickle, sys

@@ -9,7 +9,7 @@ problem. A strict bound is checked as a weak one, since rounding can make it an 
 import numpy as np
 from hypothesis import strategies as st
 
-from mlcanon.spec.core.tolerance import Precision
+from mlcanon.spec.evaluation.tolerance import Precision
 from support.strategies import drawn
 
 

@@ -4,8 +4,8 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from mlcanon.conformance.cases.generate import draw_case, slots
-from mlcanon.spec.core.draw import Draw, seeded
-from mlcanon.spec.core.variables import sample
+from mlcanon.spec.language.draw import Draw, seeded
+from mlcanon.spec.language.variables import sample
 
 
 def _integers(draw):

@@ -15,7 +15,7 @@ from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cli import app
 from mlcanon.conformance.report import Verdict
 from mlcanon.spec import Law, entries
-from mlcanon.spec.core.registry import families
+from mlcanon.spec.catalogue.registry import families
 
 MODULES = ["spec", "reference", "conformance", "conformance.adapter"]
 MODULES += [f"reference.{family}" for family in families()]

@@ -16,8 +16,8 @@ from mlcanon.conformance.judging.readings import Measured
 from mlcanon.conformance.report import SEVERITY, Finding, Report, Result, grouped
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula
-from mlcanon.spec.core.entries import Judged
-from mlcanon.spec.core.nodes import Each
+from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.language.nodes import Each
 
 _ANSWERING = {
     "exception": "an ordinary input gets an answer, not an exception",

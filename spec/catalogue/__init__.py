@@ -1,0 +1,1 @@
+"""The kinds of entry, and the catalogue that finds them by id."""

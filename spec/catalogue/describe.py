@@ -1,0 +1,113 @@
+"""An entry's parts in words, for the terminal, for Jupyter and for the handbook."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import TYPE_CHECKING
+
+from sympy import Expr, sympify
+
+from mlcanon.spec import printing
+from mlcanon.spec.language.symbols import EXTENTS
+from mlcanon.spec.language.variables import Variable, sizes_of
+
+if TYPE_CHECKING:
+    from mlcanon.spec.catalogue.entries import Judged, Problem
+    from mlcanon.spec.catalogue.laws import Label
+
+PROOFS: "Mapping[Label, str]" = {
+    "all sizes": "Proved symbolically, with the sizes as symbols.",
+    "fixed sizes": "Proved symbolically, but only at fixed sizes.",
+    "numerical": "Not proved: the oracle finds no counterexample on seeded inputs.",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    """An input or an output."""
+
+    variable: Variable
+    shape: str
+    """Empty for a word."""
+    limit: str
+    """Such as "if kernel is linear", where it does not always apply."""
+
+    @property
+    def name(self) -> str:
+        return self.variable.name
+
+    @property
+    def domain(self) -> str:
+        optional = "optional; " if self.variable.default else ""
+        return optional + self.variable.domain.text
+
+
+def _shape(variable: Variable) -> str:
+    if variable.domain.words:
+        return ""
+    if variable.member:
+        return f"a list of arrays, of length {variable.shape[0]}"
+    axes = [(printing.text(axis)[0], axis.is_Add) for axis in variable.shape]
+    if len(axes) == 1:
+        return f"length {axes[0][0]}"
+    return " × ".join(f"({text})" if is_sum else text for text, is_sum in axes) or "scalar"
+
+
+def _limit(entry: "Judged", namesakes: Sequence[Variable]) -> str:
+    """Found by trying every word, and a few values of each size that a variable asks about."""
+    options: dict[str, Sequence[object]] = {
+        one.name: one.domain.words for one in entry.inputs if one.domain.words
+    }
+    while True:
+        settings = [dict(zip(options, one, strict=True)) for one in product(*options.values())]
+        try:
+            live = [one for one in settings if any(each.when(one) for each in namesakes)]
+            break
+        except KeyError as missing:
+            extent = EXTENTS[missing.args[0]]
+            options[missing.args[0]] = range(extent.least, extent.high + 1)
+    clauses = []
+    for name, values in options.items():
+        kept = [str(value) for value in values if any(one[name] == value for one in live)]
+        if len(kept) < len(values):
+            clauses.append(
+                f"{name} is {' or '.join(filter(None, (', '.join(kept[:-1]), kept[-1])))}"
+            )
+    return f"if {' and '.join(clauses)}" if clauses else ""
+
+
+def rows(entry: "Judged", variables: Sequence[Variable]) -> list[Row]:
+    """Variables that a reader could not tell apart share a row."""
+    groups: dict[tuple[str, str, str], list[Variable]] = {}
+    for one in variables:
+        groups.setdefault((one.name, _shape(one), one.domain.text), []).append(one)
+    return [Row(alike[0], key[1], _limit(entry, alike)) for key, alike in groups.items()]
+
+
+def sizes(entry: "Judged") -> dict[str, str]:
+    """What each size of the inputs and outputs counts."""
+    names = sizes_of([*entry.inputs, *entry.outputs])
+    # A size that only an answer fixes, such as `nodes`, is named for what it counts.
+    lengths = {axis.name for one in entry.outputs for axis in one.shape if axis.is_Symbol}
+    names += sorted(lengths - {*names, *(one.name for one in entry.inputs)})
+    return {name: EXTENTS[name].noun if name in EXTENTS else name for name in names}
+
+
+def conditions(problem: "Problem") -> list[tuple[str, str]]:
+    return list(dict.fromkeys((one.name, one.statement) for one in problem.conditions()))
+
+
+def cost_terms(problem: "Problem") -> dict[str, Expr]:
+    names = ("time", "space", "prediction", "parameters")
+    return {name: sympify(getattr(problem.cost, name), strict=True) for name in names}
+
+
+def costs(problem: "Problem", style: printing.Style = printing.TEXT) -> dict[str, str]:
+    """As text or LaTeX. The parameters are a count, and the others are orders of growth."""
+    terms = cost_terms(problem).items()
+    texts = {name: printing.equations(term, style)[0].text for name, term in terms}
+    return {
+        name: re.sub(r"\bln\b", "log", text if name == "parameters" else f"O({text})")
+        for name, text in texts.items()
+    }

@@ -1,0 +1,284 @@
+"""Formulas and problems: the entries that an implementation is judged on."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+import sympy
+from sympy import Expr
+from sympy.core.symbol import Str
+
+from mlcanon.spec import printing
+from mlcanon.spec.catalogue import notebook, registry
+from mlcanon.spec.catalogue.conditions import Condition, choices, equals, is_choice, parallel
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.domains import reals
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.nodes import Cases, Each
+from mlcanon.spec.language.rewrite import free, parts, substitute
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import Variable, bind, sizes_of
+
+
+class Bound(dict[str, Any]):
+    """Inputs that have passed an entry's checks, with their sizes and defaults."""
+
+
+class Builder(Protocol):
+    """Edits drawn inputs in place."""
+
+    def __call__(self, values: dict[str, Any], draw: Draw, /) -> None: ...
+
+
+class Expression(Protocol):
+    """A sympy expression. sympy ships no types, so this stands for it in ours."""
+
+    @property
+    def args(self) -> "tuple[Expression, ...]": ...
+    @property
+    def free_symbols(self) -> "set[Expression]": ...
+    def subs(self, *replacements: object) -> "Expression": ...
+    def doit(self) -> "Expression": ...
+    def __hash__(self) -> int: ...
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """Something that must hold among the inputs, beyond each one's domain."""
+
+    text: str
+    holds: Callable[[Values], bool]
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A named departure from an entry, said in whichever of three ways is simplest."""
+
+    settings: Mapping[str, object] = field(default_factory=dict)
+    """Other settings of the conditions."""
+    inputs: Callable[[Values], Values] = lambda inputs: {}
+    """The inputs that such an implementation takes itself to have been given, where they differ."""
+    outputs: Mapping[str, Callable[[Array, Values], Array]] = field(default_factory=dict)
+    """How to restate each of its outputs in the catalogue's terms, given the inputs."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Orders of growth."""
+
+    time: Expr
+    space: Expr
+    prediction: Expr
+    parameters: Expr
+    where: str = ""
+
+
+def _shape(array: object) -> tuple[Expr, ...]:
+    return tuple(getattr(array, "shape", ()))
+
+
+class Judged:
+    """What formulas and problems share. A formula is judged as a problem with one output."""
+
+    kind: ClassVar[str]
+    outputs: tuple[Variable, ...]
+
+    def __init__(
+        self,
+        id: str,
+        title: str,
+        inputs: Sequence[Variable],
+        conditions: Callable[..., Iterable[Condition]],
+        mistakes: Mapping[str, Variant],
+        conventions: Mapping[str, Variant],
+        requires: Sequence[Requirement],
+        build: Builder | None,
+        suits: Callable[[Bound], bool] | None,
+        note: str,
+    ) -> None:
+        self.id, self.title, self.note = id, title, note
+        self.inputs, self.requires = tuple(inputs), tuple(requires)
+        self.mistakes, self.conventions = dict(mistakes), dict(conventions)
+        self.build, self.suits = build, suits
+        self._conditions = conditions
+        self._built: dict[tuple[str, ...], tuple[Condition, ...]] = {}
+        if shared := self.mistakes.keys() & self.conventions.keys():
+            raise ValueError(f"{id}: {shared} is both a mistake and a convention")
+        registry.register(self)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.id}: {self.title}>"
+
+    def is_iterative(self, values: Mapping[str, object]) -> bool:
+        """Whether an answer to these inputs is held to a solver's tolerance."""
+        return False
+
+    def variant(self, name: str) -> Variant:
+        return {**self.mistakes, **self.conventions}[name]
+
+    def conditions(self, variants: tuple[str, ...] = ()) -> tuple[Condition, ...]:
+        if variants not in self._built:
+            settings = {k: v for name in variants for k, v in self.variant(name).settings.items()}
+            self._built[variants] = tuple(self._conditions(**settings))
+        return self._built[variants]
+
+    def bind(self, inputs: Mapping[str, object]) -> Bound:
+        """Check inputs, and return them with their sizes and defaults. Raises ValueError."""
+        try:
+            values = bind(self.inputs, inputs)
+        except ValueError as error:
+            raise ValueError(f"{self.id}: {error}") from None
+        for requirement in self.requires:
+            if not requirement.holds(values):
+                raise ValueError(f"{self.id} requires that {requirement.text}")
+        return Bound(values)
+
+
+class Formula(Judged):
+    """A value, as a sympy expression of the inputs.
+
+    `mistakes` and `conventions` are named variants of the value. With `up_to_scale`, every
+    non-zero multiple is right. Where yet other answers are, `rule` takes the place of `equals`.
+    `build` edits drawn inputs so that they meet `requires` more often.
+    """
+
+    kind = "formula"
+
+    def __init__(
+        self,
+        id: str,
+        title: str,
+        *,
+        inputs: Sequence[Variable],
+        value: Expression,
+        mistakes: Mapping[str, Expression] | None = None,
+        conventions: Mapping[str, Expression] | None = None,
+        requires: Sequence[Requirement] = (),
+        build: Builder | None = None,
+        up_to_scale: bool = False,
+        rule: Callable[[str, str, Expression], Condition] = equals,
+        note: str = "",
+    ) -> None:
+        self.value: Expr = value
+        self.outputs = (Variable("value", _shape(value), reals),)
+        known = {*(variable.name for variable in inputs), *sizes_of(inputs)}
+        words = {variable.name: variable.domain.words for variable in inputs}
+        for form in (value, *(mistakes or {}).values(), *(conventions or {}).values()):
+            if stray := {symbol.name for symbol in free(form)} - known:
+                raise ValueError(f"{id} uses {sorted(stray)}, which are not among its inputs")
+            for cases in parts(form, Cases):
+                if set(cases.branches) != set(words.get(cases.word.name, ())):
+                    raise ValueError(f"{id} must have one case for each word of {cases.word}")
+        rule = parallel if up_to_scale else rule
+        super().__init__(
+            id,
+            title,
+            inputs,
+            lambda value=value: [rule("value", title, value)],
+            {name: Variant({"value": form}) for name, form in (mistakes or {}).items()},
+            {name: Variant({"value": form}) for name, form in (conventions or {}).items()},
+            requires,
+            build,
+            None,
+            note,
+        )
+
+    @property
+    def expression(self) -> Expression:
+        """The formula in sympy."""
+        expression: Expression = self.value
+        return expression
+
+    def _repr_markdown_(self) -> str:
+        return notebook.formula(self)
+
+    def latex(self) -> str:
+        """The formula in LaTeX, followed by the definitions of the symbols that it names."""
+        return printing.latex(self.value)
+
+    def evaluate(
+        self, **inputs: object
+    ) -> float | np.ndarray[tuple[int, ...], np.dtype[np.float64 | np.int64]]:
+        """The correctly rounded float64 value; among tied labels, the smallest.
+
+        Where every value in an interval is right, as at a kink, it is the one nearest 0.
+        Raises ValueError for an input outside the formula's domain.
+        """
+        values = self.bind(inputs)
+        try:
+            if is_choice(self.value):
+                shortfall, label = choices(self.value, lambda gaps: evaluate(gaps, values))
+                return np.asarray(label(shortfall.argmin(axis=-1)), dtype=np.int64)
+            result = evaluate(self.value, values)
+        except Undecided as error:
+            raise ValueError(f"{self.id}: {error}") from None
+        return result if result.ndim else float(result)
+
+    def of(self, **arguments: object) -> Expr:
+        """The value with inputs or sizes replaced, to build other formulas from.
+
+        A word, as in `of(loss="log_loss")`, leaves that case alone.
+        """
+        by_name = {variable.name: variable for variable in self.inputs}
+        replacements = {}
+        for name, argument in arguments.items():
+            if name not in by_name and name not in sizes_of(self.inputs):
+                raise TypeError(f"{self.id} has no input or size {name}")
+            if isinstance(argument, str):
+                if name not in by_name or argument not in by_name[name].domain.words:
+                    raise ValueError(f"{self.id} has no word {argument!r} for {name}")
+                argument = Str(argument)
+            replacements[name] = sympy.sympify(argument, strict=True)
+            if name in by_name and by_name[name].shape:
+                for axis, length in zip(by_name[name].shape, _shape(argument), strict=True):
+                    if axis.is_Symbol:
+                        replacements.setdefault(axis.name, length)
+        symbols = {s: replacements[s.name] for s in free(self.value) if s.name in replacements}
+        return substitute(self.value, symbols)
+
+    def __getitem__(self, indices: object) -> Expr:
+        if not isinstance(self.value, Each):
+            raise TypeError(f"{self.id} is not an array")
+        return self.value[indices]
+
+
+class Problem(Judged):
+    """An answer that is defined by conditions, and need not be unique.
+
+    `conditions` takes the settings that variants change as keywords. `suits` keeps generated cases
+    to those that a sound solver can finish; a user's own data need not meet it. `iterative` may be
+    a function of the word inputs.
+    """
+
+    kind = "problem"
+
+    def __init__(
+        self,
+        id: str,
+        title: str,
+        *,
+        inputs: Sequence[Variable],
+        outputs: Sequence[Variable],
+        conditions: Callable[..., Iterable[Condition]],
+        assumptions: Sequence[str],
+        cost: Cost,
+        iterative: bool | Callable[[Mapping[str, object]], bool] = False,
+        mistakes: Mapping[str, Variant] | None = None,
+        conventions: Mapping[str, Variant] | None = None,
+        requires: Sequence[Requirement] = (),
+        build: Builder | None = None,
+        suits: Callable[[Bound], bool] | None = None,
+        note: str = "",
+    ) -> None:
+        self.outputs, self._iterative = tuple(outputs), iterative
+        self.assumptions, self.cost = tuple(assumptions), cost
+        variants = (mistakes or {}, conventions or {})
+        super().__init__(id, title, inputs, conditions, *variants, requires, build, suits, note)
+
+    def is_iterative(self, values: Mapping[str, object]) -> bool:
+        return self._iterative(values) if callable(self._iterative) else self._iterative
+
+    def _repr_markdown_(self) -> str:
+        return notebook.problem(self)

@@ -1,0 +1,26 @@
+"""What the problems of many families share: queries, sample weights and common outputs."""
+
+import numpy as np
+
+from mlcanon.spec.catalogue.entries import Requirement, Variant
+from mlcanon.spec.language.domains import positions, queries, row_weights
+from mlcanon.spec.language.symbols import K, d, m, n
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Matrix, Vector
+
+X = Matrix("X", n, d, domain=positions)
+query = Matrix("query", m, d, domain=queries)
+sample_weight = Vector("sample_weight", n, domain=row_weights).optional(lambda v: np.ones(v["n"]))
+
+labels = Vector("labels", m)
+probabilities = Matrix("probabilities", m, K)
+predictions = Vector("predictions", m)
+
+
+def _every_class_weighs(values: Values) -> bool:
+    y = values["y"]
+    return y.dtype.kind == "f" or set(y[values["sample_weight"] > 0]) == set(y)
+
+
+weighted_classes = Requirement("every class keeps some weight", _every_class_weighs)
+weights_ignored = Variant(inputs=lambda v: {"sample_weight": np.ones(v["n"])})

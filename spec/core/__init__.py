@@ -1,1 +1,0 @@
-"""The machinery under the entries. Nothing here is public API."""

@@ -1,0 +1,1 @@
+"""What an expression is worth: code generation, ball arithmetic and the allowance."""

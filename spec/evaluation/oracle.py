@@ -1,0 +1,163 @@
+"""The oracle: the correctly rounded float64 value of an expression, by ball arithmetic."""
+
+import marshal
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from flint import arb
+from sympy import Expr
+
+from mlcanon.spec.evaluation.arithmetic import ZERO, Exact, Jostled, Undecided, working_at
+from mlcanon.spec.evaluation.codegen import Compiled, compiled
+from mlcanon.spec.language.rewrite import free
+from mlcanon.spec.language.values import Array, Values
+
+# flint holds 128 bits without allocating. The third step is the first that can show a cancelled
+# value to be below the least subnormal.
+_PRECISIONS = (128, 192, 1408, 4096, 16384)
+_QUICK, _TRIAL = _PRECISIONS[:2]
+
+
+class _Cancelled(Undecided):
+    """A ball holds 0, so a few more bits are unlikely to settle it."""
+
+
+def _nearest(point: arb) -> float:
+    """Round a ball's midpoint once. `float` rounds a subnormal twice."""
+    rough = float(point)
+    if not 0 < abs(rough) < 1e-300 and not (rough == 0 and abs(point.mid()) * 2**1076 > 1):
+        return rough + 0.0
+    mantissa, exponent = point.mid().man_exp()
+    return float(int(mantissa) / 2 ** int(-exponent)) + 0.0
+
+
+def _settled(value: Any, last_try: bool) -> Any:
+    if isinstance(value, list):
+        return [_settled(item, last_try) for item in value]
+    if not isinstance(value, arb):
+        return float(value)
+    if value.is_finite():
+        if value.is_zero():
+            return 0.0
+        lower, upper = value.lower(), value.upper()
+        if (rough := float(lower)) == float(upper) and abs(rough) >= 1e-300:
+            return rough
+        low, high = _nearest(lower), _nearest(upper)
+        if low == high:
+            return low
+        if last_try and value.rel_accuracy_bits() > _PRECISIONS[-2]:
+            return _nearest((arb(low) + arb(high)) / 2)  # half way between two floats: to even
+    kind = _Cancelled if value.is_finite() and value.contains(ZERO) else Undecided
+    raise kind("the value is undefined at this input, or cannot be settled")
+
+
+def _midpoints(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_midpoints(item) for item in value]
+    return float(value) if isinstance(value, int | float) or value.is_finite() else math.nan
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """Expressions that are applied one after another, such as a given number of EM steps.
+
+    It stands wherever the judge takes an expression. `run(apply, values)` gets the named inputs as
+    lists, and `apply(expression, values)` gives balls, or lists of them, which may be passed on as
+    values. They are not rounded in between, and in a trial each step is jostled.
+    """
+
+    inputs: tuple[str, ...]
+    run: Callable[[Callable[[Expr, Values], Any], dict[str, Any]], Any]
+
+    def __call__(self, arithmetic: Exact, values: Values) -> Any:
+        return self.run(lambda step, given: compiled(step)(arithmetic, given), dict(values))
+
+
+def _listed(value: Any) -> Any:
+    if type(value) in (int, float, str):
+        return value
+    if isinstance(value, list):  # arrays of different shapes, such as a network's layers
+        return [_listed(part) for part in value]
+    return np.asarray(value).tolist()
+
+
+class Evaluation:
+    """An expression at one input, which `evaluation` shares among all who ask."""
+
+    def __init__(self, run: Compiled, values: Values) -> None:
+        self._run, self._values = run, values
+        self._trials: dict[tuple[float, int], Array] = {}
+        cancelled = False
+        for bits in _PRECISIONS:
+            if cancelled and bits == _TRIAL:
+                continue
+            last_try = bits == _PRECISIONS[-1]
+            arithmetic = Exact()
+            try:
+                with working_at(bits):
+                    result = _settled(self._run(arithmetic, self._values), last_try)
+            except Undecided as reason:
+                if last_try:
+                    raise
+                cancelled = isinstance(reason, _Cancelled)
+            else:
+                self.value: Array = np.array(result, dtype=np.float64)
+                self.value.flags.writeable = False
+                self._branches, self._quick = arithmetic.branches, bits == _QUICK
+                return
+
+    def jostled(self, reach: float, seed: int) -> Array:
+        """The value when all that is rounded moves by up to `reach`, relatively."""
+        if (reach, seed) not in self._trials:
+            self._trials[reach, seed] = np.array(self._trial(reach, seed), dtype=np.float64)
+        return self._trials[reach, seed]
+
+    def _trial(self, reach: float, seed: int) -> Any:
+        """Few bits serve only where they settle every element, so they change no result."""
+        if self._quick:
+            try:
+                with working_at(_QUICK):
+                    result = self._run(Jostled(reach, seed, self._branches), self._values)
+                    return _settled(result, last_try=False)
+            except Undecided:
+                self._quick = False
+        with working_at(_TRIAL):
+            return _midpoints(self._run(Jostled(reach, seed, self._branches), self._values))
+
+
+@lru_cache(maxsize=4096)
+def _remembered(run: Compiled, values: bytes) -> Evaluation | str:
+    try:
+        return Evaluation(run, marshal.loads(values))
+    except Undecided as reason:  # it took every precision to learn this
+        return str(reason)
+
+
+@cache
+def _names(expression: Expr) -> tuple[str, ...]:
+    return tuple(one.name for one in free(expression))
+
+
+def evaluation(expression: Expr, values: Values) -> Evaluation:
+    """Raises `Undecided` where the expression has no value.
+
+    Conditions, variants and labels ask for the same values many times, so recent ones are kept.
+    """
+    run: Compiled
+    if isinstance(expression, Procedure):
+        run, names = expression, expression.inputs
+    else:
+        run, names = compiled(expression), _names(expression)
+    # From version 3 on, the bytes depend on reference counts too.
+    found = _remembered(run, marshal.dumps({name: _listed(values[name]) for name in names}, 2))
+    if isinstance(found, str):
+        raise Undecided(found)
+    return found
+
+
+def evaluate(expression: Expr, values: Values) -> Array:
+    return evaluation(expression, values).value.copy()

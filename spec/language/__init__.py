@@ -1,0 +1,1 @@
+"""What entries are written in: symbols, expression nodes, variables and their domains."""

@@ -1,0 +1,35 @@
+"""Expressions as plain text, LaTeX and MathML.
+
+_order     terms and factors in the textbook's order, which is not sympy's
+_names     a name of its own for every index and named value
+_printer   walks an expression, and decides on brackets and fractions for every style
+_styles    how each style spells a part
+"""
+
+from functools import lru_cache
+
+from sympy import Expr
+
+from mlcanon.spec.printing._printer import Equation, Printer
+from mlcanon.spec.printing._styles import LATEX, MATHML, TEXT, Style
+
+__all__ = ["LATEX", "MATHML", "TEXT", "Equation", "Style", "equations", "latex", "text"]
+
+
+@lru_cache(maxsize=256)
+def equations(expression: Expr, style: Style, name: str = "") -> tuple[Equation, ...]:
+    """The expression, then the definition of each symbol that it names.
+
+    With a name, the first is `name = …`, and an array is given by its element.
+    """
+    return tuple(Printer(style, expression).equations(name))
+
+
+def latex(expression: Expr) -> str:
+    formula, *definitions = (one.text for one in equations(expression, LATEX))
+    where = r" \quad\text{where}\quad " if definitions else ""
+    return formula + where + r",\quad ".join(definitions)
+
+
+def text(expression: Expr) -> list[str]:
+    return [one.text for one in equations(expression, TEXT)]

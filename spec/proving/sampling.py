@@ -1,0 +1,72 @@
+"""Inputs at which the oracle checks a statement: seeded draws, and exact witnesses."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
+
+import numpy as np
+from sympy import Expr
+
+from mlcanon.spec.catalogue.laws import Claim, Malformed
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.language.draw import Draw, seeded
+from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.variables import Variable, bind, length_of, sample
+from mlcanon.spec.proving.statements import Statement
+
+DRAWS = 120
+# Plain inputs, and those at the ends of an inequality. All are short binary fractions, so that
+# shares sum to exactly 1.
+_TRAITS = ((), (), ("zeros",), ("ties",), ("unbalanced",), ("ties", "zeros"))
+
+
+def inputs(variables: Sequence[Variable], examples: Iterable[Values]) -> Iterator[Values]:
+    """The examples, then seeded draws from the variables' domains, each with its sizes."""
+    for example in examples:
+        yield _bound(variables, example)
+    for number in range(DRAWS):
+        draw = Draw(seeded("law", number), frozenset(_TRAITS[number % len(_TRAITS)]))
+        drawn = sample(variables, draw)
+        if all(variable.domain.contains(drawn[variable.name]) for variable in variables):
+            yield {**drawn, **draw.sizes}
+
+
+def meeting(
+    hypotheses: Sequence[Statement], fixed: Sequence[Expr], candidates: Iterable[Values]
+) -> Iterator[Values]:
+    """The inputs, with values of the fixed indices, at which the hypotheses hold."""
+    names = [limit[0].name for limit in fixed]
+    for candidate in candidates:
+        for positions in product(*(range(length_of(limit[2] + 1, candidate)) for limit in fixed)):
+            values = {**candidate, **dict(zip(names, positions, strict=True))}
+            if all(decide(hypothesis, values) for hypothesis in hypotheses):
+                yield values
+
+
+def decide(statement: Statement, values: Values) -> bool | None:
+    """None where the oracle finds no value."""
+    try:
+        return statement.holds(values)
+    except Undecided:
+        return None
+
+
+def counterexample(values: Values) -> str:
+    shown = (f"{name} = {np.asarray(value).tolist()}" for name, value in values.items())
+    return f"it is false at {', '.join(shown)}"
+
+
+def witness(name: str, example: Mapping[Variable, object], *statements: Statement) -> Claim:
+    """Claim that there is an input at which the statements hold, by naming it."""
+    values = _bound(list(example), {variable.name: value for variable, value in example.items()})
+    verdicts = [decide(statement, values) for statement in statements]
+    if not verdicts or None in verdicts:
+        raise Malformed(f"{name}: there is nothing to evaluate at the witness")
+    return Claim(name, None, "" if all(verdicts) else counterexample(values))
+
+
+def _bound(variables: Sequence[Variable], example: Values) -> Values:
+    names = {variable.name for variable in variables}
+    try:
+        return bind(variables, {name: example[name] for name in example if name in names})
+    except ValueError as error:
+        raise Malformed(f"an example is outside the domain: {error}") from None
