@@ -6,16 +6,26 @@ from typing import TYPE_CHECKING
 __all__ = ["Finding", "Known", "Report", "Result", "UsageError", "check", "judge"]
 
 if TYPE_CHECKING:
-    from mlcanon.conformance.api import check, judge
-    from mlcanon.conformance.errors import UsageError
-    from mlcanon.conformance.report import Finding, Known, Report, Result
+    from mlcanon.conformance.base.errors import UsageError
+    from mlcanon.conformance.checking.api import check, judge
+    from mlcanon.conformance.judging.results import Finding, Result
+    from mlcanon.conformance.reporting.report import Known, Report
 else:
+    _HOMES = {
+        "Finding": "judging.results",
+        "Known": "reporting.report",
+        "Report": "reporting.report",
+        "Result": "judging.results",
+        "UsageError": "base.errors",
+        "check": "checking.api",
+        "judge": "checking.api",
+    }
+
     # Adapters import this package too, and must not pay for sympy.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        home = "api" if name.islower() else "errors" if name == "UsageError" else "report"
-        return getattr(importlib.import_module(f"{__name__}.{home}"), name)
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__

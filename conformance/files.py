@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.spec.language.variables import suggestion
 
 _TOKENS = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\n]')

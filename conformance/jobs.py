@@ -17,12 +17,12 @@ from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 
-from mlcanon.conformance.baseline import Baseline
-from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.judging.offers import entry_for
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.checking.replay import Stored
+from mlcanon.conformance.judging.declared import entry_for
+from mlcanon.conformance.judging.results import Result
 from mlcanon.conformance.judging.run import cases_for, run
-from mlcanon.conformance.replay import Stored
-from mlcanon.conformance.report import Result
+from mlcanon.conformance.reporting.baseline import Baseline
 from mlcanon.conformance.transport.garbage import collect_seldom
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.transport.session import Session

@@ -9,7 +9,7 @@ from typing import cast
 
 import numpy as np
 
-from mlcanon.conformance.judging.offers import entry_for
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.transport import _serving
 from mlcanon.conformance.transport.protocol import Offer, Reply, read_reply, write_request
 from mlcanon.spec import Formula, Problem

@@ -17,7 +17,7 @@ from benchmarks.mutation.probes import Probes
 from benchmarks.mutation.source import Modules, Place, folder, imported_by
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.assess import Assessment, Failure
+from mlcanon.conformance.judging.checks import Assessment, Failure
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.judging.run import cases_for
 from mlcanon.spec import entries

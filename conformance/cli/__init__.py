@@ -7,17 +7,17 @@ from typing import Annotated
 
 import typer
 
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.lookup import entry_named, matching
 from mlcanon.conformance.cli import pages
 from mlcanon.conformance.cli.arguments import Glob, Id
 from mlcanon.conformance.cli.check import check
 from mlcanon.conformance.cli.handbook import handbook
 from mlcanon.conformance.cli.init import init
+from mlcanon.conformance.cli.proving import proofs
 from mlcanon.conformance.cli.stale import report_files, set_aside_on_exit_2
-from mlcanon.conformance.cli.text import Page, printable
 from mlcanon.conformance.cli.vectors import vectors
-from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.lookup import entry_named, matching
-from mlcanon.conformance.proving import proofs
+from mlcanon.conformance.reporting.text import Page, printable
 from mlcanon.conformance.transport.garbage import collect_seldom
 from mlcanon.conformance.transport.protocol import to_json
 from mlcanon.spec import Formula, Law, entries

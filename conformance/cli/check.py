@@ -8,14 +8,14 @@ from typing import Annotated
 
 import typer
 
-from mlcanon.conformance.checking import carry_out
-from mlcanon.conformance.cli import junit, verdicts
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.checking.options import prepare
+from mlcanon.conformance.checking.run import carry_out
 from mlcanon.conformance.cli.arguments import option
-from mlcanon.conformance.cli.text import Page
-from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import require_writable, write_bytes, write_json
 from mlcanon.conformance.jobs import usual_jobs
-from mlcanon.conformance.options import prepare
+from mlcanon.conformance.reporting import junit, terminal
+from mlcanon.conformance.reporting.text import Page
 from mlcanon.conformance.targets import bundled
 
 
@@ -97,16 +97,16 @@ def check(
             usual if jobs is None else jobs,
             lambda done, total: status.update(f"Checked {done} of {total}"),
         )
-    again = verdicts.rerun(chosen, context.params)
+    again = terminal.rerun(chosen, context.params)
     try:
         if json_file:
             write_json(json_file, report.to_dict(), "report")
         if junit_file:
             write_bytes(junit_file, junit.xml(report, again, time.monotonic() - start), "report")
         if html_file:
-            from mlcanon.conformance.cli.html.page import page  # Jinja2 is slow to import
+            from mlcanon.conformance.reporting.html.page import page  # Jinja2 is slow to import
 
             write_bytes(html_file, page(report, again).encode(), "report")
     finally:  # a full disk must not cost the verdicts too
-        verdicts.show(Page(), report, again)
+        terminal.show(Page(), report, again)
     raise typer.Exit(0 if report.passed else 1)

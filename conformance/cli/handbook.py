@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from mlcanon.conformance.cli.arguments import option
-from mlcanon.conformance.cli.text import Page
+from mlcanon.conformance.reporting.text import Page
 
 
 def handbook(

@@ -11,8 +11,8 @@ from typing import Annotated
 
 import typer
 
-from mlcanon.conformance.cli.text import Page, printable
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.reporting.text import Page, printable
 from mlcanon.spec.language.variables import suggestion
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from mlcanon.conformance.cli.text import Page
 from mlcanon.conformance.cli.wrapping import folded, wrapped
-from mlcanon.conformance.report import Json
+from mlcanon.conformance.judging.results import Json
+from mlcanon.conformance.reporting.text import Page
 from mlcanon.spec import Formula, Law, Problem, printing
 from mlcanon.spec.catalogue import describe
 from mlcanon.spec.language.variables import Variable

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mlcanon.conformance.cli.text import printable
+from mlcanon.conformance.reporting.text import printable
 
 # How our JSON, JUnit XML and HTML begin. `--html adapter.py` is a slip, and must move nothing.
 _REPORT = re.compile(

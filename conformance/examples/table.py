@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mlcanon.conformance import Report, Result, UsageError, check
-from mlcanon.conformance.report import SEVERITY
+from mlcanon.conformance.judging.results import SEVERITY
 from mlcanon.conformance.targets import bundled, resolve
 
 HERE = Path(__file__).resolve().parent

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.files import write_bytes
 
 MANIFEST = ".mlcanon-handbook.json"

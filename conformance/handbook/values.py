@@ -7,8 +7,8 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.assess import evidence_of, precision_of
-from mlcanon.conformance.judging.probe import Probe
+from mlcanon.conformance.judging.checks import evidence_of, precision_of
+from mlcanon.conformance.judging.expected import right_value
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.vectors.regions import regions
 from mlcanon.spec import Formula
@@ -87,7 +87,7 @@ def _following(entry: Judged, name: str, worked: Example) -> dict[str, Array]:
     else:  # regions know the settings of conventions only, so the conditions are asked
         evidence, guesses = _evidence(entry, case, {}, name), {}
         for output, right in worked.outputs.items():
-            wanted = Probe(entry.conditions((name,)), evidence, output, right.shape).right_value()
+            wanted = right_value(entry.conditions((name,)), evidence, output, right.shape)
             if isinstance(wanted, np.ndarray | float):
                 guesses[output] = np.asarray(wanted, dtype=np.float64)
     return {

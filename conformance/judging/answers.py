@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.spec.catalogue.entries import Judged
 from mlcanon.spec.language.symbols import EXTENTS
 from mlcanon.spec.language.values import Array, Values

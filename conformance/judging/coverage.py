@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from mlcanon.conformance.judging.assess import NO_ANSWER
+from mlcanon.conformance.judging.checks import NO_ANSWER
 from mlcanon.conformance.judging.trials import Tally, Trial
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec.catalogue.entries import Judged

@@ -7,13 +7,13 @@ from dataclasses import replace
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.cases.shrink import complexity
-from mlcanon.conformance.judging.assess import Assessor, Failure, precision_of
+from mlcanon.conformance.judging.adapter_advice import slip
+from mlcanon.conformance.judging.checks import Assessor, Failure, precision_of
 from mlcanon.conformance.judging.coverage import Coverage, lacking
-from mlcanon.conformance.judging.diagnosis import Explanation, explain
-from mlcanon.conformance.judging.offers import entry_for
-from mlcanon.conformance.judging.slips import slip
+from mlcanon.conformance.judging.declared import entry_for
+from mlcanon.conformance.judging.results import SEVERITY, Finding, Json, Result, Tested, Verdict
 from mlcanon.conformance.judging.trials import Tally, Trial, Witness
-from mlcanon.conformance.report import SEVERITY, Finding, Json, Result, Tested, Verdict
+from mlcanon.conformance.judging.variants import Explanation, explain
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 
 _ENOUGH_CASES = 8

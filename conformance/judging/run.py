@@ -10,12 +10,12 @@ from operator import attrgetter
 
 from mlcanon.conformance.cases.generate import Case, finish, generate
 from mlcanon.conformance.cases.shrink import shrink
-from mlcanon.conformance.judging.assess import NOT_FINITE, Assessment, Failure
+from mlcanon.conformance.judging.checks import NOT_FINITE, Assessment, Failure
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.examination import Examination
-from mlcanon.conformance.judging.offers import entry_for
-from mlcanon.conformance.judging.readings import measured
+from mlcanon.conformance.judging.ratios import measured
+from mlcanon.conformance.judging.results import Finding, Result, grouped
 from mlcanon.conformance.judging.trials import Witness
-from mlcanon.conformance.report import Finding, Result, grouped
 from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.spec.language.values import Values
 

@@ -7,7 +7,7 @@ from math import comb
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.cases.shrink import complexity
-from mlcanon.conformance.judging.assess import Assessment, Failure
+from mlcanon.conformance.judging.checks import Assessment, Failure
 from mlcanon.conformance.transport.protocol import Reply
 from mlcanon.spec.catalogue.conditions import Condition
 

@@ -8,12 +8,12 @@ from typing import Any, Self
 import pytest
 import typer
 
-from mlcanon.conformance.cli import gaps, verdicts
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.checking.options import prepare
 from mlcanon.conformance.cli.check import check, one_target
-from mlcanon.conformance.cli.text import printable
-from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.options import prepare
 from mlcanon.conformance.pytest_plugin._selection import NOTES, Line
+from mlcanon.conformance.reporting import gaps, terminal
+from mlcanon.conformance.reporting.text import printable
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec.language.variables import suggestion
 
@@ -67,7 +67,7 @@ class Target(pytest.Collector):
         try:
             with chdir(self.line.folder):
                 target, options = _parse(self.line.words)
-                self.again = verdicts.rerun(target, options)
+                self.again = terminal.rerun(target, options)
                 self.run = prepare(target, **options)
                 self.process = self.run.plan.start()
             self.config.add_cleanup(self.process.close)
@@ -95,10 +95,10 @@ class Implementation(pytest.Item):
         except UsageError as error:
             raise pytest.fail.Exception(f"mlcanon: {printable(str(error))}", False) from None
         report = run.report(process.handshake, [result])
-        outcome = verdicts.as_test(report, result, self._target.again)
-        notes = [*report.notes, *(f"Gone: {verdicts.gone(one)}" for one in report.gone)]
+        outcome = terminal.as_test(report, result, self._target.again)
+        notes = [*report.notes, *(f"Gone: {terminal.gone(one)}" for one in report.gone)]
         if unchecked := "; ".join(f"{lead}: {text}" for lead, text in gaps.of_result(result)):
-            notes.append(f"Not checked in {verdicts.title(result)}: {unchecked}")
+            notes.append(f"Not checked in {terminal.title(result)}: {unchecked}")
         if report.left_out:
             notes.append(f"Left out by --only: {', '.join(report.left_out)}.")
         self.add_report_section("call", NOTES, printable("\n".join(notes)))

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 from typing import TypeAlias
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.transport._framing import Unreadable, near_miss
 from mlcanon.conformance.transport._process import Ended, Flooded, LineTooLong, Process, TimedOut
 from mlcanon.conformance.transport._values import clip

@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias, cast
 import numpy as np
 
 from mlcanon.conformance.adapter import _check_options, _check_unique
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.transport._framing import Message, Unreadable, objects
 from mlcanon.conformance.transport._values import BadValue, clip, from_json, to_json
 from mlcanon.conformance.transport.limits import PROTOCOL

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self, TypeVar
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.transport._failures import FAILURES, explain
 from mlcanon.conformance.transport._process import Process
 from mlcanon.conformance.transport.limits import START_SECONDS

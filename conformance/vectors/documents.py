@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 from mlcanon.conformance.cases.generate import slots
-from mlcanon.conformance.judging.offers import entry_for
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.run import cases_for
 from mlcanon.conformance.transport.protocol import Offer, to_json
 from mlcanon.conformance.vectors.regions import regions

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mlcanon.conformance.adapter import _check_options
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.lookup import matching
 from mlcanon.conformance.files import read_json, require_schema
-from mlcanon.conformance.judging.offers import entry_for
-from mlcanon.conformance.lookup import matching
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.vectors.documents import SCHEMA
 from mlcanon.spec import Formula, Problem, entries

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.assess import evidence_of, precision_of
-from mlcanon.conformance.judging.probe import Probe
+from mlcanon.conformance.judging.checks import evidence_of, precision_of
+from mlcanon.conformance.judging.expected import rejection
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec.catalogue.conditions import Evidence
 from mlcanon.spec.catalogue.determined import Option, Region, Regions
@@ -42,7 +42,7 @@ def _of_output(
     if listed := _listed(entry.id.partition(".")[0]).get((entry.id, name)):
         settings = {k: v for one in variants for k, v in entry.variant(one).settings.items()}
         return listed(evidence, **settings)
-    outcome = Probe(entry.conditions(variants), evidence, name, shape).rejection()
+    outcome = rejection(entry.conditions(variants), evidence, name, shape)
     return outcome.region() if outcome and outcome.region else None
 
 

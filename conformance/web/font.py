@@ -11,7 +11,7 @@ import zlib
 from functools import cache
 from pathlib import Path
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 
 FAMILY = "STIX Two Math"
 FILE = "STIXTwoMath-Regular.ttf"

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from mlcanon.conformance import Finding, check, judge
-from mlcanon.conformance.report import grouped
+from mlcanon.conformance.judging.results import grouped
 from support.cli import COMMAND
 
 RIGHT, TWO_CLASS = "1 - (p**2).sum()", "2 * p[0] * (1 - p[0])"

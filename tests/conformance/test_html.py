@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from mlcanon.conformance.cli.html.values import answers, visible
-from mlcanon.conformance.report import Finding
+from mlcanon.conformance.judging.results import Finding
+from mlcanon.conformance.reporting.html.values import answers, visible
 from mlcanon.conformance.web.maths import equation
 from mlcanon.spec import Problem, entries
 from support.cli import without_numpy  # noqa: F401

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from mlcanon.conformance.cli.text import printable
+from mlcanon.conformance.reporting.text import printable
 from support.cli import without_numpy  # noqa: F401
 from support.reports import know
 

@@ -5,9 +5,8 @@ import json
 
 import pytest
 
-from mlcanon.conformance import proving
-from mlcanon.conformance.cli import pages
-from mlcanon.conformance.cli.text import Page
+from mlcanon.conformance.cli import pages, proving
+from mlcanon.conformance.reporting.text import Page
 from mlcanon.spec import Formula, Law, entries
 from mlcanon.spec.catalogue.laws import Proof
 from mlcanon.spec.printing import TEXT, equations

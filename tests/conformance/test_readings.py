@@ -5,9 +5,9 @@ import pytest
 
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.assess import Assessor, precision_of
+from mlcanon.conformance.judging.checks import Assessor, precision_of
 from mlcanon.conformance.judging.examination import Examination
-from mlcanon.conformance.judging.readings import measured
+from mlcanon.conformance.judging.ratios import measured
 from mlcanon.conformance.judging.run import cases_for
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 from mlcanon.spec import entries

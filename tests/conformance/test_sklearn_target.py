@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from mlcanon.conformance import baseline_file, check, targets
+from mlcanon.conformance import check, targets
 from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.reporting import baseline_file
 from mlcanon.conformance.targets import bundled, resolve
 
 sklearn = pytest.importorskip("sklearn")

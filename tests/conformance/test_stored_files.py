@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from jsonschema import ValidationError
 
-from mlcanon.conformance import baseline_file, check
+from mlcanon.conformance import check
+from mlcanon.conformance.reporting import baseline_file
 from mlcanon.conformance.targets.reference_adapter import solver
 from mlcanon.spec import entries
 from support.schemas import validate

@@ -8,8 +8,8 @@ import numpy as np
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.cases.generate import generate
-from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.judging.answers import Malformed, excerpt, read
 from mlcanon.conformance.transport._framing import Unreadable, near_miss
 from mlcanon.conformance.transport.protocol import read_handshake, read_reply, to_json

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.transport import limits
 from mlcanon.conformance.transport._framing import Unreadable
 from mlcanon.conformance.transport.protocol import (

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.transport import session as session_module
 from mlcanon.conformance.transport.limits import MAX_LINE_BYTES
 from mlcanon.conformance.transport.protocol import Reply

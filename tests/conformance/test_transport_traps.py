@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import check
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.cases.generate import generate
-from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.judging.answers import Malformed, excerpt, read
 from mlcanon.conformance.transport import session as session_module
 from mlcanon.conformance.transport._framing import near_miss

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
 from mlcanon.conformance.transport.session import python_command
 from support.pythons import find_python
@@ -49,7 +49,7 @@ def test_signatures_decide_the_offer_and_the_arguments(tmp_path):
 
 def test_arrays_arrive_fresh_and_typed_and_installed_mlcanon_stays_importable(tmp_path):
     source = """
-        import mlcanon.conformance.errors, numpy
+        import mlcanon.conformance.base.errors, numpy
         @implements("f", dtype="float32")
         def f(X, y, W, C):
             X += 1

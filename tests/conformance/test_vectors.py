@@ -7,7 +7,7 @@ import pytest
 
 from mlcanon.conformance.cases.classes import GIVEN
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.assess import assess
+from mlcanon.conformance.judging.checks import assess
 from mlcanon.conformance.targets.reference_adapter import solver
 from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.conformance.vectors.documents import expectation

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.handbook import folder, site
 from support.cli import Shell
 

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlcanon.conformance.judging.assess import assess
+from mlcanon.conformance.judging.checks import assess
 from mlcanon.conformance.targets.reference_adapter import solver
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Reply, to_json

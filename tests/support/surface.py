@@ -13,7 +13,7 @@ from typer.main import get_command
 
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cli import app
-from mlcanon.conformance.report import Verdict
+from mlcanon.conformance.judging.results import Verdict
 from mlcanon.spec import Law, entries
 from mlcanon.spec.catalogue.registry import families
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from markupsafe import Markup
 
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
-from mlcanon.conformance.cli import gaps, verdicts
-from mlcanon.conformance.cli.html import plot, values
-from mlcanon.conformance.cli.html.sections import sections
-from mlcanon.conformance.report import SEVERITY, Report
+from mlcanon.conformance.judging.results import SEVERITY
+from mlcanon.conformance.reporting import gaps, terminal
+from mlcanon.conformance.reporting.html import plot, values
+from mlcanon.conformance.reporting.html.sections import sections
+from mlcanon.conformance.reporting.report import Report
 from mlcanon.conformance.web import font, pages
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -64,7 +65,7 @@ def page(report: Report, again: Callable[[str], str]) -> str:
         counted=gaps.counted,
         gaps=gaps,
         plots=plot,
-        terminal=verdicts,
+        terminal=terminal,
         values=values,
     )
     return environment.get_template("report.html").render(

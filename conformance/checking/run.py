@@ -5,12 +5,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from mlcanon.conformance import baseline_file
-from mlcanon.conformance.baseline import Baseline
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.checking.options import Setup
 from mlcanon.conformance.jobs import finishing
-from mlcanon.conformance.options import Setup
-from mlcanon.conformance.report import Report, Result, listed
+from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.reporting import baseline_file
+from mlcanon.conformance.reporting.baseline import Baseline
+from mlcanon.conformance.reporting.report import Report, listed
 
 
 def _marked(known: Baseline, result: Result) -> Result:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
-from mlcanon.conformance.cli import gaps
-from mlcanon.conformance.cli.text import Page, printable
-from mlcanon.conformance.report import SEVERITY, Finding, Json, Known, Report, Result, grouped
+from mlcanon.conformance.judging.results import SEVERITY, Finding, Json, Result, grouped
+from mlcanon.conformance.reporting import gaps
+from mlcanon.conformance.reporting.report import Known, Report
+from mlcanon.conformance.reporting.text import Page, printable
 
 _STYLES = {"pass": "green", "imprecise": "yellow", "convention": "yellow", "unchecked": "magenta"}
 _LONGEST_ANSWER = 600

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from mlcanon.conformance.report import Report, Result
+from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.reporting.report import Report
 
 _MOST_IDS = 5
 

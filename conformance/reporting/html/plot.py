@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mlcanon.conformance.cases.classes import CLASSES
-from mlcanon.conformance.judging.readings import Reading
+from mlcanon.conformance.judging.ratios import Reading
 
 _LOW, _HIGH = -5, 15
 _TICKS = {-5: "≤10⁻⁵", 0: "1", 5: "10⁵", 10: "10¹⁰", 15: "≥10¹⁵"}

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from mlcanon.conformance.adapter import _check_options
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.cases.classes import GIVEN
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.checking import carry_out
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.checking.options import prepare
+from mlcanon.conformance.checking.run import carry_out
 from mlcanon.conformance.judging.examination import Examination
-from mlcanon.conformance.options import prepare
-from mlcanon.conformance.report import Report, Result
+from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.reporting.report import Report
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 from mlcanon.spec.catalogue.entries import Bound, Judged

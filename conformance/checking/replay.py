@@ -7,18 +7,19 @@ from pathlib import Path
 from types import NoneType
 from typing import Any, Literal, TypeAlias
 
-from mlcanon.conformance.baseline_file import SIZES, sizes_read
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case, finish
-from mlcanon.conformance.errors import UsageError
 from mlcanon.conformance.files import place, read_json, require_fields, require_schema
-from mlcanon.conformance.judging.diagnosis import explain
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.examination import Examination
-from mlcanon.conformance.judging.offers import entry_for
-from mlcanon.conformance.judging.readings import measured
+from mlcanon.conformance.judging.ratios import measured
+from mlcanon.conformance.judging.results import SEVERITY, Finding, Result, Tested
 from mlcanon.conformance.judging.run import Questioner
 from mlcanon.conformance.judging.trials import Trial, Witness
-from mlcanon.conformance.report import SCHEMA, SEVERITY, Finding, Result, Tested, listed
+from mlcanon.conformance.judging.variants import explain
+from mlcanon.conformance.reporting.baseline_file import SIZES, sizes_read
+from mlcanon.conformance.reporting.report import SCHEMA, listed
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
 from mlcanon.spec.catalogue.entries import Judged
 from mlcanon.spec.language.values import Values

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.answers import read
-from mlcanon.conformance.judging.assess import Failure
+from mlcanon.conformance.judging.checks import Failure
 from mlcanon.conformance.transport.protocol import Reply
 from mlcanon.spec.catalogue.entries import Judged
 from mlcanon.spec.language.values import Array

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
-from mlcanon.conformance.cli.text import printable
-from mlcanon.conformance.cli.verdicts import literal, offset_prefix
-from mlcanon.conformance.report import Finding, Json
+from mlcanon.conformance.judging.results import Finding, Json
+from mlcanon.conformance.reporting.terminal import literal, offset_prefix
+from mlcanon.conformance.reporting.text import printable
 
 Parts = list[tuple[str, bool]]
 """Pieces of a text, and whether each is marked."""

@@ -12,10 +12,10 @@ from typing import Literal
 
 import numpy as np
 
-from mlcanon.conformance.judging.assess import NO_ANSWER, NOT_FINITE, Assessor, precision_of
+from mlcanon.conformance.judging.checks import NO_ANSWER, NOT_FINITE, Assessor, precision_of
 from mlcanon.conformance.judging.examination import Examination
+from mlcanon.conformance.judging.results import Result
 from mlcanon.conformance.judging.trials import Trial
-from mlcanon.conformance.report import Result
 from mlcanon.spec.catalogue.conditions import Outcome
 from mlcanon.spec.evaluation.arithmetic import Undecided
 

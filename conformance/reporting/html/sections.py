@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 from sympy import Expr
 
-from mlcanon.conformance.cli.html.plot import Plot, plot
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.examination import NO_MATCH, broke
-from mlcanon.conformance.judging.offers import entry_for
-from mlcanon.conformance.judging.readings import Measured
-from mlcanon.conformance.report import SEVERITY, Finding, Report, Result, grouped
+from mlcanon.conformance.judging.ratios import Measured
+from mlcanon.conformance.judging.results import SEVERITY, Finding, Result, grouped
+from mlcanon.conformance.reporting.html.plot import Plot, plot
+from mlcanon.conformance.reporting.report import Report
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula
 from mlcanon.spec.catalogue.entries import Judged

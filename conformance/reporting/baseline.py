@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from mlcanon.conformance.cases.classes import CLASSES
-from mlcanon.conformance.report import SEVERITY, Finding, Known, Report, listed
+from mlcanon.conformance.judging.results import SEVERITY, Finding, Tested
+from mlcanon.conformance.reporting.report import Known, Report, listed
 
 Key = tuple[str, str, str, str]
 _WORSE = " The baseline knows this only "
@@ -21,6 +22,13 @@ def key_of(known: Known) -> Key:
 
 def _is_hard(known: Known) -> bool:
     return known.input_class in CLASSES and CLASSES[known.input_class].hard
+
+
+def _clears(tested: Tested, old: Known, same_cases: bool) -> bool:
+    """Among the same cases, those that failed may be any that are newly skipped."""
+    most = old.skipped if same_cases else len(tested.lacking.get(old.input_class, ())) - 1
+    is_whole = tested.skipped(old.input_class, old.outputs) <= most
+    return is_whole and (old.check, old.input_class) in tested.held
 
 
 def _largest(*sizes: float | None) -> float | None:
@@ -57,7 +65,7 @@ class Baseline:
         tested = {(result.id, result.label): result._tested for result in report.results}
         run = (key for key in self.known if key[:2] in tested)
         own_cases = self.has_cases(report.seed, report.cases)
-        return {key for key in run if tested[key[:2]].clears(self.known[key], own_cases)}
+        return {key for key in run if _clears(tested[key[:2]], self.known[key], own_cases)}
 
     def _worse(self, known: Known, finding: Finding, own_cases: bool) -> str:
         """How the baseline's finding is the milder one, or nothing if it is not."""

@@ -7,15 +7,16 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from mlcanon.conformance import baseline_file
-from mlcanon.conformance import replay as replays
-from mlcanon.conformance.baseline import Baseline
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.lookup import matching
+from mlcanon.conformance.checking import replay as replays
 from mlcanon.conformance.files import require_writable
 from mlcanon.conformance.jobs import Plan
-from mlcanon.conformance.judging.offers import entry_for
-from mlcanon.conformance.lookup import matching
-from mlcanon.conformance.report import Report, Result
+from mlcanon.conformance.judging.declared import entry_for
+from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.reporting import baseline_file
+from mlcanon.conformance.reporting.baseline import Baseline
+from mlcanon.conformance.reporting.report import Report
 from mlcanon.conformance.targets import resolve
 from mlcanon.conformance.transport.protocol import Handshake, Offer
 

@@ -11,8 +11,8 @@ import numpy as np
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.answers import Malformed, excerpt, read
 from mlcanon.conformance.judging.error_size import relative_error
-from mlcanon.conformance.judging.probe import Probe
-from mlcanon.conformance.report import SEVERITY, Verdict
+from mlcanon.conformance.judging.expected import overflows, right_value
+from mlcanon.conformance.judging.results import SEVERITY, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.spec.catalogue.conditions import OPEN, Condition, Evidence, Outcome
 from mlcanon.spec.catalogue.entries import Judged
@@ -126,11 +126,13 @@ class Assessor:
         self._found.returned, conditions = set(answer), entry.conditions(variants)
         for output in entry.outputs:
             if not output.padded and not np.isfinite(answer.get(output.name, 0)).all():
-                got, bare = (
-                    answer.pop(output.name),
-                    evidence_of(entry, case, {}, precision, variants),
-                )
-                self._not_finite(got, Probe(conditions, bare, output.name, got.shape))
+                name, got = output.name, answer.pop(output.name)
+                bare = evidence_of(entry, case, {}, precision, variants)
+                if not overflows(conditions, bare, name, got.shape):  # or no finite answer is right
+                    right = right_value(conditions, bare, name, got.shape)
+                    failure = Failure(self._severe, got, right, NOT_FINITE, outputs=(name,))
+                    self._found.fail(name, replace(failure, measure=lambda: inf))
+                    self._found.judged.add(name)
         # An output that is no condition of its own is only held to be finite.
         well_formed = {"answer", *answer.keys() - {one.name for one in conditions}}
         self._found.made |= well_formed
@@ -138,13 +140,6 @@ class Assessor:
         self._evidence = evidence_of(entry, case, answer, precision, variants)
         self._restated = any(self._evidence.answer[name] is not answer[name] for name in answer)
         self._waiting = [condition for condition in conditions if condition.applies(answer)]
-
-    def _not_finite(self, got: Array, probe: Probe) -> None:
-        if not probe.overflows():  # or else no finite answer is right
-            failure = Failure(self._severe, got, probe.right_value(), NOT_FINITE)
-            failure = replace(failure, outputs=(probe.output,), measure=lambda: inf)
-            self._found.fail(probe.output, failure)
-            self._found.judged.add(probe.output)
 
     def _apply(self, condition: Condition) -> None:
         found, evidence = self._found, self._evidence

@@ -1,8 +1,8 @@
 """Holds what a target offers against the spec's entries."""
 
-from mlcanon.conformance.errors import UsageError
-from mlcanon.conformance.judging.diagnosis import compatible
-from mlcanon.conformance.lookup import entry_named
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.lookup import entry_named
+from mlcanon.conformance.judging.variants import compatible
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula, Problem
 from mlcanon.spec.catalogue.entries import Judged

@@ -1,10 +1,8 @@
-"""What a run found, as typed objects and as JSON."""
+"""What judging gives: a result for each implementation, with its findings."""
 
-import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
@@ -14,7 +12,6 @@ Verdict: TypeAlias = Literal[
 ]
 Json: TypeAlias = "bool | int | float | str | Sequence[Json] | Mapping[str, Json] | None"
 
-SCHEMA = 1
 SEVERITY: Mapping[Verdict, int] = {
     "pass": 0,
     "imprecise": 1,
@@ -66,12 +63,6 @@ class Tested:
         cases, names = self.lacking.get(input_class, ()), set(outputs)
         return sum(absent is None or not absent.isdisjoint(names) for absent in cases)
 
-    def clears(self, old: "Known", same_cases: bool) -> bool:
-        """Among the same cases, those that failed may be any that are newly skipped."""
-        most = old.skipped if same_cases else len(self.lacking.get(old.input_class, ())) - 1
-        is_whole = self.skipped(old.input_class, old.outputs) <= most
-        return is_whole and (old.check, old.input_class) in self.held
-
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
@@ -105,82 +96,6 @@ class Result:
         """Whether it fails a run: it is `unchecked`, or has a new finding that is grave enough."""
         new = (finding for finding in self.findings if not finding.known)
         return self.verdict == "unchecked" or any(strict or f.verdict != "imprecise" for f in new)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Known:
-    """A finding as a baseline lists it."""
-
-    id: str
-    label: str
-    check: str
-    input_class: str
-    verdict: Verdict
-    failures: int | None = None
-    error: float | None = None
-    outputs: tuple[str, ...] = ()
-    skipped: int = 0
-    """Those four are as in a `Finding`. None is not recorded."""
-    cause: str = ""
-    """One of the baseline's causes, whose reason it shares unless it has its own."""
-    reason: str = ""
-    intermittent: bool = False
-    """It shows on some seeds or machines only, so its absence is no news."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Report:
-    """What a run found, with a result for each implementation."""
-
-    mlcanon: str
-    """mlcanon's version."""
-    date: str = field(compare=False)
-    """When the run ended, in ISO 8601 and UTC."""
-    target: str
-    target_version: str | None
-    seed: int
-    cases: int | None
-    """The number of cases that was asked for each entry; None is each entry's own default."""
-    strict: bool
-    results: tuple[Result, ...]
-    left_out: tuple[str, ...] = ()
-    """The target's ids that `only` did not choose."""
-    gone: tuple[Known, ...] = ()
-    """Known findings whose check now holds on their input class, on the baseline's own cases."""
-    notes: tuple[str, ...] = ()
-
-    @property
-    def passed(self) -> bool:
-        """Whether `mlcanon check` exits with 0."""
-        failing = any(result.fails(strict=self.strict) for result in self.results)
-        return not failing and not (self.strict and self.gone)
-
-    def to_dict(self) -> dict[str, Json]:
-        """What `--json` writes, as dicts and lists."""
-        return {"schema": SCHEMA, "passed": self.passed, **public_fields(self, Report)}
-
-
-def public_fields(value: object, kind: type) -> dict[str, Json]:
-    names = (one.name for one in fields(kind) if not one.name.startswith("_"))
-    return {name: _data(getattr(value, name)) for name in names}
-
-
-def _data(value: object) -> Json:
-    if value is None or isinstance(value, str | int | float):
-        return "Infinity" if value == math.inf else value
-    if isinstance(value, Mapping):
-        return {key: _data(item) for key, item in value.items()}
-    if isinstance(value, Sequence):
-        return [_data(item) for item in value]
-    return public_fields(value, Result if isinstance(value, Result) else type(value))
-
-
-def listed(pairs: Iterable[tuple[str, str]]) -> str:
-    """Checks with their input classes, for a sentence."""
-    classes = defaultdict(list)
-    for check, input_class in pairs:
-        classes[check].append(input_class)
-    return "; ".join(f"{check} on {', '.join(names)}" for check, names in classes.items())
 
 
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:

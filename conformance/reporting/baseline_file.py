@@ -6,10 +6,11 @@ from pathlib import Path
 from types import NoneType
 from typing import Any
 
-from mlcanon.conformance.baseline import Baseline, Key, key_of
-from mlcanon.conformance.errors import UsageError
+from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.files import place, read_json, require_fields, require_schema, write_json
-from mlcanon.conformance.report import SEVERITY, Known, public_fields
+from mlcanon.conformance.judging.results import SEVERITY
+from mlcanon.conformance.reporting.baseline import Baseline, Key, key_of
+from mlcanon.conformance.reporting.report import Known, public_fields
 from mlcanon.spec.language.variables import suggestion
 
 SCHEMA = 2

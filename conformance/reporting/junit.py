@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from xml.etree import ElementTree
 
-from mlcanon.conformance.cli import gaps, verdicts
-from mlcanon.conformance.cli.text import printable
-from mlcanon.conformance.report import Report
+from mlcanon.conformance.reporting import gaps, terminal
+from mlcanon.conformance.reporting.report import Report
+from mlcanon.conformance.reporting.text import printable
 
 
 def _add(
@@ -21,7 +21,7 @@ def _add(
 
 def xml(report: Report, again: Callable[[str], str], seconds: float) -> bytes:
     """Known findings are skipped tests, which is how pytest writes expected failures."""
-    outcomes = [verdicts.as_test(report, result, again) for result in report.results]
+    outcomes = [terminal.as_test(report, result, again) for result in report.results]
     states = Counter(outcome.state for outcome in outcomes)
     totals = {"tests": len(outcomes), "failures": states["failed"], "errors": 0}
     counts = {**{name: str(count) for name, count in totals.items()}, "time": f"{seconds:.3f}"}
@@ -35,7 +35,7 @@ def xml(report: Report, again: Callable[[str], str], seconds: float) -> bytes:
             _add(properties, "property", name=name, value=value)
     for result, outcome in zip(report.results, outcomes, strict=True):
         group = f"{report.target}.{result.id.partition('.')[0]}"
-        case = _add(suite, "testcase", classname=group, name=verdicts.title(result))
+        case = _add(suite, "testcase", classname=group, name=terminal.title(result))
         if outcome.state == "failed":
             _add(case, "failure", outcome.text, message=outcome.headline, type=outcome.kind)
             continue
