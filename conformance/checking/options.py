@@ -8,10 +8,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.files import require_writable
 from mlcanon.conformance.base.lookup import matching
 from mlcanon.conformance.checking import replay as replays
-from mlcanon.conformance.files import require_writable
-from mlcanon.conformance.jobs import Plan
+from mlcanon.conformance.checking.jobs import Plan
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.results import Result
 from mlcanon.conformance.reporting import baseline_file

@@ -8,9 +8,9 @@ from types import NoneType
 from typing import Any, Literal, TypeAlias
 
 from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.files import place, read_json, require_fields, require_schema
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case, finish
-from mlcanon.conformance.files import place, read_json, require_fields, require_schema
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.judging.ratios import measured

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.checking.jobs import finishing
 from mlcanon.conformance.checking.options import Setup
-from mlcanon.conformance.jobs import finishing
 from mlcanon.conformance.judging.results import Result
 from mlcanon.conformance.reporting import baseline_file
 from mlcanon.conformance.reporting.baseline import Baseline

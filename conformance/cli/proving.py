@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlcanon.conformance.jobs import usual_jobs
-from mlcanon.conformance.pool import mapped
+from mlcanon.conformance.base.pool import mapped
+from mlcanon.conformance.checking.jobs import usual_jobs
 from mlcanon.spec import Law, Proof, entries
 
 # A process takes as long to start as a few laws do to prove.

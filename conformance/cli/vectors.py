@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Annotated
 
 from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.files import write_bytes
 from mlcanon.conformance.cli.arguments import Glob, option
-from mlcanon.conformance.files import write_bytes
 from mlcanon.conformance.reporting.text import Page
 from mlcanon.conformance.vectors.documents import as_text, document
 from mlcanon.conformance.vectors.folder import offers, places

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from mlcanon.conformance.base.errors import UsageError
-from mlcanon.conformance.files import write_bytes
+from mlcanon.conformance.base.files import write_bytes
 
 MANIFEST = ".mlcanon-handbook.json"
 

@@ -7,7 +7,13 @@ from types import NoneType
 from typing import Any
 
 from mlcanon.conformance.base.errors import UsageError
-from mlcanon.conformance.files import place, read_json, require_fields, require_schema, write_json
+from mlcanon.conformance.base.files import (
+    place,
+    read_json,
+    require_fields,
+    require_schema,
+    write_json,
+)
 from mlcanon.conformance.judging.results import SEVERITY
 from mlcanon.conformance.reporting.baseline import Baseline, Key, key_of
 from mlcanon.conformance.reporting.report import Known, public_fields

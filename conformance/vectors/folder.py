@@ -5,8 +5,8 @@ from pathlib import Path
 
 from mlcanon.conformance.adapter import _check_options
 from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.files import read_json, require_schema
 from mlcanon.conformance.base.lookup import matching
-from mlcanon.conformance.files import read_json, require_schema
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.vectors.documents import SCHEMA

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from mlcanon.conformance import files
+from mlcanon.conformance.base import files
 from support.cli import without_numpy  # noqa: F401
 
 resource = pytest.importorskip("resource")
@@ -17,7 +17,7 @@ resource = pytest.importorskip("resource")
 # The signal comes when the new content is on the disk and has not yet replaced the old.
 INTERRUPTED = """
 import os, pathlib, signal, sys
-from mlcanon.conformance import files
+from mlcanon.conformance.base import files
 
 for number in map(int, sys.argv[1:]):
     if child := os.fork():

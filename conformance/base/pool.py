@@ -5,7 +5,7 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from mlcanon.conformance.jobs import interrupts_held
+from mlcanon.conformance.checking.jobs import interrupts_held
 from mlcanon.conformance.transport.garbage import collect_seldom
 
 Outcome = TypeVar("Outcome")
