@@ -1,4 +1,4 @@
-"""Linear regression by least squares.
+"""Linear regression by least squares, with or without a ridge penalty.
 
 Every function raises ValueError for an argument of the wrong shape or outside its domain, and for
 a result that overflows float64.
@@ -12,14 +12,17 @@ from mlcanon.reference.linear._formulas import (
     normal_equation,
     predict,
 )
+from mlcanon.reference.linear._ridge import RidgeModel, fit_ridge
 
 __all__ = [
     "DescentModel",
     "Model",
+    "RidgeModel",
     "cost",
     "descent_step",
     "fit",
     "fit_descent",
+    "fit_ridge",
     "gradient",
     "normal_equation",
     "predict",

@@ -1,0 +1,212 @@
+"""Ridge regression, as least squares with one more row for each coefficient's penalty."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.frozen import Frozen, readonly
+from mlcanon.reference._core.scales import in_range
+from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
+from mlcanon.reference.linear._compensated import add, correlate, paired
+from mlcanon.reference.linear._design import EPS, Plane, standardised, typical_rows, unit_for
+
+# A step gains as many digits as the condition number leaves, so most fits take one or two.
+_MOST_STEPS = 30
+# Rows enough to tell a column's usual size.
+_SAMPLE = 255
+# Above this leverage h, the subtraction 1 − h would lose more than four bits.
+_HIGH = 15 / 16
+
+
+class _Householder:
+    """matrix[:, pivots] = Q·[R; 0], for a tall matrix. The square Q is never formed.
+
+    With the largest rows first and the columns pivoted, each row errs only by its own rounding
+    (Cox and Higham), so heavy rows do not drown light ones, nor the data a small penalty.
+    """
+
+    def __init__(self, matrix: Floats) -> None:
+        from scipy.linalg import qr
+
+        self._order = np.argsort(-np.abs(matrix).max(axis=1), kind="stable")
+        self._reflectors, self.R, self.pivots = qr(matrix[self._order], mode="raw", pivoting=True)
+
+    def _apply(self, transpose: str, values: Floats) -> Floats:
+        from scipy.linalg import lapack
+
+        columns = values.reshape(len(values), -1)
+        # Without room to work in, LAPACK applies one reflection at a time, as suits a vector.
+        room = 1 if values.ndim == 1 else 64 * (columns.shape[1] + 65)
+        product = lapack.dormqr("L", transpose, *self._reflectors, columns, room)[0]
+        return np.asarray(product).reshape(values.shape)
+
+    def times(self, values: Floats) -> Floats:
+        """Q·values."""
+        product = np.empty(values.shape)
+        product[self._order] = self._apply("N", values)
+        return product
+
+    def transposed_times(self, values: Floats) -> Floats:
+        """Qᵀ·values."""
+        return self._apply("T", values[self._order])
+
+
+class _System:
+    """Least squares in standard units, with the rows roots·A above diag(penalties).
+
+    With more features than rows, a rotation leaves only the first n features to factorise.
+    """
+
+    def __init__(self, X: Floats, y: Floats, l2: float, weights: Floats, ones: int) -> None:
+        n, d = X.shape
+        unit = float(unit_for(math.sqrt(weights.max())))
+        self.roots, penalty = np.sqrt(weights) * unit, min(math.sqrt(l2) * unit, 1e308)
+        self.weights = readonly(weights * unit * unit)
+        typical = typical_rows(self.weights) if ones else None
+        self.response = standardised("y", y[:, None], typical)
+        self.targets = self.response.times(paired(np.array([0.0, 1.0])))
+        design = standardised("X", X, typical, least_reach=penalty)
+        if d > n:  # only equal penalties are the same after a rotation
+            design = replace(design, scale=np.full(d, design.scale.min()))
+        self.design, self.penalties, self.ones = design, penalty * design.scale, ones
+
+        features = np.asarray((X - design.centre) * design.scale)
+        units = np.ones(ones + min(n, d))
+        self.rotation = _Householder(features.T) if d > n else None
+        if self.rotation:
+            features = self.rotation.R.T[np.argsort(self.rotation.pivots)]
+        else:  # in units of each column's usual entry, a far row is a large row, and comes first
+            usual = np.median(np.abs(features[:: 1 + n // _SAMPLE]), axis=0)
+            units[ones:] = unit_for(np.where(usual > 0, np.maximum(usual, self.penalties), 0))
+        matrix = np.zeros((n + min(n, d), len(units)))
+        matrix[:n, :ones], matrix[:n, ones:] = 1.0, features
+        matrix[:n] *= self.roots[:, None]
+        np.fill_diagonal(matrix[n:, ones:], self.penalties[:n])
+        matrix *= units
+        self.factor = _Householder(matrix)
+        self.factor.R /= units[self.factor.pivots]
+
+    def _correction(self, f: Floats, g: Floats) -> tuple[Floats, Floats]:
+        """The θ and r with Aθ + r = f, and Aᵀ(weights·r) − penalties²·θ = g."""
+        from scipy.linalg import lapack
+
+        factor, n, size = self.factor, len(f), len(self.factor.R)
+        used, theta = 1 - self.ones + factor.pivots, np.zeros(len(g))
+        if self.rotation:
+            g = np.append(g[0], self.rotation.transposed_times(g[1:]))
+            theta[n + 1 :] = -g[n + 1 :] / self.penalties[n:] / self.penalties[n:]
+        parts = factor.transposed_times(np.append(self.roots * f, np.zeros(size - self.ones)))
+        whitened = lapack.dtrtrs(factor.R, g[used], trans=1)[0]
+        theta[used] = lapack.dtrtrs(factor.R, parts[:size] - whitened)[0]
+        parts[:size] = whitened
+        if self.rotation:
+            theta[1:] = self.rotation.times(theta[1:])
+        return theta, factor.times(parts)[:n] / self.roots
+
+    def solve(self, targets: Floats) -> tuple[Floats, Floats]:
+        """The minimiser θ in pairs, and its residuals targets − Aθ.
+
+        Björck's refinement corrects both from compensated sums. So a residual keeps its digits
+        even where it is far below the rounding of its target, as at a leverage near 1.
+        """
+        design, penalties = self.design, np.append(0.0, self.penalties)
+        theta, r = map(paired, self._correction(targets[0], np.zeros(len(penalties))))
+        for count in range(_MOST_STEPS):
+            f = add(add(targets, -design.times(theta)), -r)[0]
+            pull = correlate(*design.block(slice(None)), self.weights, r)
+            g = add(paired(penalties * (penalties * theta[0])), -pull)[0]
+            step, change = self._correction(f, g)
+            theta, r = add(theta, paired(step)), add(r, paired(change))
+            error = np.abs(step).max() / max(np.abs(theta[0]).max(), EPS)
+            # A coefficient far below the others takes longer, and one that is 0 never settles.
+            settled = count >= 3 or (np.abs(step) <= 256 * EPS * np.abs(theta[0])).all()
+            if error <= 256 * EPS and settled:
+                break
+        if not error <= math.sqrt(EPS):
+            raise ValueError(
+                "l2 is lost in the rounding of X, whose columns are dependent or drowned by far or "
+                "heavy rows: raise l2, or use linear.fit"
+            )
+        return theta, r[0]
+
+    def pulls(self) -> Floats:
+        """How far each row pulls its own prediction: its residual times h/(1 − h), at leverage h.
+
+        1 − h is also the row's residual when its target is 1 and the others' are 0. Leverages sum
+        to at most the number of columns, so about that many rows can need such a solve.
+        """
+        n, size = len(self.roots), len(self.factor.R)
+        Q = self.factor.times(np.eye(n + size - self.ones, size, order="F"))[:n]
+        h = np.einsum("ij,ij->i", Q, Q)
+        rest = 1 - h
+        for i in np.flatnonzero(h > _HIGH):
+            rest[i] = self.solve(paired(np.eye(1, n, int(i))[0]))[1][i]
+        return np.asarray(self.solve(self.targets)[1] / rest * h / self.response.scale[0])
+
+
+def _system(X: Floats, y: Floats, l2: float, weights: Floats, ones: int) -> _System:
+    """That of the rows with weight."""
+    kept = slice(None) if weights.all() else weights > 0
+    return _System(X[kept], y[kept], l2, weights[kept], ones)
+
+
+@dataclass(frozen=True, eq=False)
+class RidgeModel(Frozen):
+    """The function `intercept` + x·`coef`. It keeps a copy of the data, for `leave_one_out`."""
+
+    coef: Floats
+    intercept: float
+    _plane: Plane = field(repr=False)
+    _inputs: tuple[Floats, Floats, float, Floats, int] = field(repr=False)
+
+    def predictions(self, query: Matrix) -> Floats:
+        """The value at each row. It does not lose the digits that a large intercept cancels."""
+        return self._plane.at(query)
+
+    @cached_property
+    def leave_one_out(self) -> Floats:
+        """Each training row's prediction by the fit in which that row weighs 0.
+
+        It is computed when first read, from one factorisation. Raises ValueError if there is an
+        intercept and only one row has weight.
+        """
+        X, _, _, weights, ones = self._inputs
+        if np.count_nonzero(weights) == ones:
+            raise ValueError("leave_one_out needs two rows with weight, or no intercept")
+        values = self.predictions(X)
+        with np.errstate(all="ignore"):
+            values[weights > 0] -= _system(*self._inputs).pulls()
+        return readonly(in_range("leave_one_out", values))
+
+
+def fit_ridge(
+    X: Matrix,
+    y: Vector,
+    l2: Real,
+    sample_weight: Vector | None = None,
+    fit_intercept: Whole = True,
+) -> RidgeModel:
+    """Minimise ½·Σ weightᵢ·(intercept + xᵢ·coef − yᵢ)² + ½·l2·‖coef‖², for l2 > 0.
+
+    The intercept is not penalised, and is 0 without `fit_intercept`. The method is QR with
+    iterative refinement. Time is O(nd·min(n, d)), and memory a few copies of X.
+
+    Raises ValueError for invalid input, for a coefficient beyond float64, and where the columns
+    are dependent and √l2 is too near their rounding to settle the coefficients.
+    """
+    rows = validate.matrix("X", X)
+    inputs = (
+        rows,
+        validate.vector("y", y, len(rows)),
+        validate.positive("l2", l2),
+        validate.sample_weight(sample_weight, len(rows)),
+        validate.whole("fit_intercept", fit_intercept, at_most=1),
+    )
+    with np.errstate(all="ignore"):
+        system = _system(*inputs)
+        theta, _ = system.solve(system.targets)
+    plane = Plane.of(system.design, theta, system.response.centre[0], system.response.scale[0])
+    return RidgeModel(plane.coef, plane.intercept, plane, inputs)
