@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.mutation import confirm, report, survivors
 from benchmarks.mutation.mutants import Mutant
 from benchmarks.mutation.report import Row
+from benchmarks.mutation.source import family_of
 from benchmarks.mutation.study import CannotJudge, Study
 
 _CACHE = Path(__file__).resolve().parents[2] / ".nox" / "mutation"
@@ -62,9 +63,9 @@ def _say(text: str) -> None:
 
 def _named(study: Study, ids: Sequence[str]) -> list[Mutant]:
     for id in ids:
-        if id not in study.mutants(survivors.family_of(id)):
+        if id not in study.mutants(family_of(id)):
             raise ValueError(f"no mutant has the id {id!r}: --list prints a sample's ids")
-    chosen = [study.mutants(survivors.family_of(id))[id] for id in dict.fromkeys(ids)]
+    chosen = [study.mutants(family_of(id))[id] for id in dict.fromkeys(ids)]
     study.trace(mutant.site.module.name for mutant in chosen)
     for mutant in chosen:
         if clause := study.clause(mutant):
@@ -75,9 +76,9 @@ def _named(study: Study, ids: Sequence[str]) -> list[Mutant]:
 def _stale(study: Study, written: Mapping[str, object], rows: Sequence[Row]) -> Iterator[str]:
     outcomes = {row.mutant.id: row.outcome for row in rows}
     for id in written:
-        if id not in study.mutants(survivors.family_of(id)):
+        if id not in study.mutants(family_of(id)):
             yield f"names no mutant: {id}"
-        elif clause := study.left_out(study.mutants(survivors.family_of(id))[id]):
+        elif clause := study.left_out(study.mutants(family_of(id))[id]):
             yield f"is for a mutant that the rule leaves out ({clause}): {id}"
         elif id in outcomes and outcomes[id].caught:
             yield f"is for a mutant that is caught ({report.evidence(outcomes[id])}): {id}"
@@ -100,7 +101,7 @@ def _run(options: argparse.Namespace) -> int:
     study = Study(options.cache, options.jobs, _say)
     if unknown := set(options.only) - study.sizes.keys():
         raise ValueError(f"{min(unknown)!r} is no family: give one of {', '.join(study.sizes)}")
-    named = [survivors.family_of(id) for id in options.mutant]
+    named = [family_of(id) for id in options.mutant]
     families = sorted(set(named or options.only or study.sizes))
     written = {id: reason for family in families for id, reason in survivors.read(family).items()}
     counts: dict[str, Counter[str]] = {}

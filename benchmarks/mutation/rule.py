@@ -34,6 +34,8 @@ Marks: TypeAlias = dict[ast.AST, Clause]
 
 _MODULES: Mapping[str, Clause] = {
     "": "not reached",  # the package itself only finds its families
+    "_core.formats": "not reached",  # no case pickles a model
+    "_core.stored": "not reached",
     "_core.validate": "validation",
     "_core.memory": "validation",
     "_core.threads": "speed",

@@ -14,6 +14,11 @@ Place: TypeAlias = tuple[str, int, int]
 """The module, line and column of a statement or of a parameter's default."""
 
 
+def family_of(name: str) -> str:
+    """Of a module or a mutant. What a family shares with others still counts as its own."""
+    return name.removeprefix("_shared.").partition(".")[0].lstrip("_")
+
+
 @dataclass(frozen=True, eq=False)
 class Module:
     path: str
@@ -27,7 +32,7 @@ class Module:
 
     @property
     def family(self) -> str:
-        return self.name.partition(".")[0].lstrip("_")
+        return family_of(self.name)
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -91,8 +96,9 @@ def folder(package: str) -> Path:
 
 def read() -> Modules:
     root = folder(PACKAGE)
-    # The estimators are no family, and the suite calls none of their code.
-    paths = sorted(set(root.rglob("*.py")) - set(root.glob("estimators/*.py")))
+    # The `reference` target calls none of this code.
+    unused = {*root.glob("estimators/*.py"), *root.glob("*/textbook.py")}
+    paths = sorted(set(root.rglob("*.py")) - unused)
     modules = (Module(one.relative_to(root).as_posix(), one.read_text("utf-8")) for one in paths)
     return {module.name: module for module in modules}
 

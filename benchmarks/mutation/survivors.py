@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from benchmarks.mutation.source import family_of
+
 FOLDER = Path(__file__).parent / "reasons"
 
 
@@ -12,10 +14,6 @@ FOLDER = Path(__file__).parent / "reasons"
 class Reason:
     kind: Literal["equivalent", "allowed"]
     text: str
-
-
-def family_of(id: str) -> str:
-    return id.partition(".")[0].lstrip("_")
 
 
 def _parse(text: str, family: str) -> dict[str, Reason]:

@@ -1,1 +1,1 @@
-"""Private machinery that the families share."""
+"""What is not arithmetic: compiling, threads, validation, reports and pickles."""

@@ -22,17 +22,20 @@ PLACES = {
     "estimators.Units": "estimators._units.Units",
     "gmm.Mixture": "gmm._mixture.Mixture",
     "lda.Rule": "lda._rule.Rule",
-    "linear.Plane": "linear._design.Plane",
-    "qlearning.Space": "qlearning._environment.Space",
+    "linear.Plane": "_shared.linear.design.Plane",
+    "qlearning.Space": "_shared.qlearning.environment.Space",
     "svm.Expansion": "svm._rules.Expansion",
     "svm.Monomials": "svm._rules.Monomials",
     "svm.Plane": "svm._rules.Plane",
-    "tree.Tree": "tree._nodes.Tree",
+    "tree.Tree": "_shared.tree.nodes.Tree",
 }
 
-# A module that is gone, and the stored name of each class that format 0 looks for in it. So
-# `"svm._rules": {"Plane": "svm.Plane"}`.
-MOVED: dict[str, dict[str, str]] = {}
+# A module that is gone, and the stored name of each class that format 0 looks for in it.
+MOVED = {
+    "linear._design": {"Plane": "linear.Plane"},
+    "qlearning._environment": {"Space": "qlearning.Space"},
+    "tree._nodes": {"Tree": "tree.Tree"},
+}
 
 
 def _forest_without_shares(state: State) -> None:

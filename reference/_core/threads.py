@@ -137,6 +137,11 @@ def fold(function: Callable[[T], R], items: Iterable[T], take: Callable[[T, R], 
     run(work, list(waiting))
 
 
+def chunks(start: int, stop: int, size: int) -> list[slice]:
+    """``range(start, stop)`` in parts of this size, of which the last may be shorter."""
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
 def shares(n: int, work: int, most: int = MAX_BLOCKS) -> list[slice]:
     """Even parts of ``range(n)`` for a job of so much work: one, or else up to `most`."""
     parts = max(1, min(n, most, MAX_BLOCKS, work // BLOCK_WORK))

@@ -15,11 +15,18 @@ class SupportsArray(Protocol):
     def __array__(self) -> object: ...
 
 
+class Sparse(Protocol):
+    """A scipy sparse matrix or array, in any format."""
+
+    def tocsr(self) -> object: ...
+
+
 # Arguments. Real and Whole admit numpy's scalars, which float and int do not.
 Real: TypeAlias = SupportsFloat
 Whole: TypeAlias = SupportsIndex
 Vector: TypeAlias = Sequence[float] | SupportsArray
 Matrix: TypeAlias = Sequence[Vector] | SupportsArray
+Counts: TypeAlias = Matrix | Sparse
 Array3: TypeAlias = Sequence[Matrix] | SupportsArray
 Array4: TypeAlias = Sequence[Array3] | SupportsArray
 

@@ -196,6 +196,15 @@ def class_labels(name: str, value: object, n: int | None = None) -> tuple[Ints, 
     return labels, classes
 
 
+def targets(y: object, n: int, classifies: bool, to_regress: str) -> tuple[Floats, int]:
+    """y, and the number of classes, which is 0 for regression. `to_regress` is the way out."""
+    values = vector("y", y, n)
+    try:
+        return values, class_labels("y", values)[1] if classifies else 0
+    except ValueError as error:
+        raise ValueError(f"{error} (for regression pass {to_regress})") from None
+
+
 def signs(name: str, value: object, shape: Sequence[int | None] = (None,)) -> Floats:
     """Labels −1 and +1, as floats. One of the two may be absent."""
     values = array(name, value, shape)
@@ -250,3 +259,10 @@ def word(name: str, value: W, choices: Sequence[str]) -> W:
         listed = ", ".join(map(repr, choices))
         raise ValueError(f"{name} must be one of {listed}, but is {reprlib.repr(value)}")
     return value
+
+
+def exact_count(count: float) -> int:
+    """A number of parameters that was summed in floats."""
+    if count >= 2**53:
+        raise ValueError(f"the sizes give {count:.1e} parameters, and the limit is 2**53")
+    return int(count)

@@ -12,17 +12,12 @@ from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
-from mlcanon.reference.adaboost._formulas import (
-    add_votes,
-    alpha,
-    initial_weights,
-    missed_and_hit,
-    signs_of,
-)
-from mlcanon.reference.tree._columns import sort_columns
-from mlcanon.reference.tree._grow import grow
-from mlcanon.reference.tree._impurity import LEAST_WEIGHT
-from mlcanon.reference.tree._nodes import Tree
+from mlcanon.reference._numerics.choices import sign
+from mlcanon.reference._shared.tree.columns import sort_columns
+from mlcanon.reference._shared.tree.grow import grow
+from mlcanon.reference._shared.tree.impurity import LEAST_WEIGHT
+from mlcanon.reference._shared.tree.nodes import Tree
+from mlcanon.reference.adaboost._formulas import add_votes, alpha, initial_weights, missed_and_hit
 
 Criterion: TypeAlias = Literal["misclassification", "gini", "entropy"]
 
@@ -69,7 +64,7 @@ class Model(Frozen):
 
     def labels(self, query: Matrix) -> Ints:
         """The sign of the decision, which is −1 at 0."""
-        return signs_of(self.decision(query))
+        return sign(self.decision(query))
 
     def probabilities(self, query: Matrix) -> Floats:
         """σ(−2·decision) and σ(2·decision): the columns are for the labels −1 and +1."""

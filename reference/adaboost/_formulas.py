@@ -8,8 +8,9 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._numerics.choices import sign
+from mlcanon.reference._numerics.scales import unit_scale
 
 
 @kernel
@@ -116,16 +117,12 @@ def _decision(votes: Matrix, alphas: Vector) -> tuple[Floats, float]:
     return totals, scale
 
 
-def signs_of(decision: Floats) -> Ints:
-    return np.where(decision > 0, np.int64(1), np.int64(-1))
-
-
 def classify(votes: Matrix, alphas: Vector) -> Ints:
     """sign(Σ αₜ·hₜ), where ``votes[t, q]`` is the label that learner t gives row q.
 
     A sum of 0 gives −1. Raises ValueError unless the votes are ±1, with one alpha for each learner.
     """
-    return signs_of(_decision(votes, alphas)[0])
+    return sign(_decision(votes, alphas)[0])
 
 
 def exponential_loss(votes: Matrix, alphas: Vector, y: Vector) -> float:

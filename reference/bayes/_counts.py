@@ -1,24 +1,14 @@
 """Tables of counts, dense or sparse: their sums by class, and their products with a model."""
 
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
-from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
+from mlcanon.reference._core.types import Bools, Counts, Floats, Ints
 from mlcanon.reference.bayes._model import summed, weight_of
-
-
-class Sparse(Protocol):
-    """A scipy sparse matrix or array, in any format."""
-
-    def tocsr(self) -> object: ...
-
-
-Counts: TypeAlias = Matrix | Sparse
 
 
 @kernel

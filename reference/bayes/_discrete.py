@@ -14,8 +14,8 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
-from mlcanon.reference._core.types import Bools, Floats, Ints, Real, Vector
-from mlcanon.reference.bayes._counts import Counts, Table, table_of
+from mlcanon.reference._core.types import Bools, Counts, Floats, Ints, Real, Vector
+from mlcanon.reference.bayes._counts import Table, table_of
 from mlcanon.reference.bayes._formulas import smoothed
 from mlcanon.reference.bayes._model import Classes, Model, classes_of
 

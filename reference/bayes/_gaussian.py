@@ -9,8 +9,8 @@ import numpy as np
 
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.jit import kernel, reordering_kernel
-from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
+from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference.bayes._model import Classes, Model, classes_of, kahan, summed, weight_of
 
 # One row in so many gives the first estimate of the means. A prime avoids cycles in the labels.

@@ -10,13 +10,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Array3, Array4, Floats, Matrix, Vector, Whole
+from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference.cnn._sizes import size, windows
-from mlcanon.reference.mlp._network import blocks
 
 # Numbers in one block of windows. All of them at once would take u·v times the image's memory.
 BLOCK_SIZE = 1 << 16
@@ -102,8 +101,8 @@ class _Layer:
     def patches(self) -> Iterator[tuple[slice, Floats]]:
         """Each block of positions, and its windows as the rows of a matrix."""
         total, step = self.down * self.across, max(1, BLOCK_SIZE * len(self.b) // self.W.size)
-        for block in blocks(total, step):
-            patches = np.zeros((len(range(total)[block]), *self.W.shape[:3]))
+        for block in threads.chunks(0, total, step):
+            patches = np.zeros((block.stop - block.start, *self.W.shape[:3]))
             _gather(patches, self.X, block.start, self.across, self.stride, self.padding)
             yield block, patches.reshape(len(patches), -1)
 

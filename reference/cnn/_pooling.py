@@ -6,8 +6,8 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Array3, Floats, Ints, Whole
+from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference.cnn._sizes import size, windows
 
 

@@ -3,7 +3,6 @@
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Whole
-from mlcanon.reference.mlp._formulas import exact_count
 
 
 @kernel
@@ -40,4 +39,4 @@ def output_size(
 def parameter_count(filter_size: Whole, channels: Whole, filters: Whole) -> int:
     """(filter_size²·channels + 1)·filters, the weights and biases of a layer of square filters."""
     sizes = size("filter_size", filter_size), size("channels", channels), size("filters", filters)
-    return exact_count(_count(*map(float, sizes)))
+    return validate.exact_count(_count(*map(float, sizes)))

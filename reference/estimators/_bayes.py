@@ -11,8 +11,7 @@ from sklearn.utils import Tags, assert_all_finite
 
 from mlcanon.reference import bayes
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
-from mlcanon.reference.bayes._counts import Counts
+from mlcanon.reference._core.types import Counts, Floats, Ints, Matrix, Real, Vector
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._classifier import Probabilistic
 from mlcanon.reference.estimators._labels import Encoding, Labels, Target

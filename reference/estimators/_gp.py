@@ -13,8 +13,8 @@ from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, Produc
 
 from mlcanon.reference import gp
 from mlcanon.reference._core import convergence, validate
-from mlcanon.reference._core.bulk import centres
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
+from mlcanon.reference._numerics.bulk import centres
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Regressor
 from mlcanon.reference.estimators._units import Units

@@ -9,16 +9,17 @@ from scipy.linalg import cholesky, solve_triangular, svd
 from scipy.special import log_softmax
 
 from mlcanon.reference import lda, pca
-from mlcanon.reference._core import rounding, validate
-from mlcanon.reference._core.bulk import FAR, Bulk
-from mlcanon.reference._core.means import summarize
+from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
+from mlcanon.reference._numerics import rounding
+from mlcanon.reference._numerics.bulk import FAR, Bulk
+from mlcanon.reference._numerics.means import summarize
+from mlcanon.reference._shared.pca.centred import sample
+from mlcanon.reference._shared.pca.decompose import by_singular_values
 from mlcanon.reference.estimators._base import Transformer
 from mlcanon.reference.estimators._classifier import Probabilistic
 from mlcanon.reference.estimators._labels import Target
 from mlcanon.reference.lda._fit import fit_rounded
-from mlcanon.reference.pca._centred import sample
-from mlcanon.reference.pca._decompose import by_singular_values
 
 # A direction counts as flat below this share of the largest deviation. It lies a little above the
 # point where `lda.fit` calls a covariance singular.

@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.base import MultiOutputMixin
 
 from mlcanon.reference import linear, logistic
-from mlcanon.reference._core import rounding, validate
+from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._numerics import rounding
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Regressor
 from mlcanon.reference.estimators._classifier import OneAgainstRest, each, one_against_rest

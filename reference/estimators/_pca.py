@@ -11,8 +11,9 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from mlcanon.reference import pca
-from mlcanon.reference._core import rounding, validate
+from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Bools, Floats, Matrix, Real
+from mlcanon.reference._numerics import rounding
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Transformer
 

@@ -14,12 +14,11 @@ from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
+from mlcanon.reference._shared.tree.columns import sort_columns
+from mlcanon.reference._shared.tree.grow import Criterion, grow
+from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference.forest._formulas import average, features_classification, features_regression
 from mlcanon.reference.forest._shares import NONE, Mixed, add_shares, mixed_leaves
-from mlcanon.reference.tree._columns import sort_columns
-from mlcanon.reference.tree._fit import training_targets
-from mlcanon.reference.tree._grow import Criterion, grow
-from mlcanon.reference.tree._nodes import Tree
 
 Task: TypeAlias = Literal["classification", "regression"]
 R = TypeVar("R")
@@ -140,7 +139,7 @@ def fit(
     classifies = validate.word("task", task, get_args(Task)) == "classification"
     rows = validate.matrix("X", X)
     n, d = rows.shape
-    targets, classes = training_targets(y, n, classifies, "task='regression'")
+    targets, classes = validate.targets(y, n, classifies, "task='regression'")
     size = validate.whole("trees", trees, at_least=1)
     entropy = validate.whole("seed", seed)
     if features is None:

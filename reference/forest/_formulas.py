@@ -8,8 +8,8 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Whole
+from mlcanon.reference._numerics.scales import unit_scale
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.tree._nodes import Tree
+from mlcanon.reference._shared.tree.nodes import Tree
 
 # The cells of a table of nodes × classes that are above 0, by their sorted flat indices, and their
 # values. A pure leaf is left out, so a tree grown in full on distinct rows has none.

@@ -13,11 +13,11 @@ from mlcanon.reference._core import convergence, threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._shared.tree.columns import sort_columns
+from mlcanon.reference._shared.tree.grow import grow
+from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference.gboost._losses import LOG, SQUARED, Loss, fill_residuals, residuals, targets
 from mlcanon.reference.gboost._search import best_constant, line_search
-from mlcanon.reference.tree._columns import sort_columns
-from mlcanon.reference.tree._grow import grow
-from mlcanon.reference.tree._nodes import Tree
 
 # What stands in for an infinite step moves log-odds of 0 to where σ rounds to 1.
 _CERTAINTY = 54 * math.log(2)

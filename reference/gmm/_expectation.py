@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.reference._core import threads
-from mlcanon.reference._core.exp import exp_in_place
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.exp import exp_in_place
 from mlcanon.reference.gmm._mixture import Mixture
 
 # Rows that advance together, in SIMD lanes.

@@ -13,13 +13,13 @@ from mlcanon.reference._core import convergence, memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Array3, Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._shared.kmeans.lloyd import iterate
+from mlcanon.reference._shared.kmeans.starts import Start, distance_scale, draw
 from mlcanon.reference.gmm._expectation import Posterior, expect
 from mlcanon.reference.gmm._floor import column_units
 from mlcanon.reference.gmm._guarded import Climber, Run
 from mlcanon.reference.gmm._maximisation import mixing_weights, moments
 from mlcanon.reference.gmm._mixture import Mixture, Singular, factorise, given
-from mlcanon.reference.kmeans._lloyd import iterate
-from mlcanon.reference.kmeans._starts import Start, distance_scale, draw
 
 CovarianceType: TypeAlias = Literal["full", "diagonal"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Array3, Floats, Matrix, Vector
-from mlcanon.reference.lda import _covariance
+from mlcanon.reference._shared.lda.covariance import factors_of, given_covariance
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +63,10 @@ def factorise(weights: Floats, means: Floats, remainders: Floats, spreads: Float
             cause = f"covariance must be positive definite, but column {column} has variance"
             raise Singular(int(component), f"{cause} {variance:g}")
         return Mixture(weights, means, remainders, spreads, np.empty((k, 0, 0)), np.sqrt(spreads))
-    factors, regular = _covariance.factors_of(spreads)
+    factors, regular = factors_of(spreads)
     for j in np.flatnonzero(~regular):
         try:
-            _covariance.given(spreads[j], d)
+            given_covariance(spreads[j], d)
         except ValueError as error:
             raise Singular(int(j), str(error)) from None
     return Mixture(weights, means, remainders, spreads, factors, factors.diagonal(0, 1, 2).copy())

@@ -9,8 +9,8 @@ import numpy as np
 from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
+from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.gp import _factor
-from mlcanon.reference.kernel import _rows
 
 # Queries that are solved for at once: enough for BLAS to reach its speed, in bounded memory.
 QUERY_BLOCK = 1024
@@ -22,7 +22,7 @@ class Model(Frozen):
 
     log_marginal_likelihood: float
     _X: Floats = field(repr=False)
-    _form: _rows.Form = field(repr=False)
+    _form: pairwise.Form = field(repr=False)
     _signal: float = field(repr=False)
     _factor: Floats = field(repr=False)
     _coefficients: Floats = field(repr=False)
@@ -30,7 +30,7 @@ class Model(Frozen):
     def mean(self, query: Matrix) -> Floats:
         """k*ᵀA⁻¹y for each row, in O(nd) time."""
         rows = validate.matrix("query", query, columns=self._X.shape[1])
-        return _factor.finite(_rows.expansion(self._form, self._X, self._coefficients, rows))
+        return _factor.finite(pairwise.expansion(self._form, self._X, self._coefficients, rows))
 
     def variance(self, query: Matrix) -> Floats:
         """k** − k*ᵀA⁻¹k* for each row, in O(n² + nd) time. It lies in [0, signal_variance].
@@ -41,7 +41,7 @@ class Model(Frozen):
         explained = np.empty(len(rows))
         for start in range(0, len(rows), QUERY_BLOCK):
             block = slice(start, start + QUERY_BLOCK)
-            cross = _rows.matrix(self._form, rows[block], self._X)
+            cross = pairwise.matrix(self._form, rows[block], self._X)
             explained[block] = _factor.squares(_factor.whiten(self._factor, cross, self._signal))
         # Both terms come from one kernel, so only rounding can make their difference negative.
         return np.maximum(self._signal - explained, 0)
@@ -58,11 +58,11 @@ def fit(X: Matrix, y: Vector, gamma: Real, signal_variance: Real, noise_variance
     """
     rows = validate.matrix("X", X)
     targets = validate.vector("y", y, len(rows))
-    form = _rows.rbf_form(gamma)
+    form = pairwise.rbf_form(gamma)
     signal = validate.positive("signal_variance", signal_variance)
     noise = validate.real("noise_variance", noise_variance, at_least=0)
     memory.require("gp.fit", f"{len(rows):,} rows", len(rows) ** 2, _factor.FEWER_ROWS)
-    covariance = _factor.add_noise(_rows.matrix(form, rows, rows), noise, signal)
+    covariance = _factor.add_noise(pairwise.matrix(form, rows, rows), noise, signal)
     remedy = "that row is too close to earlier ones; raise noise_variance or gamma"
     factor = _factor.factorize(covariance, "X", remedy)
     whitened = _factor.whiten(factor, targets[None].copy())

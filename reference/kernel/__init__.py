@@ -9,37 +9,37 @@ from __future__ import annotations
 
 from mlcanon.reference._core import jit, memory, validate
 from mlcanon.reference._core.types import Floats, Matrix, Real, Whole
-from mlcanon.reference.kernel import _rows
+from mlcanon.reference._shared.kernel import pairwise
 
 __all__ = ["linear", "polynomial", "rbf", "rbf_gamma", "squared_distance"]
 
 
-def _matrix(call: str, form: _rows.Form, X: Matrix, Z: Matrix) -> Floats:
+def _matrix(call: str, form: pairwise.Form, X: Matrix, Z: Matrix) -> Floats:
     rows = validate.matrix("X", X)
     others = validate.matrix("Z", Z, columns=rows.shape[1])
     n, m = len(rows), len(others)
     memory.require(call, f"{n:,} × {m:,} rows", n * m, "pass a block of the rows of X at a time")
-    return _rows.matrix(form, rows, others)
+    return pairwise.matrix(form, rows, others)
 
 
 def squared_distance(X: Matrix, Z: Matrix) -> Floats:
     """‖xᵢ − zⱼ‖², summed from the differences, so that a common offset costs no accuracy."""
-    return _matrix("kernel.squared_distance", _rows.DISTANCE_FORM, X, Z)
+    return _matrix("kernel.squared_distance", pairwise.DISTANCE_FORM, X, Z)
 
 
 def linear(X: Matrix, Z: Matrix) -> Floats:
     """xᵢ·zⱼ."""
-    return _matrix("kernel.linear", _rows.LINEAR_FORM, X, Z)
+    return _matrix("kernel.linear", pairwise.LINEAR_FORM, X, Z)
 
 
 def polynomial(X: Matrix, Z: Matrix, gamma: Real, coef0: Real, degree: Whole) -> Floats:
     """(gamma·xᵢ·zⱼ + coef0)^degree, for gamma > 0, coef0 ≥ 0 and a whole degree from 1."""
-    return _matrix("kernel.polynomial", _rows.polynomial_form(gamma, coef0, degree), X, Z)
+    return _matrix("kernel.polynomial", pairwise.polynomial_form(gamma, coef0, degree), X, Z)
 
 
 def rbf(X: Matrix, Z: Matrix, gamma: Real) -> Floats:
     """exp(−gamma·‖xᵢ − zⱼ‖²), for gamma > 0."""
-    return _matrix("kernel.rbf", _rows.rbf_form(gamma), X, Z)
+    return _matrix("kernel.rbf", pairwise.rbf_form(gamma), X, Z)
 
 
 @jit.kernel

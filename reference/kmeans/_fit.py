@@ -10,11 +10,11 @@ import numpy as np
 from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
-from mlcanon.reference.kmeans._lloyd import Run, iterate
-from mlcanon.reference.kmeans._nearest import nearest, own_squares
-from mlcanon.reference.kmeans._starts import Start, distance_scale, draw
+from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._shared.kmeans.lloyd import Run, iterate
+from mlcanon.reference._shared.kmeans.nearest import nearest, own_squares
+from mlcanon.reference._shared.kmeans.starts import Start, distance_scale, draw
 
 
 @dataclass(frozen=True, eq=False)

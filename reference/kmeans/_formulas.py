@@ -6,8 +6,8 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
-from mlcanon.reference.kmeans._means import from_scratch
-from mlcanon.reference.kmeans._nearest import nearest, own_squares
+from mlcanon.reference._shared.kmeans.means import from_scratch
+from mlcanon.reference._shared.kmeans.nearest import nearest, own_squares
 
 
 def objective(X: Matrix, centers: Matrix, assignment: Vector) -> float:

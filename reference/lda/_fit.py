@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from mlcanon.reference._core import rounding, validate
+from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
-from mlcanon.reference._core.means import Classes, summarize
-from mlcanon.reference._core.scatter import unscaled
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
-from mlcanon.reference.lda import _covariance
+from mlcanon.reference._numerics import rounding
+from mlcanon.reference._numerics.means import Classes, summarize
+from mlcanon.reference._numerics.scatter import unscaled
+from mlcanon.reference._shared.lda.covariance import within_classes
 from mlcanon.reference.lda._rule import Rule, build_rule
 
 
@@ -62,7 +63,7 @@ def fit_rounded(data: Classes, eps: Floats, priors: Vector | None) -> Model:
     """`fit` on rows that are already summarised, from types with these `rounding.epsilons`."""
     n, classes = len(data.X), len(data.sizes)
     shares = data.sizes / n if priors is None else validate.simplex("priors", priors, (classes,))
-    covariance = _covariance.within_classes(data, data.degrees_of_freedom(), eps)
+    covariance = within_classes(data, data.degrees_of_freedom(), eps)
     return Model(
         data.means,
         shares,

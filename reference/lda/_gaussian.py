@@ -8,8 +8,8 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
-from mlcanon.reference.lda import _covariance, _rule
-from mlcanon.reference.lda._covariance import Covariance
+from mlcanon.reference._shared.lda.covariance import Covariance, given_covariance
+from mlcanon.reference.lda import _rule
 
 
 def _arguments(
@@ -18,7 +18,7 @@ def _arguments(
     rows = validate.matrix("X", X)
     centres = validate.matrix("means", means, columns=rows.shape[1])
     shares = validate.simplex("priors", priors, (len(centres),))
-    return rows, centres, _covariance.given(covariance, rows.shape[1]), shares
+    return rows, centres, given_covariance(covariance, rows.shape[1]), shares
 
 
 def _rule_of(means: Floats, covariance: Covariance, priors: Floats) -> _rule.Rule:
@@ -71,7 +71,7 @@ def boundary_normal(means: Matrix, covariance: Matrix) -> Floats:
     Raises ValueError unless there are two means and Σ is positive definite.
     """
     centres = validate.matrix("means", means, rows=2)
-    return _covariance.given(covariance, centres.shape[1]).solve(centres[1] - centres[0])
+    return given_covariance(covariance, centres.shape[1]).solve(centres[1] - centres[0])
 
 
 def boundary_offset(means: Matrix, covariance: Matrix, priors: Vector) -> float:

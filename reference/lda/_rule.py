@@ -14,7 +14,7 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.lda._covariance import Covariance
+from mlcanon.reference._shared.lda.covariance import Covariance
 
 
 @dataclass(frozen=True, eq=False)

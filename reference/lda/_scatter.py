@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from mlcanon.reference._core import memory, rounding, validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.means import Classes, count_labels, summarize
-from mlcanon.reference._core.scales import unit_scales
-from mlcanon.reference._core.scatter import scaled_scatter, unscaled
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
-from mlcanon.reference.lda import _covariance
-from mlcanon.reference.lda._covariance import TOO_WIDE
+from mlcanon.reference._numerics import rounding
+from mlcanon.reference._numerics.means import Classes, count_labels, summarize
+from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._numerics.scatter import scaled_scatter, unscaled
+from mlcanon.reference._shared.lda.covariance import TOO_WIDE, within_classes
 
 
 def class_means(X: Matrix, y: Vector) -> Floats:
@@ -128,4 +128,4 @@ def fisher_direction(X: Matrix, y: Vector) -> Floats:
     data = summarize(X, y)
     gap = data.mean_gap()
     eps = rounding.epsilons(X, len(gap))
-    return _covariance.within_classes(data, 1, eps).solve(gap)
+    return within_classes(data, 1, eps).solve(gap)

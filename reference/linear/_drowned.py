@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from mlcanon.reference._core.bulk import FAR, Bulk
 from mlcanon.reference._core.types import Bools, Floats
-from mlcanon.reference.linear._design import EPS
-from mlcanon.reference.linear._qr import Factor, lengths_of
-from mlcanon.reference.linear._solve import System
+from mlcanon.reference._numerics.bulk import FAR, Bulk
+from mlcanon.reference._shared.linear.design import EPS
+from mlcanon.reference._shared.linear.qr import Factor, lengths_of
+from mlcanon.reference._shared.linear.solve import System
 
 # From so wide a leap on, far values spoil a dependence: in float64, and in a narrower type.
 _DROWNING, _DROWNING_NARROW = 1e7, 1e5

@@ -11,14 +11,15 @@ from functools import lru_cache
 
 import numpy as np
 
-from mlcanon.reference._core import memory, rounding
-from mlcanon.reference._core.bulk import FAR, Bulk
-from mlcanon.reference._core.scales import in_range
+from mlcanon.reference._core import memory
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics import rounding
+from mlcanon.reference._numerics.bulk import FAR, Bulk
+from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._shared.linear.design import EPS, Plane, as_given
+from mlcanon.reference._shared.linear.qr import lengths_of
 from mlcanon.reference.linear import _exact
-from mlcanon.reference.linear._design import EPS, Plane, as_given
 from mlcanon.reference.linear._exact import Decimals, decimals, in_pairs
-from mlcanon.reference.linear._qr import lengths_of
 
 # Decimal digits of a squared length that an offset and a nearly dependent column may cancel.
 _CANCELLED = 80

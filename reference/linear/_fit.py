@@ -7,17 +7,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlcanon.reference._core import convergence, rounding, validate
-from mlcanon.reference._core.bulk import FAR, Bulk
+from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import reordering_kernel
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
+from mlcanon.reference._numerics import rounding
+from mlcanon.reference._numerics.bulk import FAR, Bulk
+from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._shared.linear.compensated import paired
+from mlcanon.reference._shared.linear.design import EPS, Plane, as_given, weighted_rows
+from mlcanon.reference._shared.linear.solve import System, refine
 from mlcanon.reference.linear import _drowned, _far
-from mlcanon.reference.linear._compensated import paired
-from mlcanon.reference.linear._design import EPS, Plane, as_given, weighted_rows
-from mlcanon.reference.linear._solve import System, refine
 
 # Descent looks at its progress, and can be interrupted, after this many operations at most.
 _WORK_BETWEEN_LOOKS = 1 << 24

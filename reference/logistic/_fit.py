@@ -8,20 +8,21 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlcanon.reference._core import convergence, memory, rounding, threads, validate
-from mlcanon.reference._core.bulk import FAR, Bulk
+from mlcanon.reference._core import convergence, memory, threads, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
-from mlcanon.reference.linear._design import (
+from mlcanon.reference._numerics import rounding
+from mlcanon.reference._numerics.bulk import FAR, Bulk
+from mlcanon.reference._numerics.sigmoid import squash
+from mlcanon.reference._shared.linear.design import (
     Design,
     Plane,
     standardised,
     typical_rows,
     weighted_rows,
 )
-from mlcanon.reference.linear._solve import System
+from mlcanon.reference._shared.linear.solve import System
 from mlcanon.reference.logistic._formulas import signs_of
 from mlcanon.reference.logistic._guess import confirmed, guess
 from mlcanon.reference.logistic._newton import Iterate, newton

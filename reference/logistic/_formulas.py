@@ -12,12 +12,12 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.scales import in_range
-from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
-from mlcanon.reference.linear._compensated import paired
-from mlcanon.reference.linear._design import as_given, through_origin
-from mlcanon.reference.linear._formulas import arguments, mean_gradient, stepped
+from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._numerics.sigmoid import squash
+from mlcanon.reference._shared.linear.compensated import paired
+from mlcanon.reference._shared.linear.descent import arguments, mean_gradient, stepped
+from mlcanon.reference._shared.linear.design import as_given, through_origin
 
 
 @kernel

@@ -19,8 +19,8 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import reordering_kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.linear._compensated import paired
-from mlcanon.reference.linear._qr import Factor
+from mlcanon.reference._shared.linear.compensated import paired
+from mlcanon.reference._shared.linear.qr import Factor
 from mlcanon.reference.logistic._newton import Iterate, newton, relative_change
 from mlcanon.reference.logistic._objective import Objective, Point
 

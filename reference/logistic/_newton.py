@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.linear._qr import Factor
+from mlcanon.reference._shared.linear.qr import Factor
 from mlcanon.reference.logistic._objective import Objective, Point
 
 Iterate: TypeAlias = tuple[Point, float, Factor]

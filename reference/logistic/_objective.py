@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlcanon.reference._core.sigmoid import squash
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.linear import _cholesky, _qr
-from mlcanon.reference.linear._compensated import add, paired
-from mlcanon.reference.linear._design import Design
+from mlcanon.reference._numerics.sigmoid import squash
+from mlcanon.reference._shared.linear import cholesky, qr
+from mlcanon.reference._shared.linear.compensated import add, paired
+from mlcanon.reference._shared.linear.design import Design
 from mlcanon.reference.logistic._formulas import residuals
 
 # A row far on the wrong side pulls with its whole weight and has no curvature. It gets this much,
@@ -59,7 +59,7 @@ class Objective:
             self, design=self.design.rows(rows), signs=self.signs[rows].copy(), weights=weights
         )
 
-    def hessian(self, scores: Floats) -> _qr.Factor:
+    def hessian(self, scores: Floats) -> qr.Factor:
         """The factor of the Hessian at these scores."""
         margins = self.signs * scores
         curvatures = squash(-margins) * np.maximum(squash(margins), _LEAST_CURVATURE)
@@ -68,13 +68,13 @@ class Objective:
         # The penalty settles what the data leave open, so their rounding is no reason to drop it.
         offsets = np.zeros(size - 1) if penalised else self.design.centre * self.design.scale
         if penalised or n >= size:
-            gram = _cholesky.gram(self.design, weights, unused)[:-1, :-1] + np.diag(self.penalty)
-            if factor := _cholesky.factorise(gram, n, offsets, self.design.most_blur()):
+            gram = cholesky.gram(self.design, weights, unused)[:-1, :-1] + np.diag(self.penalty)
+            if factor := cholesky.factorise(gram, n, offsets, self.design.most_blur()):
                 return factor
-        R = _qr.triangle(self.design, weights, unused)[:, :-1]
+        R = qr.triangle(self.design, weights, unused)[:, :-1]
         if penalised:
-            R = _qr.upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
-        return _qr.factorise(R, n, offsets, self.design.blur(weights))
+            R = qr.upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
+        return qr.factorise(R, n, offsets, self.design.blur(weights))
 
     def advance(self, point: Point, step: Floats) -> tuple[Point, Floats]:
         """Move along a step, and give the changes of the scores that the whole step makes.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from mlcanon.reference.linear._design import EPS
-from mlcanon.reference.linear._solve import System, refine
+from mlcanon.reference._shared.linear.design import EPS
+from mlcanon.reference._shared.linear.solve import System, refine
 from mlcanon.reference.logistic._objective import Objective, Point
 
 # A row beyond this margin is suspected of running off to infinity.

@@ -10,13 +10,13 @@ from typing import get_args
 
 import numpy as np
 
-from mlcanon.reference._core import convergence, validate
+from mlcanon.reference._core import convergence, threads, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference.mlp._formulas import widths
 from mlcanon.reference.mlp._layers import Activation, Overflow, activated, checked_activation
-from mlcanon.reference.mlp._network import Loss, Network, blocks
+from mlcanon.reference.mlp._network import Loss, Network
 
 # A burst can kill or saturate every hidden unit, after which the last bias alone brings the cost
 # down again. So a cost this many times the first counts as divergence, wherever the run ends.
@@ -185,7 +185,7 @@ def train(
         for epoch in range(1, epochs + 1):
             order = random.permutation(len(rows))
             try:
-                for batch in blocks(len(rows), batch_size):
+                for batch in threads.chunks(0, len(rows), batch_size):
                     network.backpropagate(rows[order[batch]], targets[order[batch]])
                     network.descend(rate)
                 history.append(network.backpropagate(rows, targets))

@@ -8,8 +8,8 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Array3, Array4, Floats, Ints, Matrix, Vector
+from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference.mlp._layers import (
     OVERFLOWS,
     Activation,
@@ -55,13 +55,6 @@ def widths(name: str, value: Vector) -> Ints:
     sizes = validate.indices(name, value)
     validate.require(name, sizes, sizes > 0, "hold sizes of at least 1")
     return sizes
-
-
-def exact_count(count: float) -> int:
-    """A number of parameters that was summed in floats."""
-    if count >= 2**53:
-        raise ValueError(f"the sizes give {count:.1e} parameters, and the limit is 2**53")
-    return int(count)
 
 
 def activate(z: Array, activation: Activation) -> Floats:
@@ -123,4 +116,4 @@ def bias_gradient(delta: Vector) -> Floats:
 
 def parameter_count(sizes: Vector) -> int:
     """Σ(nₗnₗ₋₁ + nₗ), the weights and biases of a network whose inputs number sizes[0]."""
-    return exact_count(_count(widths("sizes", sizes)))
+    return validate.exact_count(_count(widths("sizes", sizes)))

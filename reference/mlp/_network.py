@@ -34,10 +34,6 @@ def _descend(parameters: Floats, gradient: Floats, rate: float) -> bool:
     return finite
 
 
-def blocks(n: int, size: int, first: int = 0) -> Iterator[slice]:
-    return (slice(start, min(start + size, n)) for start in range(first, n, size))
-
-
 def _most_runs(parameters: int) -> int:
     return min(threads.MAX_BLOCKS, max(2, MAX_PARTS_SIZE // parameters))
 
@@ -118,7 +114,7 @@ class Network:
     def _forward(self, X: Floats, rows: slice) -> Iterator[tuple[slice, Floats, Floats]]:
         room = min(rows.stop - rows.start, BLOCK_ROWS) * max(self.sizes.tolist())
         a, z = np.empty((2, len(self.sizes) - 1, room))
-        for block in blocks(rows.stop, BLOCK_ROWS, rows.start):
+        for block in threads.chunks(rows.start, rows.stop, BLOCK_ROWS):
             if not forward(X[block], self.sizes, self.parameters, kind_of(self.activation), a, z):
                 raise Overflow(OVERFLOWS)
             yield block, a, z

@@ -7,8 +7,8 @@ what enters layer l, and `z[l]` its weighted input, row after row.
 import math
 
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.products import A_B, A_BT, AT_B, add_product
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.products import A_B, A_BT, AT_B, add_product
 from mlcanon.reference.mlp._layers import add_bias, add_rows, apply, apply_slope
 
 

@@ -8,13 +8,13 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from mlcanon.reference._core import memory, validate
-from mlcanon.reference._core.bulk import Bulk
 from mlcanon.reference._core.frozen import Frozen
-from mlcanon.reference._core.means import Classes
-from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Matrix, Whole
-from mlcanon.reference.pca._centred import projected, sample
-from mlcanon.reference.pca._decompose import Spectrum, by_eigenvalues, by_singular_values
+from mlcanon.reference._numerics.bulk import Bulk
+from mlcanon.reference._numerics.means import Classes
+from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._shared.pca.centred import projected, sample
+from mlcanon.reference._shared.pca.decompose import Spectrum, by_eigenvalues, by_singular_values
 
 Method: TypeAlias = Literal["auto", "eigen", "svd"]
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from mlcanon.reference._core import memory, validate
-from mlcanon.reference._core.scales import unit_scales
-from mlcanon.reference._core.scatter import scaled_scatter, unscaled
 from mlcanon.reference._core.types import Floats, Matrix, Vector
-from mlcanon.reference.pca._centred import projected, sample
+from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._numerics.scatter import scaled_scatter, unscaled
+from mlcanon.reference._shared.pca.centred import projected, sample
 
 
 def covariance(X: Matrix) -> Floats:

@@ -6,7 +6,7 @@ ValueError for an argument of the wrong shape, one that is not finite, a value o
 domain, or a result that overflows float64.
 """
 
-from mlcanon.reference.qlearning._environment import Environment
+from mlcanon.reference._shared.qlearning.environment import Environment
 from mlcanon.reference.qlearning._fit import Model, fit, train
 from mlcanon.reference.qlearning._formulas import bellman, epsilon_greedy, td_error, update
 from mlcanon.reference.qlearning._optimal import OptimalValues, optimal_values

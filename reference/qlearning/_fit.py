@@ -11,9 +11,10 @@ from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
-from mlcanon.reference.qlearning._environment import Environment, Player, Space
-from mlcanon.reference.qlearning._formulas import greedy, learn
-from mlcanon.reference.qlearning._process import TOO_LARGE_A_STEP, bounded, discount
+from mlcanon.reference._numerics.choices import largest
+from mlcanon.reference._shared.qlearning.environment import Environment, Player, Space
+from mlcanon.reference._shared.qlearning.process import TOO_LARGE_A_STEP, bounded, discount
+from mlcanon.reference.qlearning._formulas import learn
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +92,7 @@ def _explore(Q: Floats, state: int, epsilon: float, coin: float, draw: float) ->
     q = Q[state]
     if coin < epsilon:
         return int(draw * q.size)
-    best, ties = q[greedy(q)], 0
+    best, ties = q[largest(q)], 0
     for a in range(q.size):
         ties += q[a] == best
     skip = int(draw * ties)

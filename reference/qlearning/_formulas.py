@@ -7,26 +7,23 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Array3, Floats, Matrix, Real, Vector, Whole
-from mlcanon.reference.qlearning._process import TOO_LARGE_A_STEP, Process, bounded, discount, index
+from mlcanon.reference._numerics.choices import largest
+from mlcanon.reference._shared.qlearning.process import (
+    TOO_LARGE_A_STEP,
+    Process,
+    bounded,
+    discount,
+    index,
+)
 
 # State, action, reward, next state, and whether that state is terminal.
 Move = tuple[int, int, float, int, bool]
 
 
 @kernel
-def greedy(q: Floats) -> int:
-    """The first of the best actions."""
-    best = 0
-    for a in range(1, q.size):
-        if q[a] > q[best]:
-            best = a
-    return best
-
-
-@kernel
 def _td_error(Q: Floats, move: Move, gamma: float) -> float:
     state, action, reward, next_state, done = move
-    future = 0.0 if done else gamma * Q[next_state, greedy(Q[next_state])]
+    future = 0.0 if done else gamma * Q[next_state, largest(Q[next_state])]
     return float(reward + future - Q[state, action])
 
 
@@ -88,5 +85,5 @@ def epsilon_greedy(q: Vector, epsilon: Real) -> Floats:
     values = validate.vector("q", q).copy()
     share = validate.real("epsilon", epsilon, at_least=0, at_most=1)
     probabilities = np.full(len(values), share / len(values))
-    probabilities[greedy(values)] += 1 - share
+    probabilities[largest(values)] += 1 - share
     return probabilities

@@ -11,7 +11,7 @@ from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Array3, Floats, Ints, Matrix, Real, Whole
-from mlcanon.reference.qlearning._process import Chain, Process
+from mlcanon.reference._shared.qlearning.process import Chain, Process
 
 # An action that is better by less than this, relative to the terms of its value, may be a tie.
 _ROUNDING = 4 * sys.float_info.epsilon

@@ -9,8 +9,8 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Array3, Floats, Matrix, Real, Vector
-from mlcanon.reference.qlearning._formulas import greedy
-from mlcanon.reference.qlearning._process import Chain, Process, bounded
+from mlcanon.reference._numerics.choices import largest
+from mlcanon.reference._shared.qlearning.process import Chain, Process, bounded
 from mlcanon.reference.reinforce._formulas import policy
 
 
@@ -44,7 +44,7 @@ def _gradient(pi: Floats, Q: Floats, visits: Floats, out: Floats) -> None:
     """d(s)·π(a)·(Q(s, a) − V(s)), to which the sum over scores reduces."""
     for s in range(pi.shape[0]):
         # V is nearly the likeliest action's value, so differences are taken from that first.
-        anchor, mean = Q[s, greedy(pi[s])], 0.0
+        anchor, mean = Q[s, largest(pi[s])], 0.0
         for a in range(pi.shape[1]):
             mean += pi[s, a] * (Q[s, a] - anchor)
         for a in range(pi.shape[1]):

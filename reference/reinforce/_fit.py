@@ -11,9 +11,10 @@ from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
-from mlcanon.reference.qlearning._environment import Environment, Player, Space
-from mlcanon.reference.qlearning._process import TOO_LARGE_A_STEP, bounded, discount
-from mlcanon.reference.reinforce._formulas import ascend, discounted_sums, policy, softmax
+from mlcanon.reference._numerics.choices import softmax
+from mlcanon.reference._shared.qlearning.environment import Environment, Player, Space
+from mlcanon.reference._shared.qlearning.process import TOO_LARGE_A_STEP, bounded, discount
+from mlcanon.reference.reinforce._formulas import ascend, discounted_sums, policy
 
 # The default rate, for advantages that are divided by their accumulated norm.
 _NORMALISED_RATE = 0.5

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
-from mlcanon.reference.qlearning._formulas import greedy
-from mlcanon.reference.qlearning._process import TOO_LARGE_A_STEP, bounded, discount, index
+from mlcanon.reference._numerics.choices import softmax
+from mlcanon.reference._shared.qlearning.process import TOO_LARGE_A_STEP, bounded, discount, index
 
 
 @kernel
@@ -26,17 +24,6 @@ def discounted_sums(rewards: Floats, gamma: float, tail: float) -> Floats:
 def returns(rewards: Vector, gamma: Real) -> Floats:
     """Gₜ = Σₖγᵏ·rewards[t + k] for each t, for 0 ≤ γ ≤ 1."""
     return bounded(discounted_sums(validate.vector("rewards", rewards), discount(gamma), 0.0))
-
-
-@kernel
-def softmax(logits: Floats, out: Floats) -> None:
-    """The probabilities of one state's actions."""
-    top, total = logits[greedy(logits)], 0.0
-    for a in range(logits.size):
-        out[a] = math.exp(logits[a] - top)
-        total += out[a]
-    for a in range(logits.size):
-        out[a] /= total
 
 
 @kernel

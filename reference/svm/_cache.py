@@ -13,8 +13,8 @@ from mlcanon.reference._core import memory, threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.kernel._lanes import LANES
-from mlcanon.reference.kernel._rows import Form, fill, tiled
+from mlcanon.reference._shared.kernel.lanes import LANES
+from mlcanon.reference._shared.kernel.pairwise import Form, fill, tiled
 
 # Slots that are open at first, for each feature: a dearer row is more worth keeping.
 SLOTS_PER_FEATURE = 16

@@ -13,7 +13,7 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.kernel import _rows
+from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm._formulas import combination
 from mlcanon.reference.svm._rules import Expansion, Plane, Rule
 
@@ -25,7 +25,7 @@ OVERFLOW = "the fit overflows float64: rescale X, or lower C, gamma or degree"
 class Dual:
     """The rows that have weight. The hard margin has infinite bounds."""
 
-    form: _rows.Form
+    form: pairwise.Form
     X: Floats
     y: Floats
     lower: Floats
@@ -35,13 +35,13 @@ class Dual:
     diagonal: Floats
 
     @classmethod
-    def of(cls, form: _rows.Form, X: Floats, y: Floats, limits: Floats) -> Self:
+    def of(cls, form: pairwise.Form, X: Floats, y: Floats, limits: Floats) -> Self:
         origin, points = np.zeros(X.shape[1]), X
-        if form[0] == _rows.DOT:
+        if form[0] == pairwise.DOT:
             # As Σβ = 0, moving the data changes only b, and products of centred rows cancel less.
             origin = X.mean(axis=0)
             points = X - origin
-        diagonal = _rows.diagonal(form, points)
+        diagonal = pairwise.diagonal(form, points)
         if not math.isfinite(4 * diagonal.max()):
             raise ValueError(OVERFLOW)
         lower, upper = np.where(y > 0, 0.0, -limits), np.where(y > 0, limits, 0.0)
@@ -49,7 +49,7 @@ class Dual:
 
     @property
     def linear(self) -> bool:
-        return self.form[0] == _rows.DOT
+        return self.form[0] == pairwise.DOT
 
     @property
     def hard(self) -> bool:

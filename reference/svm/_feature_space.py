@@ -12,7 +12,7 @@ import numpy as np
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.kernel._rows import SLICE_WORK
+from mlcanon.reference._shared.kernel.pairwise import SLICE_WORK
 from mlcanon.reference.svm._active_set import (
     RESOLUTION,
     Direction,

@@ -12,10 +12,10 @@ from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
-from mlcanon.reference.kernel import _rows
+from mlcanon.reference._numerics.choices import sign
+from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm._active_set import Unbounded
 from mlcanon.reference.svm._dual import OVERFLOW, Dual
-from mlcanon.reference.svm._formulas import sign
 from mlcanon.reference.svm._rules import Plane, Rule
 from mlcanon.reference.svm._solver import Solver
 
@@ -90,7 +90,7 @@ def _default_gamma(X: Floats, weights: Floats, centre: bool) -> float:
 def _solve(
     name: str,
     kernel: Kernel,
-    form: _rows.Form,
+    form: pairwise.Form,
     X: Floats,
     y: Floats,
     limits: Floats,
@@ -186,9 +186,9 @@ def fit(
         gamma = 1.0 if kernel == "linear" else _default_gamma(rows, weights, kernel == "rbf")
     # A parameter outside its domain is a slip even where this kernel does not use it.
     forms = {
-        "linear": _rows.LINEAR_FORM,
-        "polynomial": _rows.polynomial_form(gamma, coef0, degree),
-        "rbf": _rows.rbf_form(gamma),
+        "linear": pairwise.LINEAR_FORM,
+        "polynomial": pairwise.polynomial_form(gamma, coef0, degree),
+        "rbf": pairwise.rbf_form(gamma),
     }
     return _solve(
         "svm.fit",
@@ -226,7 +226,7 @@ def fit_hard(
         return _solve(
             "svm.fit_hard",
             "linear",
-            _rows.LINEAR_FORM,
+            pairwise.LINEAR_FORM,
             rows,
             labels,
             np.full(len(rows), math.inf),

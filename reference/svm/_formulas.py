@@ -10,6 +10,7 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
+from mlcanon.reference._numerics.choices import sign
 
 
 @kernel
@@ -65,11 +66,6 @@ def combination(X: Floats, coefficients: Floats, b: float = 0.0) -> Floats:
 def dot(u: Floats, v: Floats, b: float = 0.0) -> float:
     """u·v + b."""
     return float(affine(u[None], v, b)[0])
-
-
-def sign(values: Floats) -> Ints:
-    """+1 above zero, else −1."""
-    return np.where(values > 0, np.int64(1), np.int64(-1))
 
 
 def _near_unit(w: Floats, b: float) -> tuple[Floats, float, float]:

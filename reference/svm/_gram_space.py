@@ -7,7 +7,7 @@ import numpy as np
 from mlcanon.reference._core import memory
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.kernel import _rows
+from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm import _cache
 from mlcanon.reference.svm._active_set import (
     RESOLUTION,
@@ -77,8 +77,8 @@ class GramSpace:
             return
         self._require_memory(rows.size, 2 * rows.size**2)
         points = dual.points[rows]
-        products = _rows.matrix(dual.form, points[1:], points[1:])
-        with_reference = _rows.matrix(dual.form, points[:1], points)[0]
+        products = pairwise.matrix(dual.form, points[1:], points[1:])
+        with_reference = pairwise.matrix(dual.form, points[:1], points)[0]
         scale = np.sqrt(dual.diagonal[rows[1:]])
         scale[scale == 0] = 1
         products -= with_reference[1:]
@@ -122,7 +122,7 @@ class GramSpace:
 
     def follow(self, direction: Direction, step: float) -> None:
         rows, amounts = direction.rows, step * direction.change
-        count = 1 + _rows.SLICE_WORK // self._dual.points.size
+        count = 1 + pairwise.SLICE_WORK // self._dual.points.size
         for a in range(0, rows.size if step else 0, count):
             _subtract_rows(self._cache, rows[a : a + count], amounts[a : a + count], self._residual)
 

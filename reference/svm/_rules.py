@@ -12,7 +12,7 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.kernel import _rows
+from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm._formulas import dot
 
 # Explicit features, of all rows together, that a thread holds at once.
@@ -23,13 +23,13 @@ BLOCK_SIZE = 1 << 18
 class Expansion(Frozen):
     """Σ coefficientᵢ·K(supportᵢ, x) + offset."""
 
-    form: _rows.Form
+    form: pairwise.Form
     support: Floats
     coefficients: Floats
     offset: float = 0.0
 
     def __call__(self, X: Floats) -> Floats:
-        return _rows.expansion(self.form, self.support, self.coefficients, X) + self.offset
+        return pairwise.expansion(self.form, self.support, self.coefficients, X) + self.offset
 
     def scaled(self, factor: float) -> Self:
         return replace(self, coefficients=self.coefficients * factor, offset=self.offset * factor)
@@ -49,7 +49,7 @@ class Monomials(Frozen):
     coef0: float
 
     @classmethod
-    def of(cls, form: _rows.Form, d: int) -> Self:
+    def of(cls, form: pairwise.Form, d: int) -> Self:
         _, gamma, coef0, degree = form
         columns = list(combinations_with_replacement(range(d + 1), degree))[:-1]
         orders = [

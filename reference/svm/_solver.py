@@ -13,7 +13,7 @@ import numpy as np
 from mlcanon.reference._core import memory
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.kernel import _rows
+from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm import _cache, _smo
 from mlcanon.reference.svm._active_set import RESOLUTION, Unbounded, pivots
 from mlcanon.reference.svm._dual import Dual, Solution, measure, tidy
@@ -110,7 +110,7 @@ class Solver:
 
     def _affords_monomials(self, solution: Solution) -> bool:
         kind, _, _, degree = self._dual.form
-        if kind != _rows.POLYNOMIAL or degree > MAX_DEGREE:
+        if kind != pairwise.POLYNOMIAL or degree > MAX_DEGREE:
             return False
         count = math.comb(self._d + degree, degree)
         basis = min(count, self._dual.free(solution.beta).size)

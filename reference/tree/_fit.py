@@ -10,14 +10,14 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.stored import Stored
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
-from mlcanon.reference.tree._columns import sort_columns
+from mlcanon.reference._numerics.scales import unit_scale
+from mlcanon.reference._shared.tree.columns import sort_columns
+from mlcanon.reference._shared.tree.grow import CRITERIA, Criterion, grow
+from mlcanon.reference._shared.tree.impurity import rescaled, variance_between
+from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference.tree._formulas import gain_of
-from mlcanon.reference.tree._grow import CRITERIA, Criterion, grow
-from mlcanon.reference.tree._impurity import rescaled, variance_between
-from mlcanon.reference.tree._nodes import Tree
 
 
 @dataclass(frozen=True)
@@ -96,15 +96,6 @@ def _leaf_shares(leaf: Ints, y: Floats, weights: Floats, shares: Floats) -> None
                 shares[node, k] /= totals[node]
 
 
-def training_targets(y: Vector, n: int, classifies: bool, to_regress: str) -> tuple[Floats, int]:
-    """y, and the number of classes, which is 0 for regression. `to_regress` is the way out."""
-    targets = validate.vector("y", y, n)
-    try:
-        return targets, validate.class_labels("y", targets)[1] if classifies else 0
-    except ValueError as error:
-        raise ValueError(f"{error} (for regression pass {to_regress})") from None
-
-
 def _training_data(
     X: Matrix, y: Vector, criterion: Criterion, sample_weight: Vector | None
 ) -> tuple[Floats, Floats, Floats, int]:
@@ -112,7 +103,7 @@ def _training_data(
     validate.word("criterion", criterion, list(CRITERIA))
     rows = validate.matrix("X", X)
     classifies = criterion != "squared_error"
-    targets, classes = training_targets(y, len(rows), classifies, "criterion='squared_error'")
+    targets, classes = validate.targets(y, len(rows), classifies, "criterion='squared_error'")
     return rows, targets, validate.sample_weight(sample_weight, len(rows)), classes
 
 

@@ -9,8 +9,16 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix, Vector
-from mlcanon.reference.tree import _impurity
-from mlcanon.reference.tree._impurity import ENTROPY, GAIN_RATIO, GINI, MISCLASSIFICATION
+from mlcanon.reference._shared.tree.impurity import (
+    ENTROPY,
+    GAIN_RATIO,
+    GINI,
+    MISCLASSIFICATION,
+    gain,
+    impurity,
+    rescaled,
+    variance_between,
+)
 
 
 @kernel
@@ -57,19 +65,19 @@ def _table(counts: Matrix) -> Floats:
     table = validate.non_negative("counts", validate.matrix("counts", counts))
     if not table.any():
         raise ValueError("counts must not be all zero")
-    return _impurity.rescaled(table)
+    return rescaled(table)
 
 
 def gain_of(counts: Matrix, criterion: int) -> float:
     """What a split with these counts gains under one of the four criteria for classes."""
     table = _table(counts)
     by_child, by_class = table.sum(axis=1), table.sum(axis=0)
-    gain = float(_impurity.gain(table, by_child, by_class, np.zeros_like(table), criterion))
+    fall = float(gain(table, by_child, by_class, np.zeros_like(table), criterion))
     if criterion != GAIN_RATIO:
-        return gain
+        return fall
     if np.count_nonzero(by_child) < 2:
         raise ValueError("counts must have two non-empty children, or the gain ratio is 0/0")
-    return min(gain / float(_impurity.impurity(by_child, len(by_child), ENTROPY)), 1.0)
+    return min(fall / float(impurity(by_child, len(by_child), ENTROPY)), 1.0)
 
 
 def information_gain(counts: Matrix) -> float:
@@ -94,7 +102,7 @@ def split_information(counts: Matrix) -> float:
     Raises ValueError if a count is negative, or all are zero.
     """
     by_child = _table(counts).sum(axis=1)
-    return float(_impurity.impurity(by_child, len(by_child), ENTROPY))
+    return float(impurity(by_child, len(by_child), ENTROPY))
 
 
 def gain_ratio(counts: Matrix) -> float:
@@ -114,4 +122,4 @@ def variance_reduction(y: Vector, child: Vector) -> float:
     groups = validate.indices("child", child, targets.shape)
     if groups.max() >= len(groups):
         groups = np.unique(groups, return_inverse=True)[1].astype(np.int64)
-    return _impurity.variance_between(targets, np.ones(len(targets)), groups)
+    return variance_between(targets, np.ones(len(targets)), groups)

@@ -11,7 +11,7 @@ import numpy as np
 from mlcanon.reference._core import memory, threads, validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
-from mlcanon.reference.kernel import _rows
+from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.tsne import _points
 
 
@@ -62,7 +62,7 @@ class Neighbours:
     @classmethod
     def of(cls, X: Floats) -> Self:
         points, shift = _points.rescaled(X, enlarge=True)
-        gaps = _rows.matrix(_rows.DISTANCE_FORM, points, points)
+        gaps = pairwise.matrix(pairwise.DISTANCE_FORM, points, points)
         np.fill_diagonal(gaps, math.inf)
         nearest, columns = gaps.argmin(axis=1), points.T.copy()
         threads.over_blocks(lambda a, b: _gaps(columns, nearest, a, b, gaps), len(X), X.size)

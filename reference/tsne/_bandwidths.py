@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mlcanon.reference._core import convergence, memory, threads, validate
-from mlcanon.reference._core.exp import exp_in_place
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real
+from mlcanon.reference._numerics.exp import exp_in_place
 from mlcanon.reference.tsne import _affinities, _points
 
 # The relative error of a perplexity that counts as converged. The search aims lower.

@@ -11,7 +11,7 @@ from mlcanon.reference._core import memory, threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix
-from mlcanon.reference.kernel import _rows
+from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.tsne import _points
 
 _TINY = sys.float_info.min
@@ -35,7 +35,7 @@ def _weights(Y: Floats) -> tuple[Floats, float, Floats, int]:
     points, shift = _points.rescaled(Y, enlarge=False)
     if shift < -_points.SPAN_EXPONENT:
         raise ValueError("Y is too large: its points must lie within 1e240 of each other")
-    weights = _rows.matrix(_rows.DISTANCE_FORM, points, points)
+    weights = pairwise.matrix(pairwise.DISTANCE_FORM, points, points)
     return weights, _student(weights, 4.0**shift), points, shift
 
 

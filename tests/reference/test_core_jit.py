@@ -111,7 +111,7 @@ def test_a_stamp_covers_every_import_of_the_package():
 
 def test_a_stamp_reaches_what_a_module_uses_and_no_other_family():
     reached = set(map(Path, stamps.reached(str(ROOT / "tsne" / "_bandwidths.py"))))
-    assert ROOT / "_core" / "exp.py" in reached
+    assert ROOT / "_numerics" / "exp.py" in reached
     assert not {"svm", "tree", "gmm"} & {file.parent.name for file in reached}
 
 

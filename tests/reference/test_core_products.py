@@ -5,8 +5,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from mlcanon.reference._core import products, threads
-from mlcanon.reference._core.panel import DEPTH, TILE_ROWS, WIDTH
+from mlcanon.reference._core import threads
+from mlcanon.reference._numerics import products
+from mlcanon.reference._numerics.panel import DEPTH, TILE_ROWS, WIDTH
 
 
 def whole(*shape):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from mlcanon.reference import kernel
 from mlcanon.reference._core import threads
-from mlcanon.reference._core.exp import exp_in_place
+from mlcanon.reference._numerics.exp import exp_in_place
 
 X = [[1, 2], [0, -1]]
 Z = [[3, 0], [1, 2], [-1, 1]]

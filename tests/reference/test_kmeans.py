@@ -9,7 +9,9 @@ import pytest
 
 from mlcanon.reference import ConvergenceWarning, kmeans
 from mlcanon.reference._core import threads
-from mlcanon.reference.kmeans import _estimate, _lloyd, _nearest
+from mlcanon.reference._shared.kmeans import estimate as _estimate
+from mlcanon.reference._shared.kmeans import lloyd as _lloyd
+from mlcanon.reference._shared.kmeans import nearest as _nearest
 
 # From the centres 0 and 1: {0}, {1, 4, 7} has the means 0 and 4; then {0, 1}, {4, 7} is fixed.
 X = np.array([[0.0], [1], [4], [7]])

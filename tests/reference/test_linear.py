@@ -9,9 +9,12 @@ import pytest
 from flint import fmpq, fmpq_mat
 
 from mlcanon.reference import ConvergenceWarning, linear
-from mlcanon.reference._core import products, threads
-from mlcanon.reference.linear import _cholesky, _compensated, _qr
-from mlcanon.reference.linear._solve import System
+from mlcanon.reference._core import threads
+from mlcanon.reference._numerics import products
+from mlcanon.reference._shared.linear import cholesky as _cholesky
+from mlcanon.reference._shared.linear import compensated as _compensated
+from mlcanon.reference._shared.linear import qr as _qr
+from mlcanon.reference._shared.linear.solve import System
 
 EPS = np.finfo(float).eps
 # The line 1 + 1.5x leaves the residuals 0.5, −1, 0.5, which are orthogonal to 1 and to x.

@@ -9,7 +9,7 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.reference import ConvergenceWarning, logistic
 from mlcanon.reference._core import threads
-from mlcanon.reference.linear import _cholesky
+from mlcanon.reference._shared.linear import cholesky as _cholesky
 from mlcanon.reference.logistic import _fit, _guess, _objective
 from mlcanon.spec.linear.exact import with_ones
 from mlcanon.spec.logistic.solver import classes_overlap

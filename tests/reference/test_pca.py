@@ -9,7 +9,8 @@ from scipy.linalg import hadamard, lapack
 
 from mlcanon.reference import pca
 from mlcanon.reference._core import memory
-from mlcanon.reference.pca import _decompose, _fit
+from mlcanon.reference._shared.pca import decompose as _decompose
+from mlcanon.reference.pca import _fit
 
 # The deviations from (1, 2) are ±2·(3, 4) and ±(4, −3), of the lengths 10 and 5.
 X = np.array([[7.0, 10], [-5, -6], [5, -1], [-3, 5]])

@@ -213,7 +213,7 @@ def test_smo_alone_with_eviction_shrinking_and_unshrinking(kernel, megabytes, mo
 def test_pivots_alone_in_small_slices(kernel, explicit, monkeypatch):
     monkeypatch.setattr(_smo, "rounds", lambda *_: iter(()))
     monkeypatch.setattr(_solver, "CHEAP_FACTORISATION", explicit)
-    monkeypatch.setattr("mlcanon.reference.kernel._rows.SLICE_WORK", 1)
+    monkeypatch.setattr("mlcanon.reference._shared.kernel.pairwise.SLICE_WORK", 1)
     monkeypatch.setattr("mlcanon.reference.svm._feature_space.SLICE_WORK", 1)
     X, y = noisy(150)
     model = svm.fit(X, y, 30, kernel, 0.5, cache_megabytes=0.01)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from mlcanon.conformance import judge
 from mlcanon.reference import ConvergenceWarning, kernel, svm
 from mlcanon.reference._core import memory
-from mlcanon.reference.kernel import _rows
+from mlcanon.reference._shared.kernel import pairwise as _rows
 from mlcanon.reference.svm import _cache, _interior, _smo, _solver
 from mlcanon.reference.svm._dual import Dual, measure
 

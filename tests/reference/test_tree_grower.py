@@ -8,8 +8,10 @@ import pytest
 
 from mlcanon.reference import tree
 from mlcanon.reference._core import threads, validate
-from mlcanon.reference.tree import _grow, _nodes, _search
-from mlcanon.reference.tree._columns import ROW, sort_columns
+from mlcanon.reference._shared.tree import grow as _grow
+from mlcanon.reference._shared.tree import nodes as _nodes
+from mlcanon.reference._shared.tree import search as _search
+from mlcanon.reference._shared.tree.columns import ROW, sort_columns
 
 CRITERIA = list(_grow.CRITERIA)
 ROUNDING = Decimal(16 * 2.0**-52)

@@ -12,8 +12,8 @@ import numpy as np
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.panel import DEPTH, WIDTH, add_panel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.panel import DEPTH, WIDTH, add_panel
 
 Fill: TypeAlias = Callable[[slice, int, Floats], None]
 """``fill(rows, first, out)`` fills `out` with these rows of Z, from column `first` on."""

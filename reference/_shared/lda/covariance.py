@@ -4,14 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcanon.reference._core import memory, rounding, validate
-from mlcanon.reference._core.bulk import Bulk
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.means import Classes
-from mlcanon.reference._core.scales import unit_scales
-from mlcanon.reference._core.scatter import scaled_scatter
 from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
+from mlcanon.reference._numerics import rounding
+from mlcanon.reference._numerics.bulk import Bulk
+from mlcanon.reference._numerics.means import Classes
+from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._numerics.scatter import scaled_scatter
 
 # Rounding leaves the correlation matrix of exactly collinear columns with a reciprocal condition
 # number of a few eps. Below this one it cannot be told from such a matrix.
@@ -101,7 +102,7 @@ def _equilibrate(matrix: Floats, scales: Floats, out: Floats) -> None:
             out[i, j] = out[j, i] = 0.5 * (lower + upper) * scales[j]
 
 
-def given(covariance: Matrix, d: int) -> Covariance:
+def given_covariance(covariance: Matrix, d: int) -> Covariance:
     """Validate and factorise the argument `covariance`."""
     matrix = validate.symmetric("covariance", covariance, d)
     variances = matrix.diagonal()
@@ -116,7 +117,7 @@ def given(covariance: Matrix, d: int) -> Covariance:
 
 
 def factors_of(matrices: Floats) -> tuple[Floats, Bools]:
-    """The lower factors of a stack of symmetric matrices, and which of those `given` accepts."""
+    """The lower factors of a stack of symmetric matrices, and which are positive definite."""
     scaled = np.empty(matrices.shape)
     with np.errstate(all="ignore"):
         scales = unit_scales(np.sqrt(matrices.diagonal(0, 1, 2)))

@@ -10,9 +10,9 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.tree._columns import ROW, Rows
-from mlcanon.reference.tree._impurity import GINI, MISCLASSIFICATION, SQUARED_ERROR, impurity
-from mlcanon.reference.tree._search import (
+from mlcanon.reference._shared.tree.columns import ROW, Rows
+from mlcanon.reference._shared.tree.impurity import GINI, MISCLASSIFICATION, SQUARED_ERROR, impurity
+from mlcanon.reference._shared.tree.search import (
     describe_classes,
     describe_targets,
     scan_classes,

@@ -9,8 +9,8 @@ import numpy as np
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.linear._design import EPS, Design, unit_for
-from mlcanon.reference.linear._rank import independent
+from mlcanon.reference._shared.linear.design import EPS, Design, unit_for
+from mlcanon.reference._shared.linear.rank import independent
 
 # Rows that are folded into the triangle at a time, and columns in a panel. They stay in the
 # cache, and their products are too small for BLAS to start threads of its own beside ours.

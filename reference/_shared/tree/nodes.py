@@ -8,7 +8,7 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.tree._columns import Rows
+from mlcanon.reference._shared.tree.columns import Rows
 
 # The queries that go down a tree together.
 TILE = 128

@@ -17,11 +17,11 @@ import math
 import numpy as np
 
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.prefetch import prefetch
-from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.tree._columns import ROW, Rows
-from mlcanon.reference.tree._impurity import (
+from mlcanon.reference._numerics.prefetch import prefetch
+from mlcanon.reference._numerics.scales import unit_scale
+from mlcanon.reference._shared.tree.columns import ROW, Rows
+from mlcanon.reference._shared.tree.impurity import (
     GAIN_RATIO,
     GINI,
     LEAST_WEIGHT,
@@ -186,7 +186,7 @@ def _two_way_gain(
 ) -> float:
     """The gain of splitting off the class weights `light`, which sum to `weight`.
 
-    Entropy is in nats, and misclassification is a weight. This is `_impurity.gain` for two
+    Entropy is in nats, and misclassification is a weight. This is `impurity.gain` for two
     children, the mode first, without its arrays.
     """
     rest = total - weight

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.linear import _cholesky, _qr
-from mlcanon.reference.linear._compensated import add, paired
-from mlcanon.reference.linear._design import EPS, Design, Plane, standardised, typical_rows
+from mlcanon.reference._shared.linear import cholesky, qr
+from mlcanon.reference._shared.linear.compensated import add, paired
+from mlcanon.reference._shared.linear.design import EPS, Design, Plane, standardised, typical_rows
 
 # A step gains as many digits as the condition number leaves: at the rank's threshold, about one.
 _MOST_STEPS = 40
@@ -16,13 +16,13 @@ _MOST_STEPS = 40
 
 def _by_cholesky(
     design: Design, weights: Floats, targets: Floats
-) -> tuple[Floats, _qr.Factor] | None:
+) -> tuple[Floats, qr.Factor] | None:
     n, d = design.X.shape
     if n <= d:
         return None
-    gram = _cholesky.gram(design, weights, targets)
+    gram = cholesky.gram(design, weights, targets)
     offsets = design.centre * design.scale
-    factor = _cholesky.factorise(gram[:-1, :-1], n, offsets, design.most_blur())
+    factor = cholesky.factorise(gram[:-1, :-1], n, offsets, design.most_blur())
     if factor is None:
         return None
     triangle, projected = np.zeros_like(gram), factor.whiten(gram[-1, :-1])
@@ -43,7 +43,7 @@ class System:
     """In pairs."""
     triangle: Floats
     """The R of the weighted design, with the targets for a last column."""
-    cholesky: _qr.Factor | None
+    cholesky: qr.Factor | None
     """The design's factor, if the triangle is from the Gram matrix."""
     centred: bool
     """Whether the model has an intercept."""
@@ -65,17 +65,17 @@ class System:
         targets = response.times(paired(np.array([0.0, 1.0])))
         level, unit = float(response.centre[0]), float(response.scale[0])
         found = None if by_qr else _by_cholesky(design, weights, targets[0])
-        triangle, factor = found or (_qr.triangle(design, weights, targets[0]), None)
+        triangle, factor = found or (qr.triangle(design, weights, targets[0]), None)
         return cls(design, weights, level, unit, targets, triangle, factor, centred)
 
-    def factor(self) -> _qr.Factor:
+    def factor(self) -> qr.Factor:
         n, offsets = len(self.weights), self.design.centre * self.design.scale
         if self.cholesky:
             return self.cholesky
         blur = self.design.blur(self.weights)
         if self.centred:
-            return _qr.factorise(self.triangle[:, :-1], n, offsets, blur)
-        return _qr.factorise(_qr.upper(self.triangle[:, 1:-1]), n, None, blur)
+            return qr.factorise(self.triangle[:, :-1], n, offsets, blur)
+        return qr.factorise(qr.upper(self.triangle[:, 1:-1]), n, None, blur)
 
     def plane(self, theta: Floats) -> Plane:
         return Plane.of(self.design, theta, self.level, self.unit)
@@ -86,7 +86,7 @@ class System:
         return np.asarray(self.design.gradient(theta, self.weights, residuals)[1][0])
 
 
-def refine(system: System, factor: _qr.Factor, *, intercept: bool = True) -> Floats:
+def refine(system: System, factor: qr.Factor, *, intercept: bool = True) -> Floats:
     """The minimiser θ, in pairs.
 
     Each step solves RᵀR·δ = −gradient. The residuals and the gradient are compensated, so the
@@ -103,7 +103,7 @@ def refine(system: System, factor: _qr.Factor, *, intercept: bool = True) -> Flo
     else:
         theta[0, used] = factor.solve(projected @ R)
 
-    gains, lengths = factor.gains(), _qr.lengths_of(R)
+    gains, lengths = factor.gains(), qr.lengths_of(R)
     condition = float(gains @ lengths)
     contraction = min(1.0, condition * (16 * EPS + factor.rounding * condition))
     resolution = 4 * EPS**2 * float(np.linalg.norm(projected) + np.abs(theta[0, used]) @ lengths)

@@ -5,9 +5,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.kmeans._nearest import own_squares
+from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._shared.kmeans.nearest import own_squares
 
 Start: TypeAlias = Literal["k-means++", "random"]
 

@@ -18,11 +18,17 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.tree import _impurity
-from mlcanon.reference.tree._columns import Columns, partition, select
-from mlcanon.reference.tree._nodes import Tree
-from mlcanon.reference.tree._search import TIE
-from mlcanon.reference.tree._steps import (
+from mlcanon.reference._shared.tree.columns import Columns, partition, select
+from mlcanon.reference._shared.tree.impurity import (
+    ENTROPY,
+    GAIN_RATIO,
+    GINI,
+    MISCLASSIFICATION,
+    SQUARED_ERROR,
+)
+from mlcanon.reference._shared.tree.nodes import Tree
+from mlcanon.reference._shared.tree.search import TIE
+from mlcanon.reference._shared.tree.steps import (
     Links,
     Notes,
     Scan,
@@ -37,11 +43,11 @@ Criterion: TypeAlias = Literal[
     "entropy", "gini", "misclassification", "gain_ratio", "squared_error"
 ]
 CRITERIA = {
-    "entropy": _impurity.ENTROPY,
-    "gini": _impurity.GINI,
-    "misclassification": _impurity.MISCLASSIFICATION,
-    "gain_ratio": _impurity.GAIN_RATIO,
-    "squared_error": _impurity.SQUARED_ERROR,
+    "entropy": ENTROPY,
+    "gini": GINI,
+    "misclassification": MISCLASSIFICATION,
+    "gain_ratio": GAIN_RATIO,
+    "squared_error": SQUARED_ERROR,
 }
 
 # The kernel returns to Python after about this many cells of X, so that Ctrl-C is heard.

@@ -3,10 +3,10 @@
 import numpy as np
 
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.means import Classes
-from mlcanon.reference._core.products import gram
-from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.means import Classes
+from mlcanon.reference._numerics.products import gram
+from mlcanon.reference._numerics.scales import unit_scales
 
 
 @kernel

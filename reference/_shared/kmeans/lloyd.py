@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.kmeans._means import Means, after_moves, from_scratch
-from mlcanon.reference.kmeans._nearest import Tracker, own_squares
+from mlcanon.reference._shared.kmeans.means import Means, after_moves, from_scratch
+from mlcanon.reference._shared.kmeans.nearest import Tracker, own_squares
 
 # With fewer entries in X than this, averaging all the rows again costs next to nothing.
 LEAST_INCREMENTAL_SIZE = 1 << 14

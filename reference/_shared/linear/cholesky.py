@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from mlcanon.reference._core import products, threads
-from mlcanon.reference._core.panel import DEPTH
+from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.linear._design import EPS, Design
-from mlcanon.reference.linear._qr import Factor, noise_of
+from mlcanon.reference._numerics import products
+from mlcanon.reference._numerics.panel import DEPTH
+from mlcanon.reference._shared.linear.design import EPS, Design
+from mlcanon.reference._shared.linear.qr import Factor, noise_of
 
 # A step with the factor leaves at most this share of the error. The bound is for the worst
 # rounding, and is mostly a hundred times too high.
@@ -29,7 +30,7 @@ def factorise(matrix: Floats, n: int, offsets: Floats, blur: Floats | float) -> 
 
     Entry (j, k) of RᵀR errs by at most `rounding` times the lengths of columns j and k. So a step
     leaves at most rounding·(gains·lengths)² of the error. Every doubt about the rank is left to
-    `_qr.factorise`, whose `offsets` and `blur` these are.
+    `qr.factorise`, whose `offsets` and `blur` these are.
     """
     from scipy.linalg import lapack
 

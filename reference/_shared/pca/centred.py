@@ -5,9 +5,9 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.means import Classes, summarize
-from mlcanon.reference._core.products import times
 from mlcanon.reference._core.types import Floats, Matrix
+from mlcanon.reference._numerics.means import Classes, summarize
+from mlcanon.reference._numerics.products import times
 
 
 def sample(X: Matrix) -> Classes:

@@ -13,8 +13,8 @@ from typing import TypeAlias
 import numpy as np
 
 from mlcanon.reference._core.jit import kernel, reordering_kernel
-from mlcanon.reference._core.scales import unit_scales
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.scales import unit_scales
 
 Singles: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.float32]]
 Labels: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.int32]]

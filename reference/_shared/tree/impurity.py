@@ -10,8 +10,8 @@ import numpy as np
 
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.scales import unit_scale
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.scales import unit_scale
 
 ENTROPY, GINI, MISCLASSIFICATION, GAIN_RATIO, SQUARED_ERROR = range(5)
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlcanon.reference._core.means import Classes
-from mlcanon.reference._core.scatter import scaled_scatter
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.pca._centred import centred
+from mlcanon.reference._numerics.means import Classes
+from mlcanon.reference._numerics.scatter import scaled_scatter
+from mlcanon.reference._shared.pca.centred import centred
 
 # Rows centred at a time.
 CHUNK_ROWS = 1024

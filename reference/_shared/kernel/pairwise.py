@@ -10,11 +10,11 @@ from typing import TypeAlias
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
-from mlcanon.reference._core.exp import exp_in_place
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.kernel._lanes import LANES, compare
+from mlcanon.reference._numerics.exp import exp_in_place
+from mlcanon.reference._shared.kernel.lanes import LANES, compare
 
 DOT, POLYNOMIAL, DISTANCE, RBF = range(4)
 

@@ -6,13 +6,14 @@ from functools import reduce
 
 import numpy as np
 
-from mlcanon.reference._core import rounding, threads, validate
+from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Floats, Ints, Matrix
-from mlcanon.reference.linear import _compensated
-from mlcanon.reference.linear._compensated import add, paired
+from mlcanon.reference._numerics import rounding
+from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._shared.linear import compensated
+from mlcanon.reference._shared.linear.compensated import add, paired
 
 EPS = 2.0**-52
 # A median of this many rows lies well within the bulk of a column.
@@ -81,7 +82,7 @@ class Design:
 
         def block(start: int, stop: int) -> None:
             rows = slice(start, stop)
-            result[:, rows] = _compensated.multiply(*self.block(rows), readonly(theta))[:parts]
+            result[:, rows] = compensated.multiply(*self.block(rows), readonly(theta))[:parts]
 
         threads.over_blocks(block, len(self.X), _WORK * self.X.shape[1])
         return result
@@ -102,9 +103,9 @@ class Design:
         def block(start: int, stop: int) -> Floats:
             rows = slice(start, stop)
             data = self.block(rows)
-            z = _compensated.multiply(*data, readonly(theta))
+            z = compensated.multiply(*data, readonly(theta))
             scores[rows] = z[0]
-            return _compensated.correlate(*data, readonly(weights[rows]), slopes(z, rows))
+            return compensated.correlate(*data, readonly(weights[rows]), slopes(z, rows))
 
         parts = threads.over_blocks(block, len(self.X), _WORK * self.X.shape[1])
         return scores, reduce(add, parts)

@@ -13,8 +13,8 @@ from numba.core.base import BaseContext
 from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, overload
 
-from mlcanon.reference._core.prefetch import emit_prefetch
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.prefetch import emit_prefetch
 
 # A tile's sums fill 12 of the 16 registers of AVX2, or 24 of the 32 of NEON.
 TILE_ROWS, WIDTH = 6, 8

@@ -8,8 +8,8 @@ import numpy as np
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.means import BLOCK_ROWS_PER_CLASS
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.means import BLOCK_ROWS_PER_CLASS
 
 
 @dataclass(frozen=True, eq=False)

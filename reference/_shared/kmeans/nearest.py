@@ -13,7 +13,7 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference.kmeans._estimate import Frame, Workspace
+from mlcanon.reference._shared.kmeans.estimate import Frame, Workspace
 
 # A sum of squares below this may have lost terms to underflow.
 _LEAST_SQUARE = 2.0**-900

@@ -1,0 +1,1 @@
+"""Numerical ideas that know no model, each written once."""

@@ -1,0 +1,1 @@
+"""Kernel matrices, under `kernel`, `svm`, `gp` and `tsne`."""

@@ -1,0 +1,1 @@
+"""Lloyd's iteration and its starts, under `kmeans` and `gmm`."""

@@ -1,0 +1,1 @@
+"""The design matrix and its factors, under `linear` and `logistic`."""

@@ -1,0 +1,1 @@
+"""The spectrum of centred rows, under `pca` and the estimator of `lda`."""

@@ -1,0 +1,1 @@
+"""Processes and environments, under `qlearning` and `reinforce`."""

@@ -1,0 +1,1 @@
+"""The tree grower under `tree`, `forest`, `gboost` and `adaboost`."""
