@@ -8,10 +8,10 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen, readonly
-from mlcanon.reference._core.scales import in_range
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
-from mlcanon.reference.linear._compensated import add, correlate, paired
-from mlcanon.reference.linear._design import EPS, Plane, standardised, typical_rows, unit_for
+from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._shared.linear.compensated import add, correlate, paired
+from mlcanon.reference._shared.linear.design import EPS, Plane, standardised, typical_rows, unit_for
 
 # A step gains as many digits as the condition number leaves, so most fits take one or two.
 _MOST_STEPS = 30
