@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from mlcanon.conformance import families
 from mlcanon.conformance.cases.classes import CLASSES, InputClass
 from mlcanon.conformance.cases.edits import Sketch, tables
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.language.draw import Draw, seeded
 from mlcanon.spec.language.values import Values
@@ -70,8 +71,8 @@ def finish(
     with np.errstate(over="ignore"):
         exact = {name: _rounded(value, dtype) for name, value in inputs.items()}
     try:
-        values = entry.bind(exact)
-        if entry.suits and not entry.suits(values):
+        values = families.bind(entry, exact)
+        if not families.suits(entry, values):
             return None
     except (ValueError, Undecided):
         return None
@@ -107,8 +108,7 @@ def draw_case(
     sketch = Sketch(variables, {**sample(variables, draw), **slot.words}, draw)
     if kind.shape:
         kind.shape(sketch)
-    if entry.build:
-        entry.build(sketch.values, draw)
+    families.build(entry, sketch.values, draw)
     for one in variables:
         if "query" in one.domain.traits and "m" not in kind.sizes:
             data = sketch.values[tables(variables)[0].name]

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcanon.conformance.cases.edits import tables
 from mlcanon.conformance.cases.generate import Case, finish
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.domains import Domain
 from mlcanon.spec.language.symbols import EXTENTS
 from mlcanon.spec.language.variables import Variable, applicable, sizes_of

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
+from mlcanon.conformance import families
 from mlcanon.conformance.adapter import _check_options
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.cases.classes import GIVEN
@@ -15,7 +16,7 @@ from mlcanon.conformance.judging.results import Result
 from mlcanon.conformance.reporting.report import Report
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
-from mlcanon.spec.catalogue.entries import Bound, Judged
+from mlcanon.spec.catalogue.judged import Bound, Judged
 from mlcanon.spec.language.draw import Draw, seeded
 from mlcanon.spec.language.variables import applicable, sample
 
@@ -68,7 +69,7 @@ def _bound(entry: Judged, inputs: Mapping[str, object]) -> Bound:
             is_count = one.domain.integer and not one.shape
             advice = ". If it is a limit, a large number stands for none" * is_count
             raise ValueError(f"{entry.id}: {one.name} must be {one.domain.text}, not None{advice}")
-    return entry.bind(filled)
+    return families.bind(entry, filled)
 
 
 def judge(

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import NoneType
 from typing import Any, Literal, TypeAlias
 
+from mlcanon.conformance import families
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import place, read_json, require_fields, require_schema
 from mlcanon.conformance.cases.classes import CLASSES
@@ -21,7 +22,7 @@ from mlcanon.conformance.judging.variants import explain
 from mlcanon.conformance.reporting.baseline_file import SIZES, sizes_read
 from mlcanon.conformance.reporting.report import SCHEMA, listed
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import suggestion
 
@@ -45,7 +46,7 @@ class Stored:
         entry = entry_for(offer)
         if (self.dtype, offer.dtype) == ("float64", "float32"):
             return "its stored inputs are float64, and it now takes float32"
-        tallied = {one.name for one in entry.conditions(offer.conventions) if one.mostly}
+        tallied = {one.name for one in families.checks(entry, offer.conventions) if one.mostly}
         for finding in self.findings:
             if finding.check in tallied:
                 return f"{finding.check} is tallied over many cases"
@@ -125,7 +126,7 @@ def _finding(exam: Examination, trial: Trial, check: str, old: Finding) -> Findi
 
 def _case(entry: Judged, finding: Finding, dtype: str) -> Case:
     """Raises ValueError for an input that no run could have stored."""
-    values = entry.bind(finding.input)
+    values = families.bind(entry, finding.input)
     inputs = {name: values[name] for name in finding.input if name in values}
     case = finish(entry, CLASSES[finding.input_class], inputs, finding.offsets, dtype)
     if case is None:

@@ -7,6 +7,7 @@ from mlcanon.conformance.judging.results import Json
 from mlcanon.conformance.reporting.text import Page
 from mlcanon.spec import Formula, Law, Problem, printing
 from mlcanon.spec.catalogue import describe
+from mlcanon.spec.catalogue.typeset import Typeset, typeset
 from mlcanon.spec.language.variables import Variable
 
 Entry = Formula | Problem | Law
@@ -48,15 +49,36 @@ def _joined(*parts: str) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _value(entry: Formula, width: int) -> Iterator[str]:
-    first, *definitions = printing.equations(entry.value, printing.TEXT, "value")
-    yield from folded(first.text, width)
-    if first.ranges:
-        yield from folded(f"for {first.ranges}", width, _INDENT)
+def _equation(equation: printing.Equation, width: int, indent: str = "") -> Iterator[str]:
+    yield from folded(equation.text, width, indent)
+    if equation.ranges:
+        yield from folded(f"for {equation.ranges}", width, indent + _INDENT)
+
+
+def _where(definitions: Sequence[printing.Equation], width: int) -> Iterator[str]:
     if definitions:
         yield "where"
     for one in definitions:
         yield from folded(one.text, width, _INDENT)
+
+
+def _value(entry: Formula, width: int) -> Iterator[str]:
+    first, *definitions = printing.equations(entry.value, printing.TEXT, "value")
+    yield from _equation(first, width)
+    yield from _where(definitions, width)
+
+
+def _task(stated: Typeset, width: int) -> Iterator[str]:
+    for lead, maths, depth in stated.task:
+        led = printing.Equation(f"{lead} {maths.text}".lstrip(), maths.ranges)
+        yield from _equation(led, width, depth * _INDENT)
+
+
+def _conditions(stated: Typeset, width: int) -> Iterator[str]:
+    for condition, claim in stated.conditions:
+        yield from wrapped(condition.text, width, f"{condition.name}: ", _INDENT)
+        yield from _equation(claim, width, 2 * _INDENT) if claim else ()
+    yield from _where(stated.definitions, width)
 
 
 def _variants(entry: Formula | Problem, names: Iterable[str], width: int) -> Iterator[str]:
@@ -82,6 +104,10 @@ def _sections(entry: Entry, width: int) -> Iterator[tuple[str, Iterable[str]]]:
         return
     if isinstance(entry, Formula):
         yield "Formula", _value(entry, width)
+    else:
+        stated = typeset(entry.statement(), printing.TEXT)
+        yield "Statement", _task(stated, width)
+        yield "Conditions", _conditions(stated, width)
     inputs = describe.rows(entry, entry.inputs)
     yield "Inputs", _columns(((x.name, _joined(x.shape, x.domain, x.limit)) for x in inputs), width)
     yield "Requires", _items((one.text for one in entry.requires), width)
@@ -91,9 +117,8 @@ def _sections(entry: Entry, width: int) -> Iterator[tuple[str, Iterable[str]]]:
     sizes = [(name, noun) for name, noun in describe.sizes(entry).items() if name != noun]
     yield "Sizes", _columns(sizes, width)
     if isinstance(entry, Problem):
-        yield "Conditions", _columns(describe.conditions(entry), width)
         yield "Assumptions", _items(entry.assumptions, width)
-        costs = list(describe.costs(entry).items())
+        costs = list(describe.costs(entry.cost).items())
         yield (
             "Cost",
             _columns(costs + [("where", entry.cost.where)] * bool(entry.cost.where), width),

@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.handbook.values import Example, value_of
 from mlcanon.spec import Formula, Problem, entries, printing
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.nodes import Named
 from mlcanon.spec.language.rewrite import parts
 from mlcanon.spec.language.symbols import m

@@ -15,7 +15,7 @@ from mlcanon.conformance.cases.generate import Case, Slot, draw_case, generate, 
 from mlcanon.conformance.cases.shrink import complexity, shrink
 from mlcanon.conformance.handbook.values import Example, Witness, departure, solved
 from mlcanon.spec import Formula, Problem
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.draw import seeded
 from mlcanon.spec.language.symbols import EXTENTS
 from mlcanon.spec.language.variables import sizes_of

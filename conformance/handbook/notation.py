@@ -80,7 +80,7 @@ def expressions(entry: Entry) -> list[Expr]:
     if isinstance(entry, Formula):
         names = [*entry.conventions, *entry.mistakes]
         return [entry.value, *(entry.variant(name).settings["value"] for name in names)]
-    return list(describe.cost_terms(entry).values()) if isinstance(entry, Problem) else []
+    return list(describe.cost_terms(entry.cost).values()) if isinstance(entry, Problem) else []
 
 
 def _entries(families: Iterable[Family]) -> Iterator[Entry]:

@@ -19,9 +19,11 @@ from mlcanon.conformance.checking.jobs import usual_jobs
 from mlcanon.conformance.handbook import display, notation
 from mlcanon.conformance.handbook.examples import illustrate
 from mlcanon.conformance.handbook.families import Entry, Family, families
-from mlcanon.conformance.web import font, pages
+from mlcanon.conformance.web import font, maths, pages
 from mlcanon.spec import Law, Problem, entries
 from mlcanon.spec.catalogue import describe
+from mlcanon.spec.catalogue.typeset import typeset
+from mlcanon.spec.printing import MATHML
 
 _HERE = Path(__file__).parent
 _FONT_NOTICE = "font-notice.txt"
@@ -38,6 +40,8 @@ def _environment() -> Environment:
         trusted=Markup,
     )
     made.globals.update(
+        typeset=lambda entry: typeset(entry.statement(), MATHML),
+        boxed=maths.boxed,
         families=families(),
         version=version("mlcanon"),
         describe=describe,
@@ -90,9 +94,9 @@ def _words(entry: Entry) -> list[str]:
     """What a search finds an entry by, beyond its id and title."""
     if isinstance(entry, Law):
         return [entry.method]
-    conditions = describe.conditions(entry) if isinstance(entry, Problem) else []
+    conditions = entry.statement().conditions if isinstance(entry, Problem) else []
     names = [one.name for one in (*entry.inputs, *entry.outputs) if one.name != "value"]
-    statements = [statement for _, statement in conditions]
+    statements = [one.text for one in conditions]
     return [
         *entry.mistakes,
         *entry.conventions,

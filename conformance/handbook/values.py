@@ -6,16 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 from sympy import Expr
 
+from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.conditions.evidence import Evidence
+from mlcanon.conformance.conditions.regions import Region
 from mlcanon.conformance.judging.checks import evidence_of, precision_of
 from mlcanon.conformance.judging.expected import right_value
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.vectors.regions import regions
 from mlcanon.spec import Formula
-from mlcanon.spec.catalogue.conditions import Evidence, choices, is_choice
-from mlcanon.spec.catalogue.determined import Region
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.choices import choices, is_choice
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.values import Array, Values
 
@@ -73,7 +75,7 @@ def _evidence(entry: Judged, case: Case, answer: dict[str, Array], *variants: st
 
 def _is_rejected(entry: Judged, case: Case, answer: dict[str, Array], *variants: str) -> bool:
     evidence = _evidence(entry, case, answer, *variants)
-    applied = (one for one in entry.conditions(variants) if one.applies(answer))
+    applied = (one for one in families.checks(entry, variants) if one.applies(answer))
     return any(one.test(evidence).state == "broken" for one in applied)
 
 
@@ -87,7 +89,7 @@ def _following(entry: Judged, name: str, worked: Example) -> dict[str, Array]:
     else:  # regions know the settings of conventions only, so the conditions are asked
         evidence, guesses = _evidence(entry, case, {}, name), {}
         for output, right in worked.outputs.items():
-            wanted = right_value(entry.conditions((name,)), evidence, output, right.shape)
+            wanted = right_value(families.checks(entry, (name,)), evidence, output, right.shape)
             if isinstance(wanted, np.ndarray | float):
                 guesses[output] = np.asarray(wanted, dtype=np.float64)
     return {

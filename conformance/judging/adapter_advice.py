@@ -10,7 +10,7 @@ from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.answers import read
 from mlcanon.conformance.judging.checks import Failure
 from mlcanon.conformance.transport.protocol import Reply
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.values import Array
 
 _Edit: TypeAlias = Callable[[Array], Array]

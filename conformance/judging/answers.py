@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from mlcanon.conformance.base.errors import UsageError
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.symbols import EXTENTS
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.language.variables import Variable, applicable, suggestion

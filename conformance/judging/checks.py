@@ -8,14 +8,15 @@ from math import inf
 
 import numpy as np
 
+from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.conditions.evidence import OPEN, Check, Evidence, Outcome
 from mlcanon.conformance.judging.answers import Malformed, excerpt, read
 from mlcanon.conformance.judging.error_size import relative_error
 from mlcanon.conformance.judging.expected import overflows, right_value
 from mlcanon.conformance.judging.results import SEVERITY, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply
-from mlcanon.spec.catalogue.conditions import OPEN, Condition, Evidence, Outcome
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.language.values import Array
@@ -63,7 +64,7 @@ class Assessment:
             self.failures[check] = failure
 
 
-def _test(condition: Condition, evidence: Evidence) -> Outcome:
+def _test(condition: Check, evidence: Evidence) -> Outcome:
     try:
         with np.errstate(all="ignore"):  # an answer may be absurdly large
             return condition.test(evidence)
@@ -109,7 +110,7 @@ class Assessor:
         self._found = Assessment(made=set(survived), held=set(survived))
         hard = case.input_class.hard
         self._severe: Verdict = "unstable" if hard else "wrong"
-        self._waiting: list[Condition] = []
+        self._waiting: list[Check] = []
         self._outcomes: dict[str, list[Outcome]] = defaultdict(list)
         if reply.kind == "declined" or (reply.kind == "raised" and hard):
             return
@@ -123,7 +124,7 @@ class Assessor:
             self._found.fail(check, Failure(verdict, excerpt(reply.answer), note=str(error)))
             return
 
-        self._found.returned, conditions = set(answer), entry.conditions(variants)
+        self._found.returned, conditions = set(answer), families.checks(entry, variants)
         for output in entry.outputs:
             if not output.padded and not np.isfinite(answer.get(output.name, 0)).all():
                 name, got = output.name, answer.pop(output.name)
@@ -141,7 +142,7 @@ class Assessor:
         self._restated = any(self._evidence.answer[name] is not answer[name] for name in answer)
         self._waiting = [condition for condition in conditions if condition.applies(answer)]
 
-    def _apply(self, condition: Condition) -> None:
+    def _apply(self, condition: Check) -> None:
         found, evidence = self._found, self._evidence
         outcome = _test(condition, evidence)
         self._outcomes[condition.name].append(outcome)

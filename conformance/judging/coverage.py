@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from mlcanon.conformance.judging.checks import NO_ANSWER
 from mlcanon.conformance.judging.trials import Tally, Trial
 from mlcanon.conformance.transport.protocol import Offer
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.variables import applicable
 
 # A reason that quotes its case would otherwise give a line for each.

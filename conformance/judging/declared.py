@@ -5,7 +5,7 @@ from mlcanon.conformance.base.lookup import entry_named
 from mlcanon.conformance.judging.variants import compatible
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula, Problem
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.variables import suggestion
 
 

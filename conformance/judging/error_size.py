@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mlcanon.spec.catalogue.conditions import Outcome
+from mlcanon.conformance.conditions.evidence import Outcome
 from mlcanon.spec.evaluation.arithmetic import Undecided
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from mlcanon.conformance import families
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.cases.shrink import complexity
@@ -84,7 +85,7 @@ class Examination:
         failing = [one for one in ordinary if _is_grave(one.assessment.failures.get(check))]
         passing = [one for one in ordinary if not _is_grave(one.assessment.failures.get(check))]
         found = explain(self.entry, self.offer.conventions, failing, passing, passes)
-        sharp = any(one.sharp for one in self.entry.conditions() if one.name == check)
+        sharp = any(one.sharp for one in families.checks(self.entry) if one.name == check)
         if found and len(ordinary) < _ENOUGH_CASES and not sharp:
             return replace(
                 found, is_convention=False, text=f"So few cases can match by chance. {found.text}"
@@ -126,7 +127,7 @@ class Examination:
         for trial in self.trials:
             for check in trial.assessment.tallied:
                 pools[check, trial.case.input_class.hard].append(trial)
-        conditions = {one.name: one for one in self.entry.conditions(self.offer.conventions)}
+        conditions = {one.name: one for one in families.checks(self.entry, self.offer.conventions)}
         return [Tally(conditions[check], trials) for (check, _), trials in pools.items()]
 
     def witnesses(self) -> list[Witness]:
@@ -149,7 +150,7 @@ class Examination:
 
         worst = list(map(summed_up, found.values()))
         worst += [tally.witness() for tally in self._tallies() if tally.fails]
-        classes, checks = list(FINDING_CLASSES), [one.name for one in self.entry.conditions()]
+        classes, checks = list(FINDING_CLASSES), [one.name for one in families.checks(self.entry)]
         return sorted(
             worst,
             key=lambda one: (

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from mlcanon.spec.catalogue.conditions import Condition, Evidence, Outcome
+from mlcanon.conformance.conditions.evidence import Check, Evidence, Outcome
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.tolerance import OutOfRange
 from mlcanon.spec.language.values import Array
@@ -16,7 +16,7 @@ _ABSURD = 1e150
 
 
 def _outcomes(
-    conditions: Sequence[Condition], given: Evidence, output: str, *answers: Array
+    conditions: Sequence[Check], given: Evidence, output: str, *answers: Array
 ) -> Iterator[Outcome]:
     for condition in conditions:
         if condition.name == output and condition.applies({output: None}):
@@ -28,7 +28,7 @@ def _outcomes(
 
 
 def rejection(
-    conditions: Sequence[Condition], evidence: Evidence, output: str, shape: tuple[int, ...]
+    conditions: Sequence[Check], evidence: Evidence, output: str, shape: tuple[int, ...]
 ) -> Outcome | None:
     """None where the case cannot tell. Only 0 is sure to be no multiple of a direction."""
     outcomes = _outcomes(conditions, evidence, output, np.full(shape, _ABSURD), np.zeros(shape))
@@ -39,7 +39,7 @@ def rejection(
 
 
 def right_value(
-    conditions: Sequence[Condition], evidence: Evidence, output: str, shape: tuple[int, ...]
+    conditions: Sequence[Check], evidence: Evidence, output: str, shape: tuple[int, ...]
 ) -> object:
     """None where it is not known."""
     outcome = rejection(conditions, evidence, output, shape)
@@ -50,7 +50,7 @@ def right_value(
 
 
 def overflows(
-    conditions: Sequence[Condition], evidence: Evidence, output: str, shape: tuple[int, ...]
+    conditions: Sequence[Check], evidence: Evidence, output: str, shape: tuple[int, ...]
 ) -> bool:
     """Whether the right value is too large for the target's type."""
     try:  # an absurd answer could itself make something overflow

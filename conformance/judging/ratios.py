@@ -12,11 +12,11 @@ from typing import Literal
 
 import numpy as np
 
+from mlcanon.conformance.conditions.evidence import Outcome
 from mlcanon.conformance.judging.checks import NO_ANSWER, NOT_FINITE, Assessor, precision_of
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.judging.results import Result
 from mlcanon.conformance.judging.trials import Trial
-from mlcanon.spec.catalogue.conditions import Outcome
 from mlcanon.spec.evaluation.arithmetic import Undecided
 
 State = Literal[

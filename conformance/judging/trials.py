@@ -7,9 +7,9 @@ from math import comb
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.cases.shrink import complexity
+from mlcanon.conformance.conditions.evidence import Check
 from mlcanon.conformance.judging.checks import Assessment, Failure
 from mlcanon.conformance.transport.protocol import Reply
-from mlcanon.spec.catalogue.conditions import Condition
 
 # The most that a tally's chance may be of rejecting what succeeds on half of all cases or more.
 _FALSE_ALARM = 1e-4
@@ -52,7 +52,7 @@ class Tally:
     Between a majority that holds and one that fails beyond chance, it judges nothing.
     """
 
-    condition: Condition
+    condition: Check
     trials: Sequence[Trial]
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import TypeVar
 
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 
 Trial = TypeVar("Trial")
 # Cases take the input classes in turn, so the first few dozen cover them all.

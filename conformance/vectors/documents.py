@@ -8,11 +8,11 @@ from importlib.metadata import version
 from typing import Any
 
 from mlcanon.conformance.cases.generate import slots
+from mlcanon.conformance.conditions.regions import Region
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.run import cases_for
 from mlcanon.conformance.transport.protocol import Offer, to_json
 from mlcanon.conformance.vectors.regions import regions
-from mlcanon.spec.catalogue.determined import Region
 
 SCHEMA = 1
 # Fewer than `check` takes, since the files are committed.

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.conditions.evidence import Evidence
+from mlcanon.conformance.conditions.regions import Option, Region, Regions
 from mlcanon.conformance.judging.checks import evidence_of, precision_of
 from mlcanon.conformance.judging.expected import rejection
 from mlcanon.conformance.transport.protocol import Offer
-from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Option, Region, Regions
-from mlcanon.spec.catalogue.entries import Judged
+from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.language.variables import Variable, applicable
@@ -42,7 +43,10 @@ def _of_output(
     if listed := _listed(entry.id.partition(".")[0]).get((entry.id, name)):
         settings = {k: v for one in variants for k, v in entry.variant(one).settings.items()}
         return listed(evidence, **settings)
-    outcome = rejection(entry.conditions(variants), evidence, name, shape)
+    for check in families.checks(entry, variants):
+        if check.region and check.needs == (name,) and check.applies({name: None}):
+            return check.region(evidence)
+    outcome = rejection(families.checks(entry, variants), evidence, name, shape)
     return outcome.region() if outcome and outcome.region else None
 
 

@@ -1,9 +1,11 @@
 """The spec's expressions as MathML, which a browser lays out with no script."""
 
+from collections.abc import Sequence
+
 from markupsafe import Markup
 from sympy import Expr
 
-from mlcanon.spec.printing import MATHML, equations
+from mlcanon.spec.printing import MATHML, Equation, equations, lines
 
 _BLOCK = Markup('<math display="block">{}</math>')
 
@@ -15,20 +17,26 @@ def inline(expression: Expr, *, display: bool = False) -> Markup:
     return Markup(f"<math{style}>{text}</math>")
 
 
-def equation(
-    expression: Expr, beside: Expr | None = None, *, ranges: bool = True, name: str = "value"
-) -> Markup:
-    """`value = …` and its definitions, in a box that scrolls sideways.
-
-    It leaves out the definitions that the formula `beside` it has too.
-    """
-    first, *definitions = equations(expression, MATHML, name)
-    known = () if beside is None else equations(beside, MATHML, name)
-    rows = [_BLOCK.format(Markup(first.text))]
-    if first.ranges and ranges:
+def boxed(first: Equation | None, definitions: Sequence[Equation] = ()) -> Markup:
+    """An equation and what it names, in a box that scrolls sideways."""
+    rows = [_BLOCK.format(Markup(first.text))] if first else []
+    if first and first.ranges:
         rows.append(Markup(f'<div class="ranges">for <math>{first.ranges}</math></div>'))
-    if own := [_BLOCK.format(Markup(one.text)) for one in definitions if one not in known]:
+    if own := [_BLOCK.format(Markup(one.text)) for one in definitions]:
         rows.append(
             Markup('<div class="where"><span>where</span>{}</div>').format(Markup().join(own))
         )
     return Markup('<div class="equation" tabindex="0">{}</div>').format(Markup().join(rows))
+
+
+def equation(expression: Expr, beside: Expr | None = None, *, ranges: bool = True) -> Markup:
+    """`value = …`, without the definitions that the formula `beside` it has too."""
+    first, *definitions = equations(expression, MATHML, "value")
+    known = () if beside is None else equations(beside, MATHML, "value")
+    own = [one for one in definitions if one not in known]
+    return boxed(first if ranges else Equation(first.text), own)
+
+
+def claim(stated: Expr) -> Markup:
+    (line,), definitions = lines((stated,), MATHML)
+    return boxed(line, definitions)

@@ -20,7 +20,7 @@ def environment(templates: Path) -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    made.filters.update(maths=maths.inline, equation=maths.equation)
+    made.filters.update(maths=maths.inline, equation=maths.equation, claim=maths.claim)
     return made
 
 

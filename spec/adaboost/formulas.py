@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from sympy import Expr, Ne, exp, log
 
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import Domain, reals, signs, simplex, whole
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.nodes import Each, Indicator, Is, Named, Sign, Sum

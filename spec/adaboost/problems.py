@@ -9,8 +9,9 @@ from mlcanon.spec.adaboost import rounds as each_round
 from mlcanon.spec.adaboost import voting
 from mlcanon.spec.adaboost.formulas import reweight, rounds, weights
 from mlcanon.spec.catalogue.conditions import Condition, Test
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import labels
+from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.language.domains import both_signs, whole
 from mlcanon.spec.language.symbols import d, m, n, scalar
 from mlcanon.spec.language.variables import Matrix, Size, Vector

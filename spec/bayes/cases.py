@@ -7,7 +7,7 @@ import numpy as np
 
 from mlcanon.spec.bayes import domains
 from mlcanon.spec.catalogue import fitting
-from mlcanon.spec.catalogue.entries import Requirement
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import Domain, classes
 from mlcanon.spec.language.draw import Draw, Numbers
 from mlcanon.spec.language.symbols import K, n

@@ -6,7 +6,8 @@ import numpy as np
 from sympy import Expr, exp, log, pi, sqrt
 
 from mlcanon.spec.bayes import domains
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import positions, positive, positive_or_zero, simplex
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import Each, Indicator, MinOver, Named, Sum

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sympy import Expr, S, exp, log, pi, sqrt
 
+from mlcanon.conformance.conditions.regions import Region
 from mlcanon.spec.bayes import cases, formulas
 from mlcanon.spec.bayes.cases import y
 from mlcanon.spec.bayes.formulas import alpha, multinomial
@@ -17,8 +18,7 @@ from mlcanon.spec.catalogue.conditions import (
     equals,
     labels_follow_probabilities,
 )
-from mlcanon.spec.catalogue.determined import Region
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import (
     labels,
     probabilities,
@@ -26,6 +26,7 @@ from mlcanon.spec.catalogue.fitting import (
     weighted_classes,
     weights_ignored,
 )
+from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.nodes import ArgMax, Each, Indicator, Is, Named, Sum, half
 from mlcanon.spec.language.rewrite import substitute

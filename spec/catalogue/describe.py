@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from sympy import Expr, sympify
 
 from mlcanon.spec import printing
+from mlcanon.spec.catalogue.judged import Cost, Judged
 from mlcanon.spec.language.symbols import EXTENTS
 from mlcanon.spec.language.variables import Variable, sizes_of
 
 if TYPE_CHECKING:
-    from mlcanon.spec.catalogue.entries import Judged, Problem
     from mlcanon.spec.catalogue.laws import Label
 
 PROOFS: "Mapping[Label, str]" = {
@@ -54,7 +54,7 @@ def _shape(variable: Variable) -> str:
     return " × ".join(f"({text})" if is_sum else text for text, is_sum in axes) or "scalar"
 
 
-def _limit(entry: "Judged", namesakes: Sequence[Variable]) -> str:
+def _limit(entry: Judged, namesakes: Sequence[Variable]) -> str:
     """Found by trying every word, and a few values of each size that a variable asks about."""
     options: dict[str, Sequence[object]] = {
         one.name: one.domain.words for one in entry.inputs if one.domain.words
@@ -77,7 +77,7 @@ def _limit(entry: "Judged", namesakes: Sequence[Variable]) -> str:
     return f"if {' and '.join(clauses)}" if clauses else ""
 
 
-def rows(entry: "Judged", variables: Sequence[Variable]) -> list[Row]:
+def rows(entry: Judged, variables: Sequence[Variable]) -> list[Row]:
     """Variables that a reader could not tell apart share a row."""
     groups: dict[tuple[str, str, str], list[Variable]] = {}
     for one in variables:
@@ -85,7 +85,7 @@ def rows(entry: "Judged", variables: Sequence[Variable]) -> list[Row]:
     return [Row(alike[0], key[1], _limit(entry, alike)) for key, alike in groups.items()]
 
 
-def sizes(entry: "Judged") -> dict[str, str]:
+def sizes(entry: Judged) -> dict[str, str]:
     """What each size of the inputs and outputs counts."""
     names = sizes_of([*entry.inputs, *entry.outputs])
     # A size that only an answer fixes, such as `nodes`, is named for what it counts.
@@ -94,18 +94,14 @@ def sizes(entry: "Judged") -> dict[str, str]:
     return {name: EXTENTS[name].noun if name in EXTENTS else name for name in names}
 
 
-def conditions(problem: "Problem") -> list[tuple[str, str]]:
-    return list(dict.fromkeys((one.name, one.statement) for one in problem.conditions()))
-
-
-def cost_terms(problem: "Problem") -> dict[str, Expr]:
+def cost_terms(cost: Cost) -> dict[str, Expr]:
     names = ("time", "space", "prediction", "parameters")
-    return {name: sympify(getattr(problem.cost, name), strict=True) for name in names}
+    return {name: sympify(getattr(cost, name), strict=True) for name in names}
 
 
-def costs(problem: "Problem", style: printing.Style = printing.TEXT) -> dict[str, str]:
+def costs(cost: Cost, style: printing.Style = printing.TEXT) -> dict[str, str]:
     """As text or LaTeX. The parameters are a count, and the others are orders of growth."""
-    terms = cost_terms(problem).items()
+    terms = cost_terms(cost).items()
     texts = {name: printing.equations(term, style)[0].text for name, term in terms}
     return {
         name: re.sub(r"\bln\b", "log", text if name == "parameters" else f"O({text})")

@@ -1,8 +1,7 @@
 """Formulas and problems: the entries that an implementation is judged on."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 import sympy
@@ -10,26 +9,16 @@ from sympy import Expr
 from sympy.core.symbol import Str
 
 from mlcanon.spec import printing
-from mlcanon.spec.catalogue import notebook, registry
-from mlcanon.spec.catalogue.conditions import Condition, choices, equals, is_choice, parallel
+from mlcanon.spec.catalogue import notebook
+from mlcanon.spec.catalogue.judged import Cost, Judged, Requirement, Variant
+from mlcanon.spec.catalogue.statement import Statement, equals, parallel
 from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.choices import choices, is_choice
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.domains import reals
-from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import Cases, Each
 from mlcanon.spec.language.rewrite import free, parts, substitute
-from mlcanon.spec.language.values import Array, Values
-from mlcanon.spec.language.variables import Variable, bind, sizes_of
-
-
-class Bound(dict[str, Any]):
-    """Inputs that have passed an entry's checks, with their sizes and defaults."""
-
-
-class Builder(Protocol):
-    """Edits drawn inputs in place."""
-
-    def __call__(self, values: dict[str, Any], draw: Draw, /) -> None: ...
+from mlcanon.spec.language.variables import Variable, sizes_of
 
 
 class Expression(Protocol):
@@ -44,104 +33,15 @@ class Expression(Protocol):
     def __hash__(self) -> int: ...
 
 
-@dataclass(frozen=True)
-class Requirement:
-    """Something that must hold among the inputs, beyond each one's domain."""
-
-    text: str
-    holds: Callable[[Values], bool]
-
-
-@dataclass(frozen=True)
-class Variant:
-    """A named departure from an entry, said in whichever of three ways is simplest."""
-
-    settings: Mapping[str, object] = field(default_factory=dict)
-    """Other settings of the conditions."""
-    inputs: Callable[[Values], Values] = lambda inputs: {}
-    """The inputs that such an implementation takes itself to have been given, where they differ."""
-    outputs: Mapping[str, Callable[[Array, Values], Array]] = field(default_factory=dict)
-    """How to restate each of its outputs in the catalogue's terms, given the inputs."""
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Orders of growth."""
-
-    time: Expr
-    space: Expr
-    prediction: Expr
-    parameters: Expr
-    where: str = ""
-
-
 def _shape(array: object) -> tuple[Expr, ...]:
     return tuple(getattr(array, "shape", ()))
-
-
-class Judged:
-    """What formulas and problems share. A formula is judged as a problem with one output."""
-
-    kind: ClassVar[str]
-    outputs: tuple[Variable, ...]
-
-    def __init__(
-        self,
-        id: str,
-        title: str,
-        inputs: Sequence[Variable],
-        conditions: Callable[..., Iterable[Condition]],
-        mistakes: Mapping[str, Variant],
-        conventions: Mapping[str, Variant],
-        requires: Sequence[Requirement],
-        build: Builder | None,
-        suits: Callable[[Bound], bool] | None,
-        note: str,
-    ) -> None:
-        self.id, self.title, self.note = id, title, note
-        self.inputs, self.requires = tuple(inputs), tuple(requires)
-        self.mistakes, self.conventions = dict(mistakes), dict(conventions)
-        self.build, self.suits = build, suits
-        self._conditions = conditions
-        self._built: dict[tuple[str, ...], tuple[Condition, ...]] = {}
-        if shared := self.mistakes.keys() & self.conventions.keys():
-            raise ValueError(f"{id}: {shared} is both a mistake and a convention")
-        registry.register(self)
-
-    def __repr__(self) -> str:
-        return f"<{self.kind} {self.id}: {self.title}>"
-
-    def is_iterative(self, values: Mapping[str, object]) -> bool:
-        """Whether an answer to these inputs is held to a solver's tolerance."""
-        return False
-
-    def variant(self, name: str) -> Variant:
-        return {**self.mistakes, **self.conventions}[name]
-
-    def conditions(self, variants: tuple[str, ...] = ()) -> tuple[Condition, ...]:
-        if variants not in self._built:
-            settings = {k: v for name in variants for k, v in self.variant(name).settings.items()}
-            self._built[variants] = tuple(self._conditions(**settings))
-        return self._built[variants]
-
-    def bind(self, inputs: Mapping[str, object]) -> Bound:
-        """Check inputs, and return them with their sizes and defaults. Raises ValueError."""
-        try:
-            values = bind(self.inputs, inputs)
-        except ValueError as error:
-            raise ValueError(f"{self.id}: {error}") from None
-        for requirement in self.requires:
-            if not requirement.holds(values):
-                raise ValueError(f"{self.id} requires that {requirement.text}")
-        return Bound(values)
 
 
 class Formula(Judged):
     """A value, as a sympy expression of the inputs.
 
     `mistakes` and `conventions` are named variants of the value. With `up_to_scale`, every
-    non-zero multiple is right. Where yet other answers are, `rule` takes the place of `equals`.
-    `build` edits drawn inputs so that they meet `requires` more often.
+    non-zero multiple is right.
     """
 
     kind = "formula"
@@ -156,9 +56,9 @@ class Formula(Judged):
         mistakes: Mapping[str, Expression] | None = None,
         conventions: Mapping[str, Expression] | None = None,
         requires: Sequence[Requirement] = (),
-        build: Builder | None = None,
+        build: Any = None,
         up_to_scale: bool = False,
-        rule: Callable[[str, str, Expression], Condition] = equals,
+        rule: Any = None,
         note: str = "",
     ) -> None:
         self.value: Expr = value
@@ -171,17 +71,18 @@ class Formula(Judged):
             for cases in parts(form, Cases):
                 if set(cases.branches) != set(words.get(cases.word.name, ())):
                     raise ValueError(f"{id} must have one case for each word of {cases.word}")
-        rule = parallel if up_to_scale else rule
+        self.build = build
+        if rule:
+            self.legacy = lambda value=value: [rule("value", title, value)]
+        states = parallel if up_to_scale else equals
         super().__init__(
             id,
             title,
             inputs,
-            lambda value=value: [rule("value", title, value)],
+            lambda value=value: Statement([states("value", title, value)]),
             {name: Variant({"value": form}) for name, form in (mistakes or {}).items()},
             {name: Variant({"value": form}) for name, form in (conventions or {}).items()},
             requires,
-            build,
-            None,
             note,
         )
 
@@ -192,7 +93,7 @@ class Formula(Judged):
         return expression
 
     def _repr_markdown_(self) -> str:
-        return notebook.formula(self)
+        return notebook.formula(self, self.value)
 
     def latex(self) -> str:
         """The formula in LaTeX, followed by the definitions of the symbols that it names."""
@@ -245,11 +146,10 @@ class Formula(Judged):
 
 
 class Problem(Judged):
-    """An answer that is defined by conditions, and need not be unique.
+    """An answer that is defined by a statement, and need not be unique.
 
-    `conditions` takes the settings that variants change as keywords. `suits` keeps generated cases
-    to those that a sound solver can finish; a user's own data need not meet it. `iterative` may be
-    a function of the word inputs.
+    `statement` takes the settings that variants change as keywords. `iterative` may be a function
+    of the word inputs.
     """
 
     kind = "problem"
@@ -261,24 +161,26 @@ class Problem(Judged):
         *,
         inputs: Sequence[Variable],
         outputs: Sequence[Variable],
-        conditions: Callable[..., Iterable[Condition]],
+        statement: Callable[..., Statement] = lambda **_: Statement([]),
+        conditions: Any = None,
         assumptions: Sequence[str],
         cost: Cost,
         iterative: bool | Callable[[Mapping[str, object]], bool] = False,
         mistakes: Mapping[str, Variant] | None = None,
         conventions: Mapping[str, Variant] | None = None,
         requires: Sequence[Requirement] = (),
-        build: Builder | None = None,
-        suits: Callable[[Bound], bool] | None = None,
+        build: Any = None,
+        suits: Any = None,
         note: str = "",
     ) -> None:
         self.outputs, self._iterative = tuple(outputs), iterative
         self.assumptions, self.cost = tuple(assumptions), cost
         variants = (mistakes or {}, conventions or {})
-        super().__init__(id, title, inputs, conditions, *variants, requires, build, suits, note)
+        self.legacy, self.build, self.suits = conditions, build, suits
+        super().__init__(id, title, inputs, statement, *variants, requires, note)
 
     def is_iterative(self, values: Mapping[str, object]) -> bool:
         return self._iterative(values) if callable(self._iterative) else self._iterative
 
     def _repr_markdown_(self) -> str:
-        return notebook.problem(self)
+        return notebook.problem(self, self.assumptions, self.cost)

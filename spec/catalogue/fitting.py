@@ -1,10 +1,14 @@
 """What the problems of many families share: queries, sample weights and common outputs."""
 
 import numpy as np
+from sympy import Expr
 
-from mlcanon.spec.catalogue.entries import Requirement, Variant
+from mlcanon.spec.catalogue.judged import Requirement, Variant
+from mlcanon.spec.catalogue.statement import Condition
 from mlcanon.spec.language.domains import positions, queries, row_weights
-from mlcanon.spec.language.symbols import K, d, m, n
+from mlcanon.spec.language.nodes import ArgMax, Each
+from mlcanon.spec.language.statements import Equals
+from mlcanon.spec.language.symbols import K, d, k, m, n, q
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Matrix, Vector
 
@@ -15,6 +19,11 @@ sample_weight = Vector("sample_weight", n, domain=row_weights).optional(lambda v
 labels = Vector("labels", m)
 probabilities = Matrix("probabilities", m, K)
 predictions = Vector("predictions", m)
+
+
+def labels_follow_probabilities(classes: Expr | int = K) -> Condition:
+    claim = Equals("labels", Each(ArgMax(probabilities[q, k], k < classes), q < m))
+    return Condition("agreement", "each label is a most probable class", claim)
 
 
 def _every_class_weighs(values: Values) -> bool:

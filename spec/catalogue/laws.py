@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import ClassVar, Literal, get_args
 
-from mlcanon.spec.catalogue import notebook, registry
+from mlcanon.spec.catalogue import notebook
 
 Label = Literal["all sizes", "fixed sizes", "numerical"]
 _STRONGEST_FIRST: tuple[Label, ...] = get_args(Label)
@@ -56,7 +56,6 @@ class Law:
         self.id, self.title, self.method, self.twin = id, title, method, twin
         self.proof: Label = proof
         self._argument = argument
-        registry.register(self)
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id}: {self.title}>"

@@ -1,14 +1,17 @@
 """Entries as Markdown with LaTeX, which Jupyter typesets."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from sympy import Expr
+
 from mlcanon.spec.catalogue import describe
-from mlcanon.spec.printing import LATEX, equations
+from mlcanon.spec.catalogue.judged import Cost, Judged
+from mlcanon.spec.catalogue.typeset import typeset
+from mlcanon.spec.printing import LATEX, Equation, equations
 
 if TYPE_CHECKING:
-    from mlcanon.spec.catalogue.entries import Formula, Judged, Problem
     from mlcanon.spec.catalogue.laws import Law
 
 
@@ -36,7 +39,7 @@ def _card(entry: "Judged | Law", *blocks: str) -> str:
     return "\n\n".join(filter(None, [head, *blocks]))
 
 
-def _inputs(entry: "Judged") -> list[str]:
+def _inputs(entry: Judged) -> list[str]:
     rows = describe.rows(entry, entry.inputs)
     cells = [
         (f"`{one.name}`", one.shape, "; ".join(filter(None, (one.domain, one.limit))))
@@ -48,7 +51,7 @@ def _inputs(entry: "Judged") -> list[str]:
     ]
 
 
-def _closing(entry: "Judged") -> list[str]:
+def _closing(entry: Judged) -> list[str]:
     return [
         _remark("Conventions", entry.conventions),
         _remark("Known mistakes", entry.mistakes),
@@ -56,27 +59,42 @@ def _closing(entry: "Judged") -> list[str]:
     ]
 
 
-def formula(entry: "Formula") -> str:
-    first, *definitions = equations(entry.value, LATEX, "value")
-    ranges = first.ranges and rf" \qquad \text{{for }} {first.ranges}"
-    lines = [f"$${first.text}{ranges}$$", "where" * bool(definitions)]
-    lines += [f"$${one.text}$$" for one in definitions]
-    return _card(entry, *lines, *_inputs(entry), *_closing(entry))
+def _display(equation: Equation, lead: str = "") -> str:
+    words = lead and rf"\text{{{lead}}} \quad "
+    ranges = equation.ranges and rf" \qquad \text{{for }} {equation.ranges}"
+    return f"$${words}{equation.text}{ranges}$$"
 
 
-def problem(entry: "Problem") -> str:
+def _where(definitions: Sequence[Equation]) -> list[str]:
+    return ["where" * bool(definitions), *(f"$${one.text}$$" for one in definitions)]
+
+
+def formula(entry: Judged, value: Expr) -> str:
+    first, *definitions = equations(value, LATEX, "value")
+    return _card(entry, _display(first), *_where(definitions), *_inputs(entry), *_closing(entry))
+
+
+def _statement(entry: Judged) -> Iterator[str]:
+    stated = typeset(entry.statement(), LATEX)
+    yield from (_display(line.maths, line.lead) for line in stated.task)
+    for condition, claim in stated.conditions:
+        yield f"`{condition.name}`: {_prose(condition.text)}"
+        yield _display(claim) if claim else ""
+    yield from _where(stated.definitions)
+
+
+def problem(entry: Judged, assumptions: Sequence[str], cost: Cost) -> str:
     outputs = [
         (f"`{one.name}`", one.shape, one.limit) for one in describe.rows(entry, entry.outputs)
     ]
-    conditions = [(f"`{name}`", statement) for name, statement in describe.conditions(entry)]
-    costs = ", ".join(f"{name} ${cost}$" for name, cost in describe.costs(entry, LATEX).items())
+    costs = ", ".join(f"{name} ${text}$" for name, text in describe.costs(cost, LATEX).items())
     return _card(
         entry,
+        *_statement(entry),
         *_inputs(entry),
         _table(("output", "shape", ""), outputs),
-        _table(("condition", "what a right answer meets"), conditions),
-        _remark("Assumptions", entry.assumptions, " "),
-        f"**Cost:** {costs}" + _prose(entry.cost.where and f"; {entry.cost.where}"),
+        _remark("Assumptions", assumptions, " "),
+        f"**Cost:** {costs}" + _prose(cost.where and f"; {cost.where}"),
         *_closing(entry),
     )
 

@@ -4,46 +4,43 @@ import importlib
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from mlcanon.spec.catalogue.entries import Formula, Problem
-    from mlcanon.spec.catalogue.laws import Law
+from mlcanon.spec.catalogue.entries import Formula, Problem
+from mlcanon.spec.catalogue.laws import Law
 
-_KINDS = ("formula", "problem", "law")
-_entries: "dict[str, Formula | Problem | Law]" = {}
-
-
-def register(entry: Any) -> None:
-    if _entries.setdefault(entry.id, entry) is not entry:
-        raise ValueError(f"two entries have the id {entry.id}")
+Entry = Formula | Problem | Law
+_KINDS = (Formula, Problem, Law)
+_ROOT = Path(__file__).parents[1]
 
 
 @cache
 def families() -> tuple[str, ...]:
-    return tuple(sorted(one.parent.name for one in Path(__file__).parents[1].glob("*/formulas.py")))
+    return tuple(sorted(one.parent.name for one in _ROOT.glob("*/formulas.py")))
 
 
-def _load(family: str, kind: str) -> None:
-    """A family is a package with a module for each kind of entry that it has."""
-    if (Path(__file__).parents[1] / family / f"{kind}s.py").exists():
-        importlib.import_module(f"mlcanon.spec.{family}.{kind}s")
+@cache
+def _listed(family: str, kind: type[Entry]) -> dict[str, Entry]:
+    """The family's own entries among the names of its module for that kind, in their order."""
+    if not (_ROOT / family / f"{kind.kind}s.py").exists():
+        return {}
+    found: dict[str, Entry] = {}
+    for one in vars(importlib.import_module(f"mlcanon.spec.{family}.{kind.kind}s")).values():
+        is_own = isinstance(one, kind) and one.id.startswith(f"{family}.")
+        if is_own and found.setdefault(one.id, one) is not one:
+            raise ValueError(f"two entries have the id {one.id}")
+    return found
 
 
-class Entries(Mapping[str, "Formula | Problem | Law"]):
-    def __getitem__(self, id: str) -> "Formula | Problem | Law":
+class Entries(Mapping[str, Entry]):
+    def __getitem__(self, id: str) -> Entry:
         family = str(id).partition(".")[0]
-        for kind in _KINDS:
-            if id not in _entries and family in families():
-                _load(family, kind)
-        return _entries[id]
+        for kind in _KINDS if family in families() else ():
+            if id in (listed := _listed(family, kind)):
+                return listed[id]
+        raise KeyError(id)
 
     def __iter__(self) -> Iterator[str]:
-        for family in families():
-            for kind in _KINDS:
-                _load(family, kind)
-                own = (entry for entry in _entries.values() if entry.id.startswith(f"{family}."))
-                yield from [entry.id for entry in own if entry.kind == kind]
+        return (id for family in families() for kind in _KINDS for id in _listed(family, kind))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

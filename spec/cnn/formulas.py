@@ -8,7 +8,8 @@ import numpy as np
 from sympy import Expr, floor
 
 from mlcanon.spec.catalogue.conditions import equals
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.cnn.ties import shared_in_any_way
 from mlcanon.spec.language.domains import positions, reals, whole
 from mlcanon.spec.language.draw import Draw

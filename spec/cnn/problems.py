@@ -5,7 +5,8 @@ from typing import Any
 from sympy import Expr
 
 from mlcanon.spec.catalogue.conditions import Condition, equals
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.entries import Problem
+from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.cnn.formulas import (
     W,
     X,

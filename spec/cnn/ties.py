@@ -3,8 +3,8 @@
 import numpy as np
 from sympy import Expr
 
+from mlcanon.conformance.conditions.regions import between
 from mlcanon.spec.catalogue.conditions import HELD, Condition, Evidence, Outcome, broken, compare
-from mlcanon.spec.catalogue.determined import between
 from mlcanon.spec.language.values import Array, Values
 
 

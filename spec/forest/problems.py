@@ -15,8 +15,9 @@ from mlcanon.spec.catalogue.conditions import (
     Test,
     labels_follow_probabilities,
 )
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import labels, predictions, probabilities
+from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.forest import bootstrap, voting
 from mlcanon.spec.forest.chance import LEVEL
 from mlcanon.spec.forest.formulas import trees

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mlcanon.conformance.conditions.regions import Region, Regions, among, between
 from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Region, Regions, among, between
 from mlcanon.spec.gboost.objective import Objective, sigmoid
 from mlcanon.spec.gboost.rounds import Round, Rule, right_starts
 from mlcanon.spec.gboost.spans import ANYTHING, Span, exactly

@@ -8,7 +8,7 @@ import numpy as np
 from sympy import Integer, Symbol, log
 
 from mlcanon.spec.catalogue.conditions import HELD, OPEN, Condition, Evidence, Outcome, broken
-from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import (
     labels,
     predictions,
@@ -16,6 +16,7 @@ from mlcanon.spec.catalogue.fitting import (
     weighted_classes,
     weights_ignored,
 )
+from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.gboost.formulas import by_task, classifies, h, scored, word, y
 from mlcanon.spec.gboost.objective import Objective
 from mlcanon.spec.gboost.rounds import (

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sympy import Expr, exp, log, pi
 
-from mlcanon.spec.catalogue.entries import Builder, Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.gmm.domains import definite_matrices, partly_unused_rows, simplex_rows
 from mlcanon.spec.language.domains import definite, positions, simplex
@@ -41,7 +42,7 @@ def _normal(form: Expr, axes: Expr, volume: Expr) -> Expr:
 distance, V = _form(Inverse(covariance.whole)), Named("V", log(Determinant(covariance.whole)))
 
 
-def _narrowing(name: str, forms: Expr) -> Builder:
+def _narrowing(name: str, forms: Expr) -> Any:
     """Scales the covariances until even the likeliest row has a large exponent."""
 
     def build(values: dict[str, Any], draw: Draw) -> None:

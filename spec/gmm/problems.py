@@ -7,8 +7,9 @@ import numpy as np
 from sympy import Expr, log
 
 from mlcanon.spec.catalogue.conditions import Condition, equals, labels_follow_probabilities
-from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X, labels, query
+from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.gmm import formulas as gmm
 from mlcanon.spec.gmm.formulas import G, covariances, means, weights
 from mlcanon.spec.gmm.steps import PARAMETERS, Steps, after, at_result, unless_plainly_likeliest

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.spec.catalogue.entries import Requirement
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.kernel.formulas import reaching_the_tail
 from mlcanon.spec.language.domains import nonnegative, rational, reals, symmetric
 from mlcanon.spec.language.draw import Draw, Numbers

@@ -3,8 +3,9 @@
 from sympy import Expr, S
 
 from mlcanon.spec.catalogue.conditions import Condition, equals
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X, query
+from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.gp import cases, formulas
 from mlcanon.spec.gp.formulas import by_its_own_size, cross, gram, noise_variance, prior_variance, y

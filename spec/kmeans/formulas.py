@@ -2,8 +2,9 @@
 
 from sympy import sqrt
 
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import classes, groups, positions
 from mlcanon.spec.language.nodes import Abs, ArgMax, Each, Is, MinOver, Named, Sum
 from mlcanon.spec.language.symbols import Extent, d, i, j, k, n, size

@@ -6,8 +6,9 @@ import numpy as np
 from sympy import Expr, S
 
 from mlcanon.spec.catalogue.conditions import Condition, Test
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X, labels, query, sample_weight, weights_ignored
+from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.kmeans.fixed_point import (
     centres_are_means,
     least_square,

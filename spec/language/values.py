@@ -6,5 +6,6 @@ from typing import Any
 import numpy as np
 
 Array = np.ndarray[tuple[int, ...], np.dtype[np.float64]]
+Mask = np.ndarray[tuple[int, ...], np.dtype[np.bool_]]
 Values = Mapping[str, Any]
 """Inputs and sizes by name: numpy arrays, Python numbers and words."""

@@ -15,6 +15,9 @@ from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.nodes import Each
 from mlcanon.spec.language.values import Values
 
+NEW = "new_"
+"""Starts the symbol of an output that has the name of an input."""
+
 
 @dataclass(frozen=True)
 class Variable:
@@ -48,6 +51,11 @@ class Variable:
 
     def optional(self, default: Callable[[Values], Any]) -> "Variable":
         return replace(self, default=default)
+
+    @property
+    def new(self) -> "Variable":
+        """The output of this name, as a statement tells it from the input."""
+        return replace(self, name=NEW + self.name)
 
     @property
     def symbol(self) -> Expr:

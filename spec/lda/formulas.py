@@ -1,12 +1,12 @@
 """Estimates from data, the Gaussian decision rule, and Fisher's criterion."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from sympy import exp, log
 
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language import domains
 from mlcanon.spec.language.domains import (
@@ -48,19 +48,12 @@ two_priors = Vector("priors", 2, domain=open_simplex)
 # Estimates
 
 
-def _one_class_scaled(values: dict[str, Any], draw: Draw) -> None:
-    """The rounding of a huge class must not reach the means of the others."""
-    if "uneven_clusters" in draw.traits:
-        values["X"][values["y"] == draw.pick(values["y"].tolist())] *= 2.0**draw.depth
-
-
 N = Named("N", Each(Sum(Is(y[i], k), i < n), k < K))
 
 class_means = Formula(
     "lda.class_means",
     "Mean of each class",
     inputs=[X.within(replace(positions, traits=positions.traits | {"uneven_clusters"})), y],
-    build=_one_class_scaled,
     value=Each(Sum(Is(y[i], k) * X[i, j], i < n) / N[k], k < K, j < d),
     mistakes={"divided by n": Each(Sum(Is(y[i], k) * X[i, j], i < n) / n, k < K, j < d)},
 )

@@ -3,14 +3,10 @@
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.catalogue.conditions import (
-    Condition,
-    equals,
-    labels_follow_probabilities,
-    parallel,
-)
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
-from mlcanon.spec.catalogue.fitting import labels, probabilities, query
+from mlcanon.spec.catalogue.entries import Problem
+from mlcanon.spec.catalogue.fitting import labels, labels_follow_probabilities, probabilities, query
+from mlcanon.spec.catalogue.judged import Cost, Variant
+from mlcanon.spec.catalogue.statement import Statement, equals, parallel
 from mlcanon.spec.language.nodes import Each, Inverse, Named, Sum
 from mlcanon.spec.language.symbols import K, d, i, j, k, n, u
 from mlcanon.spec.language.values import Array, Values
@@ -26,21 +22,20 @@ def _class_shares(values: Values) -> Array:
     return np.asarray(np.bincount(values["y"]) / values["n"])
 
 
-def _conditions(
-    divisor: Expr = n - K, scatter: Expr = S_W, reported: Expr | None = None
-) -> list[Condition]:
+def _fit(divisor: Expr = n - K, scatter: Expr = S_W, reported: Expr | None = None) -> Statement:
     covariance = Named("Sigma", Each(scatter[j, u] / divisor, j < d, u < d))
     direction = Each(Sum(Inverse(scatter)[j, u] * (mu[1, u] - mu[0, u]), u < d), j < d)
     model = {"X": query, "means": mu, "covariance": covariance}
-    return [
+    conditions = [
         equals("means", "the mean of each class", mu),
         equals("priors", "the given priors, or else the class shares", Each(priors[k], k < K)),
         equals("covariance", "the pooled covariance", covariance if reported is None else reported),
         parallel("direction", "a non-zero multiple of Fisher's direction", direction),
         equals("probabilities", "the posterior of each query", posterior.of(**model), shares=True),
         equals("labels", "a class with the largest discriminant", classify.of(**model)),
-        labels_follow_probabilities,
+        labels_follow_probabilities(),
     ]
+    return Statement(conditions)
 
 
 fit = Problem(
@@ -55,7 +50,7 @@ fit = Problem(
         probabilities,
         labels,
     ],
-    conditions=_conditions,
+    statement=_fit,
     requires=[formulas.invertible_scatter],
     conventions={
         "divisor n": Variant({"divisor": n}),

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from flint import fmpq_mat
 
+from mlcanon.conformance.conditions.regions import Region, Regions, around
 from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Region, Regions, around
 from mlcanon.spec.evaluation.tolerance import IMPRECISE
 from mlcanon.spec.language.values import Array
 from mlcanon.spec.linear.exact import exact, rounded, with_ones

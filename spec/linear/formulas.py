@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import positive, rational, reals, targets
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import Each, Inverse, Is, Named, Sum

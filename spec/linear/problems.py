@@ -7,8 +7,9 @@ import numpy as np
 from flint import fmpq_mat
 
 from mlcanon.spec.catalogue.conditions import Condition, Evidence, Outcome, compare
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import predictions, query, sample_weight, weights_ignored
+from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.evaluation.tolerance import IMPRECISE
 from mlcanon.spec.language.symbols import d, n
 from mlcanon.spec.language.values import Array

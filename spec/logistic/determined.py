@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from mlcanon.conformance.conditions.regions import Region, Regions, among, around
 from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Region, Regions, among, around
 from mlcanon.spec.linear.determined import shared
 from mlcanon.spec.linear.minimisers import parameter_rows
 from mlcanon.spec.logistic.optimality import allowed_error, class_shares, exact_fit, query_scores

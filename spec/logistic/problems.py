@@ -9,7 +9,7 @@ from sympy import Expr, Symbol, exp
 
 from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.conditions import Condition, equals, labels_follow_probabilities
-from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import (
     labels,
     query,
@@ -17,6 +17,7 @@ from mlcanon.spec.catalogue.fitting import (
     weighted_classes,
     weights_ignored,
 )
+from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.language.domains import nonnegative, positions, positive, two_classes
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.nodes import ArgMax, Each, Indicator, Is, Named, Sum

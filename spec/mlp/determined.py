@@ -6,8 +6,8 @@ from math import prod
 
 import numpy as np
 
+from mlcanon.conformance.conditions.regions import Region, Regions, around
 from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Region, Regions, around
 from mlcanon.spec.mlp.comparison import _CLEAR
 from mlcanon.spec.mlp.descent import Descent
 from mlcanon.spec.mlp.problems import fit

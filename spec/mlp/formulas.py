@@ -2,7 +2,8 @@
 
 from sympy import Expr, S, exp, tanh
 
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import exponents, one_of, reals, whole
 from mlcanon.spec.language.nodes import Between, Cases, Each, Indicator, Max, Named, Sum
 from mlcanon.spec.language.symbols import Extent, i, j, k, size

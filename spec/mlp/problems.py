@@ -8,8 +8,9 @@ import numpy as np
 from sympy import Expr, Symbol
 
 from mlcanon.spec.catalogue.conditions import Condition
-from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X, query
+from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.language.domains import Domain, positive, whole
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.symbols import Extent, d, m, n, size

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from mlcanon.conformance.conditions.regions import Region, Regions, around
 from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Region, Regions, around
 from mlcanon.spec.language.values import Array
 from mlcanon.spec.pca.spectrum import Spectrum, error_bounds
 

@@ -1,7 +1,8 @@
 """The covariance, the variance along a direction, and the projection."""
 
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import positions, reals
 from mlcanon.spec.language.nodes import Each, Named, Sum
 from mlcanon.spec.language.symbols import Extent, d, i, j, k, n, r, size, u

@@ -7,8 +7,9 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.catalogue.conditions import Condition, equals
-from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X, query
+from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.language.domains import positions, whole
 from mlcanon.spec.language.draw import Draw, Numbers
 from mlcanon.spec.language.nodes import Each, Min

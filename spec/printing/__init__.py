@@ -3,17 +3,19 @@
 _order     terms and factors in the textbook's order, which is not sympy's
 _names     a name of its own for every index and named value
 _printer   walks an expression, and decides on brackets and fractions for every style
+_claims    what is said of expressions: comparisons, ForAll, Implies and steps
 _styles    how each style spells a part
 """
 
 from functools import lru_cache
 
-from sympy import Expr
+from sympy import Expr, Tuple
 
-from mlcanon.spec.printing._printer import Equation, Printer
+from mlcanon.spec.printing._claims import ClaimPrinter
+from mlcanon.spec.printing._printer import Equation
 from mlcanon.spec.printing._styles import LATEX, MATHML, TEXT, Style
 
-__all__ = ["LATEX", "MATHML", "TEXT", "Equation", "Style", "equations", "latex", "text"]
+__all__ = ["LATEX", "MATHML", "TEXT", "Equation", "Style", "equations", "latex", "lines", "text"]
 
 
 @lru_cache(maxsize=256)
@@ -22,7 +24,16 @@ def equations(expression: Expr, style: Style, name: str = "") -> tuple[Equation,
 
     With a name, the first is `name = …`, and an array is given by its element.
     """
-    return tuple(Printer(style, expression).equations(name))
+    return tuple(ClaimPrinter(style, expression).equations(name))
+
+
+@lru_cache(maxsize=256)
+def lines(
+    parts: tuple[Expr, ...], style: Style
+) -> tuple[tuple[Equation, ...], tuple[Equation, ...]]:
+    """Claims, steps or expressions that share their names, and then the definitions of those."""
+    printer = ClaimPrinter(style, Tuple(*parts))
+    return tuple(map(printer.line, parts)), tuple(printer.definitions())
 
 
 def latex(expression: Expr) -> str:

@@ -67,22 +67,33 @@ class Printer:
         self._style, self._whole, self._names = style, whole, Names(whole)
 
     def equations(self, name: str) -> list[Equation]:
-        whole, names = self._whole, self._names
-        found = [self._equation((name, 0), [], whole) if name else Equation(self._at(whole))]
+        whole = self._whole
+        first = self._equation((name, 0), [], whole) if name else Equation(self._at(whole))
+        return [first, *self.definitions()]
+
+    def definitions(self) -> Iterator[Equation]:
+        """Of the named values in what has been printed."""
+        names = self._names
         for named in names.defined:  # grows while the definitions are printed
             outer = names.outer_indices(named)
-            equation = self._equation(names.label(named), outer, named.args[1])
-            found.append(replace(equation, named=None if outer else named))
-        return found
+            equation = self._equation(names.label(named), outer, named.args[1], bound=outer)
+            yield replace(equation, named=None if outer else named)
 
-    def _equation(self, name: Name, outer: list[Expr], value: Expr) -> Equation:
+    def _equation(
+        self,
+        name: Name,
+        place: Sequence[Expr],
+        value: Expr,
+        sign: str = "=",
+        bound: Sequence[Expr] = (),
+    ) -> Equation:
         limits = value.limits if isinstance(value, nodes.Each) else ()
-        indices, style = [*outer, *(limit[0] for limit in limits)], self._style
-        with self._names.binding(indices):
-            left = self._scripted(name, indices)
+        axes, style = [limit[0] for limit in limits], self._style
+        with self._names.binding([*bound, *axes]):
+            left = self._scripted(name, [*place, *axes])
             right = self._at(value.function if limits else value)
             ranges = style.listed([self._range(limit) for limit in limits])
-        return Equation(style.row(left, style.operator("="), right), ranges)
+        return Equation(style.row(left, style.operator(sign), right), ranges)
 
     def _held(self, part: _Part, grip: _Grip) -> str:
         return part[0] if part[1] >= grip else self._style.fenced(part[0])
@@ -133,9 +144,10 @@ class Printer:
                 ranges = style.listed([self._range(limit) for limit in node.limits])
                 return style.array(self._at(node.function), ranges)
         if isinstance(node, nodes.Indicator):
-            return style.indicator(self._at(node.args[0]))
+            test = node.args[0]
+            return style.indicator(self._chain(test.lhs, test.rel_op, test.rhs))
         if isinstance(node, Relational):
-            return self._chain(node.lhs, node.rel_op, node.rhs)
+            return self._chain(node.lhs, node.rel_op.replace("==", "="), node.rhs)
         if node is sympy.pi:
             return style.name("pi")
         if node is sympy.E:

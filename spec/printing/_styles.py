@@ -32,7 +32,14 @@ class Style(ABC):
     def name(self, name: str, primes: int = 0) -> str: ...
     @abstractmethod
     def operator(self, key: str) -> str:
-        """+, -, a comparison as Python writes it, =, a comma, negate, times or dot."""
+        """+, -, a comparison as Python writes it, =, a comma, negate, times or dot.
+
+        Between claims and in steps also implies, parallel and becomes.
+        """
+
+    @abstractmethod
+    def words(self, text: str) -> str:
+        """With room on both sides."""
 
     @abstractmethod
     def fenced(self, content: str, fences: str = "()") -> str: ...
@@ -64,12 +71,19 @@ class Style(ABC):
 
 class _Text(Style):
     flat = True
+    _SIGNS: ClassVar = {
+        **{",": ", ", "negate": "-", "times": "*", "dot": "*"},
+        **{"implies": " implies ", "parallel": " is parallel to ", "becomes": " <- "},
+    }
 
     def name(self, name: str, primes: int = 0) -> str:
         return name + "'" * primes
 
     def operator(self, key: str) -> str:
-        return {",": ", ", "negate": "-", "times": "*", "dot": "*"}.get(key, f" {key} ")
+        return self._SIGNS.get(key, f" {key} ")
+
+    def words(self, text: str) -> str:
+        return f" {text} "
 
     def fenced(self, content: str, fences: str = "()") -> str:
         return fences[0] + content + fences[1]
@@ -100,6 +114,7 @@ class _Latex(Style):
     _SIGNS: ClassVar = {
         **{",": ", ", "negate": "-", "times": " ", "dot": r" \cdot ", "==": " = "},
         **{"!=": r" \ne ", "<=": r" \le ", ">=": r" \ge "},
+        **{"implies": r" \implies ", "parallel": r" \parallel ", "becomes": r" \gets "},
     }
     _BUILT_IN = ("exp", "ln", "log", "tanh", "det", "max", "min")
 
@@ -113,6 +128,9 @@ class _Latex(Style):
 
     def operator(self, key: str) -> str:
         return self._SIGNS.get(key, f" {key} ")
+
+    def words(self, text: str) -> str:
+        return rf" \;\text{{ {text} }}\; "
 
     def fenced(self, content: str, fences: str = "()") -> str:
         left, right = ({"⌊": r"\lfloor ", "⌋": r"\rfloor "}.get(one, one) for one in fences)
@@ -158,7 +176,10 @@ class _MathML(Style):
         "times": '<mo lspace="0.14em" rspace="0">\u2062</mo>',
         "dot": '<mo lspace="0.18em" rspace="0.18em">⋅</mo>',
     }
-    _MARKS: ClassVar = {"-": "−", "==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
+    _MARKS: ClassVar = {
+        **{"-": "−", "==": "=", "!=": "≠", "<=": "≤", ">=": "≥"},
+        **{"implies": "⟹", "parallel": "∥", "becomes": "←"},
+    }
 
     def name(self, name: str, primes: int = 0) -> str:
         letter, own = letters(name) or (name, "")
@@ -172,6 +193,9 @@ class _MathML(Style):
 
     def operator(self, key: str) -> str:
         return self._SIGNS.get(key, f"<mo>{html.escape(self._MARKS.get(key, key))}</mo>")
+
+    def words(self, text: str) -> str:
+        return f"<mtext>\u2002{text}\u2002</mtext>"
 
     def row(self, *parts: str) -> str:
         return f"<mrow>{''.join(parts)}</mrow>"

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlcanon.conformance.conditions.regions import Option, Region, Regions, among, around, between
 from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Option, Region, Regions, among, around, between
 from mlcanon.spec.qlearning.formulas import epsilon_greedy
 from mlcanon.spec.qlearning.optimal import optimal_action_values
 

@@ -9,7 +9,8 @@ import numpy as np
 from sympy import Expr, Symbol
 
 from mlcanon.spec.catalogue.conditions import Condition, equals
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.entries import Problem
+from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.evaluation.oracle import Procedure
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import MaxOver

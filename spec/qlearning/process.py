@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.catalogue.entries import Requirement
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import Domain, nonnegative, reals, simplex
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.nodes import Each, Inverse, Is, Named, Sum

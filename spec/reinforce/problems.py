@@ -8,7 +8,8 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.catalogue.conditions import Condition, equals
-from mlcanon.spec.catalogue.entries import Cost, Problem, Variant
+from mlcanon.spec.catalogue.entries import Problem
+from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.evaluation.oracle import Procedure
 from mlcanon.spec.language.nodes import Each
 from mlcanon.spec.language.values import Values

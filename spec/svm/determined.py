@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mlcanon.conformance.conditions.regions import Region, Regions, among, around, between
 from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Region, Regions, among, around, between
 from mlcanon.spec.svm.kkt import TELLING
 from mlcanon.spec.svm.optimality import Neighbourhood, neighbourhoods
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from sympy import sqrt
 
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.domains import (
     nonnegative,

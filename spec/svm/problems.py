@@ -7,7 +7,7 @@ import numpy as np
 from sympy import Symbol
 
 from mlcanon.spec.catalogue.conditions import Condition, equals, vanishes
-from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import (
     X,
     labels,
@@ -16,6 +16,7 @@ from mlcanon.spec.catalogue.fitting import (
     weighted_classes,
     weights_ignored,
 )
+from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.kernel.formulas import coef0, degree, gamma
 from mlcanon.spec.language.domains import both_signs, one_of, positive
 from mlcanon.spec.language.draw import Draw

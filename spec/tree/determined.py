@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
+from mlcanon.conformance.conditions.regions import Option, Region, Regions, among, between, one_of
 from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Option, Region, Regions, among, between, one_of
 from mlcanon.spec.tree.leaves import reachable_leaves
 from mlcanon.spec.tree.splits import Node, Split, root
 

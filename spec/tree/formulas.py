@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from sympy import Expr, log
 
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import groups, simplex, tallies, targets
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.nodes import Each, Indicator, Is, MaxOver, MinOver, Named, Sum, XLogY

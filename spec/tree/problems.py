@@ -16,7 +16,7 @@ from mlcanon.spec.catalogue.conditions import (
     compare,
     labels_follow_probabilities,
 )
-from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import (
     labels,
     predictions,
@@ -25,6 +25,7 @@ from mlcanon.spec.catalogue.fitting import (
     weighted_classes,
     weights_ignored,
 )
+from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.language.domains import classes, one_of, targets
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.symbols import K, d, n, scalar

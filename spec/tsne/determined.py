@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from mlcanon.conformance.conditions.regions import Region, Regions, around
 from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.determined import Region, Regions, around
 from mlcanon.spec.tsne.affinities import bands, shares_and_perplexities
 from mlcanon.spec.tsne.search import rows_of
 

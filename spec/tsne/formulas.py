@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 from sympy import Expr, Ne, S, exp, log, sqrt
 
-from mlcanon.spec.catalogue.entries import Formula, Requirement
+from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import positions
 from mlcanon.spec.language.nodes import Each, Indicator, Max, Named, Sum, XLogY
 from mlcanon.spec.language.symbols import d, i, j, k, n, u

@@ -9,8 +9,9 @@ import numpy as np
 from sympy import Symbol
 
 from mlcanon.spec.catalogue.conditions import Condition
-from mlcanon.spec.catalogue.entries import Cost, Problem, Requirement, Variant
+from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X
+from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.language.domains import positions, positive, whole
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.symbols import d, n

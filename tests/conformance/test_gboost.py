@@ -8,8 +8,8 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.conformance.cases.generate import generate
+from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.spec import entries
-from mlcanon.spec.catalogue.conditions import Evidence
 from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.gboost.formulas import LOSSES
 from mlcanon.spec.gboost.objective import Objective

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from mlcanon.conformance import families
 from mlcanon.conformance.judging.results import Finding
 from mlcanon.conformance.reporting.html.values import answers, visible
 from mlcanon.conformance.web.maths import equation
@@ -176,7 +177,7 @@ def test_every_condition_can_be_shown_under_every_convention():
         condition.form
         for entry in problems
         for variants in [(), *((name,) for name in entry.conventions)]
-        for condition in entry.conditions(variants)
+        for condition in families.checks(entry, variants)
     }
     assert len(forms) > len(problems)
     for form in forms - {None}:

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from mlcanon.conformance import families
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.checks import Assessor, precision_of
@@ -75,7 +76,7 @@ def test_a_conditions_ratio_exceeds_1_just_where_it_is_broken(id, checks):
         for slip in [{}, *slips]:
             reply = Reply("answer", right | slip)
             assessor = Assessor(entry, case, reply, precision_of(entry, offer, case))
-            for check in {condition.name for condition in entry.conditions()}:
+            for check in {condition.name for condition in families.checks(entry)}:
                 for one in (
                     one for one in assessor.outcomes(check) if one.ratio and one.state != "open"
                 ):

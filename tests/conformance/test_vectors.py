@@ -13,7 +13,7 @@ from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.conformance.vectors.documents import expectation
 from mlcanon.conformance.vectors.regions import regions
 from mlcanon.spec import entries
-from mlcanon.spec.catalogue.conditions import choices, is_choice
+from mlcanon.spec.evaluation.choices import choices, is_choice
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.evaluation.tolerance import Precision
 from support import gboost, linear, logistic, pca, qlearning, svm, tree, tsne

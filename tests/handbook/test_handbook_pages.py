@@ -10,6 +10,7 @@ import sympy
 from sympy.core.relational import Relational
 from sympy.core.symbol import Str
 
+from mlcanon.conformance.families import checks
 from mlcanon.conformance.handbook import display, families, notation, site
 from mlcanon.conformance.handbook.examples import illustrate
 from mlcanon.conformance.web import font
@@ -56,10 +57,10 @@ def test_a_problems_witness_is_what_the_mistake_gives():
 
 
 def test_a_new_formula_gets_its_page_and_its_places(monkeypatch):
-    monkeypatch.setattr(registry, "_entries", dict(registry._entries))
     z = Vector("zeta", K)
     title, mistakes = "Cubes <b>& more</b>", {"<i>squares": Sum(z[k] ** 2, k < K)}
-    Formula("tree.cubes", title, inputs=[z], value=Sum(z[k] ** 3, k < K), mistakes=mistakes)
+    cubes = Formula("tree.cubes", title, inputs=[z], value=Sum(z[k] ** 3, k < K), mistakes=mistakes)
+    monkeypatch.setitem(registry._listed("tree", Formula), cubes.id, cubes)
     try:
         families.families.cache_clear()
         site._environment.cache_clear()
@@ -87,7 +88,7 @@ def test_the_calls_of_a_formula_and_a_problem_print_what_their_pages_say(monkeyp
     pages = {id: site.entry_page(id) for id in found}
     assert faults_of_calls(pages, {id: one[0] for id, one in found.items()}) == []
     problem = entries["qlearning.fit"]
-    wanted = [*problem.assumptions, *(one.statement for one in problem.conditions()), "O(AT)"]
+    wanted = [*problem.assumptions, *(one.statement for one in checks(problem)), "O(AT)"]
     assert all(shows(pages[problem.id], text) for text in wanted)
 
 

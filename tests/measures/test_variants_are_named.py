@@ -4,8 +4,8 @@ import pytest
 
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.spec import Formula, Law, entries
-from mlcanon.spec.catalogue.conditions import choices, is_choice
 from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.choices import choices, is_choice
 from mlcanon.spec.evaluation.oracle import evaluate
 from support.candidate import Following, candidates
 from support.judging import diagnoses, examine

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from sympy import exp
 
+from mlcanon.conformance import families
+from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.spec import Formula, printing
 from mlcanon.spec.catalogue import registry
-from mlcanon.spec.catalogue.conditions import Evidence
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.language.domains import one_of
@@ -89,7 +90,7 @@ def test_every_value_of_the_interval_is_right_and_no_other(delta, answer, state,
         Precision.of("float64", iterative=False),
     )
     evidence = Evidence(values, {"value": np.array(answer, dtype=float)}, precision)
-    (condition,) = delta.conditions()
+    (condition,) = families.checks(delta)
     assert condition.test(evidence).state == state
     assert condition.test(evidence.loosened()).state == loosely
 
@@ -100,4 +101,4 @@ def test_every_value_of_the_interval_is_right_and_no_other(delta, answer, state,
 )
 def test_intervals_that_their_ends_do_not_bound_are_refused(formula, value):
     with pytest.raises(TypeError, match="one interval"):
-        formula(value).conditions()
+        families.checks(formula(value))

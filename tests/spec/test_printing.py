@@ -10,8 +10,8 @@ import sympy
 
 from mlcanon.conformance.cases.generate import draw_case, slots
 from mlcanon.spec import Formula, entries
-from mlcanon.spec.catalogue.conditions import is_choice
 from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.choices import is_choice
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.draw import seeded
 from mlcanon.spec.language.nodes import Each, Named, Sum

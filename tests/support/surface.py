@@ -13,6 +13,7 @@ from typer.main import get_command
 
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cli import app
+from mlcanon.conformance.families import checks
 from mlcanon.conformance.judging.results import Verdict
 from mlcanon.spec import Law, entries
 from mlcanon.spec.catalogue.registry import families
@@ -94,7 +95,7 @@ def _entry(entry):
         yield f"in {one.name}"
         yield from (f"{one.name}={word}" for word in one.domain.words)
     yield from (f"out {one.name}" for one in entry.outputs)
-    yield from (f"check {one.name}" for one in entry.conditions())
+    yield from (f"check {one.name}" for one in checks(entry))
     yield from (f"convention {name}" for name in entry.conventions)
     yield from (f"mistake {name}" for name in entry.mistakes)
 

@@ -53,7 +53,11 @@ def page(report: Report, again: Callable[[str], str]) -> str:
         families[section.result.id.partition(".")[0]].append(section)
     for section in sorted(every, key=lambda one: -SEVERITY[one.result.verdict]):
         parts[section.part].append(section)
-    has_maths = any(check.demand.form is not None for one in every for check in one.checks)
+    has_maths = any(
+        (check.demand.form, check.demand.claim) != (None, None)
+        for one in every
+        for check in one.checks
+    )
     style = pages.stylesheet(font.data_url() if has_maths else None)
     style += Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
     script, environment = pages.theme_script(), pages.environment(_TEMPLATES)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from sympy import Expr
 
+from mlcanon.conformance import families
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.examination import NO_MATCH, broke
 from mlcanon.conformance.judging.ratios import Measured
@@ -17,8 +18,8 @@ from mlcanon.conformance.reporting.html.plot import Plot, plot
 from mlcanon.conformance.reporting.report import Report
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula
-from mlcanon.spec.catalogue.entries import Judged
-from mlcanon.spec.language.nodes import Each
+from mlcanon.spec.catalogue.judged import Judged
+from mlcanon.spec.catalogue.typeset import shown_claim
 
 _ANSWERING = {
     "exception": "an ordinary input gets an answer, not an exception",
@@ -34,8 +35,9 @@ class Demand:
 
     statements: Sequence[str]
     form: Expr | None = None
-    subject: str = "value"
-    """What the form is equal to."""
+    """A formula's value."""
+    claim: Expr | None = None
+    """What a problem's condition says."""
 
 
 @dataclass(frozen=True)
@@ -79,26 +81,19 @@ class Section:
         return self.result.verdict
 
 
-def _repeats_an_input(form: Expr) -> bool:
-    """Such a form stands for the outcome of a procedure, and would mislead."""
-    return isinstance(form, Each) and bool(form.function.is_Indexed)
-
-
 def _demand(entry: Judged, result: Result, name: str, said: str) -> Demand:
     """`said` are the diagnoses of the check's findings."""
     words = [_ANSWERING[name]] if name in _ANSWERING else []
     if isinstance(entry, Formula):
         declared = [entry.variant(one).settings["value"] for one in result.conventions]
         return Demand(words, [entry.value, *declared][-1])
-    own = [one for one in entry.conditions(result.conventions) if one.name == name]
+    own = [one for one in families.checks(entry, result.conventions) if one.name == name]
     # Conditions for different sets of outputs may share a name.
     own = [one for one in own if broke(one.statement) in said] or own
     if not own:
         return Demand(words or [f"every number of {name} is finite"])
-    statements, form = list(dict.fromkeys(one.statement for one in own)), own[0].form
-    if form is None or _repeats_an_input(form):
-        return Demand(statements)
-    return Demand(statements, form, name if name in own[0].needs else "residual")
+    statements = list(dict.fromkeys(one.statement for one in own))
+    return Demand(statements, claim=shown_claim(own[0].form))
 
 
 def _checks(entry: Judged, result: Result) -> Iterator[Check]:

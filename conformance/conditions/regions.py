@@ -2,10 +2,6 @@
 
 A region holds every value that the conditions accept of an output that is returned alone. It may
 hold more, since it bounds each element by itself.
-
-The common kinds of condition give theirs with a broken `Outcome`. For any other, a family lists a
-function in the `REGIONS` of its `determined.py`, by id and output. It takes evidence without an
-answer, and the conditions' settings as keywords, and returns None where nothing is determined.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence

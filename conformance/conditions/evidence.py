@@ -1,0 +1,128 @@
+"""One answer to one case, a check that is made of it, and the check's outcome."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from sympy import Expr
+
+from mlcanon.conformance.conditions.regions import Region
+from mlcanon.spec.catalogue.statement import Condition
+from mlcanon.spec.evaluation.tolerance import Expected, Precision
+from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.language.variables import NEW
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One answer to one case. The answer's values are float arrays of the right shapes."""
+
+    inputs: Values
+    answer: Mapping[str, Array]
+    precision: Precision
+    offsets: Mapping[str, float] = field(default_factory=dict)
+    _memo: dict[object, Any] = field(default_factory=dict)
+
+    def expect(self, expression: Expr, **more: object) -> Expected:
+        """An expression of the inputs, the outputs and `more`."""
+        if not more and expression in self._memo:
+            known: Expected = self._memo[expression]
+            return known
+        new = {NEW + name: value for name, value in self.answer.items()}
+        values = {**self.answer, **new, **self.inputs, **more}
+        expected = Expected(expression, values, self.precision, self.offsets)
+        if not more:
+            self._memo[expression] = expected
+        return expected
+
+    def once(self, work: Callable[..., Result], *args: object) -> Result:
+        """`work(self, *args)`, shared among conditions. It must not read the tolerance."""
+        if (work, args) not in self._memo:
+            self._memo[work, args] = work(self, *args)
+        result: Result = self._memo[work, args]
+        return result
+
+    def given(self, **outputs: Array) -> "Evidence":
+        """As if the answer held these outputs too."""
+        return replace(self, answer={**self.answer, **outputs}, _memo={})
+
+    def loosened(self) -> "Evidence":
+        return replace(self, precision=self.precision.loosened())
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`open` means that this case cannot tell a right answer from a wrong one."""
+
+    state: Literal["held", "open", "broken"]
+    got: object = None
+    expected: object = None
+    note: str = ""
+    region: Callable[[], Region | None] | None = field(default=None, compare=False)
+    """Where it is broken, works out what would have been accepted in the place of `got`."""
+    ratio: Callable[[], float] | None = field(default=None, compare=False)
+    """Works out the largest error over its whole allowance. No verdict depends on it."""
+
+    def measured(self, sides: Callable[[], tuple[Any, Any]]) -> "Outcome":
+        """With a ratio. `sides` gives the errors and their allowances, and is called late."""
+
+        def ratio() -> float:
+            error, allowance = sides()
+            return float(np.where(error == 0, 0, np.divide(error, allowance)).max(initial=0))
+
+        return Outcome(self.state, self.got, self.expected, self.note, self.region, ratio)
+
+    def measured_by(self, parts: Sequence["Outcome"]) -> "Outcome":
+        """With the largest ratio among the outcomes that this one sums up."""
+        ratios = [part.ratio for part in parts if part.ratio]
+        return replace(self, ratio=lambda: max(ratio() for ratio in ratios)) if ratios else self
+
+
+Test = Callable[[Evidence], Outcome]
+HELD, OPEN = Outcome("held"), Outcome("open")
+
+
+def broken(
+    got: object, expected: object, note: str = "", region: Callable[[], Region | None] | None = None
+) -> Outcome:
+    return Outcome("broken", got, expected, note, region)
+
+
+def whole_numbers(value: Array) -> object:
+    """Labels as integers for a report, where they are whole."""
+    whole = np.all(value == np.round(value)) and np.all(np.abs(value) < 2**53)
+    return value.astype(np.int64) if whole else value
+
+
+@dataclass(frozen=True)
+class Check:
+    """A condition's test, for an answer that has every output in `needs` and none in `unless`."""
+
+    name: str
+    statement: str
+    needs: tuple[str, ...]
+    test: Test
+    unless: tuple[str, ...] = ()
+    discrete: bool = False
+    """A discrete condition is right or wrong, never imprecise."""
+    also: tuple[str, ...] = ()
+    """Outputs that it does without, but judges where they are returned."""
+    sharp: bool = False
+    """It pins a real number down, so meeting it even once is no coincidence."""
+    mostly: bool = False
+    """It need hold only on most of the cases that it can judge, so a whole run is tallied."""
+    form: Expr | None = None
+    """For display: the condition's claim."""
+    region: Callable[[Evidence], Region | None] | None = None
+    """What it accepts of its one output. The evidence holds no answer."""
+
+    def applies(self, answer: Mapping[str, object]) -> bool:
+        return all(name in answer for name in self.needs) and answer.keys().isdisjoint(self.unless)
+
+
+def decided(condition: Condition, needs: tuple[str, ...], test: Test, **more: Any) -> Check:
+    """The check of a condition by this test. `more` are the other fields of a `Check`."""
+    return Check(condition.name, condition.text, needs, test, form=condition.claim, **more)

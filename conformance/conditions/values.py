@@ -1,0 +1,141 @@
+"""An output against its value, its interval or its direction, under the tolerance rule."""
+
+from functools import partial
+
+import numpy as np
+from sympy import Expr
+
+from mlcanon.conformance.conditions.evidence import (
+    HELD,
+    OPEN,
+    Check,
+    Evidence,
+    Outcome,
+    broken,
+    decided,
+)
+from mlcanon.conformance.conditions.regions import Region, around, between
+from mlcanon.spec.catalogue.statement import Condition
+from mlcanon.spec.evaluation.tolerance import Expected
+from mlcanon.spec.language.rewrite import at_end
+from mlcanon.spec.language.values import Array
+
+
+def accepted(expected: Expected, tolerance: float, floor: float | Array = 0.0) -> Region:
+    """What `compare` accepts."""
+    slack = floor + (tolerance and tolerance * expected.size)
+    return around(expected.value, expected.allowance + slack)
+
+
+def compare(
+    got: Array, expected: Expected, tolerance: float, floor: float | Array = 0.0
+) -> Outcome:
+    """The tolerance rule. `floor` is a further absolute allowance."""
+
+    def sides() -> tuple[Array, Array]:
+        return np.abs(got - expected.value), accepted(expected, tolerance, floor).allowance
+
+    with np.errstate(over="ignore"):
+        error = np.abs(got - expected.value) - floor
+    for allowance in expected.allowances():
+        if (error <= allowance).all():
+            exact = (error <= 0).all()
+            return OPEN if expected.swallowed(allowance) and not exact else HELD.measured(sides)
+        if tolerance and (error <= allowance + tolerance * expected.size).all():
+            return OPEN if expected.swallowed(allowance) else HELD.measured(sides)
+    outcome = broken(got, expected.value, region=lambda: accepted(expected, tolerance, floor))
+    return outcome.measured(sides)
+
+
+def equal(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check:
+    """The first of `needs` is the value."""
+
+    def wanted(evidence: Evidence) -> tuple[Expected, float, float]:
+        precision = evidence.precision
+        return evidence.expect(value), precision.tolerance, precision.reach * condition.shares
+
+    return decided(
+        condition,
+        needs,
+        lambda evidence: compare(evidence.answer[needs[0]], *wanted(evidence)),
+        sharp=True,
+        region=lambda evidence: accepted(*wanted(evidence)),
+    )
+
+
+def in_interval(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check:
+    """The tolerance rule, for each element's distance from its interval."""
+    forms = at_end(value, 0), at_end(value, 1)
+
+    def ends(evidence: Evidence) -> tuple[Array, Array, float]:
+        first, second = map(evidence.expect, forms)
+        tolerance = evidence.precision.tolerance
+        slack = tolerance and tolerance * max(first.size, second.size)
+        return np.minimum(first.value, second.value), np.maximum(first.value, second.value), slack
+
+    def whole_allowance(evidence: Evidence) -> Array:
+        return np.asarray(np.maximum(*(evidence.expect(form).allowance for form in forms)))
+
+    def region(evidence: Evidence) -> Region:
+        low, high, slack = ends(evidence)
+        return between(low, high, whole_allowance(evidence) + slack)
+
+    def test(evidence: Evidence) -> Outcome:
+        got, (low, high, slack) = evidence.answer[needs[0]], ends(evidence)
+        nearest = np.clip(got, low, high)
+        error = np.abs(got - nearest)
+
+        def sides() -> tuple[Array, Array]:
+            return error, whole_allowance(evidence) + slack
+
+        first, second = map(evidence.expect, forms)
+        for allowance in map(np.maximum, first.allowances(), second.allowances()):
+            if (error <= allowance + slack).all():
+                swallowed = first.swallowed(allowance) and second.swallowed(allowance)
+                return OPEN if swallowed and error.any() else HELD.measured(sides)
+        note = "Where an interval is right, its nearest value is shown." * bool((low < high).any())
+        return broken(got, nearest, note).measured(sides)
+
+    return decided(condition, needs, test, sharp=True, region=region)
+
+
+def _multiples(value: Array, allowance: Array) -> Region:
+    # The best-known element fixes the multiple, and its error spreads to the others.
+    pivot = int((np.abs(value) / allowance).argmax())
+    spread = allowance + np.abs(value / value[pivot]) * allowance[pivot]
+    return Region(value, spread, up_to="scale", pivots=[pivot] * len(value))
+
+
+def _is_multiple(output: str, expression: Expr, evidence: Evidence) -> Outcome:
+    got, expected = evidence.answer[output], evidence.expect(expression)
+    value = expected.value
+    if not value.any():
+        return OPEN
+    slack = evidence.precision.tolerance * expected.magnitude
+
+    def sides(rounding: Array) -> tuple[Array, Array]:
+        region = _multiples(value, rounding + slack)
+        pivot = region.pivots[0]
+        with np.errstate(all="ignore"):  # a pivot of 0 gives NaN, which no allowance holds
+            return np.abs(got / got[pivot] * value[pivot] - value), region.allowance
+
+    for rounding in expected.allowances():
+        if expected.swallowed(rounding + slack):
+            return OPEN
+        if np.less_equal(*sides(rounding)).all():
+            return HELD.measured(lambda: sides(expected.allowance))
+    note = "Any non-zero multiple of the expected value is right."
+    return broken(got, value, note).measured(lambda: sides(rounding))
+
+
+def multiple(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check:
+    """The first of `needs` is a non-zero multiple of the value."""
+
+    def region(evidence: Evidence) -> Region | None:
+        expected = evidence.expect(value)
+        allowance = expected.allowance + evidence.precision.tolerance * expected.magnitude
+        tells = expected.value.any() and not expected.swallowed(allowance)
+        return _multiples(expected.value, allowance) if tells else None
+
+    test = partial(_is_multiple, needs[0], value)
+    return decided(condition, needs, test, sharp=True, region=region)

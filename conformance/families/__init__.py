@@ -1,0 +1,66 @@
+"""What an entry's statement cannot give by itself, found by the entry's id.
+
+A family may have two modules here, each with tables by id:
+
+FAMILY/cases.py    BUILD edits drawn inputs in place, to meet the requirements or to show more.
+                   SUITS keeps cases to those that a sound solver can finish.
+                   REQUIRES decides those requirements that take a solver, and is keyed by them.
+FAMILY/checks.py   CHECKS takes the statement and the variants' settings, and gives the checks of
+                   those conditions that take code. The general judges check the others.
+"""
+
+import importlib
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mlcanon.conformance.conditions.evidence import Check
+from mlcanon.conformance.conditions.judges import evaluated
+from mlcanon.spec.catalogue.judged import Bound, Judged, Requirement
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.values import Values
+
+Builders = Mapping[str, Callable[[dict[str, Any], Draw], None]]
+Filters = Mapping[str, Callable[[Values], bool]]
+Deciders = Mapping[Requirement, Callable[[Values], bool]]
+Checks = Mapping[str, Callable[..., Iterable[Check]]]
+
+
+@cache
+def _table(id: str, module: str, name: str) -> Mapping[object, Any]:
+    family = id.partition(".")[0]
+    if not (Path(__file__).parent / family / f"{module}.py").exists():
+        return {}
+    return getattr(importlib.import_module(f"{__name__}.{family}.{module}"), name, {})
+
+
+def build(entry: Judged, values: dict[str, Any], draw: Draw) -> None:
+    if builder := _table(entry.id, "cases", "BUILD").get(entry.id, entry.build):
+        builder(values, draw)
+
+
+def suits(entry: Judged, values: Values) -> bool:
+    """A user's own data need not."""
+    test = _table(entry.id, "cases", "SUITS").get(entry.id, entry.suits)
+    return test is None or bool(test(values))
+
+
+def bind(entry: Judged, inputs: Mapping[str, object]) -> Bound:
+    """Check inputs, and return them with their sizes and defaults. Raises ValueError."""
+    return entry.bind(inputs, _table(entry.id, "cases", "REQUIRES"))
+
+
+@cache
+def checks(entry: Judged, variants: tuple[str, ...] = ()) -> tuple[Check, ...]:
+    """In the order of the statement's conditions."""
+    if entry.legacy:
+        return tuple(entry.legacy(**entry.settings(variants)))
+    statement, code = entry.statement(variants), _table(entry.id, "checks", "CHECKS").get(entry.id)
+    coded = list(code(statement, **entry.settings(variants))) if code else []
+    found: list[Check] = []
+    for condition in statement.conditions:
+        words = condition.name, condition.text
+        own = [one for one in coded if (one.name, one.statement) == words]
+        found += own or [evaluated(entry, condition)]
+    return tuple(found)

@@ -1,0 +1,1 @@
+"""Linear discriminant analysis needs only a case builder."""

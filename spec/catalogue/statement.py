@@ -1,0 +1,46 @@
+"""What a problem asks, in sympy: an objective, the steps of a recurrence, and named conditions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sympy import Expr
+
+from mlcanon.spec.language.statements import Becomes, Equals, Parallel, Repeat
+from mlcanon.spec.language.variables import Variable
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Something that a right answer meets. It is tested where the outputs in it are returned."""
+
+    name: str
+    text: str
+    claim: Expr | None = None
+    """None where no expression can say it, as for a test of chance."""
+    shares: bool = False
+    """The output holds probabilities, of which a fit may give one as 1 minus the others."""
+
+
+def equals(output: str, text: str, value: Expr, *, shares: bool = False) -> Condition:
+    return Condition(output, text, Equals(output, value), shares)
+
+
+def parallel(output: str, text: str, value: Expr) -> Condition:
+    return Condition(output, text, Parallel(output, value))
+
+
+@dataclass(frozen=True)
+class Statement:
+    conditions: Sequence[Condition]
+    minimise: Expr | None = None
+    maximise: Expr | None = None
+    over: Sequence[Variable | Expr] = ()
+    """What the objective is a function of."""
+    subject_to: Sequence[Expr] = ()
+    dual: "Statement | None" = None
+    steps: Sequence[Becomes | Repeat] = ()
+    """The conditions speak of the values that these leave."""
+
+    def __getitem__(self, name: str) -> Condition:
+        """The first condition of this name."""
+        return next(one for one in self.conditions if one.name == name)

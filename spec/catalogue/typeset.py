@@ -1,0 +1,77 @@
+"""A problem's statement as lines in one style, for the terminal, Jupyter and the handbook."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sympy import Expr, Indexed, Lt, Tuple
+
+from mlcanon.spec import printing
+from mlcanon.spec.catalogue.statement import Condition, Statement
+from mlcanon.spec.language.nodes import Each
+from mlcanon.spec.language.statements import Becomes, Equals, Repeat
+from mlcanon.spec.printing import Equation, Style
+
+
+class Line(NamedTuple):
+    """Words, then mathematics, as in "minimise …"."""
+
+    lead: str
+    maths: Equation
+    depth: int
+
+
+@dataclass(frozen=True)
+class Typeset:
+    task: list[Line]
+    """The objective with its constraints, and the steps."""
+    conditions: list[tuple[Condition, Equation | None]]
+    definitions: tuple[Equation, ...]
+
+
+def _steps(steps: Iterable[Becomes | Repeat], depth: int) -> Iterator[tuple[str, Expr, int]]:
+    for step in steps:
+        if isinstance(step, Repeat):
+            index, _, last = step.limit
+            lead = "for each, from the last," if step.backwards else "for each"
+            yield lead, Lt(index, last + 1, evaluate=False), depth
+            yield from _steps(step.steps, depth + 1)
+        else:
+            yield "", step, depth
+
+
+def _task(statement: Statement, role: str = "") -> Iterator[tuple[str, Expr, int]]:
+    for verb, objective in ("minimise", statement.minimise), ("maximise", statement.maximise):
+        if objective is not None:
+            yield role + verb, objective, 0
+            yield "over", Tuple(*statement.over), 1
+    for place, constraint in enumerate(statement.subject_to):
+        yield "and" if place else "subject to", constraint, 1
+    if statement.dual:
+        yield from _task(statement.dual, "its dual: ")
+    yield from _steps(statement.steps, 0)
+
+
+def shown_claim(claim: Expr | None) -> Expr | None:
+    """None for one that only hands on what the steps left under the same name."""
+    if isinstance(claim, Equals) and isinstance(claim.value, Each):
+        element = claim.value.function
+        if isinstance(element, Indexed) and element.base.name == claim.subject:
+            return None
+    return claim
+
+
+def typeset(statement: Statement, style: Style) -> Typeset:
+    task = list(_task(statement))
+    claims = [shown_claim(one.claim) for one in statement.conditions]
+    parts = (*(part for _, part, _ in task), *(one for one in claims if one is not None))
+    lines, definitions = printing.lines(parts, style)
+    spelled = iter(lines)
+    return Typeset(
+        [Line(lead, next(spelled), depth) for lead, _, depth in task],
+        [
+            (condition, None if claim is None else next(spelled))
+            for condition, claim in zip(statement.conditions, claims, strict=True)
+        ],
+        definitions,
+    )
