@@ -4,22 +4,23 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from types import NoneType
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
 
 from mlcanon.conformance import families
 from mlcanon.conformance.base.errors import UsageError
-from mlcanon.conformance.base.files import place, read_json, require_fields, require_schema
+from mlcanon.conformance.base.files import read_json, require_schema
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case, finish
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.examination import Examination
 from mlcanon.conformance.judging.ratios import measured
-from mlcanon.conformance.judging.results import SEVERITY, Finding, Result, Tested
+from mlcanon.conformance.judging.results import Finding, Result, Tested, Verdict
 from mlcanon.conformance.judging.run import Questioner
 from mlcanon.conformance.judging.trials import Trial, Witness
 from mlcanon.conformance.judging.variants import explain
-from mlcanon.conformance.reporting.baseline_file import SIZES, sizes_read
+from mlcanon.conformance.reporting.baseline_file import Count, Error
 from mlcanon.conformance.reporting.report import SCHEMA, listed
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
 from mlcanon.spec.catalogue.judged import Judged
@@ -27,6 +28,7 @@ from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import suggestion
 
 Findings: TypeAlias = "Mapping[tuple[str, str], Stored]"
+_Finite: TypeAlias = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 
 
 @dataclass(frozen=True)
@@ -161,61 +163,64 @@ def notes(stored: Findings, handshake: Handshake, results: Sequence[Result]) -> 
     return [*lines, f"Replay: {fixed} of {total} stored findings no longer show."]
 
 
-def _read_finding(data: object, where: str, entry: Judged, dtype: str) -> Finding:
-    required = {"check": (str,), "input_class": (str,), "verdict": (str,), "input": (dict,)}
-    types = {**required, **SIZES, "diagnosis": (str,), "offsets": (dict,)}
-    given = sizes_read(require_fields(data, where, types, required, closed=False), where)
-    for field, names in (("input_class", CLASSES), ("verdict", SEVERITY)):
-        if given[field] not in names:
-            hint = suggestion(given[field], names)
-            raise ValueError(f'{where} has the unknown "{field}" {given[field]!r}.{hint}')
-    for name, shift in given.get("offsets", {}).items():
-        is_number = type(shift) in (int, float) and abs(shift) <= sys.float_info.max
-        if not is_number or not isinstance(given["input"].get(name), list | int | float):
-            raise ValueError(f'"offsets" of {where} should map its numeric inputs to numbers')
-    given["offsets"] = {name: float(shift) for name, shift in given.get("offsets", {}).items()}
-    finding = Finding(**{"diagnosis": "", **given}, got=None, expected=None, failures=1)
-    try:
-        _case(entry, finding, dtype)
-    except ValueError as error:
-        raise ValueError(f'"input" of {where} does not fit: {error}') from None
-    return finding
+class _Finding(msgspec.Struct):
+    check: str
+    input_class: str
+    verdict: Verdict
+    input: dict[str, Any]
+    diagnosis: str = ""
+    error: Error | None = None
+    outputs: tuple[str, ...] = ()
+    offsets: dict[str, _Finite] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.input_class not in CLASSES:
+            hint = suggestion(self.input_class, CLASSES)
+            raise ValueError(f"there is no input class {self.input_class!r}.{hint}")
+        if not all(isinstance(self.input.get(name), list | int | float) for name in self.offsets):
+            raise ValueError('"offsets" should map numeric inputs to numbers')
+        if self.error:
+            self.error = float(self.error)
 
 
-def _read_result(data: object, where: str) -> Stored:
-    types = {"id": (str,), "label": (str,), "dtype": (str,), "findings": (list,)}
-    given = require_fields(data, where, types, ("id", "findings"), closed=False)
-    id, dtype = given["id"], given.get("dtype", "float64")
-    if dtype not in ("float64", "float32"):
-        raise ValueError(f'"dtype" of {where} should be float64 or float32, not {dtype!r}')
+class _Result(msgspec.Struct):
+    id: str
+    findings: list[_Finding]
+    label: str = "default"
+    dtype: Literal["float64", "float32"] = "float64"
+
+
+class _Report(msgspec.Struct):
+    results: list[_Result]
+    seed: int = 0
+    cases: Count | None = None
+
+
+def _stored(result: _Result) -> Stored:
     findings = []
-    for number, item in enumerate(given["findings"], start=1):
+    for number, item in enumerate(result.findings, start=1):
+        finding = Finding(**msgspec.structs.asdict(item), got=None, expected=None, failures=1)
         try:
-            entry = entry_for(Offer(id))
-        except UsageError as error:
-            raise ValueError(f"in {where}, {error}") from None
-        findings.append(_read_finding(item, place(f"finding {number} of {id}", item), entry, dtype))
-    return Stored(id, given.get("label", "default"), dtype, tuple(findings))
+            _case(entry_for(Offer(result.id)), finding, result.dtype)
+        except ValueError as error:
+            raise ValueError(f"finding {number} of {result.id} does not fit: {error}") from None
+        findings.append(finding)
+    return Stored(result.id, result.label, result.dtype, tuple(findings))
 
 
 def _read_report(data: object) -> tuple[Findings, int, int | None]:
-    outer: dict[str, Any] = require_schema(data, SCHEMA, '"results": []')
+    outer = require_schema(data, SCHEMA, '"results": []')
     if "findings" in outer and "results" not in outer:
         raise ValueError("it is a baseline, which holds no inputs. --json writes a report")
-    types = {"seed": (int,), "cases": (int, NoneType), "results": (list,)}
-    given = require_fields(outer, "the file", types, ("results",), closed=False)
-    if (cases := given.get("cases")) is not None and cases < 1:
-        raise ValueError(f'"cases" of the file should be at least 1, not {cases}')
-    results: dict[tuple[str, str], Stored] = {}
-    for number, item in enumerate(given["results"], start=1):
-        where = place(f"result {number}", item)
-        one = _read_result(item, where)
+    report = msgspec.convert(outer, _Report)
+    results: dict[tuple[str, str], _Result] = {}
+    for one in report.results:
         if results.setdefault((one.id, one.label), one) is not one:
-            raise ValueError(f"{where} repeats {one.id} ({one.label}): join their findings")
-    stored = {key: one for key, one in results.items() if one.findings}
+            raise ValueError(f"it lists {one.id} ({one.label}) twice: join their findings")
+    stored = {key: _stored(one) for key, one in results.items() if one.findings}
     if not stored:
         raise ValueError("it has no findings. Run the check without --replay")
-    return stored, given.get("seed", 0), cases
+    return stored, report.seed, report.cases
 
 
 def read(path: Path) -> tuple[Findings, int, int | None]:
