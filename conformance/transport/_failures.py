@@ -1,11 +1,12 @@
 """Says why a target gave no usable message, from what it wrote and how it ended."""
 
 import contextlib
+import signal
 from collections.abc import Callable
 from typing import TypeAlias
 
 from mlcanon.conformance.base.errors import UsageError
-from mlcanon.conformance.transport._framing import Unreadable, near_miss
+from mlcanon.conformance.transport._framing import Unreadable
 from mlcanon.conformance.transport._process import Ended, Flooded, LineTooLong, Process, TimedOut
 from mlcanon.conformance.transport._values import clip
 from mlcanon.conformance.transport.limits import MAX_LINE_BYTES, MAX_OUTPUT_BYTES
@@ -31,7 +32,7 @@ def explain(
             return Reply("crashed", message=_ending(process, what))
     if isinstance(error, TimedOut):
         last, advice = process.last_line, "raise --timeout if it is slow"
-        if _holds_message(process.unfinished, read):
+        if _holds_message(bytes(process.unfinished), read):
             last, advice = "", f"its {what} lacks the newline that ends it"
         elif not flushes:
             advice = _flush_advice(process, read)
@@ -50,16 +51,28 @@ def explain(
     return Reply("garbled", message=f"the {what} on {place} cannot be read: {clip(str(error))}")
 
 
+def _exit(code: int | None) -> str:
+    if code is None:
+        return "closed its standard output"
+    if code >= 0:
+        return f"exited with code {code}"
+    try:
+        return f"was killed by signal {-code} ({signal.Signals(-code).name})"
+    except ValueError:
+        return f"was killed by signal {-code}"
+
+
 def _ending(process: Process, what: str) -> str:
-    problem = f"the target {process.ending} before its {what}"
-    if what == "handshake" and process.ending == "exited with code 0":
+    code = process.exit_code
+    problem = f"the target {_exit(code)} before its {what}"
+    if what == "handshake" and code == 0:
         problem += (
             ". An adapter in Node, R or C must end by calling serve, "
             "and one in Python needs no command: `mlcanon check FILE.py`"
         )
     if process.ended_in_a_line:
         problem += f". Its output stops inside a line, after {process.output_bytes:,} bytes"
-    if process.output_bytes >= _PIPE_BYTES and process.ending.startswith("exited"):
+    if process.output_bytes >= _PIPE_BYTES and code is not None and code >= 0:
         problem += (
             f". In Node, process.exit drops what a pipe of {_PIPE_BYTES:,} bytes has not taken: "
             "let the program end by itself"
@@ -89,10 +102,10 @@ def _holds_message(line: bytes, read: _Read) -> bool:
 
 
 def _evidence(process: Process, what: str, last_line: str) -> str:
-    lines = []
+    text = ""
     if last_line:
-        lines.append(f"Its last output, which is no {what}: {clip(last_line, _QUOTED_CHARACTERS)}")
-        lines.append(near_miss(clip(last_line)))
+        text += f"\nIts last output, which is no {what}: {clip(last_line, _QUOTED_CHARACTERS)}"
+        text += "\nA message is one JSON object on one line, in UTF-8, with double quotes."
     if process.error_tail:
-        lines.append(f"Its standard error ends with:\n{process.error_tail}")
-    return "".join(f"\n{line}" for line in lines if line)
+        text += f"\nIts standard error ends with:\n{process.error_tail}"
+    return text

@@ -2,21 +2,22 @@
 
 import json
 import re
-from itertools import islice
 from typing import TypeAlias
 
-from mlcanon.conformance.transport._values import NOT_FINITE, TOO_DEEP, TOO_LARGE, BadValue
+from mlcanon.conformance.transport._values import (
+    NOT_FINITE,
+    TOO_DEEP,
+    TOO_LARGE,
+    BadValue,
+    from_json,
+)
 from mlcanon.conformance.transport.limits import MAX_VALUES
 
 Message: TypeAlias = dict[str, object]
 
 _OBJECT = re.compile(r'\{\s*"')
 # C's printf and R's sprintf write these without quotes.
-_BARE_WORD = rf"(?<![\w.])(?:{NOT_FINITE})(?!\w)"
-_A_BARE_WORD = re.compile(_BARE_WORD, re.IGNORECASE)
-_STRING_OR_BARE_WORD = re.compile(rf'"(?:[^"\\]++|\\.)*+"?|({_BARE_WORD})', re.IGNORECASE)
-# Each value of a message may have a key.
-_MAX_TOKENS = 2 * MAX_VALUES
+_BARE_WORD = re.compile(rf"(?<=[:,\[])\s*+({NOT_FINITE})(?!\w)", re.IGNORECASE)
 # Each false start may cost a pass over the line.
 _MAX_FALSE_STARTS = 32
 _FLOAT64_DIGITS = 309
@@ -35,76 +36,61 @@ def objects(line: bytes, keys: tuple[str, ...], proof: tuple[str, ...]) -> list[
     """
     if not _mentions(line, keys):
         return []
-    found, problem = _scan(line)
-    found = [message for message in found if not message.keys().isdisjoint(keys)]
-    if problem and not found and _mentions(line, proof):
-        raise Unreadable(problem)
-    return found
+    try:
+        return _messages(line, keys)
+    except BadValue as error:
+        if _mentions(line, proof):
+            raise Unreadable(str(error)) from None
+        return []
 
 
 def _mentions(text: bytes, keys: tuple[str, ...]) -> bool:
     return any(f'"{key}"'.encode() in text for key in keys)
 
 
-def _scan(data: bytes) -> tuple[list[Message], str | None]:
-    """The outermost objects in a line, and the first reason why something was not one."""
+def _messages(data: bytes, keys: tuple[str, ...]) -> list[Message]:
     # Counted before parsing, since a line of brackets takes a hundred times its size as objects.
     if sum(map(data.count, (b",", b"[", b"{"))) > MAX_VALUES:
-        return [], f"it holds more than {MAX_VALUES:,} values"
-    written = line = data.decode(errors="replace")
+        raise BadValue(f"it holds more than {MAX_VALUES:,} values")
+    line = data.decode(errors="replace")
+    found, error = _scan(line, keys)
+    if error:
+        found, error = _scan(_BARE_WORD.sub(_spelled, line, MAX_VALUES), keys)
+    if error and not found:
+        # With numbers of the words' own lengths, the column is that of the line as it was written.
+        blanked = _BARE_WORD.sub(lambda word: "0".ljust(len(word[0])), line, MAX_VALUES)
+        raise BadValue(_fault(line, _scan(blanked, keys)[1] or error))
+    return found
+
+
+def _spelled(word: re.Match[str]) -> str:
+    """NaN, Infinity or -Infinity, which json reads, and which do no harm inside a string."""
+    return word[0].replace(word[1], json.dumps(from_json(word[1])))
+
+
+def _scan(line: str, keys: tuple[str, ...]) -> tuple[list[Message], json.JSONDecodeError | None]:
+    """The outermost objects that have one of `keys`, and the first fault in another."""
     found: list[Message] = []
-    problem = quoted_from = None
+    first = None
     position = false_starts = 0
     while false_starts < _MAX_FALSE_STARTS and (match := _OBJECT.search(line, position)):
-        start = match.start()
         try:
-            message, position = _DECODER.raw_decode(line, start)
-            found.append(message)
+            message, position = _DECODER.raw_decode(line, match.start())
+            if not message.keys().isdisjoint(keys):
+                found.append(message)
         except json.JSONDecodeError as error:
-            false_starts += 1
-            # The decoder stops inside -1.#INF and NaN(1), and in front of the others.
-            near = _A_BARE_WORD.search(line, max(start, error.pos - 3), error.pos + 20)
-            if near and quoted_from is None:
-                position = quoted_from = start
-                line = line[:start] + _STRING_OR_BARE_WORD.sub(_quote, line[start:], _MAX_TOKENS)
-            else:
-                position = start + 1
-                problem = problem or _fault(written, error, quoted_from)
+            first, position, false_starts = first or error, match.end(), false_starts + 1
         except RecursionError:
-            return found, TOO_DEEP
-        except BadValue as error:
-            return found, str(error)
-    return found, problem
+            raise BadValue(TOO_DEEP) from None
+    return found, first
 
 
-def _quote(match: re.Match[str]) -> str:
-    return f'"{match[1]}"' if match[1] else match[0]
-
-
-def _fault(written: str, error: json.JSONDecodeError, quoted_from: int | None) -> str:
-    """The decoder's complaint, at its place in the line as the target wrote it."""
+def _fault(line: str, error: json.JSONDecodeError) -> str:
     place = error.pos
-    if quoted_from is not None:
-        for match in islice(_STRING_OR_BARE_WORD.finditer(written, quoted_from), _MAX_TOKENS):
-            if match[1] and match.start() < place:
-                place -= 2
-    near = written[max(0, place - _NEAR_CHARACTERS) : place + _NEAR_CHARACTERS]
-    if not written[place:].strip():
+    near = line[max(0, place - _NEAR_CHARACTERS) : place + _NEAR_CHARACTERS]
+    if not line[place:].strip():
         return f"the line ends inside the message, after {near!r}: a message is one whole line"
     return f"it is not JSON at column {place + 1}, near {near!r}: {error.msg.removesuffix(' at')}"
-
-
-def near_miss(line: str) -> str:
-    """Advice on a line that was passed over, if it looks like a try at a message."""
-    if re.search(r'\{\x00\s*"\x00', line):
-        return "That is UTF-16: write UTF-8."
-    if re.search(r'\\"(?:request|protocol)\\"', line):
-        return "That is a string that holds JSON: encode once, and in R use cat, not print."
-    if re.search(r"[{,]\s*'?(?:request|protocol)'?\s*[:=]", line):
-        return "That is not JSON, whose keys have double quotes: use a JSON encoder."
-    if line.strip() == "}":
-        return "A message is one line: turn pretty-printing off."
-    return ""
 
 
 def _integer(digits: str) -> int | float:
@@ -120,5 +106,4 @@ def _integer(digits: str) -> int | float:
         raise BadValue(TOO_LARGE) from None
 
 
-# Not strict, so that a raw tab in a hand-written error message does no harm.
-_DECODER = json.JSONDecoder(parse_int=_integer, strict=False)
+_DECODER = json.JSONDecoder(parse_int=_integer)

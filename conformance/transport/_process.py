@@ -3,7 +3,6 @@
 import contextlib
 import os
 import queue
-import signal
 import socket
 import subprocess
 import sys
@@ -52,17 +51,15 @@ class Process:
         self._incoming: queue.Queue[bytes] = queue.Queue(_QUEUED_CHUNKS)
         self._lines: deque[tuple[int, bytes]] = deque()
         self._lines_split = self._lines_before = self._current = 0
-        self._output_bytes = 0
-        self._ended_in_a_line = False
-        self._unfinished = bytearray()
-        self._last_output = b""
+        self._last_output = self._error_tail = b""
         self._output_ended = False
-        self._error_tail = b""
         self._error_bytes = 0
         self._stopping = threading.Event()
-        self._stop_lock = threading.Lock()
-        self._start_error: str | None = None
-        self._exit_code: int | None = None
+        self.output_bytes = 0  # on standard output, since `lines` was called
+        self.unfinished = bytearray()  # what has come since the last newline
+        self.ended_in_a_line = False  # whether standard output closed without a last newline
+        self.start_error: str | None = None  # after `stop`: why the command could not be run
+        self.exit_code: int | None = None  # after `stop`, if it exited; negative for a signal
         self._threads = [
             threading.Thread(target=pump, args=(pipe,), name="mlcanon-pipe", daemon=True)
             for pump, pipe in [
@@ -83,7 +80,7 @@ class Process:
     def lines(self, timeout: float) -> Iterator[bytes]:
         """Yield each line that may hold a message, until one of this module's exceptions."""
         deadline = time.monotonic() + timeout
-        errors_before, self._output_bytes = self._error_bytes, 0
+        errors_before, self.output_bytes = self._error_bytes, 0
         self._last_output = b""
         self._lines_before = self._current
         expired = False
@@ -91,9 +88,9 @@ class Process:
             while self._lines:
                 self._current, line = self._lines.popleft()
                 yield line
-            if self._output_ended or self._stopping.is_set():
+            if self._output_ended:
                 raise Ended
-            if self._output_bytes + self._error_bytes - errors_before > MAX_OUTPUT_BYTES:
+            if self.output_bytes + self._error_bytes - errors_before > MAX_OUTPUT_BYTES:
                 raise Flooded
             if expired:
                 raise TimedOut
@@ -102,47 +99,46 @@ class Process:
             expired = remaining <= 0
             with contextlib.suppress(queue.Empty):
                 chunk = self._incoming.get(timeout=min(max(remaining, 0), _POLL_SECONDS))
-                self._output_bytes += len(chunk)
+                self.output_bytes += len(chunk)
                 self._output_ended = not chunk
-                self._ended_in_a_line = not chunk and bool(self._unfinished.strip())
+                self.ended_in_a_line = not chunk and bool(self.unfinished.strip())
                 self._split(chunk or b"\n")
 
     def _split(self, chunk: bytes) -> None:
-        if len(self._unfinished) + len(chunk.partition(b"\n")[0]) > MAX_LINE_BYTES:
+        if len(self.unfinished) + len(chunk.partition(b"\n")[0]) > MAX_LINE_BYTES:
             self._current = self._lines_split + 1
             raise LineTooLong
         head, newline, rest = chunk.rpartition(b"\n")
         if newline:
-            whole = bytes(self._unfinished) + head
-            self._unfinished.clear()
+            whole = bytes(self.unfinished) + head
+            self.unfinished.clear()
             self._last_output = whole.rstrip() or self._last_output
             # Looking at each line of a flood would take minutes.
             if b"{" in whole:
                 numbered = enumerate(whole.split(b"\n"), self._lines_split + 1)
                 self._lines.extend(pair for pair in numbered if b"{" in pair[1])
             self._lines_split += whole.count(b"\n") + 1
-        self._unfinished += rest
+        self.unfinished += rest
 
     def stop(self, *, patient: bool = False) -> None:
         """End the target and its children. If patient, close its input and let it exit first."""
-        with self._stop_lock:
-            if self._child.returncode is not None and self._stopping.is_set():
-                return
-            self._stopping.set()
-            self.close_input()
-            try:
-                if patient:
-                    with contextlib.suppress(subprocess.TimeoutExpired):
-                        self._child.wait(EXIT_SECONDS)
-            finally:
-                self._kill()
-            # Only a process that escaped the guardian can keep a pipe open beyond this.
-            for thread in self._threads:
-                thread.join(EXIT_SECONDS)
+        if self._child.returncode is not None and self._stopping.is_set():
+            return
+        self._stopping.set()
+        self.close_input()
+        try:
+            if patient:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    self._child.wait(EXIT_SECONDS)
+        finally:
+            self._kill()
+        # Only a process that escaped the guardian can keep a pipe open beyond this.
+        for thread in self._threads:
+            thread.join(EXIT_SECONDS)
 
     def _kill(self) -> None:
         if self._control is None:
-            self._exit_code = self._child.poll()
+            self.exit_code = self._child.poll()
             self._child.kill()
             self._child.wait()
             return
@@ -155,27 +151,9 @@ class Process:
                 report = self._control.recv(4096, socket.MSG_DONTWAIT).decode(errors="replace")
         word, _, detail = report.partition("\n")[0].partition(" ")
         if word == "error":
-            self._start_error = detail
+            self.start_error = detail
         else:
-            self._exit_code = int(detail) if word == "exit" else guardian_code or None
-
-    @property
-    def start_error(self) -> str | None:
-        """After `stop`: why the command could not be run, if so."""
-        return self._start_error
-
-    @property
-    def ending(self) -> str:
-        """After `Ended` and a patient `stop`: what the target did, as in "exited with code 3"."""
-        code = self._exit_code
-        if code is None:
-            return "closed its standard output"
-        if code >= 0:
-            return f"exited with code {code}"
-        try:
-            return f"was killed by signal {-code} ({signal.Signals(-code).name})"
-        except ValueError:
-            return f"was killed by signal {-code}"
+            self.exit_code = int(detail) if word == "exit" else guardian_code or None
 
     @property
     def error_tail(self) -> str:
@@ -187,24 +165,9 @@ class Process:
         return self._current - self._lines_before
 
     @property
-    def output_bytes(self) -> int:
-        """What has come on standard output since `lines` was called."""
-        return self._output_bytes
-
-    @property
-    def ended_in_a_line(self) -> bool:
-        """Whether standard output has closed without a last newline."""
-        return self._ended_in_a_line
-
-    @property
-    def unfinished(self) -> bytes:
-        """What has come since the last newline."""
-        return bytes(self._unfinished)
-
-    @property
     def last_line(self) -> str:
         """The last line, finished or not, that `lines` has seen since it was called."""
-        output = self._unfinished.strip() or self._last_output
+        output = self.unfinished.strip() or self._last_output
         return output.rpartition(b"\n")[2].decode(errors="replace")
 
     def _write_input(self, pipe: IO[bytes]) -> None:

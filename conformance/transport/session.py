@@ -4,11 +4,9 @@ import os
 import shlex
 import shutil
 import sys
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from types import TracebackType
 from typing import Self, TypeVar
 
 from mlcanon.conformance.base.errors import UsageError
@@ -57,8 +55,7 @@ class Session:
     """A running target. Creating one starts it, or raises UsageError; leaving `with` ends it.
 
     A request gets `timeout` seconds. The first for each offer in each process, which may have to
-    compile, gets at least `first_timeout`, until that offer has hung once. Any thread may ask, one
-    request at a time, and `close` from another thread cuts a request short.
+    compile, gets at least `first_timeout`, until that offer has hung once.
     """
 
     def __init__(
@@ -73,32 +70,19 @@ class Session:
         self._warm: set[tuple[str, str]] = set()
         self._hung: set[tuple[str, str]] = set()
         self._process: Process | None = None
-        self._closed = False
-        self._asking = threading.Lock()
-        self._launching = threading.Lock()
         self.handshake: Handshake = self._start()[1]
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        self._close(patient=error is None)
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self.close(patient=kind is None)
 
-    def close(self) -> None:
-        """End the target and all of its children."""
-        self._close(patient=True)
-
-    def _close(self, *, patient: bool) -> None:
-        with self._launching:
-            self._closed = True
-            process = self._process
-        if process is not None:
-            process.stop(patient=patient and not self._asking.locked())
+    def close(self, *, patient: bool = True) -> None:
+        """End the target and all of its children. If patient, let it exit by itself first."""
+        if self._process is not None:
+            self._process.stop(patient=patient)
+            self._process = None
 
     def ask(
         self, offer: Offer, inputs: Mapping[str, object], timeout: float | None = None
@@ -106,35 +90,29 @@ class Session:
         """Send one case. Whatever the target does, the result is a Reply."""
         seconds = self._timeout if timeout is None else _seconds(timeout)
         key = offer.id, offer.label
-        with self._asking:
-            if self._closed:
-                raise ValueError("the session is closed")
-            number = self._number = self._number + 1
-            request = write_request(number, offer, inputs)
-            try:
-                process = self._process or self._start()[0]
-            except UsageError as error:
-                return Reply("crashed", message=f"the target could not be restarted: {error}")
-            if key not in self._warm and key not in self._hung:
-                seconds = max(seconds, self._first_timeout)
-            self._warm.add(key)
-            process.send(request)
-            try:
-                return self._await(process, "reply", seconds, partial(read_reply, number=number))
-            except _NoMessage as failure:
-                if failure.reply.kind == "hung":
-                    self._hung.add(key)
-                return failure.reply
+        number = self._number = self._number + 1
+        request = write_request(number, offer, inputs)
+        try:
+            process = self._process or self._start()[0]
+        except UsageError as error:
+            return Reply("crashed", message=f"the target could not be restarted: {error}")
+        if key not in self._warm and key not in self._hung:
+            seconds = max(seconds, self._first_timeout)
+        self._warm.add(key)
+        process.send(request)
+        try:
+            return self._await(process, "reply", seconds, partial(read_reply, number=number))
+        except _NoMessage as failure:
+            if failure.reply.kind == "hung":
+                self._hung.add(key)
+            return failure.reply
 
     def _start(self) -> tuple[Process, Handshake]:
         self._warm.clear()
-        with self._launching:
-            if self._closed:
-                raise UsageError("the session is closed")
-            try:
-                process = self._process = Process(self._command)
-            except (OSError, ValueError) as error:
-                raise self._cannot_start(str(error)) from None
+        try:
+            process = self._process = Process(self._command)
+        except (OSError, ValueError) as error:
+            raise self._cannot_start(str(error)) from None
         seconds = max(START_SECONDS, self._timeout)
         try:
             return process, self._await(process, "handshake", seconds, read_handshake)
@@ -153,21 +131,17 @@ class Session:
         self, process: Process, what: str, seconds: float, read: Callable[[bytes], _T | None]
     ) -> _T:
         """Read until `read` finds its message. On any other outcome the process is stopped."""
-        lines = process.lines(seconds)
+        lines, message = process.lines(seconds), None
         try:
-            while (message := read(next(lines))) is None:
-                pass
-        except BaseException as error:
-            try:
-                if not isinstance(error, FAILURES):
-                    raise
-                ours = _WORKER in self._command
-                reply = explain(error, process, what, seconds, read, flushes=ours)
-                raise _NoMessage(reply) from None
-            finally:
-                process.stop()
-                self._process = None
-        return message
+            while message is None:
+                message = read(next(lines))
+            return message
+        except FAILURES as error:
+            reply = explain(error, process, what, seconds, read, flushes=_WORKER in self._command)
+            raise _NoMessage(reply) from None
+        finally:
+            if message is None:
+                self.close(patient=False)
 
 
 def _seconds(timeout: float) -> float:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from mlcanon.conformance.transport.session import Session
+from support.cli import COMMAND
 from support.transport import PATIENCE, adapter_command, ask, raw_command
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the tests read /proc")
@@ -95,18 +96,43 @@ def test_a_signal_to_the_suite_ends_the_family(tmp_path, name):
     assert eventually(lambda: not running(pids))
 
 
-def test_a_session_outlives_its_thread_and_another_can_cut_it_short(tmp_path):
-    flag = tmp_path / "flag"
+def test_a_session_outlives_its_thread(tmp_path):
     with ThreadPoolExecutor(1) as pool:
         session = pool.submit(Session, adapter_command(tmp_path, FAMILY), 120).result()
-    with ThreadPoolExecutor(1) as pool, session:
+    with session:
         pids = ask(session, "family").answer
-        pending = pool.submit(ask, session, "stick", flag=str(flag))
-        assert eventually(flag.exists)
-    assert pending.result().kind == "crashed"
+        assert len(running(pids)) == 4
     assert running(pids) == []
-    with pytest.raises(ValueError, match="closed"):
-        ask(session, "family")
+
+
+def descendants(pid):
+    table = subprocess.check_output(["ps", "-eo", "pid=,ppid="], text=True).splitlines()
+    children = [int(child) for child, parent in map(str.split, table) if int(parent) == pid]
+    return children + [one for child in children for one in descendants(child)]
+
+
+@pytest.mark.parametrize("victim", ["suite", "job"])
+def test_a_killed_process_of_two_jobs_leaves_none_behind(tmp_path, victim):
+    """The second job takes tree.gini. It is the parent of its target's guardian."""
+    source = """
+        import os, time
+        @implements("tree.gini")
+        def gini(p):
+            with open(f"/proc/{os.getppid()}/stat") as stat:
+                os.symlink(stat.read().rpartition(")")[2].split()[1], "job")
+            time.sleep(600)
+        implements("tree.entropy")(lambda p: 0)
+    """
+    command = [*COMMAND, "check", "--jobs", "2", "--", *adapter_command(tmp_path, source)]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as suite:
+        assert eventually((tmp_path / "job").is_symlink)
+        pids, job = descendants(suite.pid), int(os.readlink(tmp_path / "job"))
+        assert job in pids
+        os.kill(suite.pid if victim == "suite" else job, signal.SIGKILL)
+        errors = suite.communicate(timeout=PATIENCE)[1]
+    assert eventually(lambda: not running(pids))
+    if victim == "job":
+        assert (suite.returncode, "try --jobs 1" in errors) == (2, True)
 
 
 def test_a_target_may_finish_its_work_but_not_linger(tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.judging.answers import Malformed, excerpt, read
-from mlcanon.conformance.transport._framing import Unreadable, near_miss
+from mlcanon.conformance.transport._framing import Unreadable
 from mlcanon.conformance.transport.protocol import read_handshake, read_reply, to_json
 from mlcanon.spec import entries
 
@@ -70,7 +70,6 @@ def damaged(message, changes):
 
 def read_through(id, line):
     """Every text and answer on the way must also be fit for a report."""
-    near_miss(line.decode(errors="replace"))
     try:
         reply = read_reply(line, 1)
         if reply is None:

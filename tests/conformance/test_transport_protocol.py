@@ -125,6 +125,7 @@ def test_answers_are_read_leniently(text, answer):
         b'{"level": "info"}{"request": [1], "answer": 2}',
         b'{"request": [1], "answer": 2, "error": [""], "unsupported": [null], "malformed": {}}',
         b'{"loss": nan} {"request": 1, "answer": 2, "a field of a later version": inf}',
+        b'{"request": 1, "inputs": {}} {"request": 1, "answer": 2, "loss": NA}',
         b'{"request": 1.0, "answer": 2, "error": "", "unsupported": null}',
     ],
 )
@@ -138,6 +139,8 @@ def test_a_reply_is_found_among_other_text(line):
         b'the "request" has an "answer"',
         b'{"request": "fit", "protocol": "https"}',
         b'{"error": "only a log record"}',
+        b"{ request: 1, answer: 2 }",
+        '{"request": 1, "answer": 2}'.encode("utf-16"),
         b"got " + write_request(1, Offer("f"), {"x": 1}),
         write_request(1, Offer("f"), {"x": 1})[:30],
     ],
@@ -152,6 +155,7 @@ def test_other_lines_are_ignored(line):
     [
         ({"unsupported": "why"}, "declined", "why"),
         ({"unsupported": ""}, "declined", ""),
+        ({"error": "got: nan in [inf]"}, "raised", "got: nan in [inf]"),
         ({"error": ["what"], "answer": None}, "raised", "what"),
         ({"error": ["what"], "answer": {}, "unsupported": [""]}, "raised", "what"),
         ({"unsupported": None, "error": ""}, "raised", ""),
@@ -171,6 +175,7 @@ UNREADABLE = {
     "has none of": '{"request": 1, "result": 0}',
     "not JSON at column 29": '{"request": 1, "answer": [1 2]}',
     "column 38, near '.*nan, -inf 2": '{"request": 1, "answer": [ nan, -inf 2]}',
+    "Invalid control character": '{"request": 1, "error": "a\tb"}',
     "ends inside the message": '{"request": 1, "answer": [1, 2',
     "more than 50,000 values": '{"request": 1, "answer": [' + "[]," * 10**6 + "0]}",
     "nested more than": '{"request": 1, "answer": ' + "[" * 45_000,

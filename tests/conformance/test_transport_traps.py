@@ -13,7 +13,6 @@ from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.judging.answers import Malformed, excerpt, read
 from mlcanon.conformance.transport import session as session_module
-from mlcanon.conformance.transport._framing import near_miss
 from mlcanon.conformance.transport.protocol import Offer, Reply, read_reply, write_request
 from mlcanon.conformance.transport.session import Session
 from mlcanon.spec import entries
@@ -125,22 +124,6 @@ def test_r_can_overflow_no_float_and_read_every_integer(id):
                 assert kind != "int64" or abs(number) < 2**31
             seen.add(kind)
     assert "int64" in seen
-
-
-@pytest.mark.parametrize(
-    ("line", "advice"),
-    [
-        ("{ request: 1, answer: 2 }", "double quotes"),
-        ("{'protocol': 1}", "double quotes"),
-        (r'[1] "{\"request\":[1],\"answer\":[2]}"', "use cat"),
-        ('{"request": 1}'.encode("utf-16-le").decode(), "UTF-16"),
-        ("}", "pretty-printing"),
-        ("request 1: fitting", "^$"),
-    ],
-)
-def test_a_near_miss_gets_advice(line, advice):
-    assert read_reply(line.encode(), 1) is None
-    assert re.search(advice, near_miss(line))
 
 
 def once(code, timeout=PATIENCE):
