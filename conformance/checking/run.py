@@ -1,12 +1,11 @@
 """Carries a check out, from its set-up to its report, and updates its baseline."""
 
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from mlcanon.conformance.base.errors import UsageError
-from mlcanon.conformance.checking.jobs import finishing
+from mlcanon.conformance.checking.jobs import results
 from mlcanon.conformance.checking.options import Setup
 from mlcanon.conformance.judging.results import Result
 from mlcanon.conformance.reporting import baseline_file
@@ -46,12 +45,9 @@ def carry_out(
     """`progress` is told how many implementations are done, and of how many."""
     if jobs < 1:
         raise UsageError(f"--jobs must be at least 1, not {jobs}")
-    done = {}
     with setup.plan.start() as session:
         offers = setup.offers(session.handshake)
-        with closing(finishing(setup.plan, session, offers, jobs)) as results:
-            for result in results:
-                done[result.id, result.label] = result
-                progress(len(done), len(offers))
+        found = results(setup.plan, session, offers, jobs, lambda done: progress(done, len(offers)))
+    done = {(result.id, result.label): result for result in found}
     report = setup.report(session.handshake, [done[offer.id, offer.label] for offer in offers])
     return _updated(report, setup.plan.known, setup.updating) if setup.updating else report

@@ -10,13 +10,13 @@ import typer
 
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import require_writable, write_bytes, write_json
-from mlcanon.conformance.checking.jobs import usual_jobs
 from mlcanon.conformance.checking.options import prepare
 from mlcanon.conformance.checking.run import carry_out
 from mlcanon.conformance.cli.arguments import option
 from mlcanon.conformance.reporting import junit, terminal
 from mlcanon.conformance.reporting.text import Page
 from mlcanon.conformance.targets import bundled
+from mlcanon.conformance.transport.pool import usual_jobs
 
 
 def one_target(target: str | None, command: list[str] | None) -> str | list[str]:

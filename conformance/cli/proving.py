@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from mlcanon.conformance.base.pool import mapped
-from mlcanon.conformance.checking.jobs import usual_jobs
+from mlcanon.conformance.transport.pool import mapped, usual_jobs
 from mlcanon.spec import Law, Proof, entries
 
 # A process takes as long to start as a few laws do to prove.

@@ -14,11 +14,10 @@ from typing import Any
 from jinja2 import Environment
 from markupsafe import Markup
 
-from mlcanon.conformance.base.pool import mapped
-from mlcanon.conformance.checking.jobs import usual_jobs
 from mlcanon.conformance.handbook import display, notation
 from mlcanon.conformance.handbook.examples import illustrate
 from mlcanon.conformance.handbook.families import Entry, Family, families
+from mlcanon.conformance.transport.pool import mapped, usual_jobs
 from mlcanon.conformance.web import font, maths, pages
 from mlcanon.spec import Law, Problem, entries
 from mlcanon.spec.catalogue import describe
