@@ -1,6 +1,10 @@
-"""The judge of a best choice: any option is right that no other beats by more than rounding."""
+"""The judge of a best choice: any option is right that no other beats by more than rounding.
 
-from collections.abc import Iterator
+Options lie along a last axis, and a mask marks the right ones. An allowance is worked out in
+steps, so right options come as a series of growing masks, which is read only as far as it must be.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from sympy import Expr
@@ -19,7 +23,17 @@ from mlcanon.conformance.conditions.regions import Region, among
 from mlcanon.spec.catalogue.statement import Condition
 from mlcanon.spec.evaluation.choices import choices
 from mlcanon.spec.evaluation.tolerance import Expected
+from mlcanon.spec.language.nodes import Sign
 from mlcanon.spec.language.values import Array, Mask
+
+SIGNS = (-1, 1)
+
+# Which options are right
+
+
+def possible(low: Array, high: Array) -> Mask:
+    """The options that may be best, where each one's score is known to lie within these bounds."""
+    return np.asarray(high >= low.max(axis=-1, keepdims=True))
 
 
 def _margins(scores: Expected, tolerance: float) -> Iterator[Array]:
@@ -27,9 +41,8 @@ def _margins(scores: Expected, tolerance: float) -> Iterator[Array]:
 
 
 def unbeaten(scores: Expected, tolerance: float) -> Iterator[Mask]:
-    """The options along a last axis that may be best, as more of the allowance is worked out."""
-    for margin in _margins(scores, tolerance):
-        yield scores.value + margin >= (scores.value - margin).max(axis=-1, keepdims=True)
+    """The same from exact scores with their allowance."""
+    return (possible(scores.value - one, scores.value + one) for one in _margins(scores, tolerance))
 
 
 def tied(shortfalls: Expected, tolerance: float) -> Iterator[Mask]:
@@ -37,22 +50,46 @@ def tied(shortfalls: Expected, tolerance: float) -> Iterator[Mask]:
     return (shortfalls.value <= margin for margin in _margins(shortfalls, tolerance))
 
 
-def best(condition: Condition, needs: tuple[str, ...], choice: Expr) -> Check:
-    """Each element of the first of `needs` is one that the `ArgMax` or `Sign` allows."""
+# How a returned choice is judged
+
+
+def chooses(
+    got: Array, rights: Iterable[Mask], labels: Sequence[int] | None = None, note: str = ""
+) -> Outcome:
+    """Whether each element of `got` is a right option: its position, or else its label."""
+    surest = None
+    for right in rights:
+        names = np.arange(right.shape[-1]) if labels is None else np.array(labels)
+        if ((np.asarray(got)[..., None] == names) & right).any(axis=-1).all():
+            return OPEN if right.all() else HELD
+        surest = names[right.argmax(axis=-1)] if surest is None else surest
+    return broken(whole_numbers(got), surest, note)
+
+
+def among_the_right(
+    condition: Condition,
+    needs: tuple[str, ...],
+    rights: Callable[[Evidence], Iterable[Mask]],
+    labels: Sequence[int] | None = None,
+) -> Check:
+    """Each element of the first of `needs` is one of its right options."""
     note = f"The expected values follow from the returned {' and '.join(needs[1:])}."
 
     def test(evidence: Evidence) -> Outcome:
-        got, (shortfalls, label) = evidence.answer[needs[0]], choices(choice, evidence.expect)
-        chosen = got[..., None] == label(np.arange(shortfalls.value.shape[-1]))
-        for right in tied(shortfalls, evidence.precision.tolerance):
-            if (chosen & right).any(axis=-1).all():
-                return OPEN if right.all() else HELD
-        first = label(shortfalls.value.argmin(axis=-1))
-        return broken(whole_numbers(got), first, note * (len(needs) > 1))
+        return chooses(evidence.answer[needs[0]], rights(evidence), labels, note * (len(needs) > 1))
 
     def region(evidence: Evidence) -> Region | None:
-        shortfalls, label = choices(choice, evidence.expect)
-        *_, right = tied(shortfalls, evidence.precision.tolerance)
-        return among(right, label(np.arange(right.shape[-1])))
+        *_, right = rights(evidence)
+        return among(right, labels)
 
     return decided(condition, needs, test, discrete=True, region=region)
+
+
+def best(condition: Condition, needs: tuple[str, ...], choice: Expr) -> Check:
+    """Each element of the first of `needs` is one that the `ArgMax` or `Sign` allows."""
+
+    def rights(evidence: Evidence) -> Iterator[Mask]:
+        return tied(choices(choice, evidence.expect)[0], evidence.precision.tolerance)
+
+    labels = SIGNS if isinstance(choice.function, Sign) else None
+    return among_the_right(condition, needs, rights, labels)
