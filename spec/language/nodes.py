@@ -83,6 +83,14 @@ class MinOver(Binder):
     """The least value over a range."""
 
 
+class Greatest(Node):
+    """`Greatest(objective, *over)`: its maximum over these variables. It takes a search."""
+
+
+class Least(Node):
+    """`Least(objective, *over)`: its minimum over these variables. It takes a search."""
+
+
 class ArgMax(Binder):
     """Any index at which the greatest value is reached. It can only be a formula's element."""
 

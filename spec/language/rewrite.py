@@ -63,6 +63,15 @@ def substitute(expression: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
     return rebuild(expression, [substitute(arg, live) for arg in expression.args])
 
 
+def with_known(expression: Expr, **known: Expr) -> Expr:
+    """The expression with other values in place of the `Named` parts that have these labels."""
+    if isinstance(expression, Named) and expression.args[0].name in known:
+        return known[expression.args[0].name]
+    if not parts(expression, Named):
+        return expression
+    return rebuild(expression, [with_known(arg, **known) for arg in expression.args])
+
+
 @cache
 def at_end(expression: Expr, end: int) -> Expr:
     """The expression with each `Between` at its first end, 0, or at its second, 1.

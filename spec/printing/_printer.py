@@ -125,6 +125,10 @@ class Printer:
             return self._part(substitute(each.function, dict(places)))
         if isinstance(node, tuple(_FOLDS)):
             return self._fold(node, self._part)
+        if isinstance(node, nodes.Greatest | nodes.Least):
+            function = "max" if isinstance(node, nodes.Greatest) else "min"
+            over, objective = list(map(self._at, node.args[1:])), self._at(node.args[0], _Grip.OPEN)
+            return style.fold(function, over, objective), _Grip.ATOM if style.flat else _Grip.OPEN
         if _is_logarithm(node):
             return self._logarithm(node, None)
         if isinstance(node, nodes.Inverse) and not style.flat:
