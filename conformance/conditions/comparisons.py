@@ -113,10 +113,10 @@ def _told(comparison: Comparison, evidence: Evidence, excess: Array) -> str:
     return f"{lead}{facts}, which must be {demand}."
 
 
-def _outcome(comparison: Comparison, evidence: Evidence) -> Outcome:
+def _outcome(comparison: Comparison, evidence: Evidence, floor: Array | float) -> Outcome:
     subject, bound = comparison.sides(evidence)
     nearest, size = comparison.nearest(evidence), comparison.size(evidence)
-    error, slack = np.abs(subject.value - nearest), evidence.precision.tolerance * size
+    error, slack = np.abs(subject.value - nearest), floor + evidence.precision.tolerance * size
 
     def sides() -> tuple[Array, Array]:
         return error, subject.allowance + bound.allowance + slack
@@ -129,8 +129,8 @@ def _outcome(comparison: Comparison, evidence: Evidence) -> Outcome:
     return broken(subject.value, nearest, note).measured(sides)
 
 
-def _all_hold(parts: list[Comparison], evidence: Evidence) -> Outcome:
-    outcomes = [_outcome(one, evidence) for one in parts]
+def _all_hold(condition: Condition, parts: list[Comparison], evidence: Evidence) -> Outcome:
+    outcomes = [_outcome(one, evidence, evidence.floor(condition)) for one in parts]
     worst = min(outcomes, key=lambda one: ("broken", "open", "held").index(one.state))
     return worst if worst is OPEN else worst.measured_by(outcomes)
 
@@ -138,4 +138,4 @@ def _all_hold(parts: list[Comparison], evidence: Evidence) -> Outcome:
 def holds(condition: Condition, needs: tuple[str, ...]) -> Check:
     parts = list(comparisons(condition.claim, needs))
     sharp = any(one.sign == "==" and not one.premises for one in parts)
-    return decided(condition, needs, partial(_all_hold, parts), sharp=sharp)
+    return decided(condition, needs, partial(_all_hold, condition, parts), sharp=sharp)

@@ -33,10 +33,17 @@ class Evidence:
             return known
         new = {NEW + name: value for name, value in self.answer.items()}
         values = {**self.answer, **new, **self.inputs, **more}
-        expected = Expected(expression, values, self.precision, self.offsets)
+        moved = {NEW + name: shift for name, shift in self.offsets.items() if name in self.answer}
+        expected = Expected(expression, values, self.precision, {**self.offsets, **moved})
         if not more:
             self._memo[expression] = expected
         return expected
+
+    def floor(self, condition: Condition) -> Array | float:
+        """What the condition adds to every allowance."""
+        if condition.floor is None:
+            return 0.0
+        return self.precision.reach * self.expect(condition.floor).value
 
     def once(self, work: Callable[..., Result], *args: object) -> Result:
         """`work(self, *args)`, shared among conditions. It must not read the tolerance."""

@@ -31,18 +31,18 @@ def compare(
     got: Array, expected: Expected, tolerance: float, floor: float | Array = 0.0
 ) -> Outcome:
     """The tolerance rule. `floor` is a further absolute allowance."""
+    with np.errstate(over="ignore"):
+        error = np.abs(got - expected.value)
 
     def sides() -> tuple[Array, Array]:
-        return np.abs(got - expected.value), accepted(expected, tolerance, floor).allowance
+        return error, accepted(expected, tolerance, floor).allowance
 
-    with np.errstate(over="ignore"):
-        error = np.abs(got - expected.value) - floor
     for allowance in expected.allowances():
-        if (error <= allowance).all():
-            exact = (error <= 0).all()
-            return OPEN if expected.swallowed(allowance) and not exact else HELD.measured(sides)
-        if tolerance and (error <= allowance + tolerance * expected.size).all():
-            return OPEN if expected.swallowed(allowance) else HELD.measured(sides)
+        for needed in allowance, allowance + floor:
+            if (error <= needed).all():
+                return OPEN if error.any() and expected.swallowed(needed) else HELD.measured(sides)
+        if tolerance and (error <= needed + tolerance * expected.size).all():
+            return OPEN if expected.swallowed(needed) else HELD.measured(sides)
     outcome = broken(got, expected.value, region=lambda: accepted(expected, tolerance, floor))
     return outcome.measured(sides)
 
@@ -50,9 +50,11 @@ def compare(
 def equal(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check:
     """The first of `needs` is the value."""
 
-    def wanted(evidence: Evidence) -> tuple[Expected, float, float]:
-        precision = evidence.precision
-        return evidence.expect(value), precision.tolerance, precision.reach * condition.shares
+    def wanted(evidence: Evidence) -> tuple[Expected, float, Array | float]:
+        expected, tolerance = evidence.expect(value), evidence.precision.tolerance
+        if condition.own_size:
+            return expected, 0.0, evidence.floor(condition) + tolerance * expected.magnitude
+        return expected, tolerance, evidence.floor(condition)
 
     return decided(
         condition,

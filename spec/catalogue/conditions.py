@@ -1,6 +1,7 @@
 """Serves the families that are not statements yet."""
 
 import numpy as np
+from sympy import S
 
 from mlcanon.conformance.conditions import choice, comparisons, values
 from mlcanon.conformance.conditions.evidence import *  # noqa: F403
@@ -16,7 +17,7 @@ from mlcanon.spec.language.statements import Eq, Scaled
 
 
 def equals(output, text, expression, *, shares=False):
-    condition = statement.Condition(output, text, None, shares)
+    condition = statement.Condition(output, text, None, S.One if shares else None)
     if isinstance(expression, Procedure):
         return values.equal(condition, (output,), expression)
     judge = values.in_interval if parts(expression, Between) else values.equal

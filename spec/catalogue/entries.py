@@ -11,13 +11,14 @@ from sympy.core.symbol import Str
 from mlcanon.spec import printing
 from mlcanon.spec.catalogue import notebook
 from mlcanon.spec.catalogue.judged import Cost, Judged, Requirement, Variant
-from mlcanon.spec.catalogue.statement import Statement, equals, parallel
+from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.choices import choices, is_choice
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.domains import reals
 from mlcanon.spec.language.nodes import Cases, Each
 from mlcanon.spec.language.rewrite import free, parts, substitute
+from mlcanon.spec.language.statements import Equals, Parallel
 from mlcanon.spec.language.variables import Variable, sizes_of
 
 
@@ -41,7 +42,7 @@ class Formula(Judged):
     """A value, as a sympy expression of the inputs.
 
     `mistakes` and `conventions` are named variants of the value. With `up_to_scale`, every
-    non-zero multiple is right.
+    non-zero multiple is right. `floor` and `own_size` are those of a `Condition`.
     """
 
     kind = "formula"
@@ -58,6 +59,8 @@ class Formula(Judged):
         requires: Sequence[Requirement] = (),
         build: Any = None,
         up_to_scale: bool = False,
+        floor: Expr | None = None,
+        own_size: bool = False,
         rule: Any = None,
         note: str = "",
     ) -> None:
@@ -74,12 +77,16 @@ class Formula(Judged):
         self.build = build
         if rule:
             self.legacy = lambda value=value: [rule("value", title, value)]
-        states = parallel if up_to_scale else equals
+
+        def statement(value: Expr = value) -> Statement:
+            claim = (Parallel if up_to_scale else Equals)("value", value)
+            return Statement([Condition("value", title, claim, floor, own_size)])
+
         super().__init__(
             id,
             title,
             inputs,
-            lambda value=value: Statement([states("value", title, value)]),
+            statement,
             {name: Variant({"value": form}) for name, form in (mistakes or {}).items()},
             {name: Variant({"value": form}) for name, form in (conventions or {}).items()},
             requires,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sympy import Expr
+from sympy import Expr, S
 
 from mlcanon.spec.language.statements import Becomes, Equals, Parallel, Repeat
 from mlcanon.spec.language.variables import Variable
@@ -17,12 +17,15 @@ class Condition:
     text: str
     claim: Expr | None = None
     """None where no expression can say it, as for a test of chance."""
-    shares: bool = False
-    """The output holds probabilities, of which a fit may give one as 1 minus the others."""
+    floor: Expr | None = None
+    """A size at which sound code may round every element, however small that element is."""
+    own_size: bool = False
+    """A tolerance is a share of the value that is left, and not of the terms that cancel in it."""
 
 
 def equals(output: str, text: str, value: Expr, *, shares: bool = False) -> Condition:
-    return Condition(output, text, Equals(output, value), shares)
+    """`shares` are probabilities, of which a fit may give one as 1 minus the others."""
+    return Condition(output, text, Equals(output, value), floor=S.One if shares else None)
 
 
 def parallel(output: str, text: str, value: Expr) -> Condition:

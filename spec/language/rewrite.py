@@ -32,6 +32,12 @@ def parts(expression: Expr, kind: type) -> frozenset[Expr]:
     return inner | {expression} if isinstance(expression, kind) else inner
 
 
+def named(expression: Expr, label: str) -> Expr:
+    """The one part that is `Named` so."""
+    (found,) = (one for one in parts(expression, Named) if one.args[0].name == label)
+    return found
+
+
 def rebuild(expression: Expr, args: list[Expr]) -> Expr:
     if isinstance(expression, sympy.Abs | sympy.Max | sympy.Min | Relational):
         return expression.func(*args, evaluate=False)
