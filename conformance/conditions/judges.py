@@ -1,29 +1,37 @@
 """Picks the judge for a condition, by the form of its claim."""
 
-from mlcanon.conformance.conditions import choice, comparisons, values
+from sympy import Expr
+
+from mlcanon.conformance.conditions import choice, comparisons, recurrence, values
 from mlcanon.conformance.conditions.evidence import Check
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.catalogue.statement import Condition
 from mlcanon.spec.evaluation.choices import is_choice
 from mlcanon.spec.language.nodes import Between
-from mlcanon.spec.language.rewrite import free, parts
+from mlcanon.spec.language.rewrite import parts
 from mlcanon.spec.language.statements import Definition, Parallel
 from mlcanon.spec.language.variables import NEW
 
 
-def outputs_in(entry: Judged, condition: Condition) -> tuple[str, ...]:
+def outputs_in(
+    entry: Judged, condition: Condition, steps: recurrence.Steps = ()
+) -> tuple[str, ...]:
     """Those that the claim speaks of, with the one that it defines first."""
     claim, inputs = condition.claim, {one.name for one in entry.inputs}
-    named = {one.name.removeprefix(NEW) for one in free(claim) if one.name not in inputs}
+    named = {name.removeprefix(NEW) for name in recurrence.needed(steps, claim) - inputs}
     first = [claim.subject] if isinstance(claim, Definition) else []
     return tuple(dict.fromkeys(first + [one.name for one in entry.outputs if one.name in named]))
 
 
-def evaluated(entry: Judged, condition: Condition) -> Check:
-    """The check that evaluates the claim at the inputs and the returned outputs."""
-    if (claim := condition.claim) is None:
+def evaluated(entry: Judged, condition: Condition, steps: recurrence.Steps = ()) -> Check:
+    """The check that evaluates the claim at the inputs, the outputs and what the steps leave."""
+    if condition.claim is None:
         raise TypeError(f"{entry.id}: {condition.name} has no claim, so its family must check it")
-    needs = outputs_in(entry, condition)
+    return recurrence.judged(entry, steps, _by_form(condition, outputs_in(entry, condition, steps)))
+
+
+def _by_form(condition: Condition, needs: tuple[str, ...]) -> Check:
+    claim: Expr = condition.claim
     if not isinstance(claim, Definition):
         return comparisons.holds(condition, needs)
     if isinstance(claim, Parallel):

@@ -62,5 +62,5 @@ def checks(entry: Judged, variants: tuple[str, ...] = ()) -> tuple[Check, ...]:
     for condition in statement.conditions:
         words = condition.name, condition.text
         own = [one for one in coded if (one.name, one.statement) == words]
-        found += own or [evaluated(entry, condition)]
+        found += own or [evaluated(entry, condition, statement.steps)]
     return tuple(found)

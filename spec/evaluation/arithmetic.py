@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from copy import copy
 from functools import lru_cache, reduce
 from itertools import cycle, islice, tee
-from typing import Any
+from typing import Any, Self
 
 from flint import arb, arb_mat, ctx
 
@@ -59,9 +59,14 @@ class Exact:
     # Most sums have two terms, and these save a Python call for each.
     plus: Callable[[arb, arb], arb] = operator.add
     minus: Callable[[arb, arb], arb] = operator.sub
+    reach, seed = 0.0, 0
 
     def __init__(self) -> None:
         self.branches: list[bool] = []
+
+    def go_on_from(self, other: Self) -> None:
+        """As if this had done the work that the other has, in the same trial."""
+        self.branches = list(other.branches)
 
     def load(self, value: Any) -> Any:
         if not isinstance(value, list):
@@ -149,8 +154,8 @@ class Jostled(Exact):
     """
 
     def __init__(self, reach: float, seed: int, branches: list[bool]) -> None:
-        self.reach, self.seed = reach, seed
-        self._frozen = iter(branches)
+        super().__init__()
+        self.reach, self.seed, self._frozen = reach, seed, branches
         self._read(_moves(reach, seed))
 
     def _read(self, moves: Iterator[tuple[arb, arb]]) -> None:
@@ -158,8 +163,8 @@ class Jostled(Exact):
         self._move: Callable[[], arb] = map(operator.itemgetter(0), self._moves).__next__
         self._factors: Iterator[arb] = map(operator.itemgetter(1), self._moves)
 
-    def go_on_from(self, other: "Jostled") -> None:
-        """Skip the moves that the same trial has read elsewhere, in work that took no branch."""
+    def go_on_from(self, other: Self) -> None:
+        super().go_on_from(other)
         self._read(other._moves)
 
     def _row(self, numbers: list[Any]) -> list[arb]:
@@ -180,7 +185,8 @@ class Jostled(Exact):
         return sum(terms, sum(map(abs, terms), ZERO) * self._move())
 
     def holds(self, left: arb, relation: str, right: arb) -> bool:
-        return next(self._frozen)
+        self.branches.append(self._frozen[len(self.branches)])
+        return self.branches[-1]
 
     def matrix(self, rows: list[list[arb]]) -> arb_mat:
         # A stable factorisation errs in proportion to the diagonal, in zero entries too.

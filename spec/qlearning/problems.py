@@ -1,50 +1,40 @@
 """Learning from recorded moves, and the optimal values of a known process."""
 
-from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sympy import Expr, Symbol
+from sympy import Symbol
 
-from mlcanon.spec.catalogue.conditions import Condition, equals
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.judged import Cost, Variant
-from mlcanon.spec.evaluation.oracle import Procedure
+from mlcanon.spec.catalogue.statement import Statement, equals
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import MaxOver
+from mlcanon.spec.language.statements import Becomes, For
 from mlcanon.spec.language.symbols import k
-from mlcanon.spec.language.values import Values
-from mlcanon.spec.language.variables import Scalar, Vector
+from mlcanon.spec.language.variables import Matrix, Vector
 from mlcanon.spec.qlearning import optimal, process
-from mlcanon.spec.qlearning.formulas import Q, done, flags, rate, reward
-from mlcanon.spec.qlearning.process import A, S, T, actions, earned, gamma, states
+from mlcanon.spec.qlearning.formulas import Q, flags, rate
+from mlcanon.spec.qlearning.process import A, S, T, actions, earned, gamma, states, t
 
 next_states = Vector("next_states", T, domain=process.any_state)
 dones = Vector("dones", T, domain=flags)
 _MOVES = [states, actions, earned, next_states, dones]
 
-# The one element that qlearning.update changes. With the old value read once, a ball's radius does
-# not grow from step to step, so a long record can be judged.
-_old, _ahead = Scalar("old"), Vector("ahead", A)
-_learned = (1 - rate) * _old + rate * (reward + gamma * (1 - done) * MaxOver(_ahead[k], k < A))
 
-
-def _replay(frozen: bool, apply: Callable[[Expr, Values], Any], values: dict[str, Any]) -> Any:
-    table = [list(row) for row in values["Q"]]
-    source = values["Q"] if frozen else table
-    record = zip(*(values[one.name] for one in _MOVES), strict=True)
-    for state, action, paid, following, ended in record:
-        move = {"old": table[state][action], "ahead": source[following]}
-        table[state][action] = apply(_learned, values | move | {"reward": paid, "done": ended})
-    return table
-
-
-def _conditions(frozen: bool = False) -> list[Condition]:
-    names = ("Q", *(one.name for one in _MOVES), "gamma", "rate", "A")
-    statement = "the table after qlearning.update for each move, in order"
-    return [equals("Q", statement, Procedure(names, partial(_replay, frozen)))]
+def _fit(frozen: bool = False) -> Statement:
+    first = Matrix("Q_0", S, A)
+    ahead = MaxOver((first if frozen else Q)[next_states[t], k], k < A)
+    target = earned[t] + gamma * (1 - dones[t]) * ahead
+    # The one element that qlearning.update changes. With the old value read once, a ball's radius
+    # does not grow from step to step, so a long record can be judged.
+    cell = states[t], actions[t]
+    learn = For(t < T, Becomes("Q", (1 - rate) * Q[cell] + rate * target, *cell))
+    return Statement(
+        [equals("Q", "the table after qlearning.update for each move, in order", Q.whole)],
+        steps=[Becomes(first.name, Q.whole), learn] if frozen else [learn],
+    )
 
 
 _MARKOV = "The next state and the reward depend on the current state and action alone."
@@ -54,7 +44,7 @@ fit = Problem(
     "Tabular Q-learning, on recorded moves from a given table",
     inputs=[Q, *_MOVES, gamma, rate],
     outputs=[Q],
-    conditions=_conditions,
+    statement=_fit,
     requires=process.in_table(states, actions, next_states),
     mistakes={
         "looks past a terminal step": Variant(inputs=lambda v: {"dones": 0 * v["dones"]}),
