@@ -75,9 +75,10 @@ def _task(stated: Typeset, width: int) -> Iterator[str]:
 
 
 def _conditions(stated: Typeset, width: int) -> Iterator[str]:
-    for condition, claim in stated.conditions:
+    for condition, claims in stated.conditions:
         yield from wrapped(condition.text, width, f"{condition.name}: ", _INDENT)
-        yield from _equation(claim, width, 2 * _INDENT) if claim else ()
+        for claim in claims:
+            yield from _equation(claim, width, 2 * _INDENT)
     yield from _where(stated.definitions, width)
 
 

@@ -4,8 +4,10 @@ from sympy import Expr
 
 from mlcanon.conformance.conditions import choice, comparisons, recurrence, values
 from mlcanon.conformance.conditions.evidence import Check
+from mlcanon.conformance.conditions.minimum import checks as minimum
 from mlcanon.spec.catalogue.judged import Judged
-from mlcanon.spec.catalogue.statement import Condition
+from mlcanon.spec.catalogue.penalised import Minimum
+from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.evaluation.choices import is_choice
 from mlcanon.spec.language.nodes import Between
 from mlcanon.spec.language.rewrite import parts
@@ -40,3 +42,10 @@ def _by_form(condition: Condition, needs: tuple[str, ...]) -> Check:
         return choice.best(condition, needs, claim.value)
     judge = values.in_interval if parts(claim.value, Between) else values.equal
     return judge(condition, needs, claim.value)
+
+
+def general(entry: Judged, statement: Statement, condition: Condition) -> list[Check]:
+    """The checks of a condition that needs no code of its family's."""
+    if isinstance(statement, Minimum) and (found := minimum.checks(statement.model, condition)):
+        return found
+    return [evaluated(entry, condition, statement.steps)]

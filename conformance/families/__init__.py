@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from mlcanon.conformance.conditions.evidence import Check
-from mlcanon.conformance.conditions.judges import evaluated
+from mlcanon.conformance.conditions.judges import general
 from mlcanon.spec.catalogue.judged import Bound, Judged, Requirement
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
@@ -62,5 +62,5 @@ def checks(entry: Judged, variants: tuple[str, ...] = ()) -> tuple[Check, ...]:
     for condition in statement.conditions:
         words = condition.name, condition.text
         own = [one for one in coded if (one.name, one.statement) == words]
-        found += own or [evaluated(entry, condition, statement.steps)]
+        found += own or general(entry, statement, condition)
     return tuple(found)

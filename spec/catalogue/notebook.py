@@ -77,9 +77,9 @@ def formula(entry: Judged, value: Expr) -> str:
 def _statement(entry: Judged) -> Iterator[str]:
     stated = typeset(entry.statement(), LATEX)
     yield from (_display(line.maths, line.lead) for line in stated.task)
-    for condition, claim in stated.conditions:
+    for condition, claims in stated.conditions:
         yield f"`{condition.name}`: {_prose(condition.text)}"
-        yield _display(claim) if claim else ""
+        yield from map(_display, claims)
     yield from _where(stated.definitions)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sympy import Expr, S
 
-from mlcanon.spec.language.statements import Becomes, Equals, Parallel, Repeat
+from mlcanon.spec.language.statements import AtMinimum, Becomes, Equals, Parallel, Repeat
 from mlcanon.spec.language.variables import Variable
 
 
@@ -26,6 +26,10 @@ class Condition:
 def equals(output: str, text: str, value: Expr, *, shares: bool = False) -> Condition:
     """`shares` are probabilities, of which a fit may give one as 1 minus the others."""
     return Condition(output, text, Equals(output, value), floor=S.One if shares else None)
+
+
+def at_minimum(output: str, text: str, value: Expr) -> Condition:
+    return Condition(output, text, AtMinimum(output, value))
 
 
 def parallel(output: str, text: str, value: Expr) -> Condition:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sympy import Expr, Indexed, Lt, Tuple
+from sympy import And, Expr, Implies, Indexed, IndexedBase, Lt, Symbol, Tuple
 
 from mlcanon.spec import printing
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.language.nodes import Each
-from mlcanon.spec.language.statements import Becomes, Equals, Repeat
+from mlcanon.spec.language.statements import Becomes, Equals, Repeat, Universal
 from mlcanon.spec.printing import Equation, Style
 
 
@@ -25,7 +25,7 @@ class Line(NamedTuple):
 class Typeset:
     task: list[Line]
     """The objective with its constraints, and the steps."""
-    conditions: list[tuple[Condition, Equation | None]]
+    conditions: list[tuple[Condition, list[Equation]]]
     definitions: tuple[Equation, ...]
 
 
@@ -53,25 +53,35 @@ def _task(statement: Statement, role: str = "") -> Iterator[tuple[str, Expr, int
 
 
 def shown_claim(claim: Expr | None) -> Expr | None:
-    """None for one that only hands on what the steps left under the same name."""
-    if isinstance(claim, Equals) and isinstance(claim.value, Each):
-        element = claim.value.function
-        if isinstance(element, Indexed) and element.base.name == claim.subject:
+    """None for one that only hands on what the steps or the minimiser hold under that name."""
+    if isinstance(claim, Equals):
+        element = claim.value.function if isinstance(claim.value, Each) else claim.value
+        source = element.base if isinstance(element, Indexed) else element
+        if isinstance(source, Symbol | IndexedBase) and source.name == claim.subject:
             return None
     return claim
 
 
+def _conjuncts(claim: Expr | None) -> list[Expr]:
+    """Each implication and each `ForAll` of a conjunction gets a line of its own."""
+    if isinstance(claim, Universal):
+        return [Universal(one, *claim.limits) for one in _conjuncts(claim.function)]
+    if isinstance(claim, And) and any(isinstance(one, Implies | Universal) for one in claim.args):
+        return [part for one in claim.args for part in _conjuncts(one)]
+    return [] if claim is None else [claim]
+
+
 def typeset(statement: Statement, style: Style) -> Typeset:
     task = list(_task(statement))
-    claims = [shown_claim(one.claim) for one in statement.conditions]
-    parts = (*(part for _, part, _ in task), *(one for one in claims if one is not None))
+    claims = [_conjuncts(shown_claim(one.claim)) for one in statement.conditions]
+    parts = (*(part for _, part, _ in task), *(one for own in claims for one in own))
     lines, definitions = printing.lines(parts, style)
     spelled = iter(lines)
     return Typeset(
         [Line(lead, next(spelled), depth) for lead, _, depth in task],
         [
-            (condition, None if claim is None else next(spelled))
-            for condition, claim in zip(statement.conditions, claims, strict=True)
+            (condition, [next(spelled) for _ in own])
+            for condition, own in zip(statement.conditions, claims, strict=True)
         ],
         definitions,
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 from sympy import Expr, exp, log
 
+from mlcanon.conformance.families.logistic.cases import in_the_tails
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.language.domains import one_of, reals, targets, two_classes
 from mlcanon.spec.language.draw import Draw
@@ -12,7 +13,6 @@ from mlcanon.spec.language.nodes import Abs, Between, Cases, Each, Indicator, Is
 from mlcanon.spec.language.symbols import i, n
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Scalar, Variable, Vector
-from mlcanon.spec.logistic.formulas import in_the_tails
 
 LOSSES = ("squared_error", "absolute_error", "log_loss")
 

@@ -106,6 +106,9 @@ def whole(least: int, drawn: tuple[int, int]) -> Domain:
     )
 
 
+flag = replace(whole(0, (0, 1)), text="0 or 1", contains=lambda value: int(value) in (0, 1))
+
+
 def one_of(*words: str) -> Domain:
     return Domain(
         "one of " + ", ".join(words), lambda draw, _: np.array(draw.pick(words)), words=words

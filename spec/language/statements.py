@@ -60,6 +60,10 @@ class Equals(Definition):
     sign = "="
 
 
+class AtMinimum(Equals):
+    """The output is the value at some minimiser of the objective."""
+
+
 class Parallel(Definition):
     """The output is a non-zero multiple of the value."""
 

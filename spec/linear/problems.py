@@ -1,162 +1,121 @@
-"""Fitting a linear model by least squares."""
-
-from dataclasses import replace
-from functools import partial
+"""Fitting a linear model by least squares, with a ridge penalty or with none."""
 
 import numpy as np
-from flint import fmpq_mat
+from sympy import Expr, Min, S
 
-from mlcanon.spec.catalogue.conditions import Condition, Evidence, Outcome, compare
+from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import predictions, query, sample_weight, weights_ignored
 from mlcanon.spec.catalogue.judged import Cost, Variant
-from mlcanon.spec.evaluation.tolerance import IMPRECISE
-from mlcanon.spec.language.symbols import d, n
-from mlcanon.spec.language.values import Array
-from mlcanon.spec.linear import cases
-from mlcanon.spec.linear.exact import exact, rounded, selection, with_ones
-from mlcanon.spec.linear.formulas import coef, intercept, predict, y
-from mlcanon.spec.linear.least_squares import Solution, solve
-from mlcanon.spec.linear.minimisers import extends, parameter_rows, returned_parameters
+from mlcanon.spec.catalogue.penalised import (
+    Penalised,
+    coef,
+    intercept,
+    minimising,
+    query_scores,
+    squared_error,
+)
+from mlcanon.spec.catalogue.statement import Condition, Statement, at_minimum
+from mlcanon.spec.language.domains import flag, positive
+from mlcanon.spec.language.nodes import Abs, Each, Indicator, Inverse, Is, MaxOver, Named, Sum
+from mlcanon.spec.language.statements import Equals
+from mlcanon.spec.language.symbols import d, i, j, m, n, q, u
+from mlcanon.spec.language.variables import Scalar, Vector
+from mlcanon.spec.linear.formulas import y
 
-at_queries = predict.of(X=query)
+X = fitting.X.with_traits("redundant_column")
+l2 = Scalar("l2", domain=positive.measured(2))
+fit_intercept = Scalar("fit_intercept", domain=flag).optional(lambda v: 1)
 
-
-def _training(evidence: Evidence) -> tuple[Array, Array, Array]:
-    inputs = evidence.inputs
-    kept = inputs["sample_weight"] > 0
-    return with_ones(inputs["X"][kept]), inputs["y"][kept], inputs["sample_weight"][kept]
-
-
-def exact_solution(evidence: Evidence, ones: int) -> Solution:
-    rows, targets, weights = _training(evidence)
-    rows[:, 0] = ones
-    solution = solve(rows, targets, weights)
-    if ones:
-        return solution
-    # The first null vector is that of the column of zeros. Without it the intercept must be 0.
-    null = solution.minimisers.null
-    others = null * selection(range(1, null.ncols()), null.ncols())
-    return replace(solution, minimisers=replace(solution.minimisers, null=others))
-
-
-def tolerance_scale(evidence: Evidence, ones: int, forms: fmpq_mat) -> Array:
-    """The size that a tolerance refers to: a form's value if each feature's range moved y fully."""
-    rows, targets, _ = _training(evidence)
-    ranges = np.ptp(rows, axis=0) if ones else np.abs(rows).max(axis=0)
-    terms = ranges * evidence.once(exact_solution, ones).minimisers.sizes
-    level = max(np.abs(targets - evidence.offsets.get("y", 0)).max(), terms.max())
-    # About the first row, so that an offset in the features does not count.
-    shift = np.eye(len(ranges))
-    shift[0, 1:] = -ones * rows[0, 1:]
-    per_unit = np.divide(1, ranges, out=np.zeros(len(ranges)), where=ranges > 0)
-    per_unit[0] = 1
-    return np.asarray(level * (np.abs(rounded(forms * exact(shift))) @ per_unit))
+predicted = Each(query_scores[q], q < m)
+parameters = [
+    at_minimum("coef", "the coefficients are a minimiser's", coef.whole),
+    at_minimum("intercept", "the intercept is a minimiser's", intercept.symbol),
+]
+at_queries = [
+    at_minimum("predictions", "the predictions are a minimiser's", predicted),
+    Condition("agreement", "the outputs come from one minimiser", Equals("predictions", predicted)),
+]
+weights_misread = {
+    "weights ignored": weights_ignored,
+    "weights squared": Variant(inputs=lambda v: {"sample_weight": v["sample_weight"] ** 2}),
+    "roots of the weights": Variant(
+        inputs=lambda v: {"sample_weight": np.sqrt(v["sample_weight"])}
+    ),
+}
 
 
-def _judge(evidence: Evidence, ones: int, rows: Array, got: Array, most: float = np.inf) -> Outcome:
-    """The answer's own coefficients may widen the allowance, by `most` of the scale at most."""
-    solution, precision = evidence.once(exact_solution, ones), evidence.precision
-    minimisers = solution.minimisers
-
-    def allowed(forms: fmpq_mat) -> Array:
-        rounding = solution.rounding(forms, minimisers.sizes, precision.reach)
-        if minimisers.unique and not precision.tolerance:
-            return rounding
-        scale = tolerance_scale(evidence, ones, forms)
-        own = solution.rounding(forms, minimisers.sizes_in(evidence.answer), precision.reach)
-        return np.asarray(np.fmin(own, rounding + most * scale) + precision.tolerance * scale)
-
-    return extends(evidence, minimisers, rows, got, minimisers.sizes, allowed)
-
-
-def _judge_values(evidence: Evidence, ones: int, rows: Array, got: Array) -> Outcome:
-    """A solver that misses a deficient rank has huge coefficients. They excuse no wrong value."""
-    return _judge(evidence, ones, rows, got, IMPRECISE[evidence.precision.dtype])
-
-
-def _parameter(name: str, ones: int, evidence: Evidence) -> Outcome:
-    rows = parameter_rows(name, evidence.inputs["d"])
-    return _judge(evidence, ones, rows, evidence.answer[name])
-
-
-def _fitted_values(ones: int, evidence: Evidence) -> Outcome:
-    """Errors that are each allowed in an ill-conditioned fit must still cancel on the data."""
-    rows = _training(evidence)[0]
-    fitted = rounded(exact(rows) * exact(returned_parameters(evidence.answer)))[:, 0]
-    return _judge_values(evidence, ones, rows, fitted)
-
-
-def _predictions(ones: int, evidence: Evidence) -> Outcome:
-    rows = with_ones(evidence.inputs["query"])
-    return _judge_values(evidence, ones, rows, evidence.answer["predictions"])
-
-
-def _agreement(ones: int, evidence: Evidence) -> Outcome:
-    """Beside one of the parameters, the predictions must come from the same minimiser."""
-    answer, inputs = evidence.answer, evidence.inputs
-    name = "coef" if "coef" in answer else "intercept"
-    rows = np.vstack([parameter_rows(name, inputs["d"]), with_ones(inputs["query"])])
-    return _judge(evidence, ones, rows, np.append(answer[name], answer["predictions"]))
-
-
-def _same_model(evidence: Evidence) -> Outcome:
-    # A solver may predict about the data's centre, or as a projection of y.
-    rows, targets, _ = _training(evidence)
-    terms = np.abs(rows).max(axis=0) @ np.abs(returned_parameters(evidence.answer))
-    floor = evidence.precision.reach * (terms + np.abs(targets).max())
-    expected = evidence.expect(at_queries)
-    return compare(evidence.answer["predictions"], expected, evidence.precision.tolerance, floor)
-
-
-def _conditions(ones: int = 1) -> list[Condition]:
-    def belongs(name: str, statement: str) -> Condition:
-        return Condition(name, statement, (name,), partial(_parameter, name, ones), sharp=True)
-
-    both, one_model = ("coef", "intercept"), "the outputs come from one minimiser"
-    agreement = partial(_agreement, ones)
-    return [
-        belongs("coef", "the coefficients are a minimiser's"),
-        belongs("intercept", "the intercept is a minimiser's"),
-        Condition(
-            "fitted_values",
-            "on the rows with weight, intercept + X·coef is the projection of y",
-            both,
-            partial(_fitted_values, ones),
-            sharp=True,
-        ),
-        Condition(
-            "predictions",
-            "the predictions are a minimiser's",
-            ("predictions",),
-            partial(_predictions, ones),
-            sharp=True,
-        ),
-        Condition("agreement", one_model, (*both, "predictions"), _same_model),
-        Condition("agreement", one_model, ("coef", "predictions"), agreement, ("intercept",)),
-        Condition("agreement", one_model, ("intercept", "predictions"), agreement, ("coef",)),
-    ]
+def _least_squares(has_intercept: Expr = S.One) -> Statement:
+    model = Penalised(squared_error, has_intercept=has_intercept)
+    projection = "on the rows with weight, intercept + X·coef is the projection of y"
+    fitted_values = Condition("fitted_values", projection, model.stationary)
+    return minimising(model, [*parameters, fitted_values, *at_queries])
 
 
 fit = Problem(
     "linear.fit",
     "Least squares with an intercept",
-    inputs=[cases.X, y, query, sample_weight],
+    inputs=[X, y, query, sample_weight],
     outputs=[coef, intercept, predictions],
-    conditions=_conditions,
-    build=cases.build,
-    mistakes={
-        "no intercept": Variant({"ones": 0}),
-        "weights ignored": weights_ignored,
-        "weights squared": Variant(inputs=lambda v: {"sample_weight": v["sample_weight"] ** 2}),
-        "roots of the weights": Variant(
-            inputs=lambda v: {"sample_weight": np.sqrt(v["sample_weight"])}
-        ),
-    },
+    statement=_least_squares,
+    mistakes={"no intercept": Variant({"has_intercept": S.Zero}), **weights_misread},
     assumptions=[
         "The mean of y is linear in the features.",
         "For the least variance, the errors are uncorrelated, with variances ∝ 1/weight.",
     ],
     cost=Cost(time=n * d**2, space=n * d, prediction=d, parameters=d + 1),
     note="With deficient rank every minimiser is right. A step of gradient descent costs O(nd).",
+)
+
+
+def _left_out(model: Penalised) -> Expr:
+    """Leaving a row out divides its residual by 1 − h, for its leverage h."""
+    weight, ones = sample_weight, model.has_intercept
+    total = Named("W", Sum(weight[i], i < n) + model.intercept_l2)
+    x_mean = Named("mu", Each(ones * Sum(weight[i] * X[i, j], i < n) / total, j < d))
+    y_mean = Named("nu", ones * Sum(weight[i] * y[i], i < n) / total)
+    R = Named("R", Each(X[i, j] - x_mean[j], i < n, j < d))
+    # A penalty on the intercept is one more row, with x = 0 and y = 0.
+    products = (
+        Sum(weight[i] * R[i, j] * R[i, u], i < n) + model.intercept_l2 * x_mean[j] * x_mean[u]
+    )
+    G = Named("G", Each(products + Is(j, u) * model.l2, j < d, u < d))
+    moments = Named("c", Each(Sum(weight[i] * X[i, j] * (y[i] - y_mean), i < n), j < d))
+    A = Named("A", Each(Sum(Inverse(G)[j, u] * R[i, u], u < d), i < n, j < d))
+    residual = Named("e", Each(y[i] - y_mean - Sum(A[i, j] * moments[j], j < d), i < n))
+    h = Named("h", Each(weight[i] * (ones / total + Sum(A[i, j] * R[i, j], j < d)), i < n))
+    return Each(y[i] - residual[i] / (1 - h[i]), i < n)
+
+
+def _ridge(intercept_l2: Expr = S.Zero) -> Statement:
+    model = Penalised(squared_error, l2.symbol, intercept_l2, fit_intercept.symbol)
+    stationarity = Condition("stationarity", "the objective's gradient vanishes", model.stationary)
+    each_row = "each row's prediction by the fit in which that row weighs 0"
+    # A solver may work them out as a projection of y, which rounds each by the size of all.
+    largest = MaxOver(Abs(y[i]) * Indicator(sample_weight[i] > 0), i < n)
+    leave_one_out = Condition(
+        "leave_one_out", each_row, Equals("leave_one_out", _left_out(model)), floor=largest
+    )
+    return minimising(model, [*parameters, stationarity, *at_queries, leave_one_out])
+
+
+fit_ridge = Problem(
+    "linear.fit_ridge",
+    "Least squares with a ridge penalty",
+    inputs=[X, y, l2, query, sample_weight, fit_intercept],
+    outputs=[coef, intercept, predictions, Vector("leave_one_out", n)],
+    statement=_ridge,
+    conventions={"intercept penalised": Variant({"intercept_l2": l2.symbol})},
+    mistakes={
+        "mean loss": Variant(inputs=lambda v: {"l2": v["l2"] * v["sample_weight"].sum()}),
+        "no half in the penalty": Variant(inputs=lambda v: {"l2": 2 * v["l2"]}),
+        "no intercept": Variant(inputs=lambda v: {"fit_intercept": 0}),
+        **weights_misread,
+    },
+    assumptions=[
+        "The mean of y is linear in the features.",
+        "The features are in comparable units, since one penalty serves them all.",
+    ],
+    cost=Cost(time=n * d * Min(n, d), space=n * d, prediction=d, parameters=d + 1),
+    note="The minimiser is unique. With an intercept, leave_one_out needs two rows with weight.",
 )

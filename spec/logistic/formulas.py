@@ -1,9 +1,7 @@
 """The logistic model, its cost, and gradient descent on it. β has no intercept."""
 
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
 from sympy import Expr, exp, log
 
 from mlcanon.spec.catalogue.entries import Formula
@@ -35,24 +33,6 @@ beta = linear.beta.with_traits("large_exponents")
 z = Vector("z", n, domain=exponents)
 
 
-def in_the_tails(values: dict[str, Any], draw: Draw, count: int) -> Numbers:
-    """Large log-odds: all low, with labels of 0 that they fit, or else all against their labels."""
-    scores = draw.fill((count,), draw.exponent)
-    if "y" in values and draw.depth < 0:
-        values["y"] = 0 * values["y"]
-    return np.asarray(scores * (1 - 2 * values.get("y", 0)))
-
-
-def _place_the_scores(values: dict[str, Any], draw: Draw) -> None:
-    """Keep ordinary scores within ±4. The hard classes then stretch them into the tails."""
-    while max(abs(sum(row * values["beta"])) for row in values["X"]) > 4:
-        values["beta"] = values["beta"] / 2
-    if "large_exponents" in draw.traits:
-        values["X"][:, 0], values["beta"][0] = in_the_tails(values, draw, len(values["X"])), 1
-        if "rate" in values and draw.depth < 0:  # so long a step that a tiny gradient shows
-            values["rate"] = np.ldexp(values["rate"], int(1.4 * 2**-draw.depth))
-
-
 sigmoid = Formula(
     "logistic.sigmoid",
     "The logistic function of each element",
@@ -69,7 +49,6 @@ probability = Formula(
     inputs=[X, beta],
     value=sigmoid.of(z=score),
     mistakes={"sign reversed": Each(1 / (1 + exp(score[i])), i < n)},
-    build=_place_the_scores,
 )
 
 p = Named("p", probability.value)
@@ -93,7 +72,6 @@ cost = Formula(
         "the log-likelihood itself": -losses / n,
         "class 0 left out": Sum(if_one, i < n) / n,
     },
-    build=_place_the_scores,
     note="This is −mean[y·ln σ(z) + (1 − y)·ln(1 − σ(z))], written with no σ to subtract from 1.",
 )
 
@@ -112,7 +90,6 @@ gradient = Formula(
             Sum(X[i, j] * (p[i] - y[i]) * p[i] * (1 - p[i]), i < n) / n, j < d
         ),
     },
-    build=_place_the_scores,
 )
 
 slope = Named("g", gradient.value)
@@ -124,5 +101,4 @@ descent_step = Formula(
     value=Each(beta[j] - rate * slope[j], j < d),
     conventions={"sum over rows": Each(beta[j] - n * rate * slope[j], j < d)},
     mistakes={"uphill": Each(beta[j] + rate * slope[j], j < d)},
-    build=_place_the_scores,
 )

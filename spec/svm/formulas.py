@@ -1,8 +1,5 @@
 """A plane w·x + b = 0, its margins, and the primal and dual objectives."""
 
-from typing import Any
-
-import numpy as np
 from sympy import sqrt
 
 from mlcanon.spec.catalogue.entries import Formula
@@ -17,7 +14,6 @@ from mlcanon.spec.language.domains import (
     signs,
     symmetric,
 )
-from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import (
     Abs,
     Each,
@@ -103,10 +99,6 @@ geometric_margin = Formula(
 )
 
 
-def _label_by_the_plane(values: dict[str, Any], draw: Draw) -> None:
-    values["y"] = np.where(evaluate(f, {**values, **draw.sizes}) > 0, 1, -1)
-
-
 canonical_scaling = Formula(
     "svm.canonical_scaling",
     "The same plane with a functional margin of 1: w, then b",
@@ -114,7 +106,6 @@ canonical_scaling = Formula(
     value=Each((Indicator(j < d) * w[j] + Is(j, d) * b) / least, j < d + 1),
     mistakes={"b not scaled": Each(Indicator(j < d) * w[j] / least + Is(j, d) * b, j < d + 1)},
     requires=[Requirement("the plane separates the data", lambda v: bool(evaluate(least, v) > 0))],
-    build=_label_by_the_plane,
 )
 
 margin = Formula(
@@ -239,11 +230,6 @@ decision = Formula(
 )
 
 
-def _put_a_query_on_the_boundary(values: dict[str, Any], draw: Draw) -> None:
-    if "ties" in draw.traits:
-        values["b"] = -draw.pick(evaluate(decision.of(b=0), {**values, **draw.sizes}).tolist())
-
-
 classify = Formula(
     "svm.classify",
     "Sign of the decision; at 0 both signs are right",
@@ -251,5 +237,4 @@ classify = Formula(
     value=Each(Sign(score + b), q < m),
     mistakes={"b left out": Each(Sign(score), q < m)},
     conventions={"b is rho": Each(Sign(score - b), q < m)},
-    build=_put_a_query_on_the_boundary,
 )

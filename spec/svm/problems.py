@@ -1,12 +1,11 @@
 """Fitting a support vector machine, with a hard margin or a soft one."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from sympy import Symbol
+from sympy import Expr, Implies, Symbol
 
-from mlcanon.spec.catalogue.conditions import Condition, equals, vanishes
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import (
     X,
@@ -17,116 +16,140 @@ from mlcanon.spec.catalogue.fitting import (
     weights_ignored,
 )
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
+from mlcanon.spec.catalogue.statement import Condition, Statement, at_minimum, equals
+from mlcanon.spec.kernel import formulas as kernels
 from mlcanon.spec.kernel.formulas import coef0, degree, gamma
 from mlcanon.spec.language.domains import both_signs, one_of, positive
-from mlcanon.spec.language.draw import Draw
-from mlcanon.spec.language.nodes import Abs, Sum
-from mlcanon.spec.language.symbols import d, i, m, n
+from mlcanon.spec.language.nodes import Abs, Cases, Each, Max, MaxOver, Named, Sign, Sum
+from mlcanon.spec.language.statements import Eq, Equals, ForAll, Scaled
+from mlcanon.spec.language.symbols import d, i, m, n, q, r
 from mlcanon.spec.language.values import Array, Values
-from mlcanon.spec.language.variables import Scalar, Vector
-from mlcanon.spec.svm import decisions, formulas, kkt
-from mlcanon.spec.svm.formulas import alpha, b, weights
-from mlcanon.spec.svm.optimality import KERNELS, caps, optimum
+from mlcanon.spec.language.variables import Scalar, Variable, Vector
+from mlcanon.spec.svm import formulas
+from mlcanon.spec.svm.formulas import alpha, b, w, weights
 
 
-def _is_linear(values: Values) -> bool:
+def is_linear(values: Values) -> bool:
     return bool(values.get("kernel", "linear") == "linear")
 
 
 y = formulas.y.within(both_signs)
-kernel = Scalar("kernel", domain=one_of(*KERNELS))
+kernel = Scalar("kernel", domain=one_of("linear", "polynomial", "rbf"))
 # When the features change units, C must follow for the linear kernel to pose the same problem.
-linear_C = formulas.C.only(_is_linear)
-C = Scalar("C", domain=positive).only(lambda v: not _is_linear(v))
+linear_C = formulas.C.only(is_linear)
+C = Scalar("C", domain=positive).only(lambda v: not is_linear(v))
 kernel_settings = [
-    replace(gamma, idle=_is_linear),
+    replace(gamma, idle=is_linear),
     *(replace(one, idle=lambda v: v.get("kernel") != "polynomial") for one in (coef0, degree)),
 ]
-outputs = [alpha, formulas.w.only(_is_linear), b, Vector("decision", m), labels]
+decision = Vector("decision", m)
+outputs = [alpha, w.only(is_linear), b, decision, labels]
+separable = Requirement("a plane separates the classes")
 
 
-def _conditions(box: str, slackness: str) -> list[Condition]:
-    plane, given = ("w", "b"), ("alpha",)
-    normal = equals("w", "w = Σαyx", weights.value)
+@dataclass(frozen=True)
+class Expansion:
+    """The solution in terms of α: w = Σαy·φ(x), for the features φ of a kernel."""
+
+    gram: Expr
+    cross: Expr
+
+    @cached_property
+    def margins(self) -> Expr:
+        scores = Named("g", formulas.decision.of(cross=self.gram))
+        return Named("M", Each(y[i] * scores[i], i < n))
+
+    @cached_property
+    def decisions(self) -> Expr:
+        return formulas.decision.of(cross=self.cross)
+
+
+def _kernel_with(rows: Variable) -> Expr:
+    forms = {name: getattr(kernels, name).of(Z=rows) for name in kernel.domain.words}
+    elements = {name: form.function for name, form in forms.items()}
+    return Each(Cases(kernel, **elements), *forms["linear"].limits)
+
+
+linear = Expansion(Named("K", kernels.linear.of(Z=X)), Named("Q", kernels.linear.of(Z=query)))
+kernelised = Expansion(Named("K", _kernel_with(X)), Named("Q", _kernel_with(query)))
+balance = Scaled(Eq(Sum(alpha[i] * y[i], i < n), 0), Sum(Abs(alpha[i]), i < n))
+# A multiplier is at a bound when it is within the tolerance times the largest one. Margins have no
+# unit, so the tolerance applies to them as it is.
+largest = MaxOver(Abs(alpha[r]), r < n)
+supports = Scaled(alpha[i] > 0, largest)
+
+
+def _no_gap(M: Expr, price: Expr) -> Expr:
+    """Primal − dual, as the sum of non-negative terms that svm.duality shows it to be.
+
+    An error of ε in one margin costs up to its price times ε, however small the objective is.
+    """
+    gap = Named("gap", Sum(alpha[i] * (M[i] - 1) + price * Max(0, 1 - M[i]), i < n))
+    return Scaled(gap <= 0, Sum(Abs(alpha[i]) + price + largest * Abs(M[i] - 1), i < n))
+
+
+def _conditions(box: Condition, slackness: Condition, gap: Expr, of: Expansion) -> list[Condition]:
+    signs = Each(Sign(decision[q]), q < m)
     return [
-        Condition("box", box, given, kkt.in_the_box, sharp=True),
-        vanishes(
-            "balance", "Σαy = 0", given, Sum(alpha[i] * y[i], i < n), Sum(Abs(alpha[i]), i < n)
-        ),
-        Condition(
-            "complementary_slackness", slackness, given, kkt.complementary_slackness, also=("b",)
-        ),
-        Condition("duality_gap", "there is no duality gap", given, kkt.no_gap),
-        Condition("duality_gap", "there is no duality gap", plane, kkt.plane_has_no_gap, given),
-        Condition("w", normal.statement, ("alpha", "w"), normal.test),
-        Condition("w", "w is the optimum's", ("w",), decisions.optimal_w, given),
-        Condition("b", "b lies in the optimal interval", ("b",), decisions.optimal_b, given),
-        Condition("decision", "Σαy·K(x, query) + b", ("decision",), decisions.decision),
-        Condition(
-            "labels", "the sign of the decision", ("labels",), decisions.labels, discrete=True
-        ),
-        Condition(
-            "agreement",
-            "each label is the sign of its decision",
-            ("labels", "decision"),
-            decisions.labels_follow_decision,
-            discrete=True,
-        ),
+        box,
+        Condition("balance", "Σαy = 0", balance),
+        slackness,
+        Condition("duality_gap", "there is no duality gap", gap),
+        equals("w", "w = Σαyx", weights.value),
+        at_minimum("w", "w is the optimum's", w.whole),
+        at_minimum("b", "b lies in the optimal interval", b.symbol),
+        equals("decision", "Σαy·K(x, query) + b", of.decisions),
+        at_minimum("labels", "the sign of the decision", signs),
+        Condition("agreement", "each label is the sign of its decision", Equals("labels", signs)),
     ]
 
 
-def _hard_conditions() -> list[Condition]:
-    margins = "every signed margin is at least 1"
-    slackness = "complementary slackness: α > 0 only where the signed margin is 1"
-    return [
-        *_conditions("the box α ≥ 0", slackness),
-        Condition("margins", margins, ("alpha",), kkt.separated),
-        Condition("margins", margins, ("w", "b"), kkt.plane_separates, ("alpha",)),
-    ]
+def _dual(of: Expansion, box: Expr) -> Statement:
+    objective = formulas.dual_objective.of(gram=of.gram)
+    return Statement([], maximise=objective, over=[alpha], subject_to=[box, balance])
 
 
-def _soft_conditions() -> list[Condition]:
-    return _conditions(
-        "the box 0 ≤ α ≤ C·weight",
-        "complementary slackness (KKT): the signed margin is ≥ 1 at α = 0, ≤ 1 at α = C·weight, "
-        "and 1 between",
+def _hard() -> Statement:
+    M = linear.margins
+    box = Condition("box", "the box α ≥ 0", ForAll(i < n, Scaled(alpha[i] >= 0, largest)))
+    slackness = Condition(
+        "complementary_slackness",
+        "complementary slackness: α > 0 only where the signed margin is 1",
+        ForAll(i < n, Implies(supports, Scaled(Eq(M[i], 1), 1))),
+    )
+    margins = ForAll(i < n, Scaled(M[i] >= 1, 1))
+    return Statement(
+        minimise=formulas.hard_objective.value,
+        over=[w, b],
+        subject_to=[ForAll(i < n, formulas.signed_margins[i] >= 1)],
+        dual=_dual(linear, box.claim),
+        conditions=[
+            *_conditions(box, slackness, _no_gap(M, Abs(alpha[i])), linear),
+            Condition("margins", "every signed margin is at least 1", margins),
+        ],
     )
 
 
-# Which cases to generate. SMO needs about C·K steps, for the kernel's spread K, and cannot converge
-# at all once the kernel's rounding exceeds its tolerance. Neither is a fault, so cases avoid both.
-
-_MOST_STEPS, _MOST_ROUNDING = 2.0**8, 2.0**30
-
-
-def _square_lengths(rows: Array) -> float:
-    return max(sum(value * value for value in row) for row in rows.tolist())
-
-
-def _within_reach(values: Values, largest_alpha: float) -> bool:
-    spread, whole = _square_lengths(values["X"] - values["X"][0]), _square_lengths(values["X"])
-    if _is_linear(values):
-        return largest_alpha * spread <= _MOST_STEPS and largest_alpha * whole <= _MOST_ROUNDING
-    if values["kernel"] == "rbf":
-        return True
-    largest = float(values["gamma"] * whole + values["coef0"]) ** int(values["degree"])
-    return bool(largest_alpha * largest <= _MOST_STEPS)
-
-
-def _soften(values: dict[str, Any], draw: Draw) -> None:
-    if values["kernel"] == "polynomial":
-        values["gamma"] = values["gamma"] / 16
-    elif values["kernel"] == "rbf":  # most kernel values should be far from 0
-        values["gamma"] = values["gamma"] / 4
-
-
-def _separate(values: dict[str, Any], draw: Draw) -> None:
-    """Label the rows by a plane through one of the wider gaps between them."""
-    normal = [draw.number(-2, 2, step=0.5) for _ in values["X"][0]]
-    heights = np.array([sum(row * normal) for row in values["X"]])
-    levels = np.sort(heights)
-    cut = draw.pick(np.argsort(-np.diff(levels), kind="stable")[:3].tolist())
-    values["y"] = np.where(heights > levels[cut], 1, -1)
+def _soft() -> Statement:
+    M, cap = kernelised.margins, C * sample_weight[i]
+    within = Scaled(alpha[i] >= 0, largest) & Scaled(alpha[i] <= cap, largest)
+    box = Condition("box", "the box 0 ≤ α ≤ C·weight", ForAll(i < n, within))
+    slackness = Condition(
+        "complementary_slackness",
+        "complementary slackness (KKT): the signed margin is ≥ 1 at α = 0, ≤ 1 at α = C·weight, "
+        "and 1 between",
+        ForAll(
+            i < n,
+            Implies(supports, Scaled(M[i] <= 1, 1))
+            & Implies(Scaled(alpha[i] < cap, largest), Scaled(M[i] >= 1, 1)),
+        ),
+    )
+    return Statement(
+        minimise=formulas.hard_objective.value + Sum(cap * formulas.slack[i], i < n),
+        over=[w, b],
+        dual=_dual(kernelised, box.claim),
+        conditions=_conditions(box, slackness, _no_gap(M, cap), kernelised),
+    )
 
 
 def _from_first_label(value: Array, values: Values) -> Array:
@@ -147,18 +170,16 @@ conventions = {
     ),
 }
 halved = {"alpha": lambda doubled, _: doubled / 2}
-supports = Symbol("s", positive=True)
+s = Symbol("s", positive=True)
 
 fit_hard = Problem(
     "svm.fit_hard",
     "The plane with the widest margin between separable classes",
     inputs=[X, y, query],
     outputs=outputs,
-    conditions=_hard_conditions,
+    statement=_hard,
     iterative=True,
-    requires=[Requirement("a plane separates the classes", lambda v: optimum(v).separates)],
-    build=_separate,
-    suits=lambda v: _within_reach(v, optimum(v).alpha.max()),
+    requires=[separable],
     conventions=conventions,
     mistakes={"no half in the objective": Variant(outputs=halved)},
     assumptions=["A plane separates the classes."],
@@ -171,11 +192,9 @@ fit = Problem(
     "The soft-margin support vector machine with a kernel",
     inputs=[X, y, linear_C, C, kernel, *kernel_settings, query, sample_weight],
     outputs=outputs,
-    conditions=_soft_conditions,
+    statement=_soft,
     iterative=True,
     requires=[weighted_classes],
-    build=_soften,
-    suits=lambda v: _within_reach(v, caps(v).max()),
     conventions=conventions,
     mistakes={
         "no half in the objective": Variant(inputs=lambda v: {"C": v["C"] / 2}, outputs=halved),
@@ -187,10 +206,11 @@ fit = Problem(
     cost=Cost(
         time=n**2 * d + n**3,
         space=n**2,
-        prediction=supports * d,
-        parameters=supports + 1,
+        prediction=s * d,
+        parameters=s + 1,
         where="s ≤ n is the number of support vectors",
     ),
-    note="α need not be unique, and b may be any point of an interval. Time is the worst case; "
-    "it is often near n².",
+    note="Under another kernel than the linear one, x in the objective stands for the kernel's "
+    "features. α need not be unique, and b may be any point of an interval. Time is the worst "
+    "case; it is often near n².",
 )

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from mlcanon.conformance import judge
+from mlcanon.conformance import families, judge
 from mlcanon.spec import entries
 from support import logistic
 from support.judging import checks, examine, until_it_fails
@@ -122,6 +122,6 @@ def test_a_solver_that_has_diverged_is_wrong(size):
 )
 def test_data_without_a_minimum_are_refused(x, y, weights):
     data = {"X": np.c_[x], "y": y, "query": [[0]], "sample_weight": weights}
-    assert entries[ID].bind(data | {"l2": 1e-9})["n"] == len(y)
+    assert families.bind(entries[ID], data | {"l2": 1e-9})["n"] == len(y)
     with pytest.raises(ValueError, match="a minimum exists"):
-        entries[ID].bind(data | {"l2": 0})
+        families.bind(entries[ID], data | {"l2": 0})

@@ -72,10 +72,10 @@ def box_finding(id, data, alpha):
 def test_a_multiplier_outside_the_box_is_shown_with_its_bounds():
     soft = box_finding("svm.fit", ALTERNATING | {"sample_weight": [1, 1, 2, 1]}, [1, 1, 2.5, 1])
     assert (soft.got, soft.expected) == ([1, 1, 2.5, 1], [1, 1, 2, 1])
-    assert "Row 2 has α = 2.5, which must be from 0 to 2." in soft.diagnosis
+    assert "At i = 2, alpha[i] is 2.5, which must be at most 2." in soft.diagnosis
     hard = box_finding("svm.fit_hard", {"X": [[0], [1]], "y": [-1, 1]}, [2, -3])
     assert (hard.got, hard.expected) == ([2, -3], [2, 0])
-    assert "Row 1 has α = -3, which must be at least 0." in hard.diagnosis
+    assert "At i = 1, alpha[i] is -3, which must be at least 0." in hard.diagnosis
 
 
 SIGNED_BY_THE_FIRST = ("alpha times y", "first label positive")

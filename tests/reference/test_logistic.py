@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
+from mlcanon.conformance.conditions.minimum.rational import with_ones
+from mlcanon.conformance.families.logistic.overlap import classes_overlap
 from mlcanon.reference import ConvergenceWarning, logistic
 from mlcanon.reference._core import threads
 from mlcanon.reference._shared.linear import cholesky as _cholesky
 from mlcanon.reference.logistic import _fit, _guess, _objective
-from mlcanon.spec.linear.exact import with_ones
-from mlcanon.spec.logistic.solver import classes_overlap
 from support.logistic import newton
 
 LN3 = math.log(3)

@@ -4,12 +4,13 @@ from functools import partial
 from zlib import crc32
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.sparse.linalg import lsqr
 
 from support.candidate import Faulty, Following, Sound, changed, unweighted
 from support.linear import FORMULAS, by_pinv, by_qr, by_svd, normal_equation
 
-FIT = "linear.fit"
+FIT, RIDGE = "linear.fit", "linear.fit_ridge"
 SKLEARN = "https://github.com/scikit-learn/scikit-learn/"
 
 
@@ -99,7 +100,75 @@ def down_to_eps(A, b):
     return np.linalg.lstsq(A / lengths, b, rcond=4 * np.finfo(A.dtype).eps)[0] / lengths
 
 
+def ridge(X, y, l2, query, sample_weight=None, fit_intercept=1, intercept_l2=0):
+    """Least squares with a row for each penalty, solved again for each row that is left out."""
+    weights = np.ones_like(y) if sample_weight is None else sample_weight
+
+    def solve(weights):
+        centred = fit_intercept and not intercept_l2
+        first = np.argmax(weights)
+        x0, y0 = (centred * (A[first] + weights @ (A - A[first]) / weights.sum()) for A in (X, y))
+        design = np.c_[np.full_like(y, fit_intercept), X - x0]
+        penalties = np.array([intercept_l2 if fit_intercept else 1] + [l2] * X.shape[1], X.dtype)
+        roots = np.sqrt(weights)
+        Q, R = np.linalg.qr(np.r_[roots[:, None] * design, np.diag(np.sqrt(penalties))])
+        level, *coef = solve_triangular(R, Q[: len(y)].T @ (roots * (y - y0)))
+        return np.array(coef), lambda rows: y0 + fit_intercept * level + (rows - x0) @ coef
+
+    coef, at = solve(weights)
+    others = [weights * (np.arange(len(y)) != row) for row in range(len(y))]
+    left_out = [solve(own)[1](x) if own.any() else 0 for own, x in zip(others, X, strict=True)]
+    answer = {"coef": coef, "intercept": at(0 * X[0]), "predictions": at(query)}
+    return answer | {"leave_one_out": np.array(left_out)}
+
+
+def ridge_with(name, edit):
+    return changed(ridge, lambda v: {name: edit(v)})
+
+
+def total_weight(v):
+    return v.get("sample_weight", np.ones(len(v["y"]))).sum()
+
+
+def weights_to(power):
+    return ridge_with("sample_weight", lambda v: v.get("sample_weight", 1 + 0 * v["y"]) ** power)
+
+
+def generalised_cross_validation(_, v):
+    """Every row gets the mean leverage."""
+    X = v["X"] - v["X"].mean(axis=0)
+    freedom = 1 + np.trace(np.linalg.solve(X.T @ X + v["l2"] * np.eye(len(X.T)), X.T @ X))
+    residuals = v["y"] - ridge(**v | {"query": v["X"]})["predictions"]
+    return v["y"] - residuals / (1 - freedom / len(X))
+
+
+def uncentred_normal_equations(X, y, l2, query):
+    A = np.c_[np.ones(len(X)), X]
+    theta = np.linalg.pinv(A.T @ A + np.diag([0] + [l2] * len(X.T))) @ (A.T @ y)
+    return {"coef": theta[1:], "intercept": theta[0]}
+
+
 CANDIDATES = [
+    Sound(RIDGE, "QR, refitted without each row", ridge),
+    Following(RIDGE, "intercept penalised", lambda **v: ridge(**v, intercept_l2=v["l2"])),
+    Following(RIDGE, "mean loss", ridge_with("l2", lambda v: v["l2"] * total_weight(v)), cases=4),
+    Following(RIDGE, "no half in the penalty", ridge_with("l2", lambda v: 2 * v["l2"]), cases=4),
+    Following(RIDGE, "no intercept", ridge_with("fit_intercept", lambda v: 0), cases=4),
+    Following(RIDGE, "weights ignored", changed(ridge, unweighted), keep=["coef"]),
+    Following(RIDGE, "weights squared", weights_to(2), keep=["coef"]),
+    Following(RIDGE, "roots of the weights", weights_to(0.5), keep=["coef"]),
+    Faulty(
+        RIDGE, "an intercept all the same", ridge_with("fit_intercept", lambda v: 1), "intercept"
+    ),
+    Faulty(
+        RIDGE,
+        "the mean leverage for every row",
+        changed(ridge, leave_one_out=generalised_cross_validation),
+        "leave_one_out",
+    ),
+    Faulty(
+        RIDGE, "normal equations of the raw design", uncentred_normal_equations, "coef", "unstable"
+    ),
     Sound(FIT, "QR or SVD, anywhere among the minimisers", any_minimiser),
     Sound("linear.normal_equation", "QR", normal_equation),
     Sound("linear.gradient", "as printed", FORMULAS["linear.gradient"]),

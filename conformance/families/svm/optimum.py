@@ -2,42 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.catalogue.fitting import X, query
+from mlcanon.conformance.conditions.evidence import Evidence
+from mlcanon.conformance.families.svm.solver import Dual, Optimum
 from mlcanon.spec.evaluation.tolerance import TRIALS
-from mlcanon.spec.kernel import formulas as kernels
 from mlcanon.spec.language.draw import Draw, seeded
-from mlcanon.spec.language.nodes import Named
+from mlcanon.spec.language.nodes import Each
+from mlcanon.spec.language.symbols import i, n
 from mlcanon.spec.language.values import Array, Values
-from mlcanon.spec.svm.formulas import decision, weights
-from mlcanon.spec.svm.solver import Dual, Optimum
-
-KERNELS = {"linear": kernels.linear, "polynomial": kernels.polynomial, "rbf": kernels.rbf}
-
-
-@dataclass(frozen=True)
-class Expansion:
-    """The kernel's values, and Σαᵢyᵢ K(xᵢ, ·) on the training rows and on the queries."""
-
-    gram: Expr
-    cross: Expr
-    training: Expr
-    queries: Expr
-
-
-@cache
-def _expansion(kernel: str) -> Expansion:
-    gram, cross = (Named("K", KERNELS[kernel].of(Z=rows)) for rows in (X, query))
-    return Expansion(gram, cross, decision.of(cross=gram, b=0), decision.of(cross=cross, b=0))
+from mlcanon.spec.svm.formulas import weights
+from mlcanon.spec.svm.problems import Expansion, kernelised, linear
 
 
 def expansion(values: Values) -> Expansion:
-    return _expansion(values.get("kernel", "linear"))
+    return kernelised if "kernel" in values else linear
+
+
+def margins_of(values: Values) -> Expr:
+    return Each(expansion(values).margins[i], i < n)
 
 
 def caps(values: Values) -> Array:
@@ -52,7 +37,7 @@ def _dual(values: Values) -> Dual:
 
 
 def optimum(values: Values) -> Optimum:
-    """For inputs that `fit.bind` or `fit_hard.bind` has returned."""
+    """For inputs of either problem, once they are bound."""
     return _dual(values).solve(np.ones(values["n"]))
 
 
@@ -98,9 +83,9 @@ def _around(best: Optimum, others: list[Optimum], tolerance: float, radius: floa
 
 def _rounding(evidence: Evidence) -> list[Array]:
     """The allowances of the optimum's scores on the training rows and the queries, and of its w."""
-    alpha, sums = evidence.once(_solved)[1].alpha, expansion(evidence.inputs)
-    parts = (sums.training, sums.queries, weights.value)
-    return [evidence.expect(part, alpha=alpha).allowance for part in parts]
+    alpha, inputs = evidence.once(_solved)[1].alpha, evidence.inputs
+    parts = (margins_of(inputs), expansion(inputs).decisions, weights.value)
+    return [evidence.expect(part, alpha=alpha, b=0.0).allowance for part in parts]
 
 
 def _widest(evidence: Evidence, tolerance: float, radius: float) -> Neighbourhood:

@@ -1,6 +1,7 @@
 """Rational linear algebra for the fits of linear models, whose rank must be known exactly."""
 
 import math
+import pickle
 from collections.abc import Callable, Sequence
 from functools import lru_cache, wraps
 from typing import TypeVar
@@ -58,12 +59,11 @@ def remembered(solve: Callable[..., Result]) -> Callable[..., Result]:
     """Cache a function of arrays: a case is solved for its requirements and for every variant."""
 
     @lru_cache(maxsize=256)
-    def by_bytes(*keys: tuple[bytes, tuple[int, ...]]) -> Result:
-        return solve(*(np.frombuffer(data).reshape(shape) for data, shape in keys))
+    def by_bytes(*keys: object) -> Result:
+        return solve(*(pickle.loads(key) if isinstance(key, bytes) else key for key in keys))
 
     @wraps(solve)
-    def cached(*arrays: object) -> Result:
-        floats = [np.asarray(array, dtype=np.float64) for array in arrays]
-        return by_bytes(*((array.tobytes(), array.shape) for array in floats))
+    def cached(*given: object) -> Result:
+        return by_bytes(*(one.dumps() if isinstance(one, np.ndarray) else one for one in given))
 
     return cached

@@ -1,4 +1,4 @@
-"""The spec's exact solver must itself meet the conditions that it helps to judge."""
+"""The suite's exact solver must itself meet the conditions that it helps to judge."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcanon.conformance import judge
+from mlcanon.conformance.families.svm.optimum import optimum
 from mlcanon.spec import entries
-from mlcanon.spec.svm.optimality import optimum
 from support.strategies import whole_cases
 
 LINEAR = {"C": 1, "kernel": "linear", "gamma": 1, "coef0": 0, "degree": 1}

@@ -1,0 +1,139 @@
+"""The exact least-squares fit, and how far rounding can move it.
+
+Let A = √weights·[1, X], with one more row for each penalty. A stable solver gives the exact answer
+for columns that have each moved by `reach` of their length. To first order, a form c·θ moves by
+
+    reach·(√(cᵀG⁺c)·(‖y‖ + Σ‖Aⱼ‖|θⱼ|) + ‖residuals‖·Σ‖Aⱼ‖|G⁺c|ⱼ),  where G = AᵀA.
+
+That covers the errors of QR and SVD in elements that are exactly 0, and is the same in any units.
+A solver may also form the pseudo-inverse, so the terms of θ = A⁺y count as rounded too.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from flint import fmpq_mat
+
+from mlcanon.conformance.conditions.evidence import Evidence, Outcome
+from mlcanon.conformance.conditions.minimum.minimisers import (
+    Design,
+    Minimisers,
+    extends,
+    independent,
+    returned_parameters,
+)
+from mlcanon.conformance.conditions.minimum.rational import exact, remembered, rounded, selection
+from mlcanon.spec.catalogue.penalised import Penalised
+from mlcanon.spec.evaluation.tolerance import IMPRECISE
+from mlcanon.spec.language.values import Array
+
+
+@dataclass(frozen=True)
+class _Solution:
+    minimisers: Minimisers
+    lengths: Array
+    """Of A's columns."""
+    gains: fmpq_mat
+    """G⁺Aᵀ/√weights, whose columns say how each target moves θ."""
+    inverse: fmpq_mat
+    """G⁺, the pseudo-inverse when every column has length about 1."""
+    roots: Array
+    terms: Array
+    """For each parameter, the size of its terms in A⁺y."""
+    target_length: float
+    residual_length: float
+    condition: float
+
+    def rounding(self, forms: fmpq_mat, sizes: Array, reach: float) -> Array:
+        """Infinite where rounding can change the rank."""
+        if reach * self.condition > 0.5:
+            return np.full(forms.nrows(), np.inf)
+        spread = np.hypot.reduce(rounded(forms * self.gains) * self.roots, axis=1, initial=0.0)
+        turn = np.abs(rounded(forms * self.inverse)) @ self.lengths
+        first = spread * (self.target_length + self.lengths @ sizes) + turn * self.residual_length
+        first += np.abs(rounded(forms)) @ self.terms
+        return np.asarray(reach * first / (1 - reach * self.condition))
+
+
+@remembered
+def _solve(rows: Array, y: Array, weights: Array) -> _Solution:
+    """For rows that all have weight, with the intercept's column among theirs."""
+    size, roots = rows.shape[1], np.sqrt(weights)
+    A, targets = exact(rows), exact(y)
+    factors = exact(np.repeat(weights, size)).entries()
+    products = [a * weight for a, weight in zip(A.entries(), factors, strict=True)]
+    weighted = fmpq_mat(len(rows), size, products).transpose()
+    gram, lengths = weighted * A, np.hypot.reduce(rows * roots[:, None], axis=0, initial=0.0)
+
+    basis, null = independent(rows)
+    pick = selection(basis, size)
+    inverse = pick * (pick.transpose() * gram * pick).inv() * pick.transpose()
+    point = inverse * weighted * targets
+    sizes = np.abs(rounded(point))[:, 0]
+    if len(basis) < size:
+        units = exact(np.diag(np.ldexp(1.0, -np.frexp(lengths)[1])))
+        span = units * units * gram * pick
+        inverse = span * (span.transpose() * gram * span).inv() * span.transpose()
+        sizes = np.maximum(sizes, np.abs(rounded(inverse * weighted * targets))[:, 0])
+
+    gains = inverse * A.transpose()
+    influence = np.abs(rounded(gains))
+    return _Solution(
+        Minimisers(point, null, sizes),
+        lengths,
+        gains,
+        inverse,
+        roots,
+        influence @ (weights * np.abs(y)),
+        float(np.hypot.reduce(roots * y, initial=0.0)),
+        float(np.hypot.reduce(roots * rounded(A * point - targets)[:, 0], initial=0.0)),
+        float(lengths @ np.hypot.reduce(influence * roots, axis=1)),
+    )
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    design: Design
+    solution: _Solution
+
+    @property
+    def minimisers(self) -> Minimisers:
+        return self.solution.minimisers
+
+    def _scale(self, evidence: Evidence, forms: fmpq_mat) -> Array:
+        """What a tolerance refers to: a form's value if each feature's range moved y fully."""
+        rows, ones = self.design.rows, self.design.rows[0, 0]
+        ranges = np.ptp(rows, axis=0) if ones else np.abs(rows).max(axis=0)
+        terms = ranges * self.minimisers.sizes
+        level = max(np.abs(self.design.y - evidence.offsets.get("y", 0)).max(), terms.max())
+        # About the first row, so that an offset in the features does not count.
+        shift = np.eye(len(ranges))
+        shift[0, 1:] = -ones * rows[0, 1:]
+        per_unit = np.divide(1, ranges, out=np.zeros(len(ranges)), where=ranges > 0)
+        per_unit[0] = 1
+        return np.asarray(level * (np.abs(rounded(forms * exact(shift))) @ per_unit))
+
+    def allowance(self, evidence: Evidence, forms: fmpq_mat, sizes: Array, excuse: float) -> Array:
+        precision = evidence.precision
+        rounding = self.solution.rounding(forms, self.minimisers.sizes, precision.reach)
+        if self.minimisers.unique and not precision.tolerance:
+            return rounding
+        scale, own = (
+            self._scale(evidence, forms),
+            self.solution.rounding(forms, sizes, precision.reach),
+        )
+        return np.asarray(np.fmin(own, rounding + excuse * scale) + precision.tolerance * scale)
+
+    def is_stationary(self, evidence: Evidence) -> Outcome:
+        """The gradient is the Hessian times θ's error, so it is judged by that error on the rows.
+
+        There, errors that are each allowed in an ill-conditioned fit must cancel.
+        """
+        rows = self.design.with_penalty_rows()[0]
+        fitted = rounded(exact(rows) * exact(returned_parameters(evidence.answer)))[:, 0]
+        return extends(evidence, self, rows, fitted, IMPRECISE[evidence.precision.dtype])
+
+
+def optimum(evidence: Evidence, model: Penalised) -> LeastSquares:
+    design = Design.of(model, evidence.inputs)
+    return LeastSquares(design, _solve(*design.with_penalty_rows()))

@@ -1,0 +1,1 @@
+"""The linear models need only case builders."""

@@ -1,0 +1,97 @@
+"""The structure that drawn data get."""
+
+from typing import Any
+
+import numpy as np
+
+from mlcanon.conformance.families import Builders, Filters
+from mlcanon.spec.language.domains import targets
+from mlcanon.spec.language.draw import Draw
+
+
+def _sometimes_square(values: dict[str, Any], draw: Draw) -> None:
+    """Only on a square X does a product with the transpose raise no error."""
+    rows, columns = values["X"].shape
+    if columns < rows <= 3 * columns and draw.integer(0, 1):
+        values["X"] = values["X"][:columns]
+
+
+def _dozens_of_rows(values: dict[str, Any], draw: Draw) -> None:
+    """Lengthen a tall table, for code that takes rows in blocks of 32 or 64 and then the rest."""
+    if len(values["X"]) >= 20 and "full_mantissa" not in draw.traits:
+        rows = [draw.integer(0, len(values["X"]) - 1) for _ in range(draw.integer(33, 72))]
+        values.update({name: values[name][rows] for name in ("X", "y")})
+
+
+def _fit_closely(values: dict[str, Any], draw: Draw) -> None:
+    """Make the coefficients large, and the drawn targets the residuals."""
+    if "close_fit" in draw.traits:
+        values["beta"] = values["beta"] * 2.0 ** (draw.depth - 2)
+        values["y"] = values["y"] + [sum(row * values["beta"]) for row in values["X"]]
+
+
+def _cost_case(values: dict[str, Any], draw: Draw) -> None:
+    _dozens_of_rows(values, draw)
+    _fit_closely(values, draw)
+
+
+def _overlap(values: dict[str, Any], draw: Draw) -> None:
+    """If every term of Xᵀy is 0, nothing in the formula is rounded, but QR still leaves residue."""
+    if not (values["X"] * values["y"][:, None]).any():
+        values["y"] = values["y"] + 1
+
+
+def _without_residuals(values: dict[str, Any], draw: Draw) -> None:
+    """Residuals widen the allowance by the condition number, and would hide normal equations."""
+    slopes = [draw.number(-2, 2, step=0.5) for _ in values["X"][0]]
+    level = draw.number(-2, 2, step=0.5)
+    values["y"] = np.array([level + sum(row * slopes) for row in values["X"]])
+
+
+def _redundant_column(values: dict[str, Any], draw: Draw) -> None:
+    """The last column is a multiple of the first. The second nearly is, or is nearly constant."""
+    close = "full_mantissa" in draw.traits
+    for rows in values["X"], values["query"]:
+        if close:
+            rows[:, -1] = -rows[:, 0]
+            rows[:, 1] = rows[:, 0] + rows[:, 1] * 2.0 ** -(draw.depth // 2)
+        else:
+            rows[:, -1] = 3 * rows[:, 0]  # exact for short fractions, but it rounds in a solver
+            rows[:, 1] += 2.0**draw.depth
+    if close:
+        _without_residuals(values, draw)
+
+
+def _dozens_of_categorised_rows(values: dict[str, Any], draw: Draw) -> None:
+    """Rounding lifts a zero singular value above eps only in a long table, with uneven counts."""
+    pool = [*range(len(values["X"])), *[0] * draw.integer(0, 2 * len(values["X"]))]
+    values["X"] = values["X"][[draw.pick(pool) for _ in range(draw.integer(30, 60))]]
+    values["y"] = targets.draw(draw, (len(values["X"]),))
+
+
+def _fit_case(values: dict[str, Any], draw: Draw) -> None:
+    if "redundant_column" in draw.traits:
+        _redundant_column(values, draw)
+    elif "one_hot" in draw.traits:
+        _dozens_of_categorised_rows(values, draw)
+    elif "shifted_copy" in draw.traits:
+        return  # a direction that is taken for signal does harm only by fitting the residuals
+    elif draw.traits >= {"ties", "unit_settings"}:  # in one turn of five, no feature varies
+        values["X"][:] = values["X"][0]
+    elif draw.integer(0, 2) == 0:
+        _without_residuals(values, draw)
+
+
+BUILD: Builders = {
+    "linear.predict": _sometimes_square,
+    "linear.cost": _cost_case,
+    "linear.gradient": _cost_case,
+    "linear.descent_step": _fit_closely,
+    "linear.normal_equation": _overlap,
+    "linear.fit": _fit_case,
+    "linear.fit_ridge": _fit_case,
+}
+# A lone row leaves nothing to fit an intercept to when it is left out.
+SUITS: Filters = {
+    "linear.fit_ridge": lambda v: np.count_nonzero(v["sample_weight"]) > v["fit_intercept"]
+}

@@ -1,0 +1,1 @@
+"""Case builders, and whether a minimum exists."""
