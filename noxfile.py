@@ -33,6 +33,7 @@ TYPES = ("mypy", "--strict", *(f"--package={name}" for name in PACKAGES))
 PROOFS = ("mlcanon", "prove")
 # A second job would spend as long on starting as it saves.
 SMALL_PEERS = [("mlcanon", "check", peer, "--jobs", "1") for peer in ("statsmodels", "scipy")]
+TEXTBOOK = ("mlcanon", "check", "textbook", "--strict", "--jobs", "1")
 # Modules are compiled when first imported, and must stay so. Python takes "" for unset.
 BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
 # Test workers and targets already fill the cores, and BLAS threads would spin against them.
@@ -145,7 +146,7 @@ def head_start(session: nox.Session) -> None:
     """Start commands of the later sessions, one at a time, to use what the tests leave idle."""
     commands, queue = shared(session), ThreadPool(1)
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "env": os.environ | SETTINGS}
-    for command in (TYPES, *SMALL_PEERS, PROOFS):
+    for command in (TYPES, *SMALL_PEERS, TEXTBOOK, PROOFS):
         # The proofs have no timeout, so they can wait for the tests that sleep, which come last.
         nice = ["nice", "-n", "19"] if command == PROOFS and shutil.which("nice") else []
         line = [*nice, commands / command[0], *command[1:]]
@@ -172,8 +173,9 @@ def proofs(session: nox.Session) -> None:
 
 @nox.session
 def conformance(session: nox.Session) -> None:
-    """The reference conforms strictly, and the peers show no news."""
+    """The reference and its textbook code conform strictly, and the peers show no news."""
     installed(session, "mlcanon", "check", "reference", "--strict")
+    installed(session, *TEXTBOOK)
     installed(session, "mlcanon", "check", "sklearn")
     for command in SMALL_PEERS:
         installed(session, *command)

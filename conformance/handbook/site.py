@@ -17,6 +17,7 @@ from markupsafe import Markup
 from mlcanon.conformance.handbook import display, notation
 from mlcanon.conformance.handbook.examples import illustrate
 from mlcanon.conformance.handbook.families import Entry, Family, families
+from mlcanon.conformance.handbook.textbook import listing
 from mlcanon.conformance.transport.pool import mapped, usual_jobs
 from mlcanon.conformance.web import font, maths, pages
 from mlcanon.spec import Law, Problem, entries
@@ -46,6 +47,7 @@ def _environment() -> Environment:
         describe=describe,
         display=display,
         notation=notation,
+        listing=listing,
     )
     return made
 

@@ -73,11 +73,11 @@ class _System:
             design = replace(design, scale=np.full(d, design.scale.min()))
         self.design, self.penalties, self.ones = design, penalty * design.scale, ones
 
-        features = np.asarray((X - design.centre) * design.scale)
+        features = (X - design.centre) * design.scale
         units = np.ones(ones + min(n, d))
         self.rotation = _Householder(features.T) if d > n else None
         if self.rotation:
-            features = self.rotation.R.T[np.argsort(self.rotation.pivots)]
+            features = np.asarray(self.rotation.R.T[np.argsort(self.rotation.pivots)], np.float64)
         else:  # in units of each column's usual entry, a far row is a large row, and comes first
             usual = np.median(np.abs(features[:: 1 + n // _SAMPLE]), axis=0)
             units[ones:] = unit_for(np.where(usual > 0, np.maximum(usual, self.penalties), 0))

@@ -1,0 +1,62 @@
+"""Logistic regression by Newton's method, as iteratively reweighted least squares."""
+
+import numpy as np
+
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference.linear.textbook import design, least_squares
+
+MOST_STEPS = 200
+# The fit ends with a step that moves no score by more than this. The next would be its square.
+TOLERANCE = 1e-8
+
+
+@kernel
+def sigmoid(z: float) -> float:
+    return float(1 / (1 + np.exp(-z)))
+
+
+@kernel
+def log_loss(margins: Floats, weights: Floats) -> float:
+    """Σ weight·ln(1 + exp(−margin)), in a form that cannot overflow."""
+    total = 0.0
+    for i in range(len(margins)):
+        total += weights[i] * (max(-margins[i], 0.0) + np.log1p(np.exp(-abs(margins[i]))))
+    return total
+
+
+def newton(A: Floats, signs: Floats, weights: Floats, l2: float) -> Floats:
+    """The β with the least log-loss + ½·l2·‖β[1:]‖², for labels of −1 and +1."""
+    penalty = np.sqrt(l2) * np.eye(A.shape[1])[1:]
+
+    def objective(beta: Floats) -> float:
+        return log_loss(signs * (A @ beta), weights) + l2 * float(beta[1:] @ beta[1:]) / 2
+
+    beta = np.zeros(A.shape[1])
+    for _ in range(MOST_STEPS):
+        # A row weighs p(1 − p), and its target is (y − p)/(p(1 − p)). Both are written in terms of
+        # the margin, since 1 − p rounds to 0. Beyond 700, exp would overflow.
+        margins = np.clip(signs * (A @ beta), -700, 700)
+        roots = np.sqrt(weights) / (2 * np.cosh(margins / 2))
+        targets = np.sqrt(weights) * signs * np.exp(-margins / 2)
+        rows = np.vstack([roots[:, None] * A, penalty])
+        step = least_squares(rows, np.append(targets, -penalty @ beta))
+        # A long step may overshoot. A short one cannot, and its gain may be lost in rounding.
+        while np.abs(A @ step).max() > 0.5 and objective(beta + step) > objective(beta):
+            step /= 2
+        beta += step
+        if np.abs(A @ step).max() <= TOLERANCE:
+            return beta
+    raise ValueError("Newton's method did not converge")
+
+
+def fit(X: Floats, y: Ints, l2: float, query: Floats, sample_weight: Floats) -> dict[str, object]:
+    kept, origin = sample_weight > 0, X[sample_weight.argmax()]
+    beta = newton(design(X[kept], origin), 2.0 * y[kept] - 1, sample_weight[kept], l2)
+    scores = design(query, origin) @ beta
+    return {
+        "coef": beta[1:],
+        "intercept": beta[0] - origin @ beta[1:],
+        "probabilities": [[sigmoid(-z), sigmoid(z)] for z in scores],
+        "labels": np.where(scores > 0, 1, 0),
+    }

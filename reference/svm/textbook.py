@@ -1,0 +1,90 @@
+"""The support vector machine, by sequential minimal optimisation (SMO) of its dual.
+
+The dual maximises Σα − ½·ΣΣ αᵢαⱼyᵢyⱼK(xᵢ, xⱼ), subject to Σαy = 0 and 0 ≤ α ≤ C·weight.
+"""
+
+import numpy as np
+
+from mlcanon.reference._core.jit import kernel as compiled
+from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference.kmeans.textbook import squared_distances
+
+MOST_STEPS = 10**8
+# How far the KKT conditions may be violated at the end, in units of the margin.
+TOLERANCE = 1e-9
+
+
+@compiled
+def smo(K: Floats, low: Floats, high: Floats, beta: Floats, gradient: Floats) -> float:
+    """Optimise β = αy within its bounds, in place, from β = 0 and gradient = y. Returns b.
+
+    The dual's gradient is y − Kβ. At the optimum it is at most b wherever β can rise, and at
+    least b wherever β can fall. Each step mends the pair that violates this most.
+    """
+    n = len(beta)
+    for _ in range(MOST_STEPS):
+        i, j, largest, smallest = 0, 0, -np.inf, np.inf
+        for k in range(n):
+            if beta[k] < high[k] and gradient[k] > largest:
+                i, largest = k, gradient[k]
+            if beta[k] > low[k] and gradient[k] < smallest:
+                j, smallest = k, gradient[k]
+        if largest - smallest <= TOLERANCE:
+            return (largest + smallest) / 2
+
+        # Raising βᵢ and lowering βⱼ by the same step keeps Σβ = 0. The dual is then a parabola.
+        curvature = K[i, i] + K[j, j] - 2 * K[i, j]
+        best = (largest - smallest) / curvature if curvature > 0 else np.inf
+        up, down = high[i] - beta[i], beta[j] - low[j]
+        step = min(best, up, down)
+        # A bound is set exactly, or rounding would leave the row free.
+        beta[i] = high[i] if step == up else beta[i] + step
+        beta[j] = low[j] if step == down else beta[j] - step
+        for k in range(n):
+            gradient[k] -= step * (K[i, k] - K[j, k])
+    raise ValueError("SMO did not converge")
+
+
+def solve(K: Floats, y: Ints, caps: Floats) -> tuple[Floats, float]:
+    """β = αy and b, for 0 ≤ α ≤ caps."""
+    beta = np.zeros(len(y))
+    b = smo(K, np.where(y > 0, 0.0, -caps), np.where(y > 0, caps, 0.0), beta, y.astype(float))
+    return beta, b
+
+
+def answer(alpha: Floats, b: float, decision: Floats) -> dict[str, object]:
+    return {"alpha": alpha, "b": b, "decision": decision, "labels": np.where(decision > 0, 1, -1)}
+
+
+def fit_linear(X: Floats, y: Ints, caps: Floats, query: Floats) -> dict[str, object]:
+    """The rows are centred first, since their products would square an offset."""
+    mean = X.mean(axis=0)
+    beta, b = solve((X - mean) @ (X - mean).T, y, caps)
+    w = beta @ (X - mean)
+    return {"w": w, **answer(beta * y, b - mean @ w, (query - mean) @ w + b)}
+
+
+def fit_hard(X: Floats, y: Ints, query: Floats) -> dict[str, object]:
+    return fit_linear(X, y, np.full(len(y), np.inf), query)
+
+
+def fit(
+    X: Floats,
+    y: Ints,
+    C: float,
+    kernel: str,
+    gamma: float,
+    coef0: float,
+    degree: int,
+    query: Floats,
+    sample_weight: Floats,
+) -> dict[str, object]:
+    def K(Z: Floats) -> Floats:
+        if kernel == "polynomial":
+            return (gamma * Z @ X.T + coef0) ** degree
+        return np.exp(-gamma * squared_distances(Z, X))
+
+    if kernel == "linear":
+        return fit_linear(X, y, C * sample_weight, query)
+    beta, b = solve(K(X), y, C * sample_weight)
+    return answer(beta * y, b, K(query) @ beta + b)
