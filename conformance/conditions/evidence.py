@@ -129,6 +129,15 @@ class Check:
     def applies(self, answer: Mapping[str, object]) -> bool:
         return all(name in answer for name in self.needs) and answer.keys().isdisjoint(self.unless)
 
+    def on(self, change: Callable[[Evidence], Evidence]) -> "Check":
+        """The same check and region, of the evidence as `change` gives it."""
+        region = self.region
+        return replace(
+            self,
+            test=lambda evidence: self.test(change(evidence)),
+            region=region and (lambda evidence: region(change(evidence))),
+        )
+
 
 def decided(condition: Condition, needs: tuple[str, ...], test: Test, **more: Any) -> Check:
     """The check of a condition by this test. `more` are the other fields of a `Check`."""

@@ -7,7 +7,7 @@ that a step writes means the steps' value, and the returned one is `variable.new
 
 import marshal
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -25,7 +25,7 @@ from mlcanon.spec.evaluation.oracle import Procedure
 from mlcanon.spec.evaluation.tolerance import Expected
 from mlcanon.spec.language.nodes import BINDERS, Each
 from mlcanon.spec.language.rewrite import free, rebuild
-from mlcanon.spec.language.statements import Becomes, Repeat
+from mlcanon.spec.language.statements import Becomes, Repeat, every_step
 from mlcanon.spec.language.symbols import array, scalar
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import NEW
@@ -116,24 +116,19 @@ def _left(steps: Steps, arithmetic: Exact, start: Values) -> State:
     return state
 
 
-def _each(steps: Steps) -> Iterator[Expr]:
-    """Every step, and every loop's range."""
-    for step in steps:
-        yield from (step.limit, *_each(step.steps)) if isinstance(step, Repeat) else (step,)
-
-
 def _names(*parts: Expr) -> frozenset[str]:
     return frozenset(one.name for part in parts for one in free(part))
 
 
 @cache
 def _written(steps: Steps) -> frozenset[str]:
-    return frozenset(step.subject for step in _each(steps) if isinstance(step, Becomes))
+    return frozenset(step.subject for step in every_step(steps) if isinstance(step, Becomes))
 
 
 @cache
 def _mentioned(steps: Steps) -> frozenset[str]:
-    return _names(*_each(steps)) | _written(steps)
+    parts = (step.limit if isinstance(step, Repeat) else step for step in every_step(steps))
+    return _names(*parts) | _written(steps)
 
 
 def needed(steps: Steps, claim: Expr) -> frozenset[str]:
@@ -196,9 +191,4 @@ def judged(entry: Judged, steps: Steps, check: Check) -> Check:
             return replace(evidence, inputs={**evidence.inputs, **returned}, _memo={})
         return after(steps, evidence)
 
-    test, region = check.test, check.region
-    return replace(
-        check,
-        test=lambda evidence: test(at(evidence)),
-        region=region and (lambda evidence: region(at(evidence))),
-    )
+    return check.on(at)

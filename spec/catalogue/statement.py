@@ -22,6 +22,12 @@ class Condition:
     own_size: bool = False
     """A tolerance is a share of the value that is left, and not of the terms that cancel in it."""
 
+    @property
+    def value(self) -> Expr:
+        """What a claim such as `Equals` gives its output."""
+        claim: Expr = self.claim
+        return claim.value
+
 
 def equals(output: str, text: str, value: Expr, *, shares: bool = False) -> Condition:
     """`shares` are probabilities, of which a fit may give one as 1 minus the others."""

@@ -9,7 +9,7 @@ from sympy import And, Expr, Implies, Indexed, IndexedBase, Lt, Symbol, Tuple
 from mlcanon.spec import printing
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.language.nodes import Each
-from mlcanon.spec.language.statements import Becomes, Equals, Repeat, Universal
+from mlcanon.spec.language.statements import Becomes, Equals, Repeat, Universal, every_step
 from mlcanon.spec.printing import Equation, Style
 
 
@@ -75,7 +75,8 @@ def typeset(statement: Statement, style: Style) -> Typeset:
     task = list(_task(statement))
     claims = [_conjuncts(shown_claim(one.claim)) for one in statement.conditions]
     parts = (*(part for _, part, _ in task), *(one for own in claims for one in own))
-    lines, definitions = printing.lines(parts, style)
+    loops = (step.limit for step in every_step(statement.steps) if isinstance(step, Repeat))
+    lines, definitions = printing.lines(parts, style, tuple(loops))
     spelled = iter(lines)
     return Typeset(
         [Line(lead, next(spelled), depth) for lead, _, depth in task],

@@ -4,6 +4,7 @@ Comparisons are sympy's own, joined with `&` and `Implies`:
 `ForAll(i < n, Implies(alpha[i] > 0, margin[i] <= 1))`.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -87,3 +88,10 @@ class Repeat:
 
 def For(bound: Any, *steps: Becomes | Repeat, backwards: bool = False) -> Repeat:
     return Repeat(limits(bound)[0], steps, backwards)
+
+
+def every_step(steps: Iterable[Becomes | Repeat]) -> Iterator[Becomes | Repeat]:
+    """With those inside the loops."""
+    for step in steps:
+        yield step
+        yield from every_step(step.steps if isinstance(step, Repeat) else ())

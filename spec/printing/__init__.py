@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from sympy import Expr, Tuple
 
+from mlcanon.spec.language.statements import ForAll
 from mlcanon.spec.printing._claims import ClaimPrinter
 from mlcanon.spec.printing._printer import Equation
 from mlcanon.spec.printing._styles import LATEX, MATHML, TEXT, Style
@@ -29,10 +30,13 @@ def equations(expression: Expr, style: Style, name: str = "") -> tuple[Equation,
 
 @lru_cache(maxsize=256)
 def lines(
-    parts: tuple[Expr, ...], style: Style
+    parts: tuple[Expr, ...], style: Style, loops: tuple[Expr, ...] = ()
 ) -> tuple[tuple[Equation, ...], tuple[Equation, ...]]:
-    """Claims, steps or expressions that share their names, and then the definitions of those."""
-    printer = ClaimPrinter(style, Tuple(*parts))
+    """Claims, steps or expressions that share their names, and then the definitions of those.
+
+    The counters of the `loops` are no inputs, so a named value that depends on one carries it.
+    """
+    printer = ClaimPrinter(style, ForAll(*loops, Tuple(*parts)))
     return tuple(map(printer.line, parts)), tuple(printer.definitions())
 
 

@@ -1,36 +1,81 @@
-"""One step of learning, the Bellman operator, and the ε-greedy policy."""
-
-from typing import Any
+"""A decision process, one step of learning, the Bellman operator, and the ε-greedy policy."""
 
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.catalogue.conditions import HELD, Condition, Evidence, Outcome, broken
 from mlcanon.spec.catalogue.entries import Formula
-from mlcanon.spec.language.domains import Domain
-from mlcanon.spec.language.draw import Draw
-from mlcanon.spec.language.nodes import Each, Indicator, Is, MaxOver, Named, Sum
+from mlcanon.spec.catalogue.judged import Requirement
+from mlcanon.spec.language.nodes import Each, Indicator, Inverse, Is, MaxOver, Named, Sum
+from mlcanon.spec.language.processes import (
+    A,
+    S,
+    T,
+    a,
+    any_action,
+    any_state,
+    discounts,
+    flags,
+    fraction,
+    payoffs,
+    rates,
+    s,
+    strict_discounts,
+    transitions,
+)
 from mlcanon.spec.language.symbols import i, j, k
-from mlcanon.spec.language.variables import Matrix, Scalar, Vector
-from mlcanon.spec.qlearning import process
-from mlcanon.spec.qlearning.process import A, S, a, action, gamma, rewards, s, state, transition
+from mlcanon.spec.language.variables import Matrix, Scalar, Tensor, Variable, Vector
 
-flags = Domain(
-    "1 where the next state is terminal, otherwise 0",
-    lambda draw, shape: draw.fill(shape, lambda: int(draw.integer(0, 2) == 0)),
-    lambda value: bool(np.isin(value, (0, 1)).all()),
-    frozenset({"zeros"}),
-    integer=True,
+# The process
+
+transition = Tensor("transition", S, A, S, domain=transitions)
+rewards = Matrix("rewards", S, A, domain=payoffs)
+gamma = Scalar("gamma", domain=discounts)
+endless_gamma = gamma.within(strict_discounts)
+state, action = Scalar("state", domain=any_state), Scalar("action", domain=any_action)
+states, actions = Vector("states", T, domain=any_state), Vector("actions", T, domain=any_action)
+earned = Vector("rewards", T, domain=payoffs)
+
+# A row may sum to a little over 1, as it does after rounding to float32.
+converges = Requirement(
+    "gamma times the sum of each row of transition is below 1",
+    lambda values: bool(values["gamma"] * values["transition"].sum(axis=2).max() < 1),
 )
 
-Q = Matrix("Q", S, A, domain=process.payoffs)
-reward, rate = Scalar("reward", domain=process.payoffs), Scalar("rate", domain=process.rates)
-next_state, done = Scalar("next_state", domain=process.any_state), Scalar("done", domain=flags)
+
+def in_table(*variables: Variable) -> list[Requirement]:
+    def below(name: str, count: str) -> Requirement:
+        text = f"{name} is below {count}, the number of {'states' if count == 'S' else 'actions'}"
+        return Requirement(text, lambda values: bool(np.max(values[name]) < values[count]))
+
+    return [below(one.name, str(one.domain.numbers)) for one in variables]
+
+
+def backup(values: Expr) -> Expr:
+    """The action values, if the next state is worth `values`."""
+    return Each(rewards[s, a] + gamma * Sum(transition[s, a, j] * values[j], j < S), s < S, a < A)
+
+
+def system(policy: Expr) -> Expr:
+    """I − γP, for the chain of states under a policy's S×A probabilities."""
+    step = Sum(policy[i, k] * transition[i, k, j], k < A)
+    return Named("M", Each(Is(i, j) - gamma * step, i < S, j < S))
+
+
+def state_values(policy: Expr) -> Expr:
+    reward = Sum(policy[j, k] * rewards[j, k], k < A)
+    return Named("V", Each(Sum(Inverse(system(policy))[i, j] * reward, j < S), i < S))
+
+
+# One move
+
+Q = Matrix("Q", S, A, domain=payoffs)
+reward, rate = Scalar("reward", domain=payoffs), Scalar("rate", domain=rates)
+next_state, done = Scalar("next_state", domain=any_state), Scalar("done", domain=flags)
 
 _move = [Q, state, action, reward, next_state, done, gamma]
-_in_table = process.in_table(state, action, next_state)
+_in_table = in_table(state, action, next_state)
 _old, _best = Q[state.symbol, action.symbol], MaxOver(Q[next_state.symbol, k], k < A)
-_target = reward + gamma * (1 - done) * _best
+target = reward + gamma * (1 - done) * _best
 _wrong_targets = {
     "looks past a terminal step": reward + gamma * _best,
     "done inverted": reward + gamma * done * _best,
@@ -45,10 +90,10 @@ td_error = Formula(
     "qlearning.td_error",
     "Temporal-difference error of one move",
     inputs=_move,
-    value=_target - _old,
+    value=target - _old,
     mistakes={
-        **{name: target - _old for name, target in _wrong_targets.items()},
-        "negated": _old - _target,
+        **{name: wrong - _old for name, wrong in _wrong_targets.items()},
+        "negated": _old - target,
     },
     requires=_in_table,
     note="An episode that is only cut short is not done: its last state still has a future.",
@@ -65,11 +110,13 @@ update = Formula(
     inputs=[*_move, rate],
     value=_moved(td_error.value),
     mistakes={
-        **{name: _moved(target - _old) for name, target in _wrong_targets.items()},
-        "old value not subtracted": _moved(_target),
+        **{name: _moved(wrong - _old) for name, wrong in _wrong_targets.items()},
+        "old value not subtracted": _moved(target),
     },
     requires=_in_table,
 )
+
+# The Bellman operator
 
 greatest = Named("V", Each(MaxOver(Q[i, k], k < A), i < S))
 
@@ -77,10 +124,10 @@ bellman = Formula(
     "qlearning.bellman",
     "The Bellman optimality operator",
     inputs=[Q, transition, rewards, gamma],
-    value=process.backup(greatest),
+    value=backup(greatest),
     mistakes={
-        "discount left out": process.backup(greatest).xreplace({gamma.symbol: 1}),
-        "mean over actions": process.backup(Each(Sum(Q[i, k], k < A) / A, i < S)),
+        "discount left out": backup(greatest).xreplace({gamma.symbol: 1}),
+        "mean over actions": backup(Each(Sum(Q[i, k], k < A) / A, i < S)),
         "maximum outside the expectation": Each(
             rewards[s, a] + gamma * MaxOver(Sum(transition[s, a, j] * Q[j, k], j < S), k < A),
             s < S,
@@ -90,43 +137,13 @@ bellman = Formula(
     note="It looks one step ahead, so gamma may be 1. A terminal state leads to itself for 0.",
 )
 
-q = Vector("q", A, domain=process.payoffs)
-epsilon = Scalar("epsilon", domain=process.fraction(1 / 16, 3 / 4, edges=(0.0, 1.0)))
+# Exploring
+
+q = Vector("q", A, domain=payoffs)
+epsilon = Scalar("epsilon", domain=fraction(1 / 16, 3 / 4, edges=(0.0, 1.0)))
 top = MaxOver(q[k], k < A)
 _is_best = Named("b", Each(Indicator(q[i] >= top), i < A))
 _share = _is_best[a] / Sum(_is_best[j], j < A)
-
-
-def _shared_in_any_way(output: str, statement: str, expression: Expr) -> Condition:
-    """The expression's value, but that the best actions may pass on what they have above ε/A.
-
-    Finding them takes no arithmetic, so only equal values tie.
-    """
-
-    def test(evidence: Evidence) -> Outcome:
-        got, expected = evidence.answer[output], evidence.expect(expression)
-        values, right = evidence.inputs, expected.value
-        best = values["q"] == values["q"].max()
-        least = min(values["epsilon"] / len(best), right[best].min())
-        # An action's probability may be given as 1 minus the others.
-        slack = evidence.precision.tolerance + evidence.precision.reach
-        for allowance in expected.allowances():
-            if (
-                (np.abs(got - right) <= allowance + slack)[~best].all()
-                and (got >= least - allowance - slack)[best].all()
-                and abs(got[best].sum() - right[best].sum()) <= allowance[best].sum() + slack
-            ):
-                return HELD
-        note = "The best actions may share 1 − ε in any way; equal shares are shown."
-        return broken(got, right, note if best.sum() > 1 else "")
-
-    return Condition(output, statement, (output,), test, sharp=True)
-
-
-def _tie_at_the_top(values: dict[str, Any], draw: Draw) -> None:
-    if "ties" in draw.traits:
-        for position in draw.shuffled(range(len(values["q"])))[:2]:
-            values["q"][position] = values["q"].max()
 
 
 epsilon_greedy = Formula(
@@ -134,7 +151,6 @@ epsilon_greedy = Formula(
     "Probability of each action under the ε-greedy policy",
     inputs=[q, epsilon],
     value=Each(epsilon / A + (1 - epsilon) * _share, a < A),
-    rule=_shared_in_any_way,
     mistakes={
         "1 − ε for every best action": Each(epsilon / A + (1 - epsilon) * _is_best[a], a < A),
         "explores only the other actions": Each(
@@ -145,7 +161,6 @@ epsilon_greedy = Formula(
         ),
         "ε and 1 − ε swapped": Each((1 - epsilon) / A + epsilon * _share, a < A),
     },
-    build=_tie_at_the_top,
     note="Where several actions are best, they may share 1 − ε in any way. The value that is "
     "shown shares it equally.",
 )

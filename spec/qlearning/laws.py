@@ -4,13 +4,13 @@ from sympy import Expr
 
 from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.language.nodes import Each, Indicator, Is, MaxOver, Sum
+from mlcanon.spec.language.processes import A, S, a, s
 from mlcanon.spec.language.symbols import i, j, k, r, u
 from mlcanon.spec.language.variables import Matrix, Scalar, Variable
 from mlcanon.spec.proving import Given, at_least, at_most, equal
 from mlcanon.spec.proving.facts import extremum_bounds, extremum_is_reached, extremum_shifts
 from mlcanon.spec.qlearning import formulas as qlearning
-from mlcanon.spec.qlearning.formulas import Q, epsilon, q, rate
-from mlcanon.spec.qlearning.process import A, S, a, gamma, rewards, s, transition
+from mlcanon.spec.qlearning.formulas import Q, epsilon, gamma, q, rate, rewards, transition
 
 stochastic = equal(Sum(transition[s, a, j], j < S), 1, s < S, a < A)
 # Two states that lead to each other or to either, with Q* = [[2, 1], [0, 2]] at γ = ½.

@@ -1,39 +1,41 @@
 """Learning from recorded moves, and the optimal values of a known process."""
 
-from itertools import pairwise
-from typing import Any
-
 import numpy as np
 from sympy import Symbol
 
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.catalogue.statement import Statement, equals
-from mlcanon.spec.language.draw import Draw
-from mlcanon.spec.language.nodes import MaxOver
+from mlcanon.spec.language.nodes import ArgMax, Each, Named, Sum
+from mlcanon.spec.language.processes import A, S, T, a, any_action, any_state, flags, s, t
+from mlcanon.spec.language.rewrite import substitute
 from mlcanon.spec.language.statements import Becomes, For
-from mlcanon.spec.language.symbols import k
+from mlcanon.spec.language.symbols import i, k
 from mlcanon.spec.language.variables import Matrix, Vector
-from mlcanon.spec.qlearning import optimal, process
-from mlcanon.spec.qlearning.formulas import Q, flags, rate
-from mlcanon.spec.qlearning.process import A, S, T, actions, earned, gamma, states, t
+from mlcanon.spec.qlearning import formulas as qlearning
+from mlcanon.spec.qlearning.formulas import Q, actions, backup, earned, gamma, rate, states
 
-next_states = Vector("next_states", T, domain=process.any_state)
+next_states = Vector("next_states", T, domain=any_state)
 dones = Vector("dones", T, domain=flags)
 _MOVES = [states, actions, earned, next_states, dones]
 
 
 def _fit(frozen: bool = False) -> Statement:
     first = Matrix("Q_0", S, A)
-    ahead = MaxOver((first if frozen else Q)[next_states[t], k], k < A)
-    target = earned[t] + gamma * (1 - dones[t]) * ahead
+    move = {
+        qlearning.reward.symbol: earned[t],
+        qlearning.next_state.symbol: next_states[t],
+        qlearning.done.symbol: dones[t],
+        Q.symbol: (first if frozen else Q).symbol,
+    }
     # The one element that qlearning.update changes. With the old value read once, a ball's radius
     # does not grow from step to step, so a long record can be judged.
     cell = states[t], actions[t]
-    learn = For(t < T, Becomes("Q", (1 - rate) * Q[cell] + rate * target, *cell))
+    learned = (1 - rate) * Q[cell] + rate * substitute(qlearning.target, move)
+    replay = For(t < T, Becomes("Q", learned, *cell))
     return Statement(
         [equals("Q", "the table after qlearning.update for each move, in order", Q.whole)],
-        steps=[Becomes(first.name, Q.whole), learn] if frozen else [learn],
+        steps=[Becomes(first.name, Q.whole), replay] if frozen else [replay],
     )
 
 
@@ -45,7 +47,7 @@ fit = Problem(
     inputs=[Q, *_MOVES, gamma, rate],
     outputs=[Q],
     statement=_fit,
-    requires=process.in_table(states, actions, next_states),
+    requires=qlearning.in_table(states, actions, next_states),
     mistakes={
         "looks past a terminal step": Variant(inputs=lambda v: {"dones": 0 * v["dones"]}),
         "discount left out": Variant(inputs=lambda v: {"gamma": 1.0}),
@@ -70,36 +72,16 @@ fit = Problem(
 )
 
 
-def _twin_actions(values: dict[str, Any], draw: Draw) -> None:
-    """Give some states a second best action."""
-    for state, best in enumerate(optimal.best_policy({**values, **draw.sizes})):
-        other = draw.integer(0, draw.sizes["A"] - 1)
-        for name in ("transition", "rewards"):
-            values[name][state, other] = values[name][state, best]
-
-
-def _corridor(values: dict[str, Any], draw: Draw) -> None:
-    """Put a prize at the end of a row of states, in each of which the costliest action leads on.
-
-    Among random moves the first guess is nearly always one improvement from the best policy. Here
-    word of the prize travels one state at a time, and a high toll takes many sweeps to repay.
-    """
-    stay, order = np.eye(draw.sizes["S"]), draw.shuffled(range(draw.sizes["S"]))
-    values["transition"][:] = stay[:, None]
-    values["rewards"] = -np.abs(values["rewards"]) / 16
-    values["rewards"][order[-1]] += 4
-    toll = draw.pick([0.25, 4])
-    for state, following in pairwise(order):
-        onward = draw.integer(0, draw.sizes["A"] - 1)
-        values["transition"][state, onward] = stay[following]
-        values["rewards"][state, onward] -= toll
-
-
-def _with_structure(values: dict[str, Any], draw: Draw) -> None:
-    if draw.integer(0, 2) == 0:
-        _corridor(values, draw)
-    if "ties" in draw.traits:
-        _twin_actions(values, draw)
+def _optimal_values(uniform: bool = False) -> Statement:
+    mean = Named("V", Each(Sum(Q[i, k], k < A) / A, i < S))
+    ahead = backup(mean if uniform else qlearning.greatest)
+    greedy = Each(ArgMax(ahead.function, a < A), s < S)
+    return Statement(
+        [
+            equals("Q", "Q is the fixed point of qlearning.bellman", ahead),
+            equals("policy", "each state's action is a best one at that fixed point", greedy),
+        ]
+    )
 
 
 sweeps = Symbol("t", positive=True)
@@ -107,12 +89,11 @@ sweeps = Symbol("t", positive=True)
 optimal_values = Problem(
     "qlearning.optimal_values",
     "The optimal action values of a known process, and a greedy policy",
-    inputs=[process.transition, process.rewards, process.endless_gamma],
-    outputs=[Q, Vector("policy", S, domain=process.any_action)],
-    conditions=optimal.conditions,
+    inputs=[qlearning.transition, qlearning.rewards, qlearning.endless_gamma],
+    outputs=[Q, Vector("policy", S, domain=any_action)],
+    statement=_optimal_values,
     iterative=True,
-    requires=[process.converges],
-    build=_with_structure,
+    requires=[qlearning.converges],
     mistakes={
         "future ignored": Variant(inputs=lambda v: {"gamma": 0.0}),
         "first reward discounted": Variant(inputs=lambda v: {"rewards": v["gamma"] * v["rewards"]}),

@@ -1,32 +1,20 @@
 """Returns, the softmax policy and its score, its exact values, and single updates."""
 
-from functools import partial
-from typing import Any
-
-import numpy as np
 from sympy import Expr, exp
 
-from mlcanon.spec.catalogue.conditions import OPEN, Condition, Evidence, Outcome, compare
 from mlcanon.spec.catalogue.entries import Formula
-from mlcanon.spec.language.domains import exponents, reals, simplex
-from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.domains import exponents, simplex
 from mlcanon.spec.language.nodes import Abs, Each, Inverse, Is, MaxOver, Named, Sum
+from mlcanon.spec.language.processes import A, S, T, a, payoffs, rates, s, t
 from mlcanon.spec.language.symbols import i, j, k, r, u
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
-from mlcanon.spec.qlearning import process
-from mlcanon.spec.qlearning.process import A, S, T, a, action, earned, gamma, s, state, t
+from mlcanon.spec.qlearning import formulas as process
+from mlcanon.spec.qlearning.formulas import action, earned, gamma, state
 
 theta = Matrix("theta", S, A, domain=exponents)
 start = Vector("start", S, domain=simplex)
-G, baseline = Scalar("G", domain=process.payoffs), Scalar("baseline", domain=process.payoffs)
-rate = Scalar("rate", domain=process.rates.measured(-1, "targets"))
-
-
-def _long_episode(values: dict[str, Any], draw: Draw) -> None:
-    """With so mild a discount that the last reward still counts at the first step."""
-    if "large_exponents" in draw.traits:
-        values["rewards"] = reals.draw(draw, (draw.integer(56, 64),))
-        values["gamma"] = np.array(draw.number(60 / 64, 63 / 64, 1 / 64))
+G, baseline = Scalar("G", domain=payoffs), Scalar("baseline", domain=payoffs)
+rate = Scalar("rate", domain=rates.measured(-1, "targets"))
 
 
 returns = Formula(
@@ -43,7 +31,6 @@ returns = Formula(
         "past rewards": Each(Sum(gamma**k * earned[t - k], k < t + 1), t < T),
         "in reverse order": Each(Sum(gamma**k * earned[T - 1 - t + k], k < t + 1), t < T),
     },
-    build=_long_episode,
     note="rewards[t] follows the action of step t.",
 )
 
@@ -87,34 +74,16 @@ score = Formula(
 _known = [theta, process.transition, process.rewards, process.endless_gamma]
 V = process.state_values(pi)
 Q = Named("Q", process.backup(V))
+# Q, or d(s)π(a), may be solved for over all pairs at once. A stable solver then errs in proportion
+# to the largest term, in the small ones too.
 _largest_value = MaxOver(Abs(Q[r, u]), r < S, u < A)
-
-
-def _as_one_table(largest: Expr, output: str, statement: str, expression: Expr) -> Condition:
-    """The tolerance rule, allowing for Q or d(s)π(a) to be solved for over all pairs at once.
-
-    A stable solver then errs in proportion to the `largest` term, in the small ones too.
-    """
-
-    def test(evidence: Evidence) -> Outcome:
-        got, expected = evidence.answer[output], evidence.expect(expression)
-        precision = evidence.precision
-        if (strict := compare(got, expected, precision.tolerance)).state != "broken":
-            return strict
-        floor = precision.reach * evidence.expect(largest).magnitude
-        outcome = compare(got, expected, precision.tolerance, floor)
-        swallowed = outcome.state == "held" and expected.swallowed(np.array(floor))
-        return OPEN if swallowed else outcome
-
-    return Condition(output, statement, (output,), test, sharp=True)
-
 
 action_values = Formula(
     "reinforce.action_values",
     "Expected return of each action, when the policy is followed after it",
     inputs=_known,
     value=process.backup(V),
-    rule=partial(_as_one_table, _largest_value),
+    floor=_largest_value,
     mistakes={"advantages": Each(process.backup(V)[r, u] - V[r], r < S, u < A)},
     requires=[process.converges],
 )
@@ -126,7 +95,7 @@ objective = Formula(
     "Expected return of the policy from the start",
     inputs=[*_known, start],
     value=_expected,
-    rule=partial(_as_one_table, _largest_value),
+    floor=_largest_value,
     mistakes={
         "start taken as uniform": Sum(V[s], s < S) / S,
         "scaled by 1 − γ": (1 - gamma) * _expected,
@@ -148,7 +117,7 @@ policy_gradient = Formula(
     "Gradient of the expected return, by theta",
     inputs=[*_known, start],
     value=_gradient(visits[r], Q[r, a]),
-    rule=partial(_as_one_table, MaxOver(visits[r], r < S) * _largest_value),
+    floor=MaxOver(visits[r], r < S) * _largest_value,
     mistakes={
         "visits normalised": _gradient((1 - gamma) * visits[r], Q[r, a]),
         "first state only": _gradient(start[r], Q[r, a]),

@@ -2,11 +2,12 @@
 
 from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.language.nodes import Sum
+from mlcanon.spec.language.processes import A, S, a, s
 from mlcanon.spec.language.symbols import r, u
 from mlcanon.spec.language.variables import Matrix
 from mlcanon.spec.proving import Given, derivative, equal, invertible
 from mlcanon.spec.proving.facts import inverse_undoes
-from mlcanon.spec.qlearning.process import A, S, a, endless_gamma, rewards, s, system, transition
+from mlcanon.spec.qlearning.formulas import endless_gamma, rewards, system, transition
 from mlcanon.spec.reinforce import formulas as reinforce
 from mlcanon.spec.reinforce.formulas import baseline, rate, start, theta
 

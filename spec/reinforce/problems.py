@@ -1,63 +1,44 @@
 """Learning from one recorded episode."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
-from sympy import Expr
+from sympy import Expr, exp
 
-from mlcanon.spec.catalogue.conditions import Condition, equals
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.judged import Cost, Variant
-from mlcanon.spec.evaluation.oracle import Procedure
-from mlcanon.spec.language.nodes import Each
-from mlcanon.spec.language.values import Values
-from mlcanon.spec.language.variables import Scalar, Vector
-from mlcanon.spec.qlearning import process
-from mlcanon.spec.qlearning.process import A, S, T, a, actions, earned, gamma, states, t
-from mlcanon.spec.reinforce.formulas import G, baseline, rate, returns, score, theta
+from mlcanon.spec.catalogue.statement import Statement, equals
+from mlcanon.spec.language.nodes import Each, Is, Named, Sum
+from mlcanon.spec.language.processes import A, S, T, a, payoffs, t
+from mlcanon.spec.language.statements import Becomes, For
+from mlcanon.spec.language.symbols import j, k
+from mlcanon.spec.language.variables import Matrix, Vector
+from mlcanon.spec.qlearning.formulas import actions, earned, gamma, in_table, states
+from mlcanon.spec.reinforce.formulas import rate, returns, theta
 
-baselines = Vector("baseline", S, domain=process.payoffs).optional(lambda v: np.zeros(v["S"]))
-
-# reinforce.baseline_update on the one row that it changes. The score is that of a one-row `theta`,
-# which is the row itself, or what the row was at first.
-_row, _power = Vector("row", A), Scalar("power", domain=process.any_state)
-_step = rate * gamma**_power.symbol * (G - baseline)
-_ascended = Each(_row[a] + _step * score.of(state=0, S=1)[0, a], a < A)
-_whole_return = Each(returns[0], t < T)
+baselines = Vector("baseline", S, domain=payoffs).optional(lambda v: np.zeros(v["S"]))
+G = Vector("G", T)
 
 
-@dataclass(frozen=True)
-class Episode:
-    """The catalogue's updates, or with other settings a named variant of them."""
-
-    summed: bool = False
-    discounted: bool = False
-    backwards: bool = False
-    worth: Expr = returns.value
-
-    def run(self, apply: Callable[[Expr, Values], Any], values: dict[str, Any]) -> Any:
-        table, worth = list(values["theta"]), apply(self.worth, values)
-        source = values["theta"] if self.summed else table
-        for step in range(values["T"])[:: -1 if self.backwards else 1]:
-            state = values["states"][step]
-            here = {
-                "row": table[state],
-                "theta": [source[state]],
-                "action": values["actions"][step],
-                "G": worth[step],
-                "baseline": values["baseline"][state],
-                "power": step if self.discounted else 0,
-            }
-            table[state] = apply(_ascended, values | here)
-        return table
-
-
-def _conditions(**settings: Any) -> list[Condition]:
-    names = ("theta", "states", "actions", "rewards", "gamma", "rate", "baseline", "A", "T")
-    statement = "theta after reinforce.baseline_update with Gₜ for each step, in order"
-    return [equals("theta", statement, Procedure(names, Episode(**settings).run))]
+def _fit(
+    summed: bool = False,
+    discounted: bool = False,
+    backwards: bool = False,
+    worth: Expr = returns.value,
+) -> Statement:
+    # reinforce.policy and reinforce.baseline_update, on the one row that a step reads and changes.
+    first, state = Matrix("theta_0", S, A), states[t]
+    raised = Named("E", Each(exp((first if summed else theta)[state, j]), j < A))
+    pi = Named("pi", Each(raised[a] / Sum(raised[k], k < A), a < A))
+    length = rate * (gamma**t if discounted else 1) * (G[t] - baselines[state])
+    ascended = Each(theta[state, a] + length * (Is(a, actions[t]) - pi[a]), a < A)
+    text = "theta after reinforce.baseline_update with Gₜ for each step, in order"
+    return Statement(
+        [equals("theta", text, theta.whole)],
+        steps=[
+            *([Becomes(first.name, theta.whole)] if summed else []),
+            Becomes("G", worth),
+            For(t < T, Becomes("theta", ascended, state), backwards=backwards),
+        ],
+    )
 
 
 fit = Problem(
@@ -65,8 +46,8 @@ fit = Problem(
     "REINFORCE, on one recorded episode from a given theta",
     inputs=[theta, states, actions, earned, gamma, rate, baselines],
     outputs=[theta],
-    conditions=_conditions,
-    requires=process.in_table(states, actions),
+    statement=_fit,
+    requires=in_table(states, actions),
     conventions={
         "summed at the first theta": Variant({"summed": True}),
         "discounted updates": Variant({"discounted": True}),
@@ -75,7 +56,7 @@ fit = Problem(
         "descent": Variant(inputs=lambda v: {"rate": -v["rate"]}),
         "baseline ignored": Variant(inputs=lambda v: {"baseline": np.zeros(v["S"])}),
         "reward in place of the return": Variant({"worth": earned.whole}),
-        "whole return at every step": Variant({"worth": _whole_return}),
+        "whole return at every step": Variant({"worth": Each(returns[0], t < T)}),
         "in reverse order": Variant({"backwards": True}),
     },
     assumptions=[

@@ -5,9 +5,9 @@ from hypothesis import given
 
 from mlcanon.reference import qlearning
 from mlcanon.spec import entries
+from mlcanon.spec.language.processes import A, S
 from mlcanon.spec.language.variables import Matrix
-from mlcanon.spec.qlearning.formulas import Q
-from mlcanon.spec.qlearning.process import A, S, gamma, rewards, transition
+from mlcanon.spec.qlearning.formulas import Q, gamma, rewards, transition
 from support.laws import assert_at_most, assert_equal, inputs
 from support.strategies import cases
 

@@ -5,8 +5,9 @@ from hypothesis import given
 
 from mlcanon.reference import reinforce
 from mlcanon.spec import entries
+from mlcanon.spec.language.processes import A
 from mlcanon.spec.language.variables import Vector
-from mlcanon.spec.qlearning.process import A, state
+from mlcanon.spec.qlearning.formulas import state
 from mlcanon.spec.reinforce.formulas import baseline, rate, theta
 from support.laws import assert_equal, inputs
 from support.strategies import cases

@@ -1,16 +1,13 @@
-"""A finite Markov decision process: the sizes, inputs and values of `qlearning` and `reinforce`."""
+"""A finite Markov decision process: the sizes and domains of `qlearning` and `reinforce`."""
 
 from dataclasses import replace
 
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import Domain, nonnegative, reals, simplex
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
-from mlcanon.spec.language.nodes import Each, Inverse, Is, Named, Sum
-from mlcanon.spec.language.symbols import Extent, i, index, j, k, size
-from mlcanon.spec.language.variables import Matrix, Scalar, Tensor, Variable, Vector
+from mlcanon.spec.language.symbols import Extent, index, size
 
 S = size("S", Extent("states", 2, 4))
 A = size("A", Extent("actions", 2, 4, least=2))
@@ -22,7 +19,7 @@ payoffs = reals.measured(1, "targets")
 
 
 def _positions(count: Expr) -> Domain:
-    """A domain cannot see the sizes, so an entry also requires `in_table`."""
+    """A domain cannot see the sizes, so an entry also requires each to be below its count."""
     return Domain(
         f"whole, from 0 to {count} − 1",
         lambda draw, shape: draw.fill(shape, lambda: draw.integer(0, draw.sizes[count.name] - 1)),
@@ -34,14 +31,13 @@ def _positions(count: Expr) -> Domain:
 
 
 any_state, any_action = _positions(S), _positions(A)
-
-
-def in_table(*variables: Variable) -> list[Requirement]:
-    def below(name: str, count: str) -> Requirement:
-        text = f"{name} is below {count}, the number of {'states' if count == 'S' else 'actions'}"
-        return Requirement(text, lambda values: bool(np.max(values[name]) < values[count]))
-
-    return [below(one.name, str(one.domain.numbers)) for one in variables]
+flags = Domain(
+    "1 where the next state is terminal, otherwise 0",
+    lambda draw, shape: draw.fill(shape, lambda: int(draw.integer(0, 2) == 0)),
+    lambda value: bool(np.isin(value, (0, 1)).all()),
+    frozenset({"zeros"}),
+    integer=True,
+)
 
 
 def fraction(low: float, high: float, edges: tuple[float, ...]) -> Domain:
@@ -95,33 +91,3 @@ transitions = Domain(
     simplex.traits - {"unbalanced"},
     repair=lambda value: np.array([[simplex.repair(row) for row in rows] for rows in value]),
 )
-
-transition = Tensor("transition", S, A, S, domain=transitions)
-rewards = Matrix("rewards", S, A, domain=payoffs)
-gamma = Scalar("gamma", domain=discounts)
-endless_gamma = gamma.within(strict_discounts)
-state, action = Scalar("state", domain=any_state), Scalar("action", domain=any_action)
-states, actions = Vector("states", T, domain=any_state), Vector("actions", T, domain=any_action)
-earned = Vector("rewards", T, domain=payoffs)
-
-# A row may sum to a little over 1, as it does after rounding to float32.
-converges = Requirement(
-    "gamma times the sum of each row of transition is below 1",
-    lambda values: bool(values["gamma"] * values["transition"].sum(axis=2).max() < 1),
-)
-
-
-def backup(values: Expr) -> Expr:
-    """The action values, if the next state is worth `values`."""
-    return Each(rewards[s, a] + gamma * Sum(transition[s, a, j] * values[j], j < S), s < S, a < A)
-
-
-def system(policy: Expr) -> Expr:
-    """I − γP, for the chain of states under a policy's S×A probabilities."""
-    step = Sum(policy[i, k] * transition[i, k, j], k < A)
-    return Named("M", Each(Is(i, j) - gamma * step, i < S, j < S))
-
-
-def state_values(policy: Expr) -> Expr:
-    reward = Sum(policy[j, k] * rewards[j, k], k < A)
-    return Named("V", Each(Sum(Inverse(system(policy))[i, j] * reward, j < S), i < S))

@@ -1,0 +1,1 @@
+"""REINFORCE needs only a case builder."""
