@@ -33,8 +33,8 @@ def read_json(path: Path, what: str) -> object:
     except json.JSONDecodeError as error:
         if not error.doc.strip():
             return None
-        rest = error.doc[error.pos : error.pos + 20]
-        problem = f"is not JSON: {error}, at {repr(rest) if rest else 'its end'}"
+        near = error.doc[max(0, error.pos - 20) : error.pos + 20]
+        problem = f"is not JSON: {error}, near {near!r}"
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         problem = f"is not valid {error.encoding.upper()} at line {line}: save it as UTF-8"

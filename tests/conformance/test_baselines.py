@@ -150,8 +150,8 @@ def test_an_empty_baseline_knows_nothing(mlcanon, text):
         ({"schema": 2, "findings": [FINDING | {"cause": "x"}]}, '"causes" does not list'),
         ({"schema": 2, "causes": [{"cause": "x"}] * 2}, "the cause 'x' twice"),
         ('{"findings": [{"id": "a", "x": 1, "x": 2}]}', """'x' in the object that starts {"id"""),
-        ('{"schema": 1,\n<<<<<<< HEAD\n', "line 2 column 1 (char 14), at '<<<<<<< HEAD"),
-        ('{"schema": 1, "findings": [', "at its end"),
+        ('{"schema": 1,\n<<<<<<< HEAD\n', r"""near '{"schema": 1,\n<<<<<<< HEAD"""),
+        ('{"schema": 1, "findings": [', "line 1 column 28"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
     ],
 )
