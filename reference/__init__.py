@@ -18,9 +18,9 @@ class ConvergenceWarning(UserWarning):
 
 def _unpickle(kind: str | type, version: int) -> object:
     """Users' pickles call this, so it keeps its name and its place."""
-    from mlcanon.reference._core import stored
+    from mlcanon.reference._core import formats
 
-    return stored.blank(kind, version)
+    return formats.blank(kind, version)
 
 
 def _families() -> list[str]:

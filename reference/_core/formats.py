@@ -10,11 +10,14 @@ format 0 carry none, and name each class by the private module that defined it.
   keep their names, by importing them.
 """
 
+import pickle
+import pkgutil
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
+PACKAGE = "mlcanon.reference."
 State: TypeAlias = dict[str, Any]
 
 # The name under which a private class is stored, which never changes, and where it is today.
@@ -48,3 +51,23 @@ def _forest_without_shares(state: State) -> None:
 STEPS: list[dict[str, Callable[[State], None]]] = [
     {"forest.Model": _forest_without_shares},
 ]
+
+
+def named(name: str) -> type:
+    module, _, attribute = PLACES.get(name, name).rpartition(".")
+    found: type = pkgutil.resolve_name(f"{PACKAGE}{module}:{attribute}")
+    return found
+
+
+def blank(kind: str | type, version: int) -> object:
+    """An object that awaits its state. This runs before any of that state is read."""
+    if version > len(STEPS):
+        raise pickle.UnpicklingError(
+            f"this {kind if isinstance(kind, str) else kind.__name__} was pickled by a newer "
+            f"mlcanon, in format {version}, and this one reads formats up to "
+            f"{len(STEPS)}: upgrade mlcanon"
+        )
+    found: object = object.__new__(named(kind) if isinstance(kind, str) else kind)
+    # Not in the state, which a subclass's `__getstate__` may build by itself.
+    vars(found)["_format"] = version
+    return found

@@ -142,10 +142,14 @@ def chunks(start: int, stop: int, size: int) -> list[slice]:
     return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
 
 
+def even_parts(n: int, count: int) -> list[slice]:
+    """``range(n)`` in this many parts, whose sizes differ by 1 at most."""
+    return [slice(n * part // count, n * (part + 1) // count) for part in range(count)]
+
+
 def shares(n: int, work: int, most: int = MAX_BLOCKS) -> list[slice]:
     """Even parts of ``range(n)`` for a job of so much work: one, or else up to `most`."""
-    parts = max(1, min(n, most, MAX_BLOCKS, work // BLOCK_WORK))
-    return [slice(n * part // parts, n * (part + 1) // parts) for part in range(parts)]
+    return even_parts(n, max(1, min(n, most, MAX_BLOCKS, work // BLOCK_WORK)))
 
 
 def over_blocks(function: Callable[[int, int], R], n: int, work_per_item: int) -> list[R]:
@@ -154,7 +158,6 @@ def over_blocks(function: Callable[[int, int], R], n: int, work_per_item: int) -
     The blocks do not depend on the number of threads, so neither does a sum of the results. A
     small job is one block, on the caller's thread.
     """
-    blocks = max(1, min(n, MAX_BLOCKS, n * work_per_item // BLOCK_WORK))
-    if blocks == 1:
+    if n * work_per_item < 2 * BLOCK_WORK:
         return [function(0, n)]
-    return run(lambda b: function(n * b // blocks, n * (b + 1) // blocks), range(blocks))
+    return run(lambda part: function(part.start, part.stop), shares(n, n * work_per_item))

@@ -8,6 +8,8 @@ from mlcanon.reference._core.types import Floats
 
 # A value is far from so many times its column's ordinary values on.
 FAR = 256.0
+# Below this share of what it is computed from, a length or a variance has under four digits left.
+DROWNED = 1e-12
 
 
 def centres(X: Floats) -> Floats:

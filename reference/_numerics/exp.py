@@ -1,17 +1,14 @@
 """An exponential that LLVM can run in SIMD lanes, which it cannot do with the C library's."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba.core import types
-from numba.core.typing.context import Context
-from numba.extending import lower_builtin, type_callable
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.emitted import emits
 
 # Adding this rounds a small number to a whole one, and leaves that in the low bits of the sum.
 _ROUNDER = 1.5 * 2.0**52
@@ -32,21 +29,11 @@ def _fused(a: float, b: float, c: float) -> float:
     return a * b + c
 
 
-@type_callable(_fused)
-def _type_fused(_: Context) -> Callable[[object, object, object], types.Type]:
-    return lambda a, b, c: types.float64
-
-
-def _emit_fused(
-    _: object, builder: ir.IRBuilder, __: object, values: Sequence[ir.Value]
-) -> ir.Value:
+@emits(_fused, lambda a, b, c: types.float64)
+def _emit_fused(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
     double = ir.DoubleType()
     kind = ir.FunctionType(double, [double] * 3)
     return builder.call(builder.module.declare_intrinsic("llvm.fmuladd", [double], kind), values)
-
-
-_lower: Any = lower_builtin
-_lower(_fused, types.float64, types.float64, types.float64)(_emit_fused)
 
 
 @kernel

@@ -8,6 +8,7 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
+from mlcanon.reference._numerics.sums import two_sum
 
 # A thread's block has this many rows for each class, so that merging the blocks costs little.
 BLOCK_ROWS_PER_CLASS = 64
@@ -50,15 +51,12 @@ def count_labels(y: Ints, sizes: Ints) -> None:
 
 @kernel
 def _accumulate(X: Floats, y: Ints, totals: Floats) -> None:
-    """Update each class's sum, the sum's rounding error (Knuth), its minimum and its maximum."""
+    """Update each class's sum, the sum's rounding error, its minimum and its maximum."""
     for i in range(len(X)):
         k = y[i]
         for j in range(X.shape[1]):
-            x, before = X[i, j], totals[0, k, j]
-            after = before + x
-            taken = after - before
-            totals[0, k, j] = after
-            totals[1, k, j] += (before - (after - taken)) + (x - taken)
+            totals[0, k, j], lost = two_sum(totals[0, k, j], X[i, j])
+            totals[1, k, j] += lost
         # Adding 0 stops LLVM from storing only the lanes that change, which is far slower.
         for j in range(X.shape[1]):
             totals[2, k, j] = min(totals[2, k, j], X[i, j]) + 0.0

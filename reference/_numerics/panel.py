@@ -4,17 +4,14 @@ numba vectorises along a loop only, and cannot keep a tile of sums in vector reg
 what brings a product near the processor's peak.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from collections.abc import Sequence
 
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.base import BaseContext
-from numba.core.typing.templates import Signature
-from numba.extending import intrinsic, overload
 
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference._numerics.prefetch import emit_prefetch
+from mlcanon.reference._numerics.cache_lines import emit_prefetch
+from mlcanon.reference._numerics.emitted import Array, emits
 
 # A tile's sums fill 12 of the 16 registers of AVX2, or 24 of the 32 of NEON.
 TILE_ROWS, WIDTH = 6, 8
@@ -33,19 +30,13 @@ def add_panel(A: Floats, B: Floats, C: Floats) -> None:
     C += A @ B
 
 
-class _Array(Protocol):
-    data: ir.Value
-    shape: ir.Value
-    strides: ir.Value
-
-
 class _Matrix:
     """An array in compiled code. An index beyond its edge stands for the last row or column.
 
     So a tile that overhangs repeats some work, and touches nothing outside the array.
     """
 
-    def __init__(self, builder: ir.IRBuilder, array: _Array) -> None:
+    def __init__(self, builder: ir.IRBuilder, array: Array) -> None:
         self.builder, self.data = builder, array.data
         self.shape = cgutils.unpack_tuple(builder, array.shape)
         self.strides = cgutils.unpack_tuple(builder, array.strides)
@@ -102,8 +93,10 @@ def _vector(builder: ir.IRBuilder, values: Sequence[ir.Value]) -> ir.Value:
     return vector
 
 
-def _emit(builder: ir.IRBuilder, A: _Matrix, B: _Matrix, C: _Matrix) -> None:
+@emits(add_panel, lambda A, B, C: types.none)
+def _emit(builder: ir.IRBuilder, *arrays: Array) -> None:
     """Copy B to the stack. Then for each tile of C's rows, add up its products in order."""
+    A, B, C = (_Matrix(builder, array) for array in arrays)
     depth = _least(builder, B.shape[0], _whole(DEPTH))
     panel = cgutils.alloca_once(builder, _LANES, size=DEPTH)
     with cgutils.for_range(builder, depth) as k:
@@ -121,26 +114,3 @@ def _emit(builder: ir.IRBuilder, A: _Matrix, B: _Matrix, C: _Matrix) -> None:
                 term = builder.fmul(left, right, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
         C.add(rows, [builder.load(total) for total in sums])
-
-
-def _generate(
-    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
-) -> None:
-    arrays = (context.make_array(kind) for kind in signature.args)
-    A, B, C = (make(context, builder, one) for make, one in zip(arrays, values, strict=True))
-    _emit(builder, _Matrix(builder, A), _Matrix(builder, B), _Matrix(builder, C))
-
-
-def _typed(_: object, A: types.Array, B: types.Array, C: types.Array) -> tuple[object, object]:
-    return types.none(A, B, C), _generate
-
-
-_compiled: Any = intrinsic(_typed)
-
-
-@overload(add_panel)
-def _in_kernels(A: Floats, B: Floats, C: Floats) -> Callable[[Floats, Floats, Floats], None]:
-    def implementation(A: Floats, B: Floats, C: Floats) -> None:
-        _compiled(A, B, C)
-
-    return implementation

@@ -5,7 +5,7 @@ they are. Here a chunk is written, say centred or weighted, and multiplied while
 """
 
 from collections.abc import Callable
-from itertools import combinations_with_replacement, pairwise
+from itertools import combinations_with_replacement
 from typing import TypeAlias
 
 import numpy as np
@@ -41,7 +41,7 @@ def add_product(A: Floats, B: Floats, C: Floats, form: tuple[bool, bool, bool]) 
 
 def _chunks(rows: slice, width: int) -> list[slice]:
     step = DEPTH * max(1, CHUNK_SIZE // (DEPTH * width))
-    return [slice(*ends) for ends in pairwise([*range(rows.start, rows.stop, step), rows.stop])]
+    return threads.chunks(rows.start, rows.stop, step)
 
 
 def _size(part: slice) -> int:
@@ -65,7 +65,7 @@ def _band_product(fill: Fill, rows: slice, left: slice, right: slice) -> Floats:
 def gram(fill: Fill, n: int, d: int) -> Floats:
     """ZᵀZ for an n×d matrix Z. It does not depend on the number of threads."""
     count = -(-d // BAND)
-    bands = [slice(d * band // count, d * (band + 1) // count) for band in range(count)]
+    bands = threads.even_parts(d, count)
     # A share has many more rows than its result, so that adding up the results costs little.
     shares = threads.shares(n, n * d * (d + 32) // 16, n * count // (8 * d))
     pairs = combinations_with_replacement(bands, 2)

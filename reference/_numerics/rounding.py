@@ -1,9 +1,11 @@
-"""What storing X in a type narrower than float64 may have done to it."""
+"""The rounding of float64, and what storing X in a narrower type may have done to it."""
 
 import numpy as np
 
+from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
 
+EPS = 2.0**-52
 _NARROW = {"float16": 2.0**-10, "float32": 2.0**-23}
 # Numbers that are read at a time.
 _CHUNK_SIZE = 1 << 15
@@ -40,7 +42,6 @@ def errors(X: Floats, eps: Floats) -> Floats:
 def mean_errors(X: Floats, eps: Floats, weights: Floats) -> Floats:
     """The weighted root mean square of each column of `errors`."""
     squares, step = np.zeros(len(eps)), 1 + _CHUNK_SIZE // len(eps)
-    for first in range(0, len(X) if eps.any() else 0, step):
-        rows = slice(first, first + step)
+    for rows in threads.chunks(0, len(X) if eps.any() else 0, step):
         squares += np.einsum("i,ij->j", weights[rows], np.square(errors(X[rows], eps)))
     return np.sqrt(squares / (weights.sum() or 1.0))

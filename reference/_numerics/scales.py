@@ -20,8 +20,24 @@ def unit_scales(magnitudes: Floats) -> Floats:
     return scales
 
 
-def in_range(name: str, values: Floats) -> Floats:
+def scale_of(values: Floats) -> float:
+    """`unit_scale` of the largest magnitude."""
+    return float(unit_scales(np.abs(values).max()))
+
+
+def unit_for(size: Floats | float) -> Floats:
+    """The power of two that brings a size into [½, 1), as far as float64 has one; 1 for 0."""
+    return np.asarray(np.ldexp(1.0, np.minimum(-np.frexp(size)[1], 1022)))
+
+
+def lengths_of(matrix: Floats) -> Floats:
+    """The length of each column, also where its square is beyond float64."""
+    units = unit_for(np.abs(matrix).max(axis=0, initial=0.0))
+    return np.asarray(np.linalg.norm(matrix * units, axis=0) / units)
+
+
+def in_range(name: str, values: Floats, advice: str = "use smaller units") -> Floats:
     """A result, unless it has overflowed."""
     if not np.isfinite(values).all():
-        raise ValueError(f"{name} overflows float64: use smaller units")
+        raise ValueError(f"{name} overflows float64: {advice}")
     return values

@@ -10,7 +10,8 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference._numerics.choices import sign
-from mlcanon.reference._numerics.scales import unit_scale
+from mlcanon.reference._numerics.scales import scale_of
+from mlcanon.reference._numerics.sums import kahan
 
 
 @kernel
@@ -31,21 +32,13 @@ def initial_weights(n: Whole) -> Floats:
 
 
 @kernel
-def _plus(total: float, lost: float, term: float) -> tuple[float, float]:
-    """One step of Kahan's sum, whose error does not grow with the number of terms."""
-    term -= lost
-    updated = total + term
-    return updated, (updated - total) - term
-
-
-@kernel
 def missed_and_hit(weights: Floats, y: Floats, h: Floats) -> tuple[float, float]:
     """The weight of the rows that h gets wrong, and of those that it gets right."""
     missed = missed_lost = hit = hit_lost = 0.0
     for i in range(len(weights)):
         wrong = weights[i] * (y[i] != h[i])
-        missed, missed_lost = _plus(missed, missed_lost, wrong)
-        hit, hit_lost = _plus(hit, hit_lost, weights[i] - wrong)
+        missed, missed_lost = kahan(missed, missed_lost, wrong)
+        hit, hit_lost = kahan(hit, hit_lost, weights[i] - wrong)
     return missed, hit
 
 
@@ -103,14 +96,14 @@ def reweight(weights: Vector, y: Vector, h: Vector, alpha: Real) -> Floats:
 def add_votes(votes: Floats, alpha: float, totals: Floats, lost: Floats) -> None:
     """Add one learner's weighted votes to compensated sums."""
     for q in range(len(totals)):
-        totals[q], lost[q] = _plus(totals[q], lost[q], alpha * votes[q])
+        totals[q], lost[q] = kahan(totals[q], lost[q], alpha * votes[q])
 
 
 def _decision(votes: Matrix, alphas: Vector) -> tuple[Floats, float]:
     """Σ αₜhₜ times a power of two under which it cannot overflow, and that power."""
     table = validate.signs("votes", votes, (None, None))
     weights = validate.vector("alphas", alphas, len(table))
-    scale = unit_scale(float(np.abs(weights).max()))
+    scale = scale_of(weights)
     totals, lost = np.zeros((2, table.shape[1]))
     for row, weight in zip(table, weights.tolist(), strict=True):
         add_votes(row, weight * scale, totals, lost)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
@@ -126,10 +127,8 @@ class Table:
 
 
 def _sparse(name: str, value: object, binary: bool, columns: int | None) -> Table:
-    from scipy.sparse import csr_array
-
     try:
-        rows = csr_array(value)  # type: ignore[call-overload]
+        rows = scipy.sparse.csr_array(value)  # type: ignore[call-overload]
         rows.check_format()  # the kernels trust the indices
     except ValueError as error:
         raise ValueError(f"{name} is not a well-formed sparse matrix: {error}") from None

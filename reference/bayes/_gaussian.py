@@ -8,21 +8,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
-from mlcanon.reference._core.jit import kernel, reordering_kernel
+from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
 from mlcanon.reference._numerics.scales import in_range
-from mlcanon.reference.bayes._model import Classes, Model, classes_of, kahan, summed, weight_of
+from mlcanon.reference._numerics.sums import kahan, sum_of_squares
+from mlcanon.reference.bayes._model import Classes, Model, classes_of, summed, weight_of
 
 # One row in so many gives the first estimate of the means. A prime avoids cycles in the labels.
 SAMPLE_STRIDE = 61
-
-
-@reordering_kernel
-def _sum_of_squares(values: Floats) -> float:
-    total = 0.0
-    for j in range(len(values)):
-        total += values[j] * values[j]
-    return total
 
 
 @kernel
@@ -34,7 +27,7 @@ def _score(
         for k in range(len(means)):
             for j in range(len(z)):
                 z[j] = ((rows[i, j] - means[k, j]) - remainders[k, j]) * scales[k, j]
-            out[i, k] = peaks[k] - 0.5 * _sum_of_squares(z)
+            out[i, k] = peaks[k] - 0.5 * sum_of_squares(z)
 
 
 @dataclass(frozen=True, eq=False)

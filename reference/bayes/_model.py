@@ -13,6 +13,7 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
+from mlcanon.reference._numerics.sums import kahan
 
 # A thread's block reads this many numbers for each that it returns, so that merging costs little.
 READ_FOR_EACH_SUM = 32
@@ -37,14 +38,6 @@ class Classes:
 @kernel
 def weight_of(weights: Floats, i: int) -> float:
     return weights[i] if len(weights) else 1.0
-
-
-@kernel
-def kahan(total: float, lost: float, term: float) -> tuple[float, float]:
-    """A step of Kahan's sum: the new total, and what rounding has put into it."""
-    corrected = term - lost
-    advanced = total + corrected
-    return advanced, (advanced - total) - corrected
 
 
 @kernel

@@ -46,10 +46,8 @@ def _convolve(f: Floats, g: Floats) -> Floats:
 def _gather(patches: Floats, X: Floats, first: int, across: int, stride: int, padding: int) -> None:
     """Copy the windows from number `first` on into patches (windows×u×v×c), which holds zeros."""
     for k in range(len(patches)):
-        top, left = (
-            (first + k) // across * stride - padding,
-            (first + k) % across * stride - padding,
-        )
+        top = (first + k) // across * stride - padding
+        left = (first + k) % across * stride - padding
         for u in range(max(0, -top), min(patches.shape[1], X.shape[0] - top)):
             for v in range(max(0, -left), min(patches.shape[2], X.shape[1] - left)):
                 for c in range(X.shape[2]):
@@ -62,10 +60,8 @@ def _scatter(
 ) -> None:
     """The transpose of `_gather`: add each patch to its window of X."""
     for k in range(len(patches)):
-        top, left = (
-            (first + k) // across * stride - padding,
-            (first + k) % across * stride - padding,
-        )
+        top = (first + k) // across * stride - padding
+        left = (first + k) % across * stride - padding
         for u in range(max(0, -top), min(patches.shape[1], X.shape[0] - top)):
             for v in range(max(0, -left), min(patches.shape[2], X.shape[1] - left)):
                 for c in range(X.shape[2]):

@@ -86,11 +86,10 @@ def _likeliest(kernel: Kernel, condition: Callable[[Kernel], gp.Model]) -> Kerne
             },
         )
     if not found.success:
-        message = (
+        convergence.warn(
             f"the search for the kernel's hyperparameters had not settled after {found.nfev} fits: "
             "raise alpha, or fix some of them"
         )
-        convergence.warn(message)
     return folded(found.x)
 
 

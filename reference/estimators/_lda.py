@@ -12,7 +12,7 @@ from mlcanon.reference import lda, pca
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference._numerics import rounding
-from mlcanon.reference._numerics.bulk import FAR, Bulk
+from mlcanon.reference._numerics.bulk import DROWNED, FAR, Bulk
 from mlcanon.reference._numerics.means import summarize
 from mlcanon.reference._shared.pca.centred import sample
 from mlcanon.reference._shared.pca.decompose import by_singular_values
@@ -24,9 +24,6 @@ from mlcanon.reference.lda._fit import fit_rounded
 # A direction counts as flat below this share of the largest deviation. It lies a little above the
 # point where `lda.fit` calls a covariance singular.
 _FLAT = 1e-6
-
-# Along a direction below this share of the largest deviation, under four digits are left.
-_DROWNED = 1e-12
 
 
 def _deviations(rows: Floats, codes: Ints, anchors: Ints, factors: Floats) -> Floats:
@@ -64,7 +61,7 @@ def _span(rows: Floats, eps: Floats, codes: Ints) -> Floats:
     # Beside a far row, the directions in which only the others vary look flat.
     if bulk.beyond(FAR) and len(evenly := varying(shrinkage)) > len(axes):
         coordinates = _deviations(rows, codes, anchors, ones) @ evenly.T
-        axes = _varying(coordinates, np.zeros(len(evenly)), _DROWNED) @ evenly
+        axes = _varying(coordinates, np.zeros(len(evenly)), DROWNED) @ evenly
         if len(axes) < len(evenly):
             raise bulk.refusal(rows)
     if not len(axes):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import numbers
-import sys
 from typing import Literal, Self
 
 import numpy as np
@@ -38,11 +37,12 @@ def _explaining(model: pca.Model, share: float) -> pca.Model:
 
 def _only_rounding(model: pca.Model, rows: Floats, eps: Floats) -> Bools:
     """The components that vary by no more than the rounding of the data or of the method."""
-    tiny = sys.float_info.epsilon
     spreads = np.sqrt(model.variances @ np.square(model.components))
     blur = rounding.mean_errors(rows, eps, np.ones(len(rows)))
-    noise = np.abs(model.components) @ (blur + tiny * (64 * spreads + np.abs(model.mean) / 2))
-    least = 64 * tiny * model.variances[0] if model.method == "eigen" else 0.0
+    noise = np.abs(model.components) @ (
+        blur + rounding.EPS * (64 * spreads + np.abs(model.mean) / 2)
+    )
+    least = 64 * rounding.EPS * model.variances[0] if model.method == "eigen" else 0.0
     return np.asarray(np.sqrt(model.variances) <= np.maximum(noise, least**0.5))
 
 

@@ -10,6 +10,7 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Whole
 from mlcanon.reference._numerics.scales import unit_scale
+from mlcanon.reference._numerics.sums import kahan
 
 
 @kernel
@@ -22,10 +23,7 @@ def _column_means(votes: Floats, means: Floats) -> None:
         scale = unit_scale(max(-low, high))
         total = lost = 0.0
         for t in range(len(votes)):
-            term = votes[t, q] * scale - lost
-            updated = total + term
-            lost = (updated - total) - term
-            total = updated
+            total, lost = kahan(total, lost, votes[t, q] * scale)
         means[q] = min(max(total / len(votes) / scale, low), high)
 
 

@@ -13,10 +13,12 @@ from mlcanon.reference._core import convergence, threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._numerics.sigmoid import both_classes
 from mlcanon.reference._shared.tree.columns import sort_columns
 from mlcanon.reference._shared.tree.grow import grow
 from mlcanon.reference._shared.tree.nodes import Tree
-from mlcanon.reference.gboost._losses import LOG, SQUARED, Loss, fill_residuals, residuals, targets
+from mlcanon.reference.gboost._losses import LOG, SQUARED, Loss, fill_residuals, targets
 from mlcanon.reference.gboost._search import best_constant, line_search
 
 # What stands in for an infinite step moves log-odds of 0 to where σ rounds to 1.
@@ -57,9 +59,7 @@ class Model(Frozen):
 
     def probabilities(self, query: Matrix) -> Floats:
         """The columns 1 − σ(F) and σ(F). Raises ValueError unless the loss is log_loss."""
-        F = self._log_odds(query, "probabilities")
-        zeros = np.zeros(len(F))
-        return np.column_stack([-residuals(zeros, side, "log_loss") for side in (-F, F)])
+        return both_classes(self._log_odds(query, "probabilities"))
 
     def labels(self, query: Matrix) -> Ints:
         """1 where F > 0, and otherwise 0. Raises ValueError unless the loss is log_loss."""
@@ -84,9 +84,7 @@ class Model(Frozen):
 
 
 def _bounded(values: Floats, round: int) -> Floats:
-    if not np.isfinite(values).all():
-        raise ValueError(f"round {round} overflows float64: lower the rate, or rescale y")
-    return readonly(values)
+    return readonly(in_range(f"round {round}", values, "lower the rate, or rescale y"))
 
 
 def fit(

@@ -10,6 +10,8 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Real, Vector
+from mlcanon.reference._numerics.sigmoid import sigmoid, softplus
+from mlcanon.reference._numerics.sums import two_sum
 
 Loss: TypeAlias = Literal["squared_error", "absolute_error", "log_loss"]
 LOSSES: tuple[str, ...] = get_args(Loss)
@@ -32,12 +34,11 @@ def _total(y: Floats, F: Floats, kind: int) -> float:
         gap = y[i] - F[i]
         if kind == LOG:
             # ln(1 + exp F) − F is ln(1 + exp(−F)), in which nothing cancels.
-            against = F[i] if y[i] == 0 else -F[i]
-            term = max(against, 0.0) + math.log1p(math.exp(-abs(against)))
+            term = softplus(F[i] if y[i] == 0 else -F[i])
         else:
             term = 0.5 * gap * gap if kind == SQUARED else abs(gap)
-        before, total = total, total + term
-        lost += min(before, term) - (total - max(before, term))
+        total, error = two_sum(total, term)
+        lost += error
     return total + lost if total < math.inf else total
 
 
@@ -51,8 +52,7 @@ def fill_residuals(y: Floats, F: Floats, kind: int, out: Floats) -> None:
         else:
             # 1 − σ(F) is σ(−F), which keeps its digits when it is small.
             sign = 2 * y[i] - 1
-            tail = math.exp(-abs(F[i]))
-            out[i] = sign * (tail if sign * F[i] > 0 else 1.0) / (1 + tail)
+            out[i] = sign * sigmoid(-sign * F[i])
 
 
 @kernel

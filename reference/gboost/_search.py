@@ -13,9 +13,10 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.stored import Stored
 from mlcanon.reference._core.types import Floats, Ints, Vector
+from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference.gboost._losses import ABSOLUTE, LOG, SQUARED, Loss, targets
 
-_EPS, _LARGEST = 2.0**-52, sys.float_info.max
+_LARGEST = sys.float_info.max
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def _balance(margins: Floats, speeds: Floats, masses: Floats) -> float:
     while math.isfinite(t):
         (forward, falls), (backward, rises) = _log_pull(*helped, t), _log_pull(*harmed, t)
         excess, slope = forward - backward, rises - falls
-        if abs(excess) <= 4 * _EPS * (1 + abs(forward)):
+        if abs(excess) <= 4 * EPS * (1 + abs(forward)):
             break
         low, high = (t, high) if excess > 0 else (low, t)
         reach = 4 + 2 * abs(t)
@@ -118,7 +119,7 @@ def _balance(margins: Floats, speeds: Floats, masses: Floats) -> float:
         if abs(move) <= 2.0**-40 * abs(t) and abs(excess) < 2.0**-20:
             return t + move
         if math.isinf(high - low):
-            move = math.copysign(max(abs(move), 2 * _EPS * abs(t)), move)
+            move = math.copysign(max(abs(move), 2 * EPS * abs(t)), move)
             if math.isinf(t + move) and abs(t) < _LARGEST:
                 t, last = math.copysign(_LARGEST, move), math.inf
                 continue

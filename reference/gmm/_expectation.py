@@ -140,9 +140,8 @@ def expect(X: Floats, mixture: Mixture) -> Posterior:
 
     def block(start: int, stop: int) -> None:
         work, step = np.empty((2 * d, min(TILE, n))), max(TILE, CHUNK_SIZE // k)
-        for first in range(start, stop, step):
-            part = slice(first, min(first + step, stop))
-            terms = np.zeros((k, part.stop - first))
+        for part in threads.chunks(start, stop, step):
+            terms = np.zeros((k, part.stop - part.start))
             _half_distances(readonly(X[part]), shapes, work, terms)
             _compare(terms, logs, rests, labels[part], halves[part])
             exp_in_place(terms.reshape(-1), 1.0)

@@ -3,8 +3,10 @@
 import sys
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference.gmm._maximisation import moments
 
 # Correlations can be factorised while their eigenvalues are above this times d times the largest.
@@ -19,7 +21,7 @@ _SLACK = 16
 def _crowded_width(column: Floats) -> float:
     """How wide the column would be if all its distinct values lay as close as they do somewhere."""
     values = np.unique(column)
-    apart = np.diff(values) > 8 * sys.float_info.epsilon * np.abs(values[1:])  # not just rounding
+    apart = np.diff(values) > 8 * EPS * np.abs(values[1:])  # not just rounding
     values = values[np.append(True, apart)]
     if len(values) == 1:
         return np.inf
@@ -38,10 +40,8 @@ def column_units(columns: Floats, floor: float) -> Floats:
 
 def _lift(spread: Floats, least: Floats) -> Floats:
     """The columns L for which spread + LLᵀ is raised to diag(least), wherever it is below."""
-    from scipy.linalg import eigh
-
     roots = np.sqrt(least)
-    values, vectors = eigh(spread / roots / roots[:, None], check_finite=False)
+    values, vectors = scipy.linalg.eigh(spread / roots / roots[:, None], check_finite=False)
     low = values < 1
     return np.asarray(vectors[:, low] * np.sqrt(1 - values[low]) * roots[:, None])
 

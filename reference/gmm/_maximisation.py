@@ -9,6 +9,7 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.sums import kahan
 
 # Rows centred at a time. They stay in cache, and are no power of two apart in it.
 CHUNK_ROWS = 264
@@ -28,9 +29,7 @@ def _add_rows(shares: Floats, masses: Floats, lost: Floats) -> None:
     # The components take turns, so that their chains of dependent additions overlap.
     for i in range(shares.shape[1]):
         for c in range(len(shares)):
-            term, total = shares[c, i] - lost[c], masses[c]
-            advanced = total + term
-            masses[c], lost[c] = advanced, (advanced - total) - term
+            masses[c], lost[c] = kahan(masses[c], lost[c], shares[c, i])
 
 
 def mixing_weights(shares: Floats) -> Floats:

@@ -7,13 +7,16 @@ no n×n array is copied.
 import math
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import threads
-from mlcanon.reference._core.jit import kernel, reordering_kernel
+from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.sums import sum_of_squares
 
 # Rounding leaves a repeated row a squared pivot of about √n·eps of its diagonal entry, and not 0.
-LEAST_PIVOT = 8 * np.finfo(np.float64).eps
+LEAST_PIVOT = 8 * EPS
 
 FEWER_ROWS = "use a sample of the rows, as an exact Gaussian process holds an n×n matrix"
 
@@ -38,10 +41,8 @@ def add_noise(matrix: Floats, noise: float, scale: float = 1.0) -> Floats:
 
 def factorize(covariance: Floats, name: str, remedy: str) -> Floats:
     """The factor, in place. `name` is the argument whose rows the covariance's stand for."""
-    from scipy.linalg.lapack import dpotrf
-
     diagonal = covariance.diagonal().copy()
-    lower, failed = dpotrf(covariance.T, lower=True, overwrite_a=True)
+    lower, failed = scipy.linalg.lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
     row = failed - 1
     if not failed:
         sound = lower.diagonal() > np.sqrt(diagonal) * math.sqrt(LEAST_PIVOT * len(diagonal) ** 0.5)
@@ -56,27 +57,24 @@ def factorize(covariance: Floats, name: str, remedy: str) -> Floats:
 
 def whiten(factor: Floats, rows: Floats, scale: float = 1.0) -> Floats:
     """scale·L⁻¹v for each row v of a matrix, which is overwritten."""
-    from scipy.linalg.blas import dtrsm
-
-    solved: Floats = dtrsm(scale, factor.T, rows.T, lower=True, overwrite_b=True).T
+    solved: Floats = scipy.linalg.blas.dtrsm(
+        scale, factor.T, rows.T, lower=True, overwrite_b=True
+    ).T
     return solved
 
 
 def solve(factor: Floats, whitened: Floats, scale: float = 1.0) -> Floats:
     """scale·A⁻¹v for each row L⁻¹v."""
-    from scipy.linalg.blas import dtrsm
-
-    solved: Floats = dtrsm(scale, factor.T, whitened.T, lower=True, trans_a=True).T
+    solved: Floats = scipy.linalg.blas.dtrsm(
+        scale, factor.T, whitened.T, lower=True, trans_a=True
+    ).T
     return solved
 
 
-@reordering_kernel
+@kernel
 def _row_squares(rows: Floats, out: Floats) -> None:
     for i in range(len(rows)):
-        total = 0.0
-        for j in range(rows.shape[1]):
-            total += rows[i, j] * rows[i, j]
-        out[i] = total
+        out[i] = sum_of_squares(rows[i])
 
 
 def squares(whitened: Floats) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlcanon.reference._core import memory, validate
+from mlcanon.reference._core import memory, threads, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference._shared.kernel import pairwise
@@ -39,8 +39,7 @@ class Model(Frozen):
         """
         rows = validate.matrix("query", query, columns=self._X.shape[1])
         explained = np.empty(len(rows))
-        for start in range(0, len(rows), QUERY_BLOCK):
-            block = slice(start, start + QUERY_BLOCK)
+        for block in threads.chunks(0, len(rows), QUERY_BLOCK):
             cross = pairwise.matrix(self._form, rows[block], self._X)
             explained[block] = _factor.squares(_factor.whiten(self._factor, cross, self._signal))
         # Both terms come from one kernel, so only rounding can make their difference negative.

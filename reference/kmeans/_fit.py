@@ -11,7 +11,7 @@ from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
-from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._numerics.scales import scale_of
 from mlcanon.reference._shared.kmeans.lloyd import Run, iterate
 from mlcanon.reference._shared.kmeans.nearest import nearest, own_squares
 from mlcanon.reference._shared.kmeans.starts import Start, distance_scale, draw
@@ -41,10 +41,6 @@ class Model(Frozen):
         return nearest("query", rows, self.centers)
 
 
-def _shares(weights: Floats) -> Floats:
-    return weights * unit_scales(weights.max(keepdims=True))
-
-
 def _cost(X: Floats, weights: Floats, run: Run, scale: float = 1.0) -> float:
     squares = np.where(weights > 0, own_squares(X, run.centers, run.labels, scale), 0.0)
     with np.errstate(over="ignore"):
@@ -53,11 +49,10 @@ def _cost(X: Floats, weights: Floats, run: Run, scale: float = 1.0) -> float:
 
 def _model(name: str, X: Floats, weights: Floats, run: Run) -> Model:
     if not run.converged:
-        message = (
+        convergence.warn(
             f"{name} stopped before it confirmed a fixed point ({run.unsettled} rows changed "
             f"cluster last): max_iterations={run.iterations} was reached, so raise it"
         )
-        convergence.warn(message)
     sizes = np.bincount(run.labels[weights > 0], minlength=len(run.centers))
     return Model(
         centers=run.centers,
@@ -95,7 +90,7 @@ def fit(
         def show(iteration: int, moved: int) -> None:
             report.update(iteration, f"{moved} rows moved")
 
-        run = iterate(rows, _shares(weights), start, limit, report=show)
+        run = iterate(rows, weights * scale_of(weights), start, limit, report=show)
     return _model("kmeans.fit", rows, weights, run)
 
 
@@ -126,7 +121,7 @@ def train(
     start = validate.word("start", start, get_args(Start))
     runs = validate.whole("restarts", restarts, at_least=1)
     limit = validate.whole("max_iterations", max_iterations, at_least=1)
-    shares = _shares(weights)
+    shares = weights * scale_of(weights)
     scale = distance_scale(rows, shares)
     with Progress("kmeans.train", enabled=progress, total=runs) as report:
 
@@ -140,9 +135,8 @@ def train(
         best = min(map(attempt, range(runs)), key=lambda run: _cost(rows, shares, run, scale))
     model = _model("kmeans.train", rows, weights, best)
     if model.converged and len(model.empty_clusters):
-        message = (
+        convergence.warn(
             f"kmeans.train filled {count - len(model.empty_clusters)} of k={count} clusters, as X "
             "has no more distinct rows with weight: lower k"
         )
-        convergence.warn(message)
     return model

@@ -10,7 +10,7 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.means import Classes, count_labels, summarize
-from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._numerics.scales import scale_of
 from mlcanon.reference._numerics.scatter import scaled_scatter, unscaled
 from mlcanon.reference._shared.lda.covariance import TOO_WIDE, within_classes
 
@@ -112,11 +112,11 @@ def fisher_criterion(X: Matrix, y: Vector, w: Vector) -> float:
     data = summarize(X, y)
     gap = data.mean_gap()
     direction = validate.vector("w", w, len(gap))
-    direction = readonly(direction * unit_scales(np.abs(direction).max(keepdims=True)))
+    direction = readonly(direction * scale_of(direction))
     deviations = _deviations(data, direction)
     if not deviations.any():
         raise ValueError("the criterion divides by zero: the classes have no scatter along w")
-    scale = unit_scales(np.abs(deviations).max(keepdims=True))[0]
+    scale = scale_of(deviations)
     return float(np.square(gap @ direction * scale) / np.square(deviations * scale).sum())
 
 

@@ -4,8 +4,9 @@ import numpy as np
 
 from mlcanon.reference._core.types import Bools, Floats
 from mlcanon.reference._numerics.bulk import FAR, Bulk
-from mlcanon.reference._shared.linear.design import EPS
-from mlcanon.reference._shared.linear.qr import Factor, lengths_of
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.scales import lengths_of
+from mlcanon.reference._shared.linear.qr import Factor
 from mlcanon.reference._shared.linear.solve import System
 
 # From so wide a leap on, far values spoil a dependence: in float64, and in a narrower type.

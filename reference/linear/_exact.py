@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
 
 Decimals: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[Any]]
@@ -52,8 +53,7 @@ def products(A: Floats, weights: Floats, B: Floats) -> Decimals:
     """Aᵀ·diag(weights)·B. BLAS multiplies the digits without rounding, in any order."""
     left, right = (np.frexp(np.abs(matrix).max(axis=0))[1] for matrix in (A, B))
     total, lowest = np.zeros((len(left), len(right)), dtype=object), 0
-    for first in range(0, len(A), _ROWS):
-        rows = slice(first, first + _ROWS)
+    for rows in threads.chunks(0, len(A), _ROWS):
         mantissas, exponents = np.frexp(B[rows])
         columns = list(_digits(mantissas, exponents - right))
         sums: dict[int, Any] = {}

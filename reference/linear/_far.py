@@ -15,9 +15,9 @@ from mlcanon.reference._core import memory
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.bulk import FAR, Bulk
-from mlcanon.reference._numerics.scales import in_range
-from mlcanon.reference._shared.linear.design import EPS, Plane, as_given
-from mlcanon.reference._shared.linear.qr import lengths_of
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.scales import in_range, lengths_of
+from mlcanon.reference._shared.linear.design import Plane, as_given
 from mlcanon.reference.linear import _exact
 from mlcanon.reference.linear._exact import Decimals, decimals, in_pairs
 

@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass, field
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.frozen import Frozen
@@ -14,9 +15,10 @@ from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.bulk import FAR, Bulk
+from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference._shared.linear.compensated import paired
-from mlcanon.reference._shared.linear.design import EPS, Plane, as_given, weighted_rows
+from mlcanon.reference._shared.linear.design import Plane, as_given, weighted_rows
 from mlcanon.reference._shared.linear.solve import System, refine
 from mlcanon.reference.linear import _drowned, _far
 
@@ -144,8 +146,6 @@ def fit_descent(
     ConvergenceWarning. Raises ValueError for invalid input, and for a rate of 2/λ or more, at
     which descent diverges.
     """
-    from scipy.linalg import svdvals
-
     goal = validate.real("tolerance", tolerance, at_least=0)
     most = validate.whole("max_iterations", max_iterations, at_least=1)
     given = None if rate is None else validate.positive("rate", rate)
@@ -154,7 +154,7 @@ def fit_descent(
     rows, values, weights = _weighted(rows, y, sample_weight)
     system = System.of(rows, values, weights, eps, by_qr=True)
     R, targets = _in_given_units(system)
-    limit = 2 * float(svdvals(R)[0]) ** -2
+    limit = 2 * float(scipy.linalg.svdvals(R)[0]) ** -2
     if limit == 0:
         raise ValueError("X is so large that no rate in float64 is small enough: standardise it")
     if given is not None and given >= limit:
@@ -183,11 +183,10 @@ def fit_descent(
             report.update(steps, f"stationarity {stationarity:.1e}")
     converged = bool(stationarity <= goal)
     if not converged:
-        message = (
+        convergence.warn(
             f"linear.fit_descent stopped after {steps} steps with stationarity {stationarity:.1e}, "
             f"short of tolerance={goal:g}: standardise X, raise max_iterations or use linear.fit"
         )
-        convergence.warn(message)
     plane = Plane.of(as_given(system.design.X), paired(beta))
     outcome = converged, steps, pace, float(stationarity)
     return DescentModel(plane.coef, plane.intercept, system.factor().rank - 1, plane, *outcome)

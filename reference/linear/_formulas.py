@@ -7,10 +7,10 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference._numerics import rounding
-from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._numerics.scales import in_range, unit_for
 from mlcanon.reference._shared.linear.compensated import add, paired
 from mlcanon.reference._shared.linear.descent import arguments, mean_gradient, stepped
-from mlcanon.reference._shared.linear.design import Plane, as_given, through_origin, unit_for
+from mlcanon.reference._shared.linear.design import Plane, as_given, through_origin
 from mlcanon.reference._shared.linear.solve import System, refine
 from mlcanon.reference.linear import _drowned, _far
 

@@ -9,9 +9,10 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
-from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.scales import in_range, unit_for
 from mlcanon.reference._shared.linear.compensated import add, correlate, paired
-from mlcanon.reference._shared.linear.design import EPS, Plane, standardised, typical_rows, unit_for
+from mlcanon.reference._shared.linear.design import Plane, standardised, typical_rows
 
 # A step gains as many digits as the condition number leaves, so most fits take one or two.
 _MOST_STEPS = 30

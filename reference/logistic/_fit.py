@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlcanon.reference._core import convergence, memory, threads, validate
+from mlcanon.reference._core import convergence, memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.bulk import FAR, Bulk
-from mlcanon.reference._numerics.sigmoid import squash
+from mlcanon.reference._numerics.sigmoid import both_classes
 from mlcanon.reference._shared.linear.design import (
     Design,
     Plane,
@@ -56,15 +56,7 @@ class Model(Frozen):
 
     def probabilities(self, query: Matrix) -> Floats:
         """The probabilities of classes 0 and 1, m×2. Each keeps its digits, however small."""
-        scores = self.decision(query)
-        result = np.empty((len(scores), 2))
-
-        def block(start: int, stop: int) -> None:
-            result[start:stop, 0] = squash(-scores[start:stop])
-            result[start:stop, 1] = squash(scores[start:stop])
-
-        threads.over_blocks(block, len(scores), 32)
-        return result
+        return both_classes(self.decision(query))
 
     def labels(self, query: Matrix) -> Ints:
         """The likelier class of each row; 0 on a tie."""

@@ -6,15 +6,13 @@ All work on a row's margin, its score with the sign of its class. Nothing is the
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference._numerics.scales import in_range
-from mlcanon.reference._numerics.sigmoid import squash
+from mlcanon.reference._numerics.sigmoid import softplus, squash
 from mlcanon.reference._shared.linear.compensated import paired
 from mlcanon.reference._shared.linear.descent import arguments, mean_gradient, stepped
 from mlcanon.reference._shared.linear.design import as_given, through_origin
@@ -24,7 +22,7 @@ from mlcanon.reference._shared.linear.design import as_given, through_origin
 def _losses(margins: Floats) -> Floats:
     result = np.empty(len(margins))
     for i in range(len(margins)):
-        result[i] = max(-margins[i], 0.0) + math.log1p(math.exp(-abs(margins[i])))
+        result[i] = softplus(-margins[i])
     return result
 
 

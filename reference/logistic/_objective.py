@@ -6,6 +6,7 @@ import numpy as np
 
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.sigmoid import squash
+from mlcanon.reference._numerics.triangles import upper
 from mlcanon.reference._shared.linear import cholesky, qr
 from mlcanon.reference._shared.linear.compensated import add, paired
 from mlcanon.reference._shared.linear.design import Design
@@ -73,7 +74,7 @@ class Objective:
                 return factor
         R = qr.triangle(self.design, weights, unused)[:, :-1]
         if penalised:
-            R = qr.upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
+            R = upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
         return qr.factorise(R, n, offsets, self.design.blur(weights))
 
     def advance(self, point: Point, step: Floats) -> tuple[Point, Floats]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlcanon.reference._shared.linear.design import EPS
+from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.linear.solve import System, refine
 from mlcanon.reference.logistic._objective import Objective, Point
 

@@ -8,6 +8,7 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.sigmoid import sigmoid
 
 Activation: TypeAlias = Literal["relu", "sigmoid", "tanh", "identity"]
 
@@ -39,8 +40,7 @@ def apply(z: Floats, kind: int, a: Floats) -> None:
             a[i] = math.tanh(z[i])
     elif kind == _SIGMOID:
         for i in range(len(z)):
-            small = math.exp(-abs(z[i]))
-            a[i] = (1.0 if z[i] >= 0 else small) / (1.0 + small)
+            a[i] = sigmoid(z[i])
     else:
         floor = 0.0 if kind == _RELU else -math.inf
         for i in range(len(z)):

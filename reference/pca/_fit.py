@@ -10,9 +10,9 @@ import numpy as np
 from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Matrix, Whole
-from mlcanon.reference._numerics.bulk import Bulk
+from mlcanon.reference._numerics.bulk import DROWNED, Bulk
 from mlcanon.reference._numerics.means import Classes
-from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._numerics.scales import scale_of
 from mlcanon.reference._shared.pca.centred import projected, sample
 from mlcanon.reference._shared.pca.decompose import Spectrum, by_eigenvalues, by_singular_values
 
@@ -23,8 +23,6 @@ LEAST_EIGEN_WORK = 1 << 22
 # Eigenvalues err by eps times the largest, and an SVD's by 2·eps times the geometric mean of the
 # largest and their own. Within this ratio of the largest, the two differ by less than a digit.
 _MAX_VARIANCE_RATIO = 128
-# Below this share of its columns' lengths, a singular value has under four digits left.
-_DROWNED = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +65,7 @@ def _refuse_drowned(data: Classes, values: Floats, vectors: Floats) -> None:
     """Raise if a far row's rounding shows both in a component and in the other rows' spread."""
     root, sizes = len(data.X) ** 0.5, np.abs(vectors)
     with np.errstate(over="ignore", invalid="ignore"):
-        limits = sizes @ (_DROWNED * np.minimum(root * data.ranges, values[0]))
+        limits = sizes @ (DROWNED * np.minimum(root * data.ranges, values[0]))
         doubtful = values < limits
         if doubtful.any():
             bulk = Bulk.of(data.X)
@@ -93,7 +91,7 @@ def fit(X: Matrix, dimensions: Whole, *, method: Method = "auto") -> Model:
     n, d = data.X.shape
     k = validate.whole("dimensions", dimensions, at_least=1, at_most=d)
     memory.require("pca.fit", f"{k:,} components of {d:,} columns", 3 * k * d, "ask for fewer")
-    scale = float(unit_scales(data.ranges.max(keepdims=True))[0])
+    scale = scale_of(data.ranges)
     (values, vectors, total), used = _decompose(data, k, scale, method)
     rank = min(n - 1, np.count_nonzero(data.ranges))
     values[rank:] = 0.0

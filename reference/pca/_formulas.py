@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.types import Floats, Matrix, Vector
-from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._numerics.scales import scale_of
 from mlcanon.reference._numerics.scatter import scaled_scatter, unscaled
 from mlcanon.reference._shared.pca.centred import projected, sample
 
@@ -32,7 +32,7 @@ def projected_variance(X: Matrix, w: Vector) -> float:
     data = sample(X)
     direction = validate.vector("w", w, data.X.shape[1])
     values = projected("X", data.X, data.means[0], data.remainders[0], direction[None])
-    scale = unit_scales(np.abs(values).max(axis=0))[0]
+    scale = scale_of(values)
     with np.errstate(over="ignore"):
         return float(np.square(values * scale).sum() / (len(values) - 1) / scale / scale)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,10 +10,11 @@ from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Array3, Floats, Ints, Matrix, Real, Whole
+from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.qlearning.process import Chain, Process
 
 # An action that is better by less than this, relative to the terms of its value, may be a tie.
-_ROUNDING = 4 * sys.float_info.epsilon
+_ROUNDING = 4 * EPS
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +69,8 @@ def optimal_values(
     converged = policy.tobytes() in seen
     residual = float(np.abs(process.backup(Q.max(axis=1)) - Q).max())
     if not converged:
-        message = (
+        convergence.warn(
             f"qlearning.optimal_values stopped at a residual of {residual:.1e}: "
             f"max_iterations={limit} was reached, so raise it"
         )
-        convergence.warn(message)
     return OptimalValues(Q, best, converged, residual, len(seen))

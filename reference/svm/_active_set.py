@@ -63,25 +63,6 @@ class Space(Protocol):
         """Make an independent subset of these rows the basis."""
 
 
-@kernel
-def solve_lower(L: Floats, x: Floats) -> None:
-    """x ← L⁻¹x, for the leading lower triangle of L."""
-    for i in range(x.size):
-        total = x[i]
-        for k in range(i):
-            total -= L[i, k] * x[k]
-        x[i] = total / L[i, i]
-
-
-@kernel
-def solve_transposed(L: Floats, x: Floats) -> None:
-    """x ← L⁻ᵀx, for the leading lower triangle of L."""
-    for i in range(x.size - 1, -1, -1):
-        value = x[i] = x[i] / L[i, i]
-        for k in range(i):
-            x[k] -= L[i, k] * value
-
-
 def balanced(change: Floats) -> Floats:
     """The change, preceded by the reference's share, which makes the sum zero."""
     return np.concatenate(([-change.sum()], change))

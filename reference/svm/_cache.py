@@ -95,13 +95,13 @@ def complete(cache: Cache) -> None:
     n = cache.slot.size
     matrix = cache.pool[: n * n].reshape(n, n)
 
-    def band(start: int) -> None:
-        rows = slice(start, start + BAND)
+    def band(rows: slice) -> None:
+        start = rows.start
         values = np.empty_like(matrix[rows, start:])
         fill(cache.form, cache.tiles[start // LANES :], cache.points[rows], values.ravel())
         matrix[rows, start:], matrix[start:, rows] = values, values.T
 
-    threads.run(band, range(0, n, BAND))
+    threads.run(band, threads.chunks(0, n, BAND))
     cache.slot[:] = cache.owner[:] = np.arange(n)
     cache.opened[0] = n
 

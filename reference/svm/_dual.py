@@ -13,11 +13,11 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm._formulas import combination
 from mlcanon.reference.svm._rules import Expansion, Plane, Rule
 
-EPS = 2.0**-52
 OVERFLOW = "the fit overflows float64: rescale X, or lower C, gamma or degree"
 
 

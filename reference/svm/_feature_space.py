@@ -12,15 +12,11 @@ import numpy as np
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.triangles import solve_lower, solve_transposed
 from mlcanon.reference._shared.kernel.pairwise import SLICE_WORK
-from mlcanon.reference.svm._active_set import (
-    RESOLUTION,
-    Direction,
-    balanced,
-    solve_lower,
-    solve_transposed,
-)
-from mlcanon.reference.svm._dual import EPS, OVERFLOW, Dual, size_key
+from mlcanon.reference.svm._active_set import RESOLUTION, Direction, balanced
+from mlcanon.reference.svm._dual import OVERFLOW, Dual, size_key
 from mlcanon.reference.svm._formulas import combination
 from mlcanon.reference.svm._rules import Monomials, Plane, heights
 

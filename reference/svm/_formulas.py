@@ -11,16 +11,14 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
 from mlcanon.reference._numerics.choices import sign
+from mlcanon.reference._numerics.sums import two_sum
 
 
 @kernel
 def _add(total: float, lost: float, term: float) -> tuple[float, float]:
     """One step of a sum that keeps, in `lost`, what each addition rounds away."""
-    advanced = total + term
-    if not math.isfinite(advanced):
-        return advanced, 0.0
-    part = advanced - total
-    return advanced, lost + ((total - (advanced - part)) + (term - part))
+    advanced, error = two_sum(total, term)
+    return advanced, lost + error if math.isfinite(advanced) else 0.0
 
 
 @kernel

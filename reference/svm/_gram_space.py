@@ -3,21 +3,18 @@
 import math
 
 import numpy as np
+import scipy
 
-from mlcanon.reference._core import memory
+from mlcanon.reference._core import memory, threads
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.triangles import solve_lower, solve_transposed
 from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm import _cache
-from mlcanon.reference.svm._active_set import (
-    RESOLUTION,
-    Direction,
-    balanced,
-    solve_lower,
-    solve_transposed,
-)
+from mlcanon.reference.svm._active_set import RESOLUTION, Direction, balanced
 from mlcanon.reference.svm._cache import Cache, fetch
-from mlcanon.reference.svm._dual import EPS, Dual
+from mlcanon.reference.svm._dual import Dual
 
 # A free row whose distance from the span of the others is relatively smaller, squared, than this
 # stays out of the first basis. If it is needed it enters later, with a closer look at its noise.
@@ -67,8 +64,6 @@ class GramSpace:
         )
 
     def restart(self, rows: Ints) -> None:
-        from scipy.linalg import lapack
-
         dual = self._dual
         # The shortest row makes the reference, as its rounding error enters every difference.
         rows = rows[np.argsort(dual.diagonal[rows], kind="stable")][: self._capacity]
@@ -86,7 +81,9 @@ class GramSpace:
         products /= scale
         products /= scale[:, None]
         if products.diagonal().max() > INDEPENDENT:  # LAPACK accepts any positive first pivot
-            factor, order, rank, _ = lapack.dpstrf(products.T, tol=INDEPENDENT, overwrite_a=1)
+            factor, order, rank, _ = scipy.linalg.lapack.dpstrf(
+                products.T, tol=INDEPENDENT, overwrite_a=1
+            )
             chosen = order[:rank] - 1
             self._factor = np.multiply(factor[:rank, :rank].T, scale[chosen, None], order="C")
             self.basis = np.append(rows[0], rows[1:][chosen])
@@ -123,8 +120,8 @@ class GramSpace:
     def follow(self, direction: Direction, step: float) -> None:
         rows, amounts = direction.rows, step * direction.change
         count = 1 + pairwise.SLICE_WORK // self._dual.points.size
-        for a in range(0, rows.size if step else 0, count):
-            _subtract_rows(self._cache, rows[a : a + count], amounts[a : a + count], self._residual)
+        for part in threads.chunks(0, rows.size if step else 0, count):
+            _subtract_rows(self._cache, rows[part], amounts[part], self._residual)
 
     def add(self, direction: Direction) -> None:
         size = direction.effect.size

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.svm._active_set import solve_lower, solve_transposed
+from mlcanon.reference._numerics.triangles import solve_lower, solve_transposed
 from mlcanon.reference.svm._dual import Dual
 
 MAX_STEPS = 100

@@ -92,8 +92,7 @@ class Plane(Frozen):
         out, step = np.empty(len(X)), 1 + BLOCK_SIZE // self.w.size
 
         def block(start: int, stop: int) -> None:
-            for a in range(start, stop, step):
-                part = slice(a, min(a + step, stop))
+            for part in threads.chunks(start, stop, step):
                 rows = X[part] if self.features is None else self.features(X[part])
                 heights(readonly(rows), self.origin, self.w, out[part], np.empty(len(rows)))
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference.svm import _cache
 from mlcanon.reference.svm._cache import Cache, fetch
-from mlcanon.reference.svm._dual import EPS, Dual, moved, size_key
+from mlcanon.reference.svm._dual import Dual, moved, size_key
 
 # Steps between two attempts to shrink.
 ROUND = 250

@@ -9,6 +9,7 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix, Vector
+from mlcanon.reference._numerics.sums import kahan
 from mlcanon.reference._shared.tree.impurity import (
     ENTROPY,
     GAIN_RATIO,
@@ -28,11 +29,8 @@ def _of_shares(p: Floats, criterion: int) -> float:
         if criterion == MISCLASSIFICATION:
             total = min(total, 1 - share)
         elif share > 0:
-            # Kahan's sum, so that the error does not grow with the number of classes.
-            term = -share * (share if criterion == GINI else math.log2(share)) - lost
-            updated = total + term
-            lost = (updated - total) - term
-            total = updated
+            term = -share * (share if criterion == GINI else math.log2(share))
+            total, lost = kahan(total, lost, term)
     # Shares that sum to 1 only up to rounding could give a negative impurity.
     return float(max(total, 0.0))
 

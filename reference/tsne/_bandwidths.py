@@ -112,11 +112,10 @@ def search(neighbours: _affinities.Neighbours, perplexity: float) -> Bandwidths:
     conditional = neighbours.into_conditional(sigma)
     error = float(np.abs(_affinities.perplexity(conditional) / perplexity - 1).max())
     if error > TOLERANCE:
-        message = (
+        convergence.warn(
             f"the perplexity search stopped at a relative error of {error:.1e}: "
             "the distances in X are too small or too unequal for float64"
         )
-        convergence.warn(message)
     return Bandwidths(sigma, conditional, _affinities.joint(conditional), error <= TOLERANCE, error)
 
 

@@ -132,9 +132,8 @@ def fit(
             report.update(done, f"cost {cost:.4f}")
 
     if not converged:
-        message = (
+        convergence.warn(
             f"tsne.fit stopped short of tolerance={tolerance:g} (the cost moves by {change:.1e} in "
             f"{_WINDOW} steps): max_iterations={limit} was reached, so raise it or change the rate"
         )
-        convergence.warn(message)
     return Model(P, best, lowest, target, converged, change, done)

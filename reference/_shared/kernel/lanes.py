@@ -4,16 +4,11 @@ numba vectorises along a loop only, so it would read and write the sums at every
 they stay in registers, and each lane does the same operations in the same order.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
-
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.base import BaseContext
-from numba.core.typing.templates import Signature
-from numba.extending import intrinsic, overload
 
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.emitted import Array, emits
 
 # Points in a tile.
 LANES = 16
@@ -33,7 +28,7 @@ def compare(tile: Floats, z: Floats, distance: bool, out: Floats) -> None:
     out[:] = ((tile.T - z) ** 2 if distance else tile.T * z).sum(axis=1)[: len(out)]
 
 
-def _emit(
+def _sums(
     builder: ir.IRBuilder, tile: ir.Value, z: ir.Value, d: ir.Value, distance: bool
 ) -> ir.Value:
     """The vector of sums, from pointers to a tile and to the d features of z."""
@@ -62,17 +57,17 @@ def _emit(
     return builder.fadd(builder.load(total), builder.load(rest))
 
 
-def _generate(
-    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
-) -> None:
-    tile, z, out = (
-        context.make_array(signature.args[p])(context, builder, values[p]) for p in (0, 1, 3)
-    )
+def _typed(tile: types.Array, z: types.Array, _: object, out: types.Array) -> types.Type | None:
+    return types.none if tile.layout == z.layout == out.layout == "C" else None
+
+
+@emits(compare, _typed)
+def _emit(builder: ir.IRBuilder, tile: Array, z: Array, by_distance: ir.Value, out: Array) -> None:
     sums = cgutils.alloca_once(builder, _VECTOR)
-    with builder.if_else(values[2]) as branches:
+    with builder.if_else(by_distance) as branches:
         for branch, distance in zip(branches, (True, False), strict=True):
             with branch:
-                builder.store(_emit(builder, tile.data, z.data, z.nitems, distance), sums)
+                builder.store(_sums(builder, tile.data, z.data, z.nitems, distance), sums)
     with builder.if_else(builder.icmp_signed(">=", out.nitems, _whole(LANES))) as (full, partial):
         with full:
             target = builder.bitcast(out.data, _VECTOR.as_pointer())
@@ -80,24 +75,3 @@ def _generate(
         with partial:
             spilled = cgutils.alloca_once_value(builder, builder.load(sums))
             cgutils.raw_memcpy(builder, out.data, spilled, out.nitems, 8)
-
-
-def _typed(
-    _: object, tile: types.Array, z: types.Array, distance: types.Boolean, out: types.Array
-) -> tuple[object, object] | None:
-    if tile.layout == z.layout == out.layout == "C":
-        return types.none(tile, z, types.boolean, out), _generate
-    return None
-
-
-_compiled: Any = intrinsic(_typed)
-
-
-@overload(compare, jit_options={"forceinline": True})
-def _in_kernels(
-    tile: Floats, z: Floats, distance: bool, out: Floats
-) -> Callable[[Floats, Floats, bool, Floats], None]:
-    def implementation(tile: Floats, z: Floats, distance: bool, out: Floats) -> None:
-        _compiled(tile, z, distance, out)
-
-    return implementation

@@ -1,4 +1,4 @@
-"""Rows of a kernel matrix: the one implementation under `kernel` and `svm`.
+"""Rows of a kernel matrix: the one implementation under every family that has one.
 
 Points are laid out in tiles of shape (features, points). A tile's points then share the SIMD
 lanes although every sum keeps its order, so K(x, z) is the same number as K(z, x),
@@ -13,7 +13,9 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.cache_lines import aligned_zeros
 from mlcanon.reference._numerics.exp import exp_in_place
+from mlcanon.reference._numerics.sums import kahan
 from mlcanon.reference._shared.kernel.lanes import LANES, compare
 
 DOT, POLYNOMIAL, DISTANCE, RBF = range(4)
@@ -45,17 +47,11 @@ def rbf_form(gamma: object) -> Form:
     return (RBF, validate.positive("gamma", gamma), 0.0, 1)
 
 
-def _aligned_zeros(size: int) -> Floats:
-    """They start at a cache line: a load that straddles two costs double."""
-    room = np.zeros(size + 8)
-    return room[-room.ctypes.data % 64 // 8 :][:size]
-
-
 def tiled(X: Floats) -> Floats:
     """The rows of X as tiles, of shape (tiles, features, points); zeros fill the last."""
     n, d = X.shape
     whole, rest = divmod(n, LANES)
-    tiles = _aligned_zeros((whole + (rest > 0)) * d * LANES).reshape(-1, d, LANES)
+    tiles = aligned_zeros((whole + (rest > 0)) * d * LANES, np.float64).reshape(-1, d, LANES)
     tiles[:whole] = X[: n - rest].reshape(whole, LANES, d).transpose(0, 2, 1)
     tiles[whole:, :, :rest] = X[n - rest :].T
     return tiles
@@ -135,10 +131,7 @@ def _expand(form: Form, X: Floats, coefficients: Floats, tiles: Floats, out: Flo
             coefficient, values = coefficients[first + i], room[i * n :]
             # Kahan's sum: the terms are many, and far larger than their total.
             for j in range(n):
-                term = coefficient * values[j] - lost[j]
-                advanced = out[j] + term
-                lost[j] = (advanced - out[j]) - term
-                out[j] = advanced
+                out[j], lost[j] = kahan(out[j], lost[j], coefficient * values[j])
 
 
 def expansion(form: Form, X: Floats, coefficients: Floats, Z: Floats) -> Floats:
@@ -147,9 +140,9 @@ def expansion(form: Form, X: Floats, coefficients: Floats, Z: Floats) -> Floats:
     out = np.zeros(len(Z))
     step = QUERIES * (1 + threads.BLOCK_WORK // (QUERIES * (X.size + 1)))
 
-    def block(start: int) -> None:
-        for a in range(start, min(start + step, len(Z)), QUERIES):
-            _expand(form, X, coefficients, tiled(Z[a : a + QUERIES]), out[a : a + QUERIES])
+    def block(rows: slice) -> None:
+        for part in threads.chunks(rows.start, rows.stop, QUERIES):
+            _expand(form, X, coefficients, tiled(Z[part]), out[part])
 
-    threads.run(block, range(0, len(Z), step))
+    threads.run(block, threads.chunks(0, len(Z), step))
     return out

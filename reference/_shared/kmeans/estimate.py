@@ -14,6 +14,7 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.cache_lines import aligned_zeros
 from mlcanon.reference._numerics.scales import unit_scales
 
 Singles: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.float32]]
@@ -106,13 +107,6 @@ def _estimate(
     return doubts
 
 
-def _aligned_zeros(rows: int, columns: int) -> Singles:
-    """Rows of at least this length. Each is an odd number of cache lines, to spread over sets."""
-    stride = 16 * (columns // 16 + 1 | 1)
-    buffer = np.zeros(rows * stride + 16, dtype=np.float32)
-    return buffer[-buffer.ctypes.data % 64 // 4 :][: rows * stride].reshape(rows, stride)
-
-
 class Frame:
     """Rows and centres in float32, about a middle row and multiplied by `scale`.
 
@@ -135,7 +129,9 @@ class Frame:
         """The scratch arrays of one thread."""
         n, d = self._points.shape
         lanes = min(TILE, n)
-        lines = _aligned_zeros(d + 4, lanes)
+        # A row is an odd number of cache lines, so that the rows spread over the cache's sets.
+        stride = 16 * (lanes // 16 + 1 | 1)
+        lines = aligned_zeros((d + 4) * stride, np.float32).reshape(-1, stride)
         return lines[:d], lines[d:], np.empty(lanes, np.int32), np.empty(len(self._centers))
 
     def estimate(self, rows: Ints, workspace: Workspace, labels: Ints, margins: Floats) -> int:

@@ -10,6 +10,7 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.means import BLOCK_ROWS_PER_CLASS
+from mlcanon.reference._numerics.sums import two_sum
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,16 +24,13 @@ class Means:
 
 @kernel
 def _accumulate(X: Floats, labels: Ints, weights: Floats, anchors: Floats, sums: Floats) -> None:
-    """Add w·(x − anchor) to each cluster's sum, and keep the sum's rounding error (Knuth)."""
+    """Add w·(x − anchor) to each cluster's sum, and keep the sum's rounding error."""
     for i in range(len(X)):
         c, weight = labels[i], weights[i]
         if weight != 0:
             for j in range(X.shape[1]):
-                term, before = weight * (X[i, j] - anchors[c, j]), sums[0, c, j]
-                after = before + term
-                taken = after - before
-                sums[0, c, j] = after
-                sums[1, c, j] += (before - (after - taken)) + (term - taken)
+                sums[0, c, j], lost = two_sum(sums[0, c, j], weight * (X[i, j] - anchors[c, j]))
+                sums[1, c, j] += lost
 
 
 def _add_pulls(X: Floats, labels: Ints, weights: Floats, anchors: Floats, sums: Floats) -> None:

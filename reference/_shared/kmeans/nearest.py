@@ -91,12 +91,11 @@ def _losses(old: Floats, new: Floats, scale: float, losses: Floats) -> None:
         losses[c] += second if losses[c] == most else most
 
 
-def _ranges(n: int, work: int) -> list[tuple[int, int]]:
+def _ranges(n: int, work: int) -> list[slice]:
     """Few ranges of rows, and equally many for each thread. No label depends on them."""
     blocks = n * work // threads.BLOCK_WORK
     count = threads.count() * min(1 + blocks // 256, threads.MAX_BLOCKS)
-    count = max(1, min(count, blocks, n))
-    return [(n * part // count, n * (part + 1) // count) for part in range(count)]
+    return threads.even_parts(n, max(1, min(count, blocks, n)))
 
 
 class Tracker:
@@ -105,9 +104,8 @@ class Tracker:
     def __init__(self, name: str, rows: Floats, centers: Floats) -> None:
         self._name, self._rows = name, readonly(rows)
         self._frame, self._margins = Frame(self._rows, len(centers)), np.empty(len(rows))
-        self._parts = [
-            (*ends, self._frame.workspace()) for ends in _ranges(len(rows), 8 + centers.size // 4)
-        ]
+        ranges = _ranges(len(rows), 8 + centers.size // 4)
+        self._parts = [(part.start, part.stop, self._frame.workspace()) for part in ranges]
         self.labels: Ints = np.empty(len(rows), dtype=np.int64)
         self._place(centers)
 

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._numerics.scales import scale_of
 from mlcanon.reference._shared.kmeans.nearest import own_squares
 
 Start: TypeAlias = Literal["k-means++", "random"]
@@ -15,8 +15,7 @@ Start: TypeAlias = Literal["k-means++", "random"]
 def distance_scale(X: Floats, weights: Floats) -> float:
     """A power of two that keeps squared distances among the rows with weight in range."""
     rows = X if weights.all() else X[weights > 0]
-    halves = 0.5 * rows.max(axis=0) - 0.5 * rows.min(axis=0)
-    return float(unit_scales(halves.max(keepdims=True))[0])
+    return scale_of(0.5 * rows.max(axis=0) - 0.5 * rows.min(axis=0))
 
 
 def _pick(odds: Floats, count: int, random: np.random.Generator) -> Ints:

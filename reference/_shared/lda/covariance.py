@@ -3,22 +3,23 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
 from mlcanon.reference._numerics import rounding
-from mlcanon.reference._numerics.bulk import Bulk
+from mlcanon.reference._numerics.bulk import DROWNED, Bulk
 from mlcanon.reference._numerics.means import Classes
+from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import unit_scales
 from mlcanon.reference._numerics.scatter import scaled_scatter
+from mlcanon.reference._numerics.triangles import inverted
 
 # Rounding leaves the correlation matrix of exactly collinear columns with a reciprocal condition
 # number of a few eps. Below this one it cannot be told from such a matrix.
-LEAST_RECIPROCAL_CONDITION = 32 * np.finfo(np.float64).eps
-# Below this share of its variance, what a column adds to the others has under four digits left.
-_DROWNED = 1e-12
+LEAST_RECIPROCAL_CONDITION = 32 * EPS
 TOO_WIDE = "reduce the columns first, as with pca.fit"
 
 
@@ -32,16 +33,13 @@ class Covariance:
 
     def solve(self, rows: Floats) -> Floats:
         """Σ⁻¹v for a vector v, or for each row of a matrix."""
-        from scipy.linalg import cho_solve
-        from scipy.linalg.blas import dgemm
-
         with np.errstate(over="ignore", invalid="ignore"):
             right = np.atleast_2d(rows * self.scales).T
-            x = cho_solve((self.factor, True), right, check_finite=False)
+            x = scipy.linalg.cho_solve((self.factor, True), right, check_finite=False)
             # One step of refinement makes the error small beside each entry of Σ, not just
             # beside its norm, so that small components of the answer are right too.
-            residual = right - dgemm(1.0, self.scaled.T, x)
-            x += cho_solve((self.factor, True), residual, check_finite=False)
+            residual = right - scipy.linalg.blas.dgemm(1.0, self.scaled.T, x)
+            x += scipy.linalg.cho_solve((self.factor, True), residual, check_finite=False)
             solution: Floats = np.ascontiguousarray(x.T * self.scales).reshape(rows.shape)
         if not np.isfinite(solution).all():
             raise ValueError("the covariance is too small for these means: Σ⁻¹μ overflows float64")
@@ -63,28 +61,26 @@ def _cholesky(scaled: Floats) -> tuple[Floats, Bools]:
 
     Singularity is judged on the correlation matrix, so the columns' units do not matter.
     """
-    from scipy.linalg.lapack import dpocon, dpotrf
-
     correlations, deviations = _correlations(scaled)
     norms = np.abs(correlations, out=correlations).sum(axis=1).max(axis=1)
     factors, regular = np.empty(scaled.shape).mT, np.zeros(len(scaled), dtype=bool)
     for c, matrix in enumerate(scaled):
-        factors[c], failed = dpotrf(matrix.T, lower=True)
+        factors[c], failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=True)
         if not failed:
-            reciprocal = dpocon(factors[c] / deviations[c], norms[c], uplo="L")[0]
+            reciprocal = scipy.linalg.lapack.dpocon(factors[c] / deviations[c], norms[c], uplo="L")[
+                0
+            ]
             regular[c] = reciprocal >= LEAST_RECIPROCAL_CONDITION
     return factors, regular
 
 
 def _factorize(scaled: Floats, scales: Floats, subject: str, scope: str = "") -> Covariance:
-    from scipy.linalg import eigh
-
     (factor,), (regular,) = _cholesky(scaled[None])
     if regular:
         return Covariance(scaled, scales, factor)
     correlation = _correlations(scaled[None])[0][0]
     # Clipping keeps an absurd entry finite, and the matrix indefinite.
-    values, vectors = eigh(np.clip(correlation, -2, 2), subset_by_index=(0, 0))
+    values, vectors = scipy.linalg.eigh(np.clip(correlation, -2, 2), subset_by_index=(0, 0))
     if values[0] < -validate.ROUNDING_SLACK:
         raise ValueError(f"{subject} must be positive definite, but has a negative eigenvalue")
     parts = np.abs(vectors[:, 0])
@@ -129,10 +125,8 @@ def factors_of(matrices: Floats) -> tuple[Floats, Bools]:
 
 def _rounding_columns(data: Classes, eps: Floats, covariance: Covariance, divisor: int) -> Ints:
     """The columns of a combination that varies by no more than their narrow type's rounding."""
-    from scipy.linalg.lapack import dtrtri
-
     # Each row is a combination of variance 1.
-    mixes = np.abs(dtrtri(covariance.factor, lower=True)[0]) * covariance.scales
+    mixes = np.abs(inverted(covariance.factor, lower=True)) * covariance.scales
     mixes *= (data.degrees_of_freedom() / divisor) ** 0.5
     if (mixes @ rounding.steps(np.abs(data.means).max(axis=0) + data.ranges, eps)).max() >= 1:
         blurs = mixes @ rounding.mean_errors(data.X, eps, np.ones(len(data.X)))
@@ -158,7 +152,7 @@ def within_classes(data: Classes, divisor: int, eps: Floats) -> Covariance:
     scatter, scales = scaled_scatter(data)
     covariance = _factorize(scatter / divisor, scales, subject, " within the classes")
     unexplained = np.square(covariance.factor.diagonal()) / covariance.scaled.diagonal()
-    if unexplained.min() < _DROWNED and (bulk := Bulk.of(data.X)).beyond(_DROWNED**-0.5):
+    if unexplained.min() < DROWNED and (bulk := Bulk.of(data.X)).beyond(DROWNED**-0.5):
         raise bulk.refusal(data.X)
     if eps.any() and len(columns := _rounding_columns(data, eps, covariance, divisor)):
         how = "constant" if len(columns) == 1 else "collinear"

@@ -4,12 +4,14 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics import products
 from mlcanon.reference._numerics.panel import DEPTH
-from mlcanon.reference._shared.linear.design import EPS, Design
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._shared.linear.design import Design
 from mlcanon.reference._shared.linear.qr import Factor, noise_of
 
 # A step with the factor leaves at most this share of the error. The bound is for the worst
@@ -32,10 +34,8 @@ def factorise(matrix: Floats, n: int, offsets: Floats, blur: Floats | float) -> 
     leaves at most rounding·(gains·lengths)² of the error. Every doubt about the rank is left to
     `qr.factorise`, whose `offsets` and `blur` these are.
     """
-    from scipy.linalg import lapack
-
     lengths = np.sqrt(matrix.diagonal())
-    R, failed = lapack.dpotrf(matrix)
+    R, failed = scipy.linalg.lapack.dpotrf(matrix)
     if failed or lengths.min() < _SHORTEST:
         return None
     additions = min(n, DEPTH + n // DEPTH + threads.MAX_BLOCKS) + len(R)

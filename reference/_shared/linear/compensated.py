@@ -9,13 +9,15 @@ The kernels are handed their arrays: allocating them would add a third to the ti
 
 import math
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic, overload
+from llvmlite import ir
+from numba.core import types
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.emitted import emits
+from mlcanon.reference._numerics.sums import two_sum
 
 # Rows whose sums advance together, in SIMD lanes.
 _TILE = 32
@@ -29,20 +31,9 @@ def _fused(a: float, b: float, c: float) -> float:
         return math.nan
 
 
-def _type_fused(context: Any, a: Any, b: Any, c: Any) -> Any:
-    return a(a, b, c), lambda context, builder, signature, args: builder.fma(*args)
-
-
-_instruction: Any = intrinsic(_type_fused)
-overload(_fused)(lambda a, b, c: lambda a, b, c: _instruction(a, b, c))
-
-
-@kernel
-def two_sum(a: float, b: float) -> tuple[float, float]:
-    """a + b rounded, and exactly what the rounding lost."""
-    total = a + b
-    part = total - a
-    return total, (a - (total - part)) + (b - part)
+@emits(_fused, lambda a, b, c: types.float64)
+def _emit_fused(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+    return builder.fma(*values)
 
 
 @kernel

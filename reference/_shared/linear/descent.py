@@ -6,8 +6,8 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
-from mlcanon.reference._numerics.scales import in_range
-from mlcanon.reference._shared.linear.design import as_given, through_origin, unit_for
+from mlcanon.reference._numerics.scales import in_range, unit_for
+from mlcanon.reference._shared.linear.design import as_given, through_origin
 
 
 def arguments(X: Matrix, y: Vector, beta: Vector) -> tuple[Floats, Floats, Floats]:

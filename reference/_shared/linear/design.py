@@ -11,20 +11,15 @@ from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix
 from mlcanon.reference._numerics import rounding
-from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.scales import in_range, unit_for
 from mlcanon.reference._shared.linear import compensated
 from mlcanon.reference._shared.linear.compensated import add, paired
 
-EPS = 2.0**-52
 # A median of this many rows lies well within the bulk of a column.
 _SAMPLE = 255
 # Operations for each element of a compensated product.
 _WORK = 8
-
-
-def unit_for(size: Floats | float) -> Floats:
-    """The power of two that brings a size into [½, 1), as far as float64 has one; 1 for 0."""
-    return np.asarray(np.ldexp(1.0, np.minimum(-np.frexp(size)[1], 1022)))
 
 
 @kernel

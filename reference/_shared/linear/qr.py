@@ -1,15 +1,18 @@
 """The triangular factor of a weighted design, its rank, and solves with it."""
 
 import ctypes
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference._shared.linear.design import EPS, Design, unit_for
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.scales import lengths_of
+from mlcanon.reference._numerics.triangles import dtpqrt, inverted, upper
+from mlcanon.reference._shared.linear.design import Design
 from mlcanon.reference._shared.linear.rank import independent
 
 # Rows that are folded into the triangle at a time, and columns in a panel. They stay in the
@@ -22,30 +25,6 @@ _SHARE = 128
 _RESIDUE, _RESIDUE_PER_ROW = 16.0, 0.5
 
 
-@cache
-def _dtpqrt() -> Callable[..., None]:
-    """LAPACK's QR of a triangle above a rectangle. scipy's Python wrapper of it holds the GIL."""
-    from numba.extending import get_cython_function_address
-
-    address = get_cython_function_address("scipy.linalg.cython_lapack", "dtpqrt")
-    function: Callable[..., None] = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 12)(address)
-    return function
-
-
-def upper(matrix: Floats) -> Floats:
-    """The R of a QR factorisation, with no more rows than columns."""
-    from scipy.linalg import lapack
-
-    packed = lapack.dgeqrf(matrix, lwork=32 * matrix.shape[1])[0]
-    return np.asarray(np.triu(packed[: matrix.shape[1]]))
-
-
-def lengths_of(matrix: Floats) -> Floats:
-    """The length of each column, also where its square is beyond float64."""
-    units = unit_for(np.abs(matrix).max(axis=0, initial=0.0))
-    return np.asarray(np.linalg.norm(matrix * units, axis=0) / units)
-
-
 def triangle(design: Design, weights: Floats, extra: Floats) -> Floats:
     """The R of √weights·[A, extra]. A tall matrix is never held whole."""
     n, width = len(design.X), design.X.shape[1] + 2
@@ -54,23 +33,23 @@ def triangle(design: Design, weights: Floats, extra: Floats) -> Floats:
         whole = np.empty((n, width))
         write(slice(n), 0, whole)
         return upper(whole)
-    fold = _dtpqrt()
+    fold = dtpqrt()
     panel = min(width, max(_PANEL, width // 32))
 
-    def share(start: int, stop: int) -> Floats:
+    def share(part: slice) -> Floats:
         transposed, columns = np.zeros((width, width)), np.empty((width, _ROWS))
         rows, (reflectors, work) = np.empty((_ROWS, width)), np.empty((2, width, panel))
         m, p, zero, nb, info = (ctypes.byref(ctypes.c_int(k)) for k in (_ROWS, width, 0, panel, 0))
         r, b, t, w = (array.ctypes.data for array in (transposed, columns, reflectors, work))
-        for first in range(start, stop, _ROWS):
-            write(slice(first, min(stop, first + _ROWS)), 0, rows)
-            rows[stop - first :] = 0.0
+        for chunk in threads.chunks(part.start, part.stop, _ROWS):
+            write(chunk, 0, rows)
+            rows[chunk.stop - chunk.start :] = 0.0
             columns[:] = rows.T
             fold(m, p, zero, nb, r, p, b, m, t, nb, w, info)
         return transposed.T
 
     count = min(threads.MAX_BLOCKS, max(1, n // max(8 * _ROWS, _SHARE * width)))
-    parts = threads.run(lambda k: share(n * k // count, n * (k + 1) // count), range(count))
+    parts = threads.run(share, threads.even_parts(n, count))
     return parts[0] if count == 1 else upper(np.vstack(parts))
 
 
@@ -104,19 +83,15 @@ class Factor:
 
     def gains(self) -> Floats:
         """How far each coefficient can move when the fitted values move by 1."""
-        from scipy.linalg import lapack
-
         if self.known_gains is not None:
             return self.known_gains
-        inverse = lapack.dtrtri(self.R)[0]
+        inverse = inverted(self.R)
         return lengths_of((inverse if self.basis is None else self.basis @ inverse).T)
 
     def _solve(self, right: Floats, trans: int) -> Floats:
-        from scipy.linalg import lapack
-
         if not self.rank:
             return right
-        return np.asarray(lapack.dtrtrs(self.R, right, trans=trans)[0])
+        return np.asarray(scipy.linalg.lapack.dtrtrs(self.R, right, trans=trans)[0])
 
 
 def noise_of(R: Floats, sizes: Floats, n: int, offsets: Floats | None) -> Floats:
@@ -134,8 +109,6 @@ def factorise(R: Floats, n: int, offsets: Floats | None, blur: Floats | float) -
     dependent if its noise explains what it adds. The steps then keep to the complement of the null
     space, so they reach the minimiser of least norm when each centred column has length 1.
     """
-    from scipy.linalg import block_diag, qr
-
     free = int(offsets is not None)
     block, noise = R[free:, free:], noise_of(R, lengths_of(R[:, free:]), n, offsets)
     lengths = lengths_of(block)
@@ -147,6 +120,8 @@ def factorise(R: Floats, n: int, offsets: Floats | None, blur: Floats | float) -
         return Factor(np.asfortranarray(R[: R.shape[1]]), None)
     basis = np.zeros((len(live), len(rows)))
     if len(rows):
-        basis[live] = qr((rows / lengths[live]).T, mode="economic")[0] / lengths[live, None]
-    basis = block_diag(np.eye(free), basis) if free else basis
+        basis[live] = (
+            scipy.linalg.qr((rows / lengths[live]).T, mode="economic")[0] / lengths[live, None]
+        )
+    basis = scipy.linalg.block_diag(np.eye(free), basis) if free else basis
     return Factor(upper(R @ basis) if basis.size else np.empty((0, 0)), basis)

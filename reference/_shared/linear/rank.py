@@ -1,8 +1,10 @@
 """Which combinations of columns are no more than noise."""
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.triangles import inverted
 
 
 def _in_full(errors: Floats) -> Floats:
@@ -39,18 +41,16 @@ def independent(block: Floats, noise: Floats, stored: Floats) -> Floats:
 
     `stored` is the part of the noise that a narrow type has left.
     """
-    from scipy.linalg import lapack
-
     block = block / noise
     while True:
-        packed, order = lapack.dgeqp3(block)[:2]
+        packed, order = scipy.linalg.lapack.dgeqp3(block)[:2]
         R = np.triu(packed[: min(block.shape)])
         rank = int(np.argmin(np.append(np.abs(R.diagonal()) > 1, False)))
         if not rank:
             return block[:0]
         # Column k of the inverse is the combination that leaves a unit of column k unexplained.
         # The noise of all the columns in it adds up.
-        inverse = lapack.dtrtri(R[:rank, :rank])[0]
+        inverse = inverted(R[:rank, :rank])
         lengths = np.linalg.norm(inverse, axis=0)
         rank = int(np.argmin(np.append(lengths < 1, False)))
         explained = _in_full((stored / noise)[order[:rank] - 1, None] * inverse[:rank, :rank]) >= 1

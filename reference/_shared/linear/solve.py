@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.scales import lengths_of
+from mlcanon.reference._numerics.triangles import upper
 from mlcanon.reference._shared.linear import cholesky, qr
 from mlcanon.reference._shared.linear.compensated import add, paired
-from mlcanon.reference._shared.linear.design import EPS, Design, Plane, standardised, typical_rows
+from mlcanon.reference._shared.linear.design import Design, Plane, standardised, typical_rows
 
 # A step gains as many digits as the condition number leaves: at the rank's threshold, about one.
 _MOST_STEPS = 40
@@ -75,7 +78,7 @@ class System:
         blur = self.design.blur(self.weights)
         if self.centred:
             return qr.factorise(self.triangle[:, :-1], n, offsets, blur)
-        return qr.factorise(qr.upper(self.triangle[:, 1:-1]), n, None, blur)
+        return qr.factorise(upper(self.triangle[:, 1:-1]), n, None, blur)
 
     def plane(self, theta: Floats) -> Plane:
         return Plane.of(self.design, theta, self.level, self.unit)
@@ -103,7 +106,7 @@ def refine(system: System, factor: qr.Factor, *, intercept: bool = True) -> Floa
     else:
         theta[0, used] = factor.solve(projected @ R)
 
-    gains, lengths = factor.gains(), qr.lengths_of(R)
+    gains, lengths = factor.gains(), lengths_of(R)
     condition = float(gains @ lengths)
     contraction = min(1.0, condition * (16 * EPS + factor.rounding * condition))
     resolution = 4 * EPS**2 * float(np.linalg.norm(projected) + np.abs(theta[0, used]) @ lengths)

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
+from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.means import Classes
 from mlcanon.reference._numerics.scatter import scaled_scatter
@@ -34,19 +36,18 @@ def _rows(data: Classes, part: slice, scale: float, at_least: int = 0) -> Floats
 
 def _largest(lower: Floats, k: int) -> tuple[Floats, Floats]:
     """At least the k largest eigenvalues of a symmetric matrix, rising, and their vectors."""
-    from scipy.linalg import eigh, qr
-    from scipy.linalg.lapack import dsyevx
-
     size = len(lower)
     if size >= LEAST_SURPLUS * k:
-        values, vectors, found, _, failed = dsyevx(
+        values, vectors, found, _, failed = scipy.linalg.lapack.dsyevx(
             lower, range="I", lower=1, il=size - k + 1, iu=size, lwork=64 * size
         )
         if found == k and not failed:
             # Inverse iteration leaves the vectors of close eigenvalues slightly oblique.
-            return values[:k], qr(vectors[:, ::-1], mode="economic", check_finite=False)[0][:, ::-1]
+            return values[:k], scipy.linalg.qr(
+                vectors[:, ::-1], mode="economic", check_finite=False
+            )[0][:, ::-1]
     # Divide and conquer keeps the vectors of close eigenvalues orthogonal to full precision.
-    values, vectors = eigh(lower, driver="evd", check_finite=False)
+    values, vectors = scipy.linalg.eigh(lower, driver="evd", check_finite=False)
     return values, vectors
 
 
@@ -59,39 +60,36 @@ def _leading(lower: Floats, k: int) -> Spectrum:
 
 def by_eigenvalues(data: Classes, k: int, scale: float) -> Spectrum:
     """From XᶜᵀXᶜ, or from XᶜXᶜᵀ if that is smaller. Each square errs by eps times the largest."""
-    from scipy.linalg import qr
-    from scipy.linalg.blas import dgemm, dsyrk
-
     n, d = data.X.shape
     if n >= d:
         scatter, scales = scaled_scatter(data)
         return _leading(scatter * (scale / scales) * (scale / scales)[:, None], k)
     columns = _rows(data, slice(None), scale, k).T
-    values, left, total = _leading(dsyrk(1.0, columns, trans=1, lower=1), k)
+    values, left, total = _leading(scipy.linalg.blas.dsyrk(1.0, columns, trans=1, lower=1), k)
     # QR normalises the vectors, and supplies orthogonal ones where a singular value is zero.
-    right = qr(dgemm(1.0, columns, left.T), mode="economic", check_finite=False)[0]
+    right = scipy.linalg.qr(
+        scipy.linalg.blas.dgemm(1.0, columns, left.T), mode="economic", check_finite=False
+    )[0]
     return Spectrum(values, np.asarray(right.T, dtype=np.float64), total)
 
 
 def _triangle(data: Classes, scale: float) -> Floats:
     """The R of Xᶜ = QR, which has the same singular values and right vectors."""
-    from scipy.linalg.lapack import dtpqrt
-
     n, d = data.X.shape
     upper: Floats = np.zeros((d, d), order="F")
-    for first in range(0, n, CHUNK_ROWS):
-        chunk = _rows(data, slice(first, first + CHUNK_ROWS), scale)
-        upper = dtpqrt(0, min(d, 16), upper, chunk, overwrite_a=True, overwrite_b=True)[0]
+    for part in threads.chunks(0, n, CHUNK_ROWS):
+        chunk = _rows(data, part, scale)
+        upper = scipy.linalg.lapack.dtpqrt(
+            0, min(d, 16), upper, chunk, overwrite_a=True, overwrite_b=True
+        )[0]
     return upper
 
 
 def _jacobi(matrix: Floats) -> tuple[Floats, Floats]:
     """LAPACK's preconditioned Jacobi SVD, whose error in each column is small beside that one."""
-    from scipy.linalg.lapack import dgejsv
-
     wide = len(matrix) < matrix.shape[1]
     # Pivot both rows and columns, find both sets of vectors, and neither cut nor perturb.
-    values, left, right, work, _, failed = dgejsv(
+    values, left, right, work, _, failed = scipy.linalg.lapack.dgejsv(
         matrix.T if wide else matrix, joba=2, jobu=0, jobv=0, jobr=0, jobt=0, jobp=0
     )
     if failed:
@@ -101,12 +99,10 @@ def _jacobi(matrix: Floats) -> tuple[Floats, Floats]:
 
 def by_singular_values(data: Classes, k: int, scale: float) -> Spectrum:
     """From Xᶜ itself, as accurately as rounding each of its columns allows."""
-    from scipy.linalg import svd
-
     n, d = data.X.shape
     matrix = _triangle(data, scale) if n > 2 * d else _rows(data, slice(None), scale, k)
     if min(matrix.shape) > MAX_SMALL_SIDE:
-        _, values, vectors = svd(matrix, full_matrices=False, check_finite=False)
+        _, values, vectors = scipy.linalg.svd(matrix, full_matrices=False, check_finite=False)
         lengths = np.linalg.norm(matrix, axis=0)
         shortest = lengths[data.ranges > 0].min(initial=np.inf)
         if lengths.max() <= _MAX_GRADING * max(shortest, values[min(k, n - 1) - 1]):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
@@ -90,13 +91,13 @@ class Chain:
     """An endless process under one policy (S×A probabilities), with the `values` of its states."""
 
     def __init__(self, process: Process, policy: Floats) -> None:
-        from scipy.linalg import lapack
-
         system = np.zeros((len(policy), len(policy)))
         _system(process.transition, process.gamma, policy, system)
         # The transpose has dominant diagonal entries in its columns, so no rows are exchanged. A
         # state then takes no rounding error from states that it cannot reach.
-        self._factors, self._pivots, singular = lapack.dgetrf(system.T, overwrite_a=True)
+        self._factors, self._pivots, singular = scipy.linalg.lapack.dgetrf(
+            system.T, overwrite_a=True
+        )
         if singular:
             raise ValueError(f"gamma is too close to 1 for float64: it is {process.gamma}")
         self.values = self._solve((policy * process.rewards).sum(axis=1), transposed=True)
@@ -106,7 +107,7 @@ class Chain:
         return self._solve(start, transposed=False)
 
     def _solve(self, right: Floats, *, transposed: bool) -> Floats:
-        from scipy.linalg import lapack
-
-        solution, _ = lapack.dgetrs(self._factors, self._pivots, right, trans=int(transposed))
+        solution, _ = scipy.linalg.lapack.dgetrs(
+            self._factors, self._pivots, right, trans=int(transposed)
+        )
         return bounded(solution)

@@ -11,7 +11,8 @@ import numpy as np
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.scales import unit_scale
+from mlcanon.reference._numerics.choices import largest
+from mlcanon.reference._numerics.scales import scale_of
 
 ENTROPY, GINI, MISCLASSIFICATION, GAIN_RATIO, SQUARED_ERROR = range(5)
 
@@ -23,19 +24,9 @@ LEAST_WEIGHT = 2.0**-960
 
 
 @kernel
-def largest(values: Floats, count: int) -> int:
-    """The first index of the largest of the first `count` values."""
-    best = 0
-    for k in range(1, count):
-        if values[k] > values[best]:
-            best = k
-    return best
-
-
-@kernel
 def impurity(totals: Floats, count: int, criterion: int) -> float:
     """The impurity of a node whose classes weigh ``totals[:count]``. Entropy is in bits."""
-    major = largest(totals, count)
+    major = largest(totals[:count])
     rest = 0.0
     for k in range(count):
         if k != major:
@@ -63,8 +54,7 @@ def divergence(p: float, q: float, gap: float) -> float:
 
 def rescaled(weights: Floats) -> Floats:
     """Weights in a unit in which their sum cannot overflow. A positive one stays positive."""
-    scale = unit_scale(float(weights.max()))
-    return np.where(weights > 0, np.maximum(weights * scale, LEAST_WEIGHT), 0.0)
+    return np.where(weights > 0, np.maximum(weights * scale_of(weights), LEAST_WEIGHT), 0.0)
 
 
 @kernel
@@ -74,7 +64,7 @@ def gain(table: Floats, by_child: Floats, by_class: Floats, gaps: Floats, criter
     The table comes with its sums by child and by class, and `gaps` is zeros of the same shape.
     """
     children, classes = table.shape
-    heavy, major = largest(by_child, children), largest(by_class, classes)
+    heavy, major = largest(by_child), largest(by_class)
     total = 0.0
     for v in range(children):
         total += by_child[v]
@@ -134,7 +124,7 @@ def _variance_of_means(
 
 def variance_between(y: Floats, weights: Floats, child: Ints) -> float:
     """The weighted variance of the children's means, which is the variance reduction."""
-    scale = unit_scale(float(np.abs(y).max()))
+    scale = scale_of(y)
     scaled = y * scale
     sizes, sums = np.empty((2, int(child.max()) + 1))
     start = float(scaled[weights.argmax()])

@@ -18,7 +18,7 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.prefetch import prefetch
+from mlcanon.reference._numerics.cache_lines import prefetch
 from mlcanon.reference._numerics.scales import unit_scale
 from mlcanon.reference._shared.tree.columns import ROW, Rows
 from mlcanon.reference._shared.tree.impurity import (
