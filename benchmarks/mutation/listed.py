@@ -20,13 +20,13 @@ SPEED: Table = {
         "_shared.kernel.lanes.LANES",
         "_shared.kernel.pairwise.DEPTH",
         "_shared.kernel.pairwise.QUERIES",
-        "_shared.kernel.pairwise._aligned_zeros",
+        "_numerics.cache_lines.aligned_zeros",
         "_shared.kernel.pairwise.expansion: step",
         "_numerics.panel.DEPTH",
         "_numerics.products.BAND",
         "_numerics.products._chunks: step",
         "_shared.kmeans.estimate.TILE",
-        "_shared.kmeans.estimate._aligned_zeros",
+        "_shared.kmeans.estimate.Frame.workspace: stride",
         "_shared.tree.nodes.TILE",
         "_shared.tree.search.scan_sums: if stop - start > CACHED_ROWS",
         "_shared.linear.compensated._TILE",
@@ -58,7 +58,6 @@ SPEED: Table = {
         "_shared.linear.qr.triangle: count",
         "_shared.tree.grow.CELL_WORK",
         "_shared.tree.grow.grow: 2 * threads.BLOCK_WORK // (CELL_WORK * d)",
-        "_shared.linear.qr.triangle: share(n * k // count, n * (k + 1) // count)",
     ),
     "how much work a kernel does before it returns to Python": (
         "svm._feature_space.FeatureSpace.restart: SLICE_WORK // (8 * A.size)",
@@ -66,7 +65,7 @@ SPEED: Table = {
         "svm._smo.rounds: ROUND * max(1, 1000 // max(active.size, 250))",
         "svm._smo.rounds: 1 + ROUND_WORK // cache.points.size",
         "_shared.tree.grow.SLICE_WORK",
-        "_shared.tree.grow._grow_small: (stop - start) * len(order)",
+        "_shared.tree.grow._grow_small: (node.stop - node.start) * len(order)",
     ),
     "the cost at which one method gives way to another with the same result": (
         "cnn._convolution.convolve: first.shape[1] < second.shape[1]",
@@ -95,7 +94,7 @@ SPEED: Table = {
         "logistic._fit._best_constant",
     ),
     "the count of rows that a progress report shows": (
-        "_shared.tree.steps.settle: settled + (stop - start)",
+        "_shared.tree.steps.settle: state.settled + (node.stop - node.start)",
         "_shared.tree.grow.grow: if report is not None",
     ),
 }
@@ -115,10 +114,7 @@ NO_OUTPUT: Table = {
         "cnn._sizes.output_size: at_least=",
         "gp._formulas.variance: if len(doubtful := np.flatnonzero(~(result >= 0)))",
         "logistic._fit._refuse_separable",
-        (
-            "logistic._fit.fit_rounded: "
-            "if strength == 0 and doubt and (done or steps % _PATIENCE == 0)"
-        ),
+        ("logistic._fit.fit: if strength == 0 and doubt and (done or steps % _PATIENCE == 0)"),
         "logistic._separation",
         "mlp._layers.add_bias: finite",
         "mlp._passes.forward: finite",
@@ -137,8 +133,8 @@ NO_OUTPUT: Table = {
         "gmm._fit.TOLERANCE",
         "kmeans._fit._model: empty_clusters=",
         "_shared.kmeans.lloyd.iterate: relocations",
-        "linear._fit.fit_rounded: factor.rank - 1",
-        "logistic._fit.fit_rounded: converged",
+        "linear._fit.fit: factor.rank - 1",
+        "logistic._fit.fit: converged",
         "_shared.pca.decompose._leading: float(lower.trace())",
         "_shared.pca.decompose.by_singular_values: float(values @ values)",
         "pca._fit.fit: total_variance",

@@ -29,7 +29,8 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
     Arithmetic is strict IEEE 754, and division by zero does not raise. numba compiles once for
     read-only and once for writable arrays, so give each parameter always the same kind. Return
-    no array that is an argument or is inside a tuple: numba then turns Ctrl-C into a SystemError.
+    no named tuple, and no array that is an argument or is inside a tuple: numba runs Python to
+    wrap those, and overlooks a Ctrl-C that it raises.
     """
     return _compile(function, set())
 

@@ -1,5 +1,7 @@
 """The rounding of float64, and what storing X in a narrower type may have done to it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from mlcanon.reference._core import threads
@@ -17,8 +19,21 @@ def _epsilon(dtype: object) -> float:
     return next((eps for narrow, eps in _NARROW.items() if narrow in name), 0.0)
 
 
+@dataclass(frozen=True, eq=False)
+class Widened:
+    """Rows that are already converted to float64, with the X whose types they came in."""
+
+    rows: Floats
+    given: object
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Floats:
+        return self.rows
+
+
 def epsilons(X: object, d: int) -> Floats:
     """The machine epsilon of each column of a valid X as it was given, or 0 if it is not narrow."""
+    if isinstance(X, Widened):
+        X = X.given
     if hasattr(X, "dtypes"):  # a DataFrame has one for each column
         return np.array([_epsilon(dtype) for dtype in X.dtypes])
     return np.full(d, _epsilon(X.dtype if hasattr(X, "dtype") else np.asarray(X).dtype))

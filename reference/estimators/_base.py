@@ -24,7 +24,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from mlcanon.reference import ConvergenceWarning as PlainWarning
 from mlcanon.reference._core import convergence
 from mlcanon.reference._core.stored import Stored
-from mlcanon.reference._core.types import Floats
+from mlcanon.reference._core.types import Floats, Matrix
 
 
 class ConvergenceWarning(PlainWarning, exceptions.ConvergenceWarning):  # type: ignore[misc]
@@ -85,7 +85,9 @@ class Estimator(Stored, BaseEstimator):  # type: ignore[misc]
 
 
 class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
-    pass
+    def predict(self, X: Matrix) -> Floats:
+        with self._querying(X) as rows:
+            return np.asarray(self.model_.predictions(rows))
 
 
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]

@@ -40,8 +40,7 @@ class _Bayes(Probabilistic):
     def _codes(self, rows: Floats) -> Ints:
         if self._reweighting is None:
             return self.model_.labels(self._features(rows))
-        codes: Ints = self._probabilities(rows).argmax(axis=1)
-        return codes
+        return super()._codes(rows)
 
     def _probabilities(self, rows: Floats) -> Floats:
         shares = self.model_.probabilities(self._features(rows))

@@ -141,7 +141,3 @@ class GradientBoostingRegressor(Regressor, _GradientBoosting):
             weights = _parameters.weights(sample_weight, len(rows))
             self.model_ = self._boost(rows, targets, loss, weights)
         return self
-
-    def predict(self, X: Matrix) -> Floats:
-        with self._querying(X) as rows:
-            return self.model_.predictions(rows)

@@ -68,6 +68,10 @@ class Probabilistic(Classifier):
         """A column for each class that has weight."""
         raise NotImplementedError
 
+    def _codes(self, rows: Floats) -> Ints:
+        codes: Ints = self._probabilities(rows).argmax(axis=1)
+        return codes
+
     def predict_proba(self, X: Matrix) -> Floats:
         """The probability of each of `classes_`, for each row."""
         with self._querying(X) as rows:

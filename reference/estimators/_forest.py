@@ -8,7 +8,7 @@ from typing import Literal, Self, TypeAlias
 
 from mlcanon.reference import forest
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator, Regressor
 from mlcanon.reference.estimators._classifier import Probabilistic
@@ -81,10 +81,6 @@ class RandomForestClassifier(Probabilistic, _Forest):
             self._grow(rows, self._encode(targets).codes, "classification")
         return self
 
-    def _codes(self, rows: Floats) -> Ints:
-        codes: Ints = self._probabilities(rows).argmax(axis=1)
-        return codes
-
     def _probabilities(self, rows: Floats) -> Floats:
         return self.model_.leaf_shares(rows)
 
@@ -111,7 +107,3 @@ class RandomForestRegressor(Regressor, _Forest):
         with self._fitting(X, y, y_numeric=True) as (rows, targets):
             self._grow(rows, targets, "regression")
         return self
-
-    def predict(self, X: Matrix) -> Floats:
-        with self._querying(X) as rows:
-            return self.model_.predictions(rows)

@@ -13,13 +13,11 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.bulk import DROWNED, FAR, Bulk
-from mlcanon.reference._numerics.means import summarize
 from mlcanon.reference._shared.pca.centred import sample
 from mlcanon.reference._shared.pca.decompose import by_singular_values
 from mlcanon.reference.estimators._base import Transformer
 from mlcanon.reference.estimators._classifier import Probabilistic
 from mlcanon.reference.estimators._labels import Target
-from mlcanon.reference.lda._fit import fit_rounded
 
 # A direction counts as flat below this share of the largest deviation. It lies a little above the
 # point where `lda.fit` calls a covariance singular.
@@ -96,12 +94,12 @@ class LinearDiscriminantAnalysis(Probabilistic, Transformer):
             if self.priors is not None:
                 validate.simplex("priors", self.priors, (classes,))
             self._axes: Floats | None = None
-            data, eps = summarize(rows, codes), rounding.epsilons(X, rows.shape[1])
-            self.means_: Floats = data.means.copy()
             try:
-                self.model_ = fit_rounded(data, eps, self.priors)
+                self.model_ = lda.fit(rounding.Widened(rows, X), codes, self.priors)
+                self.means_: Floats = self.model_.means.copy()
             except ValueError:
-                self._axes = _span(rows, eps, codes)
+                self.means_ = lda.class_means(rows, codes)
+                self._axes = _span(rows, rounding.epsilons(X, rows.shape[1]), codes)
                 self.model_ = lda.fit(self._coordinates(rows), codes, self.priors)
             self._describe(most)
         return self

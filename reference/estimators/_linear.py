@@ -11,13 +11,11 @@ from sklearn.base import MultiOutputMixin
 from mlcanon.reference import linear, logistic
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix, Real, Vector, Whole
-from mlcanon.reference._numerics import rounding
+from mlcanon.reference._numerics.rounding import Widened
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Regressor
 from mlcanon.reference.estimators._classifier import OneAgainstRest, each, one_against_rest
 from mlcanon.reference.estimators._labels import ClassWeight, Target
-from mlcanon.reference.linear._fit import fit_rounded as fit_linear
-from mlcanon.reference.logistic._fit import fit_rounded as fit_logistic
 
 
 def _mirrored(rows: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
@@ -51,8 +49,9 @@ class LinearRegression(MultiOutputMixin, Regressor):  # type: ignore[misc]
             if not free:
                 rows, weights = _mirrored(rows, weights)
                 targets = np.concatenate([targets, -targets])
-            eps, rows = rounding.epsilons(X, rows.shape[1]), validate.matrix("X", rows, scan=False)
-            models = [fit_linear(rows, eps, one, weights) for one in np.atleast_2d(targets.T)]
+            models = [
+                linear.fit(Widened(rows, X), one, weights) for one in np.atleast_2d(targets.T)
+            ]
             slopes = np.array([model.coef for model in models])
             heights = np.array([model.intercept if free else 0.0 for model in models])
             self.coef_: Floats = slopes if targets.ndim == 2 else slopes[0]
@@ -106,9 +105,8 @@ class LogisticRegression(OneAgainstRest):
             rows, weights = (rows, labels.weights) if free else _mirrored(rows, labels.weights)
 
             def fit(chosen: Bools) -> logistic.Model:
-                return fit_logistic(
-                    validate.matrix("X", rows, scan=False),
-                    rounding.epsilons(X, rows.shape[1]),
+                return logistic.fit(
+                    Widened(rows, X),
                     chosen if free else np.concatenate([chosen, ~chosen]),
                     l2,
                     weights,

@@ -71,7 +71,3 @@ class DecisionTreeRegressor(Regressor, _Tree):
             weights = _parameters.weights(sample_weight, len(rows))
             self.model_ = tree.fit(rows, targets, "squared_error", self.max_depth, weights)
         return self
-
-    def predict(self, X: Matrix) -> Floats:
-        with self._querying(X) as rows:
-            return self.model_.predictions(rows)

@@ -8,7 +8,7 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference._numerics import rounding
-from mlcanon.reference._numerics.means import Classes, summarize
+from mlcanon.reference._numerics.means import summarize
 from mlcanon.reference._numerics.scatter import unscaled
 from mlcanon.reference._shared.lda.covariance import within_classes
 from mlcanon.reference.lda._rule import Rule, build_rule
@@ -56,11 +56,7 @@ def fit(X: Matrix, y: Vector, priors: Vector | None = None) -> Model:
     row, such as one of fill values, hides the others from float64.
     """
     data = summarize(X, y)
-    return fit_rounded(data, rounding.epsilons(X, data.X.shape[1]), priors)
-
-
-def fit_rounded(data: Classes, eps: Floats, priors: Vector | None) -> Model:
-    """`fit` on rows that are already summarised, from types with these `rounding.epsilons`."""
+    eps = rounding.epsilons(X, data.X.shape[1])
     n, classes = len(data.X), len(data.sizes)
     shares = data.sizes / n if priors is None else validate.simplex("priors", priors, (classes,))
     covariance = within_classes(data, data.degrees_of_freedom(), eps)

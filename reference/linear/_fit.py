@@ -58,23 +58,14 @@ class DescentModel(Model):
 
 
 def _weighted(
-    rows: Floats, y: Vector, sample_weight: Vector | None
-) -> tuple[Floats, Floats, Floats]:
-    targets = validate.vector("y", y, len(rows))
-    return weighted_rows(rows, targets, validate.sample_weight(sample_weight, len(rows)))[:3]
-
-
-def fit_rounded(rows: Floats, eps: Floats, y: Vector, sample_weight: Vector | None) -> Model:
-    """`fit` on rows that are already converted, from types with these `rounding.epsilons`."""
-    X, targets, weights = _weighted(rows, y, sample_weight)
-    system = System.of(X, targets, weights, eps)
-    factor = system.factor()
-    theta = refine(system, factor)
-    if _drowned.in_doubt(system, targets, factor, theta):
-        plane, rank = _far.fit(X, targets, weights, eps)
-    else:
-        plane, rank = system.plane(theta), factor.rank - 1
-    return Model(plane.coef, plane.intercept, rank, plane)
+    X: Matrix, y: Vector, sample_weight: Vector | None
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """The rows that have weight, the `rounding.epsilons`, and those rows' targets and weights."""
+    rows = validate.matrix("X", X, scan=False)
+    n, d = rows.shape
+    targets, weights = validate.vector("y", y, n), validate.sample_weight(sample_weight, n)
+    rows, targets, weights, _ = weighted_rows(rows, targets, weights)
+    return rows, rounding.epsilons(X, d), targets, weights
 
 
 def fit(X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Model:
@@ -94,8 +85,15 @@ def fit(X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Model:
     Raises ValueError for invalid input, for a coefficient beyond float64, and where that slow solve
     is needed but min(n, d)²·d is above 500³.
     """
-    rows = validate.matrix("X", X, scan=False)
-    return fit_rounded(rows, rounding.epsilons(X, rows.shape[1]), y, sample_weight)
+    rows, eps, targets, weights = _weighted(X, y, sample_weight)
+    system = System.of(rows, targets, weights, eps)
+    factor = system.factor()
+    theta = refine(system, factor)
+    if _drowned.in_doubt(system, targets, factor, theta):
+        plane, rank = _far.fit(rows, targets, weights, eps)
+    else:
+        plane, rank = system.plane(theta), factor.rank - 1
+    return Model(plane.coef, plane.intercept, rank, plane)
 
 
 @reordering_kernel
@@ -149,9 +147,7 @@ def fit_descent(
     goal = validate.real("tolerance", tolerance, at_least=0)
     most = validate.whole("max_iterations", max_iterations, at_least=1)
     given = None if rate is None else validate.positive("rate", rate)
-    rows = validate.matrix("X", X, scan=False)
-    eps = rounding.epsilons(X, rows.shape[1])
-    rows, values, weights = _weighted(rows, y, sample_weight)
+    rows, eps, values, weights = _weighted(X, y, sample_weight)
     system = System.of(rows, values, weights, eps, by_qr=True)
     R, targets = _in_given_units(system)
     limit = 2 * float(scipy.linalg.svdvals(R)[0]) ** -2

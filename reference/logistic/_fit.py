@@ -149,30 +149,6 @@ def fit(
     """
     rows = validate.matrix("X", X, scan=False)
     eps = rounding.epsilons(X, rows.shape[1])
-    return fit_rounded(
-        rows,
-        eps,
-        y,
-        l2,
-        sample_weight,
-        tolerance=tolerance,
-        max_iterations=max_iterations,
-        progress=progress,
-    )
-
-
-def fit_rounded(
-    rows: Floats,
-    eps: Floats,
-    y: Vector,
-    l2: Real,
-    sample_weight: Vector | None,
-    *,
-    tolerance: Real,
-    max_iterations: Whole,
-    progress: bool,
-) -> Model:
-    """`fit` on rows that are already converted, from types with these `rounding.epsilons`."""
     strength = validate.real("l2", l2, at_least=0)
     goal = validate.real("tolerance", tolerance, at_least=0)
     most = validate.whole("max_iterations", max_iterations, at_least=1)

@@ -75,7 +75,7 @@ def gain_of(counts: Matrix, criterion: int) -> float:
         return fall
     if np.count_nonzero(by_child) < 2:
         raise ValueError("counts must have two non-empty children, or the gain ratio is 0/0")
-    return min(fall / float(impurity(by_child, len(by_child), ENTROPY)), 1.0)
+    return min(fall / float(impurity(by_child, ENTROPY)), 1.0)
 
 
 def information_gain(counts: Matrix) -> float:
@@ -99,8 +99,7 @@ def split_information(counts: Matrix) -> float:
 
     Raises ValueError if a count is negative, or all are zero.
     """
-    by_child = _table(counts).sum(axis=1)
-    return float(impurity(by_child, len(by_child), ENTROPY))
+    return float(impurity(_table(counts).sum(axis=1), ENTROPY))
 
 
 def gain_ratio(counts: Matrix) -> float:

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
 
 import joblib
 import numpy as np
@@ -172,9 +171,9 @@ def test_a_failed_fit_names_the_nan_and_leaves_nothing_fitted(name):
     [
         ("DecisionTreeClassifier", "tree", "fit"),
         ("GaussianNB", "bayes", "fit_gaussian"),
-        ("LinearDiscriminantAnalysis", "estimators._lda", "summarize"),
-        ("LinearRegression", "estimators._linear", "fit_linear"),
-        ("LogisticRegression", "estimators._linear", "fit_logistic"),
+        ("LinearDiscriminantAnalysis", "lda", "fit"),
+        ("LinearRegression", "linear", "fit"),
+        ("LogisticRegression", "logistic", "fit"),
         ("MultinomialNB", "bayes", "fit_multinomial"),
         ("PCA", "pca", "fit"),
         ("SVC", "svm", "fit"),
@@ -182,7 +181,7 @@ def test_a_failed_fit_names_the_nan_and_leaves_nothing_fitted(name):
 )
 def test_x_reaches_the_reference_uncopied_and_unscanned(name, family, function, monkeypatch):
     X, y = clusters(2)
-    module, seen = reduce(getattr, family.split("."), reference), []
+    module, seen = getattr(reference, family), []
     X[0, 0] = np.nan
 
     def spy(rows, *args, **kwargs):

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.random import Generator
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
@@ -28,16 +29,19 @@ from mlcanon.reference._shared.tree.impurity import (
 )
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference._shared.tree.search import TIE
-from mlcanon.reference._shared.tree.steps import (
+from mlcanon.reference._shared.tree.state import (
+    INDEX,
+    TARGET,
+    WEIGHT,
     Links,
+    Node,
     Notes,
     Scan,
     Settings,
     State,
-    describe,
-    search,
-    settle,
+    Summary,
 )
+from mlcanon.reference._shared.tree.steps import describe, search, settle
 
 Criterion: TypeAlias = Literal[
     "entropy", "gini", "misclassification", "gain_ratio", "squared_error"
@@ -67,65 +71,66 @@ def _enlist(y: Floats, weights: Floats, numbers: Ints, members: Floats) -> None:
     count = 0
     for row in range(len(y)):
         numbers[row] = count if weights[row] > 0 else -1
-        members[count, 0], members[count, 1], members[count, 2] = y[row], weights[row], row
+        members[count, TARGET], members[count, WEIGHT] = y[row], weights[row]
+        members[count, INDEX] = row
         count += weights[row] > 0
 
 
 def _grow_one(
-    settings: Settings,
-    arrays: tuple[Scan, Notes, Links],
-    random: np.random.Generator,
-    state: State,
+    settings: Settings, scan: Scan, notes: Notes, links: Links, random: Generator, state: State
 ) -> State:
     """Take one node from the stack. If it is large, threads share its features."""
-    (criterion, max_depth, _, _), (scan, notes, links) = settings, arrays
-    (order, _, codes, totals, _), stack = scan, links[2]
-    node, start, stop, depth = stack[state[0] - 1].tolist()
-    at, work = (node, start, stop, depth), CELL_WORK * (stop - start)
-    summary, count = describe(at, settings, scan, notes, random)
+    node = Node(*links.stack[state.height - 1].tolist())
+    size, order, codes = node.stop - node.start, scan.order, scan.codes
+    summary = Summary(*describe(node, settings, scan, notes, random))
 
     def search_some(first: int, last: int) -> tuple[float, int, int]:
-        return search(at, criterion, scan, summary, first, last, np.empty(2 * len(totals)))
+        scratch = np.empty(2 * len(scan.totals))
+        return search(node, settings.criterion, scan, summary, first, last, scratch)
 
     def partition_some(first: int, last: int) -> None:
-        partition(order[first:last], start, cut, stop, codes, np.empty(stop - start, np.int64))
+        partition(order[first:last], node.start, cut, node.stop, codes, np.empty(size, np.int64))
 
-    (best, feature, cut), *others = threads.over_blocks(search_some, count, work)
+    (best, feature, cut), *others = threads.over_blocks(
+        search_some, summary.drawn, CELL_WORK * size
+    )
     for other in others:
         if other[0] > best * (1 + TIE):
             best, feature, cut = other
-    state = settle(at, feature, cut, order, codes, links, state)
-    if cut > 0 and depth + 1 < max_depth:
-        threads.over_blocks(partition_some, len(order), work)
+    state = State(*settle(node, feature, cut, order, codes, links, state))
+    if cut > 0 and node.depth + 1 < settings.max_depth:
+        threads.over_blocks(partition_some, len(order), CELL_WORK * size)
     return state
 
 
 @kernel
 def _grow_small(
     settings: Settings,
-    arrays: tuple[Scan, Notes, Links],
-    random: np.random.Generator,
+    scan: Scan,
+    notes: Notes,
+    links: Links,
+    random: Generator,
     state: State,
-    scratch: tuple[Floats, Ints],
+    scratch: Floats,
+    spare: Ints,
     large: int,
     budget: int,
-) -> State:
+) -> tuple[int, int, int]:
     """Repeat `_grow_one` until the stack is empty, a node is large, or the budget is spent."""
-    (criterion, max_depth, _, _), (scan, notes, links) = settings, arrays
-    order, codes, stack = scan[0], scan[2], links[2]
+    criterion, order, codes, stack = settings.criterion, scan.order, scan.codes, links.stack
     first = int(np.int64(0))  # a literal is a type of its own, and would compile the search again
-    while state[0] > 0 and budget > 0:
-        top = state[0] - 1
-        at = _, start, stop, depth = stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3]
-        if stop - start >= large:
+    while state.height > 0 and budget > 0:
+        top = state.height - 1
+        node = Node(stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3])
+        if node.stop - node.start >= large:
             break
-        budget -= (stop - start) * len(order)
-        summary, count = describe(at, settings, scan, notes, random)
-        _, feature, cut = search(at, criterion, scan, summary, first, count, scratch[0])
-        state = settle(at, feature, cut, order, codes, links, state)
-        if cut > 0 and depth + 1 < max_depth:
-            partition(order, start, cut, stop, codes, scratch[1])
-    return state
+        budget -= (node.stop - node.start) * len(order)
+        summary = Summary(*describe(node, settings, scan, notes, random))
+        _, feature, cut = search(node, criterion, scan, summary, first, summary.drawn, scratch)
+        state = State(*settle(node, feature, cut, order, codes, links, state))
+        if cut > 0 and node.depth + 1 < settings.max_depth:
+            partition(order, node.start, cut, node.stop, codes, spare)
+    return state.height, state.nodes, state.settled
 
 
 def grow(
@@ -164,27 +169,27 @@ def grow(
     classes = 0 if criterion == "squared_error" else int(targets.max()) + 1
 
     stack = np.empty((depth + 1, 4), dtype=np.int64)
-    stack[0] = 0, 0, count, 0
+    stack[0] = Node(number=0, start=0, stop=count, depth=0)
     capacity = 2 * min(count, 2 ** min(depth, 32)) - 1
     feature, left = np.empty((2, capacity), dtype=np.int64)
     threshold, impurity, value = np.empty((3, capacity))
     terms, codes, totals = np.empty((count, 2)), np.empty(count, np.uint32), np.empty(classes)
-    deck, book = np.arange(d, dtype=np.int64), np.full((2, classes), -1, dtype=np.int64)
-    arrays = (
-        (order, terms, codes, totals, np.empty_like(deck)),
-        (members, book, deck, impurity, value),
-        (columns.X, members, stack, feature, threshold, left, leaf),
-    )
-    scratch = np.empty(2 * classes), np.empty(count, dtype=np.int64)
-
-    settings = CRITERIA[criterion], depth, features or d, split_pure
+    deck, (code_of, label_of) = np.arange(d, dtype=np.int64), np.full((2, classes), -1, np.int64)
+    scan = Scan(order, terms, codes, totals, np.empty_like(deck))
+    notes = Notes(members, code_of, label_of, deck, impurity, value)
+    links = Links(columns.X, members, stack, feature, threshold, left, leaf)
+    scratch, spare = np.empty(2 * classes), np.empty(count, dtype=np.int64)
+    settings = Settings(CRITERIA[criterion], depth, features or d, split_pure)
     random = _UNUSED if features is None else np.random.default_rng(seed)
+    common = settings, scan, notes, links, random
+
     large = 2 * threads.BLOCK_WORK // (CELL_WORK * d)
-    state = 1, 1, 0
-    while state[0] > 0:
-        state = _grow_one(settings, arrays, random, state)
-        state = _grow_small(settings, arrays, random, state, scratch, large, SLICE_WORK)
+    state = State(height=1, nodes=1, settled=0)
+    while state.height > 0:
+        state = State(*_grow_small(*common, state, scratch, spare, large, SLICE_WORK))
+        if state.height > 0:
+            state = _grow_one(*common, state)
         if report is not None:
-            report(state[2])
-    used = slice(state[1])
+            report(state.settled)
+    used = slice(state.nodes)
     return Tree(feature[used], threshold[used], left[used], impurity[used], value[used]), leaf

@@ -24,11 +24,11 @@ LEAST_WEIGHT = 2.0**-960
 
 
 @kernel
-def impurity(totals: Floats, count: int, criterion: int) -> float:
-    """The impurity of a node whose classes weigh ``totals[:count]``. Entropy is in bits."""
-    major = largest(totals[:count])
+def impurity(totals: Floats, criterion: int) -> float:
+    """The impurity of a node whose classes weigh these totals. Entropy is in bits."""
+    major = largest(totals)
     rest = 0.0
-    for k in range(count):
+    for k in range(len(totals)):
         if k != major:
             rest += totals[k]
     total = totals[major] + rest
@@ -37,7 +37,7 @@ def impurity(totals: Floats, count: int, criterion: int) -> float:
     if criterion == MISCLASSIFICATION or rest == 0:
         return error
     result = (1 - error) * (error if criterion == GINI else -math.log1p(-error) / LN2)
-    for k in range(count):
+    for k in range(len(totals)):
         p = totals[k] / total
         if k != major and p > 0:
             result += p * (1 - p if criterion == GINI else -math.log2(p))

@@ -20,7 +20,7 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.cache_lines import prefetch
 from mlcanon.reference._numerics.scales import unit_scale
-from mlcanon.reference._shared.tree.columns import ROW, Rows
+from mlcanon.reference._shared.tree.columns import ROW
 from mlcanon.reference._shared.tree.impurity import (
     GAIN_RATIO,
     GINI,
@@ -28,6 +28,16 @@ from mlcanon.reference._shared.tree.impurity import (
     LN2,
     MISCLASSIFICATION,
     divergence,
+)
+from mlcanon.reference._shared.tree.state import (
+    MASS,
+    TARGET,
+    TERM,
+    WEIGHT,
+    Node,
+    Notes,
+    Scan,
+    Summary,
 )
 
 # Scores this close, relatively, differ by rounding alone and count as tied.
@@ -40,38 +50,38 @@ CACHED_ROWS = 1 << 14
 
 @kernel
 def describe_targets(
-    members: Floats, start: int, stop: int, terms: Floats
+    members: Floats, node: Node, terms: Floats
 ) -> tuple[float, float, float, float, bool]:
     """Return a regression node's weight, sum of terms, mean, variance, and whether it is pure."""
-    rows = range(np.uint64(start), np.uint64(stop))
-    heaviest: int | np.uint64 = np.uint64(start)
-    low = high = members[heaviest, 0]
+    rows = range(np.uint64(node.start), np.uint64(node.stop))
+    heaviest: int | np.uint64 = np.uint64(node.start)
+    low = high = members[heaviest, TARGET]
     for row in rows:
-        low, high = min(low, members[row, 0]), max(high, members[row, 0])
-        if members[row, 1] > members[heaviest, 1]:
+        low, high = min(low, members[row, TARGET]), max(high, members[row, TARGET])
+        if members[row, WEIGHT] > members[heaviest, WEIGHT]:
             heaviest = row
-    scale, unit = unit_scale(max(-low, high)), unit_scale(members[heaviest, 1])
-    pivot = members[heaviest, 0] * scale
+    scale, unit = unit_scale(max(-low, high)), unit_scale(members[heaviest, WEIGHT])
+    pivot = members[heaviest, TARGET] * scale
     total = shift = 0.0
     for row in rows:
-        weight = max(members[row, 1] * unit, LEAST_WEIGHT)
-        terms[row, 0] = weight
+        weight = max(members[row, WEIGHT] * unit, LEAST_WEIGHT)
+        terms[row, MASS] = weight
         total += weight
-        shift += weight * (members[row, 0] * scale - pivot)
+        shift += weight * (members[row, TARGET] * scale - pivot)
     shift /= total
     # The centre is the target nearest the mean. It lies within one standard deviation, so little
     # cancels, and unlike the mean it leaves short numbers exact, so that equal gains stay equal.
     centre, nearest = pivot, abs(shift)
     for row in rows:
-        distance = abs(members[row, 0] * scale - pivot - shift)
+        distance = abs(members[row, TARGET] * scale - pivot - shift)
         if distance < nearest:
-            centre, nearest = members[row, 0] * scale, distance
+            centre, nearest = members[row, TARGET] * scale, distance
     moment = squares = 0.0
     for row in rows:
-        deviation = members[row, 0] * scale - centre
-        terms[row, 1] = terms[row, 0] * deviation
-        moment += terms[row, 1]
-        squares += terms[row, 1] * deviation
+        deviation = members[row, TARGET] * scale - centre
+        terms[row, TERM] = terms[row, MASS] * deviation
+        moment += terms[row, TERM]
+        squares += terms[row, TERM] * deviation
     shift = moment / total
     mean = min(max((centre + shift) / scale, low), high)
     variance = max(squares / total - shift * shift, 0.0) / scale / scale
@@ -80,47 +90,47 @@ def describe_targets(
 
 @kernel
 def describe_classes(
-    members: Floats, start: int, stop: int, terms: Floats, codes: Rows, book: Ints, totals: Floats
-) -> tuple[float, float, int, int]:
+    members: Floats, node: Node, scan: Scan, notes: Notes
+) -> tuple[float, float, float, int]:
     """Return a node's weight, its weight outside the mode, the mode, and how many classes it has.
 
     The classes present are numbered afresh in `codes`, the mode first, so that absent ones cost
     nothing; `totals` gets their weights. A row's term is its weight unless it is of the mode.
-    ``book[0]`` maps a label to its number, and is all −1 between calls; ``book[1]`` maps back.
     """
-    rows = range(np.uint64(start), np.uint64(stop))
+    terms, totals, code_of, label_of = scan.terms, scan.totals, notes.code_of, notes.label_of
+    rows = range(np.uint64(node.start), np.uint64(node.stop))
     heaviest = 0.0
     for row in rows:
-        heaviest = max(heaviest, members[row, 1])
+        heaviest = max(heaviest, members[row, WEIGHT])
     unit = unit_scale(heaviest)
     present = 0
     for row in rows:
-        label = np.uint64(int(members[row, 0]))
-        if book[0, label] < 0:
-            book[0, label], book[1, present], totals[present] = present, label, 0.0
+        label = np.uint64(int(members[row, TARGET]))
+        if code_of[label] < 0:
+            code_of[label], label_of[present], totals[present] = present, label, 0.0
             present += 1
-        terms[row, 0] = max(members[row, 1] * unit, LEAST_WEIGHT)
-        totals[np.uint64(book[0, label])] += terms[row, 0]
+        terms[row, MASS] = max(members[row, WEIGHT] * unit, LEAST_WEIGHT)
+        totals[np.uint64(code_of[label])] += terms[row, MASS]
     major = 0
     for k in range(1, present):
         if totals[k] > totals[major] or (
-            totals[k] == totals[major] and book[1, k] < book[1, major]
+            totals[k] == totals[major] and label_of[k] < label_of[major]
         ):
             major = k
-    mode = book[1, major]
-    book[0, book[1, 0]] = major
-    book[0, mode] = 0
+    mode = label_of[major]
+    code_of[label_of[0]] = major
+    code_of[mode] = 0
     totals[0], totals[major] = totals[major], totals[0]
     for row in rows:
-        codes[row] = book[0, np.uint64(int(members[row, 0]))]
+        scan.codes[row] = code_of[np.uint64(int(members[row, TARGET]))]
         # A test of the code would compile to a branch, and one of floats does not.
-        terms[row, 1] = terms[row, 0] * (members[row, 0] != float(mode))
+        terms[row, TERM] = terms[row, MASS] * (members[row, TARGET] != float(mode))
     minority = 0.0
     for k in range(present):
-        book[0, book[1, k]] = -1
+        code_of[label_of[k]] = -1
         if k > 0:
             minority += totals[k]
-    return totals[0] + minority, minority, mode, present
+    return totals[0] + minority, minority, float(mode), present
 
 
 @kernel
@@ -131,14 +141,12 @@ def _to_beat(best: float, ascending: bool) -> float:
 
 @kernel
 def scan_sums(
-    order: Ints,
+    node: Node,
     feature: int,
-    start: int,
-    stop: int,
+    order: Ints,
     terms: Floats,
-    total: float,
-    moment: float,
-    count_errors: bool,
+    summary: Summary,
+    errors: bool,
     best: float,
 ) -> tuple[float, int]:
     """Improve on `best` where one sum decides: squared error, or two classes without entropy.
@@ -147,7 +155,8 @@ def scan_sums(
     on the right of its cut, or 0 if this feature has no better cut. The Gini impurity of two
     classes is twice the variance of the label.
     """
-    f = np.uint64(feature)
+    f, start, stop = np.uint64(feature), node.start, node.stop
+    total, moment = summary.total, summary.moment
     cut, excess = 0, 2 * moment - total
     i, end, step, limit = start, stop - 1, 1, 0.5 * total
     for _ in range(2):
@@ -159,12 +168,12 @@ def scan_sums(
             if stop - start > CACHED_ROWS:
                 ahead = min(max(i + 32 * step, start), stop - 1)
                 prefetch(terms, order[f, np.uint64(ahead)] & ROW)
-            weight += terms[row, 0]
+            weight += terms[row, MASS]
             if weight > limit:
                 break
-            partial += terms[row, 1]
+            partial += terms[row, TERM]
             i += step
-            if count_errors:
+            if errors:
                 lead = 2 * partial - weight
                 score = max(max(lead, excess - lead), 0.0)
             else:
@@ -218,18 +227,12 @@ def _two_way_gain(
 
 @kernel
 def scan_classes(
-    order: Ints,
+    node: Node,
     feature: int,
-    start: int,
-    stop: int,
-    terms: Floats,
-    codes: Rows,
-    totals: Floats,
-    present: int,
-    scratch: Floats,
-    total: float,
-    minority: float,
+    scan: Scan,
+    summary: Summary,
     criterion: int,
+    scratch: Floats,
     best: float,
 ) -> tuple[float, int]:
     """Improve on `best` for any number of classes. Returns what `scan_sums` does.
@@ -240,7 +243,9 @@ def scan_classes(
     most cuts need no logarithm. The mode's term is kept apart and unexpanded, or a nearly pure
     node would cancel.
     """
-    f = np.uint64(feature)
+    f, start, stop = np.uint64(feature), node.start, node.stop
+    order, terms, codes, totals = scan.order, scan.terms, scan.codes, scan.totals
+    total, minority, present = summary.total, summary.moment, summary.present
     factors = scratch[present:]
     spread = 0.0
     for k in range(present):
@@ -258,14 +263,14 @@ def scan_classes(
         while i != end:
             entry = order[f, np.uint64(i)]
             row = entry & ROW
-            weight += terms[row, 0]
+            weight += terms[row, MASS]
             if weight > limit:
                 break
             code = codes[row]
             before = scratch[code]
-            scratch[code] = before + terms[row, 0]
-            partial += terms[row, 1]
-            term = terms[row, 1] * factors[code]
+            scratch[code] = before + terms[row, MASS]
+            partial += terms[row, TERM]
+            term = terms[row, TERM] * factors[code]
             squares += term * (before + scratch[code])
             products += term * totals[code]
             i += step

@@ -1,0 +1,78 @@
+"""What the grower's kernels work on. Each takes only the arrays that it needs, which is faster.
+
+A kernel that Python calls returns a plain tuple, for the reason that `jit.kernel` gives.
+"""
+
+from typing import NamedTuple
+
+from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._shared.tree.columns import Rows
+
+# The columns of `members`, where INDEX is the row's in X, and those of `terms`. A row's numbers
+# lie side by side, so that one cache line brings them all.
+TARGET, WEIGHT, INDEX = range(3)
+MASS, TERM = range(2)
+
+
+class Settings(NamedTuple):
+    criterion: int
+    max_depth: int
+    features: int  # to draw for each split
+    split_pure: bool
+
+
+class Node(NamedTuple):
+    """An entry of the stack. Its rows are ``start:stop``."""
+
+    number: int
+    start: int
+    stop: int
+    depth: int
+
+
+class Summary(NamedTuple):
+    """What describing a node has found."""
+
+    total: float  # its weight
+    moment: float  # its sum of terms
+    present: int  # its number of classes, which is 0 for regression
+    drawn: int  # the number of features to search
+
+
+class State(NamedTuple):
+    height: int  # of the stack
+    nodes: int
+    settled: int  # rows in leaves
+
+
+class Scan(NamedTuple):
+    """The arrays that a search reads."""
+
+    order: Ints
+    terms: Floats
+    codes: Rows  # of each row's class, and after `settle` the rows' new numbers
+    totals: Floats  # the weight of each code
+    features: Ints  # those that are drawn
+
+
+class Notes(NamedTuple):
+    """The other arrays of `describe`."""
+
+    members: Floats
+    code_of: Ints  # each label, and all −1 between nodes
+    label_of: Ints  # each code
+    deck: Ints  # every feature, shuffled by the draws
+    impurity: Floats
+    value: Floats
+
+
+class Links(NamedTuple):
+    """The other arrays of `settle`."""
+
+    X: Floats
+    members: Floats
+    stack: Ints
+    feature: Ints
+    threshold: Floats
+    left: Ints
+    leaf: Ints  # of each row of X
