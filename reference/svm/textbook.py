@@ -10,27 +10,30 @@ from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference.kmeans.textbook import squared_distances
 
 MOST_STEPS = 10**8
-# How far the KKT conditions may be violated at the end, in units of the margin.
-TOLERANCE = 1e-9
+# How far the KKT conditions may be violated at the end, in units of the margin. On nearly
+# dependent features the steps zigzag, and a hundredth of this is out of their reach.
+TOLERANCE = 1e-7
 
 
 @compiled
-def smo(K: Floats, low: Floats, high: Floats, beta: Floats, gradient: Floats) -> float:
-    """Optimise β = αy within its bounds, in place, from β = 0 and gradient = y. Returns b.
+def smo(
+    K: Floats, y: Floats, low: Floats, high: Floats, beta: Floats, tolerance: float, steps: int
+) -> tuple[float, float]:
+    """Optimise β = αy between `low` and `high`, in place and from 0. Returns the bounds on b.
 
     The dual's gradient is y − Kβ. At the optimum it is at most b wherever β can rise, and at
     least b wherever β can fall. Each step mends the pair that violates this most.
     """
-    n = len(beta)
-    for _ in range(MOST_STEPS):
+    n, gradient = len(y), y.copy()
+    for _ in range(steps):
         i, j, largest, smallest = 0, 0, -np.inf, np.inf
         for k in range(n):
             if beta[k] < high[k] and gradient[k] > largest:
                 i, largest = k, gradient[k]
             if beta[k] > low[k] and gradient[k] < smallest:
                 j, smallest = k, gradient[k]
-        if largest - smallest <= TOLERANCE:
-            return (largest + smallest) / 2
+        if largest - smallest <= tolerance:
+            break
 
         # Raising βᵢ and lowering βⱼ by the same step keeps Σβ = 0. The dual is then a parabola.
         curvature = K[i, i] + K[j, j] - 2 * K[i, j]
@@ -42,14 +45,16 @@ def smo(K: Floats, low: Floats, high: Floats, beta: Floats, gradient: Floats) ->
         beta[j] = low[j] if step == down else beta[j] - step
         for k in range(n):
             gradient[k] -= step * (K[i, k] - K[j, k])
-    raise ValueError("SMO did not converge")
+    return largest, smallest
 
 
 def solve(K: Floats, y: Ints, caps: Floats) -> tuple[Floats, float]:
     """β = αy and b, for 0 ≤ α ≤ caps."""
-    beta = np.zeros(len(y))
-    b = smo(K, np.where(y > 0, 0.0, -caps), np.where(y > 0, caps, 0.0), beta, y.astype(float))
-    return beta, b
+    low, high, beta = np.where(y > 0, 0.0, -caps), np.where(y > 0, caps, 0.0), np.zeros(len(y))
+    least, most = smo(K, y.astype(float), low, high, beta, TOLERANCE, MOST_STEPS)
+    if least - most > TOLERANCE:
+        raise ValueError("SMO did not converge")
+    return beta, (least + most) / 2
 
 
 def answer(alpha: Floats, b: float, decision: Floats) -> dict[str, object]:

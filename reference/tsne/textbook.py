@@ -57,7 +57,8 @@ def gradient(P: Floats, Y: Floats) -> Floats:
     """4·Σⱼ (pᵢⱼ − qᵢⱼ)·(yᵢ − yⱼ)/(1 + ‖yᵢ − yⱼ‖²)."""
     closeness = student(Y)
     forces = (P - closeness / closeness.sum()) * closeness
-    return 4 * (np.diag(forces.sum(axis=1)) - forces) @ Y
+    pulls: Floats = forces.sum(axis=1, keepdims=True) * Y - forces @ Y
+    return 4 * pulls
 
 
 def fit(X: Floats, perplexity: float, dimensions: int, seed: int) -> dict[str, object]:

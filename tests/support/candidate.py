@@ -1,6 +1,7 @@
 """Implementations in plain numpy, sound and faulty, by which the suite itself is measured.
 
-Each module of `support/candidates/` lists its family's as `CANDIDATES`. None uses the reference.
+Each module of `support/candidates/` lists its family's as `CANDIDATES`. They share nothing with the
+reference's tuned code. The SVM's take their steps by the textbook's SMO.
 """
 
 import importlib

@@ -1,9 +1,11 @@
-"""A sound support vector machine in plain numpy, and the textbook's formulas and kernels."""
+"""A sound support vector machine, and the textbook's formulas and kernels."""
 
 from zlib import crc32
 
 import numpy as np
 from numpy.linalg import norm
+
+from mlcanon.reference.svm import textbook
 
 
 def squared_distance(X, Z):
@@ -16,47 +18,15 @@ def kernel_matrix(X, Z, kernel, gamma, coef0, degree):
     return X @ Z.T if kernel == "linear" else (gamma * X @ Z.T + coef0) ** degree
 
 
-def _slide(gram, signed, residual, least, most):
-    """Move the free multipliers together, along a valley in which pairs would only zigzag."""
-    while len(free := np.flatnonzero((least < signed) & (signed < most))) > 2:
-        block, centring = gram[np.ix_(free, free)], np.eye(len(free)) - 1 / len(free)
-        values, vectors = np.linalg.eigh(centring @ block @ centring)
-        values = np.abs(values) + 1e-12 * np.abs(values).max()
-        way = centring @ vectors @ (residual[free] @ centring @ vectors / values)
-        way -= way.mean()  # where it is all rounding, a long step would upset Σαy = 0
-        slope, curvature = way @ residual[free], way @ block @ way
-        ends = np.where(way > 0, most[free], least[free])
-        room = np.divide(ends - signed[free], way, np.full(len(free), np.inf), where=way != 0)
-        step = min(slope / curvature if curvature > 0 else np.inf, room.min())
-        if not (slope > 0 and step < np.inf):
-            return
-        signed[free] = np.where(room == step, ends, signed[free] + step * way)
-        residual -= step * way @ gram[free]
-        if step < room.min():
-            return
-
-
-def smo(gram, y, least, most, stop, steps=10**5, pairs_only=False):
-    """αy by steps on the most violating pair, and the two ends of the interval of b."""
-    # With no bound, a kernel that rounding has made indefinite would let α grow for ever.
+def smo(gram, y, least, most, stop, steps=10**7):
+    """αy by the textbook's SMO, which may be cut short, and the two ends of the interval of b."""
+    signed = np.zeros(len(y))
+    ends = textbook.smo(gram.astype(float), y.astype(float), least, most, signed, stop, steps)
+    # With no bound, a kernel that rounding has made indefinite lets α grow for ever.
     hopeless = 1 / (np.finfo(gram.dtype).eps * np.abs(gram).max() or 1)
-    gram, signed, residual = gram.astype(float), np.zeros(len(y)), y.astype(float)
-    for done in range(steps):
-        if done % 64 == 63 and not pairs_only:
-            _slide(gram, signed, residual, least, most)
-        i = np.where(signed < most, residual, -np.inf).argmax()
-        j = np.where(signed > least, residual, np.inf).argmin()
-        if residual[i] - residual[j] <= stop:
-            break
-        curvature = max(gram[i, i] + gram[j, j] - 2 * gram[i, j], 0)
-        up, down = most[i] - signed[i], signed[j] - least[j]
-        step = min((residual[i] - residual[j]) / curvature if curvature else np.inf, up, down)
-        if up == np.inf and signed[i] + step > hopeless:
-            raise FloatingPointError("the margins are lost in rounding")
-        signed[i] = most[i] if step == up else signed[i] + step
-        signed[j] = least[j] if step == down else signed[j] - step
-        residual -= step * (gram[i] - gram[j])
-    return signed, residual[i], residual[j]
+    if not (np.abs(signed[np.isinf(most - least)]) <= hopeless).all():
+        raise FloatingPointError("the margins are lost in rounding")
+    return signed, *ends
 
 
 def fit(

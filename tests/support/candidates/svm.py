@@ -148,12 +148,7 @@ CANDIDATES = [
     Faulty(SOFT, "gamma of 1 only", changed(fit, lambda v: {"gamma": 1}), "decision"),
     # The solver
     Faulty(SOFT, "a stop at 0.1", partial(fit, stop=0.1), "complementary_slackness"),
-    Faulty(
-        SOFT,
-        "at most 200 steps",
-        solving(partial(smo, steps=200, pairs_only=True)),
-        "complementary_slackness",
-    ),
+    Faulty(SOFT, "at most 200 steps", solving(partial(smo, steps=200)), "complementary_slackness"),
     Faulty(HARD, "at most 10 steps", solving(partial(smo, steps=10)), "margins", keep=PLANE),
     Faulty(SOFT, "no equal rows only", solving(skipping_equal_rows), "complementary_slackness"),
     Faulty(
