@@ -1,5 +1,6 @@
 """The unmutated run of a family: its cases, their answers, and the code that each one reaches."""
 
+import copyreg
 import hashlib
 import os
 import pickle
@@ -15,13 +16,12 @@ from pathlib import Path
 from benchmarks.mutation import asking
 from benchmarks.mutation.probes import Probes
 from benchmarks.mutation.source import Modules, Place, folder, imported_by
-from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.classes import CLASSES, InputClass
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.checks import Assessment, Failure
-from mlcanon.conformance.judging.examination import Examination
-from mlcanon.conformance.judging.run import cases_for
+from mlcanon.conformance.judging.ask import cases_for
+from mlcanon.conformance.judging.checks import Checked, Failure, check_reply
+from mlcanon.conformance.judging.verdict import verdict_on
 from mlcanon.spec import entries
-from mlcanon.spec.language.values import Values
 
 _KEPT_FOR_A_FAMILY = 4
 
@@ -31,19 +31,15 @@ class Run:
     """One default case, and what the unmutated reference made of it."""
 
     id: str
-    input_class: str
-    inputs: Values
-    values: Values
-    offsets: Mapping[str, float]
     request: bytes
     answer: str
-    assessment: Assessment
+    checked: Checked
     seconds: float
     seconds_to_judge: float
 
     @property
     def case(self) -> Case:
-        return Case(CLASSES[self.input_class], self.inputs, self.values, self.offsets)
+        return self.checked.case
 
 
 @dataclass(frozen=True)
@@ -62,16 +58,22 @@ class Trace:
         return [run for at, run in enumerate(self.runs) if bits >> at & 1] if bits else []
 
 
-def fails(exam: Examination) -> bool:
-    """Whether `mlcanon check` would exit with 1, without `--strict`."""
-    return exam.result([exam.finding(witness) for witness in exam.witnesses()]).fails()
+def _class_named(name: str) -> InputClass:
+    return CLASSES[name]
 
 
-def _plain(assessment: Assessment) -> Assessment:
+copyreg.pickle(InputClass, lambda one: (_class_named, (one.name,)))  # it holds closures
+
+
+def _plain(checked: Checked) -> Checked:
     """Without the values that a report would show, which may not pickle."""
-    failures = {check: Failure(one.verdict) for check, one in assessment.failures.items()}
-    tallied = {check: one and Failure(one.verdict) for check, one in assessment.tallied.items()}
-    return replace(assessment, failures=failures, tallied=tallied)
+
+    def bare(failure: Failure) -> Failure:
+        return Failure(failure.check, failure.case, failure.verdict)
+
+    failures = {check: bare(one) for check, one in checked.failures.items()}
+    tallied = {check: one and bare(one) for check, one in checked.tallied.items()}
+    return replace(checked, failures=failures, tallied=tallied)
 
 
 def record(modules: Modules, family: str) -> Trace:
@@ -81,23 +83,20 @@ def record(modules: Modules, family: str) -> Trace:
     passes: dict[Place, int] = defaultdict(int)
     failing = []
     for id in [id for id in entries if id.startswith(f"{family}.") and entries[id].kind != "law"]:
-        exam = Examination(asking.offer(id))
-        for number, case in enumerate(cases_for(exam.offer, 0, None)):
+        offer, checked = asking.offer(id), []
+        for number, case in enumerate(cases_for(offer, 0, None)):
             request = asking.request(id, case.inputs)
             if number == 0:  # so that no case is timed with the imports
                 asking.ask(request)
             start = time.process_time()
             answer = asking.ask(request)
             answered = time.process_time()
-            exam.add(case, asking.reply(answer))
+            checked.append(check_reply(offer, case, asking.reply(answer)))
             times = answered - start, time.process_time() - answered
             for place in probes.take():
                 passes[place] |= 1 << len(runs)
-            given = case.input_class.name, case.inputs, case.values, case.offsets
-            runs.append(
-                Run(id, *given, request, answer, _plain(exam.trials[-1].assessment), *times)
-            )
-        if fails(exam):
+            runs.append(Run(id, request, answer, _plain(checked[-1]), *times))
+        if verdict_on(offer, checked).fails():
             failing.append(id)
     return Trace(tuple(runs), dict(passes), tuple(failing), time.process_time() - began)
 

@@ -14,15 +14,15 @@ from typing import NoReturn, cast, get_args
 
 import numpy as np
 
-from benchmarks.mutation import asking, loading, tracing
+from benchmarks.mutation import asking, loading
 from benchmarks.mutation.forks import Ending
 from benchmarks.mutation.mutants import Mutant
 from benchmarks.mutation.outcome import Outcome, Way
 from benchmarks.mutation.source import Modules
 from benchmarks.mutation.tracing import Run
-from mlcanon.conformance.cases.classes import CLASSES
-from mlcanon.conformance.judging.examination import Examination
-from mlcanon.conformance.judging.trials import Trial
+from mlcanon.conformance.judging.checks import Checked, check_reply
+from mlcanon.conformance.judging.tallies import tallies
+from mlcanon.conformance.judging.verdict import verdict_on
 from mlcanon.conformance.targets import resolve
 
 # All in CPU time. A case hangs if it stays in one `while` loop for this multiple of its own time,
@@ -37,7 +37,7 @@ def _in_order(runs: Sequence[Run]) -> list[Run]:
     """Ordinary cases first and cheap ones first, with an equal share of the time for each id."""
     groups: dict[tuple[bool, str], list[Run]] = defaultdict(list)
     for run in sorted(runs, key=_cost):
-        groups[CLASSES[run.input_class].hard, run.id].append(run)
+        groups[run.case.input_class.hard, run.id].append(run)
     due = {
         run: (hard, spent)
         for (hard, _), group in groups.items()
@@ -55,9 +55,10 @@ def warm(modules: Modules, runs: Iterable[Run]) -> None:
     loading.install(modules, loading.unmutated)
     cheapest = {}
     for run in sorted(runs, key=_cost, reverse=True):
-        cheapest[run.id, *(value for value in run.inputs.values() if isinstance(value, str))] = run
+        words = (value for value in run.case.inputs.values() if isinstance(value, str))
+        cheapest[run.id, *words] = run
     for run in cheapest.values():
-        Examination(asking.offer(run.id)).add(run.case, asking.reply(asking.ask(run.request)))
+        check_reply(asking.offer(run.id), run.case, asking.reply(asking.ask(run.request)))
 
 
 def _numbers(answer: object) -> Iterator[float]:
@@ -123,16 +124,6 @@ def _way(verdict: str) -> Way:
     return cast(Way, verdict) if verdict in get_args(Way) else "wrong"
 
 
-def _in_all(id: str, runs: Sequence[Run], new: Mapping[Run, Trial]) -> Examination:
-    """The id's whole examination, for tallies and for the verdict `unchecked`."""
-    exam = Examination(asking.offer(id))
-    for run in runs:
-        exam.trials.append(
-            new.get(run) or Trial(run.case, asking.reply(run.answer), run.assessment)
-        )
-    return exam
-
-
 def attempt(
     modules: Modules,
     mutant: Mutant,
@@ -149,21 +140,20 @@ def attempt(
     found = Outcome(cases=len(runs))
 
     def hung(run: Run) -> NoReturn:
-        finish(replace(found, caught="hang", by=run.id, note=f"on {run.input_class}"))
+        finish(replace(found, caught="hang", by=run.id, note=f"on {run.case.input_class.name}"))
 
     watch = _Watch(texts, hung)
-    new: dict[Run, Trial] = {}
+    new: dict[Run, Checked] = {}
     for run in _in_order(runs):
         if (answer := watch.ask(run)) == run.answer:
             continue
         reply = asking.reply(answer)
-        exam = Examination(asking.offer(run.id))
-        exam.add(run.case, reply)
-        new[run], failures = exam.trials[0], exam.trials[0].assessment.failures
+        new[run] = check_reply(asking.offer(run.id), run.case, reply)
+        failures = new[run].failures
         # A diagnosis may rename such a failure, but never excuses it.
         for check, failure in failures.items():
             if failure.verdict != "imprecise":
-                note = f"{check} on {run.input_class}"
+                note = f"{check} on {run.case.input_class.name}"
                 return replace(found, caught=_way(failure.verdict), by=run.id, note=note)
         old = asking.reply(run.answer)
         if reply.kind == old.kind == "answer":
@@ -173,11 +163,13 @@ def attempt(
             found = replace(found, refused=found.refused + 1, note=reply.message.partition(":")[0])
         found = replace(found, imprecise=found.imprecise + bool(failures))
     for id in dict.fromkeys(run.id for run in new):
-        if tracing.fails(exam := _in_all(id, by_id[id], new)):
-            for witness in exam.witnesses():
-                if witness.tallied:
-                    note = f"the tally of {witness.check}"
-                    return replace(found, caught=_way(witness.failure.verdict), by=id, note=note)
+        # All of the id's cases decide its tallies, and the verdict `unchecked`.
+        checked = [new.get(run, run.checked) for run in by_id[id]]
+        if verdict_on(asking.offer(id), checked).fails():
+            for tally in tallies(checked):
+                if tally.fails:
+                    note = f"the tally of {tally.check}"
+                    return replace(found, caught=_way(tally.example().verdict), by=id, note=note)
             return replace(found, caught="unchecked", by=id)
     return found
 

@@ -11,8 +11,10 @@ from mlcanon.conformance.cases.classes import GIVEN
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.checking.options import prepare
 from mlcanon.conformance.checking.run import carry_out
-from mlcanon.conformance.judging.examination import Examination
+from mlcanon.conformance.judging.checks import check_reply
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.judging.verdict import verdict_on
 from mlcanon.conformance.reporting.report import Report
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
@@ -91,15 +93,15 @@ def judge(
     try:
         _check_options(id, "default", names, dtype, tolerance)
         offer = Offer(id, any_inputs=True, conventions=names, dtype=dtype, tolerance=tolerance)
-        exam = Examination(offer)
-        if "X" in inputs and any(variable.name == "query" for variable in exam.entry.inputs):
+        entry = entry_for(offer)
+        if "X" in inputs and any(variable.name == "query" for variable in entry.inputs):
             inputs = {"query": inputs["X"], **inputs}
-        values = _bound(exam.entry, inputs)
+        values = _bound(entry, inputs)
     except ValueError as error:
         raise UsageError(str(error)) from None
     try:
         reply = Reply("answer", from_json(to_json(answer)))
     except ValueError as error:
         reply = Reply("malformed", message=str(error))
-    exam.add(Case(GIVEN, {name: values[name] for name in inputs}, values), reply)
-    return exam.result([exam.finding(witness) for witness in exam.witnesses()])
+    case = Case(GIVEN, {name: values[name] for name in inputs}, values)
+    return verdict_on(offer, [check_reply(offer, case, reply)])

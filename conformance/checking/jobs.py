@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.checking.replay import Stored
+from mlcanon.conformance.judging.ask import cases_for
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.results import Result
-from mlcanon.conformance.judging.run import cases_for, run
+from mlcanon.conformance.judging.run import run
 from mlcanon.conformance.reporting.baseline import Baseline
 from mlcanon.conformance.transport.pool import SPAWN, running
 from mlcanon.conformance.transport.protocol import Offer

@@ -13,13 +13,13 @@ from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import read_json, require_schema
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case, finish
+from mlcanon.conformance.judging.ask import Asker, ask_and_check
+from mlcanon.conformance.judging.checks import Checked, check_again, finite_outputs
 from mlcanon.conformance.judging.declared import entry_for
-from mlcanon.conformance.judging.examination import Examination
-from mlcanon.conformance.judging.ratios import measured
+from mlcanon.conformance.judging.diagnosis import Diagnosis, candidates, diagnose, diagnosed
+from mlcanon.conformance.judging.ratios import with_ratios
 from mlcanon.conformance.judging.results import Finding, Result, Tested, Verdict
-from mlcanon.conformance.judging.run import Questioner
-from mlcanon.conformance.judging.trials import Trial, Witness
-from mlcanon.conformance.judging.variants import explain
+from mlcanon.conformance.judging.verdict import Fault, finding_of, result_of
 from mlcanon.conformance.reporting.baseline_file import Count, Error
 from mlcanon.conformance.reporting.report import SCHEMA, listed
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
@@ -63,67 +63,63 @@ class Stored:
     def replay(
         self,
         offer: Offer,
-        ask: Callable[[Values], Reply],
+        send: Callable[[Values], Reply],
         mark: Callable[[Finding], Finding],
         *,
         measuring: bool = False,
     ) -> Result:
-        exam, question = Examination(offer), Questioner(ask)
-        for old in self.findings:
-            if not question.exhausted:
-                case = _case(exam.entry, old, self.dtype)
-                exam.add(case, question(case))
+        entry = entry_for(offer)
+        cases = [_case(entry, old, self.dtype) for old in self.findings]
+        checked = ask_and_check(offer, Asker(send), cases)
+        pairs, diagnoses = list(zip(self.findings, checked, strict=False)), diagnose(offer, checked)
 
         remaining, instead = {}, {}
-        for old, trial in zip(self.findings, exam.trials, strict=False):
-            if old.check in trial.assessment.failures:
-                now = _finding(exam, trial, old.check, old)
-                # Shrinking can inflate a relative error, which would then seem to have grown.
-                error = old.error and now.error and min(old.error, now.error)
-                remaining[old.check, old.input_class] = replace(now, error=error)
-                continue
+        for old, one in pairs:
             # A fix may trade one fault for another. While the first remains, the others are left
             # out: shrinking can reach inputs that trip checks which the run itself never did.
-            for check in trial.assessment.failures:
-                now = _finding(exam, trial, check, old)
-                instead[check, old.input_class] = replace(now, error=None)
+            for check in [old.check] if old.check in one.failures else one.failures:
+                kept = _convention_kept(offer, old, one) if check == old.check else {}
+                failure = diagnosed(offer, one, check, kept or diagnoses)
+                hint = "" if kept or failure.verdict == "error" else one.case.input_class.hint
+                now = finding_of(offer, checked, Fault(failure, failure), hint)
+                if check == old.check:
+                    # Shrinking can inflate a relative error, which would then seem to have grown.
+                    error = old.error and now.error and min(old.error, now.error)
+                    remaining[check, old.input_class] = replace(now, error=error)
+                else:
+                    instead[check, old.input_class] = replace(now, error=None)
         found = [*remaining.values(), *(instead[key] for key in instead if key not in remaining)]
-        not_run = len(self.findings) - len(exam.trials)
-        result = exam.result([mark(finding) for finding in found], not_run)
+        result = result_of(offer, checked, list(map(mark, found)), len(cases) - len(checked))
+
+        whole = [(old, one) for old, one in pairs if one.answer.keys() >= set(old.outputs)]
         # To refuse a hard input earns no credit in a run. It does end a finding.
-        pairs = [
-            (old, trial)
-            for old, trial in zip(self.findings, exam.trials, strict=False)
-            if trial.is_refused or trial.assessment.returned.issuperset(old.outputs)
-        ]
-        ended = frozenset(
-            (old.check, old.input_class)
-            for old, trial in pairs
-            if trial.is_refused or old.check in trial.assessment.held
-        )
-        result = replace(result, _tested=Tested(ended))
+        ended = [old for old, one in pairs if one.is_refused]
+        ended += [old for old, one in whole if old.check in one.held]
+        held = frozenset((old.check, old.input_class) for old in ended)
+        result = replace(result, _tested=Tested(held))
         if not found:
-            is_made = ended or any(old.check in trial.assessment.made for old, trial in pairs)
+            # A shrunk input may be too small to confirm a right answer, which is no reason to fail.
+            is_made = ended or any(_is_made(offer, old.check, one) for old, one in whole)
             result = replace(result, verdict="pass" if is_made else "unchecked")
-        return measured(exam, result) if measuring else result
+        return with_ratios(offer, checked, result) if measuring else result
 
 
-def _finding(exam: Examination, trial: Trial, check: str, old: Finding) -> Finding:
-    case, reply, failure = trial.case, trial.reply, trial.assessment.failures[check]
+def _is_made(offer: Offer, check: str, checked: Checked) -> bool:
+    entry = entry_for(offer)
+    answer = finite_outputs(entry, checked.answer)
+    conditions = families.checks(entry, offer.conventions)
+    return any(one.name == check and one.applies(answer) for one in conditions)
 
-    def passes(_: Trial, variants: tuple[str, ...]) -> bool:
-        left = exam.failure(check, case, reply, variants)
-        return left is None or left.verdict == "imprecise"
 
-    # So few cases cannot establish a convention. They can show that the run's one still fits.
-    if (old.check, old.verdict) == (check, "convention"):
-        fit = explain(exam.entry, exam.offer.conventions, [trial], [], passes)
-        if fit and fit.is_convention:
-            found = exam.finding(Witness(check, case, failure, True, 1))
-            return replace(found, verdict="convention", diagnosis=old.diagnosis or fit.text)
-    failure, explained = exam.classify(check, case, reply, failure)
-    hint = "" if failure.verdict == "error" else case.input_class.hint
-    return exam.finding(Witness(check, case, failure, explained, 1), hint)
+def _convention_kept(offer: Offer, old: Finding, checked: Checked) -> dict[str, Diagnosis]:
+    """So few cases cannot establish a convention. They can show that the run's one still fits."""
+    if old.verdict != "convention":
+        return {}
+    conventions = (match for match in candidates(offer) if match.is_convention)
+    for match in sorted(conventions, key=lambda one: not set(old.variants) <= set(one.variants)):
+        if not check_again(offer, checked, match.variants, only=old.check).fails(old.check):
+            return {old.check: Diagnosis(match)}
+    return {}
 
 
 def _case(entry: Judged, finding: Finding, dtype: str) -> Case:
@@ -168,7 +164,7 @@ class _Finding(msgspec.Struct):
     input_class: str
     verdict: Verdict
     input: dict[str, Any]
-    diagnosis: str = ""
+    variants: tuple[str, ...] = ()
     error: Error | None = None
     outputs: tuple[str, ...] = ()
     offsets: dict[str, _Finite] = msgspec.field(default_factory=dict)
@@ -199,7 +195,8 @@ class _Report(msgspec.Struct):
 def _stored(result: _Result) -> Stored:
     findings = []
     for number, item in enumerate(result.findings, start=1):
-        finding = Finding(**msgspec.structs.asdict(item), got=None, expected=None, failures=1)
+        given = msgspec.structs.asdict(item)
+        finding = Finding(**given, diagnosis="", got=None, expected=None, failures=1)
         try:
             _case(entry_for(Offer(result.id)), finding, result.dtype)
         except ValueError as error:

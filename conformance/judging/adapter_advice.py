@@ -1,15 +1,15 @@
 """Recognises slips in how an adapter writes its answers, as against faults of the library."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import TypeAlias
 
 import numpy as np
 
-from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.answers import read
-from mlcanon.conformance.judging.checks import Failure
-from mlcanon.conformance.transport.protocol import Reply
+from mlcanon.conformance.judging.checks import Checked, check_again
+from mlcanon.conformance.judging.declared import entry_for
+from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.values import Array
 
@@ -18,24 +18,23 @@ _Edit: TypeAlias = Callable[[Array], Array]
 _FEWEST, _MOST = 4, 12
 
 
-def slip(
-    entry: Judged,
-    failing: Sequence[tuple[Case, Reply, Failure]],
-    passes: Callable[[Case, Reply], bool],
-) -> str:
-    """Advice, or nothing. `failing` are the answers that fail one check on ordinary inputs."""
-    failing = failing[:_MOST]
+def adapter_advice(offer: Offer, check: str, ordinary: Sequence[Checked]) -> str:
+    """What would mend the check on the ordinary cases, or nothing."""
+    failing = [one for one in ordinary if one.answer and check in one.failures][:_MOST]
     if len(failing) < _FEWEST:
         return ""
     # Where the answer is not unique, some expected values are another right answer's.
-    if 2 * sum(_rounded(one.got, one.expected) for _, _, one in failing) > len(failing):
+    failures = [one.failures[check] for one in failing]
+    if 2 * sum(_rounded(one.got, one.expected) for one in failures) > len(failing):
         return "The numbers look rounded: print them with 17 digits, as %.17g does."
-    answers = [read(entry, case.values, reply.answer) for case, reply, _ in failing]
-    for names, edit, advice in _repairs(entry, answers):
-        if all(
-            passes(case, _edited(entry, reply, {k: edit(answer[k]) for k in names & answer.keys()}))
-            for (case, reply, _), answer in zip(failing, answers, strict=True)
-        ):
+
+    def passes(before: Checked, names: set[str], edit: _Edit) -> bool:
+        answer = {name: edit(got) if name in names else got for name, got in before.answer.items()}
+        after = check_again(offer, replace(before, answer=answer), offer.conventions, only=check)
+        return not after.fails(check)
+
+    for names, edit, advice in _repairs(entry_for(offer), [one.answer for one in failing]):
+        if all(passes(one, names, edit) for one in failing):
             return advice
     return ""
 
@@ -54,14 +53,6 @@ def _repairs(
         for names in [*([name] for name in whole), *([whole] if len(whole) > 1 else [])]:
             advice = f"It passes with 1 taken from {', '.join(names)}: indices start at 0."
             yield set(names), lambda value: np.where(value >= 0, value - 1, value), advice
-
-
-def _edited(entry: Judged, reply: Reply, outputs: Mapping[str, Array]) -> Reply:
-    lists = {name: value.tolist() for name, value in outputs.items()}
-    if entry.kind == "formula":
-        return Reply("answer", lists["value"])
-    assert isinstance(reply.answer, Mapping)
-    return Reply("answer", {**reply.answer, **lists})
 
 
 def _rounded(got: object, expected: object) -> bool:

@@ -1,7 +1,6 @@
 """Holds one reply against the conditions of its entry."""
 
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from math import inf
@@ -12,6 +11,7 @@ from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.conditions.evidence import OPEN, Check, Evidence, Outcome
 from mlcanon.conformance.judging.answers import Malformed, excerpt, read
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.error_size import relative_error
 from mlcanon.conformance.judging.expected import overflows, right_value
 from mlcanon.conformance.judging.results import SEVERITY, Verdict
@@ -24,12 +24,16 @@ from mlcanon.spec.language.values import Array
 # The checks that every entry has, beside its conditions.
 NO_ANSWER = {"raised": "exception", "malformed": "answer", "crashed": "crash", "hung": "hang"}
 _SURVIVED = {"answer": ("exception", "crash", "hang"), "raised": ("crash", "hang")}
-NOT_FINITE = "The answer is not finite, or is null."
+_NOT_FINITE = "The answer is not finite, or is null."
 _RESTATED = " The answer is shown restated in the catalogue's convention."
 
 
 @dataclass(frozen=True)
 class Failure:
+    """One check that fails on one case."""
+
+    check: str
+    case: Case
     verdict: Verdict
     got: object = None
     expected: object = None
@@ -37,7 +41,14 @@ class Failure:
     statement: str = ""
     outputs: tuple[str, ...] = ()
     """Those that the check read."""
-    measure: Callable[[], float | None] | None = field(default=None, compare=False)
+    measure: Callable[[], float | None] | None = None
+    not_finite: bool = False
+    raised: tuple[str, str] = ("", "")
+    """An exception's type and place."""
+    is_explained: bool = False
+    """Whether it passes under the variants that its diagnosis has found."""
+    variants: tuple[str, ...] = ()
+    """The undeclared ones among them."""
 
     @cached_property
     def error(self) -> float | None:
@@ -45,31 +56,30 @@ class Failure:
         return self.measure() if self.measure else None
 
 
-@dataclass
-class Assessment:
+@dataclass(frozen=True)
+class Checked:
+    """One case, the target's reply, and what the checks made of it."""
+
+    case: Case
+    reply: Reply
+    """Without its answer, which may be huge."""
+    answer: Mapping[str, Array] = field(default_factory=dict)
     failures: dict[str, Failure] = field(default_factory=dict)
     """By check."""
-    returned: set[str] = field(default_factory=set)
-    judged: set[str] = field(default_factory=set)
+    held: set[str] = field(default_factory=set)
+    """The checks that it met, on a case that could tell."""
     tallied: dict[str, Failure | None] = field(default_factory=dict)
     """By condition that need hold only on most cases: how it was missed, or None if it held."""
-    made: set[str] = field(default_factory=set)
-    """The checks that the reply gave what they need."""
-    held: set[str] = field(default_factory=set)
-    """Those of them that it met, on a case that could tell."""
+    judged: set[str] = field(default_factory=set)
+    """The outputs that a check read, on a case that could tell."""
 
-    def fail(self, check: str, failure: Failure) -> None:
-        known = self.failures.get(check)
-        if known is None or SEVERITY[failure.verdict] > SEVERITY[known.verdict]:
-            self.failures[check] = failure
+    @property
+    def is_refused(self) -> bool:
+        return self.reply.kind == "raised" and self.case.input_class.hard
 
-
-def _test(condition: Check, evidence: Evidence) -> Outcome:
-    try:
-        with np.errstate(all="ignore"):  # an answer may be absurdly large
-            return condition.test(evidence)
-    except Undecided:
-        return OPEN
+    def fails(self, check: str) -> bool:
+        """By more than imprecision."""
+        return check in self.failures and self.failures[check].verdict != "imprecise"
 
 
 def precision_of(entry: Judged, offer: Offer, case: Case) -> Precision:
@@ -95,95 +105,118 @@ def evidence_of(
     return Evidence(values, answer, precision, case.offsets)
 
 
-class Assessor:
-    """One reply under the named conventions or mistakes. No condition is tested twice."""
+def finite_outputs(entry: Judged, answer: Mapping[str, Array]) -> dict[str, Array]:
+    """Those that the conditions are given."""
+    padded = {output.name for output in entry.outputs if output.padded}
+    return {name: got for name, got in answer.items() if name in padded or np.isfinite(got).all()}
 
-    def __init__(
-        self,
-        entry: Judged,
-        case: Case,
-        reply: Reply,
-        precision: Precision,
-        variants: tuple[str, ...] = (),
-    ) -> None:
-        survived = _SURVIVED.get(reply.kind, ())
-        self._found = Assessment(made=set(survived), held=set(survived))
-        hard = case.input_class.hard
-        self._severe: Verdict = "unstable" if hard else "wrong"
-        self._waiting: list[Check] = []
-        self._outcomes: dict[str, list[Outcome]] = defaultdict(list)
-        if reply.kind == "declined" or (reply.kind == "raised" and hard):
-            return
+
+def outcome_of(condition: Check, evidence: Evidence) -> Outcome:
+    try:
+        with np.errstate(all="ignore"):  # an answer may be absurdly large
+            return condition.test(evidence)
+    except Undecided:
+        return OPEN
+
+
+def _severe(case: Case) -> Verdict:
+    return "unstable" if case.input_class.hard else "wrong"
+
+
+def _test(condition: Check, evidence: Evidence, found: Checked) -> None:
+    """Adds what the condition makes of the answer to `found`."""
+    outcome, name, failure = outcome_of(condition, evidence), condition.name, None
+    if outcome.state == "open":
+        return
+    outputs = tuple(one for one in (*condition.needs, *condition.also) if one in evidence.answer)
+    if outcome.state == "broken":
+        is_restated = any(got is not found.answer[one] for one, got in evidence.answer.items())
+        note = outcome.note + _RESTATED * (is_restated and not condition.mostly)
+        shown = outcome.got, outcome.expected, note.strip(), condition.statement, outputs
+        failure = Failure(name, found.case, _severe(found.case), *shown)
+    if condition.mostly:
+        found.tallied[name] = failure
+        return
+    found.judged.update(outputs)
+    if failure is None:
+        found.held.add(name)
+        return
+    loose = outcome if condition.discrete else outcome_of(condition, evidence.loosened())
+    verdict: Verdict = failure.verdict if loose.state == "broken" else "imprecise"
+    # Several conditions may share a name.
+    if name not in found.failures or SEVERITY[verdict] > SEVERITY[found.failures[name].verdict]:
+        measure = partial(relative_error, outcome, loose, evidence.precision.outer_tolerance)
+        found.failures[name] = replace(failure, verdict=verdict, measure=measure)
+
+
+def check_answer(
+    entry: Judged,
+    case: Case,
+    answer: Mapping[str, Array],
+    precision: Precision,
+    variants: tuple[str, ...] = (),
+    *,
+    only: str | None = None,
+    first: str | None = None,
+) -> Checked:
+    """Under the named conventions or mistake.
+
+    To save time, it makes `only` one check, or makes one `first` and stops if that fails.
+    """
+    conditions, finite = families.checks(entry, variants), finite_outputs(entry, answer)
+    # An output that is no condition of its own is only held to be finite.
+    held = {"answer", *_SURVIVED["answer"], *finite.keys() - {one.name for one in conditions}}
+    found = Checked(case, Reply("answer"), answer, held=held)
+    for name in (name for name in answer if name not in finite):
+        asked = conditions, evidence_of(entry, case, {}, precision, variants), name
+        if not overflows(*asked, answer[name].shape):  # or else no finite answer is right
+            right = right_value(*asked, answer[name].shape)
+            failure = Failure(name, case, _severe(case), answer[name], right, _NOT_FINITE)
+            found.failures[name] = replace(
+                failure, outputs=(name,), measure=lambda: inf, not_finite=True
+            )
+            found.judged.add(name)
+    evidence = evidence_of(entry, case, finite, precision, variants)
+    for condition in sorted(conditions, key=lambda one: one.name != first):
+        if first and found.fails(first):
+            break
+        if only in (None, condition.name) and condition.applies(finite):
+            _test(condition, evidence, found)
+    return found
+
+
+def check_reply(offer: Offer, case: Case, reply: Reply, only: str | None = None) -> Checked:
+    """Under the declared conventions. Raises UsageError for an output that the entry lacks."""
+    entry, survived = entry_for(offer), set(_SURVIVED.get(reply.kind, ()))
+    if reply.kind == "answer":
         try:
-            if reply.kind != "answer":
-                raise Malformed(reply.message)
             answer = read(entry, case.values, reply.answer)
         except Malformed as error:
-            check = NO_ANSWER.get(reply.kind, "answer")
-            verdict: Verdict = self._severe if hard and check == "answer" else "error"
-            self._found.fail(check, Failure(verdict, excerpt(reply.answer), note=str(error)))
-            return
-
-        self._found.returned, conditions = set(answer), families.checks(entry, variants)
-        for output in entry.outputs:
-            if not output.padded and not np.isfinite(answer.get(output.name, 0)).all():
-                name, got = output.name, answer.pop(output.name)
-                bare = evidence_of(entry, case, {}, precision, variants)
-                if not overflows(conditions, bare, name, got.shape):  # or no finite answer is right
-                    right = right_value(conditions, bare, name, got.shape)
-                    failure = Failure(self._severe, got, right, NOT_FINITE, outputs=(name,))
-                    self._found.fail(name, replace(failure, measure=lambda: inf))
-                    self._found.judged.add(name)
-        # An output that is no condition of its own is only held to be finite.
-        well_formed = {"answer", *answer.keys() - {one.name for one in conditions}}
-        self._found.made |= well_formed
-        self._found.held |= well_formed
-        self._evidence = evidence_of(entry, case, answer, precision, variants)
-        self._restated = any(self._evidence.answer[name] is not answer[name] for name in answer)
-        self._waiting = [condition for condition in conditions if condition.applies(answer)]
-
-    def _apply(self, condition: Check) -> None:
-        found, evidence = self._found, self._evidence
-        outcome = _test(condition, evidence)
-        self._outcomes[condition.name].append(outcome)
-        found.made.add(condition.name)
-        if outcome.state == "open":
-            return
-        failure = None
-        outputs = tuple(
-            one for one in (*condition.needs, *condition.also) if one in evidence.answer
+            reply = Reply("malformed", reply.answer, str(error))
+        else:
+            precision = precision_of(entry, offer, case)
+            return check_answer(entry, case, answer, precision, offer.conventions, only=only)
+    found = Checked(case, replace(reply, answer=None), held=survived)
+    if reply.kind != "declined" and not found.is_refused:
+        check = NO_ANSWER.get(reply.kind, "answer")
+        verdict: Verdict = "unstable" if case.input_class.hard and check == "answer" else "error"
+        found.failures[check] = Failure(
+            check, case, verdict, excerpt(reply.answer), note=reply.message, raised=reply.raised
         )
-        if outcome.state == "broken":
-            note = outcome.note + _RESTATED * (self._restated and not condition.mostly)
-            values = outcome.got, outcome.expected
-            failure = Failure(self._severe, *values, note.strip(), condition.statement, outputs)
-        if condition.mostly:
-            found.tallied[condition.name] = failure
-            return
-        found.judged.update(outputs)
-        if failure is None:
-            found.held.add(condition.name)
-            return
-        loose = outcome if condition.discrete else _test(condition, evidence.loosened())
-        verdict: Verdict = failure.verdict if loose.state == "broken" else "imprecise"
-        measure = partial(relative_error, outcome, loose, evidence.precision.outer_tolerance)
-        found.fail(condition.name, replace(failure, verdict=verdict, measure=measure))
-
-    def assess(self, only: str | None = None) -> Assessment:
-        """All that is known once every check, or `only` that one, has been made."""
-        waiting, self._waiting = self._waiting, []
-        for condition in waiting:
-            if only in (None, condition.name):
-                self._apply(condition)
-            else:
-                self._waiting.append(condition)
-        return self._found
-
-    def outcomes(self, check: str) -> list[Outcome]:
-        """Of the check's conditions that apply."""
-        self.assess(check)
-        return self._outcomes[check]
+    return found
 
 
-def assess(entry: Judged, case: Case, reply: Reply, precision: Precision) -> Assessment:
-    return Assessor(entry, case, reply, precision).assess()
+def check_again(
+    offer: Offer,
+    before: Checked,
+    variants: tuple[str, ...],
+    *,
+    only: str | None = None,
+    first: str | None = None,
+) -> Checked:
+    """The same reply under other conventions, or under a mistake."""
+    if before.reply.kind != "answer":
+        return before
+    entry, case = entry_for(offer), before.case
+    precision = precision_of(entry, offer, case)
+    return check_answer(entry, case, before.answer, precision, variants, only=only, first=first)

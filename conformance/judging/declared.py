@@ -1,12 +1,19 @@
 """Holds what a target offers against the spec's entries."""
 
+from collections.abc import Sequence
+
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.lookup import entry_named
-from mlcanon.conformance.judging.variants import compatible
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula, Problem
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.variables import suggestion
+
+
+def compatible(entry: Judged, names: Sequence[str]) -> bool:
+    """Two values for one setting, such as two divisors, contradict each other."""
+    settings = [key for name in names for key in entry.variant(name).settings]
+    return len(settings) == len(set(settings))
 
 
 def entry_for(offer: Offer) -> Judged:

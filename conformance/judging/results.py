@@ -11,6 +11,11 @@ Verdict: TypeAlias = Literal[
     "pass", "imprecise", "convention", "unstable", "wrong", "error", "unchecked"
 ]
 Json: TypeAlias = "bool | int | float | str | Sequence[Json] | Mapping[str, Json] | None"
+State: TypeAlias = Literal[
+    "held", "imprecise", "broken", "not finite", "undecided", "declined", "refused", "unanswered"
+]
+# The outputs that a case lacked. None is a declined or refused case.
+Lacking: TypeAlias = frozenset[str] | None
 
 SEVERITY: Mapping[Verdict, int] = {
     "pass": 0,
@@ -21,6 +26,23 @@ SEVERITY: Mapping[Verdict, int] = {
     "error": 5,
     "unchecked": 6,
 }
+_DIGITS = re.compile(r"\d+")
+
+
+@dataclass(frozen=True)
+class Wording:
+    """The parts of a diagnosis."""
+
+    statement: str = ""
+    """That of a problem's broken condition."""
+    remarks: str = ""
+    worse: str = ""
+    """How the finding has outgrown its baseline."""
+
+    def text(self) -> str:
+        broken = self.statement and f"Broken: {self.statement}."
+        said = " ".join(filter(None, [broken, self.remarks]))
+        return f"{said or 'No named mistake or convention matches.'} {self.worse}".rstrip()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +60,8 @@ class Finding:
     got: Json
     expected: Json
     diagnosis: str
+    variants: tuple[str, ...] = ()
+    """The undeclared conventions, or the mistake, that the diagnosis names."""
     failures: int
     """How many of the class's cases failed the check."""
     error: float | None = None
@@ -48,6 +72,19 @@ class Finding:
     """How many of the class's cases were declined or refused, or lacked one of those outputs."""
     offsets: Mapping[str, float] = field(default_factory=dict)
     """The offset that each input holds, where it has one."""
+    _wording: Wording = field(default=Wording(), repr=False, compare=False)
+    _raised: str = field(default="", repr=False, compare=False)
+    """An exception's type."""
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """One check on one case, for a plot."""
+
+    input_class: str
+    state: State
+    value: float | None = None
+    """The largest error over its allowance, where the check has one and it is finite."""
 
 
 @dataclass(frozen=True)
@@ -56,12 +93,12 @@ class Tested:
 
     held: frozenset[tuple[str, str]] = frozenset()
     """Each check and input class that held on some case, and failed on none."""
-    lacking: Mapping[str, Sequence[frozenset[str] | None]] = field(default_factory=dict)
-    """By input class, the outputs that each case lacked. None is a declined or refused case."""
+    lacking: Mapping[str, Sequence[Lacking]] = field(default_factory=dict)
+    """By input class, for each case."""
 
-    def skipped(self, input_class: str, outputs: Iterable[str]) -> int:
-        cases, names = self.lacking.get(input_class, ()), set(outputs)
-        return sum(absent is None or not absent.isdisjoint(names) for absent in cases)
+
+def count_skipped(cases: Iterable[Lacking], outputs: Sequence[str]) -> int:
+    return sum(absent is None or not absent.isdisjoint(outputs) for absent in cases)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +128,8 @@ class Result:
     dtype: Literal["float64", "float32"]
     tolerance: float | None
     _tested: Tested = field(default_factory=Tested, repr=False)
+    _ratios: Mapping[str, Sequence[Ratio]] = field(default_factory=dict, repr=False, compare=False)
+    """By check. They are taken for the HTML report alone."""
 
     def fails(self, *, strict: bool = False) -> bool:
         """Whether it fails a run: it is `unchecked`, or has a new finding that is grave enough."""
@@ -111,8 +150,7 @@ def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
     for finding in sorted(findings, key=lambda one: order.index(one.input_class)):
         raised = finding.check == "exception"
         # Numbers in a message without a type, such as an index, vary with the case.
-        kind = re.sub(r"\d+", "", finding.diagnosis.partition(":")[0]) if raised else ""
-        check = f"{finding.check} {kind}"
+        check = f"{finding.check} {_DIGITS.sub('', finding._raised)}"
         group = by_check.get((finding.known, check))
         if group is None or SEVERITY[finding.verdict] > SEVERITY[group[0].verdict]:
             cause = check if raised or finding.input_class == "plain" else finding.verdict

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from mlcanon.conformance.cases.classes import CLASSES
-from mlcanon.conformance.judging.results import SEVERITY, Finding, Tested
+from mlcanon.conformance.judging.results import SEVERITY, Finding, Tested, count_skipped
 from mlcanon.conformance.reporting.report import Known, Report, listed
 
 Key = tuple[str, str, str, str]
-_WORSE = " The baseline knows this only "
 # How many times an error may grow before it is news. docs/checking.md gives the measured noise.
 _GROWTH, _ON_OTHER_CASES, _ON_HARD_INPUTS = 10, 100, 1000
 # A class has about five cases, and rounding may tip one or two.
@@ -26,8 +25,8 @@ def _is_hard(known: Known) -> bool:
 
 def _clears(tested: Tested, old: Known, same_cases: bool) -> bool:
     """Among the same cases, those that failed may be any that are newly skipped."""
-    most = old.skipped if same_cases else len(tested.lacking.get(old.input_class, ())) - 1
-    is_whole = tested.skipped(old.input_class, old.outputs) <= most
+    cases = tested.lacking.get(old.input_class, ())
+    is_whole = count_skipped(cases, old.outputs) <= (old.skipped if same_cases else len(cases) - 1)
     return is_whole and (old.check, old.input_class) in tested.held
 
 
@@ -84,13 +83,16 @@ class Baseline:
     def mark(self, id: str, label: str, own_cases: bool, finding: Finding) -> Finding:
         """`own_cases` says that the finding comes from the cases that the baseline's came from."""
         known = self.known.get((id, label, finding.check, finding.input_class))
-        # It may have been marked before: by another baseline, or in a replayed report.
-        said = finding.diagnosis.partition(_WORSE)[0]
-        finding = replace(finding, diagnosis=said, known=False, reason="")
-        if known is None:
+        worse = self._worse(known, finding, own_cases) if known else ""
+        wording = replace(
+            finding._wording, worse=worse and f"The baseline knows this only {worse}."
+        )
+        # Another baseline may have marked it before.
+        finding = replace(
+            finding, diagnosis=wording.text(), _wording=wording, known=False, reason=""
+        )
+        if known is None or worse:
             return finding
-        if worse := self._worse(known, finding, own_cases):
-            return replace(finding, diagnosis=f"{said}{_WORSE}{worse}.")
         return replace(finding, known=True, reason=self.reason(known))
 
     def gone(self, report: Report) -> tuple[Known, ...]:

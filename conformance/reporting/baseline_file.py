@@ -91,7 +91,7 @@ def read(path: Path) -> Baseline:
 
 def write(baseline: Baseline, path: Path) -> None:
     """Empty keys are left out, but for the reason, which is there to be filled in."""
-    rows = (public_fields(baseline.known[key], Known) for key in sorted(baseline.known))
+    rows = (public_fields(baseline.known[key]) for key in sorted(baseline.known))
     findings = [{k: v for k, v in row.items() if v or k in ("label", "reason")} for row in rows]
     causes = [{"cause": name, "reason": reason} for name, reason in baseline.causes.items()]
     header = {name: getattr(baseline, name) for name in _HEADER}

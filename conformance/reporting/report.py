@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from typing import Any
 
 from mlcanon.conformance.judging.results import Json, Result, Verdict
 
@@ -60,11 +61,11 @@ class Report:
 
     def to_dict(self) -> dict[str, Json]:
         """What `--json` writes, as dicts and lists."""
-        return {"schema": SCHEMA, "passed": self.passed, **public_fields(self, Report)}
+        return {"schema": SCHEMA, "passed": self.passed, **public_fields(self)}
 
 
-def public_fields(value: object, kind: type) -> dict[str, Json]:
-    names = (one.name for one in fields(kind) if not one.name.startswith("_"))
+def public_fields(value: Any) -> dict[str, Json]:
+    names = (one.name for one in fields(value) if not one.name.startswith("_"))
     return {name: _data(getattr(value, name)) for name in names}
 
 
@@ -75,7 +76,7 @@ def _data(value: object) -> Json:
         return {key: _data(item) for key, item in value.items()}
     if isinstance(value, Sequence):
         return [_data(item) for item in value]
-    return public_fields(value, Result if isinstance(value, Result) else type(value))
+    return public_fields(value)
 
 
 def listed(pairs: Iterable[tuple[str, str]]) -> str:

@@ -69,6 +69,12 @@ class Reply:
     answer: object = None
     message: str = ""
 
+    @property
+    def raised(self) -> tuple[str, str]:
+        """The type and the place in an error's "Type: text (place)". Either may be all of it."""
+        text = self.message if self.kind == "raised" else ""
+        return text.partition(":")[0], text.rpartition("(")[2]
+
 
 def write_request(number: int, offer: Offer, inputs: Mapping[str, object]) -> bytes:
     typed = {name: _typed(value, offer.dtype) for name, value in inputs.items()}

@@ -9,8 +9,8 @@ from typing import Any
 
 from mlcanon.conformance.cases.generate import slots
 from mlcanon.conformance.conditions.regions import Region
+from mlcanon.conformance.judging.ask import cases_for
 from mlcanon.conformance.judging.declared import entry_for
-from mlcanon.conformance.judging.run import cases_for
 from mlcanon.conformance.transport.protocol import Offer, to_json
 from mlcanon.conformance.vectors.regions import regions
 

@@ -9,10 +9,16 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from mlcanon.conformance import Finding, check, judge
+from mlcanon.conformance import check, judge
+from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.judging.checks import check_reply
 from mlcanon.conformance.judging.results import grouped
+from mlcanon.conformance.judging.verdict import verdict_on
+from mlcanon.conformance.transport.protocol import Offer, Reply
 from support.cli import COMMAND
 
 RIGHT, TWO_CLASS = "1 - (p**2).sum()", "2 * p[0] * (1 - p[0])"
@@ -72,10 +78,12 @@ def test_the_findings_of_a_users_own_data_can_be_grouped():
 def test_exceptions_are_shown_apart_unless_only_their_numbers_differ():
     messages = {"plain": "TypeError: a", "ties": "RangeError: b", "zeros": "TypeError: c"}
     messages |= {"wide": "no row 3", "tall": "no row 17"}
-    same = {"check": "exception", "verdict": "error", "input": {}, "got": None, "expected": None}
-    findings = [
-        Finding(input_class=k, diagnosis=v, failures=1, **same) for k, v in messages.items()
+    offer, inputs = Offer("tree.gini"), {"p": np.ones(1)}
+    checked = [
+        check_reply(offer, Case(CLASSES[name], inputs, inputs), Reply("raised", message=message))
+        for name, message in messages.items()
     ]
+    findings = verdict_on(offer, checked).findings
     groups = [[finding.input_class for finding in group] for group in grouped(findings)]
     assert groups == [["plain", "zeros"], ["ties"], ["wide", "tall"]]
 

@@ -10,7 +10,7 @@ import pytest
 
 from mlcanon.conformance import UsageError, check
 from mlcanon.conformance.checking import replay as replays
-from mlcanon.conformance.judging.run import cases_for
+from mlcanon.conformance.judging.ask import cases_for
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json, write_request
 from support.cli import without_numpy  # noqa: F401
 

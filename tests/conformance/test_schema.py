@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from jsonschema import Draft202012Validator, ValidationError
 
-from mlcanon.conformance.judging.run import cases_for
+from mlcanon.conformance.judging.ask import cases_for
 from mlcanon.conformance.transport.protocol import Offer, read_handshake, read_reply, write_request
 from mlcanon.conformance.transport.session import python_command
 from mlcanon.spec import entries

@@ -7,9 +7,9 @@ import pytest
 
 from mlcanon.conformance.cases.classes import GIVEN
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.checks import assess
+from mlcanon.conformance.judging.checks import check_answer
 from mlcanon.conformance.targets.reference_adapter import solver
-from mlcanon.conformance.transport.protocol import Offer, Reply
+from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.vectors.documents import expectation
 from mlcanon.conformance.vectors.regions import regions
 from mlcanon.spec import entries
@@ -241,5 +241,5 @@ def test_the_judge_rejects_what_lies_just_outside(id):
         for side in (1, -1):
             got = np.array(output["expected"])
             got[0] += side * 1.02 * output["allowance"][0]
-            reply = Reply("answer", {name: got.reshape(output["shape"]).tolist()})
-            assert assess(entry, case, reply, precision).failures, name
+            answer = {name: got.reshape(output["shape"])}
+            assert check_answer(entry, case, answer, precision).failures, name

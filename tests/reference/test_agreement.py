@@ -12,10 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mlcanon.conformance.judging.checks import assess
+from mlcanon.conformance.judging.answers import read
+from mlcanon.conformance.judging.checks import check_answer
 from mlcanon.conformance.targets.reference_adapter import solver
 from mlcanon.conformance.transport._values import from_json
-from mlcanon.conformance.transport.protocol import Reply, to_json
+from mlcanon.conformance.transport.protocol import to_json
 from mlcanon.spec import Law, entries
 from mlcanon.spec.evaluation.tolerance import Precision
 from support.strategies import whole_cases
@@ -31,10 +32,10 @@ WHOLLY_LAPACK = set()
 def test_the_reference_is_within_16_units(id, hard, data):
     entry = entries[id]
     case = data.draw(whole_cases(entry, hard))
-    reply = Reply("answer", from_json(to_json(solver(entry)(**case.inputs))))
+    answer = read(entry, case.values, from_json(to_json(solver(entry)(**case.inputs))))
     iterative = entry.is_iterative(case.values)
     precision = replace(Precision.of("float64", iterative=iterative), units=UNITS)
-    assert assess(entry, case, reply, precision).failures == {}
+    assert check_answer(entry, case, answer, precision).failures == {}
 
 
 @pytest.mark.parametrize("id", IDS)

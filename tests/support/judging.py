@@ -9,8 +9,9 @@ import numpy as np
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import generate
-from mlcanon.conformance.judging.examination import Examination
+from mlcanon.conformance.judging.checks import check_reply
 from mlcanon.conformance.judging.run import run
+from mlcanon.conformance.judging.verdict import verdict_on
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 from mlcanon.spec import entries
@@ -91,13 +92,13 @@ def until_it_fails(id, function, *, seed=0, keep=None, strict=False, first=(), *
     The input classes in `first` are asked before the others, which only saves time.
     """
     offer = _offer(id, function, options)
-    exam, ask = Examination(offer), _asking(offer, function, keep)
+    checked, ask = [], _asking(offer, function, keep)
     for case in sorted(_cases(offer, seed, None), key=lambda c: c.input_class.name not in first):
-        exam.add(case, ask(case.inputs))
-        failures = exam.trials[-1].assessment.failures.values()
+        checked.append(check_reply(offer, case, ask(case.inputs)))
+        failures = checked[-1].failures.values()
         if any(strict or failure.verdict != "imprecise" for failure in failures):
             break
-    return exam.result([exam.finding(witness) for witness in exam.witnesses()])
+    return verdict_on(offer, checked)
 
 
 def assert_passes(result, unjudged=()):

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from mlcanon.conformance.adapter import Unsupported
-from mlcanon.conformance.judging.run import cases_for
+from mlcanon.conformance.judging.ask import cases_for
 from mlcanon.conformance.transport.protocol import Offer, to_json
 from mlcanon.conformance.vectors.documents import as_text, document
 from mlcanon.spec import entries

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mlcanon.conformance.cases.classes import CLASSES
-from mlcanon.conformance.judging.ratios import Reading
+from mlcanon.conformance.judging.results import Ratio
 
 _LOW, _HIGH = -5, 15
 _TICKS = {-5: "≤10⁻⁵", 0: "1", 5: "10⁵", 10: "10¹⁰", 15: "≥10¹⁵"}
@@ -62,9 +62,9 @@ class Plot:
         return any(state == "imprecise" for row in self.rows for *_, state in row.dots)
 
 
-def _row(name: str, readings: Sequence[Reading]) -> Row:
-    failed = [one for one in readings if one.state in _FAILING]
-    ratios = sorted((one.ratio, one.state) for one in readings if one.ratio is not None)
+def _row(name: str, cases: Sequence[Ratio]) -> Row:
+    failed = [one for one in cases if one.state in _FAILING]
+    ratios = sorted((one.value, one.state) for one in cases if one.value is not None)
     dots = (
         (_place(math.log10(ratio) if ratio > 0 else -math.inf), _LANES[at % 3], state)
         for at, (ratio, state) in enumerate(ratios)
@@ -72,21 +72,21 @@ def _row(name: str, readings: Sequence[Reading]) -> Row:
     return Row(
         input_class=name,
         hard=CLASSES[name].hard,
-        judged=len(failed) + sum(one.state == "held" for one in readings),
+        judged=len(failed) + sum(one.state == "held" for one in cases),
         failed=len(failed),
         dots=list(dict.fromkeys(dots)),
-        off_scale=sum(one.ratio is None for one in failed),
+        off_scale=sum(one.value is None for one in failed),
         worst=ratios[-1][0] if ratios else None,
     )
 
 
-def plot(readings: Sequence[Reading]) -> Plot:
+def plot(cases: Sequence[Ratio]) -> Plot:
     by_class = defaultdict(list)
-    for one in readings:
+    for one in cases:
         by_class[one.input_class].append(one)
-    states = Counter[str](one.state for one in readings)
+    states = Counter[str](one.state for one in cases)
     return Plot(
         rows=[_row(name, by_class[name]) for name in CLASSES if name in by_class],
         left_out=[f"{states[name]} {text}" for name, text in _LEFT_OUT.items() if states[name]],
-        unmeasured=sum(one.state == "held" and one.ratio is None for one in readings),
+        unmeasured=sum(one.state == "held" and one.value is None for one in cases),
     )

@@ -5,14 +5,12 @@ The findings of one check share its formula and its plot.
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sympy import Expr
 
 from mlcanon.conformance import families
 from mlcanon.conformance.judging.declared import entry_for
-from mlcanon.conformance.judging.examination import NO_MATCH, broke
-from mlcanon.conformance.judging.ratios import Measured
 from mlcanon.conformance.judging.results import SEVERITY, Finding, Result, grouped
 from mlcanon.conformance.reporting.html.plot import Plot, plot
 from mlcanon.conformance.reporting.report import Report
@@ -58,9 +56,9 @@ class Check:
 
     def diagnosis(self, finding: Finding) -> str:
         """Without the statement, where that stands above it already."""
-        if len(self.demand.statements) != 1:
+        if list(self.demand.statements) != [finding._wording.statement]:
             return finding.diagnosis
-        return finding.diagnosis.removeprefix(broke(self.demand.statements[0])).strip() or NO_MATCH
+        return replace(finding._wording, statement="").text()
 
 
 @dataclass(frozen=True)
@@ -81,15 +79,15 @@ class Section:
         return self.result.verdict
 
 
-def _demand(entry: Judged, result: Result, name: str, said: str) -> Demand:
-    """`said` are the diagnoses of the check's findings."""
+def _demand(entry: Judged, result: Result, name: str, findings: Sequence[Finding]) -> Demand:
     words = [_ANSWERING[name]] if name in _ANSWERING else []
     if isinstance(entry, Formula):
         declared = [entry.variant(one).settings["value"] for one in result.conventions]
         return Demand(words, [entry.value, *declared][-1])
     own = [one for one in families.checks(entry, result.conventions) if one.name == name]
     # Conditions for different sets of outputs may share a name.
-    own = [one for one in own if broke(one.statement) in said] or own
+    broken = {finding._wording.statement for finding in findings}
+    own = [one for one in own if one.statement in broken] or own
     if not own:
         return Demand(words or [f"every number of {name} is finite"])
     statements = list(dict.fromkeys(one.statement for one in own))
@@ -101,16 +99,15 @@ def _checks(entry: Judged, result: Result) -> Iterator[Check]:
     leaders = [group[0] for group in groups if group[0].known == groups[0][0].known]
     ordered = [finding for group in groups for finding in group]
     ordered.sort(key=lambda one: (one.known, one not in leaders, -SEVERITY[one.verdict]))
-    readings = result.readings if isinstance(result, Measured) else {}
     for name in dict.fromkeys(finding.check for finding in ordered):
         findings = [finding for finding in ordered if finding.check == name]
-        said = " ".join(finding.diagnosis for finding in findings)
+        named = {one for finding in findings for one in finding.variants}
         variants = {
             one: entry.variant(one).settings["value"]
             for one in (*entry.mistakes, *entry.conventions)
-            if isinstance(entry, Formula) and f'"{one}"' in said and one not in result.conventions
+            if isinstance(entry, Formula) and one in named
         }
-        demand, drawn = _demand(entry, result, name, said), plot(readings.get(name, ()))
+        demand, drawn = _demand(entry, result, name, findings), plot(result._ratios.get(name, ()))
         yield Check(name, demand, variants, findings, drawn, leads=findings[0] in leaders)
 
 

@@ -6,35 +6,34 @@ import pytest
 from mlcanon.conformance import families
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.judging.checks import Assessor, precision_of
-from mlcanon.conformance.judging.examination import Examination
-from mlcanon.conformance.judging.ratios import measured
-from mlcanon.conformance.judging.run import cases_for
+from mlcanon.conformance.judging.answers import read
+from mlcanon.conformance.judging.ask import cases_for
+from mlcanon.conformance.judging.checks import check_reply, evidence_of, outcome_of, precision_of
+from mlcanon.conformance.judging.ratios import with_ratios
+from mlcanon.conformance.judging.verdict import verdict_on
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 from mlcanon.spec import entries
 from support.candidate import Sound, candidates, slightly_wrong
 
 
-def readings(id, inputs, *replies, input_class="plain"):
-    exam = Examination(Offer(id))
-    for reply in replies:
-        exam.add(Case(CLASSES[input_class], inputs, exam.entry.bind(inputs)), reply)
-    result = exam.result([exam.finding(witness) for witness in exam.witnesses()])
-    found = measured(exam, result).readings
-    return {check: [(one.state, one.ratio) for one in own] for check, own in found.items()}
+def ratios_of(id, inputs, *replies, input_class="plain"):
+    offer, case = Offer(id), Case(CLASSES[input_class], inputs, entries[id].bind(inputs))
+    checked = [check_reply(offer, case, reply) for reply in replies]
+    found = with_ratios(offer, checked, verdict_on(offer, checked))._ratios
+    return {check: [(one.state, one.value) for one in own] for check, own in found.items()}
 
 
 def test_a_passing_case_has_an_upper_bound_and_a_failing_one_its_ratio():
     errors = [0, 2.0**-46, 2.0**-30, 1]
     replies = [Reply("answer", 0.5 + error) for error in errors]
-    states, ratios = zip(*readings("tree.gini", {"p": [0.5, 0.5]}, *replies)["value"], strict=True)
+    states, ratios = zip(*ratios_of("tree.gini", {"p": [0.5, 0.5]}, *replies)["value"], strict=True)
     assert states == ("held", "held", "imprecise", "broken")
     exact = [error * ratios[-1] for error in errors]
     assert (ratios[0], ratios[2]) == (0, pytest.approx(exact[2]))
     assert exact[1] <= ratios[1] < 1
     # A ratio of 1 is where the verdict turns.
     edge = [Reply("answer", 0.5 + share / ratios[-1]) for share in (0.99, 1.01)]
-    found = readings("tree.gini", {"p": [0.5, 0.5]}, *edge)["value"]
+    found = ratios_of("tree.gini", {"p": [0.5, 0.5]}, *edge)["value"]
     assert found == [
         ("held", pytest.approx(0.99, abs=0.01)),
         ("imprecise", pytest.approx(1.01, abs=0.01)),
@@ -43,7 +42,7 @@ def test_a_passing_case_has_an_upper_bound_and_a_failing_one_its_ratio():
 
 def test_cases_without_a_finite_error_have_no_ratio():
     replies = [Reply("answer", np.nan), *map(Reply, ("declined", "raised", "crashed"))]
-    found = readings("tree.gini", {"p": [0.5, 0.5]}, *replies, input_class="tails")
+    found = ratios_of("tree.gini", {"p": [0.5, 0.5]}, *replies, input_class="tails")
     assert found == {
         "value": [(state, None) for state in ("not finite", "declined", "refused", "unanswered")],
         "crash": [(state, None) for state in ("held", "declined", "refused", "broken")],
@@ -74,13 +73,12 @@ def test_a_conditions_ratio_exceeds_1_just_where_it_is_broken(id, checks):
             for name, value in right.items()
         ]
         for slip in [{}, *slips]:
-            reply = Reply("answer", right | slip)
-            assessor = Assessor(entry, case, reply, precision_of(entry, offer, case))
-            for check in {condition.name for condition in families.checks(entry)}:
-                for one in (
-                    one for one in assessor.outcomes(check) if one.ratio and one.state != "open"
-                ):
+            answer = read(entry, case.values, right | slip)
+            evidence = evidence_of(entry, case, answer, precision_of(entry, offer, case), ())
+            for condition in (one for one in families.checks(entry) if one.applies(answer)):
+                one = outcome_of(condition, evidence)
+                if one.ratio and one.state != "open":
                     with np.errstate(all="ignore"):
-                        assert (one.ratio() > 1) == (one.state == "broken"), check
-                    met.add(check)
+                        assert (one.ratio() > 1) == (one.state == "broken"), condition.name
+                    met.add(condition.name)
     assert met >= checks

@@ -1,0 +1,49 @@
+"""Asks a target about the cases of one implementation."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from mlcanon.conformance.cases.generate import Case, generate
+from mlcanon.conformance.judging.checks import Checked, check_reply
+from mlcanon.conformance.judging.declared import entry_for
+from mlcanon.conformance.transport.protocol import Offer, Reply
+from mlcanon.spec.language.values import Values
+
+# Each of these costs a restart, and a hang the timeout too. After so many, an entry is given up.
+_PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
+_AT_A_TIME = 32
+
+
+class Asker:
+    """Gets the reply to a case, and counts those that cost a restart."""
+
+    def __init__(self, send: Callable[[Values], Reply]) -> None:
+        self._send = send
+        self._kinds: Counter[str] = Counter()
+
+    @property
+    def has_given_up(self) -> bool:
+        return any(self._kinds[kind] >= most for kind, most in _PATIENCE.items())
+
+    def __call__(self, case: Case) -> Reply:
+        reply = self._send(case.inputs)
+        self._kinds[reply.kind] += 1
+        return reply
+
+
+def cases_for(offer: Offer, seed: int, number: int | None) -> list[Case]:
+    entry = entry_for(offer)
+    taken = [variable.name for variable in entry.inputs] if offer.any_inputs else offer.inputs
+    return generate(entry, seed, number, offer.dtype, taken)
+
+
+def ask_and_check(offer: Offer, ask: Asker, cases: Sequence[Case]) -> list[Checked]:
+    """In the order of the cases, until the target is given up."""
+    checked = []
+    # Taking turns at every case, the target and the judge would each run on cold caches. The first
+    # goes alone, so that a slip in the adapter shows at once.
+    for start, end in pairwise([0, *range(1, len(cases), _AT_A_TIME), len(cases)]):
+        replies = [(case, ask(case)) for case in cases[start:end] if not ask.has_given_up]
+        checked += [check_reply(offer, case, reply) for case, reply in replies]
+    return checked

@@ -1,0 +1,131 @@
+"""Sums an implementation's cases up: in a finding for each check and input class, and a result."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from mlcanon.conformance import families
+from mlcanon.conformance.cases.classes import FINDING_CLASSES
+from mlcanon.conformance.cases.shrink import complexity
+from mlcanon.conformance.judging import coverage
+from mlcanon.conformance.judging.checks import Checked, Failure
+from mlcanon.conformance.judging.declared import entry_for
+from mlcanon.conformance.judging.diagnosis import Diagnosis, diagnose, diagnosed
+from mlcanon.conformance.judging.results import (
+    SEVERITY,
+    Finding,
+    Json,
+    Result,
+    Tested,
+    Verdict,
+    Wording,
+    count_skipped,
+)
+from mlcanon.conformance.judging.tallies import tallies
+from mlcanon.conformance.transport.protocol import Offer, to_json
+
+
+@dataclass(frozen=True)
+class Fault:
+    """The failures of one check on one input class."""
+
+    example: Failure
+    """The simplest of the worst."""
+    farthest: Failure
+    """Of the worst, the one with the largest error, where errors can be measured."""
+    count: int = 1
+    is_tally: bool = False
+    """Its example only illustrates a tally, so it proves nothing alone and is not shrunk."""
+
+
+def _summed_up(failures: Sequence[Failure]) -> Fault:
+    verdict = max((one.verdict for one in failures), key=SEVERITY.__getitem__)
+    worst = [one for one in failures if one.verdict == verdict]
+    example = min(worst, key=lambda one: (not one.is_explained, complexity(one.case)))
+    return Fault(example, max(worst, key=lambda one: one.error or 0), len(failures))
+
+
+def faults_of(
+    offer: Offer, checked: Sequence[Checked], diagnoses: Mapping[str, Diagnosis]
+) -> list[Fault]:
+    """The worst verdicts first."""
+    alike = defaultdict(list)
+    for one in checked:
+        for check in one.failures:
+            alike[check, one.case.input_class.name].append(diagnosed(offer, one, check, diagnoses))
+    faults = list(map(_summed_up, alike.values()))
+    for tally in tallies(checked):
+        if tally.fails:
+            example = tally.example()
+            faults.append(Fault(example, example, len(tally.misses), is_tally=True))
+    classes, checks = list(FINDING_CLASSES), [one.name for one in families.checks(entry_for(offer))]
+    return sorted(
+        faults,
+        key=lambda one: (
+            -SEVERITY[one.example.verdict],
+            classes.index(one.example.case.input_class.name),
+            checks.index(one.example.check) if one.example.check in checks else -1,
+        ),
+    )
+
+
+def finding_of(offer: Offer, checked: Sequence[Checked], fault: Fault, remark: str = "") -> Finding:
+    entry, failure, error = entry_for(offer), fault.example, fault.farthest.error
+    case = failure.case
+    alike = (one for one in checked if one.case.input_class is case.input_class)
+    statement = failure.statement if entry.kind == "problem" else ""
+    wording = Wording(statement, " ".join(filter(None, [failure.note, remark])))
+    return Finding(
+        check=failure.check,
+        input_class=case.input_class.name,
+        verdict=failure.verdict,
+        input={name: cast(Json, to_json(value)) for name, value in case.inputs.items()},
+        got=cast(Json, to_json(failure.got)),
+        expected=cast(Json, to_json(failure.expected)),
+        diagnosis=wording.text(),
+        variants=failure.variants,
+        failures=fault.count,
+        error=error and float(f"{error:.2g}"),
+        outputs=failure.outputs,
+        skipped=count_skipped((coverage.lacking(entry, one) for one in alike), failure.outputs),
+        offsets={name: shift for name, shift in case.offsets.items() if name in case.inputs},
+        _wording=wording,
+        _raised=failure.raised[0],
+    )
+
+
+def result_of(
+    offer: Offer, checked: Sequence[Checked], findings: Sequence[Finding], not_run: int = 0
+) -> Result:
+    entry = entry_for(offer)
+    decided = [tally for tally in tallies(checked) if tally.holds or tally.fails]
+    judged = coverage.judged_cases(checked, decided)
+    verdicts: list[Verdict] = ["pass" if judged else "unchecked"]
+    verdicts += [finding.verdict for finding in findings]
+    return Result(
+        id=offer.id,
+        label=offer.label,
+        verdict=max(verdicts, key=SEVERITY.__getitem__),
+        findings=tuple(findings),
+        cases=len(checked),
+        judged=len(judged),
+        declined=sum(one.reply.kind == "declined" for one in checked),
+        refused=sum(one.is_refused for one in checked),
+        not_run=not_run,
+        declined_because=coverage.declined_because(checked),
+        unjudged_classes=coverage.unjudged_classes(checked, judged),
+        unjudged_outputs=coverage.unjudged_outputs(entry, offer, checked, decided),
+        unreturned_outputs=coverage.unreturned_outputs(entry, checked),
+        unsent_inputs=coverage.unsent_inputs(entry, offer, checked),
+        conventions=offer.conventions,
+        dtype=offer.dtype,
+        tolerance=offer.tolerance,
+        _tested=Tested() if not_run else coverage.tested(entry, checked, decided),
+    )
+
+
+def verdict_on(offer: Offer, checked: Sequence[Checked]) -> Result:
+    """The result of these cases alone, with no more questions to a target."""
+    faults = faults_of(offer, checked, diagnose(offer, checked))
+    return result_of(offer, checked, [finding_of(offer, checked, fault) for fault in faults])
