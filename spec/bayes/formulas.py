@@ -1,29 +1,25 @@
 """Bayes' rule for independent features, and the likelihood of one feature in three models."""
 
-from typing import Any
-
-import numpy as np
 from sympy import Expr, exp, log, pi, sqrt
 
-from mlcanon.spec.bayes import domains
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.judged import Requirement
+from mlcanon.spec.language import frequencies
 from mlcanon.spec.language.domains import positions, positive, positive_or_zero, simplex
-from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import Each, Indicator, MinOver, Named, Sum
 from mlcanon.spec.language.symbols import K, d, j, k, r, u
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
 priors = Vector("priors", K, domain=simplex)
-likelihoods = Matrix("likelihoods", K, d, domain=domains.likelihoods)
+likelihoods = Matrix("likelihoods", K, d, domain=frequencies.likelihoods)
 x = Vector("x", d, domain=positions)
 mean = Vector("mean", d, domain=positions)
 variance = Vector("variance", d, domain=positive.measured(2))
-counts = Matrix("counts", K, d, domain=domains.counts)
+counts = Matrix("counts", K, d, domain=frequencies.counts)
 alpha = Scalar("alpha", domain=positive_or_zero)
-p = Vector("p", d, domain=domains.chances)
-counted, present = x.within(domains.counts), x.within(domains.presences)
+p = Vector("p", d, domain=frequencies.chances)
+counted, present = x.within(frequencies.counts), x.within(frequencies.presences)
 
 
 def normalized(weight: Expr) -> Expr:
@@ -53,13 +49,6 @@ posterior = Formula(
 )
 
 
-def _near_the_mean(values: dict[str, Any], draw: Draw) -> None:
-    """So that an ordinary density does not underflow in float32."""
-    if "large_exponents" in draw.traits:  # every density is tiny, so none hides another
-        values["x"] = np.sqrt(8 * abs(draw.exponent()) * values["variance"])
-    values["x"] = values["mean"] + values["x"] / 2
-
-
 square = (x[j] - mean[j]) ** 2
 
 gaussian = Formula(
@@ -77,7 +66,6 @@ gaussian = Formula(
         "no half": Each(exp(-square / variance[j]) / sqrt(2 * pi * variance[j]), j < d),
         "not normalised": Each(exp(-square / (2 * variance[j])), j < d),
     },
-    build=_near_the_mean,
 )
 
 N = Named("N", Each(Sum(counts[k, u], u < d), k < K))

@@ -1,18 +1,13 @@
 """Convolution, the convolutional layer and pooling, for one height×width×channels image."""
 
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 from sympy import Expr, floor
 
-from mlcanon.spec.catalogue.conditions import equals
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.judged import Requirement
-from mlcanon.spec.cnn.ties import shared_in_any_way
 from mlcanon.spec.language.domains import positions, reals, whole
-from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import Each, Indicator, Max, MaxOver, Named, Sum
 from mlcanon.spec.language.symbols import Extent, i, j, k, r, size, u, v
 from mlcanon.spec.language.values import Values
@@ -42,12 +37,6 @@ def inside(position: Expr, length: Expr) -> Expr:
     return Indicator(position >= 0) * Indicator(position < length)
 
 
-def sometimes_thin(name: str, values: dict[str, Any], draw: Draw) -> None:
-    """Cut one image in three down to a strip, which a filter may overhang on both sides."""
-    if draw.integer(0, 2) == 0:
-        values[name] = values[name].take(range(draw.integer(1, 2)), axis=draw.integer(0, 1))
-
-
 f, g = Matrix("f", height, width, domain=reals.measured(1)), Matrix("g", tall, wide)
 
 
@@ -65,7 +54,6 @@ convolve = Formula(
         "cross-correlation": _full(g[tall - 1 - u, wide - 1 - v]),
         "flipped along the rows only": _full(g[u, wide - 1 - v]),
     },
-    build=partial(sometimes_thin, "f"),
 )
 
 input_size = Scalar("input_size", domain=whole(1, drawn=(1, 24)))
@@ -131,7 +119,6 @@ layer = Formula(
         "all padding at the end": _layer(image=_padded(0)),
     },
     requires=[filter_fits],
-    build=partial(sometimes_thin, "X"),
     note="This is a cross-correlation: unlike in cnn.convolve, the filter is not flipped.",
 )
 
@@ -147,12 +134,6 @@ _window_fits = Requirement(
 )
 
 
-def _sometimes_negative(values: dict[str, Any], draw: Draw) -> None:
-    """By chance alone, few windows would have a maximum below 0."""
-    if draw.integer(0, 2) == 0:
-        values["X"] = values["X"] - 4
-
-
 max_pool = Formula(
     "cnn.max_pool",
     "The maximum of each whole window, by channel",
@@ -164,7 +145,6 @@ max_pool = Formula(
         "over all channels": Each(MaxOver(_pixel, *_window, r < channels), *_pooled, k < channels),
     },
     requires=[_window_fits],
-    build=_sometimes_negative,
 )
 
 _upstream = Tensor("upstream", *max_pool.value.shape)
@@ -182,23 +162,18 @@ _wins = Indicator(X[u, v, r] >= _greatest[i, j, r])
 _winners = Named(
     "N", Each(Sum(Indicator(_pixel >= _greatest[i, j, r]), *_window), *_pooled, r < channels)
 )
-_equal_shares = _routed(_wins / _winners[i, j, r])
 
 max_pool_backward = Formula(
     "cnn.max_pool_backward",
     "The derivative of Σ upstream·cnn.max_pool by X",
     inputs=[X, pool_size, stride, _upstream],
-    value=_equal_shares,
-    rule=lambda output, statement, form: (shared_in_any_way if form == _equal_shares else equals)(
-        output, statement, form
-    ),
+    value=_routed(_wins / _winners[i, j, r]),
     mistakes={
         "spread evenly": _routed(1 / pool_size**2),
         "given to every pixel": _routed(1),
         "given in full to every tied maximum": _routed(_wins),
     },
     requires=[_window_fits],
-    build=_sometimes_negative,
     note="Where a window has several maxima, they may share its gradient in any way. The value "
     "that is shown shares it equally.",
 )

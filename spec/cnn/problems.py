@@ -1,12 +1,10 @@
 """The backward pass through a convolutional layer."""
 
-from typing import Any
-
 from sympy import Expr
 
-from mlcanon.spec.catalogue.conditions import Condition, equals
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.judged import Cost, Variant
+from mlcanon.spec.catalogue.statement import Statement, equals
 from mlcanon.spec.cnn.formulas import (
     W,
     X,
@@ -21,13 +19,11 @@ from mlcanon.spec.cnn.formulas import (
     padded,
     padding,
     places,
-    sometimes_thin,
     stride,
     tall,
     wide,
     width,
 )
-from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import Each, Sum
 from mlcanon.spec.language.symbols import i, j, k, r, u, v
 from mlcanon.spec.language.variables import Tensor
@@ -53,24 +49,17 @@ def _by_filters(flipped: bool, divisor: Expr) -> Expr:
     return Each(Sum(term, *places) / divisor, u < tall, v < wide, r < channels, k < filters)
 
 
-def _conditions(
+def _backward(
     flips_for_image: bool = False, flips_for_filters: bool = False, divisor: Expr = 1
-) -> list[Condition]:
+) -> Statement:
     by_biases = Each(Sum(upstream[i, j, k], *places) / divisor, k < filters)
-    statement = "the derivative of Σ upstream·cnn.layer by {}".format
-    return [
-        equals("X_gradient", statement("X"), _by_image(flips_for_image)),
-        equals("W_gradient", statement("W"), _by_filters(flips_for_filters, divisor)),
-        equals("b_gradient", statement("b"), by_biases),
+    text = "the derivative of Σ upstream·cnn.layer by {}".format
+    conditions = [
+        equals("X_gradient", text("X"), _by_image(flips_for_image)),
+        equals("W_gradient", text("W"), _by_filters(flips_for_filters, divisor)),
+        equals("b_gradient", text("b"), by_biases),
     ]
-
-
-def _sometimes_thin(values: dict[str, Any], draw: Draw) -> None:
-    sometimes_thin("X", values, draw)
-    sizes = {**draw.sizes, **{name: int(values[name]) for name in ("stride", "padding")}}
-    sizes[height.name], sizes[width.name] = values["X"].shape[:2]
-    rows, columns, _ = upstream.lengths(sizes)
-    values["upstream"] = values["upstream"][:rows, :columns]
+    return Statement(conditions)
 
 
 _parameters = (tall * wide * channels + 1) * filters
@@ -80,9 +69,8 @@ backward = Problem(
     "The derivatives by a convolutional layer's input, filters and biases",
     inputs=[X, W, b, stride, padding, upstream],
     outputs=[Tensor(f"{one.name}_gradient", *one.shape) for one in (X, W, b)],
-    conditions=_conditions,
+    statement=_backward,
     requires=[filter_fits],
-    build=_sometimes_thin,
     mistakes={
         "filter flipped": Variant({"flips_for_image": True, "flips_for_filters": True}),
         "filter flipped for X alone": Variant({"flips_for_image": True}),

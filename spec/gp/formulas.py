@@ -4,21 +4,30 @@
 `prior_variance` that of each query with itself.
 """
 
+from dataclasses import replace
+
 from sympy import Expr, log, pi, sqrt
 
-from mlcanon.spec.catalogue.conditions import Condition, Evidence, Outcome, compare
 from mlcanon.spec.catalogue.entries import Formula
-from mlcanon.spec.gp import cases
-from mlcanon.spec.language.domains import positive_or_zero
+from mlcanon.spec.catalogue.judged import Requirement
+from mlcanon.spec.language.domains import nonnegative, positive_or_zero, reals
+from mlcanon.spec.language.grams import definite_with_noise, from_one_kernel, grams
 from mlcanon.spec.language.nodes import Determinant, Each, Inverse, Is, Named, Solution, Sum, half
 from mlcanon.spec.language.symbols import i, m, n, q, r
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
-gram = Matrix("gram", n, n, domain=cases.grams)
-cross = Matrix("cross", n, m, domain=cases.covariances)
-prior_variance = Vector("prior_variance", m, domain=cases.variances)
+_covariances = replace(reals, traits=frozenset()).measured(2, "targets")
+_variances = replace(nonnegative, traits=frozenset()).measured(2, "targets")
+
+gram = Matrix("gram", n, n, domain=grams.measured(2, "targets"))
+cross = Matrix("cross", n, m, domain=_covariances)
+prior_variance = Vector("prior_variance", m, domain=_variances)
 noise_variance = Scalar("noise_variance", domain=positive_or_zero.measured(2, "targets"))
-y = Vector("y", n, domain=cases.targets)
+# The prior mean is 0, so targets with an offset would be another problem, not a harder one.
+y = Vector("y", n, domain=reals.measured(1, "targets"))
+
+one_kernel = Requirement("gram, cross and prior_variance come from one kernel", from_one_kernel)
+invertible = Requirement("gram + noise_variance·I is positive definite", definite_with_noise)
 
 
 def with_noise(noise: Expr) -> Expr:
@@ -34,7 +43,6 @@ noisy_covariance = Formula(
         "noise squared": with_noise(noise_variance**2),
         "noise on every entry": Each(gram[i, r] + noise_variance, i < n, r < n),
     },
-    build=cases.from_one_kernel,
 )
 
 A = Named("A", noisy_covariance.value)
@@ -46,7 +54,7 @@ squared_noise = {noise_variance.symbol: noise_variance**2}
 log_marginal_likelihood = Formula(
     "gp.log_marginal_likelihood",
     "Log-density of the targets under the prior",
-    inputs=[gram, y.within(cases.evidence), noise_variance],
+    inputs=[gram, y.with_traits("long_product"), noise_variance],
     value=log_density,
     conventions={"constant left out": -half * misfit - half * volume},
     mistakes={
@@ -54,8 +62,7 @@ log_marginal_likelihood = Formula(
         "determinant of the Cholesky factor": -half * misfit - volume / 4 - half * constant,
         "noise squared": log_density.xreplace(squared_noise),
     },
-    requires=[cases.invertible],
-    build=cases.from_one_kernel,
+    requires=[invertible],
 )
 
 expected = Each(Sum(cross[i, q] * weights[i], i < n), q < m)
@@ -69,8 +76,7 @@ mean = Formula(
         "not inverted": Each(Sum(cross[i, q] * Sum(A[i, r] * y[r], r < n), i < n), q < m),
         "noise squared": expected.xreplace(squared_noise),
     },
-    requires=[cases.invertible],
-    build=cases.from_one_kernel,
+    requires=[invertible],
     note="The prior mean is 0. For another one, subtract it from y and add it to the result.",
 )
 
@@ -79,33 +85,19 @@ explained = Sum(cross[i, q] * influence[i, q], i < n)
 left = prior_variance[q] - explained
 
 
-def by_its_own_size(output: str, statement: str, expression: Expr) -> Condition:
-    """The tolerance rule, where a tolerance is a share of the variance that is left.
-
-    Data may explain all but 1e-10 of the prior's, and an answer of 1e-7 is then not just imprecise.
-    """
-
-    def test(evidence: Evidence) -> Outcome:
-        right = evidence.expect(expression)
-        slack = evidence.precision.tolerance * right.magnitude
-        return compare(evidence.answer[output], right, 0, slack)
-
-    return Condition(output, statement, (output,), test, sharp=True, form=expression)
-
-
 variance = Formula(
     "gp.variance",
     "Posterior variance of the latent function at each query",
     inputs=[gram.with_traits("wide_kernel"), cross, prior_variance, noise_variance],
     value=Each(left, q < m),
-    rule=by_its_own_size,
+    # Data may explain all but 1e-10 of the prior's. An answer of 1e-7 is then not just imprecise.
+    own_size=True,
     conventions={"noise included": Each(left + noise_variance, q < m)},
     mistakes={
         "standard deviation": Each(sqrt(left), q < m),
         "added, not subtracted": Each(prior_variance[q] + explained, q < m),
         "noise squared": Each(left.xreplace(squared_noise), q < m),
     },
-    requires=[cases.one_kernel, cases.invertible],
-    build=cases.from_one_kernel,
+    requires=[one_kernel, invertible],
     note="Find h by solving Ah = k*. With little noise, an explicit inverse loses every digit.",
 )

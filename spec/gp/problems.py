@@ -1,54 +1,52 @@
 """Regression with a fixed RBF kernel: the formulas, with that kernel put in."""
 
+import numpy as np
 from sympy import Expr, S
 
-from mlcanon.spec.catalogue.conditions import Condition, equals
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X, query
-from mlcanon.spec.catalogue.judged import Cost, Variant
-from mlcanon.spec.evaluation.oracle import evaluate
-from mlcanon.spec.gp import cases, formulas
-from mlcanon.spec.gp.formulas import by_its_own_size, cross, gram, noise_variance, prior_variance, y
+from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
+from mlcanon.spec.catalogue.statement import Condition, Statement, equals
+from mlcanon.spec.gp import formulas
+from mlcanon.spec.gp.formulas import cross, gram, noise_variance, prior_variance, y
 from mlcanon.spec.kernel.formulas import gamma, rbf
 from mlcanon.spec.language.domains import positive
-from mlcanon.spec.language.nodes import Each, Inverse, MaxOver, Named, Sum
+from mlcanon.spec.language.nodes import Each, Named, Sum
 from mlcanon.spec.language.rewrite import substitute
+from mlcanon.spec.language.statements import Equals
 from mlcanon.spec.language.symbols import d, i, m, n, q, r
-from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Scalar, Vector
 
 rows = X.with_traits("wide_kernel", "large_exponents")
+targets = y.with_traits("long_product")
 signal_variance = Scalar("signal_variance", domain=positive.measured(2, "targets"))
 
-# With noise, "near_singular" goes further. Without it, float32 must be able to factorise A too.
-_MOST_CONDITION, _MOST_WITHOUT_NOISE = 2.0**42, 2.0**12
+distinct_rows = Requirement(
+    "noise_variance is positive, or the rows of X are distinct",
+    lambda v: v["noise_variance"] > 0 or len(np.unique(v["X"], axis=0)) == v["n"],
+)
 
 KERNEL = {
     gram.symbol: Named("K", Each(signal_variance * rbf.of(Z=X.whole)[i, r], i < n, r < n)),
     cross.symbol: Named("C", Each(signal_variance * rbf.of(Z=query.whole)[i, q], i < n, q < m)),
     prior_variance.symbol: Each(signal_variance, q < m),
 }
-_condition_number = substitute(signal_variance * MaxOver(Inverse(formulas.A)[i, i], i < n), KERNEL)
 
 
-def _can_be_factorised(values: Values) -> bool:
-    if noise := values["noise_variance"]:
-        return bool(values["signal_variance"] <= _MOST_CONDITION * noise)
-    return bool(evaluate(_condition_number, values) <= _MOST_WITHOUT_NOISE)
-
-
-def _conditions(
+def _fit(
     prior_mean: Expr = S.Zero,
     variance: Expr = formulas.variance.value,
     evidence: Expr = formulas.log_marginal_likelihood.value,
-) -> list[Condition]:
+) -> Statement:
     given = {**KERNEL, y.symbol: Each(y[i] - prior_mean, i < n)} if prior_mean else KERNEL
     mean = Each(prior_mean + substitute(formulas.mean.value, given)[q], q < m)
-    return [
+    left = Equals("variance", substitute(variance, given))
+    conditions = [
         equals("mean", "the posterior mean, from a prior mean of 0", mean),
-        by_its_own_size("variance", "the posterior variance of f", substitute(variance, given)),
+        Condition("variance", "the posterior variance of f", left, own_size=True),
         equals("log_marginal_likelihood", "ln N(y; 0, A)", substitute(evidence, given)),
     ]
+    return Statement(conditions)
 
 
 def _of_variance(name: str) -> Variant:
@@ -62,12 +60,10 @@ def _of_evidence(name: str) -> Variant:
 fit = Problem(
     "gp.fit",
     "Gaussian process regression with a fixed RBF kernel",
-    inputs=[rows, y.within(cases.evidence), gamma, signal_variance, noise_variance, query],
+    inputs=[rows, targets, gamma, signal_variance, noise_variance, query],
     outputs=[Vector("mean", m), Vector("variance", m), Scalar("log_marginal_likelihood")],
-    conditions=_conditions,
-    requires=[cases.distinct_rows],
-    build=cases.within_reach,
-    suits=_can_be_factorised,
+    statement=_fit,
+    requires=[distinct_rows],
     conventions={
         "noise included": _of_variance("noise included"),
         "constant left out": _of_evidence("constant left out"),

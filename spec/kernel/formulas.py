@@ -1,13 +1,9 @@
 """Each kernel compares every row of X with every row of Z."""
 
-from typing import Any
-
-import numpy as np
 from sympy import exp, sqrt
 
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.language.domains import nonnegative, positions, positive, whole
-from mlcanon.spec.language.draw import Draw, Numbers
 from mlcanon.spec.language.nodes import Each, Named, Sum
 from mlcanon.spec.language.symbols import d, i, j, m, n, q
 from mlcanon.spec.language.variables import Matrix, Scalar
@@ -34,14 +30,6 @@ squared_distance = Formula(
 linear = Formula("kernel.linear", "Linear kernel", inputs=[X, Z], value=Each(dot, *pairs))
 
 
-def _high_degree(values: dict[str, Any], draw: Draw) -> None:
-    """The bases stay within ±2, so their powers are in range."""
-    if "large_exponents" in draw.traits:
-        values["degree"] = np.array(int(abs(draw.exponent())))
-        values["coef0"] = np.array(draw.number(0.75, 0.875))
-        values["gamma"] = values["gamma"] / 2**10
-
-
 polynomial = Formula(
     "kernel.polynomial",
     "Polynomial kernel",
@@ -52,21 +40,9 @@ polynomial = Formula(
         "coef0 ignored": Each((gamma * dot) ** degree, *pairs),
         "gamma also scales coef0": Each((gamma * (dot + coef0)) ** degree, *pairs),
     },
-    build=_high_degree,
 )
 
 D = Named("D", squared_distance.value)
-
-
-def reaching_the_tail(rows: Numbers, others: Numbers, draw: Draw) -> Numbers:
-    """The γ that gives even the nearest pair of distinct points a large exponent."""
-    squares = sum((rows.T[:, :, None] - others.T[:, None]) ** 2)
-    return np.asarray(abs(draw.exponent()) / np.min(squares, where=squares > 0, initial=2.0**20))
-
-
-def _narrow(values: dict[str, Any], draw: Draw) -> None:
-    if "large_exponents" in draw.traits:
-        values["gamma"] = reaching_the_tail(values["X"], values["Z"], draw)
 
 
 rbf = Formula(
@@ -79,7 +55,6 @@ rbf = Formula(
         "gamma halved": Each(exp(-gamma * D[i, q] / 2), *pairs),
         "gamma taken for sigma": Each(exp(-D[i, q] / (2 * gamma**2)), *pairs),
     },
-    build=_narrow,
 )
 
 rbf_gamma = Formula(

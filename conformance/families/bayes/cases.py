@@ -1,0 +1,57 @@
+"""Brings drawn inputs to meet the requirements, and to reach the edges."""
+
+from typing import Any
+
+import numpy as np
+
+from mlcanon.conformance.families import Builders
+from mlcanon.spec.language.draw import Draw
+
+
+def _near_the_mean(values: dict[str, Any], draw: Draw) -> None:
+    """So that an ordinary density does not underflow in float32."""
+    if "large_exponents" in draw.traits:  # every density is tiny, so none hides another
+        values["x"] = np.sqrt(8 * abs(draw.exponent()) * values["variance"])
+    values["x"] = values["mean"] + values["x"] / 2
+
+
+def _spread_out(values: dict[str, Any], draw: Draw) -> None:
+    """Give each class two rows with weight that differ in every feature that is not constant."""
+    X = values["X"] = values["X"].astype(float)
+    labels = values["y"]
+    weights = values.get("sample_weight", np.ones(len(X)))
+    varying = (X[0] != X).any(axis=0)
+    for label in range(labels.max() + 1):
+        sizes = np.bincount(labels)
+        if sizes[label] == 1 and sizes.max() > 2:
+            spare = np.flatnonzero(labels == sizes.argmax())[-1]
+            X[spare], labels[spare] = X[labels == label][0], label
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        if np.count_nonzero(weights[members]) < 2:
+            weights[members[:2]] = np.maximum(weights[members[:2]], 1)
+        members = members[weights[members] > 0]
+        flat = varying & (X[members] == X[members[0]]).all(axis=0)
+        X[members[-1], flat] += draw.pick([-0.5, 0.25, 1])
+
+
+def _unseen_word(values: dict[str, Any], draw: Draw) -> None:
+    """A word of the vocabulary may occur in queries alone."""
+    if "zeros" in draw.traits and draw.integer(0, 2):
+        values["X"][:, draw.integer(0, draw.sizes["d"] - 1)] = 0
+
+
+def _unseen_features(values: dict[str, Any], draw: Draw) -> None:
+    """Dozens of Bernoulli factors underflow only if each is about as small as a tiny alpha."""
+    _unseen_word(values, draw)
+    if "long_product" in draw.traits:
+        values["alpha"] = np.array(2.0 ** -abs(draw.depth))
+        values["X"][:, 4:], values["query"][:, 4:] = 0, 1
+
+
+BUILD: Builders = {
+    "bayes.gaussian": _near_the_mean,
+    "bayes.fit_gaussian": _spread_out,
+    "bayes.fit_multinomial": _unseen_word,
+    "bayes.fit_bernoulli": _unseen_features,
+}

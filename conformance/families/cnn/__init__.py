@@ -1,0 +1,1 @@
+"""Convolutional layers need case builders, and the ties of pooling."""

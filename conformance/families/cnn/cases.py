@@ -1,0 +1,37 @@
+"""Images of shapes and signs that chance would seldom give."""
+
+from functools import partial
+from typing import Any
+
+from mlcanon.conformance.families import Builders
+from mlcanon.spec.cnn.problems import upstream
+from mlcanon.spec.language.draw import Draw
+
+
+def _sometimes_thin(name: str, values: dict[str, Any], draw: Draw) -> None:
+    """Cut one image in three down to a strip, which a filter may overhang on both sides."""
+    if draw.integer(0, 2) == 0:
+        values[name] = values[name].take(range(draw.integer(1, 2)), axis=draw.integer(0, 1))
+
+
+def _thin_with_upstream(values: dict[str, Any], draw: Draw) -> None:
+    _sometimes_thin("X", values, draw)
+    sizes = {**draw.sizes, **{name: int(values[name]) for name in ("stride", "padding")}}
+    sizes["height"], sizes["width"] = values["X"].shape[:2]
+    rows, columns, _ = upstream.lengths(sizes)
+    values["upstream"] = values["upstream"][:rows, :columns]
+
+
+def _sometimes_negative(values: dict[str, Any], draw: Draw) -> None:
+    """By chance alone, few windows would have a maximum below 0."""
+    if draw.integer(0, 2) == 0:
+        values["X"] = values["X"] - 4
+
+
+BUILD: Builders = {
+    "cnn.convolve": partial(_sometimes_thin, "f"),
+    "cnn.layer": partial(_sometimes_thin, "X"),
+    "cnn.backward": _thin_with_upstream,
+    "cnn.max_pool": _sometimes_negative,
+    "cnn.max_pool_backward": _sometimes_negative,
+}

@@ -1,0 +1,1 @@
+"""Gaussian processes need only case builders."""

@@ -1,0 +1,1 @@
+"""Kernels need only case builders."""
