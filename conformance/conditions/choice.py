@@ -54,13 +54,21 @@ def tied(shortfalls: Expected, tolerance: float) -> Iterator[Mask]:
 
 
 def chooses(
-    got: Array, rights: Iterable[Mask], labels: Sequence[int] | None = None, note: str = ""
+    got: Array,
+    rights: Iterable[Mask],
+    labels: Sequence[int] | None = None,
+    note: str = "",
+    favoured: Mask | None = None,
 ) -> Outcome:
-    """Whether each element of `got` is a right option: its position, or else its label."""
+    """Whether each element of `got` is a right option: its position, or else its label.
+
+    Where `got` only favours some options, as probabilities do, one of those must be right.
+    """
     surest = None
     for right in rights:
         names = np.arange(right.shape[-1]) if labels is None else np.array(labels)
-        if ((np.asarray(got)[..., None] == names) & right).any(axis=-1).all():
+        chosen = np.asarray(got)[..., None] == names if favoured is None else favoured
+        if (chosen & right).any(axis=-1).all():
             return OPEN if right.all() else HELD
         surest = names[right.argmax(axis=-1)] if surest is None else surest
     return broken(whole_numbers(got), surest, note)

@@ -71,7 +71,7 @@ class Judged:
         self.id, self.title, self.note = id, title, note
         self.inputs, self.requires = tuple(inputs), tuple(requires)
         self.mistakes, self.conventions = dict(mistakes), dict(conventions)
-        self._stated = cache(lambda variants: statement(**self.settings(variants)))
+        self._stated = cache(statement)
         if shared := self.mistakes.keys() & self.conventions.keys():
             raise ValueError(f"{id}: {shared} is both a mistake and a convention")
 
@@ -90,7 +90,7 @@ class Judged:
 
     def statement(self, variants: tuple[str, ...] = ()) -> Statement:
         """Under the conventions or mistakes of these names."""
-        return self._stated(variants)
+        return self._stated(**self.settings(variants))
 
     def bind(
         self,

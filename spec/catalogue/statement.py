@@ -57,3 +57,10 @@ class Statement:
     def __getitem__(self, name: str) -> Condition:
         """The first condition of this name."""
         return next(one for one in self.conditions if one.name == name)
+
+    def step(self, name: str) -> Expr:
+        """The value that the first step in the loop to write this name gives it."""
+        (loop,) = (one for one in self.steps if isinstance(one, Repeat))
+        return next(
+            one.value for one in loop.steps if isinstance(one, Becomes) and one.subject == name
+        )

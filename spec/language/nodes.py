@@ -91,6 +91,10 @@ class Least(Node):
     """`Least(objective, *over)`: its minimum over these variables. It takes a search."""
 
 
+class Minimiser(Node):
+    """`Minimiser(objective, variable)`: any value at which it is least. It takes a search."""
+
+
 class ArgMax(Binder):
     """Any index at which the greatest value is reached. It can only be a formula's element."""
 

@@ -71,11 +71,15 @@ def substitute(expression: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
 
 def with_known(expression: Expr, **known: Expr) -> Expr:
     """The expression with other values in place of the `Named` parts that have these labels."""
-    if isinstance(expression, Named) and expression.args[0].name in known:
-        return known[expression.args[0].name]
     if not parts(expression, Named):
         return expression
-    return rebuild(expression, [with_known(arg, **known) for arg in expression.args])
+    if isinstance(expression, Named) and expression.args[0].name in known:
+        return known[expression.args[0].name]
+    args = [with_known(arg, **known) for arg in expression.args]
+    if isinstance(expression, At) and args[0] in known.values() and isinstance(args[0], Each):
+        axes = (limit[0] for limit in args[0].limits)  # read in place, which saves a table
+        return substitute(args[0].function, dict(zip(axes, args[1:], strict=True)))
+    return rebuild(expression, args)
 
 
 @cache

@@ -21,6 +21,7 @@ _FOLDS = {
     nodes.MinOver: "min",
     nodes.ArgMax: "argmax",
 }
+_SEARCHES = {nodes.Greatest: "max", nodes.Least: "min", nodes.Minimiser: "argmin"}
 _CALLS = {nodes.Determinant: "det", nodes.Sign: "sign", nodes.Between: "between"}
 _OPEN = (*_FOLDS, nodes.Cases)
 
@@ -125,8 +126,7 @@ class Printer:
             return self._part(substitute(each.function, dict(places)))
         if isinstance(node, tuple(_FOLDS)):
             return self._fold(node, self._part)
-        if isinstance(node, nodes.Greatest | nodes.Least):
-            function = "max" if isinstance(node, nodes.Greatest) else "min"
+        if function := _SEARCHES.get(type(node)):
             over, objective = list(map(self._at, node.args[1:])), self._at(node.args[0], _Grip.OPEN)
             return style.fold(function, over, objective), _Grip.ATOM if style.flat else _Grip.OPEN
         if _is_logarithm(node):
