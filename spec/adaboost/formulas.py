@@ -1,7 +1,6 @@
 """One round of AdaBoost, and the vote of all rounds. A learner gives row i the label h[i]."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from sympy import Expr, Ne, exp, log
@@ -87,16 +86,6 @@ def _normalised(exponent: Expr) -> Expr:
     return Each(raised / Named("Z", Sum(raised, i < n)), i < n)
 
 
-def _all_but_faultless(values: dict[str, Any], draw: Draw) -> None:
-    """A large α comes with so little weight on the wrong rows that the update evens it out."""
-    if "large_exponents" in draw.traits:
-        doubled = draw.exponent()
-        raised = doubled * values["y"] * values["h"] < 0
-        shares = np.ldexp(values["weights"], raised * -int(1.4 * abs(doubled)))  # e is about 2^1.4
-        values["weights"] = shares / sum(shares.tolist())
-        values["alpha"] = np.array(doubled / 2)
-
-
 reweight = Formula(
     "adaboost.reweight",
     "The weights of the next round",
@@ -107,7 +96,6 @@ reweight = Formula(
         "sign of the update": _normalised(step * y[i] * h[i]),
         "not normalised": Each(weights[i] * exp(-step * y[i] * h[i]), i < n),
     },
-    build=_all_but_faultless,
     note="It equals exp(2α) on the wrong rows alone. exp(α) there belongs with a doubled α.",
 )
 
@@ -130,15 +118,6 @@ classify = Formula(
 loss = Sum(exp(-truth[q] * decision[q]), q < m)
 
 
-def _one_loud_learner(values: dict[str, Any], draw: Draw) -> None:
-    """It is right on every row, or else it is wrong on one."""
-    if "large_exponents" in draw.traits:
-        exponent = draw.exponent()
-        values["alphas"] = np.append(abs(exponent), values["alphas"][1:] / 4)
-        values["votes"][0] = values["y"]
-        values["votes"][0, draw.integer(0, len(values["y"]) - 1)] *= -1 if exponent > 0 else 1
-
-
 exponential_loss = Formula(
     "adaboost.exponential_loss",
     "The exponential loss of the weighted vote",
@@ -146,5 +125,4 @@ exponential_loss = Formula(
     value=loss,
     conventions={"mean": loss / m},
     mistakes={"sign lost": Sum(exp(truth[q] * decision[q]), q < m)},
-    build=_one_loud_learner,
 )

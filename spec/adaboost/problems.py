@@ -1,58 +1,84 @@
 """A run of AdaBoost, with whatever learners it chooses."""
 
 from dataclasses import replace
-from functools import partial
 
-from sympy import Expr, log
+from sympy import Expr, Implies, log
 
-from mlcanon.spec.adaboost import rounds as each_round
-from mlcanon.spec.adaboost import voting
-from mlcanon.spec.adaboost.formulas import reweight, rounds, weights
-from mlcanon.spec.catalogue.conditions import Condition, Test
+from mlcanon.spec.adaboost import formulas
+from mlcanon.spec.adaboost.formulas import reweight, rounds, t, votes, weights
+from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import labels
 from mlcanon.spec.catalogue.judged import Cost, Variant
+from mlcanon.spec.catalogue.statement import Condition, Statement, equals
 from mlcanon.spec.language.domains import both_signs, whole
-from mlcanon.spec.language.symbols import d, m, n, scalar
+from mlcanon.spec.language.nodes import Abs, Each, Indicator, Least, Named, Sign, Sum, half
+from mlcanon.spec.language.rewrite import substitute
+from mlcanon.spec.language.splitting import split_queries, split_rows
+from mlcanon.spec.language.statements import Becomes, Eq, For, ForAll
+from mlcanon.spec.language.symbols import array, d, i, j, k, m, n, q, scalar
 from mlcanon.spec.language.variables import Matrix, Size, Vector
-from mlcanon.spec.tree.domains import checkerboard, query, rows
 
+X = fitting.X.within(split_rows).with_traits("weak_signal", "checkerboard")
 learners = scalar("learners", integer=True)
+epsilon, alpha = array("epsilon"), array("alpha")
 
 
-def _conditions(
-    update: Expr = reweight.value, factor: float | None = 1, scaled: bool = False
-) -> list[Condition]:
-    def on(output: str, statement: str, test: Test) -> Condition:
-        return Condition(output, statement, (output,), test, discrete=output in ("votes", "labels"))
+def _stopping() -> Expr:
+    theta, sign = scalar("theta"), scalar("sign", integer=True)
+    stump = Named("stump", Each(sign * (2 * Indicator(X[i, j] > theta) - 1), i < n))
+    is_early = (learners < rounds) & ForAll(t < learners, epsilon[t] > 0)
+    no_stump = Least(formulas.error.of(h=stump), j, theta, sign) >= half
+    goes_on = ForAll(t < learners - 1, epsilon[t] > 0)
+    return (learners <= rounds) & goes_on & Implies(is_early, no_stump)
 
-    def discrete(name: str, statement: str, needs: tuple[str, ...], test: Test) -> Condition:
-        return Condition(name, statement, needs, test, discrete=True)
 
-    weak = partial(each_round.weak_learners, update)
-    ends = (
-        "the run ends after `rounds` learners, after one without error, or when no stump has ε < ½"
+def _fit(update: Expr = reweight.value, factor: int | None = 1, scaled: bool = False) -> Statement:
+    """A factor of None is any positive one."""
+    h = Each(votes[t, array("row", integer=True)[i]], i < n)
+    boost = For(
+        t < learners,
+        Becomes("epsilon", formulas.error.of(h=h), t),
+        Becomes("alpha", formulas.alpha.of(error=epsilon[t]), t),
+        Becomes(
+            "weights", substitute(update, {formulas.h.symbol: h, formulas.step.symbol: alpha[t]})
+        ),
     )
-    return [
-        on("votes", "each learner gives −1 or +1", each_round.votes_are_signs),
-        discrete("weak_learner", "each learner has ε < ½", ("votes",), weak),
-        discrete("stopping", ends, (), partial(each_round.stopping, update)),
-        on("errors", "each learner's weighted error ε", partial(each_round.errors, update)),
-        on("alphas", "½·ln((1 − ε)/ε)", partial(each_round.alphas, update, factor)),
-        on("decision", "Σαh", partial(voting.decision, update, factor, scaled)),
-        on("labels", "the sign of Σαh", partial(voting.labels, update)),
-        on(
+    F = Named("F", Each(Sum(alpha[t] * votes[t, q], t < learners), q < m))
+    c, p = scalar("c") if factor is None else factor, array("probabilities")
+    shares = Eq(Sum(p[q, k], k < 2), 1) & ForAll(k < 2, p[q, k] >= 0)
+    lead, decision = Named("lead", p[q, 1] - p[q, 0]), array("decision")[q]
+    conditions = [
+        Condition(
+            "votes",
+            "each learner gives −1 or +1",
+            ForAll(t < learners, q < m, Eq(Abs(votes[t, q]), 1)),
+        ),
+        Condition(
+            "weak_learner", "each learner has ε < ½", ForAll(t < learners, epsilon[t] < half)
+        ),
+        Condition(
+            "stopping",
+            "the run ends after `rounds` learners, after one without error, or when no stump has "
+            "ε < ½",
+            _stopping(),
+        ),
+        equals("errors", "each learner's weighted error ε", Each(epsilon[t], t < learners)),
+        equals("alphas", "½·ln((1 − ε)/ε)", Each(c * alpha[t], t < learners)),
+        equals("decision", "Σαh", Each((scalar("b") if scaled else c) * F[q], q < m)),
+        equals("labels", "the sign of Σαh", Each(Sign(F[q]), q < m)),
+        Condition(
             "probabilities",
             "those of −1 and +1 sum to 1, and favour the label",
-            partial(voting.probabilities, update),
+            ForAll(q < m, shares & (lead * F[q] >= 0)),
         ),
-        discrete(
+        Condition(
             "agreement",
             "the labels, the decision and the probabilities favour one label",
-            (),
-            partial(voting.agreement, update),
+            ForAll(q < m, (labels[q] * lead >= 0) & (labels[q] * decision >= 0)),
         ),
     ]
+    return Statement(conditions, steps=[Becomes("weights", formulas.initial_weights.value), boost])
 
 
 def _updating(mistake: str) -> Variant:
@@ -63,10 +89,10 @@ fit = Problem(
     "adaboost.fit",
     "A weighted vote of weak learners, each fitted to what the others miss",
     inputs=[
-        rows("weak_signal", "checkerboard"),
+        X,
         Vector("y", n, domain=both_signs),
         Size(rounds, domain=whole(1, (1, 7))),
-        query,
+        fitting.query.within(split_queries),
     ],
     outputs=[
         Matrix("votes", learners, m),
@@ -77,8 +103,7 @@ fit = Problem(
         labels,
         Matrix("probabilities", m, 2),
     ],
-    conditions=_conditions,
-    build=checkerboard,
+    statement=_fit,
     conventions={
         "doubled alpha": Variant({"factor": 2}),
         "scaled decision": Variant({"scaled": True}),
@@ -101,6 +126,6 @@ fit = Problem(
         where="the learners are stumps",
     ),
     note="Any learners are right, so the other outputs are judged with `votes`, on cases whose "
-    "queries hold the training rows. A learner without error decides alone, with any α. A scaled "
-    "output has any one positive factor, such as 1/Σα.",
+    "queries hold the training rows: row i is the query row[i]. A learner without error decides "
+    "alone, with any α. A scaled output has any one positive factor, such as 1/Σα.",
 )

@@ -1,89 +1,65 @@
 """A random forest, judged by what holds for every seed and by statistical tests."""
 
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from sympy import Implies, Symbol, log
 
-import numpy as np
-from sympy import Symbol, log
-
-from mlcanon.spec.catalogue.conditions import (
-    OPEN,
-    Condition,
-    Evidence,
-    Outcome,
-    Test,
-    labels_follow_probabilities,
-)
+from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
-from mlcanon.spec.catalogue.fitting import labels, predictions, probabilities
+from mlcanon.spec.catalogue.fitting import (
+    labels,
+    labels_follow_probabilities,
+    predictions,
+    probabilities,
+)
 from mlcanon.spec.catalogue.judged import Cost, Variant
-from mlcanon.spec.forest import bootstrap, voting
-from mlcanon.spec.forest.chance import LEVEL
-from mlcanon.spec.forest.formulas import trees
+from mlcanon.spec.catalogue.statement import Condition, Statement, equals
+from mlcanon.spec.forest import formulas
+from mlcanon.spec.forest.formulas import t, trees
 from mlcanon.spec.language.domains import classes, one_of, targets, whole
-from mlcanon.spec.language.draw import Draw
-from mlcanon.spec.language.symbols import K, d, m, n
+from mlcanon.spec.language.nodes import ArgMax, Each, Is, Named, Product, Sum
+from mlcanon.spec.language.splitting import split_queries, split_rows
+from mlcanon.spec.language.statements import Eq, ForAll
+from mlcanon.spec.language.symbols import K, array, d, i, j, k, m, n, q, r
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Matrix, Scalar, Size, Vector
-from mlcanon.spec.tree import domains
 
-# With this many trees a row that is never drawn fails the test, as does a wrong label on a row
-# that has this many copies. Trees take time, so most cases have only a few.
-MANY_TREES, COPIES = 40, 4
+LEVEL = 1e-13
+"""The chance that a right forest fails one statistical test, at most. A case takes up to six."""
 
 
-def _classifies(values: Values) -> bool:
+def classifies(values: Values) -> bool:
     return bool(values["task"] == "classification")
 
 
 def _regresses(values: Values) -> bool:
-    return not _classifies(values)
+    return not classifies(values)
 
 
-def _separated(values: Values) -> bool:
-    """Whether along some feature the classes are at most 2 wide and at least 1 apart."""
-    X, y = values["X"], values["y"]
-    distances, mates = np.abs(X[:, None] - X), (y[:, None] == y)[..., None]
-    return bool(np.where(mates, distances <= 2, distances >= 1).all(axis=(0, 1)).any())
+X, query = fitting.X.within(split_rows), fitting.query.within(split_queries)
 
 
-def _build(values: dict[str, Any], draw: Draw) -> None:
-    domains.checkerboard(values, draw)
-    rows, features = values["X"].shape
-    if _classifies(values) and rows > features and _separated(values):
-        cores = np.unique(values["y"], return_index=True)[1].repeat(COPIES - 1)
-        order = draw.shuffled([*range(rows), *cores])
-        values.update(X=values["X"][order], y=values["y"][order], trees=np.array(MANY_TREES))
-    elif rows >= 20 or "checkerboard" in draw.traits or draw.integer(0, 39) == 0:
-        values["trees"] = np.array(MANY_TREES)
-
-
-def _agreement(evidence: Evidence) -> Outcome:
-    """Two outputs that agree may both be wrong, so this earns no credit."""
-    outcome = labels_follow_probabilities.test(evidence)
-    return outcome if outcome.state == "broken" else OPEN
-
-
-def _conditions(soft: bool = False) -> list[Condition]:
-    def on_samples(name: str, statement: str, test: Test) -> Condition:
-        return Condition(name, statement, ("samples",), test, discrete=True)
-
-    def on(output: str, statement: str, test: Test) -> Condition:
-        return Condition(output, statement, (output,), test, discrete=output == "labels")
-
-    grown = "each tree gives y to the rows that it drew, unless an equal row has another y"
-    return [
-        on_samples("samples", "each tree draws n rows, numbered from 0", bootstrap.valid),
-        on_samples("uniform", "every row is as likely as any other", bootstrap.uniform),
-        on_samples("replacement", "rows are drawn with replacement", bootstrap.with_replacement),
-        on_samples("independent", "each tree draws its own sample", bootstrap.independent),
-        Condition("fully_grown", grown, ("votes",), voting.fully_grown),
-        on("labels", "a mode of the votes", partial(voting.labels, soft)),
-        on("probabilities", "the shares of the votes", partial(voting.probabilities, soft)),
-        on("predictions", "the mean of the votes", voting.predictions),
-        replace(labels_follow_probabilities, test=_agreement),
+def _fit(soft: bool = False) -> Statement:
+    same = Named("same", Each(Product(Is(query[q, j], X[r, j]), j < d), q < m, r < n))
+    y, drawn = array("y"), array("samples", integer=True)[t, i]
+    unanimous = ForAll(r < n, Implies(Eq(same[q, r], 1), Eq(y[r], y[drawn])))
+    grown = Implies(Eq(same[q, drawn], 1) & unanimous, Eq(formulas.votes[t, q], y[drawn]))
+    ballot = array("leaf_shares")[t, q, k] if soft else Is(formulas.labels[t, q], k)
+    p = Named("p", Each(Sum(ballot, t < trees) / trees, q < m, k < K))
+    conditions = [
+        Condition("samples", "each tree draws n rows, numbered from 0"),
+        Condition("uniform", "every row is as likely as any other"),
+        Condition("replacement", "rows are drawn with replacement"),
+        Condition("independent", "each tree draws its own sample"),
+        Condition(
+            "fully_grown",
+            "each tree gives y to the rows that it drew, unless an equal row has another y",
+            ForAll(t < trees, i < n, q < m, grown),
+        ),
+        equals("labels", "a mode of the votes", Each(ArgMax(p[q, k], k < K), q < m)),
+        equals("probabilities", "the shares of the votes", Each(p[q, k], q < m, k < K)),
+        equals("predictions", "the mean of the votes", formulas.average.value),
+        labels_follow_probabilities(),
     ]
+    return Statement(conditions)
 
 
 depth = Symbol("h", positive=True)
@@ -92,23 +68,22 @@ fit = Problem(
     "forest.fit",
     "Fully grown trees on bootstrap samples",
     inputs=[
-        domains.rows("checkerboard"),
-        Vector("y", n, domain=classes(K)).only(_classifies),
+        X.with_traits("checkerboard"),
+        Vector("y", n, domain=classes(K)).only(classifies),
         Vector("y", n, domain=targets).only(_regresses),
         Scalar("task", domain=one_of("classification", "regression")),
         Size(trees, domain=whole(1, drawn=(1, 4))),
         Scalar("seed", domain=whole(0, drawn=(0, 9999))),
-        domains.query,
+        query,
     ],
     outputs=[
         Matrix("samples", trees, n),
         Matrix("votes", trees, m),
-        labels.only(_classifies),
-        probabilities.only(_classifies),
+        labels.only(classifies),
+        probabilities.only(classifies),
         predictions.only(_regresses),
     ],
-    conditions=_conditions,
-    build=_build,
+    statement=_fit,
     conventions={"soft voting": Variant({"soft": True})},
     mistakes={"rows numbered from 1": Variant(outputs={"samples": lambda rows, _: rows - 1})},
     assumptions=[

@@ -1,14 +1,11 @@
 """The losses of scores F, and the parts of one round."""
 
 from dataclasses import replace
-from typing import Any
 
 from sympy import Expr, exp, log
 
-from mlcanon.conformance.families.logistic.cases import in_the_tails
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.language.domains import one_of, reals, targets, two_classes
-from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.nodes import Abs, Between, Cases, Each, Indicator, Is, Sum
 from mlcanon.spec.language.symbols import i, n
 from mlcanon.spec.language.values import Values
@@ -38,16 +35,6 @@ scored = [*by_task(y, y.within(outcomes)), *by_task(F, log_odds)]
 # Losses
 
 
-def _to_extremes(values: dict[str, Any], draw: Draw) -> None:
-    """Put log-odds in the tails, or add the same large numbers to the targets and to their fit."""
-    count = draw.sizes["n"]
-    if "large_exponents" in draw.traits:
-        values["F"] = in_the_tails(values, draw, count)
-    if "close_fit" in draw.traits:
-        shared = reals.draw(draw, (count,)) * 2.0**draw.depth
-        values.update({name: values[name] + shared for name in values.keys() - {"loss"}})
-
-
 extreme = [
     *by_task(y, y.within(outcomes)),
     *by_task(F.with_traits("close_fit"), log_odds.with_traits("large_exponents")),
@@ -57,9 +44,9 @@ gap = y[i] - F[i]
 cross_entropy = log(1 + exp(F[i])) - y[i] * F[i]
 
 
-def total(squared: Expr = gap**2 / 2, logistic: Expr = cross_entropy) -> Expr:
+def total(squared: Expr = gap**2 / 2, logistic: Expr = cross_entropy, weight: Expr = 1) -> Expr:
     of_row = Cases(word, squared_error=squared, absolute_error=Abs(gap), log_loss=logistic)
-    return Sum(of_row, i < n)
+    return Sum(weight * of_row, i < n)
 
 
 loss = Formula(
@@ -69,7 +56,6 @@ loss = Formula(
     value=total(),
     conventions={"mean": total() / n, "no half": total(gap**2), "mean, no half": total(gap**2) / n},
     mistakes={"labels taken for signs": total(logistic=log(1 + exp(-y[i] * F[i])))},
-    build=_to_extremes,
 )
 
 sign = Indicator(y[i] > F[i]) - Indicator(y[i] < F[i]) + Is(y[i], F[i]) * Between(-1, 1)
@@ -80,14 +66,15 @@ def descent(squared: Expr = gap) -> Expr:
     return Cases(word, squared_error=squared, absolute_error=sign, log_loss=surprise)
 
 
+downhill = descent()
+
 residuals = Formula(
     "gboost.residuals",
     "Minus the loss's derivative by each score",
     inputs=[*extreme, word],
-    value=Each(descent(), i < n),
+    value=Each(downhill, i < n),
     conventions={"no half": Each(descent(2 * gap), i < n)},
-    mistakes={"sign lost": Each(-descent(), i < n), "y - F for every loss": Each(gap, i < n)},
-    build=_to_extremes,
+    mistakes={"sign lost": Each(-downhill, i < n), "y - F for every loss": Each(gap, i < n)},
     note="At the kink of absolute_error every subgradient is right.",
 )
 
@@ -102,7 +89,6 @@ learner_objective = Formula(
     inputs=[wanted, h.with_traits("close_fit")],
     value=misfit,
     conventions={"mean": misfit / n, "halved": misfit / 2},
-    build=_to_extremes,
 )
 
 update = Formula(

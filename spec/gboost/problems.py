@@ -1,13 +1,12 @@
 """The best constant, the best step along a direction, and a whole fit."""
 
 from dataclasses import replace
-from functools import partial
-from typing import Any
+from typing import Literal
 
 import numpy as np
-from sympy import Integer, Symbol, log
+from sympy import Expr, Function, Integer, Symbol, exp, log
 
-from mlcanon.spec.catalogue.conditions import HELD, OPEN, Condition, Evidence, Outcome, broken
+from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import (
     labels,
@@ -17,31 +16,53 @@ from mlcanon.spec.catalogue.fitting import (
     weights_ignored,
 )
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
-from mlcanon.spec.gboost.formulas import by_task, classifies, h, scored, word, y
-from mlcanon.spec.gboost.objective import Objective
-from mlcanon.spec.gboost.rounds import (
-    Rule,
-    agrees_with,
-    follows_the_rounds,
-    initial_is_best,
-    is_not_far_off,
+from mlcanon.spec.catalogue.statement import Condition, Statement, equals
+from mlcanon.spec.gboost.formulas import (
+    F,
+    by_task,
+    classifies,
+    downhill,
+    gap,
+    h,
+    scored,
+    step,
+    total,
+    word,
+    y,
 )
-from mlcanon.spec.gboost.spans import exactly
 from mlcanon.spec.language.domains import positive, reals, two_classes, whole
-from mlcanon.spec.language.draw import Draw
-from mlcanon.spec.language.symbols import d, m, n
+from mlcanon.spec.language.nodes import ArgMax, Cases, Each, Is, Least, Minimiser, Named, Sum
+from mlcanon.spec.language.rewrite import substitute
+from mlcanon.spec.language.splitting import depths, split_queries, split_rows
+from mlcanon.spec.language.statements import Becomes, Eq, For
+from mlcanon.spec.language.symbols import array, d, i, index, k, m, n, q, scalar, u
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Matrix, Scalar
-from mlcanon.spec.tree import domains
 
 always_squared = Variant(inputs=lambda v: {"loss": "squared_error"})
 
+
+def _loss(score: Expr, weight: Expr = sample_weight[i]) -> Expr:
+    """Where row i has this score and this weight."""
+    return Named("L", substitute(total(weight=weight), {F.symbol: Each(score, i < n)}))
+
+
 # The best constant
 
+mean = Named("mu", Sum(sample_weight[i] * y[i], i < n) / Named("W", Sum(sample_weight[i], i < n)))
+median = scalar("median")
+best_constant = Cases(
+    word, squared_error=mean, absolute_error=median, log_loss=log(mean / (1 - mean))
+)
 
-def _initial(rule: Rule) -> Condition:
-    statement = "no constant has less loss: the mean, a median or the log-odds"
-    return Condition("initial", statement, ("initial",), partial(initial_is_best, rule), sharp=True)
+
+def _starts_at(start: Expr) -> Condition:
+    return equals("initial", "no constant has less loss: the mean, a median or the log-odds", start)
+
+
+def _initial() -> Statement:
+    constant = scalar("initial")
+    return Statement([_starts_at(best_constant)], minimise=_loss(constant), over=[constant])
 
 
 initial = Problem(
@@ -49,7 +70,7 @@ initial = Problem(
     "The constant score with the least loss",
     inputs=[*by_task(y, y.within(two_classes)), word, sample_weight],
     outputs=[Scalar("initial")],
-    conditions=lambda: [_initial(Rule())],
+    statement=_initial,
     requires=[weighted_classes],
     mistakes={"weights ignored": weights_ignored, "mean for every loss": always_squared},
     assumptions=["The loss is convex in the score."],
@@ -60,16 +81,10 @@ initial = Problem(
 # The best step
 
 
-def _step_is_best(evidence: Evidence) -> Outcome:
-    got, objective, inputs = evidence.answer["step"], Objective.of(evidence), evidence.inputs
-    longest = np.abs(inputs["h"]).max()
-    if not longest:
-        return OPEN
-    steps = objective.best_steps(objective.rounded(exactly(inputs["F"])), exactly(inputs["h"]))
-    scale = objective.size / longest + np.abs(np.clip(0, steps.low, steps.high))
-    if (steps.widened(evidence.precision.tolerance * scale) & exactly(got)).empty:
-        return broken(got, steps.shown(scale))
-    return HELD if steps.width <= scale else OPEN
+def _step_size() -> Statement:
+    loss = _loss(F[i] + step * h[i], weight=1)
+    best = Condition("step", "no real step has less loss", Eq(loss, Least(loss, step)))
+    return Statement([best], minimise=loss, over=[step])
 
 
 def _has_a_best_step(values: Values) -> bool:
@@ -82,12 +97,9 @@ step_size = Problem(
     "The step along h with the least loss",
     inputs=[*scored, *by_task(h, h.within(reals)), word],
     outputs=[Scalar("step")],
-    conditions=lambda: [
-        Condition("step", "no real step has less loss", ("step",), _step_is_best, sharp=True)
-    ],
+    statement=_step_size,
     iterative=True,
     requires=[Requirement("some finite step is best", _has_a_best_step)],
-    suits=lambda values: bool(values["h"].any()),
     mistakes={
         "sign lost": Variant(outputs={"step": lambda step, _: -step}),
         "least squares for every loss": always_squared,
@@ -110,81 +122,71 @@ rates = replace(positive, draw=lambda draw, _: np.array(min(draw.number(0.25, 1,
 # Generated classes are never separated, so these do not count as labels that can be.
 overlapping = replace(two_classes, traits=frozenset({"unbalanced"}))
 depth = Symbol("max_depth", positive=True)
-_MOST_POINTS = 6
+X = fitting.X.within(split_rows)
+rate, max_depth = Scalar("rate", domain=rates), Scalar("max_depth", domain=depths(3))
+Search = Literal["tree", "leaf", "newton", "none"]
 
 
-def _overlap(values: dict[str, Any], draw: Draw) -> None:
-    """Repeat each point with both labels. Then no leaf is pure, and every step is finite."""
-    rows, outcomes = [], []
-    for row, label in enumerate(values["y"][:_MOST_POINTS]):
-        own = [1 - label] + [label] * draw.integer(1, 4)
-        rows += [row] * len(own)
-        outcomes += own
-    values["X"], values["y"] = values["X"][rows], np.array(outcomes)
-    if "sample_weight" in values:
-        factors = draw.fill((len(rows),), lambda: draw.pick([0.5, 1, 1, 2]))
-        values["sample_weight"] = values["sample_weight"][rows] * factors
-
-
-def _one_round(values: dict[str, Any], draw: Draw) -> None:
-    """One shallow round from a single median. Its kinks leave later rounds open without stages."""
-    values["rounds"] = np.array(1)
-    values["max_depth"] = np.array(draw.integer(1, 2)) * np.sign(values["max_depth"])
-    odd = (len(values["y"]) - 1) | 1
-    for name in values.keys() & {"X", "y", "sample_weight"}:
-        values[name] = values[name][:odd]
-
-
-def _build(values: dict[str, Any], draw: Draw) -> None:
-    if classifies(values):
-        _overlap(values, draw)
-    elif values["loss"] == "absolute_error" and draw.integer(0, 1):
-        _one_round(values, draw)
-
-
-def _classes_overlap(values: Values) -> bool:
-    if not classifies(values):
-        return True
-    kept = (values["X"][(values["sample_weight"] > 0) & (values["y"] == k)] for k in (0, 1))
-    zeros, ones = ({*map(tuple, points.tolist())} for points in kept)
-    return zeros == ones
-
-
-_STATEMENTS = {
-    "stages": "each round adds rate × the best step × a squared_error tree of the residuals",
-    "predictions": "F after the last round, which adds rate × the best step × a right tree",
-    "probabilities": "1 − σ(F) and σ(F), after the last round",
-    "labels": "1 where the last F is positive, and 0 where it is negative",
-}
-
-
-def _fit_conditions(**settings: Any) -> list[Condition]:
-    """The finest output that is returned is held to the rounds, and the others to it."""
-    rule, outputs = Rule(**settings), tuple(_STATEMENTS)
-    conditions = [_initial(rule)]
-    for place, (output, statement) in enumerate(_STATEMENTS.items()):
-        make = partial(Condition, output, statement, discrete=output == "labels")
-        test = partial(follows_the_rounds, rule, output)
-        conditions.append(make((output,), test, outputs[:place]))
-        test = partial(is_not_far_off, rule, output)
-        conditions.append(make((output,), test, outputs[:place], discrete=True))
-        for earlier, finer in enumerate(outputs[:place]):
-            test = partial(agrees_with, finer, output)
-            conditions.append(make((output, finer), test, outputs[:earlier]))
-    return conditions
+def _fit(
+    start: Expr = best_constant, residual: Expr = downhill, search: Search = "tree"
+) -> Statement:
+    t, r, c, leaf = index("t"), array("r"), array("c"), array("leaf", integer=True)
+    gamma, w = scalar("gamma"), Is(leaf[i], u) * sample_weight[i]
+    p = Named("p", Each(1 / (1 + exp(-F[i])), i < n + m))
+    average, best = Sum(w * r[i], i < n) / Sum(w, i < n), Minimiser(_loss(F[i] + gamma, w), gamma)
+    newton = Sum(w * r[i], i < n) / Sum(w * p[i] * (1 - p[i]), i < n)
+    of_leaf = {
+        "leaf": best,
+        "newton": Cases(word, squared_error=average, absolute_error=best, log_loss=newton),
+    }.get(search, average)
+    along = Minimiser(_loss(F[i] + gamma * h[i]), gamma) if search == "tree" else Integer(1)
+    boost = For(
+        (t, 0, rounds - 1),
+        Becomes("r", Each(residual, i < n)),
+        Becomes("leaf", Function("tree")(X, r, max_depth, sample_weight)),
+        Becomes("c", of_leaf, u),
+        Becomes("h", Each(c[leaf[i]], i < n + m)),
+        Becomes("gamma", along),
+        Becomes("F", Each(F[i] + rate * gamma * h[i], i < n + m)),
+        Becomes("stages", Each(F[n + q], q < m), t),
+    )
+    conditions = [
+        _starts_at(start),
+        equals(
+            "stages",
+            "each round adds rate × the best step × a squared_error tree of the residuals",
+            Matrix("stages", rounds, m).whole,
+        ),
+        equals(
+            "predictions",
+            "F after the last round, which adds rate × the best step × a right tree",
+            Each(F[n + q], q < m),
+        ),
+        equals(
+            "probabilities",
+            "1 − σ(F) and σ(F), after the last round",
+            Each(Is(k, 0) * (1 - p[n + q]) + Is(k, 1) * p[n + q], q < m, k < 2),
+        ),
+        equals(
+            "labels",
+            "1 where the last F is positive, and 0 where it is negative",
+            Each(ArgMax(k * F[n + q], k < 2), q < m),
+        ),
+    ]
+    return Statement(conditions, steps=[Becomes("F", Each(scalar("initial"), i < n + m)), boost])
 
 
 fit = Problem(
     "gboost.fit",
     "Regression trees, each fitted to the residuals that the earlier ones leave",
     inputs=[
-        domains.rows(),
+        X,
         *by_task(y, y.within(overlapping)),
         word,
         rounds,
-        domains.max_depth(3),
-        Scalar("rate", domain=rates),
-        domains.query,
+        max_depth,
+        rate,
+        fitting.query.within(split_queries),
         sample_weight,
     ],
     outputs=[
@@ -200,27 +202,25 @@ fit = Problem(
             )
         ),
     ],
-    conditions=_fit_conditions,
+    statement=_fit,
     iterative=classifies,
     requires=[weighted_classes],
-    build=_build,
-    suits=_classes_overlap,
     conventions={
-        "exact step for each leaf": Variant({"step": "leaf"}),
-        "Newton step for each leaf": Variant({"step": "newton"}),
-        "no line search": Variant({"step": "none"}),
+        "exact step for each leaf": Variant({"search": "leaf"}),
+        "Newton step for each leaf": Variant({"search": "newton"}),
+        "no line search": Variant({"search": "none"}),
     },
     mistakes={
         "weights ignored": weights_ignored,
         "rate ignored": Variant(inputs=lambda v: {"rate": 1.0}),
-        "starts at 0": Variant({"start": "zero"}),
-        "starts at the mean": Variant({"start": "mean"}),
-        "y - F for every loss": Variant({"residual": "gap"}),
+        "starts at 0": Variant({"start": Integer(0)}),
+        "starts at the mean": Variant({"start": mean}),
+        "y - F for every loss": Variant({"residual": gap}),
         "one level too few": Variant(inputs=lambda v: {"max_depth": max(v["max_depth"] - 1, 0)}),
         "one level too many": Variant(inputs=lambda v: {"max_depth": v["max_depth"] + 1}),
     },
     assumptions=[
-        "The loss is convex in the score, and has a derivative or a subgradient.",
+        "The loss is convex in the score, and has a derivative or a subdownhill.",
         "The best score is nearly a sum of functions of at most max_depth features each.",
     ],
     cost=Cost(
@@ -230,7 +230,9 @@ fit = Problem(
         parameters=rounds * 2**depth,
         where="the features are sorted once, for all rounds",
     ),
-    note="Where a tie or an infinite step leaves the rest open, the rest is not judged. Return "
-    "initial and stages to have each round judged from the one before. absolute_error has no "
-    "Newton step, so under that convention its leaves take their exact step, a median.",
+    note="Point i is row i of X, and point n + q is query q. leaf[i] is its leaf in a right tree "
+    "of tree.fit under squared_error, and c[u] is the value of each leaf u. Where a tie or an "
+    "infinite step leaves the rest open, the rest is not judged. Return initial and stages to have "
+    "each round judged from the one before. absolute_error has no Newton step, so under that "
+    "convention its leaves take their exact step, a median.",
 )

@@ -3,22 +3,15 @@
 import math
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-from sympy import Integer, Symbol, log
+from sympy import Expr, Implies, Integer, Le, Symbol, log
 
-from mlcanon.spec.catalogue.conditions import (
-    Condition,
-    Evidence,
-    Outcome,
-    Test,
-    compare,
-    labels_follow_probabilities,
-)
+from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import (
     labels,
+    labels_follow_probabilities,
     predictions,
     probabilities,
     sample_weight,
@@ -26,43 +19,86 @@ from mlcanon.spec.catalogue.fitting import (
     weights_ignored,
 )
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
-from mlcanon.spec.language.domains import classes, one_of, targets
-from mlcanon.spec.language.draw import Draw
-from mlcanon.spec.language.symbols import K, d, n, scalar
+from mlcanon.spec.catalogue.statement import Condition, Statement, equals
+from mlcanon.spec.language.domains import classes, one_of
+from mlcanon.spec.language.nodes import ArgMax, Cases, Each, Greatest, Indicator, Is, Named, Sum
+from mlcanon.spec.language.rewrite import substitute
+from mlcanon.spec.language.splitting import depths, split_queries, split_rows
+from mlcanon.spec.language.statements import Eq, Equals, ForAll
+from mlcanon.spec.language.symbols import K, array, d, i, k, m, n, q, scalar, u, v
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.language.variables import Scalar, Vector
-from mlcanon.spec.tree import growth
-from mlcanon.spec.tree.domains import checkerboard, max_depth, query, rows
-from mlcanon.spec.tree.growth import ARRAYS
-from mlcanon.spec.tree.leaves import from_leaves
-from mlcanon.spec.tree.splits import CRITERIA, root
+from mlcanon.spec.tree import formulas
+from mlcanon.spec.tree.formulas import entropy, gini, misclassification, reduction, y
 
 
-def _regresses(values: Values) -> bool:
+def regresses(values: Values) -> bool:
     return bool(values["criterion"] == "squared_error")
 
 
 def _classifies(values: Values) -> bool:
-    return not _regresses(values)
+    return not regresses(values)
 
 
-data = [
-    rows("weak_signal", "checkerboard"),
-    Vector("y", n, domain=classes(K)).only(_classifies),
-    Vector("y", n, domain=targets).with_traits("close_fit").only(_regresses),
-    Scalar("criterion", domain=one_of(*CRITERIA)),
-]
+X = fitting.X.within(split_rows).with_traits("weak_signal", "checkerboard")
+label = Vector("y", n, domain=classes(K))
+criterion = Scalar(
+    "criterion",
+    domain=one_of("entropy", "gini", "misclassification", "gain_ratio", "squared_error"),
+)
+data = [X, label.only(_classifies), y.with_traits("close_fit").only(regresses), criterion]
+
+# A node, in which row i has the weight w[i]
 
 
-def _build_targets(values: dict[str, Any], draw: Draw) -> None:
-    """At times one split fits a regression exactly, as it does separated classes."""
-    if "close_fit" in draw.traits:  # one split leaves next to nothing for the others
-        column = draw.pick(list(values["X"].T))
-        values["y"] = values["y"] + (column > column.min()) * 2.0**draw.depth
-    elif _regresses(values) and draw.integer(0, 7) == 0:
-        column = draw.pick(list(values["X"].T))
-        values["y"] = np.where(column <= np.median(column), *values["y"][:2])
-    checkerboard(values, draw)
+def _total(w: Expr) -> Expr:
+    return Named("W", Sum(w[i], i < n))
+
+
+def _shares(w: Expr) -> Expr:
+    return Named("p", Each(Sum(Is(label[i], k) * w[i], i < n) / _total(w), k < K))
+
+
+def _mean(w: Expr) -> Expr:
+    return Named("mu", Sum(w[i] * y[i], i < n) / _total(w))
+
+
+def _variance(w: Expr) -> Expr:
+    return Named("V", Sum(w[i] * (y[i] - _mean(w)) ** 2, i < n) / _total(w))
+
+
+def _impurity(w: Expr) -> Expr:
+    p = _shares(w)
+    return Cases(
+        criterion,
+        entropy=entropy.of(p=p),
+        gini=gini.of(p=p),
+        misclassification=misclassification.of(p=p),
+        gain_ratio=entropy.of(p=p),
+        squared_error=_variance(w),
+    )
+
+
+def _splitting(w: Expr, feature: Expr, threshold: Expr) -> Statement:
+    side = Named("side", Each(Indicator(X[i, feature] > threshold), i < n))
+    inside = Is(side[i], v) * w[i]
+    counts = Named("counts", Each(Sum(inside * Is(label[i], k), i < n), v < 2, k < K))
+    means = Named("M", Each(Sum(inside * y[i], i < n) / Sum(inside, i < n), v < 2))
+    gain = Cases(
+        criterion,
+        entropy=formulas.gain,
+        gini=reduction(gini),
+        misclassification=reduction(misclassification),
+        gain_ratio=formulas.gain_ratio.value,
+        squared_error=_variance(w) - Sum(w[i] * (y[i] - means[side[i]]) ** 2, i < n) / _total(w),
+    )
+    gain = substitute(gain, {formulas.counts.symbol: counts, formulas.V: Integer(2)})
+    return Statement(
+        [],
+        maximise=Named("Delta", gain),
+        over=[feature, threshold],
+        subject_to=[ForAll(v < 2, Sum(inside, i < n) > 0)],
+    )
 
 
 def _in_bits(criteria: tuple[str, ...], value: Array, values: Values) -> Array:
@@ -78,34 +114,28 @@ mistakes = {
 # One split
 
 
-def _split_is_best(evidence: Evidence) -> Outcome:
-    split = (evidence.answer.get(name) for name in ("feature", "threshold"))
-    return growth.is_best(root(evidence), evidence.precision.tolerance, *split)
-
-
-def _gain_is_best(evidence: Evidence) -> Outcome:
-    at = root(evidence)
-    return compare(evidence.answer["gain"], at.best_gain, evidence.precision.tolerance)
+def _best_split() -> Statement:
+    split = _splitting(sample_weight.symbol, scalar("feature", integer=True), scalar("threshold"))
+    most = Greatest(split.maximise, *split.over)
+    best = "x[feature] ≤ threshold leaves weight on both sides, and no split gains more"
+    conditions = [
+        Condition("best_split", best, Eq(split.maximise, most)),
+        equals("gain", "the gain of a best split", most),
+    ]
+    return replace(split, conditions=conditions)
 
 
 def _can_split(values: Values) -> bool:
     return bool(np.ptp(values["X"][values["sample_weight"] > 0], axis=0).any())
 
 
-best = "x[feature] ≤ threshold leaves weight on both sides, and no split gains more"
-
 best_split = Problem(
     "tree.best_split",
     "The split x ≤ t that gains most",
     inputs=[*data, sample_weight],
     outputs=[Scalar("feature"), Scalar("threshold"), Scalar("gain")],
-    conditions=lambda: [
-        Condition("best_split", best, ("feature",), _split_is_best, (), True, ("threshold",)),
-        Condition("best_split", best, ("threshold",), _split_is_best, ("feature",), True),
-        Condition("gain", "the gain of a best split", ("gain",), _gain_is_best, sharp=True),
-    ],
+    statement=_best_split,
     requires=[weighted_classes, Requirement("two rows with weight differ", _can_split)],
-    build=_build_targets,
     conventions={
         "nats": Variant(outputs={"gain": partial(_in_bits, ("entropy",))}),
         "times n": Variant(outputs={"gain": lambda gain, v: gain / v["sample_weight"].sum()}),
@@ -119,58 +149,68 @@ best_split = Problem(
 
 # A whole tree
 
+ARRAYS = ("feature", "threshold", "left", "right")
 nodes = scalar("nodes", integer=True)
-depth = Symbol("h", positive=True)
-_DEEP = 12
+max_depth = Scalar("max_depth", domain=depths(5))
+height = Symbol("h", positive=True)
 
 
-def _build_tree(values: dict[str, Any], draw: Draw) -> None:
-    """Some large trees grow deep. So do those with very light rows, which are split off last."""
-    _build_targets(values, draw)
-    if "tails" in draw.traits or (len(values["X"]) >= 20 and draw.integer(0, 1)):
-        values["max_depth"] = np.array(_DEEP)
+def _fit() -> Statement:
+    """It holds for each node u."""
+    feature, left, depth, leaf, reaches = (
+        array(name, integer=True) for name in ("feature", "left", "depth", "leaf", "reaches")
+    )
+    w = Named("w", Each(reaches[u, i] * sample_weight[i], i < n))
+    split = _splitting(w, feature[u], array("threshold")[u])
+    most, p = Greatest(split.maximise, *split.over), _shares(w)
+    splits, ends_early = left[u] >= 0, Eq(left[u], -1) & (depth[u] < max_depth.symbol)
 
+    def gives(output: str, text: str, value: Expr) -> Condition:
+        claim = ForAll(q < m, Implies(Eq(leaf[q], u), Equals(output, value, q)))
+        return Condition(output, text, claim)
 
-def _tree_conditions() -> list[Condition]:
-    def on_arrays(name: str, statement: str, test: Test) -> Condition:
-        return Condition(name, statement, ARRAYS, test, discrete=True)
-
-    def on_leaves(output: str, statement: str) -> Condition:
-        test = partial(from_leaves, output)
-        return Condition(output, statement, (output,), test, discrete=output == "labels")
-
-    return [
-        on_arrays("structure", "node 0 is the root, and left is −1 at a leaf", growth.structure),
-        on_arrays("max_depth", "no node is deeper than max_depth; the root is at 0", growth.depth),
-        on_arrays("best_split", "every split is a best one, even at no gain", growth.best_splits),
-        on_arrays("missing_split", "no leaf above max_depth could gain", growth.no_missing_split),
+    conditions = [
+        Condition("structure", "node 0 is the root, and left is −1 at a leaf"),
+        Condition(
+            "max_depth",
+            "no node is deeper than max_depth; the root is at 0",
+            depth[u] <= max_depth.symbol,
+        ),
+        Condition(
+            "best_split",
+            "every split is a best one, even at no gain",
+            Implies(splits, Eq(split.maximise, most)),
+        ),
+        Condition(
+            "missing_split",
+            "no leaf above max_depth could gain",
+            Implies(ends_early, Le(most, 0, evaluate=False)),
+        ),
         Condition(
             "impurity",
             "the impurity of each node that splits; for gain_ratio, its entropy",
-            (*ARRAYS, "impurity"),
-            growth.impurities,
-            sharp=True,
+            Implies(splits, Equals("impurity", _impurity(w), u)),
         ),
-        on_leaves("labels", "a mode of the query's leaf"),
-        on_leaves("probabilities", "the class shares of the query's leaf"),
-        on_leaves("predictions", "the mean of the query's leaf"),
-        labels_follow_probabilities,
+        gives("labels", "a mode of the query's leaf", ArgMax(p[k], k < K)),
+        gives("probabilities", "the class shares of the query's leaf", Each(p[k], k < K)),
+        gives("predictions", "the mean of the query's leaf", _mean(w)),
+        labels_follow_probabilities(),
     ]
+    return replace(split, conditions=conditions)
 
 
 fit = Problem(
     "tree.fit",
     "A tree grown by best splits",
-    inputs=[*data, max_depth(5), query, sample_weight],
+    inputs=[*data, max_depth, fitting.query.within(split_queries), sample_weight],
     outputs=[
         *(replace(Vector(name, nodes), padded=True) for name in (*ARRAYS, "impurity")),
         labels.only(_classifies),
         probabilities.only(_classifies),
-        predictions.only(_regresses),
+        predictions.only(regresses),
     ],
-    conditions=_tree_conditions,
+    statement=_fit,
     requires=[weighted_classes],
-    build=_build_tree,
     conventions={
         "nats": Variant(outputs={"impurity": partial(_in_bits, ("entropy", "gain_ratio"))}),
         "left is x < t": strict_threshold,
@@ -182,12 +222,14 @@ fit = Problem(
     },
     assumptions=["The target is nearly constant on boxes with sides along the features."],
     cost=Cost(
-        time=d * n * (log(n) + depth),
+        time=d * n * (log(n) + height),
         space=n * d,
-        prediction=depth,
+        prediction=height,
         parameters=nodes,
         where="h is the depth: about log n for a balanced tree, and at worst n",
     ),
-    note="The nodes may come in any order, and a leaf's other fields are ignored. Without the node "
-    "arrays, each query must get what some right tree gives it.",
+    note="The statement holds for each node u. reaches[u, i] is 1 where the splits lead row i to "
+    "it, and leaf[q] is the leaf that they lead query q to. The nodes may come in any order, and a "
+    "leaf's other fields are ignored. Without the node arrays, each query must get what some right "
+    "tree gives it.",
 )

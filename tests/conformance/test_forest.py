@@ -8,8 +8,8 @@ import pytest
 
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
+from mlcanon.conformance.families.forest import chance
 from mlcanon.spec import entries
-from mlcanon.spec.forest import chance
 from support.candidates.forest import drawing, stratified
 from support.forest import cells, forest
 from support.judging import assert_passes, checks, diagnoses, examine, until_it_fails

@@ -9,11 +9,11 @@ from mlcanon.conformance import judge
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.conditions.evidence import Evidence
+from mlcanon.conformance.families.gboost.objective import Objective
+from mlcanon.conformance.families.gboost.spans import exactly
 from mlcanon.spec import entries
 from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.gboost.formulas import LOSSES
-from mlcanon.spec.gboost.objective import Objective
-from mlcanon.spec.gboost.spans import exactly
 from support import gboost
 from support.gboost import EXACT, FIT_VARIANTS, NEWTON
 from support.judging import assert_passes, checks, examine, until_it_fails

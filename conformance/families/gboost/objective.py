@@ -2,13 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
+from sympy import Expr, Function, lambdify
+from sympy.core.symbol import Str
 
-from mlcanon.spec.catalogue.conditions import Evidence
+from mlcanon.conformance.conditions.evidence import Evidence
+from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, exactly
 from mlcanon.spec.evaluation.tolerance import Precision
-from mlcanon.spec.gboost.spans import ANYTHING, Span, exactly
+from mlcanon.spec.gboost import formulas
+from mlcanon.spec.language.nodes import Indicator
+from mlcanon.spec.language.rewrite import at_end, substitute
+from mlcanon.spec.language.symbols import i
 from mlcanon.spec.language.values import Array
 
 _GRID = 32
@@ -16,6 +23,15 @@ _GRID = 32
 
 def sigmoid(F: Any) -> Any:
     return 1 / (1 + np.exp(-F))
+
+
+@cache
+def _in_floats(residual: Expr, loss: str) -> list[Callable[[Any, Any], Any]]:
+    """Functions of y and F, for a row's least residual and its greatest."""
+    form = substitute(residual, {formulas.word.symbol: Str(loss)})
+    ends = (at_end(form, end).replace(Indicator, Function("holds")) for end in (0, 1))
+    names = [{"exp": np.exp, "holds": np.float64}]
+    return [lambdify([formulas.y[i], formulas.F[i]], end, names) for end in ends]
 
 
 def _rank(value: float) -> int:
@@ -84,14 +100,12 @@ class Objective:
         shares = self.weights / self.weights.sum()
         return Span(values.low @ shares, values.high @ shares)
 
-    def residuals(self, F: Span) -> Span:
-        """`gboost.residuals`, which never rises with F."""
-        y, reach = self.y, self.precision.reach
-        if self.loss == "squared_error":
-            return exactly(y) - F
-        if self.loss == "absolute_error":
-            return Span(2.0 * (y > F.high) - 1, 1 - 2.0 * (y < F.low)).widened(reach)
-        return Span(y - sigmoid(F.high), y - sigmoid(F.low)).widened(reach)
+    def residuals(self, F: Span, residual: Expr = formulas.downhill) -> Span:
+        """A residual never rises with F. The rounding of y − F is in F's own span."""
+        least, greatest = _in_floats(residual, self.loss)
+        exact = Span(least(self.y, F.high), greatest(self.y, F.low))
+        is_gap = self.loss == "squared_error" or residual == formulas.gap
+        return exact if is_gap else exact.widened(self.precision.reach)
 
     def descent(self, F: Span, h: Span, step: Any) -> Span:
         """How fast the loss falls at F + step·h, up to a positive factor."""

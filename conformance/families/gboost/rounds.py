@@ -5,21 +5,31 @@ A tie widens the spans, so less is judged after it. A returned stage narrows the
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
-from sympy import log
+from sympy import Expr
+from sympy.core.symbol import Str
 
-from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
+from mlcanon.conformance.conditions import choice
+from mlcanon.conformance.conditions.evidence import (
+    HELD,
+    OPEN,
+    Evidence,
+    Outcome,
+    broken,
+    whole_numbers,
+)
+from mlcanon.conformance.families.gboost.objective import Objective, sigmoid
+from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, exactly, hull
+from mlcanon.conformance.families.gboost.trees import Trees
+from mlcanon.conformance.families.tree.splits import Rows
 from mlcanon.spec.evaluation.tolerance import Precision
-from mlcanon.spec.gboost.formulas import classifies
-from mlcanon.spec.gboost.objective import Objective, sigmoid
-from mlcanon.spec.gboost.spans import ANYTHING, Span, exactly, hull
-from mlcanon.spec.gboost.trees import Trees
-from mlcanon.spec.language.values import Array
-from mlcanon.spec.tree.splits import Rows, mean
+from mlcanon.spec.gboost.formulas import classifies, gap, word
+from mlcanon.spec.gboost.problems import Search, median
+from mlcanon.spec.language.rewrite import substitute
+from mlcanon.spec.language.values import Array, Mask
 
-_LOG_ODDS = log(mean / (1 - mean))
 # A span earns credit only if it is at most this part of the scores' size.
 _NARROW = 1 / 8
 # Under log_loss, scores that are off by more than this are not put down to a loose step.
@@ -30,30 +40,19 @@ _SUBGRADIENTS = [Span(k / 7 - 1 / 7, k / 7 + 1 / 7) for k in (0, -6, 6, -2, 2, -
 
 @dataclass(frozen=True)
 class Rule:
-    """How a fit goes. The defaults are the catalogue's."""
+    """How a fit goes: the statement's start and a row's residual, and where it seeks a step."""
 
-    start: Literal["best", "mean", "zero"] = "best"
-    residual: Literal["gradient", "gap"] = "gradient"
-    step: Literal["tree", "leaf", "newton", "none"] = "tree"
+    start: Expr
+    residual: Expr
+    search: Search
 
 
-def right_starts(rule: Rule, evidence: Evidence, objective: Objective) -> Span:
-    if rule.start == "zero":
-        return exactly(0.0)
-    if rule.start == "best" and objective.loss == "absolute_error":
+def right_starts(start: Expr, evidence: Evidence, objective: Objective) -> Span:
+    start = substitute(start, {word.symbol: Str(objective.loss)})
+    if start == median:
         return objective.medians(exactly(objective.y))
-    odds = rule.start == "best" and objective.loss == "log_loss"
-    expected = evidence.expect(_LOG_ODDS if odds else mean)
+    expected = evidence.expect(start)
     return exactly(expected.value).widened(expected.allowance)
-
-
-def initial_is_best(rule: Rule, evidence: Evidence) -> Outcome:
-    got, objective = evidence.answer["initial"], Objective.of(evidence)
-    starts = right_starts(rule, evidence, objective)
-    if (objective.tolerated(starts) & exactly(got)).empty:
-        return broken(got, starts.shown(objective.size))
-    is_tie = objective.loss == "absolute_error"
-    return HELD if is_tie or objective.rounded(starts).width <= objective.size else OPEN
 
 
 class Round:
@@ -65,25 +64,25 @@ class Round:
         self._rule, self._objective, self._F = rule, objective, F
         self._rows = np.flatnonzero(evidence.inputs["sample_weight"] > 0)
         self._rate, self._training = evidence.inputs["rate"], objective[self._rows]
-        follows = replace(objective, loss="squared_error") if rule.residual == "gap" else objective
-        residuals = follows.residuals(F[: len(objective.y)])
-        kinked = (follows.loss == "absolute_error") & (residuals.width > 1)
+        residuals = objective.residuals(F[: len(objective.y)], rule.residual)
+        has_kink = objective.loss == "absolute_error" and rule.residual != gap
+        kinked = has_kink & (residuals.width > 1)
         self._residuals = (residuals & kink).where(kinked, residuals)
         self._kinks = int(kinked[self._rows].sum())
         self._with_kink = partial(Round, rule, evidence, objective, F)
         self._trees = Trees(evidence, self._residuals, self._leaf_value)
         self._h = self._trees.outputs
         # With squared_error the leaves' means are best as they are.
-        self._searches = rule.step == "tree" and objective.loss != "squared_error"
+        self._searches = rule.search == "tree" and objective.loss != "squared_error"
         # The residuals are a direction of descent, so no best step is negative.
         self._steps = Span(0.0, np.inf) if self._searches else exactly(1.0)
 
     def _leaf_value(self, rows: Rows) -> Span:
-        own, step = list(rows), self._rule.step
+        own, search = list(rows), self._rule.search
         leaf = self._objective[own]
-        if step in ("tree", "none"):
+        if search in ("tree", "none"):
             return leaf.mean(self._residuals[own])
-        if step == "newton" and leaf.loss == "log_loss":
+        if search == "newton" and leaf.loss == "log_loss":
             return leaf.newton_steps(self._F[own])
         return leaf.best_constants(self._F[own])
 
@@ -133,8 +132,25 @@ class Round:
 
     @property
     def is_exact(self) -> bool:
-        step = self._rule.step
-        return step != "none" and (step, self._objective.loss) != ("newton", "log_loss")
+        search = self._rule.search
+        return search != "none" and (search, self._objective.loss) != ("newton", "log_loss")
+
+
+def reachable(evidence: Evidence, rule: Rule) -> Span:
+    """The queries' scores in any right fit, with a row for each round."""
+    objective, inputs = Objective.of(evidence), evidence.inputs
+    F = objective.tolerated(right_starts(rule.start, evidence, objective))
+    F += exactly(np.zeros(inputs["n"] + inputs["m"]))
+    low, high = (np.full((inputs["rounds"], inputs["m"]), end) for end in (-np.inf, np.inf))
+    for number in range(inputs["rounds"]):
+        # A returned stage may be off by the tolerance, and the judge grants that again from there.
+        round = Round(rule, evidence, objective, objective.tolerated(F))
+        if round.may_be_infinite:
+            break
+        F = objective.tolerated(round.after())
+        queries = ANYTHING.where(F.empty, F)[inputs["n"] :]
+        low[number], high[number] = queries.low, queries.high
+    return Span(low, high)
 
 
 def _scores(output: str, got: Array, objective: Objective) -> Span:
@@ -144,8 +160,8 @@ def _scores(output: str, got: Array, objective: Objective) -> Span:
         sides = Span(np.where(got == 1, 0, -np.inf), np.where(got == 0, 0, np.inf))
         scores = sides.where(np.isin(got, (0, 1)), exactly(np.nan))
     elif output == "probabilities":
-        shares = exactly(got).widened(precision.reach + precision.tolerance)
-        ones = shares[:, 1] & exactly(1) - shares[:, 0] & Span(0, 1)
+        given = exactly(got).widened(precision.reach + precision.tolerance)
+        ones = given[:, 1] & exactly(1) - given[:, 0] & Span(0, 1)
         scores = Span(*(np.log(end) - np.log1p(-end) for end in (ones.low, ones.high)))
         scores = exactly(np.nan).where(ones.empty, scores)
     else:
@@ -153,15 +169,23 @@ def _scores(output: str, got: Array, objective: Objective) -> Span:
     return objective.tolerated(scores)
 
 
+def shares(F: Span) -> Span:
+    """The probabilities of 0 and 1 at these scores."""
+    return Span(*(sigmoid(np.column_stack(pair)) for pair in ((-F.high, F.low), (-F.low, F.high))))
+
+
+def right_labels(F: Span) -> Mask:
+    return choice.possible(*(np.column_stack([np.zeros(len(end)), end]) for end in (F.low, F.high)))
+
+
 def _report(output: str, got: Array, F: Span, objective: Objective, note: str) -> Outcome:
     """`F` holds the right scores."""
     if output == "labels":
-        right = np.where(F.low > 0, 1, np.where(F.high < 0, 0, got == 1))
-        return broken(whole_numbers(got), right, note)
-    if output == "probabilities":
-        ends = ((-F.high, F.low), (-F.low, F.high))
-        F = Span(*(sigmoid(np.column_stack(pair)) for pair in ends))
-    return broken(got, F.shown(objective.size), note)
+        right = right_labels(F)
+        return broken(
+            whole_numbers(got), np.where(right.all(axis=1), got == 1, right.argmax(axis=1)), note
+        )
+    return broken(got, (shares(F) if output == "probabilities" else F).shown(objective.size), note)
 
 
 def _positions(evidence: Evidence) -> Any:
@@ -178,7 +202,7 @@ def _follow(evidence: Evidence, rule: Rule, output: str, held_to: Precision) -> 
     rounds, count, positions = evidence.inputs["rounds"], len(objective.y), _positions(evidence)
     returned = dict(enumerate(got, 1)) if output == "stages" else {rounds: got}
     start = evidence.answer.get("initial")
-    starts = right_starts(rule, evidence, objective) if start is None else exactly(start)
+    starts = right_starts(rule.start, evidence, objective) if start is None else exactly(start)
     # The tolerance of log_loss is for its steps: its start has a closed form.
     widen = (
         objective.rounded if start is None and classifies(evidence.inputs) else objective.tolerated

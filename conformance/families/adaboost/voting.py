@@ -1,14 +1,23 @@
 """Tests of the weighted vote: the decision, the labels and the probabilities."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from sympy import Expr
 
-from mlcanon.spec.adaboost import formulas, rounds
-from mlcanon.spec.catalogue.conditions import HELD, OPEN, Evidence, Outcome, broken, whole_numbers
+from mlcanon.conformance.conditions import choice
+from mlcanon.conformance.conditions.evidence import (
+    HELD,
+    OPEN,
+    Evidence,
+    Outcome,
+    broken,
+    whole_numbers,
+)
+from mlcanon.conformance.families.adaboost import rounds
+from mlcanon.conformance.families.adaboost.rounds import Rule
 from mlcanon.spec.evaluation.oracle import evaluate
-from mlcanon.spec.language.values import Array
+from mlcanon.spec.language.values import Array, Mask
 
 
 @dataclass(frozen=True)
@@ -27,48 +36,38 @@ class Tally:
     surely_alone: bool
 
 
-def _sum(alphas: Array, votes: Array) -> Array:
-    values = {"alphas": alphas, "votes": votes.astype(int), "rounds": len(votes)}
-    return evaluate(formulas.decision, {**values, "m": votes.shape[1]})
+def _sum(rule: Rule, alphas: Array, votes: Array) -> Array:
+    values = {"alpha": alphas, "votes": votes.astype(int), "learners": len(votes)}
+    return evaluate(rule.vote, {**values, "m": votes.shape[1]})
 
 
-def _tally(evidence: Evidence, update: Expr, factor: float | None) -> Tally | None:
+def _tally(evidence: Evidence, rule: Rule, factor: float | None) -> Tally | None:
     """From the returned alphas, which are judged apart, or else from the errors."""
-    votes, errors = rounds.shown_votes(evidence), rounds.known_errors(evidence, update)
+    votes, errors = rounds.shown_votes(evidence), rounds.known_errors(evidence, rule)
     if votes is None:
         return None
     precision = evidence.precision
     if (alphas := evidence.answer.get("alphas")) is not None:
         slacks, factor = (2 * precision.reach + precision.tolerance) * np.abs(alphas), 1
     elif errors is not None:
-        alphas = rounds.alphas_of(errors)
+        alphas = rounds.alphas_of(rule, errors)
         slacks = rounds.alpha_slack(evidence, alphas)
     else:
         return None
     finite = np.isfinite(alphas)
     surely = errors is not None and len(errors) > 0 and errors[-1] == 0
-    maybe = surely or (errors is None and len(votes) > 0 and _fits(evidence, votes[-1]))
+    row, y = evidence.once(rounds.as_queries)
+    maybe = surely or (errors is None and len(votes) > 0 and (votes[-1, row] == y).all())
     if not finite[: -1 if maybe else None].all():
         return None
     return Tally(
-        total=_sum(alphas, votes) if finite.all() else None,
+        total=_sum(rule, alphas, votes) if finite.all() else None,
         slack=float(slacks[finite].sum()),
         factor=factor,
-        before=_sum(alphas[:-1], votes[:-1]),
+        before=_sum(rule, alphas[:-1], votes[:-1]),
         alone=votes[-1] if maybe else None,
         surely_alone=bool(surely),
     )
-
-
-def _on_training_rows(evidence: Evidence, values: Array) -> tuple[Array, Array]:
-    """What the training rows that are among the queries get, and their labels."""
-    same = (evidence.inputs["X"][:, None] == evidence.inputs["query"]).all(axis=2)
-    found = same.any(axis=1)
-    return values[same.argmax(axis=1)[found]], evidence.inputs["y"][found]
-
-
-def _fits(evidence: Evidence, votes: Array) -> bool:
-    return np.array_equal(*_on_training_rows(evidence, votes))
 
 
 def _is_led_by_the_last(evidence: Evidence, got: Array, tally: Tally, factor: float | None) -> bool:
@@ -87,8 +86,8 @@ def _is_led_by_the_last(evidence: Evidence, got: Array, tally: Tally, factor: fl
     return bool(np.ptp((got / factor - tally.before) * last) <= 2 * (slack + tally.slack))
 
 
-def decision(update: Expr, factor: float | None, scaled: bool, evidence: Evidence) -> Outcome:
-    got, tally = evidence.answer["decision"], _tally(evidence, update, factor)
+def decision(rule: Rule, factor: float | None, scaled: bool, evidence: Evidence) -> Outcome:
+    got, tally = evidence.answer["decision"], _tally(evidence, rule, factor)
     if np.isnan(got).any() or (np.isinf(got).any() and np.isfinite(got).any()):
         return broken(got, "finite numbers", "Only a learner without error has an infinite α.")
     if tally is None:
@@ -104,89 +103,72 @@ def decision(update: Expr, factor: float | None, scaled: bool, evidence: Evidenc
     return broken(got, (multiple or 1) * tally.total, note)
 
 
-def _allowed(tally: Tally) -> Array:
-    """Queries × (−1, +1): 1 where that label is right."""
-    sides = np.array([-1, 1])
-    allowed = np.zeros((len(tally.before), 2))
-    if tally.total is not None and not tally.surely_alone:
-        allowed += np.outer(tally.total, sides) >= -tally.slack
-    if tally.alone is not None:
-        allowed += tally.alone[:, None] == sides
-    return np.sign(allowed)
-
-
-def _chooses(chosen: Array, tally: Tally | None, got: object) -> Outcome:
-    """`chosen` marks, for each query, the labels that the answer can stand for."""
+def _chooses(tally: Tally | None, got: Array, favoured: Mask) -> Outcome:
     if tally is None:
         return OPEN
-    allowed = _allowed(tally)
-    if (chosen * allowed).any(axis=1).all():
-        return OPEN if allowed.all() else HELD
-    return broken(got, 2 * allowed.argmax(axis=1) - 1, "The expected values are labels.")
+    right = np.zeros_like(favoured)
+    if tally.total is not None and not tally.surely_alone:
+        right |= np.outer(tally.total, choice.SIGNS) >= -tally.slack
+    if tally.alone is not None:
+        right |= tally.alone[:, None] == choice.SIGNS
+    return choice.chooses(got, [right], choice.SIGNS, "The expected values are labels.", favoured)
 
 
-def _by_labels(evidence: Evidence) -> Array:
-    chosen: Array = (evidence.answer["labels"][:, None] == [-1, 1]).astype(float)
-    return chosen
+def _favoured(evidence: Evidence, output: str) -> Mask:
+    """Queries × (−1, +1): the labels that an output can stand for."""
+    got, reach = evidence.answer[output], evidence.precision.reach
+    if output == "labels":
+        return np.asarray(got[:, None] == choice.SIGNS)
+    if output == "probabilities":
+        return choice.possible(got, got + reach)
+    got = np.nan_to_num(got)
+    return np.asarray(np.outer(got, choice.SIGNS) >= -reach * max(np.abs(got).max(), 1))
 
 
-def _by_decision(evidence: Evidence) -> Array:
-    got = np.nan_to_num(evidence.answer["decision"])
-    slack = evidence.precision.reach * max(np.abs(got).max(), 1)
-    return (np.outer(got, [-1, 1]) >= -slack).astype(float)
-
-
-def _by_probabilities(evidence: Evidence) -> Array:
-    got = evidence.answer["probabilities"]
-    chosen: Array = (got >= got[:, ::-1] - evidence.precision.reach).astype(float)
-    return chosen
-
-
-def labels(update: Expr, evidence: Evidence) -> Outcome:
-    got, chosen = evidence.answer["labels"], _by_labels(evidence)
+def labels(rule: Rule, evidence: Evidence) -> Outcome:
+    got, chosen = evidence.answer["labels"], _favoured(evidence, "labels")
     if not chosen.any(axis=1).all():
         return broken(whole_numbers(got), "−1 or +1 everywhere")
-    if (tally := _tally(evidence, update, 1)) is not None:
-        return _chooses(chosen, tally, whole_numbers(got))
+    if (tally := _tally(evidence, rule, 1)) is not None:
+        return _chooses(tally, got, chosen)
     # Whatever the learners are, one round gives the labels of a learner with ε < ½, if any has.
-    inputs = evidence.inputs
-    given, y = _on_training_rows(evidence, got)
-    if inputs["rounds"] == 1 and (missed := int((given != y).sum())) > inputs["n"] / 2:
-        least, _ = rounds.best_stump(evidence, np.ones(inputs["n"]))
+    inputs, (row, y) = evidence.inputs, evidence.once(rounds.as_queries)
+    if inputs["rounds"] == 1 and (missed := int((got[row] != y).sum())) > inputs["n"] / 2:
+        least, _ = rounds.best_stump(evidence, rule, np.full(inputs["n"], 1 / inputs["n"]))
         if least < 0.5 - evidence.precision.tolerance:
             note = "The values count the training rows that the one learner gets wrong."
             return broken(missed, f"below {inputs['n'] / 2:g}", note)
     return OPEN
 
 
-def probabilities(update: Expr, evidence: Evidence) -> Outcome:
+def probabilities(rule: Rule, evidence: Evidence) -> Outcome:
     got = evidence.answer["probabilities"]
     slack = 2 * evidence.precision.reach + evidence.precision.tolerance
     if (got < -slack).any() or (np.abs(got.sum(axis=1) - 1) > slack).any():
         return broken(got, "rows that are not negative and sum to 1")
-    return _chooses(_by_probabilities(evidence), _tally(evidence, update, 1), got)
+    return _chooses(_tally(evidence, rule, 1), got, _favoured(evidence, "probabilities"))
 
 
-def _may_end_without_error(update: Expr, evidence: Evidence, chosen: list[Array]) -> bool:
+def _may_end_without_error(rule: Rule, evidence: Evidence, chosen: Iterable[Mask]) -> bool:
     """`chosen` holds the labels that other outputs stand for, which would be that learner's."""
-    if (errors := rounds.known_errors(evidence, update)) is not None:
+    if (errors := rounds.known_errors(evidence, rule)) is not None:
         return bool((errors[-1:] == 0).any())
-    pairs = (_on_training_rows(evidence, one) for one in chosen)
-    return all(np.where(y > 0, given[:, 1], given[:, 0]).all() for given, y in pairs)
+    row, y = evidence.once(rounds.as_queries)
+    return all(one[row, (y + 1) // 2].all() for one in chosen)
 
 
-def agreement(update: Expr, evidence: Evidence) -> Outcome:
+def agreement(rule: Rule, evidence: Evidence) -> Outcome:
     """Outputs that agree may all be wrong, so this earns no credit."""
-    readers = {"labels": _by_labels, "probabilities": _by_probabilities}
-    chosen = {name: read(evidence) for name, read in readers.items() if name in evidence.answer}
+    returned = (name for name in ("labels", "probabilities") if name in evidence.answer)
+    chosen = {name: _favoured(evidence, name) for name in returned}
     # A small α leaves Σαh free to differ from a last learner that decides alone.
     if "decision" in evidence.answer and not _may_end_without_error(
-        update, evidence, list(chosen.values())
+        rule, evidence, chosen.values()
     ):
-        chosen["decision"] = _by_decision(evidence)
+        chosen["decision"] = _favoured(evidence, "decision")
     if len(chosen) < 2:
         return OPEN
-    common = np.prod(list(chosen.values()), axis=0)
+    common = np.all(list(chosen.values()), axis=0)
     for query in np.flatnonzero(~common.any(axis=1)):
         got = {name: evidence.answer[name][query] for name in chosen}
         return broken(got, "one label", f"The values are for query {query}.")

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from mlcanon.spec.catalogue.conditions import Evidence
-from mlcanon.spec.gboost.spans import NOTHING, Span, hull
+from mlcanon.conformance.conditions import choice
+from mlcanon.conformance.conditions.evidence import Evidence
+from mlcanon.conformance.families.gboost.spans import NOTHING, Span, hull
+from mlcanon.conformance.families.tree.splits import Rows, Split, splits_of, weighed_rows
 from mlcanon.spec.language.values import Array
-from mlcanon.spec.tree.splits import Rows, Split, node, root
 
 # A node with more ways to part its rows, or a level with more nodes, is not followed further.
 _MOST_PARTINGS, _MOST_NODES = 5, 64
@@ -29,12 +31,15 @@ class Place:
 
 
 def _sides(evidence: Evidence, rows: Rows) -> Array:
-    return np.array([split.outcome for split in node(evidence, rows).splits], dtype=np.float64)
+    return np.array([split.sides for split in evidence.once(splits_of, rows)], dtype=np.float64)
 
 
 def _best_splits(evidence: Evidence, rows: Rows, residuals: Span) -> tuple[list[Split], bool]:
-    """The splits that may gain most, and whether it may be that none gains."""
-    splits, own = node(evidence, rows).splits, residuals[list(rows)]
+    """The splits that may gain most, and whether it may be that none gains.
+
+    The oracle cannot bound the gains, as a residual at a kink is a whole interval.
+    """
+    splits, own = evidence.once(splits_of, rows), residuals[list(rows)]
     largest = max(-own.low.min(), own.high.max())
     if not splits or not np.isfinite(largest):
         return splits, True
@@ -47,10 +52,11 @@ def _best_splits(evidence: Evidence, rows: Rows, residuals: Span) -> tuple[list[
     contrast = left / on_left[:, None] - right / on_right[:, None]
     gap, doubt = np.abs(contrast @ middle), np.abs(contrast) @ radius
     most = on_left * on_right * (gap + doubt) ** 2
-    sure = (on_left * on_right * np.maximum(gap - doubt, 0) ** 2).max()
+    least = on_left * on_right * np.maximum(gap - doubt, 0) ** 2
     precision = evidence.precision
-    bar = sure * (1 - precision.tie_tolerance) - precision.reach * (shares @ middle**2)
-    return [split for split, gain in zip(splits, most, strict=True) if not gain < bar], bar <= 0
+    least = least * (1 - precision.tie_tolerance) - precision.reach * (shares @ middle**2)
+    *best, may_end = choice.possible(least, np.append(most, 0))  # a leaf gains 0
+    return list(compress(splits, best)), may_end
 
 
 def _inseparable(evidence: Evidence, rows: Rows) -> list[Rows]:
@@ -85,7 +91,7 @@ class Trees:
     ) -> None:
         points = np.vstack([evidence.inputs["X"], evidence.inputs["query"]])
         leaf_value = cache(leaf_value)
-        self._levels = [{root(evidence).rows: Place(np.ones(len(points), dtype=bool))}]
+        self._levels = [{weighed_rows(evidence): Place(np.ones(len(points), dtype=bool))}]
         for depth, level in enumerate(self._levels):
             below: dict[Rows, Place] = {}
             for rows, place in level.items():

@@ -16,25 +16,24 @@ LEVEL, at any size. Nothing is approximated. The draws are taken to be truly ran
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
+from mlcanon.spec.forest.problems import LEVEL
 from mlcanon.spec.language.values import Array
-
-LEVEL = 1e-13
-"""For one test of one case. A case takes at most six tests."""
 
 _TILTS = 2.0 ** np.arange(-4, 4.5, 0.5)
 
 
-def unlikely(counts: Array, chances: Array, trials: int, *, too_many: bool = True) -> int | None:
+def unlikely(counts: Any, chances: Any, trials: int, *, too_many: bool = True) -> int | None:
     """The position of the count that fair draws explain least, if the test rejects them.
 
     Count j sums `trials` indicators for each chance in row j of `chances`. Without `too_many`, a
     count need only be at least such a sum.
     """
     tilts = np.concatenate([-_TILTS, _TILTS]) if too_many else -_TILTS
-    p = np.clip(chances.reshape(len(counts), -1), 0, 1)
+    p = np.clip(np.reshape(chances, (np.size(counts), -1)), 0, 1)
     scale = np.log(1 - p + p * np.exp(tilts)[:, None, None]).sum(axis=2)
     ratios = np.outer(tilts, counts) - trials * scale
     if ratios.max() < math.log(ratios.size / LEVEL):

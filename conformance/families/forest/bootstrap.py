@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Callable
-from functools import wraps
 
 import numpy as np
 
-from mlcanon.spec.catalogue.conditions import (
+from mlcanon.conformance.conditions.evidence import (
     HELD,
     OPEN,
     Evidence,
@@ -15,7 +14,8 @@ from mlcanon.spec.catalogue.conditions import (
     broken,
     whole_numbers,
 )
-from mlcanon.spec.forest.chance import LEVEL, in_bag, unlikely
+from mlcanon.conformance.families.forest.chance import in_bag, unlikely
+from mlcanon.spec.forest.problems import LEVEL
 from mlcanon.spec.language.values import Array, Values
 
 _BY_CHANCE = f"Fair draws fail this test with a chance below {LEVEL:g}."
@@ -42,7 +42,6 @@ def _statistical(
     """A test earns credit only on a case with enough trees for it to reject `faulty(trees, n)`."""
 
     def decorate(check: Callable[[Array, Values], Outcome]) -> Test:
-        @wraps(check)
         def test(evidence: Evidence) -> Outcome:
             if (table := evidence.once(copies)) is None:
                 return OPEN
@@ -78,7 +77,7 @@ def _unstratified(table: Array, y: Array) -> Outcome:
     sizes = members.sum(axis=0)
     chance = _multinomial(sizes.tolist(), (sizes / len(y)).tolist())
     exact = int((table @ members == sizes).all(axis=1).sum())
-    if unlikely(np.array([exact]), np.array([chance]), len(table)) is None:
+    if unlikely(exact, chance, len(table)) is None:
         return HELD
     note = "The values count the samples with the class sizes of y: look for stratified draws."
     return broken(exact, f"about {len(table) * chance:.3g}", f"{note} {_BY_CHANCE}")
@@ -102,7 +101,7 @@ def uniform(table: Array, inputs: Values) -> Outcome:
 def with_replacement(table: Array, inputs: Values) -> Outcome:
     trees, n = table.shape
     distinct, chance = int(np.count_nonzero(table)), in_bag(np.ones(1), n)
-    if unlikely(np.array([distinct]), chance, trees * n) is None:
+    if unlikely(distinct, chance, trees * n) is None:
         return HELD
     hint = " No tree draws a row twice: look for a permutation." if table.all() else ""
     note = f"The values are the mean number of different rows in a sample.{hint} {_BY_CHANCE}"
@@ -120,12 +119,12 @@ def independent(table: Array, inputs: Values) -> Outcome:
         of_a_repeat.append(of_a_repeat[-1] + added)
         seen.add(tuple(sample))
     repeats = trees - len(seen)
-    if unlikely(np.array([repeats]), np.array(of_a_repeat[:-1]), 1) is not None:
+    if unlikely(repeats, of_a_repeat[:-1], 1) is not None:
         note = "The values count different samples: look for one seed or generator state in many "
         return broken(len(seen), f"nearly {trees}", f"{note}trees. {_BY_CHANCE}")
     before = table[:-1] > 0
     shared, chances = (table[1:] * before).sum(), before.sum(axis=1) / n
-    if unlikely(np.array([shared]), chances, n) is not None:
+    if unlikely(shared, chances, n) is not None:
         note = f"The values count the draws of rows that the tree before drew too. {_BY_CHANCE}"
         return broken(int(shared), f"about {before.sum()}", note)
     return HELD

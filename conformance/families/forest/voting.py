@@ -6,19 +6,23 @@ All that is known of one tree is that it gives y to the rows that it drew.
 from dataclasses import dataclass
 
 import numpy as np
+from sympy import Expr
 
-from mlcanon.spec.catalogue.conditions import (
+from mlcanon.conformance.conditions import choice
+from mlcanon.conformance.conditions.evidence import (
     HELD,
     OPEN,
     Evidence,
     Outcome,
     broken,
-    compare,
     whole_numbers,
 )
-from mlcanon.spec.forest.bootstrap import copies
-from mlcanon.spec.forest.chance import LEVEL, in_bag, unlikely
-from mlcanon.spec.forest.formulas import average
+from mlcanon.conformance.conditions.values import compare
+from mlcanon.conformance.families.forest.bootstrap import copies
+from mlcanon.conformance.families.forest.chance import in_bag, unlikely
+from mlcanon.spec.forest import formulas
+from mlcanon.spec.forest.problems import LEVEL
+from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.language.values import Array
 
 
@@ -76,7 +80,9 @@ def _ballots(evidence: Evidence) -> Array | None:
     return table.astype(float) if table.any(axis=2).all() else None
 
 
-def _often_enough(evidence: Evidence, support: Array, least: float, miss: Array | float) -> Outcome:
+def _often_enough(
+    evidence: Evidence, support: Array, least: int = 0, miss: Array | float = 1
+) -> Outcome:
     """Whether `support` trees can be all that drew each known query.
 
     `least` is the support that the worst answer shows. `miss` bounds the chance that a tree does
@@ -109,7 +115,7 @@ def fully_grown(evidence: Evidence) -> Outcome:
     known = evidence.once(_known, drawn is None)
     right = np.abs(votes[:, known.queries] - known.y) <= _slack(evidence)
     if drawn is None:
-        return _often_enough(evidence, right.sum(axis=0), 0, 1.0)
+        return _often_enough(evidence, right.sum(axis=0))
     for tree, position in np.argwhere(drawn * ~right):
         query = known.queries[position]
         note = f"Tree {tree} drew the row that is query {query}."
@@ -117,10 +123,10 @@ def fully_grown(evidence: Evidence) -> Outcome:
     return HELD if drawn.any() else OPEN
 
 
-def predictions(evidence: Evidence) -> Outcome:
+def predictions(mean: Expr, evidence: Evidence) -> Outcome:
     got = evidence.answer["predictions"]
     if "votes" in evidence.answer:
-        return compare(got, evidence.expect(average.value), evidence.precision.tolerance)
+        return compare(got, evidence.expect(mean), evidence.precision.tolerance)
     known, drawn = evidence.once(_known, False), evidence.once(_drawn)
     if drawn is not None:
         for position in np.flatnonzero(drawn.all(axis=0)):
@@ -131,7 +137,7 @@ def predictions(evidence: Evidence) -> Outcome:
 
 
 def _mixed_leaves(evidence: Evidence, ballots: Array) -> tuple[Array, Array]:
-    """Bounds on the class shares of each tree's leaf, where equal rows differ in their labels."""
+    """Bounds on the mean of the leaves' class shares, where equal rows differ in their labels."""
     X, y, classes = (evidence.inputs[name] for name in ("X", "y", "K"))
     table, conflicting = evidence.once(copies), evidence.once(_conflicting)
     low, high = ballots.copy(), ballots.copy()
@@ -149,15 +155,21 @@ def _mixed_leaves(evidence: Evidence, ballots: Array) -> tuple[Array, Array]:
         possible = (ballots * is_mode).any(axis=2, keepdims=True)
         low = np.where(possible, np.minimum(low, shares), low)
         high = np.where(possible, np.maximum(high, shares), high)
-    return low, high
+    return low.mean(axis=0), high.mean(axis=0)
 
 
-def _shares(evidence: Evidence, soft: bool) -> tuple[Array, Array]:
+def _is_soft(shares: Expr) -> bool:
+    """Then the shares are those of the trees' leaves, which no output shows."""
+    return formulas.labels.symbol not in free(shares)
+
+
+def _bounds(evidence: Evidence, shares: Expr) -> tuple[Array, Array]:
     """The least and the greatest share that each class can have for each query."""
     inputs = evidence.inputs
     if (ballots := evidence.once(_ballots)) is not None:
-        low, high = _mixed_leaves(evidence, ballots) if soft else (ballots, ballots)
-        return low.mean(axis=0), high.mean(axis=0)
+        if _is_soft(shares):
+            return _mixed_leaves(evidence, ballots)
+        return (evidence.expect(shares).value,) * 2
     low = np.zeros((inputs["m"], inputs["K"]))
     if (drawn := evidence.once(_drawn)) is not None:
         known = evidence.once(_known, False)
@@ -165,10 +177,10 @@ def _shares(evidence: Evidence, soft: bool) -> tuple[Array, Array]:
     return low, 1 - (low.sum(axis=1, keepdims=True) - low)
 
 
-def probabilities(soft: bool, evidence: Evidence) -> Outcome:
+def probabilities(shares: Expr, evidence: Evidence) -> Outcome:
     got, trees = evidence.answer["probabilities"], evidence.inputs["trees"]
     slack = evidence.precision.reach + evidence.precision.tolerance
-    low, high = evidence.once(_shares, soft)
+    low, high = evidence.once(_bounds, shares)
     if ((got < low - slack) | (got > high + slack)).any():
         note = "" if np.array_equal(low, high) else "These are the nearest shares that can be."
         return broken(got, np.clip(got, low, high), note)
@@ -177,12 +189,11 @@ def probabilities(soft: bool, evidence: Evidence) -> Outcome:
     if evidence.once(_ballots) is not None:
         return HELD
     nearest = np.round(got * trees) / trees
-    if not (soft and evidence.once(_conflicting).any()) and (np.abs(got - nearest) > slack).any():
+    is_mixed = _is_soft(shares) and evidence.once(_conflicting).any()
+    if not is_mixed and (np.abs(got - nearest) > slack).any():
         return broken(got, nearest, f"A share of {trees} votes is a multiple of 1/{trees}.")
     known = evidence.once(_known, True)
-    return _often_enough(
-        evidence, trees * (got[known.queries, known.y.astype(int)] + slack), 0, 1.0
-    )
+    return _often_enough(evidence, trees * (got[known.queries, known.y.astype(int)] + slack))
 
 
 def _miss_inside_a_class(evidence: Evidence) -> Array | float:
@@ -207,14 +218,13 @@ def _miss_inside_a_class(evidence: Evidence) -> Array | float:
     return miss
 
 
-def labels(soft: bool, evidence: Evidence) -> Outcome:
+def labels(shares: Expr, evidence: Evidence) -> Outcome:
     got, trees = evidence.answer["labels"], evidence.inputs["trees"]
-    low, high = evidence.once(_shares, soft)
-    right = high >= low.max(axis=1, keepdims=True) - evidence.precision.reach
-    if not (right & (got[:, None] == np.arange(right.shape[1]))).any(axis=1).all():
-        return broken(whole_numbers(got), low.argmax(axis=1))
-    if evidence.once(_ballots) is not None or evidence.once(copies) is not None:
-        return OPEN if right.all() else HELD
+    low, high = evidence.once(_bounds, shares)
+    outcome = choice.chooses(got, [choice.possible(low, high + evidence.precision.reach)])
+    is_shown = evidence.once(_ballots) is not None or evidence.once(copies) is not None
+    if is_shown or outcome.state == "broken":
+        return outcome
     # A class that does not win has at most half of the votes.
     known = evidence.once(_known, True)
     support = np.where(got[known.queries] == known.y, trees, trees // 2)

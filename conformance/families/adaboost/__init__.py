@@ -1,0 +1,1 @@
+"""AdaBoost: the rounds are replayed on whatever learners an answer shows."""

@@ -1,0 +1,1 @@
+"""Random forests: what holds for every seed, and tests of chance."""

@@ -1,0 +1,36 @@
+"""The structure that drawn data get."""
+
+from typing import Any
+
+import numpy as np
+
+from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families.tree.cases import checkerboard
+from mlcanon.spec.forest.problems import classifies
+from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.values import Values
+
+# With this many trees a row that is never drawn fails the test, as does a wrong label on a row
+# that has this many copies. Trees take time, so most cases have only a few.
+MANY_TREES, COPIES = 40, 4
+
+
+def _separated(values: Values) -> bool:
+    """Whether along some feature the classes are at most 2 wide and at least 1 apart."""
+    X, y = values["X"], values["y"]
+    distances, mates = np.abs(X[:, None] - X), (y[:, None] == y)[..., None]
+    return bool(np.where(mates, distances <= 2, distances >= 1).all(axis=(0, 1)).any())
+
+
+def _forest(values: dict[str, Any], draw: Draw) -> None:
+    checkerboard(values, draw)
+    rows, features = values["X"].shape
+    if classifies(values) and rows > features and _separated(values):
+        cores = np.unique(values["y"], return_index=True)[1].repeat(COPIES - 1)
+        order = draw.shuffled([*range(rows), *cores])
+        values.update(X=values["X"][order], y=values["y"][order], trees=np.array(MANY_TREES))
+    elif rows >= 20 or "checkerboard" in draw.traits or draw.integer(0, 39) == 0:
+        values["trees"] = np.array(MANY_TREES)
+
+
+BUILD: Builders = {"forest.fit": _forest}

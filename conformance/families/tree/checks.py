@@ -1,0 +1,83 @@
+"""The statements' conditions, each at the splits or the nodes that a search finds for it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from sympy import Expr
+
+from mlcanon.conformance.conditions.evidence import Check, Evidence, Outcome, decided
+from mlcanon.conformance.conditions.regions import Option, Region, between, one_of
+from mlcanon.conformance.conditions.values import accepted, compare
+from mlcanon.conformance.families import Checks
+from mlcanon.conformance.families.tree import growth
+from mlcanon.conformance.families.tree.leaves import Output
+from mlcanon.conformance.families.tree.splits import root
+from mlcanon.spec.catalogue.statement import Condition, Statement
+from mlcanon.spec.evaluation.tolerance import Expected
+from mlcanon.spec.language.nodes import ArgMax, Each, MaxOver
+from mlcanon.spec.language.rewrite import parts
+from mlcanon.spec.language.statements import Equals
+from mlcanon.spec.tree.problems import ARRAYS
+
+
+def _best_split(statement: Statement) -> Iterator[Check]:
+    gain = statement.maximise
+
+    def is_best(evidence: Evidence) -> Outcome:
+        split = {name: value for name, value in evidence.answer.items() if name != "gain"}
+        return root(evidence, gain).judge(evidence.precision.tolerance, **split)
+
+    def features(evidence: Evidence) -> Region:
+        *_, best = root(evidence, gain).best_splits(evidence.precision.tolerance)
+        return one_of([[Option(split.feature, 0.0) for split in best]], ())
+
+    def thresholds(evidence: Evidence) -> Region:
+        *_, best = root(evidence, gain).best_splits(evidence.precision.tolerance)
+        gaps = (between(split.low, split.high) for split in best)
+        options = [Option(float(gap.expected), float(gap.allowance)) for gap in gaps]
+        return replace(one_of([options], ()), has_intervals=True)
+
+    def most(evidence: Evidence) -> tuple[Expected, float]:
+        return root(evidence, gain).over_splits(MaxOver), evidence.precision.tolerance
+
+    of_split = partial(decided, statement["best_split"], test=is_best, discrete=True)
+    yield of_split(("feature",), also=("threshold",), region=features)
+    yield of_split(("threshold",), unless=("feature",), region=thresholds)
+    yield decided(
+        statement["gain"],
+        ("gain",),
+        lambda evidence: compare(evidence.answer["gain"], *most(evidence)),
+        sharp=True,
+        region=lambda evidence: accepted(*most(evidence)),
+    )
+
+
+def _value(condition: Condition) -> Expr:
+    """What the claim gives its output, or the scores that it chooses by."""
+    (definition,) = parts(condition.claim, Equals)
+    value = definition.value
+    return Each(*value.args) if isinstance(value, ArgMax) else value
+
+
+def _fit(statement: Statement) -> Iterator[Check]:
+    gain = statement.maximise
+    for name, test in {
+        "structure": growth.structure,
+        "max_depth": growth.depth,
+        "best_split": partial(growth.at_each_node, growth.best_split, gain),
+        "missing_split": partial(growth.at_each_node, growth.no_missing_split, gain),
+    }.items():
+        yield decided(statement[name], ARRAYS, test, discrete=True)
+    of_node = partial(growth.impurity, _value(statement["impurity"]))
+    test = partial(growth.at_each_node, of_node, gain)
+    yield decided(statement["impurity"], (*ARRAYS, "impurity"), test, sharp=True)
+    for name in "labels", "probabilities", "predictions":
+        output = Output(name, gain, _value(statement[name]))
+        discrete = name == "labels"
+        yield decided(
+            statement[name], (name,), output.test, discrete=discrete, region=output.region
+        )
+
+
+CHECKS: Checks = {"tree.best_split": _best_split, "tree.fit": _fit}
