@@ -8,6 +8,7 @@ from mlcanon.conformance.reporting.text import Page
 from mlcanon.spec import Formula, Law, Problem, printing
 from mlcanon.spec.catalogue import describe
 from mlcanon.spec.catalogue.typeset import Typeset, typeset
+from mlcanon.spec.catalogue.typeset_claims import Stated
 from mlcanon.spec.language.variables import Variable
 
 Entry = Formula | Problem | Law
@@ -82,6 +83,18 @@ def _conditions(stated: Typeset, width: int) -> Iterator[str]:
     yield from _where(stated.definitions, width)
 
 
+def _claims(stated: Stated, width: int) -> Iterator[str]:
+    for part in stated.parts:
+        variables = ", ".join(map(" ".join, part.variables.items()))
+        yield from wrapped(f"{part.lead} {variables}:", width)
+        for caption, lines in part.blocks:
+            yield from wrapped(caption, width, _INDENT + "- ", 2 * _INDENT)
+            for lead, maths in lines:
+                led = printing.Equation(f"{lead} {maths.text}".lstrip(), maths.ranges)
+                yield from _equation(led, width, _INDENT * (2 if caption else 1))
+    yield from _where(stated.definitions, width)
+
+
 def _variants(entry: Formula | Problem, names: Iterable[str], width: int) -> Iterator[str]:
     """Of a formula's variant, the lines that differ from the formula's own."""
     if isinstance(entry, Problem):
@@ -99,9 +112,9 @@ def _variants(entry: Formula | Problem, names: Iterable[str], width: int) -> Ite
 
 def _sections(entry: Entry, width: int) -> Iterator[tuple[str, Iterable[str]]]:
     if isinstance(entry, Law):
-        reach = describe.PROOFS[entry.proof]
-        yield f"Proof: {entry.proof}", [*wrapped(reach, width), *wrapped(entry.method, width)]
-        yield "False twin, which the same check rejects", wrapped(entry.twin, width)
+        claims = entry.stated(printing.TEXT)
+        yield "Statement", _claims(claims, width)
+        yield from ((lead, wrapped(text, width)) for lead, text in entry.remarks(claims).items())
         return
     if isinstance(entry, Formula):
         yield "Formula", _value(entry, width)

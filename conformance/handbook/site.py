@@ -22,6 +22,7 @@ from mlcanon.conformance.transport.pool import mapped, usual_jobs
 from mlcanon.conformance.web import font, maths, pages
 from mlcanon.spec import Law, Problem, entries
 from mlcanon.spec.catalogue import describe
+from mlcanon.spec.catalogue.laws import PROOFS
 from mlcanon.spec.catalogue.typeset import typeset
 from mlcanon.spec.printing import MATHML
 
@@ -41,6 +42,7 @@ def _environment() -> Environment:
     )
     made.globals.update(
         typeset=lambda entry: typeset(entry.statement(), MATHML),
+        PROOFS=PROOFS,
         boxed=maths.boxed,
         families=families(),
         version=version("mlcanon"),
@@ -64,7 +66,7 @@ def entry_page(id: str) -> str:
     entry = entries[id]
     (family,) = (one for one in families() if entry in one.entries)
     if isinstance(entry, Law):
-        return _render("law", entry=entry, family=family)
+        return _render("law", entry=entry, family=family, stated=entry.stated(MATHML))
     example, witnesses = illustrate(entry)
     return _render(entry.kind, entry=entry, family=family, example=example, witnesses=witnesses)
 
@@ -94,7 +96,7 @@ def _family_page(family: Family) -> str:
 def _words(entry: Entry) -> list[str]:
     """What a search finds an entry by, beyond its id and title."""
     if isinstance(entry, Law):
-        return [entry.method]
+        return [entry.assumes, entry.method]
     conditions = entry.statement().conditions if isinstance(entry, Problem) else []
     names = [one.name for one in (*entry.inputs, *entry.outputs) if one.name != "value"]
     statements = [one.text for one in conditions]

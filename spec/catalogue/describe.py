@@ -1,10 +1,9 @@
 """An entry's parts in words, for the terminal, for Jupyter and for the handbook."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING
 
 from sympy import Expr, sympify
 
@@ -12,15 +11,6 @@ from mlcanon.spec import printing
 from mlcanon.spec.catalogue.judged import Cost, Judged
 from mlcanon.spec.language.symbols import EXTENTS
 from mlcanon.spec.language.variables import Variable, sizes_of
-
-if TYPE_CHECKING:
-    from mlcanon.spec.catalogue.laws import Label
-
-PROOFS: "Mapping[Label, str]" = {
-    "all sizes": "Proved symbolically, with the sizes as symbols.",
-    "fixed sizes": "Proved symbolically, but only at fixed sizes.",
-    "numerical": "Not proved: the oracle finds no counterexample on seeded inputs.",
-}
 
 
 @dataclass(frozen=True)
@@ -43,7 +33,7 @@ class Row:
         return optional + self.variable.domain.text
 
 
-def _shape(variable: Variable) -> str:
+def shape(variable: Variable) -> str:
     if variable.domain.words:
         return ""
     if variable.member:
@@ -81,7 +71,7 @@ def rows(entry: Judged, variables: Sequence[Variable]) -> list[Row]:
     """Variables that a reader could not tell apart share a row."""
     groups: dict[tuple[str, str, str], list[Variable]] = {}
     for one in variables:
-        groups.setdefault((one.name, _shape(one), one.domain.text), []).append(one)
+        groups.setdefault((one.name, shape(one), one.domain.text), []).append(one)
     return [Row(alike[0], key[1], _limit(entry, alike)) for key, alike in groups.items()]
 
 

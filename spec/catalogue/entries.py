@@ -16,7 +16,7 @@ from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.choices import choices, is_choice
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.domains import reals
-from mlcanon.spec.language.nodes import Cases, Each
+from mlcanon.spec.language.nodes import Applied, Cases, Each
 from mlcanon.spec.language.rewrite import free, parts, substitute
 from mlcanon.spec.language.statements import Equals, Parallel
 from mlcanon.spec.language.variables import Variable, sizes_of
@@ -145,6 +145,15 @@ class Formula(Judged):
                         replacements.setdefault(axis.name, length)
         symbols = {s: replacements[s.name] for s in free(self.value) if s.name in replacements}
         return substitute(self.value, symbols)
+
+    def __call__(self, **arguments: object) -> Expr:
+        """`of`, for a law: it prints as the id and these arguments, and not in full."""
+        pairs = (
+            (Str(name), Str(given) if isinstance(given, str) else given)
+            for name, given in arguments.items()
+            if not isinstance(given, Variable) or given.name != name
+        )
+        return Applied(self.id, self.of(**arguments), *pairs)
 
     def __getitem__(self, indices: object) -> Expr:
         if not isinstance(self.value, Each):

@@ -1,34 +1,24 @@
 """Laws: statements about the entries, each with an argument that a machine checks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Literal, get_args
+from typing import ClassVar
 
 from mlcanon.spec.catalogue import notebook
+from mlcanon.spec.catalogue.typeset_claims import Stated, typeset_claims
+from mlcanon.spec.printing import LATEX, Style
+from mlcanon.spec.proving.claims import Claim, Label, Malformed
 
-Label = Literal["all sizes", "fixed sizes", "numerical"]
-_STRONGEST_FIRST: tuple[Label, ...] = get_args(Label)
-
-
-class Malformed(ValueError):
-    """A claim is neither true nor false: it may divide by 0, say, or nothing meets its premises."""
-
-
-@dataclass(frozen=True)
-class Claim:
-    """One checked step. `fault` says why it fails, and is empty where it holds.
-
-    A witness has no label: one example settles that something exists, and says nothing of sizes.
-    """
-
-    name: str
-    label: Label | None
-    fault: str = ""
-
+PROOFS: Mapping[Label, str] = {
+    "all sizes": "Proved symbolically, with the sizes as symbols.",
+    "fixed sizes": "Proved symbolically, but only at fixed sizes.",
+    "numerical": "Not proved: the oracle finds no counterexample on seeded inputs.",
+}
+_weakness = list(PROOFS).index
 
 Steps = Iterable[Claim]
 Argument = Callable[[bool], Steps]
-"""Checks the steps of a law, or with True, the same steps for its false twin."""
+"""Yields what a law concludes, or with True, the same claims for its false twin."""
 
 
 @dataclass(frozen=True)
@@ -41,36 +31,50 @@ class Proof:
     detail: str
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Law:
-    """A statement about formulas.
-
-    `proof` is the declared strength, `method` says what is shown and how, and `twin` is a false
-    statement, close to the law, that the same argument must fail on.
-    """
+    """A statement about formulas. Its claims are both what a page shows and what is checked."""
 
     kind: ClassVar[str] = "law"
 
-    def __init__(
-        self, id: str, title: str, *, proof: Label, method: str, twin: str, argument: Argument
-    ) -> None:
-        self.id, self.title, self.method, self.twin = id, title, method, twin
-        self.proof: Label = proof
-        self._argument = argument
+    id: str
+    title: str
+    claims: Argument
+    twin: str
+    """A false statement, close to the law, that the same argument must fail on."""
+    proof: Label
+    """The declared strength."""
+    method: str
+    assumes: str
+    """Any theorem that it takes to get from the claims to the title."""
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id}: {self.title}>"
 
     def _repr_markdown_(self) -> str:
-        return notebook.law(self)
+        stated = self.stated(LATEX)
+        return notebook.law(self.id, self.title, stated, self.remarks(stated))
+
+    def stated(self, style: Style) -> Stated:
+        return typeset_claims(list(self.claims(False)), style)
+
+    def remarks(self, stated: Stated) -> dict[str, str]:
+        """What is said below the statement, by heading. A text may be empty."""
+        return {
+            "Assumed, and not proved": self.assumes,
+            f"Proof ({self.proof})": f"{PROOFS[self.proof]} {self.method}",
+            "Classical lemmas, taken as known": "; ".join(stated.lemmas),
+            "False twin, which the same check rejects": self.twin,
+        }
 
     def prove(self) -> Proof:
         """Check the steps of the law, and then of its twin, each as far as its first fault."""
-        label, fault, _ = _follow(self._argument, twin=False)
+        label, fault, _ = _follow(self.claims, twin=False)
         faults = [fault] if fault else []
-        if not fault and _STRONGEST_FIRST.index(label) > _STRONGEST_FIRST.index(self.proof):
+        if not fault and _weakness(label) > _weakness(self.proof):
             faults.append(f'it is declared "{self.proof}", but what is shown is "{label}"')
         holds = not faults
-        _, fault, malformed = _follow(self._argument, twin=True)
+        _, fault, malformed = _follow(self.claims, twin=True)
         if malformed:
             faults.append(f"the false twin is malformed: {fault}")
         elif not fault:
@@ -80,22 +84,30 @@ class Law:
 
 def _follow(argument: Argument, *, twin: bool) -> tuple[Label, str, bool]:
     """The weakest label, the first fault, and whether that is a malformed step."""
-    claims: list[Claim] = []
+    checked: list[Claim] = []
     fault, malformed = "", False
     try:
-        for claim in argument(twin):
-            claims.append(claim)
-            if claim.fault:
-                fault = f"{claim.name}: {claim.fault}"
+        for step in (step for claim in argument(twin) for step in (*claim.earlier, claim)):
+            checked.append(step)
+            if step.fault:
+                fault = f"{step.name}: {step.fault}"
                 break
-        if not claims:
+        if not checked:
             raise Malformed("it makes no claim")
     except Malformed as error:
         fault, malformed = str(error), True
-    labels = [claim.label for claim in claims if claim.label]
-    return max(labels, key=_STRONGEST_FIRST.index, default="numerical"), fault, malformed
+    labels = [step.label for step in checked if step.label]
+    return max(labels, key=_weakness, default="numerical"), fault, malformed
 
 
-def law(id: str, title: str, *, proof: Label, method: str, twin: str) -> Callable[[Argument], Law]:
+def law(
+    id: str,
+    title: str,
+    *,
+    twin: str,
+    proof: Label = "all sizes",
+    method: str = "The sides of each equation have one normal form.",
+    assumes: str = "",
+) -> Callable[[Argument], Law]:
     """Make a law of the argument below it."""
-    return lambda argument: Law(id, title, proof=proof, method=method, twin=twin, argument=argument)
+    return lambda argument: Law(id, title, argument, twin, proof, method, assumes)

@@ -1,18 +1,15 @@
 """Entries as Markdown with LaTeX, which Jupyter typesets."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sympy import Expr
 
 from mlcanon.spec.catalogue import describe
 from mlcanon.spec.catalogue.judged import Cost, Judged
 from mlcanon.spec.catalogue.typeset import typeset
+from mlcanon.spec.catalogue.typeset_claims import Stated
 from mlcanon.spec.printing import LATEX, Equation, equations
-
-if TYPE_CHECKING:
-    from mlcanon.spec.catalogue.laws import Law
 
 
 def _prose(text: str) -> str:
@@ -34,9 +31,12 @@ def _remark(lead: str, texts: Iterable[str], separator: str = "; ") -> str:
     return joined and f"**{lead}:** {joined}"
 
 
-def _card(entry: "Judged | Law", *blocks: str) -> str:
-    head = f"**`{entry.id}`** ({entry.kind}): {_prose(entry.title)}"
-    return "\n\n".join(filter(None, [head, *blocks]))
+def _titled(id: str, kind: str, title: str, *blocks: str) -> str:
+    return "\n\n".join(filter(None, [f"**`{id}`** ({kind}): {_prose(title)}", *blocks]))
+
+
+def _card(entry: Judged, *blocks: str) -> str:
+    return _titled(entry.id, entry.kind, entry.title, *blocks)
 
 
 def _inputs(entry: Judged) -> list[str]:
@@ -99,9 +99,12 @@ def problem(entry: Judged, assumptions: Sequence[str], cost: Cost) -> str:
     )
 
 
-def law(entry: "Law") -> str:
-    return _card(
-        entry,
-        _remark(f"Proof ({entry.proof})", [describe.PROOFS[entry.proof], entry.method], " "),
-        _remark("False twin, which the same check rejects", [entry.twin]),
-    )
+def law(id: str, title: str, stated: Stated, remarks: Mapping[str, str]) -> str:
+    blocks = []
+    for part in stated.parts:
+        variables = (f"`{name}` {text}" for name, text in part.variables.items())
+        blocks.append(_remark(part.lead, variables, ", "))
+        for caption, lines in part.blocks:
+            blocks += [_prose(caption), *(_display(maths, lead) for lead, maths in lines)]
+    closing = (_remark(lead, [text]) for lead, text in remarks.items())
+    return _titled(id, "law", title, *blocks, *_where(stated.definitions), *closing)

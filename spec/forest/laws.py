@@ -8,22 +8,21 @@ from mlcanon.spec.forest.formulas import counts, t, trees, votes
 from mlcanon.spec.language.nodes import Sum
 from mlcanon.spec.language.symbols import m, n, q
 from mlcanon.spec.language.variables import Size, Vector
-from mlcanon.spec.proving import Given, above, at_least, at_most
 from mlcanon.spec.proving.facts import exp_above_tangent, log_below_tangent, power_by_logarithm
+from mlcanon.spec.proving.given import Given
+from mlcanon.spec.proving.statements import above, at_least, at_most
 
 
 @law(
     "forest.in_bag_limit",
     "The in-bag probability tends to 1 − 1/e",
-    proof="all sizes",
-    method="With n + 1 rows it lies between 1 − 1/e and 1 − 1/e + 1/(en), by the lemmas "
-    "ln x ≤ x − 1 and eˣ ≥ 1 + x.",
+    method="It lies between two bounds with that limit.",
     twin="it tends to 1/e",
 )
 def in_bag_limit(twin: bool) -> Steps:
-    given, chance = Given(Size(n, domain=counts)), forest.in_bag_probability.of(n=n + 1)
+    given, chance = Given(Size(n, domain=counts)), forest.in_bag_probability(n=n + 1)
     limit, missed = exp(-1) if twin else 1 - exp(-1), 1 - 1 / (n + 1)
-    yield given.show("a draw can miss a row", above(missed, 0), n / (n + 1))
+    given.step(above(missed, 0), n / (n + 1))
     power = given.recall(power_by_logarithm(missed, n + 1))
     # A row is out of the bag with the chance exp(−excess)/e.
     excess = -(n + 1) * log(missed, evaluate=False) - 1
@@ -42,13 +41,12 @@ def in_bag_limit(twin: bool) -> Steps:
 @law(
     "forest.averaging_helps",
     "The average's squared error is at most the trees' mean squared error",
-    proof="all sizes",
     method="They differ by the variance of the votes.",
     twin="it is at most that divided by the number of trees",
 )
 def averaging_helps(twin: bool) -> Steps:
     y = Vector("y", m)
-    given, mean = Given(votes, y), forest.average.value
+    given, mean = Given(votes, y), forest.average()
     theirs = Sum((votes[t, q] - y[q]) ** 2, t < trees) / trees
     bound = at_most((mean[q] - y[q]) ** 2, theirs / trees if twin else theirs, q < m)
     yield given.show("the bound", bound, Sum((votes[t, q] - mean[q]) ** 2, t < trees) / trees)

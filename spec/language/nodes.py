@@ -125,6 +125,21 @@ class Solution(Named):
     """
 
 
+class Notation(Named):
+    """A value that prints as the further arguments that it was made from, with no definition."""
+
+    def __new__(cls, label: Any, value: Any, *written: Any) -> Expr:
+        return Node.__new__(cls, Str(label) if isinstance(label, str) else label, value, *written)
+
+
+class Applied(Notation):
+    """A formula's value: its id, then a name and an argument for each input that is replaced."""
+
+
+class Derivative(Notation):
+    """A derivative's value, then what was differentiated, and by what."""
+
+
 class Inverse(Node):
     """The inverse of a square array expression."""
 

@@ -38,6 +38,12 @@ def named(expression: Expr, label: str) -> Expr:
     return found
 
 
+@cache
+def element(array: Expr, *positions: Expr) -> Expr:
+    """Always the same object, since sympy is slow to find two that are built alike equal."""
+    return array[positions]
+
+
 def rebuild(expression: Expr, args: list[Expr]) -> Expr:
     if isinstance(expression, sympy.Abs | sympy.Max | sympy.Min | Relational):
         return expression.func(*args, evaluate=False)
@@ -56,7 +62,7 @@ def substitute(expression: Expr, replacements: Mapping[Expr, Expr]) -> Expr:
         return live[expression]
     if isinstance(expression, sympy.Indexed):
         base = live.get(expression.base, expression.base)
-        return base[tuple(substitute(position, live) for position in expression.indices)]
+        return element(base, *(substitute(position, live) for position in expression.indices))
     if isinstance(expression, BINDERS):
         incoming = frozenset().union(*map(free, live.values()))
         bound = [limit[0] for limit in expression.limits]

@@ -7,7 +7,7 @@ from itertools import count
 import sympy
 from sympy import Expr
 
-from mlcanon.spec.language.nodes import BINDERS, Named
+from mlcanon.spec.language.nodes import BINDERS, Named, Notation
 from mlcanon.spec.language.rewrite import free, parts
 
 Name = tuple[str, int]
@@ -20,7 +20,9 @@ def _form(expression: Expr, bound: tuple[Expr, ...]) -> Hashable:
         return len(bound) - bound[::-1].index(expression)
     if isinstance(expression, BINDERS):
         bound += tuple(limit[0] for limit in expression.limits)
-    inner = tuple(_form(arg, bound) for arg in expression.args)
+    args = expression.args
+    written = (args[0], *args[2:]) if isinstance(expression, Notation) else args
+    inner = tuple(_form(arg, bound) for arg in written)
     if not inner:
         return (expression,)  # in a tuple, or the number 1 would equal an index's depth
     is_unordered = isinstance(expression, sympy.Add | sympy.Mul)

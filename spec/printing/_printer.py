@@ -121,6 +121,9 @@ class Printer:
             return self._power(*node.args)
         if (element := self._element(node)) is not None:
             return self._scripted(*element), _Grip.ATOM
+        if isinstance(node, nodes.Derivative):
+            both = (style.row(style.operator("d"), self._at(x, _Grip.ATOM)) for x in node.args[2:])
+            return style.fraction(*both), _Grip.SUM if style.flat else _Grip.PRODUCT
         if isinstance(node, nodes.At) and isinstance(each := node.args[0], nodes.Each):
             places = zip((limit[0] for limit in each.limits), node.args[1:], strict=True)
             return self._part(substitute(each.function, dict(places)))
@@ -147,6 +150,9 @@ class Printer:
             with self._names.binding([limit[0] for limit in node.limits]):
                 ranges = style.listed([self._range(limit) for limit in node.limits])
                 return style.array(self._at(node.function), ranges)
+        if isinstance(node, nodes.Applied):
+            id, given = self._at(node.args[0]), [self._chain(x, "=", y) for x, y in node.args[2:]]
+            return style.row(id, style.fenced(style.listed(given))) if given else id
         if isinstance(node, nodes.Indicator):
             test = node.args[0]
             return style.indicator(self._chain(test.lhs, test.rel_op, test.rhs))
@@ -167,7 +173,7 @@ class Printer:
             return self._names.of(node), ()
         if isinstance(node, sympy.Indexed):
             return self._names.of(node.base), node.indices
-        if isinstance(node, nodes.Named):
+        if isinstance(node, nodes.Named) and not isinstance(node, nodes.Notation):
             return self._names.label(node), self._names.outer_indices(node)
         if isinstance(node, nodes.At) and (source := self._element(node.args[0])):
             return source[0], (*source[1], *node.args[1:])

@@ -32,7 +32,7 @@ class Style(ABC):
     def name(self, name: str, primes: int = 0) -> str: ...
     @abstractmethod
     def operator(self, key: str) -> str:
-        """+, -, a comparison as Python writes it, =, a comma, negate, times or dot.
+        """+, -, a comparison as Python writes it, =, a comma, negate, times, dot or d for ∂.
 
         Between claims and in steps also implies, parallel and becomes.
         """
@@ -72,7 +72,7 @@ class Style(ABC):
 class _Text(Style):
     flat = True
     _SIGNS: ClassVar = {
-        **{",": ", ", "negate": "-", "times": "*", "dot": "*"},
+        **{",": ", ", "negate": "-", "times": "*", "dot": "*", "d": "∂"},
         **{"implies": " implies ", "parallel": " is parallel to ", "becomes": " <- "},
     }
 
@@ -113,7 +113,7 @@ class _Text(Style):
 class _Latex(Style):
     _SIGNS: ClassVar = {
         **{",": ", ", "negate": "-", "times": " ", "dot": r" \cdot ", "==": " = "},
-        **{"!=": r" \ne ", "<=": r" \le ", ">=": r" \ge "},
+        **{"!=": r" \ne ", "<=": r" \le ", ">=": r" \ge ", "d": r"\partial "},
         **{"implies": r" \implies ", "parallel": r" \parallel ", "becomes": r" \gets "},
     }
     _BUILT_IN = ("exp", "ln", "log", "tanh", "det", "max", "min")
@@ -173,6 +173,7 @@ class _MathML(Style):
 
     _SIGNS: ClassVar = {
         "negate": '<mo form="prefix">−</mo>',
+        "d": '<mo lspace="0" rspace="0.06em">∂</mo>',
         "times": '<mo lspace="0.14em" rspace="0">\u2062</mo>',
         "dot": '<mo lspace="0.18em" rspace="0.18em">⋅</mo>',
     }

@@ -7,11 +7,11 @@ from typing import Any
 import sympy
 from sympy import Add, Expr, Mul, S
 
-from mlcanon.spec.catalogue.laws import Malformed
 from mlcanon.spec.language import nodes
 from mlcanon.spec.language.nodes import Indicator, Is
 from mlcanon.spec.language.rewrite import free, substitute
 from mlcanon.spec.language.symbols import index
+from mlcanon.spec.proving.claims import Malformed
 
 
 def derivative(expression: Expr, by: Any, *, away_from_kinks: bool = False) -> Expr:
@@ -64,7 +64,8 @@ def derivative(expression: Expr, by: Any, *, away_from_kinks: bool = False) -> E
             return wins * of(first) + (1 - wins) * of(second)
         raise Malformed(f"there is no rule for the derivative of {type(part).__name__} by {by}")
 
-    return substitute(of(expression), dict(zip(slots, positions, strict=True)))
+    value = substitute(of(expression), dict(zip(slots, positions, strict=True)))
+    return nodes.Derivative("slope", value, expression, by)
 
 
 def _of_inverse(inverse: Expr, change: Expr) -> Expr:

@@ -6,7 +6,6 @@ from typing import Any
 
 from sympy import Expr, S, exp, log
 
-from mlcanon.spec.catalogue.laws import Malformed
 from mlcanon.spec.language import domains
 from mlcanon.spec.language.nodes import (
     BINDERS,
@@ -23,6 +22,7 @@ from mlcanon.spec.language.nodes import (
 from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.language.symbols import K, index
 from mlcanon.spec.language.variables import Variable
+from mlcanon.spec.proving.claims import Malformed
 from mlcanon.spec.proving.polynomials import Arrays
 from mlcanon.spec.proving.statements import Statement, above, at_least, at_most, equal
 
@@ -75,59 +75,58 @@ def of_domain(variable: Variable) -> Iterator[Statement]:
 
 @dataclass(frozen=True)
 class Lemma:
-    """True wherever it is defined, which `Given.recall` checks."""
+    """True wherever it is defined, which `Given.recall` checks. A law's page quotes the text."""
 
+    text: str
     statement: Statement
 
 
 def extremum_bounds(extremum: Expr, *ranges: Any) -> Lemma:
-    """No value is above the greatest, or below the least."""
     relation = {MaxOver: at_least, MinOver: at_most}[extremum.func]
-    return Lemma(relation(extremum, extremum.function, *ranges, *extremum.limits))
+    bounds = relation(extremum, extremum.function, *ranges, *extremum.limits)
+    return Lemma("no value is above the greatest, or below the least", bounds)
 
 
 def extremum_is_reached(extremum: Expr, *ranges: Any) -> Lemma:
-    """Some value is at least the greatest, or at most the least."""
     value = extremum.function
     reaches = {MaxOver: value >= extremum, MinOver: value <= extremum}[extremum.func]
-    return Lemma(above(Sum(Indicator(reaches), *extremum.limits), 0, *ranges))
+    count = Sum(Indicator(reaches), *extremum.limits)
+    return Lemma("some value is the greatest, and some the least", above(count, 0, *ranges))
 
 
 def extremum_shifts(extremum: Expr, by: Expr, *ranges: Any) -> Lemma:
-    """max f = c + max(f − c), and so for the least."""
     if any(limit[0] in free(by) for limit in extremum.limits):
         raise Malformed("the shift depends on the index of the extremum")
     shifted = extremum.func(extremum.function - by, *extremum.limits)
-    return Lemma(equal(extremum, by + shifted, *ranges))
+    return Lemma("max f = c + max(f − c), and so for min", equal(extremum, by + shifted, *ranges))
 
 
 def exp_above_tangent(value: Expr, *ranges: Any) -> Lemma:
-    """eˣ ≥ 1 + x."""
-    return Lemma(at_least(exp(value, evaluate=False), 1 + value, *ranges))
+    return Lemma("eˣ ≥ 1 + x", at_least(exp(value, evaluate=False), 1 + value, *ranges))
 
 
 def log_below_tangent(value: Expr, *ranges: Any) -> Lemma:
-    """ln x ≤ x − 1."""
-    return Lemma(at_most(log(value, evaluate=False), value - 1, *ranges))
+    return Lemma("ln x ≤ x − 1", at_most(log(value, evaluate=False), value - 1, *ranges))
 
 
 def xlogx_below_parabola(value: Expr, *ranges: Any) -> Lemma:
-    """x·ln x ≤ x(x − 1), which is ln x ≤ x − 1 times x."""
-    return Lemma(at_most(XLogY(value, value), value * (value - 1), *ranges))
+    """ln x ≤ x − 1, times x."""
+    return Lemma("x·ln x ≤ x(x − 1)", at_most(XLogY(value, value), value * (value - 1), *ranges))
 
 
 def xlogx_above_tangent(value: Expr, at: Expr, *ranges: Any) -> Lemma:
-    """x·ln x ≥ x·ln c + x − c, which is ln t ≤ t − 1 at t = c/x, times x."""
-    return Lemma(at_least(XLogY(value, value), XLogY(value, at) + value - at, *ranges))
+    """ln t ≤ t − 1 at t = c/x, times x."""
+    tangent = XLogY(value, at) + value - at
+    return Lemma("x·ln x ≥ x·ln c + x − c", at_least(XLogY(value, value), tangent, *ranges))
 
 
 def power_by_logarithm(base: Expr, exponent: Expr) -> Lemma:
-    """aˣ = exp(x·ln a)."""
-    return Lemma(equal(base**exponent, exp(exponent * log(base, evaluate=False), evaluate=False)))
+    power = exp(exponent * log(base, evaluate=False), evaluate=False)
+    return Lemma("aˣ = exp(x·ln a)", equal(base**exponent, power))
 
 
 def by_signs(value: Expr, signs: Sequence[Variable], bound: Expr) -> Lemma:
-    """f(s) = f(1)·(1 + s)/2 + f(−1)·(1 − s)/2 for each s = sign[i], where `bound` is i < n."""
+    """For each s = sign[i], where `bound` is i < n."""
     if not all(_is(sign, domains.signs, domains.both_signs) for sign in signs):
         raise Malformed("a variable is not a sign by its domain")
     if any(bound.lhs == limit[0] for inner in value.atoms(*BINDERS) for limit in inner.limits):
@@ -135,25 +134,28 @@ def by_signs(value: Expr, signs: Sequence[Variable], bound: Expr) -> Lemma:
     cases = value
     for s in (sign[bound.lhs] for sign in signs):
         cases = sum(cases.xreplace({s: S(side)}) * (1 + side * s) / 2 for side in (1, -1))
-    return Lemma(equal(value, cases, bound))
+    return Lemma("f(s) = f(1)(1 + s)/2 + f(−1)(1 − s)/2 for s = ±1", equal(value, cases, bound))
 
 
 def positive_part(value: Expr, *ranges: Any) -> Lemma:
-    """max(x, 0) is x where x > 0, and otherwise 0."""
-    return Lemma(equal(Max(value, 0), Indicator(value > 0) * value, *ranges))
+    part = equal(Max(value, 0), Indicator(value > 0) * value, *ranges)
+    return Lemma("max(x, 0) is x where x > 0, and otherwise 0", part)
 
 
 def inverse_undoes(matrix: Expr) -> Lemma:
-    """A·A⁻¹ = I."""
     order = matrix.shape[0]
     element = Sum(matrix[row, inner] * Inverse(matrix)[inner, column], inner < order)
-    return Lemma(equal(element, Is(row, column), row < order, column < order))
+    return Lemma("A·A⁻¹ = I", equal(element, Is(row, column), row < order, column < order))
 
 
 def definite_form(matrix: Variable, vector: Expr) -> Lemma:
-    """vᵀAv ≥ 0 for a positive definite A."""
     if not _is(matrix, domains.definite):
         raise Malformed(f"{matrix.name} is not positive definite by its domain")
     order = matrix.shape[0]
     form = Sum(vector[row] * matrix[row, column] * vector[column], row < order, column < order)
-    return Lemma(at_least(form, 0))
+    return Lemma("vᵀAv ≥ 0 for a positive definite A", at_least(form, 0))
+
+
+def cauchy_schwarz(one: Expr, another: Expr, bound: Expr) -> Lemma:
+    squares = Sum(one**2, bound) * Sum(another**2, bound)
+    return Lemma("(Σab)² ≤ Σa²·Σb²", at_most(Sum(one * another, bound) ** 2, squares))

@@ -14,7 +14,7 @@ from sympy import Add, Expr, Rational, S, factorrat
 
 from mlcanon.spec.evaluation.codegen import is_whole
 from mlcanon.spec.language.nodes import At, Determinant, Each, Inverse
-from mlcanon.spec.language.rewrite import free
+from mlcanon.spec.language.rewrite import element, free
 from mlcanon.spec.proving import atoms
 from mlcanon.spec.proving.atoms import LENGTHS, bound, canonical, in_order, opened, renamed
 from mlcanon.spec.proving.polynomials import Arrays, Polynomials, factors, product
@@ -70,7 +70,7 @@ class Normaliser(Polynomials):
             positions = [*map(self, expression.indices)]
             if expression.base in self.arrays.symmetric:
                 positions.sort(key=in_order)
-            return expression.base[tuple(positions)]
+            return element(expression.base, *positions)
         if not args:
             return expression
         if expression.is_Add:

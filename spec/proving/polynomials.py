@@ -11,9 +11,9 @@ from functools import cache, reduce
 
 from sympy import Add, Expr, Mul, S
 
-from mlcanon.spec.catalogue.laws import Malformed
 from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.proving.atoms import LENGTHS, IsPositive, IsZero, Modulus, Root, in_order
+from mlcanon.spec.proving.claims import Malformed
 
 Powers = Mapping[Expr, int]
 

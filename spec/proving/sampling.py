@@ -1,16 +1,16 @@
-"""Inputs at which the oracle checks a statement: seeded draws, and exact witnesses."""
+"""Inputs at which the oracle checks a statement: examples, and seeded draws."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.catalogue.laws import Claim, Malformed
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.language.draw import Draw, seeded
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Variable, bind, length_of, sample
+from mlcanon.spec.proving.claims import Malformed
 from mlcanon.spec.proving.statements import Statement
 
 DRAWS = 120
@@ -22,7 +22,7 @@ _TRAITS = ((), (), ("zeros",), ("ties",), ("unbalanced",), ("ties", "zeros"))
 def inputs(variables: Sequence[Variable], examples: Iterable[Values]) -> Iterator[Values]:
     """The examples, then seeded draws from the variables' domains, each with its sizes."""
     for example in examples:
-        yield _bound(variables, example)
+        yield bound(variables, example)
     for number in range(DRAWS):
         draw = Draw(seeded("law", number), frozenset(_TRAITS[number % len(_TRAITS)]))
         drawn = sample(variables, draw)
@@ -30,10 +30,10 @@ def inputs(variables: Sequence[Variable], examples: Iterable[Values]) -> Iterato
             yield {**drawn, **draw.sizes}
 
 
-def meeting(
-    hypotheses: Sequence[Statement], fixed: Sequence[Expr], candidates: Iterable[Values]
-) -> Iterator[Values]:
+def meeting(setting: Sequence[Statement | Expr], candidates: Iterable[Values]) -> Iterator[Values]:
     """The inputs, with values of the fixed indices, at which the hypotheses hold."""
+    hypotheses = [one for one in setting if isinstance(one, Statement)]
+    fixed = [one for one in setting if not isinstance(one, Statement)]
     names = [limit[0].name for limit in fixed]
     for candidate in candidates:
         for positions in product(*(range(length_of(limit[2] + 1, candidate)) for limit in fixed)):
@@ -55,16 +55,7 @@ def counterexample(values: Values) -> str:
     return f"it is false at {', '.join(shown)}"
 
 
-def witness(name: str, example: Mapping[Variable, object], *statements: Statement) -> Claim:
-    """Claim that there is an input at which the statements hold, by naming it."""
-    values = _bound(list(example), {variable.name: value for variable, value in example.items()})
-    verdicts = [decide(statement, values) for statement in statements]
-    if not verdicts or None in verdicts:
-        raise Malformed(f"{name}: there is nothing to evaluate at the witness")
-    return Claim(name, None, "" if all(verdicts) else counterexample(values))
-
-
-def _bound(variables: Sequence[Variable], example: Values) -> Values:
+def bound(variables: Sequence[Variable], example: Values) -> Values:
     names = {variable.name for variable in variables}
     try:
         return bind(variables, {name: example[name] for name in example if name in names})

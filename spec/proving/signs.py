@@ -44,6 +44,11 @@ def _is_size(atom: Expr) -> bool:
 
 
 @cache
+def _names(value: Expr) -> frozenset[Expr]:
+    return frozenset(name for name in free(value) - indices_in(value) if not _is_size(name))
+
+
+@cache
 def _positions(form: Expr) -> list[Expr]:
     """What a fact's indices might stand for in a form."""
     read = (part for element in form.atoms(sympy.Indexed) for part in (element, *element.indices))
@@ -148,12 +153,12 @@ class Reasoner:
     def _by_facts(self, form: Expr) -> Iterator[Signs]:
         """What follows from each fact of whose value the form is a multiple."""
         scale, shape = self._split(form)
-        names = free(shape) - indices_in(shape)
+        names = _names(shape)
         counting = all(name.is_integer for name in free(form))
         positions = _positions(form)
         for fact in self._facts:
             # Passing over a fact is always safe, and saves most of the time.
-            if not all(name in free(fact.value) or _is_size(name) for name in names):
+            if not names <= _names(fact.value) or (names != _names(fact.value) and not form.is_Add):
                 continue
             if counting and not all(name.is_integer for name in free(fact.value)):
                 continue

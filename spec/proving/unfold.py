@@ -11,13 +11,13 @@ from itertools import product as combinations
 import sympy
 from sympy import Add, Expr, Mul, S
 
-from mlcanon.spec.catalogue.laws import Malformed
 from mlcanon.spec.evaluation.codegen import is_whole
 from mlcanon.spec.language import nodes
-from mlcanon.spec.language.rewrite import free
+from mlcanon.spec.language.rewrite import element, free
 from mlcanon.spec.language.symbols import EXTENTS
 from mlcanon.spec.proving import atoms
 from mlcanon.spec.proving.atoms import Group, bound, fresh, indices_in
+from mlcanon.spec.proving.claims import Malformed
 from mlcanon.spec.proving.signs import Reasoner
 from mlcanon.spec.proving.statements import NONNEGATIVE, NONZERO, POSITIVE, WORDS, Signs
 
@@ -36,7 +36,7 @@ def _taken(scope: Scope, guards: Guards = frozenset()) -> set[Expr]:
 
 class Unfolder:
     def __init__(self, reasoner: Reasoner) -> None:
-        self._reasoner, self._normal = reasoner, reasoner.normal
+        self.reasoner, self._normal = reasoner, reasoner.normal
         self._done: dict[object, Expr] = {}
 
     def __call__(self, expression: Expr, scope: Scope, guards: Guards = frozenset()) -> Expr:
@@ -67,7 +67,7 @@ class Unfolder:
             yield {**scope, **dict(zip(symbols, choice, strict=True))}
 
     def _require(self, value: Expr, signs: Signs, what: object) -> Expr:
-        if not self._reasoner.sign(value) <= signs:
+        if not self.reasoner.sign(value) <= signs:
             raise Malformed(f"nothing shows that {str(what)[:200]} is {WORDS[signs]}")
         return value
 
@@ -117,7 +117,7 @@ class Unfolder:
         if symbol in scope:
             return scope[symbol]
         is_size = symbol.name in EXTENTS and symbol.is_positive
-        if not is_size and self._reasoner.arrays.shapes.get(symbol) != ():
+        if not is_size and self.reasoner.arrays.shapes.get(symbol) != ():
             raise Malformed(f"{symbol} is neither given nor an index with a range")
         return symbol
 
@@ -131,7 +131,7 @@ class Unfolder:
 
     def _power(self, original: Expr, base: Expr, exponent: Expr) -> Expr:
         whole = is_whole(self._normal(exponent))
-        if self._reasoner.sign(exponent) <= POSITIVE:
+        if self.reasoner.sign(exponent) <= POSITIVE:
             if not whole:
                 self._require(base, NONNEGATIVE, original.base)
         else:
@@ -161,7 +161,7 @@ class Unfolder:
         limit, side = binder.limits[left - 1], _SIDES.get(binder.func)
         length, start = self.length(limit, scope), self(limit[1], scope)
         parts = Add.make_args(length)
-        if not all(self._reasoner.sign(part) <= POSITIVE for part in parts):
+        if not all(self.reasoner.sign(part) <= POSITIVE for part in parts):
             parts = (length,)
         pieces = []
         for part in sorted(parts, key=lambda part: (part.is_Integer, str(part))):
@@ -177,19 +177,19 @@ class Unfolder:
         while isinstance(array, nodes.Named):
             array = array.args[1]
         is_input = isinstance(array, sympy.IndexedBase)
-        shape = self._reasoner.arrays.shapes.get(array) if is_input else array.shape
+        shape = self.reasoner.arrays.shapes.get(array) if is_input else array.shape
         if shape is None or len(shape) != len(positions):
             raise Malformed(f"{array} is not given as an array with {len(positions)} indices")
         positions = [*map(self._normal, positions)]
         for axis, (position, length) in enumerate(zip(positions, shape, strict=True)):
             if not self._normal.within(position, self._normal(self(length, scope))):
                 raise Malformed(f"nothing shows that the index {position} is below {length}")
-            if position.is_Indexed and self._reasoner.arrays.length(position) == 2:
+            if position.is_Indexed and self.reasoner.arrays.length(position) == 2:
                 before, after = positions[:axis], positions[axis + 1 :]
                 at = [self._element(array, [*before, S(k), *after], scope, guards) for k in (0, 1)]
                 return Group((1 - position) * at[0] + position * at[1])
         if is_input:
-            return array[tuple(positions)]
+            return element(array, *positions)
         if isinstance(array, nodes.Inverse):
             matrix = self._matrix(array.args[0], scope, guards)
             self._require(nodes.Determinant(matrix), NONZERO, "an inverted matrix's determinant")

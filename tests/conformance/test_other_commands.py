@@ -39,7 +39,10 @@ def test_every_entry_has_a_page_of_80_columns_that_loses_nothing():
     for id, entry in entries.items():
         pages.show(Page(plain=(out := io.StringIO())), entry)
         if isinstance(entry, Law):
-            parts = [entry.proof, entry.method, entry.twin]
+            stated = entry.stated(TEXT)
+            lines = (x for part in stated.parts for _, own in part.blocks for _, x in own)
+            parts = [entry.proof, entry.method, entry.twin, entry.assumes, *stated.lemmas]
+            parts += [line.text for line in (*lines, *stated.definitions)]
         else:
             parts = [*entry.mistakes, *entry.conventions, entry.note]
         if isinstance(entry, Formula):

@@ -100,6 +100,15 @@ def test_a_law_is_called_proved_only_as_far_as_its_label_says():
             assert badge == f"{'checked' if law.proof == 'numerical' else 'proved'}: {law.proof}"
             assert ("Not proved" in text) == (law.proof == "numerical")
             assert all(shows(text, part) for part in (law.title, law.method, law.twin))
+            assert ("Assumed, and not proved" in text) == bool(law.assumes)
+
+
+def test_a_laws_page_has_its_hypotheses_its_conclusions_and_what_it_assumes():
+    text = site.entry_page("pca.first_component")
+    assert shows(text, "if ∑ j < d w j 2 = 1 then pca.projected_variance ≤ λ 0")
+    assert shows(text, "Assumed, and not proved The spectral theorem")
+    assert 'href="pca.projected_variance.html"' in text
+    assert shows(site.entry_page("kernel.rbf_range"), "It takes as known: eˣ ≥ 1 + x.")
 
 
 def test_the_table_of_costs_has_every_problem():

@@ -132,6 +132,23 @@ def test_duality(values):
     assert_equal(best, dual(X, y, model.alpha), iterative=True)
 
 
+@given(inputs(X, y, w, b, C, Vector("weight", n, domain=positive)))
+def test_kkt_is_optimal(values):
+    X, y, v, c, C, weight = values
+    model = svm.fit(X, y, C, sample_weight=weight)
+    margins = svm.signed_margins(X, y, model.w, model.b)
+    assert_at_most(margins[model.alpha > 0], 1, iterative=True)
+    assert_at_most(1, margins[model.alpha < C * weight], iterative=True)
+
+    def objective(w, b):
+        return svm.soft_objective(w, weight * svm.slack(X, y, w, b), C)
+
+    for step in (1, 1 / 16):
+        rival = objective(model.w + step * v, model.b + step * c)
+        least = objective(model.w, model.b) + svm.hard_objective(step * v)
+        assert_at_most(least, rival, iterative=True)
+
+
 @given(separable)
 def test_support_on_margin(data):
     X, y = data

@@ -6,9 +6,15 @@ import sys
 import pytest
 
 from mlcanon.spec import Formula, Law, Proof, entries
-from mlcanon.spec.catalogue import registry
-from mlcanon.spec.catalogue.laws import Claim, Malformed
-from mlcanon.spec.proving import Given
+from mlcanon.spec.catalogue.laws import law
+from mlcanon.spec.language.nodes import Sum
+from mlcanon.spec.language.symbols import i, n, r
+from mlcanon.spec.language.variables import Scalar, Vector
+from mlcanon.spec.printing import TEXT
+from mlcanon.spec.proving.calculus import derivative
+from mlcanon.spec.proving.claims import Claim, Malformed
+from mlcanon.spec.proving.given import Given, witness
+from mlcanon.spec.proving.statements import above, at_least, equal
 
 LAWS = [id for id, entry in entries.items() if isinstance(entry, Law)]
 NUMERICAL = {
@@ -18,14 +24,14 @@ NUMERICAL = {
     "cnn.shift_equivariance",
     "gmm.likelihood_increases",
     "kernel.gram_is_psd",
-    "lda.fisher_maximum",
     "tree.gain_range",
     "tree.gain_ratio_penalty",
 }
 
 
 def first_fault(law, *, twin):
-    return next((claim.fault for claim in law._argument(twin) if claim.fault), "")
+    steps = (step for claim in law.claims(twin) for step in (*claim.earlier, claim))
+    return next((step.fault for step in steps if step.fault), "")
 
 
 @pytest.mark.parametrize("id", LAWS)
@@ -188,19 +194,19 @@ def test_a_mistake_in_a_formula_breaks_its_law(id, mistake, monkeypatch):
     assert proof.detail
 
 
-SOUND, FAULTY = Claim("one", "all sizes"), Claim("two", "all sizes", "it is false")
-SAMPLED, WITNESS = Claim("three", "numerical"), Claim("four", None)
+SOUND, FAULTY = Claim("one", "all sizes", str), Claim("two", "all sizes", lambda: "it is false")
+SAMPLED, WITNESS = Claim("three", "numerical", str), Claim("four", None, str)
+AFTER_A_FAULT = Claim("five", "all sizes", str, earlier=(FAULTY,))
 
 
-def proved(monkeypatch, steps, twin_steps, proof="all sizes"):
+def proved(steps, twin_steps, proof="all sizes"):
     def argument(twin):
         for step in twin_steps if twin else steps:
             if isinstance(step, Exception):
                 raise step
             yield step
 
-    monkeypatch.setattr(registry, "register", lambda entry: None)
-    return Law("x.y", "", proof=proof, method="", twin="near", argument=argument).prove()
+    return law("x.y", "", proof=proof, twin="near")(argument).prove()
 
 
 @pytest.mark.parametrize(
@@ -208,6 +214,7 @@ def proved(monkeypatch, steps, twin_steps, proof="all sizes"):
     [
         ([SOUND, WITNESS], [SOUND, FAULTY], (True, True, "all sizes", "")),
         ([SOUND, FAULTY], [FAULTY], (False, True, "all sizes", "two: it is false")),
+        ([AFTER_A_FAULT], [FAULTY], (False, True, "all sizes", "two: it is false")),
         ([SOUND, SAMPLED], [FAULTY], (False, True, "numerical", 'declared "all sizes"')),
         ([WITNESS], [FAULTY], (False, True, "numerical", 'declared "all sizes"')),
         ([], [FAULTY], (False, True, "numerical", "no claim")),
@@ -217,20 +224,67 @@ def proved(monkeypatch, steps, twin_steps, proof="all sizes"):
         ([SOUND], [], (True, False, "all sizes", "twin is malformed")),
     ],
 )
-def test_a_proof_reports_what_was_shown(monkeypatch, steps, twin_steps, expected):
-    proof = proved(monkeypatch, steps, twin_steps)
+def test_a_proof_reports_what_was_shown(steps, twin_steps, expected):
+    proof = proved(steps, twin_steps)
     assert (proof.holds, proof.twin_rejected, proof.label) == expected[:3]
     assert expected[3] in proof.detail
     assert bool(proof.detail) == bool(expected[3])
 
 
-def test_a_law_may_show_more_than_it_declares(monkeypatch):
-    proof = proved(monkeypatch, [SOUND], [FAULTY], proof="numerical")
+def test_a_law_may_show_more_than_it_declares():
+    proof = proved([SOUND], [FAULTY], proof="numerical")
     assert (proof.holds, proof.label) == (True, "all sizes")
+
+
+def test_a_law_is_stated_with_its_hypotheses_and_without_its_steps():
+    a, b, p = Vector("a", n), Scalar("b"), entries["tree.gini"].inputs[0]
+
+    @law("x.y", "", twin="")
+    def example(twin):
+        given = Given(a, b).assuming(above(b, 0))
+        given.step(above(2 * b, 0))
+        yield given.show("slope", equal(derivative(Sum(a[i], i < n), a[r]), 1, r < n))
+        yield given.fixing(r < n).assuming(above(a[r], b)).show("row", above(a[r], 0))
+        yield witness("pure", {p: [0, 1]}, at_least(0, entries["tree.gini"](K=2)))
+
+    stated = example.stated(TEXT)
+    assert [(part.lead, part.variables) for part in stated.parts] == [
+        ("For all", {"a": "(length n)", "b": "(real)"}),
+        ("At", {"p": "= [0, 1]"}),
+    ]
+    assert [
+        (caption, [(lead, one.text, one.ranges) for lead, one in lines])
+        for part in stated.parts
+        for caption, lines in part.blocks
+    ] == [
+        ("", [("if", "b > 0", "")]),
+        ("slope", [("then", "∂sum(a[i] for i < n)/∂a[r] = 1", "r < n")]),
+        ("row", [("for any", "r < n", ""), ("if", "a[r] > b", ""), ("then", "a[r] > 0", "")]),
+        ("pure", [("", "0 >= tree.gini(K = 2)", "")]),
+    ]
+    assert stated.formulas == ["tree.gini"]
+
+
+def test_stating_a_law_proves_nothing(monkeypatch):
+    monkeypatch.setattr(Given, "_unfolded", None)
+    monkeypatch.setattr(Claim, "fault", property())
+    assert all(entries[id].stated(TEXT).parts for id in LAWS)
+
+
+def test_the_kkt_law_has_the_problems_own_conditions_for_hypotheses():
+    shown = entries["svm.kkt_is_optimal"].stated(TEXT).parts[0].blocks[0][1]
+    assert {line.text for _, line in shown} == {
+        "alpha[i] >= 0",
+        "alpha[i] <= C*sample_weight[i]",
+        "sum(alpha[i]*y[i] for i < n) = 0",
+        "alpha[i] > 0 implies M[i] <= 1",
+        "alpha[i] < C*sample_weight[i] implies M[i] >= 1",
+        "P <= P'",
+    }
 
 
 def test_looking_up_a_formula_does_not_load_the_prover():
     code = "import sys, mlcanon.spec as s; s.entries['tree.gini']; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "mlcanon.spec.tree.formulas" in loaded
-    assert "prover" not in loaded
+    assert "mlcanon.spec.proving.given" not in loaded

@@ -144,12 +144,18 @@ def test_a_formula_in_jupyter():
     assert "| `gamma` | scalar | positive |" in shown
 
 
-def test_a_problem_and_a_law_in_jupyter():
+def test_a_problem_in_jupyter():
     shown = entries["svm.fit"]._repr_markdown_()
     assert "| `balance` | Σαy = 0 |" in shown
     assert "| `w` | length d | if kernel is linear |" in shown
     assert "space $O(n^{2})$" in shown
+
+
+def test_a_law_in_jupyter():
     assert "**Proof (numerical):** Not proved" in entries["tree.gain_range"]._repr_markdown_()
+    shown = entries["linear.gradient_is_derivative"]._repr_markdown_()
+    assert r"\frac{\partial \mathrm{linear.cost}}{\partial \beta_{r}} = " in shown
+    assert "**Assumed, and not proved:**" in entries["svm.soft_kkt"]._repr_markdown_()
     # Markdown would read the bars as columns.
     assert "&#124;w·x + b&#124;" in entries["svm.distance_is_least"]._repr_markdown_()
 

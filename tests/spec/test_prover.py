@@ -1,9 +1,8 @@
 """The prover's rules: each shows a true statement, and none shows the false one beside it."""
 
 import pytest
-from sympy import Rational, exp, log, sqrt
+from sympy import Implies, Rational, exp, log, sqrt
 
-from mlcanon.spec.catalogue.laws import Malformed
 from mlcanon.spec.language import domains
 from mlcanon.spec.language.nodes import (
     Abs,
@@ -20,17 +19,20 @@ from mlcanon.spec.language.nodes import (
     Sum,
     XLogY,
 )
+from mlcanon.spec.language.statements import Eq, ForAll, Scaled
 from mlcanon.spec.language.symbols import K, d, i, j, k, m, n, q, r, u
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
-from mlcanon.spec.proving import (
-    Given,
+from mlcanon.spec.proving import facts
+from mlcanon.spec.proving.claims import Malformed
+from mlcanon.spec.proving.given import Given, witness
+from mlcanon.spec.proving.statements import (
+    Statement,
     above,
     at_least,
     differs,
     equal,
-    facts,
     invertible,
-    witness,
+    split,
 )
 
 a, c, z, w = Vector("a", n), Vector("c", n), Vector("z", m), Vector("w", d)
@@ -42,6 +44,10 @@ flag = Vector("flag", n, domain=domains.two_classes)
 p = Vector("p", K, domain=domains.simplex)
 b, t = Scalar("b"), Scalar("t", domain=domains.positive)
 total = Sum(a[i], i < n)
+
+
+def check(claim):
+    return claim.fault
 
 
 def anything():
@@ -177,7 +183,7 @@ UNDEFINED = {
 def test_what_may_be_undefined_does_not_even_equal_itself(name, unaided):
     value, reason = UNDEFINED[name]
     with pytest.raises(Malformed, match=reason):
-        anything().show(name, equal(value, value))
+        check(anything().show(name, equal(value, value)))
 
 
 def test_a_hypothesis_lets_a_divisor_cancel():
@@ -187,7 +193,7 @@ def test_a_hypothesis_lets_a_divisor_cancel():
 def test_a_certificate_must_be_defined(unaided):
     given = anything().assuming(equal(b * total, 0))
     with pytest.raises(Malformed, match="other than 0"):
-        given.show("", equal(b, 0), Named("product", b * total) / sum_of)
+        check(given.show("", equal(b, 0), Named("product", b * total) / sum_of))
 
 
 def test_a_certificate_must_equal_the_difference_and_have_its_sign(unaided):
@@ -211,7 +217,7 @@ def test_a_fact_about_one_index_says_nothing_of_others(unaided):
     assert given.show("", above(a[i], 0, i < n)).fault
     assert given.show("", above(Sum(a[r], r < n), 0)).fault
     with pytest.raises(Malformed, match="must be new"):
-        given.show("", above(a[r], 0, r < n))
+        check(given.show("", above(a[r], 0, r < n)))
 
 
 def test_a_fact_holds_only_in_its_own_range(unaided):
@@ -239,9 +245,42 @@ def test_hypotheses_and_failed_steps_do_not_leak(unaided):
     assert given.show("", at_least(t * b, 0)).fault
 
 
+def test_a_step_that_nobody_asked_about_is_not_taken_on_trust(unaided):
+    given = anything()
+    given.step(above(b, 0))
+    claim = given.show("", at_least(t * b, 0))
+    assert claim.fault
+    assert [step.name for step in claim.earlier if step.fault] == ["step 1"]
+
+
+def test_a_later_step_does_not_help_an_earlier_one(unaided):
+    given, gap = anything(), at_least(b**2 + 1, 2 * b)
+    early = given.show("", gap)
+    assert not given.show("", gap, (b - 1) ** 2).fault
+    assert early.fault
+
+
+def test_a_condition_is_split_and_loses_its_tolerances():
+    implied = Implies(Scaled(a[i] > 0, t), Scaled(Eq(c[i], 1), 1))
+    found = split(ForAll(i < n, Scaled(a[i] <= b, t) & implied))
+    assert {one.form for one in found} == {
+        ForAll(i < n, a[i] <= b),
+        ForAll(i < n, Implies(a[i] > 0, Eq(c[i], 1))),
+    }
+
+
+def test_an_implication_says_something_only_where_its_premise_holds(unaided):
+    given = anything().assuming(*split(ForAll(i < n, Implies(a[i] > 0, c[i] >= 1))))
+    assert not given.show("", at_least(Indicator(a[i] > 0) * (c[i] - 1), 0, i < n)).fault
+    assert given.show("", at_least(c[i], 1, i < n)).fault
+    strict = Statement(Implies(b.symbol > 0, total > 0), ())
+    with pytest.raises(Malformed, match="strict"):
+        check(anything().assuming(strict).show("", above(b, 0)))
+
+
 def test_hypotheses_that_nothing_meets_prove_nothing():
     with pytest.raises(Malformed, match="only 0 inputs"):
-        Given(b).assuming(above(b, 0), above(0, b)).show("", equal(b, 1))
+        check(Given(b).assuming(above(b, 0), above(0, b)).show("", equal(b, 1)))
 
 
 def test_the_oracle_catches_a_step_that_the_rules_let_through(monkeypatch):
@@ -267,7 +306,7 @@ def test_a_witness_is_checked_exactly_and_must_be_in_the_domain():
     assert not witness("", {t: 2}, equal(sqrt(Named("t", t)) ** 3, sqrt(8))).fault
     assert witness("", {t: 2}, equal(t, 2 + Rational(1, 10**40))).fault
     with pytest.raises(Malformed, match="t must be positive"):
-        witness("", {t: -2}, equal(t, -2))
+        check(witness("", {t: -2}, equal(t, -2)))
 
 
 LEMMAS = {
@@ -284,6 +323,7 @@ LEMMAS = {
     "tangent": facts.xlogx_above_tangent(p[k], t.symbol, k < K),
     "inverse": facts.inverse_undoes(B.whole),
     "definite": facts.definite_form(S, w.whole),
+    "Cauchy-Schwarz": facts.cauchy_schwarz(a[i], c[i], i < n),
 }
 
 
@@ -292,9 +332,16 @@ def test_each_lemma_holds_by_the_oracle(name):
     assert not anything().sample(name, LEMMAS[name].statement).fault
 
 
+def test_cauchy_schwarz_follows_from_lagranges_identity():
+    squares = Sum((a[i] * c[r] - a[r] * c[i]) ** 2, i < n, r < n) / 2
+    assert not Given(a, c).show("", LEMMAS["Cauchy-Schwarz"].statement, squares).fault
+
+
 def test_a_lemma_is_refused_outside_its_domain():
+    given = anything()
+    given.recall(facts.log_below_tangent(b.symbol))
     with pytest.raises(Malformed, match="positive"):
-        anything().recall(facts.log_below_tangent(b.symbol))
+        check(given.show("", equal(b, b)))
     with pytest.raises(Malformed, match="not positive definite"):
         facts.definite_form(B, w.whole)
     with pytest.raises(Malformed, match="depends on the index"):

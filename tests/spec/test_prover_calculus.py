@@ -3,7 +3,6 @@
 import pytest
 from sympy import Ne, exp, log, tanh
 
-from mlcanon.spec.catalogue.laws import Malformed
 from mlcanon.spec.language.nodes import (
     Abs,
     Determinant,
@@ -18,7 +17,10 @@ from mlcanon.spec.language.nodes import (
 )
 from mlcanon.spec.language.symbols import K, d, i, j, k, n, q, r, u
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
-from mlcanon.spec.proving import Given, above, derivative, equal, invertible
+from mlcanon.spec.proving.calculus import derivative
+from mlcanon.spec.proving.claims import Malformed
+from mlcanon.spec.proving.given import Given
+from mlcanon.spec.proving.statements import above, equal, invertible
 
 X, W, A = Matrix("X", n, d), Matrix("W", d, K), Matrix("A", n, n)
 y, w, v, b = Vector("y", n), Vector("w", d), Vector("v", K), Scalar("b")
@@ -41,7 +43,7 @@ def test_logistic_gradient():
     # Fractions are brought together only outside sums, so a row's gradient comes first.
     row = equal(derivative(loss[i], w[u]), (h[i] - y[i]) * X[i, u], i < n, u < d)
     assert not given.show("", row).fault
-    gradient = equal(derivative(Sum(loss[i], i < n), w[u]), Sum(row.right, i < n), u < d)
+    gradient = equal(derivative(Sum(loss[i], i < n), w[u]), Sum(row.relation.rhs, i < n), u < d)
     assert not given.show("", gradient, Sum(row.gap[i, u], i < n)).fault
 
 

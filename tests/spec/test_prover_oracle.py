@@ -22,7 +22,10 @@ from mlcanon.spec.language.nodes import (
 )
 from mlcanon.spec.language.symbols import K, d, i, index, j, k, n, r
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector, sample
-from mlcanon.spec.proving import Given, atoms, invertible
+from mlcanon.spec.proving import atoms, facts
+from mlcanon.spec.proving.given import Given
+from mlcanon.spec.proving.signs import Reasoner
+from mlcanon.spec.proving.statements import invertible
 from mlcanon.spec.proving.unfold import Unfolder
 
 X, A = Matrix("X", n, d), Matrix("A", n, n)
@@ -109,7 +112,8 @@ def check(seed):
     """How many inputs the expression of this seed was compared at."""
     draw = Draw(seeded("expression", seed))
     original = expression(draw, {}, draw.integer(2, 4))
-    reasoner = Given(*VARIABLES).assuming(invertible(SCALED))._reasoner()
+    known = Given(*VARIABLES).assuming(invertible(SCALED))._facts()
+    reasoner = Reasoner(facts.arrays_of(VARIABLES), known)
     unfolded = Unfolder(reasoner)(original, {})
     form, signs = restated(reasoner.normal(unfolded), {}), reasoner.sign(unfolded)
     compared = 0
