@@ -60,8 +60,8 @@ def _blocks(claims: Sequence[Claim], *, captions: bool) -> Iterator[tuple[str, l
     if shared:
         yield "", list(_rows(claims[0]))[:shared]
     for claim in claims:
-        (lead, *first), *rest = list(_rows(claim))[shared:]
-        yield claim.name * captions, [("if" if lead == "and" else lead, *first), *rest]
+        (lead, form, fixed), *rest = list(_rows(claim))[shared:]
+        yield claim.name * captions, [("if" if lead == "and" else lead, form, fixed), *rest]
 
 
 def _kind(variable: Variable) -> str:

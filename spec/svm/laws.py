@@ -264,7 +264,7 @@ def kkt_is_optimal(twin: bool) -> Steps:
     hard, soft = problems.fit_hard.statement(), problems.fit.statement()
     lopsided = {"X": [[1], [-3]], "y": [1, -1], "alpha": [1, 0], "b": 0, "v": [0.5], "c": 0.5}
     examples = [lopsided | {"C": 2}, SOFT | {"sample_weight": [0.5, 2, 0, 1, 1]}]
-    normal = Named("w", soft["w"].claim.value)
+    normal = Named("w", svm.weights())
     own, other = ({w.symbol: normal}, {w.symbol: v.symbol, b.symbol: c.symbol})
     short, other_short = (1 - substitute(svm.signed_margins[i], plane) for plane in (own, other))
     rest = half * Sum((v[j] - normal[j]) ** 2, j < d) - (c - b) * balanced.gap
