@@ -7,7 +7,7 @@ from sympy import Expr
 
 from mlcanon.conformance.conditions.comparisons import comparisons
 from mlcanon.conformance.conditions.evidence import Evidence
-from mlcanon.conformance.families.svm.optimum import margins_of
+from mlcanon.conformance.families.svm.optimum import margins_of, without_b
 
 
 def intercepts(evidence: Evidence, claims: Sequence[Expr]) -> Iterator[tuple[float, float]]:
@@ -19,7 +19,7 @@ def intercepts(evidence: Evidence, claims: Sequence[Expr]) -> Iterator[tuple[flo
             at_most |= one.asked(evidence) & (one.sign != ">=")
             at_least |= one.asked(evidence) & (one.sign != "<=")
     floors, ceilings = np.where(y > 0, at_least, at_most), np.where(y > 0, at_most, at_least)
-    margins = evidence.expect(margins_of(evidence.inputs), b=0.0)
+    margins = evidence.expect(without_b(margins_of(evidence.inputs)))
     on_margin = y * (1 - margins.value)
     for rounding in margins.allowances():
         slack = rounding + precision.tolerance + precision.reach

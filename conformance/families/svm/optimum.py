@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from sympy import Expr
+from sympy import Expr, S
 
 from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.conformance.families.svm.solver import Dual, Optimum
 from mlcanon.spec.evaluation.tolerance import TRIALS
 from mlcanon.spec.language.draw import Draw, seeded
 from mlcanon.spec.language.nodes import Each
+from mlcanon.spec.language.rewrite import substitute
 from mlcanon.spec.language.symbols import i, n
 from mlcanon.spec.language.values import Array, Values
-from mlcanon.spec.svm.formulas import weights
+from mlcanon.spec.svm.formulas import b, weights
 from mlcanon.spec.svm.problems import Expansion, kernelised, linear
 
 
@@ -23,6 +25,11 @@ def expansion(values: Values) -> Expansion:
 
 def margins_of(values: Values) -> Expr:
     return Each(expansion(values).margins[i], i < n)
+
+
+@cache
+def without_b(expression: Expr) -> Expr:
+    return substitute(expression, {b.symbol: S.Zero})
 
 
 def caps(values: Values) -> Array:
@@ -85,7 +92,7 @@ def _rounding(evidence: Evidence) -> list[Array]:
     """The allowances of the optimum's scores on the training rows and the queries, and of its w."""
     alpha, inputs = evidence.once(_solved)[1].alpha, evidence.inputs
     parts = (margins_of(inputs), expansion(inputs).decisions, weights.value)
-    return [evidence.expect(part, alpha=alpha, b=0.0).allowance for part in parts]
+    return [evidence.expect(without_b(part), alpha=alpha).allowance for part in parts]
 
 
 def _widest(evidence: Evidence, tolerance: float, radius: float) -> Neighbourhood:

@@ -20,7 +20,7 @@ from mlcanon.conformance.conditions.evidence import (
 )
 from mlcanon.conformance.conditions.regions import Region, among, around, between
 from mlcanon.conformance.families.svm.intercepts import intercepts
-from mlcanon.conformance.families.svm.optimum import Neighbourhood, neighbourhoods
+from mlcanon.conformance.families.svm.optimum import Neighbourhood, neighbourhoods, without_b
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.language.values import Array
 
@@ -79,7 +79,7 @@ class Decisions:
     kkt: Sequence[Expr]
 
     def _from_alpha(self, evidence: Evidence) -> Iterator[Band]:
-        scores, precision = evidence.expect(self.value, b=0.0), evidence.precision
+        scores, precision = evidence.expect(without_b(self.value)), evidence.precision
         found, b = intercepts(evidence, self.kkt), evidence.answer.get("b")
         for rounding in scores.allowances():
             low, high = sorted(next(found)) if b is None else (float(b), float(b))
