@@ -6,7 +6,7 @@ A premise counts only where it holds by more than the tolerance and the reach, t
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial, reduce
 
 import numpy as np
 import sympy
@@ -35,6 +35,11 @@ TELLING = 0.25
 _DEMANDS = {"==": "", "<=": "at most ", ">=": "at least "}
 
 
+@cache
+def _over(side: Expr, limits: tuple[Expr, ...]) -> Expr:
+    return Each(side, *limits) if any(limit[0] in free(side) for limit in limits) else side
+
+
 @dataclass(frozen=True)
 class Comparison:
     """It is asked at each index of its limits where the premises hold."""
@@ -48,8 +53,7 @@ class Comparison:
     premises: "tuple[Comparison, ...]" = ()
 
     def _expect(self, evidence: Evidence, side: Expr) -> Expected:
-        varies = any(limit[0] in free(side) for limit in self.limits)
-        return evidence.expect(Each(side, *self.limits) if varies else side)
+        return evidence.expect(_over(side, self.limits))
 
     def sides(self, evidence: Evidence) -> tuple[Expected, Expected]:
         return self._expect(evidence, self.subject), self._expect(evidence, self.bound)
@@ -66,7 +70,8 @@ class Comparison:
         return np.asarray(lead > (precision.tolerance + precision.reach) * self.size(evidence))
 
     def asked(self, evidence: Evidence) -> Mask:
-        return np.asarray(np.all([one.is_sure(evidence) for one in self.premises], axis=0))
+        sure = (one.is_sure(evidence) for one in self.premises)
+        return np.asarray(reduce(np.logical_and, sure, np.True_))
 
     def nearest(self, evidence: Evidence) -> Array:
         """The subject's values, moved as little as it takes to meet the comparison."""
@@ -137,5 +142,8 @@ def _all_hold(condition: Condition, parts: list[Comparison], evidence: Evidence)
 
 def holds(condition: Condition, needs: tuple[str, ...]) -> Check:
     parts = list(comparisons(condition.claim, needs))
+    for one in parts:
+        if one.sign not in _DEMANDS or any(each.sign not in ("<", ">") for each in one.premises):
+            raise TypeError(f"{condition.name}: a premise must be strict, and nothing else may be")
     sharp = any(one.sign == "==" and not one.premises for one in parts)
     return decided(condition, needs, partial(_all_hold, condition, parts), sharp=sharp)

@@ -114,3 +114,26 @@ def test_errors_that_conditioning_allows_must_cancel_on_the_data():
     data = {"X": X, "y": X.sum(axis=1) + 4 * np.array([1, -1, -1, 1])}
     assert judge(ID, data, {"coef": [1.001, 0.999], "intercept": 0}).verdict == "pass"
     assert checks(judge(ID, data, {"coef": [1.001, 1], "intercept": 0})) == {"fitted_values"}
+
+
+# With x̄ = 1 and ȳ = 2, Σ(x − x̄)(y − ȳ) = 5 and Σ(x − x̄)² = 2, so the slope at l2 = 3 is 1. Without
+# the first row it is 2/3.5 about (1.5, 3), without the second 1 about (1, 2.5), and without the
+# third 0.5/3.5 about (0.5, 0.5).
+RIDGE = {"X": [[0], [1], [2]], "y": [0, 1, 5], "l2": 3, "query": [[4]]}
+LEFT_OUT = [3 - 1.5 * 4 / 7, 2.5, 0.5 + 1.5 / 7]
+
+
+@pytest.mark.parametrize(
+    ("more", "answer", "broken"),
+    [
+        ({}, {"coef": [1], "intercept": 1, "predictions": [5], "leave_one_out": LEFT_OUT}, set()),
+        ({}, {"leave_one_out": [1, 2, 3]}, {"leave_one_out"}),
+        ({}, {"coef": [2.5], "intercept": -0.5}, {"coef", "intercept", "stationarity"}),
+        ({"fit_intercept": 0}, {"coef": [11 / 8], "intercept": 0}, set()),
+        ({"fit_intercept": 0}, {"intercept": 1}, {"intercept"}),
+        ({"fit_intercept": 0}, {"leave_one_out": [0, 10 / 7, 2 / 4]}, set()),
+    ],
+)
+def test_ridge_derived_by_hand(more, answer, broken):
+    result = judge("linear.fit_ridge", RIDGE | more, answer)
+    assert (checks(result), result.verdict) == (broken, "wrong" if broken else "pass")

@@ -21,7 +21,7 @@ from mlcanon.conformance.conditions.minimum.minimisers import (
 )
 from mlcanon.conformance.conditions.minimum.newton import solve
 from mlcanon.conformance.conditions.minimum.rational import exact, rounded
-from mlcanon.spec.catalogue.penalised import Penalised
+from mlcanon.spec.catalogue.penalised import Penalised, intercept
 from mlcanon.spec.language.nodes import Each, Indicator, Is
 from mlcanon.spec.language.symbols import array, d, j, k
 from mlcanon.spec.language.values import Array
@@ -36,6 +36,7 @@ _LINEAR = 0.5
 @cache
 def _gradient(model: Penalised) -> Expr:
     by_intercept, by_coef = model.gradient(array("centre")[j])
+    by_intercept += (1 - model.has_intercept) * intercept  # where there is none, it must be 0
     return Each(Is(k, 0) * by_intercept + Indicator(k > 0) * Each(by_coef, j < d)[k - 1], k < d + 1)
 
 
