@@ -2,6 +2,9 @@
 
 X is converted once, to the layout that the reference takes as it is. Only the reference reads its
 entries, and scikit-learn's own check of them runs after a refusal, for the message.
+
+A long list of parameters is a dataclass, which writes the `__init__` that scikit-learn asks for. It
+is a base of its own, since mypy lets any keyword through to a dataclass with an untyped base.
 """
 
 import re

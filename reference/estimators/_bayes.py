@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -94,12 +95,15 @@ class GaussianNB(_Bayes):
         return self
 
 
-class _Discrete(_Bayes):
-    model_: bayes.DiscreteModel
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Parameters:
+    alpha: Real = 1.0
+    fit_prior: bool = True
+    class_prior: Vector | None = None
 
-    alpha: Real
-    fit_prior: bool
-    class_prior: Vector | None
+
+class _Discrete(_Parameters, _Bayes):
+    model_: bayes.DiscreteModel
 
     # The reference converts X itself, and a copy as floats would be wasted on `binarize`.
     _layout: ClassVar = {"dtype": "numeric", "accept_sparse": "csr"}
@@ -146,13 +150,6 @@ class MultinomialNB(_Discrete):
     Fitted: `classes_`, `class_log_prior_` and `feature_log_prob_`.
     """
 
-    def __init__(
-        self, *, alpha: Real = 1.0, fit_prior: bool = True, class_prior: Vector | None = None
-    ) -> None:
-        self.alpha = alpha
-        self.fit_prior = fit_prior
-        self.class_prior = class_prior
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
@@ -162,24 +159,16 @@ class MultinomialNB(_Discrete):
         return bayes.fit_multinomial(features, labels.codes, self.alpha, labels.weights)
 
 
-class BernoulliNB(_Discrete):
+@dataclass(eq=False, repr=False, kw_only=True)
+class _BernoulliParameters(_Parameters):
+    binarize: Real | None = 0.0
+
+
+class BernoulliNB(_BernoulliParameters, _Discrete):
     """`bayes.fit_bernoulli` on X > `binarize`, or with None on X. X may be sparse.
 
     Fitted: `classes_`, `class_log_prior_` and `feature_log_prob_`.
     """
-
-    def __init__(
-        self,
-        *,
-        alpha: Real = 1.0,
-        binarize: Real | None = 0.0,
-        fit_prior: bool = True,
-        class_prior: Vector | None = None,
-    ) -> None:
-        self.alpha = alpha
-        self.binarize = binarize
-        self.fit_prior = fit_prior
-        self.class_prior = class_prior
 
     def _features(self, rows: Floats) -> Floats:
         if self.binarize is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -15,7 +16,15 @@ from mlcanon.reference.estimators._classifier import OneAgainstRest, each, one_a
 from mlcanon.reference.estimators._labels import Target
 
 
-class AdaBoostClassifier(OneAgainstRest):
+@dataclass(eq=False, repr=False, kw_only=True)
+class _AdaBoostParameters:
+    n_estimators: Whole = 50
+    max_depth: Whole = 1
+    criterion: Literal["gini", "entropy", "misclassification"] = "gini"
+    verbose: int = 0
+
+
+class AdaBoostClassifier(_AdaBoostParameters, OneAgainstRest):
     """`adaboost.fit`, on trees of this `max_depth` and `criterion`. Fitted: `classes_`.
 
     The decision is Σαh, which is half the log-odds. Several classes are each fitted against the
@@ -25,19 +34,6 @@ class AdaBoostClassifier(OneAgainstRest):
     model_: adaboost.Model | tuple[adaboost.Model, ...]
 
     _log_odds_per_score = 2.0
-
-    def __init__(
-        self,
-        *,
-        n_estimators: Whole = 50,
-        max_depth: Whole = 1,
-        criterion: Literal["gini", "entropy", "misclassification"] = "gini",
-        verbose: int = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.criterion = criterion
-        self.verbose = verbose
 
     def fit(self, X: Matrix, y: Target) -> Self:
         with self._fitting(X, y) as (rows, targets):
@@ -59,12 +55,15 @@ class AdaBoostClassifier(OneAgainstRest):
         return np.column_stack([model.decision(rows) for model in each(self.model_)])
 
 
-class _GradientBoosting(Estimator):
-    learning_rate: Real
-    n_estimators: Whole
-    max_depth: Whole | None
-    verbose: int
+@dataclass(eq=False, repr=False, kw_only=True)
+class _GradientParameters:
+    learning_rate: Real = 0.1
+    n_estimators: Whole = 100
+    max_depth: Whole | None = 3
+    verbose: int = 0
 
+
+class _GradientBoosting(_GradientParameters, Estimator):
     _settings: ClassVar = {"rate": "learning_rate"}
 
     def _boost(
@@ -90,19 +89,6 @@ class GradientBoostingClassifier(OneAgainstRest, _GradientBoosting):
 
     model_: gboost.Model | tuple[gboost.Model, ...]
 
-    def __init__(
-        self,
-        *,
-        learning_rate: Real = 0.1,
-        n_estimators: Whole = 100,
-        max_depth: Whole | None = 3,
-        verbose: int = 0,
-    ) -> None:
-        self.learning_rate = learning_rate
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.verbose = verbose
-
     def fit(self, X: Matrix, y: Target, sample_weight: Vector | None = None) -> Self:
         with self._fitting(X, y) as (rows, targets):
             labels = self._encode(targets, sample_weight)
@@ -115,25 +101,15 @@ class GradientBoostingClassifier(OneAgainstRest, _GradientBoosting):
         return np.column_stack([model.predictions(rows) for model in each(self.model_)])
 
 
-class GradientBoostingRegressor(Regressor, _GradientBoosting):
+@dataclass(eq=False, repr=False, kw_only=True)
+class _RegressorParameters(_GradientParameters):
+    loss: Literal["squared_error", "absolute_error"] = "squared_error"
+
+
+class GradientBoostingRegressor(_RegressorParameters, Regressor, _GradientBoosting):
     """`gboost.fit`: one exact step for each tree."""
 
     model_: gboost.Model
-
-    def __init__(
-        self,
-        *,
-        loss: Literal["squared_error", "absolute_error"] = "squared_error",
-        learning_rate: Real = 0.1,
-        n_estimators: Whole = 100,
-        max_depth: Whole | None = 3,
-        verbose: int = 0,
-    ) -> None:
-        self.loss = loss
-        self.learning_rate = learning_rate
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.verbose = verbose
 
     def fit(self, X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Self:
         loss = validate.word("loss", self.loss, ["squared_error", "absolute_error"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self, TypeAlias
 
 from mlcanon.reference import forest
@@ -30,14 +31,18 @@ def _features(max_features: MaxFeatures, d: int) -> int:
     return max(1, int(d * validate.real("max_features", max_features, above=0, at_most=1)))
 
 
-class _Forest(Estimator):
-    model_: forest.Model
+@dataclass(eq=False, repr=False)
+class _Parameters:
+    n_estimators: Whole = 100
+    _: KW_ONLY
+    max_depth: Whole | None = None
+    max_features: MaxFeatures = "sqrt"
+    random_state: RandomState = None
+    verbose: int = 0
 
-    n_estimators: Whole
-    max_depth: Whole | None
-    max_features: MaxFeatures
-    random_state: RandomState
-    verbose: int
+
+class _Forest(_Parameters, Estimator):
+    model_: forest.Model
 
     def _grow(
         self, rows: Floats, targets: Vector, task: Literal["classification", "regression"]
@@ -61,21 +66,6 @@ class RandomForestClassifier(Probabilistic, _Forest):
     the most probable class. `model_.labels` is the trees' vote, which may differ.
     """
 
-    def __init__(
-        self,
-        n_estimators: Whole = 100,
-        *,
-        max_depth: Whole | None = None,
-        max_features: MaxFeatures = "sqrt",
-        random_state: RandomState = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.max_features = max_features
-        self.random_state = random_state
-        self.verbose = verbose
-
     def fit(self, X: Matrix, y: Target) -> Self:
         with self._fitting(X, y) as (rows, targets):
             self._grow(rows, self._encode(targets).codes, "classification")
@@ -85,23 +75,13 @@ class RandomForestClassifier(Probabilistic, _Forest):
         return self.model_.leaf_shares(rows)
 
 
-class RandomForestRegressor(Regressor, _Forest):
-    """`forest.fit`. As in scikit-learn, a split looks at every feature by default."""
+@dataclass(eq=False, repr=False, kw_only=True)
+class _RegressorParameters(_Parameters):
+    max_features: MaxFeatures = 1.0
 
-    def __init__(
-        self,
-        n_estimators: Whole = 100,
-        *,
-        max_depth: Whole | None = None,
-        max_features: MaxFeatures = 1.0,
-        random_state: RandomState = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.max_depth = max_depth
-        self.max_features = max_features
-        self.random_state = random_state
-        self.verbose = verbose
+
+class RandomForestRegressor(_RegressorParameters, Regressor, _Forest):
+    """`forest.fit`. As in scikit-learn, a split looks at every feature by default."""
 
     def fit(self, X: Matrix, y: Vector) -> Self:
         with self._fitting(X, y, y_numeric=True) as (rows, targets):

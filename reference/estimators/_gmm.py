@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -17,7 +18,20 @@ from mlcanon.reference.estimators._base import Estimator
 from mlcanon.reference.estimators._parameters import RandomState
 
 
-class GaussianMixture(DensityMixin, Estimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class _Parameters:
+    n_components: Whole = 1
+    _: KW_ONLY
+    covariance_type: Literal["full", "diag"] = "full"
+    tol: Real = 1e-6
+    floor: Real = 1e-8
+    max_iter: Whole = 1000
+    n_init: Whole = 1
+    random_state: RandomState = None
+    verbose: int = 0
+
+
+class GaussianMixture(_Parameters, DensityMixin, Estimator):  # type: ignore[misc]
     """`gmm.train`. Nothing is added to a covariance.
 
     In place of `reg_covar`, a variance may not fall below `floor` times the columns' own, which no
@@ -27,27 +41,6 @@ class GaussianMixture(DensityMixin, Estimator):  # type: ignore[misc]
     """
 
     model_: gmm.Model
-
-    def __init__(
-        self,
-        n_components: Whole = 1,
-        *,
-        covariance_type: Literal["full", "diag"] = "full",
-        tol: Real = 1e-6,
-        floor: Real = 1e-8,
-        max_iter: Whole = 1000,
-        n_init: Whole = 1,
-        random_state: RandomState = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.covariance_type = covariance_type
-        self.tol = tol
-        self.floor = floor
-        self.max_iter = max_iter
-        self.n_init = n_init
-        self.random_state = random_state
-        self.verbose = verbose
 
     def fit(self, X: Matrix, y: object = None) -> Self:
         full = validate.word("covariance_type", self.covariance_type, ["full", "diag"]) == "full"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Literal, Self, overload
 
 import numpy as np
@@ -93,7 +94,16 @@ def _likeliest(kernel: Kernel, condition: Callable[[Kernel], gp.Model]) -> Kerne
     return folded(found.x)
 
 
-class GaussianProcessRegressor(Regressor):
+@dataclass(eq=False, repr=False)
+class _Parameters:
+    kernel: Kernel | None = None
+    _: KW_ONLY
+    alpha: Real = 1e-10
+    optimizer: Literal["nelder_mead"] | None = "nelder_mead"
+    normalize_y: bool = False
+
+
+class GaussianProcessRegressor(_Parameters, Regressor):
     """`gp.fit`, for a `kernel` of the form ``ConstantKernel() * RBF() + WhiteKernel()``.
 
     The constant and the white noise are optional, and None leaves out the noise.
@@ -108,19 +118,6 @@ class GaussianProcessRegressor(Regressor):
     model_: gp.Model
 
     _settings: ClassVar = {"noise_variance": "alpha", "gamma": "1/(2·length_scale²)"}
-
-    def __init__(
-        self,
-        kernel: Kernel | None = None,
-        *,
-        alpha: Real = 1e-10,
-        optimizer: Literal["nelder_mead"] | None = "nelder_mead",
-        normalize_y: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.alpha = alpha
-        self.optimizer = optimizer
-        self.normalize_y = normalize_y
 
     def fit(self, X: Matrix, y: Vector) -> Self:
         alpha = validate.real("alpha", self.alpha, at_least=0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import dataclasses
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal, Self
 
 import numpy as np
@@ -37,7 +37,18 @@ def _distinct(rows: Floats, weights: Floats | None) -> tuple[Ints, Floats, Ints]
     return order[new], totals.astype(np.float64), places
 
 
-class KMeans(ClusterMixin, Transformer):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class _Parameters:
+    n_clusters: Whole = 8
+    _: KW_ONLY
+    init: Literal["k-means++", "random"] | Matrix = "k-means++"
+    n_init: Whole | Literal["auto"] = "auto"
+    max_iter: Whole = 10_000
+    random_state: RandomState = None
+    verbose: int = 0
+
+
+class KMeans(_Parameters, ClusterMixin, Transformer):  # type: ignore[misc]
     """`kmeans.train`, or from given centres `kmeans.fit`. A run ends at a fixed point: no `tol`.
 
     n_init="auto" is 1 for k-means++ and 10 for random starts. Starts are drawn from the distinct
@@ -48,23 +59,6 @@ class KMeans(ClusterMixin, Transformer):  # type: ignore[misc]
     """
 
     model_: kmeans.Model
-
-    def __init__(
-        self,
-        n_clusters: Whole = 8,
-        *,
-        init: Literal["k-means++", "random"] | Matrix = "k-means++",
-        n_init: Whole | Literal["auto"] = "auto",
-        max_iter: Whole = 10_000,
-        random_state: RandomState = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
 
     def fit(self, X: Matrix, y: object = None, sample_weight: Vector | None = None) -> Self:
         limit = _parameters.count("max_iter", self.max_iter)
@@ -112,7 +106,7 @@ class KMeans(ClusterMixin, Transformer):  # type: ignore[misc]
         assignment = model.assignment[places]
         if (weightless := places < 0).any():
             assignment[weightless] = model.labels(rows[weightless])
-        return dataclasses.replace(model, assignment=assignment)
+        return replace(model, assignment=assignment)
 
     def predict(self, X: Matrix) -> Ints:
         """The nearest centre of each row."""

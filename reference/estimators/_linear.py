@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -67,7 +68,17 @@ class LinearRegression(MultiOutputMixin, Regressor):  # type: ignore[misc]
             return self.model_.predictions(rows)
 
 
-class LogisticRegression(OneAgainstRest):
+@dataclass(eq=False, repr=False, kw_only=True)
+class _LogisticParameters:
+    C: Real = 1.0
+    tol: Real = 1e-9
+    fit_intercept: bool = True
+    class_weight: ClassWeight = None
+    max_iter: Whole = 500
+    verbose: int = 0
+
+
+class LogisticRegression(_LogisticParameters, OneAgainstRest):
     """`logistic.fit` with l2 = 1/C, so that C=inf is maximum likelihood.
 
     Several classes are each fitted against the rest, and their probabilities scaled to sum to 1;
@@ -79,23 +90,6 @@ class LogisticRegression(OneAgainstRest):
     model_: logistic.Model | tuple[logistic.Model, ...]
 
     _settings: ClassVar = {"l2": "1/C"}
-
-    def __init__(
-        self,
-        *,
-        C: Real = 1.0,
-        tol: Real = 1e-9,
-        fit_intercept: bool = True,
-        class_weight: ClassWeight = None,
-        max_iter: Whole = 500,
-        verbose: int = 0,
-    ) -> None:
-        self.C = C
-        self.tol = tol
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.max_iter = max_iter
-        self.verbose = verbose
 
     def fit(self, X: Matrix, y: Target, sample_weight: Vector | None = None) -> Self:
         free = _parameters.flag("fit_intercept", self.fit_intercept)

@@ -6,8 +6,8 @@ is trained on standardised data, which changes the path of descent and not the f
 
 from __future__ import annotations
 
-import dataclasses
 import numbers
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -24,29 +24,22 @@ from mlcanon.reference.estimators._parameters import RandomState
 from mlcanon.reference.estimators._units import Units
 
 
-class _Network(Estimator):
+@dataclass(eq=False, repr=False)
+class _Parameters:
+    hidden_layer_sizes: Whole | Vector = (100,)
+    activation: Literal["relu", "logistic", "tanh", "identity"] = "relu"
+    _: KW_ONLY
+    batch_size: Whole = 32
+    learning_rate_init: Real = 0.01
+    max_iter: Whole = 200
+    random_state: RandomState = None
+    verbose: int = False
+
+
+class _Network(_Parameters, Estimator):
     model_: mlp.Model
 
     _settings: ClassVar = {"rate": "learning_rate_init"}
-
-    def __init__(
-        self,
-        hidden_layer_sizes: Whole | Vector = (100,),
-        activation: Literal["relu", "logistic", "tanh", "identity"] = "relu",
-        *,
-        batch_size: Whole = 32,
-        learning_rate_init: Real = 0.01,
-        max_iter: Whole = 200,
-        random_state: RandomState = None,
-        verbose: int = False,
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.activation = activation
-        self.batch_size = batch_size
-        self.learning_rate_init = learning_rate_init
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
 
     def _train(
         self, rows: Floats, targets: Matrix, loss: Literal["squared_error", "log_loss"]
@@ -95,7 +88,7 @@ class MLPClassifier(OneAgainstRest, _Network):
 
     def _scores(self, rows: Floats) -> Floats:
         # The same network under the squared error has no sigmoid to saturate at its output.
-        unsquashed = dataclasses.replace(self.model_, loss="squared_error")
+        unsquashed = replace(self.model_, loss="squared_error")
         return unsquashed.predictions(self._inputs.standardised(rows))
 
 

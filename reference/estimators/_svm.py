@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal, Self
 
@@ -16,7 +17,22 @@ from mlcanon.reference.estimators._classifier import Classifier, each
 from mlcanon.reference.estimators._labels import ClassWeight, Encoding, Target
 
 
-class SVC(Classifier):
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Parameters:
+    C: Real = 1.0
+    kernel: Literal["linear", "poly", "rbf"] = "rbf"
+    degree: Whole = 3
+    gamma: Real | Literal["scale", "auto"] = "scale"
+    coef0: Real = 0.0
+    tol: Real = 1e-8
+    cache_size: Real = 200
+    class_weight: ClassWeight = None
+    max_iter: Whole = 100_000_000
+    decision_function_shape: Literal["ovr", "ovo"] = "ovr"
+    verbose: int = False
+
+
+class SVC(_Parameters, Classifier):
     """`svm.fit` for each pair of classes. The pairs vote, and their decisions break a tie.
 
     `tol` bounds both the KKT violation and the relative duality gap. gamma="scale" is one over
@@ -30,33 +46,6 @@ class SVC(Classifier):
     model_: svm.Model | tuple[svm.Model, ...]
 
     _needs_two_classes = True
-
-    def __init__(
-        self,
-        *,
-        C: Real = 1.0,
-        kernel: Literal["linear", "poly", "rbf"] = "rbf",
-        degree: Whole = 3,
-        gamma: Real | Literal["scale", "auto"] = "scale",
-        coef0: Real = 0.0,
-        tol: Real = 1e-8,
-        cache_size: Real = 200,
-        class_weight: ClassWeight = None,
-        max_iter: Whole = 100_000_000,
-        decision_function_shape: Literal["ovr", "ovo"] = "ovr",
-        verbose: int = False,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.tol = tol
-        self.cache_size = cache_size
-        self.class_weight = class_weight
-        self.max_iter = max_iter
-        self.decision_function_shape = decision_function_shape
-        self.verbose = verbose
 
     def fit(self, X: Matrix, y: Target, sample_weight: Vector | None = None) -> Self:
         """A row's weight multiplies its C."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Literal, Self
 
 from mlcanon.reference import tsne
@@ -14,7 +15,20 @@ from mlcanon.reference.estimators._parameters import RandomState
 _EXAGGERATED_ITERATIONS = 250
 
 
-class TSNE(Transformer):
+@dataclass(eq=False, repr=False)
+class _Parameters:
+    n_components: Whole = 2
+    _: KW_ONLY
+    perplexity: Real | Literal["auto"] = "auto"
+    early_exaggeration: Real = 12.0
+    learning_rate: Real | Literal["auto"] = "auto"
+    tol: Real = 2e-4
+    max_iter: Whole = 10_000
+    random_state: RandomState = None
+    verbose: int = 0
+
+
+class TSNE(_Parameters, Transformer):
     """`tsne.fit`: exact, from a random start, in time and memory that grow as n².
 
     perplexity="auto" is 30, or less where X has too few rows for that. The descent stops once 50
@@ -26,27 +40,6 @@ class TSNE(Transformer):
     model_: tsne.Model
 
     _settings: ClassVar = {"rate": "learning_rate", "exaggeration": "early_exaggeration"}
-
-    def __init__(
-        self,
-        n_components: Whole = 2,
-        *,
-        perplexity: Real | Literal["auto"] = "auto",
-        early_exaggeration: Real = 12.0,
-        learning_rate: Real | Literal["auto"] = "auto",
-        tol: Real = 2e-4,
-        max_iter: Whole = 10_000,
-        random_state: RandomState = None,
-        verbose: int = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.perplexity = perplexity
-        self.early_exaggeration = early_exaggeration
-        self.learning_rate = learning_rate
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.verbose = verbose
 
     def fit(self, X: Matrix, y: object = None) -> Self:
         perplexity, rate = self.perplexity, self.learning_rate

@@ -86,10 +86,10 @@ def test_a_stored_model_answers_as_it_did_and_can_be_stored_again(file):
 @every_file
 def test_a_stored_model_has_every_field_and_parameter_of_today(file):
     for part in parts(opened(file)):
-        if dataclasses.is_dataclass(part):
-            assert set(vars(part)) == {field.name for field in dataclasses.fields(part)}
-        else:
+        if hasattr(part, "get_params"):
             assert set(vars(part)) >= set(type(part)().get_params())
+        else:
+            assert set(vars(part)) == {field.name for field in dataclasses.fields(part)}
 
 
 def test_every_public_class_has_a_stored_pickle():
