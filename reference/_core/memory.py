@@ -4,7 +4,6 @@ Allocating is no test: Linux grants more than there is, and kills the process wh
 What other processes hold is not counted, since they may give it back, and nor is swap.
 """
 
-import math
 import os
 import sys
 from collections.abc import Iterator
@@ -14,26 +13,12 @@ from pathlib import Path
 # Asking the system takes a fraction of a millisecond, so up to this many bytes are just granted.
 SMALL = 1 << 25
 
-_PROCESS, _CGROUPS = Path("/proc/self"), Path("/sys/fs/cgroup")
-
-
-def _physical() -> float:
-    if sys.platform == "win32":
-        import ctypes
-
-        # MEMORYSTATUSEX is eight words. The first holds its length, and the second the total.
-        status = (ctypes.c_uint64 * 8)(64)
-        ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
-        return status[1] or math.inf
-    with suppress(ValueError, OSError):
-        if (pages := os.sysconf("SC_PHYS_PAGES")) > 0:
-            return pages * os.sysconf("SC_PAGE_SIZE")
-    return math.inf
+_OWN_GROUPS, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def _cgroup_limits() -> Iterator[int]:
     """Those of the process's group and of every group above it, in either version of cgroups."""
-    for line in os.fsdecode((_PROCESS / "cgroup").read_bytes()).splitlines():
+    for line in os.fsdecode(_OWN_GROUPS.read_bytes()).splitlines():
         _, controllers, path = line.split(":", 2)
         if controllers and "memory" not in controllers.split(","):
             continue
@@ -45,22 +30,20 @@ def _cgroup_limits() -> Iterator[int]:
                 yield int((_CGROUPS / controllers / folder / name).read_text())
 
 
-def available() -> float:
-    """The bytes of the tightest limit, less what the process holds. Infinite if none is known."""
-    room = _physical()
-    if sys.platform == "linux":
-        import resource
+def available() -> int:
+    """The bytes of the tightest limit, less on Linux what the process holds."""
+    import psutil  # a small call never needs it
 
-        mapped = held = 0
-        with suppress(OSError, ValueError):
-            mapped, resident, of_files = map(int, (_PROCESS / "statm").read_text().split()[:3])
-            held = resident - of_files
-        with suppress(OSError, ValueError):
+    room = psutil.virtual_memory().total
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        with suppress(FileNotFoundError):  # a kernel without cgroups
             room = min([room, *_cgroup_limits()])
-        room -= held * resource.getpagesize()
-        addresses, _ = resource.getrlimit(resource.RLIMIT_AS)
-        if addresses != resource.RLIM_INFINITY:
-            room = min(room, addresses - mapped * resource.getpagesize())
+        room -= used.rss - used.shared  # pages of files can be dropped
+        addresses, _ = process.rlimit(psutil.RLIMIT_AS)
+        if addresses != psutil.RLIM_INFINITY:
+            room = min(room, addresses - used.vms)
     return max(room, 0)
 
 

@@ -1,4 +1,7 @@
-"""What a long fit prints under ``progress=True``."""
+"""What a long fit prints under ``progress=True``.
+
+rich's displays write nothing to a log until they close, and a log is where a long fit is watched.
+"""
 
 import sys
 import threading

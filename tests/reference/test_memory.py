@@ -1,9 +1,9 @@
-import math
-import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
+import psutil
 import pytest
 
 from benchmarks.speed.measuring import allocated_peak
@@ -95,24 +95,19 @@ def test_the_message(monkeypatch):
         ("5:cpu:/c\n4:memory:/unseen\n0::/", {"memory/memory.limit_in_bytes": 10**8}, 10**8),
         ("4:memory:/a", {"memory/a/memory.limit_in_bytes": 2**63 - 4096}, 10**9),
         ("0::/a", {"b/memory.max": 10**8}, 10**9),
-        ("nonsense", {}, 10**9),
+        (None, {}, 10**9),
     ],
 )
 def test_the_tightest_limit_counts_less_what_is_held(groups, files, limit, tmp_path, monkeypatch):
-    for name, text in {"cgroup": groups, "statm": "900 30 20 1 0 5 0", **files}.items():
+    for name, text in ({"cgroup": groups, **files} if groups else {}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
-    monkeypatch.setattr(memory, "_PROCESS", tmp_path)
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "cgroup")
     monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "_physical", lambda: 10**9)
-    assert memory.available() == limit - 10 * os.sysconf("SC_PAGE_SIZE")
-
-
-@linux
-def test_a_system_that_tells_nothing_refuses_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "_PROCESS", tmp_path)
-    monkeypatch.setattr(os, "sysconf", lambda _: -1)
-    assert memory.available() == math.inf
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=10**9))
+    used = SimpleNamespace(vms=9000, rss=300, shared=200)
+    monkeypatch.setattr(psutil.Process, "memory_info", lambda _: used)
+    assert memory.available() == limit - 100
 
 
 @linux
