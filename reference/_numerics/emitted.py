@@ -22,7 +22,9 @@ class Array(Protocol):
     nitems: ir.Value
 
 
-def emits(function: object, typed: Callable[..., types.Type | None]) -> Callable[[Emit], Emit]:
+def emits(
+    function: Callable[..., object], typed: Callable[..., types.Type | None]
+) -> Callable[[Emit], Emit]:
     """Decorates ``emit(builder, *arguments)``, which writes the code of a call to `function`.
 
     `typed` takes the arguments' types, and gives that of the result, or None to refuse them.

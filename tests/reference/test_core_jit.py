@@ -237,8 +237,8 @@ for on_main in (True, False):
     assert found == ["KeyboardInterrupt", "[2,", "4]"] * 2
 
 
-def test_no_kernel_returns_an_array_that_is_an_argument_or_is_in_a_tuple():
-    """numba runs Python to wrap an array, and in these cases overlooks that it raised Ctrl-C."""
+def test_no_kernel_returns_a_named_tuple_or_an_array_that_is_an_argument_or_is_in_a_tuple():
+    """numba runs Python to wrap these, and overlooks that it raised Ctrl-C."""
 
     def holds_array(hint):
         inner = typing.get_args(hint)
@@ -250,6 +250,7 @@ def test_no_kernel_returns_an_array_that_is_an_argument_or_is_in_a_tuple():
         for value in vars(importlib.import_module(found.name)).values()
         if hasattr(value, "py_func")
     }
+    assert not [one for one, hints in kernels.items() if hasattr(hints["return"], "_fields")]
     returning = {one: hints for one, hints in kernels.items() if holds_array(hints["return"])}
     assert returning
     for function, hints in returning.items():
