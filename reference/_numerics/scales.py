@@ -4,13 +4,17 @@ import math
 
 import numpy as np
 
+from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 
 
 @kernel
 def unit_scale(magnitude: float) -> float:
-    """A power of two that brings the magnitude near 1. Multiplying by it is exact."""
+    """A power of two that brings the magnitude near 1. Multiplying by it is exact.
+
+    It stays within 2^±1000, so that it can also be divided by. `unit_for` goes all the way.
+    """
     return math.ldexp(1.0, -min(max(math.frexp(magnitude)[1], -1000), 1000))
 
 
@@ -28,6 +32,12 @@ def scale_of(values: Floats) -> float:
 def unit_for(size: Floats | float) -> Floats:
     """The power of two that brings a size into [½, 1), as far as float64 has one; 1 for 0."""
     return np.asarray(np.ldexp(1.0, np.minimum(-np.frexp(size)[1], 1022)))
+
+
+def in_own_unit(values: Floats) -> tuple[Floats, int]:
+    """The values over the power of two that brings the largest near 1, and its exponent."""
+    exponent = math.frexp(np.abs(values).max())[1]
+    return readonly(np.ldexp(values, -exponent)), exponent
 
 
 def lengths_of(matrix: Floats) -> Floats:

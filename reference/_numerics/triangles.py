@@ -29,6 +29,11 @@ def upper(matrix: Floats) -> Floats:
     return np.asarray(np.triu(packed[: matrix.shape[1]]))
 
 
+def orthonormal(matrix: Floats) -> Floats:
+    """The Q of a QR factorisation, with no more columns than the matrix."""
+    return np.asarray(scipy.linalg.qr(matrix, mode="economic", check_finite=False)[0], np.float64)
+
+
 def inverted(triangle: Floats, *, lower: bool = False) -> Floats:
     return np.asarray(scipy.linalg.lapack.dtrtri(triangle, lower=lower)[0])
 

@@ -15,7 +15,8 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference._shared.tree.columns import sort_columns
-from mlcanon.reference._shared.tree.grow import Criterion, grow
+from mlcanon.reference._shared.tree.grow import grow
+from mlcanon.reference._shared.tree.impurity import Criterion
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference.forest._formulas import average, features_classification, features_regression
 from mlcanon.reference.forest._shares import NONE, Mixed, add_shares, mixed_leaves

@@ -14,6 +14,7 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.stored import Stored
 from mlcanon.reference._core.types import Floats, Ints, Vector
 from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.scales import in_own_unit
 from mlcanon.reference.gboost._losses import ABSOLUTE, LOG, SQUARED, Loss, targets
 
 _LARGEST = sys.float_info.max
@@ -31,12 +32,6 @@ class Step(Stored):
     """`step` is the multiple of h with the least loss."""
 
     step: float
-
-
-def _in_own_unit(values: Floats) -> tuple[Floats, int]:
-    """The values over the power of two that brings the largest near 1, and its exponent."""
-    exponent = math.frexp(np.abs(values).max())[1]
-    return readonly(np.ldexp(values, -exponent)), exponent
 
 
 @kernel
@@ -133,8 +128,8 @@ def _balance(margins: Floats, speeds: Floats, masses: Floats) -> float:
 
 def line_search(y: Floats, F: Floats, h: Floats, weights: Floats, kind: int) -> float:
     """The least step with the least loss: 0 if h is 0, and ±∞ if the loss falls for ever."""
-    direction, exponent = _in_own_unit(h)
-    masses = _in_own_unit(weights)[0] * np.abs(direction)
+    direction, exponent = in_own_unit(h)
+    masses = in_own_unit(weights)[0] * np.abs(direction)
     moving = np.flatnonzero(masses)
     if not len(moving):
         return 0.0
@@ -148,8 +143,8 @@ def line_search(y: Floats, F: Floats, h: Floats, weights: Floats, kind: int) -> 
         if kind == ABSOLUTE:
             kinks = halves[moving] / h[moving]
             return 2 * float(kinks[_lower_median(np.argsort(kinks), masses[moving])]) + 0.0
-        halves, unit = _in_own_unit(halves)
-        step = _projection(halves, direction, _in_own_unit(weights)[0])
+        halves, unit = in_own_unit(halves)
+        step = _projection(halves, direction, in_own_unit(weights)[0])
         return 2 * float(np.ldexp(step, unit - exponent))
 
 
@@ -165,7 +160,7 @@ def _log_odds(y: Floats, weights: Floats) -> float:
 def best_constant(y: Floats, weights: Floats, kind: int) -> float:
     if kind in (SQUARED, ABSOLUTE):
         return line_search(y, np.zeros(len(y)), np.ones(len(y)), weights, kind)
-    weights = _in_own_unit(weights)[0]
+    weights = in_own_unit(weights)[0]
     for label in (0, 1):
         if not weights[y == label].any():
             raise ValueError(

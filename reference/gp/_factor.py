@@ -57,18 +57,14 @@ def factorize(covariance: Floats, name: str, remedy: str) -> Floats:
 
 def whiten(factor: Floats, rows: Floats, scale: float = 1.0) -> Floats:
     """scale·L⁻¹v for each row v of a matrix, which is overwritten."""
-    solved: Floats = scipy.linalg.blas.dtrsm(
-        scale, factor.T, rows.T, lower=True, overwrite_b=True
-    ).T
-    return solved
+    solved: Floats = scipy.linalg.blas.dtrsm(scale, factor.T, rows.T, lower=True, overwrite_b=True)
+    return solved.T
 
 
 def solve(factor: Floats, whitened: Floats, scale: float = 1.0) -> Floats:
     """scale·A⁻¹v for each row L⁻¹v."""
-    solved: Floats = scipy.linalg.blas.dtrsm(
-        scale, factor.T, whitened.T, lower=True, trans_a=True
-    ).T
-    return solved
+    solved: Floats = scipy.linalg.blas.dtrsm(scale, factor.T, whitened.T, lower=True, trans_a=True)
+    return solved.T
 
 
 @kernel

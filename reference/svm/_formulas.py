@@ -11,6 +11,7 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
 from mlcanon.reference._numerics.choices import sign
+from mlcanon.reference._numerics.scales import in_own_unit
 from mlcanon.reference._numerics.sums import two_sum
 
 
@@ -70,9 +71,9 @@ def _near_unit(w: Floats, b: float) -> tuple[Floats, float, float]:
     """The same plane with a normal whose squares neither overflow nor vanish, and its length."""
     if not w.any():
         raise ValueError("w must not be zero, since it is the normal of a plane")
-    exponent = math.frexp(np.abs(w).max())[1]
     with np.errstate(over="ignore", under="ignore"):
-        w, b = np.ldexp(w, -exponent), float(np.ldexp(b, -exponent))
+        w, exponent = in_own_unit(w)
+        b = float(np.ldexp(b, -exponent))
     return w, b, math.sqrt(dot(w, w))
 
 

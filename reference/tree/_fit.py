@@ -14,8 +14,8 @@ from mlcanon.reference._core.stored import Stored
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference._numerics.scales import unit_scale
 from mlcanon.reference._shared.tree.columns import sort_columns
-from mlcanon.reference._shared.tree.grow import CRITERIA, Criterion, grow
-from mlcanon.reference._shared.tree.impurity import rescaled, variance_between
+from mlcanon.reference._shared.tree.grow import grow
+from mlcanon.reference._shared.tree.impurity import CRITERIA, Criterion, rescaled, variance_between
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference.tree._formulas import gain_of
 
@@ -100,7 +100,7 @@ def _training_data(
     X: Matrix, y: Vector, criterion: Criterion, sample_weight: Vector | None
 ) -> tuple[Floats, Floats, Floats, int]:
     """X, y, the weights, and the number of classes, which is 0 for regression."""
-    validate.word("criterion", criterion, list(CRITERIA))
+    validate.word("criterion", criterion, CRITERIA)
     rows = validate.matrix("X", X)
     classifies = criterion != "squared_error"
     targets, classes = validate.targets(y, len(rows), classifies, "criterion='squared_error'")
@@ -131,7 +131,7 @@ def best_split(
     else:
         cells = (side * classes + targets).astype(np.int64)
         counts = np.bincount(cells, rescaled(weights), 2 * classes).reshape(2, classes)
-        gain = gain_of(counts, CRITERIA[criterion])
+        gain = gain_of(counts, CRITERIA.index(criterion))
     return Split(int(stump.feature[0]), float(stump.threshold[0]), gain)
 
 

@@ -67,9 +67,8 @@ def _cholesky(scaled: Floats) -> tuple[Floats, Bools]:
     for c, matrix in enumerate(scaled):
         factors[c], failed = scipy.linalg.lapack.dpotrf(matrix.T, lower=True)
         if not failed:
-            reciprocal = scipy.linalg.lapack.dpocon(factors[c] / deviations[c], norms[c], uplo="L")[
-                0
-            ]
+            root = factors[c] / deviations[c]
+            reciprocal = scipy.linalg.lapack.dpocon(root, norms[c], uplo="L")[0]
             regular[c] = reciprocal >= LEAST_RECIPROCAL_CONDITION
     return factors, regular
 

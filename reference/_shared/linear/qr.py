@@ -11,7 +11,7 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import lengths_of
-from mlcanon.reference._numerics.triangles import dtpqrt, inverted, upper
+from mlcanon.reference._numerics.triangles import dtpqrt, inverted, orthonormal, upper
 from mlcanon.reference._shared.linear.design import Design
 from mlcanon.reference._shared.linear.rank import independent
 
@@ -120,8 +120,6 @@ def factorise(R: Floats, n: int, offsets: Floats | None, blur: Floats | float) -
         return Factor(np.asfortranarray(R[: R.shape[1]]), None)
     basis = np.zeros((len(live), len(rows)))
     if len(rows):
-        basis[live] = (
-            scipy.linalg.qr((rows / lengths[live]).T, mode="economic")[0] / lengths[live, None]
-        )
+        basis[live] = orthonormal((rows / lengths[live]).T) / lengths[live, None]
     basis = scipy.linalg.block_diag(np.eye(free), basis) if free else basis
     return Factor(upper(R @ basis) if basis.size else np.empty((0, 0)), basis)

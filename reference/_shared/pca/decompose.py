@@ -9,6 +9,7 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.means import Classes
 from mlcanon.reference._numerics.scatter import scaled_scatter
+from mlcanon.reference._numerics.triangles import orthonormal
 from mlcanon.reference._shared.pca.centred import centred
 
 # Rows centred at a time.
@@ -43,9 +44,7 @@ def _largest(lower: Floats, k: int) -> tuple[Floats, Floats]:
         )
         if found == k and not failed:
             # Inverse iteration leaves the vectors of close eigenvalues slightly oblique.
-            return values[:k], scipy.linalg.qr(
-                vectors[:, ::-1], mode="economic", check_finite=False
-            )[0][:, ::-1]
+            return values[:k], orthonormal(vectors[:, ::-1])[:, ::-1]
     # Divide and conquer keeps the vectors of close eigenvalues orthogonal to full precision.
     values, vectors = scipy.linalg.eigh(lower, driver="evd", check_finite=False)
     return values, vectors
@@ -67,21 +66,17 @@ def by_eigenvalues(data: Classes, k: int, scale: float) -> Spectrum:
     columns = _rows(data, slice(None), scale, k).T
     values, left, total = _leading(scipy.linalg.blas.dsyrk(1.0, columns, trans=1, lower=1), k)
     # QR normalises the vectors, and supplies orthogonal ones where a singular value is zero.
-    right = scipy.linalg.qr(
-        scipy.linalg.blas.dgemm(1.0, columns, left.T), mode="economic", check_finite=False
-    )[0]
-    return Spectrum(values, np.asarray(right.T, dtype=np.float64), total)
+    right = orthonormal(scipy.linalg.blas.dgemm(1.0, columns, left.T))
+    return Spectrum(values, right.T, total)
 
 
 def _triangle(data: Classes, scale: float) -> Floats:
     """The R of Xᶜ = QR, which has the same singular values and right vectors."""
-    n, d = data.X.shape
+    (n, d), fold = data.X.shape, scipy.linalg.lapack.dtpqrt
     upper: Floats = np.zeros((d, d), order="F")
     for part in threads.chunks(0, n, CHUNK_ROWS):
         chunk = _rows(data, part, scale)
-        upper = scipy.linalg.lapack.dtpqrt(
-            0, min(d, 16), upper, chunk, overwrite_a=True, overwrite_b=True
-        )[0]
+        upper = fold(0, min(d, 16), upper, chunk, overwrite_a=True, overwrite_b=True)[0]
     return upper
 
 

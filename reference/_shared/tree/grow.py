@@ -10,7 +10,6 @@ Nothing here validates: X, y, the weights and the query come from `validate`, or
 """
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -20,13 +19,7 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._shared.tree.columns import Columns, partition, select
-from mlcanon.reference._shared.tree.impurity import (
-    ENTROPY,
-    GAIN_RATIO,
-    GINI,
-    MISCLASSIFICATION,
-    SQUARED_ERROR,
-)
+from mlcanon.reference._shared.tree.impurity import CRITERIA, Criterion
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference._shared.tree.search import TIE
 from mlcanon.reference._shared.tree.state import (
@@ -42,17 +35,6 @@ from mlcanon.reference._shared.tree.state import (
     Summary,
 )
 from mlcanon.reference._shared.tree.steps import describe, search, settle
-
-Criterion: TypeAlias = Literal[
-    "entropy", "gini", "misclassification", "gain_ratio", "squared_error"
-]
-CRITERIA = {
-    "entropy": ENTROPY,
-    "gini": GINI,
-    "misclassification": MISCLASSIFICATION,
-    "gain_ratio": GAIN_RATIO,
-    "squared_error": SQUARED_ERROR,
-}
 
 # The kernel returns to Python after about this many cells of X, so that Ctrl-C is heard.
 SLICE_WORK = 1 << 24
@@ -179,7 +161,7 @@ def grow(
     notes = Notes(members, code_of, label_of, deck, impurity, value)
     links = Links(columns.X, members, stack, feature, threshold, left, leaf)
     scratch, spare = np.empty(2 * classes), np.empty(count, dtype=np.int64)
-    settings = Settings(CRITERIA[criterion], depth, features or d, split_pure)
+    settings = Settings(CRITERIA.index(criterion), depth, features or d, split_pure)
     random = _UNUSED if features is None else np.random.default_rng(seed)
     common = settings, scan, notes, links, random
 

@@ -5,6 +5,7 @@ negative, and keeps its digits when a node is nearly pure or a child is very lig
 """
 
 import math
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.choices import largest
 from mlcanon.reference._numerics.scales import scale_of
 
+Criterion: TypeAlias = Literal[
+    "entropy", "gini", "misclassification", "gain_ratio", "squared_error"
+]
+CRITERIA: tuple[str, ...] = get_args(Criterion)
 ENTROPY, GINI, MISCLASSIFICATION, GAIN_RATIO, SQUARED_ERROR = range(5)
 
 LN2 = math.log(2)
