@@ -1,18 +1,20 @@
 """The densities of a mixture, and the two steps of expectation-maximisation."""
 
 from collections.abc import Callable
-from typing import Any
 
-import numpy as np
 from sympy import Expr, exp, log, pi
 
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.judged import Requirement
-from mlcanon.spec.evaluation.oracle import evaluate
-from mlcanon.spec.gmm.domains import definite_matrices, partly_unused_rows, simplex_rows
-from mlcanon.spec.language.domains import definite, positions, simplex
-from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.domains import (
+    definite,
+    definite_matrices,
+    partly_unused_rows,
+    positions,
+    simplex,
+    simplex_rows,
+)
 from mlcanon.spec.language.nodes import Determinant, Each, Inverse, Is, Named, Sum, half
 from mlcanon.spec.language.symbols import Extent, d, i, j, k, n, r, size, u
 from mlcanon.spec.language.variables import Matrix, Variable, Vector
@@ -42,17 +44,6 @@ def _normal(form: Expr, axes: Expr, volume: Expr) -> Expr:
 distance, V = _form(Inverse(covariance.whole)), Named("V", log(Determinant(covariance.whole)))
 
 
-def _narrowing(name: str, forms: Expr) -> Any:
-    """Scales the covariances until even the likeliest row has a large exponent."""
-
-    def build(values: dict[str, Any], draw: Draw) -> None:
-        if "large_exponents" in draw.traits:
-            least = evaluate(forms, {**draw.sizes, **values}).min()
-            values[name] = values[name] * least / abs(2 * draw.exponent())
-
-    return build
-
-
 gaussian_density = Formula(
     "gmm.gaussian_density",
     "Density of a multivariate normal distribution at each row",
@@ -63,14 +54,13 @@ gaussian_density = Formula(
         "no root of the determinant": Each(_normal(distance, d, 2 * V), i < n),
         "not inverted": Each(_normal(_form(covariance.whole), d, V), i < n),
     },
-    build=_narrowing("covariance", Each(distance, i < n)),
 )
 
 own_mean, own_covariance = Each(means[k, j], j < d), Each(covariances[k, j, u], j < d, u < d)
 distances = _form(Inverse(own_covariance), lambda axis: means[k, axis])
 volumes = Named("V", Each(log(Determinant(own_covariance)), k < G))
-phi = Named("phi", Each(_normal(distances, d, volumes[k]), i < n, k < G))
-_narrow = _narrowing("covariances", Each(distances, i < n, k < G))
+component = _normal(distances, d, volumes[k])
+phi = Named("phi", Each(component, i < n, k < G))
 
 density = Formula(
     "gmm.density",
@@ -78,7 +68,6 @@ density = Formula(
     inputs=mixture,
     value=Each(Sum(weights[k] * phi[i, k], k < G), i < n),
     mistakes={"equal weights": Each(Sum(phi[i, k], k < G) / G, i < n)},
-    build=_narrow,
 )
 
 p = Named("p", density.value)
@@ -93,7 +82,6 @@ log_likelihood = Formula(
         "negated": -Sum(log(p[i]), i < n),
     },
     mistakes={"logarithm inside the sum": Sum(weights[k] * log(phi[i, k]), i < n, k < G)},
-    build=_narrow,
 )
 
 # The E step
@@ -107,7 +95,6 @@ responsibilities = Formula(
         "weights left out": Each(phi[i, k] / Sum(phi[i, r], r < G), i < n, k < G),
         "normalised over the rows": Each(phi[i, k] / Sum(phi[r, k], r < n), i < n, k < G),
     },
-    build=_narrow,
 )
 
 # The M step
@@ -141,15 +128,6 @@ def scatter(centre: Expr | Variable) -> Expr:
     return Sum(gamma[i, k] * (X[i, j] - centre[k, j]) * (X[i, u] - centre[k, u]), i < n)
 
 
-def _far_apart(values: dict[str, Any], draw: Draw) -> None:
-    """Each row belongs to one component alone, and lies with it far from the others."""
-    if "close_fit" in draw.traits:
-        rows, count = values["responsibilities"].shape
-        own = np.arange(rows) % count
-        places = positions.draw(draw, (count, draw.sizes["d"])) * 2.0**draw.depth
-        values["X"], values["responsibilities"] = values["X"] + places[own], np.eye(count)[own]
-
-
 update_covariances = Formula(
     "gmm.update_covariances",
     "The new covariance of each component, about its new mean",
@@ -160,5 +138,4 @@ update_covariances = Formula(
         "only the diagonal": Each(Is(j, u) * scatter(mu) / N[k], k < G, j < d, u < d),
     },
     requires=[used],
-    build=_far_apart,
 )
