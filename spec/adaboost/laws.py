@@ -31,7 +31,6 @@ def _loss_by_error(given: Given) -> Steps:
 
 
 @law(
-    "adaboost.alpha_is_optimal",
     "α minimises the exponential loss of its round",
     method="The loss of any weight exceeds that of the formula's by a square.",
     twin="twice α minimises it",
@@ -46,7 +45,6 @@ def alpha_is_optimal(twin: bool) -> Steps:
 
 
 @law(
-    "adaboost.half_error",
     "After reweighting, the last learner's error is ½",
     method="The formula's α makes the two terms of the round's loss equal.",
     twin="so it is after reweighting with half of α",
@@ -70,7 +68,6 @@ def half_error(twin: bool) -> Steps:
 
 
 @law(
-    "adaboost.error_bound",
     "Training error ≤ exponential loss/n = Π 2√(ε(1 − ε))",
     proof="numerical",
     method="The product is checked for three rounds only, of drawn learners.",

@@ -12,7 +12,6 @@ from mlcanon.spec.proving.statements import above, below, equal
 
 
 @law(
-    "bayes.normalized",
     "The posterior, each multinomial row and the Bernoulli pair sum to 1",
     method="Each sum has the normal form 1. J stands for bayes.posterior's products of a prior "
     "and the likelihoods, whatever they are.",

@@ -101,7 +101,6 @@ def _follow(argument: Argument, *, twin: bool) -> tuple[Label, str, bool]:
 
 
 def law(
-    id: str,
     title: str,
     *,
     twin: str,
@@ -109,5 +108,10 @@ def law(
     method: str = "The sides of each equation have one normal form.",
     assumes: str = "",
 ) -> Callable[[Argument], Law]:
-    """Make a law of the argument below it."""
-    return lambda argument: Law(id, title, argument, twin, proof, method, assumes)
+    """Make a law of the argument below it: `def duality` in svm/laws.py is svm.duality."""
+
+    def named(argument: Argument) -> Law:
+        id = f"{argument.__module__.split('.')[-2]}.{argument.__name__}"
+        return Law(id, title, argument, twin, proof, method, assumes)
+
+    return named

@@ -14,7 +14,6 @@ outputs = (*cnn.places, k < cnn.filters)
 
 
 @law(
-    "cnn.layer_is_flipped_convolution",
     "The layer is a convolution with the flipped filter, summed over channels, plus the bias",
     proof="numerical",
     method="On drawn images and filters.",
@@ -38,7 +37,6 @@ def layer_is_flipped_convolution(twin: bool) -> Steps:
 
 
 @law(
-    "cnn.output_size_counts_windows",
     "The output size is the number of windows that fit",
     proof="numerical",
     method="On drawn sizes, the windows are counted one by one.",
@@ -58,7 +56,6 @@ def _clear(place: Expr, reach: Expr, side: Expr) -> Expr:
 
 
 @law(
-    "cnn.shift_equivariance",
     "Shifting the input by the stride shifts the output by one, away from the edges",
     proof="numerical",
     method="A drawn image is rolled. Windows that touch the padding or the part that wraps around "

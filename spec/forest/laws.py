@@ -14,7 +14,6 @@ from mlcanon.spec.proving.statements import above, at_least, at_most
 
 
 @law(
-    "forest.in_bag_limit",
     "The in-bag probability tends to 1 − 1/e",
     method="It lies between two bounds with that limit.",
     twin="it tends to 1/e",
@@ -39,7 +38,6 @@ def in_bag_limit(twin: bool) -> Steps:
 
 
 @law(
-    "forest.averaging_helps",
     "The average's squared error is at most the trees' mean squared error",
     method="They differ by the variance of the votes.",
     twin="it is at most that divided by the number of trees",

@@ -16,7 +16,6 @@ from mlcanon.spec.proving.statements import Statement, above, at_least, at_most,
 
 
 @law(
-    "gboost.residual_is_derivative",
     "Away from kinks, the residuals are minus the loss's derivative by each score",
     twin="they are the derivative itself",
 )
@@ -50,7 +49,6 @@ def above_tangent(given: Given, word: str, at: Expr, to: Expr, sense: int = 1) -
 
 
 @law(
-    "gboost.initial_values",
     "The mean, a median and the log-odds minimise the three losses over constants",
     method="Each row's loss lies above its tangent. The tangents' slopes sum to 0, or at a median "
     "to a sum that does not fall on either side.",
@@ -83,7 +81,6 @@ def initial_values(twin: bool) -> Steps:
 
 
 @law(
-    "gboost.loss_decreases",
     "With the exact step and 0 < rate ≤ 1, no round raises the training loss",
     method="The exact step does no worse than none, whatever h is. The loss at both ends of it "
     "lies above the tangent at the new scores, and the two bounds mix so that the slope cancels.",

@@ -19,7 +19,6 @@ _broad = replace(_usual, draw=lambda draw, shape: 8 * _usual.draw(draw, shape))
 
 
 @law(
-    "gmm.responsibilities_normalized",
     "Each row's responsibilities sum to 1, as do the new weights",
     method="The hypotheses follow from the domains, which the prover does not read that far.",
     twin="each component's responsibilities sum to 1",
@@ -39,7 +38,6 @@ def responsibilities_normalized(twin: bool) -> Steps:
 
 
 @law(
-    "gmm.likelihood_increases",
     "No EM step lowers the log-likelihood",
     proof="numerical",
     method="A step is taken on drawn mixtures and data. The moments are proved for all sizes.",

@@ -22,7 +22,6 @@ def influence(covariance: Expr, columns: Expr) -> Expr:
 
 
 @law(
-    "gp.is_conditioning",
     "The mean and the variance are those of the joint Gaussian, given y",
     assumes="That jointly Gaussian variables which are uncorrelated are independent. So knowing y "
     "leaves the error f − h·y as it is.",
@@ -47,7 +46,6 @@ def is_conditioning(twin: bool) -> Steps:
 
 
 @law(
-    "gp.variance_range",
     "The variance lies between 0 and the prior variance, and without noise the mean interpolates",
     assumes="That on finitely many points a kernel is the inner product of some features. Here X "
     "holds those of the rows, and Z those of the queries.",

@@ -14,7 +14,6 @@ from mlcanon.spec.proving.statements import above, at_least, at_most, below, dif
 
 
 @law(
-    "kernel.feature_map",
     "The polynomial kernel of degree 2 is φ(x)·φ(z), where φ(x) holds all products of two "
     "elements of (√γ·x, √coef0)",
     twin="φ(x) holds the products of two elements of (√γ·x, coef0)",
@@ -32,7 +31,6 @@ def feature_map(twin: bool) -> Steps:
 
 
 @law(
-    "kernel.rbf_range",
     "The RBF kernel lies in (0, 1], and is 1 only where x = z",
     method="The kernel falls short of 1 by at least itself times γ‖x − z‖².",
     twin="it is below 1 everywhere",
@@ -54,7 +52,6 @@ def rbf_range(twin: bool) -> Steps:
 
 
 @law(
-    "kernel.gram_is_psd",
     "With Z = X, the linear, polynomial and RBF kernels give positive semidefinite matrices",
     proof="numerical",
     assumes="Sylvester's criterion: a symmetric matrix with positive leading minors is definite.",

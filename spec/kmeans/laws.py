@@ -15,7 +15,6 @@ from mlcanon.spec.proving.statements import at_most, equal
 
 
 @law(
-    "kmeans.mean_is_optimal",
     "A cluster's mean minimises its sum of squares",
     method="Any other point adds its squared distance from the mean, once for each row.",
     twin="the mean of all the rows minimises each cluster's sum of squares",
@@ -34,7 +33,6 @@ def mean_is_optimal(twin: bool) -> Steps:
 
 
 @law(
-    "kmeans.objective_decreases",
     "Neither assigning nor updating raises the objective",
     method="Assigning gives each row the least of its squared distances. Updating lowers the "
     "objective by the square of each centre's move, once for each of its rows.",

@@ -110,8 +110,8 @@ class At(Node):
 class Named(Node):
     """A scalar or an array that prints as a symbol, with its definition beside the formula."""
 
-    def __new__(cls, label: Any, value: Any) -> Expr:
-        return super().__new__(cls, Str(label) if isinstance(label, str) else label, value)
+    def __new__(cls, label: Any, *parts: Any) -> Expr:
+        return super().__new__(cls, Str(label) if isinstance(label, str) else label, *parts)
 
     @property
     def shape(self) -> tuple[Expr, ...]:
@@ -127,9 +127,6 @@ class Solution(Named):
 
 class Notation(Named):
     """A value that prints as the further arguments that it was made from, with no definition."""
-
-    def __new__(cls, label: Any, value: Any, *written: Any) -> Expr:
-        return Node.__new__(cls, Str(label) if isinstance(label, str) else label, value, *written)
 
 
 class Applied(Notation):

@@ -14,7 +14,7 @@ from mlcanon.spec.proving.given import Given, witness
 from mlcanon.spec.proving.statements import above, at_least, at_most, below, equal, invertible
 
 x = Vector("x", d)
-midpoint = Named("c", Each((means[0, j] + means[1, j]) / 2, j < d))
+centre = Named("c", Each((means[0, j] + means[1, j]) / 2, j < d))
 
 
 def dot(one: Expr | Variable, another: Expr | Variable) -> Expr:
@@ -32,7 +32,6 @@ def lead(point: Expr | Variable, **others: Expr) -> Expr:
 
 
 @law(
-    "lda.is_bayes_rule",
     "The posterior is Bayes' rule for Gaussian classes with one covariance",
     method="The density's constant and its factor exp(−½xᵀΣ⁻¹x) are the same for every class.",
     twin="the posterior is the normalised likelihood",
@@ -45,11 +44,7 @@ def is_bayes_rule(twin: bool) -> Steps:
     yield Given(X, means, covariance, priors).show("the two agree", bayes)
 
 
-@law(
-    "lda.two_class_rule",
-    "With two classes, δ₁ − δ₀ = normal·x + offset",
-    twin="δ₁ − δ₀ = normal·x − offset",
-)
+@law("With two classes, δ₁ − δ₀ = normal·x + offset", twin="δ₁ − δ₀ = normal·x − offset")
 def two_class_rule(twin: bool) -> Steps:
     offset = -lda.boundary_offset() if twin else lda.boundary_offset()
     given = Given(x, two_means, covariance, two_priors, stated=2)
@@ -57,20 +52,18 @@ def two_class_rule(twin: bool) -> Steps:
 
 
 @law(
-    "lda.midpoint",
     "With equal priors, the boundary passes through the midpoint of the two means",
     twin="it does so with any priors",
 )
-def through_midpoint(twin: bool) -> Steps:
+def midpoint(twin: bool) -> Steps:
     shares = two_priors.whole if twin else Each(half, k < 2)
     given = Given(two_means, covariance, two_priors, stated=2)
-    yield given.show("the discriminants tie", equal(lead(midpoint, priors=shares), 0))
-    height = dot(lda.boundary_normal(), midpoint) + lda.boundary_offset(priors=shares)
+    yield given.show("the discriminants tie", equal(lead(centre, priors=shares), 0))
+    height = dot(lda.boundary_normal(), centre) + lda.boundary_offset(priors=shares)
     yield given.show("the plane holds it", equal(height, 0))
 
 
 @law(
-    "lda.prior_shift",
     "Unequal priors move the boundary from the midpoint, away from the likelier class",
     method="The normal does not depend on the priors, and −ln(π₁/π₀) has the sign of π₀ − π₁.",
     twin="they move it toward the likelier class",
@@ -86,7 +79,7 @@ def prior_shift(twin: bool) -> Steps:
         definite.gap - Sum(normal[j] * undone.gap[j, u] * between[u], j < d, u < d),
     )
     shift = Named("s", -log(priors[1] / priors[0]))
-    from_midpoint = dot(normal, Each(x[j] - midpoint[j], j < d))
+    from_midpoint = dot(normal, Each(x[j] - centre[j], j < d))
     yield given.show("the boundary lies at the shift s", equal(lead(x), from_midpoint - shift))
 
     for likelier, rarer in ((0, 1), (1, 0)):
@@ -98,7 +91,6 @@ def prior_shift(twin: bool) -> Steps:
 
 
 @law(
-    "lda.divisor",
     "Dividing the scatter by n instead of n − K keeps every decision if the priors are equal, and "
     "can flip one if they are not",
     method="The change multiplies the covariance by t = (n − K)/n, which comes out of its inverse.",
@@ -134,7 +126,6 @@ def scatter_along(direction: Variable) -> Expr:
 
 
 @law(
-    "lda.fisher_scale_free",
     "Fisher's criterion does not depend on the length of w",
     twin="it grows with the square of the length",
 )
@@ -146,7 +137,6 @@ def fisher_scale_free(twin: bool) -> Steps:
 
 
 @law(
-    "lda.fisher_quotient",
     "Fisher's criterion is wᵀS_B w / wᵀS_W w",
     twin="it is that quotient with the pooled covariance for S_W",
 )
@@ -160,7 +150,6 @@ def fisher_quotient(twin: bool) -> Steps:
 
 
 @law(
-    "lda.fisher_equivalence",
     "S_W = (n − 2)Σ, so the normal of the LDA boundary is n − 2 times Fisher's direction",
     twin="S_W = (n − 1)Σ",
 )
@@ -176,7 +165,6 @@ def fisher_equivalence(twin: bool) -> Steps:
 
 
 @law(
-    "lda.fisher_maximum",
     "No direction has a larger criterion than Fisher's",
     method="s and s′ are the criteria's divisors. S_W·v is the difference of the means, so v has "
     "the criterion vᵀS_W v, and w has (vᵀS_W w)²/wᵀS_W w, which by Cauchy and Schwarz is no more.",

@@ -17,7 +17,6 @@ from mlcanon.spec.proving.statements import above, at_least, at_most, below, equ
 
 
 @law(
-    "linear.gradient_is_derivative",
     "The gradient is the derivative of the cost",
     twin="it is the derivative of the mean squared error, without the half",
 )
@@ -27,7 +26,6 @@ def gradient_is_derivative(twin: bool) -> Steps:
 
 
 @law(
-    "linear.normal_equation_is_stationary",
     "The gradient vanishes at the normal equation's solution",
     method="There the gradient is (G·G⁻¹ − I)Xᵀy/n.",
     twin="it vanishes where each feature is regressed on alone",
@@ -52,7 +50,6 @@ def curvature(vector: Expr) -> Expr:
 
 
 @law(
-    "linear.descent_converges",
     "At full column rank, descent reaches the minimiser when 0 < rate < 2/λmax(XᵀX/n)",
     assumes="That at full column rank the least and the greatest eigenvalue of H = XᵀX/n bound its "
     "quadratic form, as μ and L do here, and that the point without a gradient is the minimiser.",

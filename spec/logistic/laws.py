@@ -20,15 +20,7 @@ def chances() -> tuple[Expr, Expr]:
     return Named("p", logistic.probability())[i], Named("q", mirrored)[i]
 
 
-def has_the_gradient(given: Given, cost: Expr) -> Steps:
-    whole = equal(sum(chances()), 1, i < n)
-    yield given.show("the two classes' probabilities", whole)
-    agree = equal(derivative(cost, beta[r]), logistic.gradient()[r], r < d)
-    yield given.show("the derivative", agree, -Sum(X[i, r] * y[i] * whole.gap[i], i < n) / n)
-
-
 @law(
-    "logistic.sigmoid_identities",
     "σ(−z) = 1 − σ(z), σ′ = σ(1 − σ), and 0 < σ < 1",
     method="σ is positive as the exponential is, and 1 − σ(z) is σ(−z).",
     twin="σ′ = 1 − σ², as for tanh",
@@ -44,7 +36,6 @@ def sigmoid_identities(twin: bool) -> Steps:
 
 
 @law(
-    "logistic.gradient_is_derivative",
     "The gradient is the derivative of the cost",
     method="The two differ by multiples of p + q − 1.",
     twin="it is the derivative of the mean log-likelihood",
@@ -53,20 +44,22 @@ def gradient_is_derivative(twin: bool) -> Steps:
     given, (p, q) = Given(X, y, beta), chances()
     likelihood = Sum(y[i] * log(p) + (1 - y[i]) * log(q), i < n) / n
     yield given.show("the negative mean log-likelihood", equal(logistic.cost(), -likelihood))
-    yield from has_the_gradient(given, likelihood if twin else logistic.cost())
+    whole, cost = equal(p + q, 1, i < n), likelihood if twin else logistic.cost()
+    yield given.show("the two classes' probabilities", whole)
+    agree = equal(derivative(cost, beta[r]), logistic.gradient()[r], r < d)
+    yield given.show("the derivative", agree, -Sum(X[i, r] * y[i] * whole.gap[i], i < n) / n)
 
 
 @law(
-    "logistic.convexity",
     "The cost is convex",
     assumes="That a function is convex if its second derivative is negative along no direction.",
-    method="Along v it is the mean of p·q·(x·v)².",
+    method="By logistic.gradient_is_derivative this is the second derivative along v. It is the "
+    "mean of σ(z)·σ(−z)·(x·v)².",
     twin="it is concave",
 )
 def convexity(twin: bool) -> Steps:
     v = Vector("v", d)
     given, (p, q) = Given(X, y, beta, v), chances()
-    yield from has_the_gradient(given, logistic.cost())
     along = Sum(v[r] * derivative(logistic.gradient()[r], beta[u]) * v[u], r < d, u < d)
     squares = Sum(p * q * Sum(X[i, j] * v[j], j < d) ** 2, i < n) / n
     yield given.show("it bends upward", (at_most if twin else at_least)(along, 0), squares)

@@ -48,7 +48,6 @@ def _steps_with(word: str, twin: bool) -> Steps:
 
 
 @law(
-    "mlp.backpropagation",
     "Away from kinks, the deltas give the derivatives of the cost",
     assumes="The chain rule, by which all that follows a layer counts as the sum of its outputs, "
     "weighted by their gradient. That carries these steps to any cost and any depth.",

@@ -31,7 +31,6 @@ _BOX = {
 
 
 @law(
-    "pca.variance_is_quadratic_form",
     "The variance of Xw is wᵀΣw, both with the divisor n − 1",
     twin="that holds with the divisor n in the variance alone",
 )
@@ -46,7 +45,6 @@ def variance_is_quadratic_form(twin: bool) -> Steps:
 
 
 @law(
-    "pca.first_component",
     "Among unit vectors, the leading eigenvector has the greatest projected variance",
     assumes="The spectral theorem: a symmetric matrix has an orthonormal basis of eigenvectors. So "
     "some V and λ meet the hypotheses.",
@@ -75,7 +73,6 @@ def first_component(twin: bool) -> Steps:
 
 
 @law(
-    "pca.svd_equivalence",
     "A right singular vector of the centred X is an eigenvector of Σ, with λ = s²/(n − 1)",
     method="The hypotheses say that s, left and w are a singular triple of C, so CᵀCw = s²w.",
     twin="λ = s²/n",

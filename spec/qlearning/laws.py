@@ -23,7 +23,6 @@ EXAMPLE = {
 
 
 @law(
-    "qlearning.contraction",
     "The Bellman operator is a γ-contraction in the maximum norm",
     method="If no element of one table exceeds the other's by more than D, neither does a row's "
     "greatest, nor a mean of those. The tables may change places, which gives the other side.",
@@ -50,7 +49,6 @@ def contraction(twin: bool) -> Steps:
 
 
 @law(
-    "qlearning.zero_expected_error",
     "At Q* the expected TD error is 0, and so the expected update leaves Q* as it is",
     assumes="That Q* is a fixed point of the Bellman operator, which is Bellman's theorem.",
     method="The error's mean over next states is bellman(Q) − Q, for any table. It is linear in "
@@ -78,7 +76,6 @@ def zero_expected_error(twin: bool) -> Steps:
 
 
 @law(
-    "qlearning.policy_normalized",
     "The ε-greedy probabilities are at least ε/A and sum to 1, with ties too",
     method="Some action is best, and the shares of the best ones sum to 1 however many they are.",
     twin="they sum to 1 if every best action gets 1 − ε + ε/A",

@@ -15,7 +15,6 @@ from mlcanon.spec.reinforce.formulas import baseline, pi, rate, start, theta
 
 
 @law(
-    "reinforce.policy_gradient_theorem",
     "The policy gradient is the derivative of the objective",
     assumes="That M = I − γP is invertible for γ < 1, and that V = M⁻¹r is the expected return.",
     method="The objective is differentiated by the rule for an inverse.",
@@ -36,7 +35,6 @@ def policy_gradient_theorem(twin: bool) -> Steps:
 
 
 @law(
-    "reinforce.baseline_is_unbiased",
     "The expected score is 0, so a baseline leaves the expected update alone",
     method="π sums to 1, so its derivatives sum to 0. The baseline multiplies that sum.",
     twin="so does a baseline that depends on the action",

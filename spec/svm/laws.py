@@ -57,7 +57,6 @@ def apart(one: Expr | Variable, another: Expr | Variable) -> Expr:
 
 
 @law(
-    "svm.margin_is_plane_gap",
     "The planes w·x + b = 1 and w·x + b = −1 are 2/‖w‖ apart, whatever b is",
     method="The squared distance exceeds the squared margin by a sum of squares.",
     twin="they are 1/‖w‖ apart",
@@ -78,7 +77,6 @@ def margin_is_plane_gap(twin: bool) -> Steps:
 
 
 @law(
-    "svm.distance_is_least",
     "No point of the plane is nearer to a row than its distance, and one is that near",
     method="Any point but the foot of the perpendicular is farther, by Pythagoras.",
     twin="the distance is |w·x + b|/‖w‖²",
@@ -99,7 +97,6 @@ def distance_is_least(twin: bool) -> Steps:
 
 
 @law(
-    "svm.signed_distance",
     "For a perfect classifier, each distance is the signed margin over ‖w‖",
     method="Neither side is negative, and their squares agree because y² = 1.",
     twin="it is so for every classifier",
@@ -111,7 +108,6 @@ def signed_distance(twin: bool) -> Steps:
 
 
 @law(
-    "svm.scale_invariance",
     "Scaling w and b by a positive number keeps the geometric margin",
     twin="scaling w alone keeps it",
 )
@@ -121,7 +117,6 @@ def scale_invariance(twin: bool) -> Steps:
 
 
 @law(
-    "svm.canonical_margin",
     "After canonical scaling the functional margin is 1, and the geometric margin is 1/‖w‖",
     method="The divisor is positive, so it comes out of the least signed margin.",
     twin="the geometric margin is then 2/‖w‖",
@@ -140,7 +135,6 @@ def canonical_margin(twin: bool) -> Steps:
 
 
 @law(
-    "svm.same_optimum",
     "The widest margin, the least ‖w‖² and the least ½‖w‖² give one plane",
     method="The three differences are positive multiples of each other, so the three rank all "
     "planes alike. Half way between two feasible planes lies a better one, so the best is unique.",
@@ -191,7 +185,6 @@ def dual(rows: Expr | Variable = X, **others: Expr) -> Expr:
 
 
 @law(
-    "svm.stationarity",
     "∂L/∂w = 0 says that w = Σαyx, and ∂L/∂b = 0 says that Σαy = 0",
     twin="∂L/∂w = 0 says that w = −Σαyx",
 )
@@ -203,7 +196,6 @@ def stationarity(twin: bool) -> Steps:
 
 
 @law(
-    "svm.dual_from_lagrangian",
     "With w = Σαyx and Σαy = 0, the Lagrangian is the dual objective",
     method="The two differ by b·Σαy.",
     twin="w = Σαyx is enough",
@@ -215,7 +207,6 @@ def dual_from_lagrangian(twin: bool) -> Steps:
 
 
 @law(
-    "svm.duality",
     "At feasible points, primal − dual is a sum of terms that are not negative, and is 0 exactly "
     "where the KKT conditions hold",
     method="For the soft margin it is ½‖w − Σαyx‖² + Σα(margin − 1 + ξ) + Σ(C − α)ξ, and for the "
@@ -253,7 +244,6 @@ def closes_at_kkt(given: Given, primal: Formula, products: list[Expr]) -> Steps:
 
 
 @law(
-    "svm.kkt_is_optimal",
     "A plane that meets the KKT conditions has no greater objective than any other",
     method="The conditions and objectives are those of svm.fit, with the linear kernel, and of "
     "svm.fit_hard. α(1 − margin) is a lower bound on a row's loss for any plane, and is the loss "
@@ -307,7 +297,6 @@ def slackens(given: Given, factor: Expr, value: Expr) -> Statement:
 
 
 @law(
-    "svm.support_on_margin",
     "At a hard margin's optimum, a row with α > 0 has a signed margin of exactly 1, and ‖w‖² = Σα",
     assumes=KKT,
     method="Complementary slackness is divided by α, and is summed over the rows.",
@@ -326,7 +315,6 @@ def support_on_margin(twin: bool) -> Steps:
 
 
 @law(
-    "svm.soft_kkt",
     "At a soft margin's optimum, α = 0, 0 < α < C and α = C give signed margins of at least 1, "
     "exactly 1 and at most 1",
     assumes=KKT,
@@ -355,9 +343,8 @@ def soft_kkt(twin: bool) -> Steps:
 
 
 @law(
-    "svm.box_from_slack",
     "The soft margin's dual is the hard margin's, with α ≤ C added",
-    method="μ holds the multipliers of ξ ≥ 0. The Lagrangian L is linear in ξ.",
+    method="μ holds the multipliers of ξ ≥ 0. From there on, svm.dual_from_lagrangian applies.",
     twin="the bound is α ≤ C/n",
 )
 def box_from_slack(twin: bool) -> Steps:
@@ -375,12 +362,9 @@ def box_from_slack(twin: bool) -> Steps:
     yield given.show("such a μ gives the box", boxed, stationary.gap[i] + mu[i])
     same = equal(lagrangian, svm.lagrangian())
     yield given.show("the slack drops out", same, Sum(stationary.gap[i] * xi[i], i < n))
-    at_weights = equal(svm.lagrangian(w=svm.weights()), dual())
-    yield given.assuming(balanced).show("the dual", at_weights, -b * balanced.gap)
 
 
 @law(
-    "svm.hinge_equivalence",
     "The best ξ is the slack, so the soft margin and the hinge objective have one optimum",
     method="Every feasible ξ is at least the slack, in each row.",
     twin="the best ξ is 1 − margin",
@@ -400,7 +384,6 @@ def hinge_equivalence(twin: bool) -> Steps:
 
 
 @law(
-    "svm.support_only",
     "An optimal (α, b) stays optimal without the rows that have α = 0",
     assumes=KKT,
     method="Z holds those rows, whose margins are at least 1 by svm.soft_kkt. Dropping them "
@@ -432,11 +415,7 @@ def support_only(twin: bool) -> Steps:
     yield given.show("the primal", equal(primal, svm.hinge_objective()))
 
 
-@law(
-    "svm.c_is_inverse_lambda",
-    "The hinge objective over C is Σ hinge + ½λ‖w‖², with λ = 1/C",
-    twin="λ = C",
-)
+@law("The hinge objective over C is Σ hinge + ½λ‖w‖², with λ = 1/C", twin="λ = C")
 def c_is_inverse_lambda(twin: bool) -> Steps:
     strength = Named("lambda", C if twin else 1 / C)
     penalised = Sum(svm.hinge_loss(z=svm.f)[i], i < n) + half * strength * square_norm

@@ -20,7 +20,6 @@ others = Sum((1 - Is(r, k)) * p[r], r < K) - whole.gap
 
 
 @law(
-    "tree.entropy_range",
     "0 ≤ entropy ≤ log₂K, with the ends at pure and at uniform nodes",
     method="Term by term: x·ln x lies below a parabola, and above its tangent at 1/K.",
     twin="the entropy is at most ln K",
@@ -38,7 +37,6 @@ def entropy_range(twin: bool) -> Steps:
 
 
 @law(
-    "tree.gini_range",
     "0 ≤ Gini impurity ≤ 1 − 1/K, with the ends at pure and at uniform nodes",
     method="It is the sum of pₖpᵣ over k ≠ r, and falls short of 1 − 1/K by Σ(pₖ − 1/K)².",
     twin="it is at most ½",
@@ -54,7 +52,6 @@ def gini_range(twin: bool) -> Steps:
 
 
 @law(
-    "tree.misclassification_range",
     "0 ≤ error rate ≤ 1 − 1/K, with the ends at pure and at uniform nodes",
     method="No share is above 1, and the greatest share is at least their mean.",
     twin="it is at most ½",
@@ -73,7 +70,6 @@ def misclassification_range(twin: bool) -> Steps:
 
 
 @law(
-    "tree.two_class_forms",
     "With two classes, the Gini impurity is 2p(1 − p) and the error rate is min(p, 1 − p)",
     twin="the Gini impurity is p(1 − p)",
 )
@@ -87,7 +83,6 @@ def two_class_forms(twin: bool) -> Steps:
 
 
 @law(
-    "tree.gain_range",
     "No split has a negative information gain or Gini reduction, and the gain ratio lies in [0, 1]",
     proof="numerical",
     method="On drawn tables of counts, with empty cells and empty children among them.",
@@ -106,7 +101,6 @@ def gain_range(twin: bool) -> Steps:
 
 
 @law(
-    "tree.gain_ratio_penalty",
     "One child for each row has the largest gain, and can have a smaller gain ratio than a clean "
     "two-way split",
     proof="numerical",
@@ -131,7 +125,6 @@ def gain_ratio_penalty(twin: bool) -> Steps:
 
 
 @law(
-    "tree.sensitivity",
     "Error rate ≤ Gini impurity ≤ entropy, and a split can gain in the last two but not the first",
     method="Σpₖ² is at most the greatest share, and even in nats the entropy is at least 1 − Σpₖ².",
     twin="Gini impurity ≤ error rate",

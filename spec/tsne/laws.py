@@ -33,7 +33,6 @@ def _embedded() -> Given:
 
 
 @law(
-    "tsne.normalized",
     "P and Q are symmetric and sum to 1, so the cost is at least 0",
     method="p·ln(p/q) ≥ p − q for each pair, and those differences sum to 0.",
     twin="each row of Q sums to 1",
@@ -64,7 +63,6 @@ def normalized(twin: bool) -> Steps:
 
 
 @law(
-    "tsne.gradient_is_derivative",
     "The gradient is the derivative of the cost",
     method="The cost is C at every Y, so it has C's derivative. Each pair counts twice in that.",
     twin="the same with Z held fixed",

@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from mlcanon.spec import Formula, Law, Proof, entries
-from mlcanon.spec.catalogue.laws import law
 from mlcanon.spec.language.nodes import Sum
 from mlcanon.spec.language.symbols import i, n, r
 from mlcanon.spec.language.variables import Scalar, Vector
@@ -206,7 +205,7 @@ def proved(steps, twin_steps, proof="all sizes"):
                 raise step
             yield step
 
-    return law("x.y", "", proof=proof, twin="near")(argument).prove()
+    return Law("x.y", "", argument, "near", proof, "", "").prove()
 
 
 @pytest.mark.parametrize(
@@ -239,7 +238,6 @@ def test_a_law_may_show_more_than_it_declares():
 def test_a_law_is_stated_with_its_hypotheses_and_without_its_steps():
     a, b, p = Vector("a", n), Scalar("b"), entries["tree.gini"].inputs[0]
 
-    @law("x.y", "", twin="")
     def example(twin):
         given = Given(a, b).assuming(above(b, 0))
         given.step(above(2 * b, 0))
@@ -247,7 +245,7 @@ def test_a_law_is_stated_with_its_hypotheses_and_without_its_steps():
         yield given.fixing(r < n).assuming(above(a[r], b)).show("row", above(a[r], 0))
         yield witness("pure", {p: [0, 1]}, at_least(0, entries["tree.gini"](K=2)))
 
-    stated = example.stated(TEXT)
+    stated = Law("x.y", "", example, "", "all sizes", "", "").stated(TEXT)
     assert [(part.lead, part.variables) for part in stated.parts] == [
         ("For all", {"a": "(length n)", "b": "(real)"}),
         ("At", {"p": "= [0, 1]"}),
