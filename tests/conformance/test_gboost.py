@@ -12,6 +12,7 @@ from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.conformance.families.gboost.objective import Objective
 from mlcanon.conformance.families.gboost.spans import exactly
 from mlcanon.spec import entries
+from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.gboost.formulas import LOSSES
 from support import gboost
@@ -40,7 +41,7 @@ def test_a_fit_with_one_output_passes(output):
     assert_passes(examine("gboost.fit", gboost.fit, keep=[output], cases=24, seed=1))
 
 
-def test_the_judges_own_residuals_hold_the_formulas_closely():
+def test_the_residuals_in_floats_hold_the_exact_ones_closely():
     formula = entries["gboost.residuals"]
     for case in generate(formula, 0, 30, "float64", ()):
         evidence = Evidence(case.values, {}, Precision.of("float64", iterative=False))
@@ -48,6 +49,24 @@ def test_the_judges_own_residuals_hold_the_formulas_closely():
             span = Objective.of(evidence).residuals(exactly(case.values["F"]))
         assert not (span & exactly(formula.evaluate(**case.inputs))).empty.any()
         assert (span.width[case.values["y"] != case.values["F"]] < 1e-12).all()
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(
+    ("id", "name"), [("gboost.initial", "initial"), ("gboost.step_size", "step")]
+)
+def test_what_passes_has_the_least_of_the_stated_objective(id, name, loss):
+    data = {"y": [0, 1, 1, 0, 1], "loss": loss}
+    if name == "step":
+        data |= {"F": [0.5, -1, 0, 0.25, 2], "h": [1, 2, -0.5, -1, 0.75]}
+    else:
+        data |= {"sample_weight": np.array([3, 1, 1, 1, 1])}
+    entry, values = entries[id], entries[id].bind(data)
+    best = SOLVERS[id](**{key: values[key] for key in data})[name]
+    tried = [float(best) + move for move in (-0.1, 0, 0.1)]
+    losses = [evaluate(entry.statement().minimise, {**values, name: one}) for one in tried]
+    assert losses[0] > losses[1] < losses[2]
+    assert [judge(id, data, {name: one}).verdict for one in tried] == ["wrong", "pass", "wrong"]
 
 
 # Answers that are not unique

@@ -1,8 +1,14 @@
 """The judge of splits and trees, on answers that are worked by hand."""
 
+import numpy as np
 import pytest
+from sympy.core.symbol import Str
 
 from mlcanon.conformance import judge
+from mlcanon.spec import entries
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.rewrite import substitute
+from mlcanon.spec.tree.problems import criterion
 from support.candidate import changed
 from support.candidates.tree import ANSWERS, in_nats, times_n
 from support.judging import assert_passes, checks, diagnoses, examine
@@ -61,3 +67,22 @@ def test_two_conventions_at_once_are_both_named():
     both = changed(changed(best_split, gain=times_n), gain=in_nats("entropy"))
     result = examine("tree.best_split", both, cases=40)
     assert 'conventions=["nats", "times n"]' in diagnoses(result)
+
+
+@pytest.mark.parametrize("word", criterion.domain.words)
+def test_the_search_finds_the_maximum_of_the_objective_as_it_is_printed(word):
+    """The search looks a split's sides and counts up, and here the statement works them out."""
+    entry, random = entries["tree.best_split"], np.random.default_rng(1)
+    X, weights = random.integers(0, 4, (12, 2)), random.integers(1, 4, 12)
+    data = {"X": X, "y": np.arange(12) % 3, "criterion": word, "sample_weight": weights}
+    objective = substitute(entry.statement().maximise, {criterion.symbol: Str(word)})
+    gains = {
+        (j, t): evaluate(objective, {**entry.bind(data), "feature": j, "threshold": t})
+        for j in (0, 1)
+        for t in (0.5, 1.5, 2.5)
+    }
+    most = max(gains.values())
+    assert min(gains.values()) < most
+    for (j, t), gain in gains.items():
+        result = judge(entry.id, data, {"feature": j, "threshold": t, "gain": most})
+        assert checks(result) == (set() if gain == most else {"best_split"})

@@ -5,6 +5,8 @@ is allowed t times the reach of rounding.
 """
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 from sympy import Expr
@@ -30,13 +32,15 @@ _ERRORS = Each(epsilon[t], t < learners)
 
 @dataclass(frozen=True)
 class Rule:
-    """The parts of the statement."""
+    """The parts of the statement, and the factors that a convention puts on its outputs."""
 
     steps: recurrence.Steps
     alpha: Expr
     vote: Expr
     stump_errors: Expr
     """Of each row of `stumps`."""
+    factor: int | None
+    scaled: bool
 
 
 def shown_votes(evidence: Evidence) -> Array | None:
@@ -44,7 +48,7 @@ def shown_votes(evidence: Evidence) -> Array | None:
     return votes if votes is not None and (np.abs(votes) == 1).all() else None
 
 
-def as_queries(evidence: Evidence) -> tuple[list[int], Array]:
+def as_queries(evidence: Evidence) -> tuple[list[int], Any]:
     """The training rows that are among the queries: where they are there, and their labels."""
     same = (evidence.inputs["X"][:, None] == evidence.inputs["query"]).all(axis=2)
     found = same.any(axis=1)
@@ -86,10 +90,8 @@ def known_errors(evidence: Evidence, rule: Rule) -> Array | None:
 
 def alphas_of(rule: Rule, errors: Array) -> Array:
     """NaN stands for the α that is free."""
-    of_one = (
-        evaluate(rule.alpha, {"epsilon": [e], "t": 0}) if 0 < e < 1 else np.nan for e in errors
-    )
-    return np.fromiter(of_one, float)
+    alpha = partial(evaluate, rule.alpha)
+    return np.array([alpha({"epsilon": [e], "t": 0}) if 0 < e < 1 else np.nan for e in errors])
 
 
 def matches(got: Array, expected: Array, slack: Array | float, factor: float | None) -> bool:
@@ -181,8 +183,8 @@ def alpha_slack(evidence: Evidence, alphas: Array) -> Array:
     return slack + precision.tolerance * np.maximum(np.abs(alphas), 1)
 
 
-def alphas(rule: Rule, factor: float | None, evidence: Evidence) -> Outcome:
-    got, rates = evidence.answer["alphas"], known_errors(evidence, rule)
+def alphas(rule: Rule, evidence: Evidence) -> Outcome:
+    got, rates, factor = evidence.answer["alphas"], known_errors(evidence, rule), rule.factor
     if rates is None:
         # Only the last learner may be free of error, and the others have ε < ½.
         rest = got[:-1]

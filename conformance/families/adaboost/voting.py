@@ -1,6 +1,5 @@
 """Tests of the weighted vote: the decision, the labels and the probabilities."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,12 +40,12 @@ def _sum(rule: Rule, alphas: Array, votes: Array) -> Array:
     return evaluate(rule.vote, {**values, "m": votes.shape[1]})
 
 
-def _tally(evidence: Evidence, rule: Rule, factor: float | None) -> Tally | None:
+def _tally(evidence: Evidence, rule: Rule) -> Tally | None:
     """From the returned alphas, which are judged apart, or else from the errors."""
     votes, errors = rounds.shown_votes(evidence), rounds.known_errors(evidence, rule)
     if votes is None:
         return None
-    precision = evidence.precision
+    precision, factor = evidence.precision, rule.factor
     if (alphas := evidence.answer.get("alphas")) is not None:
         slacks, factor = (2 * precision.reach + precision.tolerance) * np.abs(alphas), 1
     elif errors is not None:
@@ -63,14 +62,14 @@ def _tally(evidence: Evidence, rule: Rule, factor: float | None) -> Tally | None
     return Tally(
         total=_sum(rule, alphas, votes) if finite.all() else None,
         slack=float(slacks[finite].sum()),
-        factor=factor,
+        factor=None if rule.scaled else factor,
         before=_sum(rule, alphas[:-1], votes[:-1]),
         alone=votes[-1] if maybe else None,
         surely_alone=bool(surely),
     )
 
 
-def _is_led_by_the_last(evidence: Evidence, got: Array, tally: Tally, factor: float | None) -> bool:
+def _is_led_by_the_last(evidence: Evidence, got: Array, tally: Tally) -> bool:
     """Whether the last learner's votes, times any α, are the decision or complete it."""
     last = evidence.answer["votes"][-1]
     sizes = got * last
@@ -81,26 +80,25 @@ def _is_led_by_the_last(evidence: Evidence, got: Array, tally: Tally, factor: fl
         return True
     if tally.total is not None:
         return False
-    if factor is None:  # two free numbers, so only the signs are asked for
+    if tally.factor is None:  # two free numbers, so only the signs are asked for
         return bool((sizes > 0).all()) or len(evidence.answer["votes"]) > 1
-    return bool(np.ptp((got / factor - tally.before) * last) <= 2 * (slack + tally.slack))
+    return bool(np.ptp((got / tally.factor - tally.before) * last) <= 2 * (slack + tally.slack))
 
 
-def decision(rule: Rule, factor: float | None, scaled: bool, evidence: Evidence) -> Outcome:
-    got, tally = evidence.answer["decision"], _tally(evidence, rule, factor)
+def decision(rule: Rule, evidence: Evidence) -> Outcome:
+    got, tally = evidence.answer["decision"], _tally(evidence, rule)
     if np.isnan(got).any() or (np.isinf(got).any() and np.isfinite(got).any()):
         return broken(got, "finite numbers", "Only a learner without error has an infinite α.")
     if tally is None:
         return OPEN
-    multiple = None if scaled else tally.factor
-    if tally.total is not None and rounds.matches(got, tally.total, tally.slack, multiple):
+    if tally.total is not None and rounds.matches(got, tally.total, tally.slack, tally.factor):
         return HELD if (np.abs(tally.total) > tally.slack).any() else OPEN
-    if tally.alone is not None and _is_led_by_the_last(evidence, got, tally, multiple):
+    if tally.alone is not None and _is_led_by_the_last(evidence, got, tally):
         return OPEN
     if tally.total is None:
         return broken(got, tally.alone, "The last learner decides alone, with any α.")
-    note = "" if multiple else "Any positive multiple of the expected value is right."
-    return broken(got, (multiple or 1) * tally.total, note)
+    note = "" if tally.factor else "Any positive multiple of the expected value is right."
+    return broken(got, (tally.factor or 1) * tally.total, note)
 
 
 def _chooses(tally: Tally | None, got: Array, favoured: Mask) -> Outcome:
@@ -129,7 +127,7 @@ def labels(rule: Rule, evidence: Evidence) -> Outcome:
     got, chosen = evidence.answer["labels"], _favoured(evidence, "labels")
     if not chosen.any(axis=1).all():
         return broken(whole_numbers(got), "−1 or +1 everywhere")
-    if (tally := _tally(evidence, rule, 1)) is not None:
+    if (tally := _tally(evidence, rule)) is not None:
         return _chooses(tally, got, chosen)
     # Whatever the learners are, one round gives the labels of a learner with ε < ½, if any has.
     inputs, (row, y) = evidence.inputs, evidence.once(rounds.as_queries)
@@ -146,25 +144,18 @@ def probabilities(rule: Rule, evidence: Evidence) -> Outcome:
     slack = 2 * evidence.precision.reach + evidence.precision.tolerance
     if (got < -slack).any() or (np.abs(got.sum(axis=1) - 1) > slack).any():
         return broken(got, "rows that are not negative and sum to 1")
-    return _chooses(_tally(evidence, rule, 1), got, _favoured(evidence, "probabilities"))
-
-
-def _may_end_without_error(rule: Rule, evidence: Evidence, chosen: Iterable[Mask]) -> bool:
-    """`chosen` holds the labels that other outputs stand for, which would be that learner's."""
-    if (errors := rounds.known_errors(evidence, rule)) is not None:
-        return bool((errors[-1:] == 0).any())
-    row, y = evidence.once(rounds.as_queries)
-    return all(one[row, (y + 1) // 2].all() for one in chosen)
+    return _chooses(_tally(evidence, rule), got, _favoured(evidence, "probabilities"))
 
 
 def agreement(rule: Rule, evidence: Evidence) -> Outcome:
     """Outputs that agree may all be wrong, so this earns no credit."""
     returned = (name for name in ("labels", "probabilities") if name in evidence.answer)
     chosen = {name: _favoured(evidence, name) for name in returned}
+    errors, (row, y) = rounds.known_errors(evidence, rule), evidence.once(rounds.as_queries)
+    fit_every_row = all(one[row, (y + 1) // 2].all() for one in chosen.values())
+    may_end_without_error = fit_every_row if errors is None else (errors[-1:] == 0).any()
     # A small α leaves Σαh free to differ from a last learner that decides alone.
-    if "decision" in evidence.answer and not _may_end_without_error(
-        rule, evidence, chosen.values()
-    ):
+    if "decision" in evidence.answer and not may_end_without_error:
         chosen["decision"] = _favoured(evidence, "decision")
     if len(chosen) < 2:
         return OPEN

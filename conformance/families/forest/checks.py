@@ -21,7 +21,7 @@ def _fit(statement: Statement, **_: object) -> Iterator[Check]:
     }.items():
         yield decided(statement[name], ("samples",), test, discrete=True)
     yield decided(statement["fully_grown"], ("votes",), voting.fully_grown)
-    shares, mean = (statement[name].claim.value for name in ("probabilities", "predictions"))
+    shares, mean = (statement[name].value for name in ("probabilities", "predictions"))
     for name, test in {
         "labels": partial(voting.labels, shares),
         "probabilities": partial(voting.probabilities, shares),

@@ -1,7 +1,8 @@
 """The statements' conditions, on the spans of scores that right fits can reach."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -18,55 +19,48 @@ from mlcanon.conformance.conditions.regions import Region, among, between
 from mlcanon.conformance.families import Checks
 from mlcanon.conformance.families.gboost import rounds
 from mlcanon.conformance.families.gboost.objective import Objective
-from mlcanon.conformance.families.gboost.spans import Span, exactly
-from mlcanon.spec.catalogue.statement import Statement
+from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, exactly
+from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.gboost.problems import Search
 
 _FINEST_FIRST = ("stages", "predictions", "probabilities", "labels")
 
 
-def _initial(statement: Statement) -> Iterator[Check]:
-    start = statement["initial"].claim.value
+def _within(condition: Condition, find: Callable[[Evidence], tuple[Span, Any, bool]]) -> Check:
+    """`find` gives the right values, their scale, and whether they are few enough to tell."""
 
     def test(evidence: Evidence) -> Outcome:
-        got, objective = evidence.answer["initial"], Objective.of(evidence)
-        starts = rounds.right_starts(start, evidence, objective)
-        if (objective.tolerated(starts) & exactly(got)).empty:
-            return broken(got, starts.shown(objective.size))
-        is_tie = objective.loss == "absolute_error"
-        return HELD if is_tie or objective.rounded(starts).width <= objective.size else OPEN
-
-    def region(evidence: Evidence) -> Region:
-        objective = Objective.of(evidence)
-        right = objective.tolerated(rounds.right_starts(start, evidence, objective))
-        return between(right.low, right.high)
-
-    yield decided(statement["initial"], ("initial",), test, sharp=True, region=region)
-
-
-def _best_steps(evidence: Evidence) -> tuple[Span, float]:
-    """With the scale of a step."""
-    objective, inputs = Objective.of(evidence), evidence.inputs
-    steps = objective.best_steps(objective.rounded(exactly(inputs["F"])), exactly(inputs["h"]))
-    scale = objective.size / np.abs(inputs["h"]).max() + np.abs(np.clip(0, steps.low, steps.high))
-    return steps, scale
-
-
-def _step_size(statement: Statement) -> Iterator[Check]:
-    def test(evidence: Evidence) -> Outcome:
-        if not evidence.inputs["h"].any():
-            return OPEN
-        got, (steps, scale) = evidence.answer["step"], _best_steps(evidence)
-        if (steps.widened(evidence.precision.tolerance * scale) & exactly(got)).empty:
-            return broken(got, steps.shown(scale))
-        return HELD if steps.width <= scale else OPEN
+        got, (right, scale, tells) = evidence.answer[condition.name], find(evidence)
+        if (right & exactly(got)).empty:
+            return broken(got, right.shown(scale))
+        return HELD if tells else OPEN
 
     def region(evidence: Evidence) -> Region | None:
-        steps, scale = _best_steps(evidence)
-        slack = evidence.precision.tolerance * scale
-        return between(steps.low, steps.high, slack) if steps.width <= scale else None
+        """A start that rounding blurs is still bound to the targets' offset."""
+        right, _, tells = find(evidence)
+        return between(right.low, right.high) if tells or condition.name == "initial" else None
 
-    yield decided(statement["step"], ("step",), test, sharp=True, region=region)
+    return decided(condition, (condition.name,), test, sharp=True, region=region)
+
+
+def _initial(statement: Statement) -> list[Check]:
+    def find(evidence: Evidence) -> tuple[Span, Any, bool]:
+        objective = Objective.of(evidence)
+        starts = rounds.right_starts(statement["initial"].value, evidence, objective)
+        is_tie = objective.loss == "absolute_error"
+        tells = is_tie or objective.rounded(starts).width <= objective.size
+        return objective.tolerated(starts), objective.size, tells
+
+    return [_within(statement["initial"], find)]
+
+
+def _best_steps(evidence: Evidence) -> tuple[Span, Any, bool]:
+    objective, F, h = Objective.of(evidence), evidence.inputs["F"], evidence.inputs["h"]
+    if not h.any():
+        return ANYTHING, 0, False
+    steps = objective.best_steps(objective.rounded(exactly(F)), exactly(h))
+    scale = objective.size / np.abs(h).max() + np.abs(np.clip(0, steps.low, steps.high))
+    return steps.widened(evidence.precision.tolerance * scale), scale, steps.width <= scale
 
 
 def _region(rule: rounds.Rule, output: str, evidence: Evidence) -> Region | None:
@@ -84,7 +78,7 @@ def _region(rule: rounds.Rule, output: str, evidence: Evidence) -> Region | None
 
 def _fit(statement: Statement, search: Search = "tree", **_: object) -> Iterator[Check]:
     """The finest output that is returned is held to the rounds, and the others to it."""
-    rule = rounds.Rule(statement["initial"].claim.value, statement.step("r").function, search)
+    rule = rounds.Rule(statement["initial"].value, statement.step("r").function, search)
     yield from _initial(statement)
     for place, output in enumerate(_FINEST_FIRST):
         finer = _FINEST_FIRST[:place]
@@ -98,4 +92,8 @@ def _fit(statement: Statement, search: Search = "tree", **_: object) -> Iterator
             yield check((output, source), test, unless=finer[:earlier])
 
 
-CHECKS: Checks = {"gboost.initial": _initial, "gboost.step_size": _step_size, "gboost.fit": _fit}
+CHECKS: Checks = {
+    "gboost.initial": _initial,
+    "gboost.step_size": lambda statement: [_within(statement["step"], _best_steps)],
+    "gboost.fit": _fit,
+}

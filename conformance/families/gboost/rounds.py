@@ -182,9 +182,8 @@ def _report(output: str, got: Array, F: Span, objective: Objective, note: str) -
     """`F` holds the right scores."""
     if output == "labels":
         right = right_labels(F)
-        return broken(
-            whole_numbers(got), np.where(right.all(axis=1), got == 1, right.argmax(axis=1)), note
-        )
+        expected = np.where(right.all(axis=1), got == 1, right.argmax(axis=1))
+        return broken(whole_numbers(got), expected, note)
     return broken(got, (shares(F) if output == "probabilities" else F).shown(objective.size), note)
 
 

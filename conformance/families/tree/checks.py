@@ -62,12 +62,10 @@ def _value(condition: Condition) -> Expr:
 
 def _fit(statement: Statement) -> Iterator[Check]:
     gain = statement.maximise
-    for name, test in {
-        "structure": growth.structure,
-        "max_depth": growth.depth,
-        "best_split": partial(growth.at_each_node, growth.best_split, gain),
-        "missing_split": partial(growth.at_each_node, growth.no_missing_split, gain),
-    }.items():
+    yield decided(statement["structure"], ARRAYS, growth.structure, discrete=True)
+    yield decided(statement["max_depth"], ARRAYS, growth.depth, discrete=True)
+    for name, rule in ("best_split", growth.best_split), ("missing_split", growth.no_missing_split):
+        test = partial(growth.at_each_node, rule, gain)
         yield decided(statement[name], ARRAYS, test, discrete=True)
     of_node = partial(growth.impurity, _value(statement["impurity"]))
     test = partial(growth.at_each_node, of_node, gain)

@@ -111,16 +111,18 @@ class Output:
         if not (wrong := [row for row, one in enumerate(outcomes) if one.state == "broken"]):
             return HELD if HELD in outcomes else OPEN
         expected = got.copy()
-        expected[wrong] = [outcomes[row].expected for row in wrong]
-        shown = map(whole_numbers, (got, expected)) if self.name == "labels" else (got, expected)
-        return broken(*shown, note=f"No right leaf gives this for query {wrong[0]}.")
+        expected[wrong] = np.array([outcomes[row].expected for row in wrong])
+        note = f"No right leaf gives this for query {wrong[0]}."
+        if self.name == "labels":
+            return broken(whole_numbers(got), whole_numbers(expected), note)
+        return broken(got, expected, note)
 
     def region(self, evidence: Evidence) -> Region | None:
         by_query = evidence.once(_all_leaves, self.gain)
         width = evidence.inputs.get("K", 1)
         if self.name == "labels":
             modes = ([self._modes(evidence, leaf) for leaf in own] for own in by_query)
-            return among(np.array([np.any(own or [[True] * width], axis=0) for own in modes]))
+            return among(np.array([np.any(own or [np.ones(width, bool)], axis=0) for own in modes]))
         regions = [[accepted(*self._wanted(evidence, leaf)) for leaf in own] for own in by_query]
         options = [
             [Option(one.expected.flat[column], one.allowance.flat[column]) for one in own]
