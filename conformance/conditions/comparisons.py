@@ -23,7 +23,7 @@ from mlcanon.conformance.conditions.evidence import (
 )
 from mlcanon.spec import printing
 from mlcanon.spec.catalogue.statement import Condition
-from mlcanon.spec.evaluation.tolerance import Expected
+from mlcanon.spec.evaluation.tolerance import Expected, OutOfRange
 from mlcanon.spec.language.nodes import Each
 from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.language.statements import Scaled, Universal
@@ -52,16 +52,16 @@ class Comparison:
     limits: tuple[Expr, ...]
     premises: "tuple[Comparison, ...]" = ()
 
-    def _expect(self, evidence: Evidence, side: Expr) -> Expected:
+    def expect(self, evidence: Evidence, side: Expr) -> Expected:
         return evidence.expect(_over(side, self.limits))
 
     def sides(self, evidence: Evidence) -> tuple[Expected, Expected]:
-        return self._expect(evidence, self.subject), self._expect(evidence, self.bound)
+        return self.expect(evidence, self.subject), self.expect(evidence, self.bound)
 
     def size(self, evidence: Evidence) -> Array | float:
         if self.scale is None:
             return max(side.size for side in self.sides(evidence))
-        return np.abs(self._expect(evidence, self.scale).value)
+        return np.abs(self.expect(evidence, self.scale).value)
 
     def is_sure(self, evidence: Evidence) -> Mask:
         """Of a premise, which is a strict inequality."""
@@ -119,7 +119,13 @@ def _told(comparison: Comparison, evidence: Evidence, excess: Array) -> str:
 
 
 def _outcome(comparison: Comparison, evidence: Evidence, floor: Array | float) -> Outcome:
-    subject, bound = comparison.sides(evidence)
+    try:
+        subject, bound = comparison.sides(evidence)
+    except OutOfRange:
+        # These raise it again, unless the answer alone is to blame.
+        comparison.size(evidence)
+        right = comparison.expect(evidence, comparison.bound).value
+        return broken(None, right, f"{printing.text(comparison.subject)[0]} overflows.")
     nearest, size = comparison.nearest(evidence), comparison.size(evidence)
     error, slack = np.abs(subject.value - nearest), floor + evidence.precision.tolerance * size
 
@@ -128,7 +134,7 @@ def _outcome(comparison: Comparison, evidence: Evidence, floor: Array | float) -
 
     for rounding in map(np.add, subject.allowances(), bound.allowances()):
         if (error <= rounding + slack).all():
-            blurred = (rounding >= TELLING * size) & (size > 0)
+            blurred = (rounding + floor >= TELLING * size) & (size > 0)
             return OPEN if blurred.any() else HELD.measured(sides)
     note = _told(comparison, evidence, error - rounding - slack)
     return broken(subject.value, nearest, note).measured(sides)

@@ -150,6 +150,14 @@ class Inverse(Node):
         return tuple(self.args[0].shape)
 
 
+class Eigenvalues(Node):
+    """Those of a symmetric array expression, the largest first. It takes a solver."""
+
+    @property
+    def shape(self) -> tuple[Expr, ...]:
+        return tuple(self.args[0].shape[:1])
+
+
 class Determinant(Node):
     """The determinant of a square array expression."""
 

@@ -7,15 +7,15 @@ from sympy import Expr, Ne, S, exp, log, sqrt
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.judged import Requirement
+from mlcanon.spec.language import neighbours
 from mlcanon.spec.language.domains import positions
 from mlcanon.spec.language.nodes import Each, Indicator, Max, Named, Sum, XLogY
 from mlcanon.spec.language.symbols import d, i, j, k, n, u
 from mlcanon.spec.language.variables import Matrix, Variable, Vector
-from mlcanon.spec.tsne import domains
 
-sigma = Vector("sigma", n, domain=domains.widths)
-given = Matrix("conditional", n, n, domain=domains.conditionals)
-P = Matrix("P", n, n, domain=domains.joints)
+sigma = Vector("sigma", n, domain=neighbours.widths)
+given = Matrix("conditional", n, n, domain=neighbours.conditionals)
+P = Matrix("P", n, n, domain=neighbours.joints)
 Y = Matrix("Y", n, d, domain=positions)
 
 pairs = (i < n, j < n)

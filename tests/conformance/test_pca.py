@@ -43,6 +43,7 @@ def test_cases_have_equal_eigenvalues_above_zero_among_those_wanted():
         ([[1, 0, 0], [0.6, 0.8, 0]], {"orthonormal"}),
         ([[1, 1, 0]], {"orthonormal"}),
         ([[0, 0, 0]], {"orthonormal"}),
+        ([[1e200, 0, 0]], {"orthonormal"}),
     ],
 )
 def test_components_by_hand(components, broken):

@@ -1,0 +1,1 @@
+"""Principal components need a case builder, and the exact eigenvalues."""

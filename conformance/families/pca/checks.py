@@ -1,0 +1,210 @@
+"""Finds the covariance's exact eigenvalues for the claims, and the directions that they fix.
+
+A stable eigensolver or SVD gives the exact answer for a matrix that is near in norm. Such a change
+moves each eigenvalue, and each residual Σw − λw, by no more than its norm. So the norm of the
+covariance's own allowance is a floor for them all. Nothing is asked of a component but to be an
+eigenvector, which leaves signs and rotations free.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from flint import fmpq_mat
+from sympy import Expr
+
+from mlcanon.conformance.conditions.evidence import (
+    HELD,
+    OPEN,
+    Check,
+    Evidence,
+    Outcome,
+    broken,
+    decided,
+)
+from mlcanon.conformance.conditions.judges import evaluated
+from mlcanon.conformance.conditions.regions import Region, around
+from mlcanon.conformance.families import Checks
+from mlcanon.spec.catalogue.statement import Condition, Statement
+from mlcanon.spec.evaluation.arithmetic import working_at
+from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.domains import rational
+from mlcanon.spec.language.nodes import Each, Max
+from mlcanon.spec.language.rewrite import with_known
+from mlcanon.spec.language.statements import Equals
+from mlcanon.spec.language.symbols import d, k, n, scalar
+from mlcanon.spec.language.values import Array
+from mlcanon.spec.language.variables import Matrix, Vector
+from mlcanon.spec.pca.formulas import covariance, dimensions, mu
+from mlcanon.spec.pca.problems import fit
+
+# A direction that is free to turn by more radians than this does not fix its projections.
+_WIDEST_TURN = 1 / 8
+_KNOWN = {"lambda": Vector("spectrum", d).whole, "Sigma": Matrix("covariance", d, d).whole}
+
+
+def _eigenvalues(evidence: Evidence) -> Array:
+    """All d of them, the largest first."""
+    return _roots(evidence.inputs["X"].astype(np.float64).tobytes(), evidence.inputs["n"])
+
+
+@lru_cache(maxsize=8)
+def _roots(data: bytes, n: int) -> Array:
+    """Of the exact characteristic polynomial."""
+    rows = rational(np.frombuffer(data).reshape(n, -1))
+    sums = fmpq_mat([[1] * n]) * rows
+    matrix = (rows.transpose() * rows - sums.transpose() * sums / n) / (n - 1)
+    with working_at(96):
+        roots = matrix.charpoly().numer().complex_roots()
+    return np.sort([float(root.real) for root, count in roots for _ in range(count)])[::-1]
+
+
+def _lengths(rows: Array) -> Array:
+    return np.asarray(np.hypot.reduce(rows, axis=-1, initial=0))
+
+
+def _drift(evidence: Evidence) -> float:
+    """How far rounding may move the covariance, in norm."""
+    return float(_lengths(evidence.expect(covariance.value).allowance.ravel()))
+
+
+def _known(evidence: Evidence, drift: float = 0.0) -> Evidence:
+    return evidence.given(
+        spectrum=_eigenvalues(evidence),
+        covariance=evidence.expect(covariance.value).value,
+        drift=np.array(drift / evidence.precision.reach),
+    )
+
+
+def _evaluated(condition: Condition) -> Check:
+    claim, floor = (with_known(part, **_KNOWN) for part in (condition.claim, condition.floor))
+    check = evaluated(fit, replace(condition, claim=claim, floor=floor))
+    return replace(check, form=condition.claim)
+
+
+def _near_in_norm(condition: Condition) -> Check:
+    """The drift takes trials, so it is worked out only for an answer that needs it."""
+    check = _evaluated(replace(condition, floor=Max(condition.floor, scalar("drift"))))
+    drifting = check.on(lambda evidence: _known(evidence, _drift(evidence)))
+
+    def test(evidence: Evidence) -> Outcome:
+        outcome = check.test(_known(evidence))
+        return drifting.test(evidence) if outcome.state == "broken" else outcome
+
+    return replace(drifting, test=test)
+
+
+def _singular_values(statement: Statement) -> Check:
+    """They are judged by their squares, which is all that an eigensolver knows of them."""
+    condition = statement["singular_values"]
+    claim = Equals("variances", Each(condition.value.function**2 / (n - 1), k < dimensions))
+    squares = _near_in_norm(replace(statement["variances"], claim=claim))
+
+    def region(evidence: Evidence) -> Region | None:
+        if not squares.region or not (variances := squares.region(evidence)):
+            return None
+        value, root = np.sqrt(variances.expected), np.sqrt(evidence.inputs["n"] - 1)
+        # A root is steepest near 0, so the lower end is the farther one.
+        least = variances.expected - variances.allowance
+        farthest = value - np.sign(least) * np.sqrt(np.abs(least))
+        return around(root * value, root * (farthest + 4 * np.spacing(value)))
+
+    def test(evidence: Evidence) -> Outcome:
+        got, divisor = evidence.answer["singular_values"], evidence.inputs["n"] - 1
+        outcome = squares.test(evidence.given(variances=got * (np.abs(got) / divisor)))
+        if outcome.state != "broken":
+            return outcome
+        right = _known(evidence).expect(with_known(condition.value, **_KNOWN))
+        return replace(outcome, got=got, expected=right.value)
+
+    return decided(condition, ("singular_values",), test, sharp=True, region=region)
+
+
+def _directions(evidence: Evidence, place: Expr) -> Array:
+    """One right set of components."""
+    vectors = np.linalg.eigh(evidence.expect(covariance.value).value)[1].T[::-1]
+    return np.asarray(vectors[_places(evidence, place)])
+
+
+def _places(evidence: Evidence, place: Expr) -> list[int]:
+    """Of the components' eigenvalues, among all of them."""
+    return [int(at) for at in evaluate(Each(place, k < dimensions), evidence.inputs)]
+
+
+def _turns(evidence: Evidence, place: Expr) -> Array:
+    """How far each component may turn: without limit unless its eigenvalue stands apart."""
+    values, precision = _eigenvalues(evidence), evidence.precision
+    places = _places(evidence, place)
+    gaps = [np.abs(np.delete(values, at) - values[at]).min(initial=np.inf) for at in places]
+    bound = _drift(evidence) + (precision.reach + precision.tolerance) * values[0]
+    turns = 2 * bound / np.array(gaps) + precision.reach * values.size + precision.tolerance
+    return np.where(turns < _WIDEST_TURN, turns, np.inf)
+
+
+def _up_to_sign(expected: Array, allowance: Any, axis: int) -> Region:
+    """Each line along the axis may be negated. Its best-known element tells whether it was."""
+    allowance = np.broadcast_to(np.where(np.isnan(allowance), np.inf, allowance), expected.shape)
+    best = (np.abs(expected) - allowance).argmax(axis=axis, keepdims=True)
+
+    def at_best(array: Any) -> Any:
+        return np.broadcast_to(np.take_along_axis(array, best, axis), expected.shape)
+
+    told = at_best(np.abs(expected) > allowance)
+    pivots = at_best(np.arange(expected.size).reshape(expected.shape))
+    region = around(expected * np.sign(at_best(expected)), np.where(told, allowance, np.inf))
+    return replace(region, up_to="sign", pivots=pivots.ravel().tolist())
+
+
+def _components(condition: Condition, place: Expr) -> Check:
+    check = _near_in_norm(condition)
+    note = "One right answer is shown: signs, and rotations among equal eigenvalues, are free."
+
+    def test(evidence: Evidence) -> Outcome:
+        if (outcome := check.test(evidence)).state != "broken":
+            return outcome
+        got = evidence.answer["components"]
+        return replace(outcome, got=got, expected=_directions(evidence, place), note=note)
+
+    def region(evidence: Evidence) -> Region:
+        return _up_to_sign(_directions(evidence, place), _turns(evidence, place)[:, None], axis=1)
+
+    return replace(check, test=test, region=region)
+
+
+def _projections_alone(condition: Condition, place: Expr) -> Check:
+    """An eigenvalue that stands apart fixes its column up to sign. The others are open."""
+    floored = replace(condition, floor=with_known(condition.floor, **_KNOWN))
+
+    def right(evidence: Evidence) -> tuple[Array, Array]:
+        expected = evidence.expect(condition.value, components=_directions(evidence, place))
+        distances = _lengths(evidence.inputs["query"] - evidence.expect(mu).value)
+        rounding = expected.allowance + _known(evidence).floor(floored)
+        return expected.value, np.outer(distances, _turns(evidence, place)) + rounding
+
+    def test(evidence: Evidence) -> Outcome:
+        got, (expected, allowance) = evidence.answer["projections"], right(evidence)
+        fixed = np.isfinite(allowance).all(axis=0)
+        expected = expected * np.where((expected * got).sum(axis=0) < 0, -1, 1)
+        if not (np.abs(got - expected) <= allowance)[:, fixed].all():
+            return broken(got, np.where(fixed, expected, got), "The sign of each column is free.")
+        return HELD if fixed.all() else OPEN
+
+    def region(evidence: Evidence) -> Region:
+        return _up_to_sign(*right(evidence), axis=0)
+
+    return decided(
+        condition, ("projections",), test, unless=("components",), sharp=True, region=region
+    )
+
+
+def _fit(statement: Statement, place: Expr = k, **_: object) -> Iterator[Check]:
+    yield _near_in_norm(statement["variances"])
+    yield _singular_values(statement)
+    yield _components(statement["components"], place)
+    yield _evaluated(statement["projections"]).on(_known)
+    yield _projections_alone(statement["projections"], place)
+
+
+CHECKS: Checks = {"pca.fit": _fit}
