@@ -63,7 +63,6 @@ def fit_bernoulli(
     X: Floats, y: Ints, alpha: float, query: Floats, sample_weight: Floats
 ) -> dict[str, object]:
     members = memberships(y, sample_weight)
-    present, absent = members @ X + alpha, members @ (1 - X) + alpha
-    p, q = present / (present + absent), absent / (present + absent)  # 1 − p could round to 0
-    logs = log_powers(1.0 * query, p) + log_powers(1.0 - query, q)
+    p = (members @ X + alpha) / (members.sum(axis=1, keepdims=True) + 2 * alpha)
+    logs = log_powers(1.0 * query, p) + log_powers(1.0 - query, 1 - p)
     return {"feature_probabilities": p, **classify(members, logs)}

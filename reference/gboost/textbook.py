@@ -15,7 +15,7 @@ SQUARED_ERROR, ABSOLUTE_ERROR, LOG_LOSS = range(3)
 def residual(y: float, F: float, loss: int) -> float:
     """−∂loss/∂F."""
     if loss == LOG_LOSS:
-        return sigmoid(-F) if y == 1 else -sigmoid(F)  # 1 − σ(F) would round to 0
+        return y - sigmoid(F)
     return y - F if loss == SQUARED_ERROR else float(np.sign(y - F))
 
 

@@ -43,8 +43,8 @@ def fit(X: Floats, y: Ints, query: Floats, priors: Floats | None = None) -> dict
     covariance = deviations.T @ deviations / (n - K)
     L = cholesky(covariance)
 
-    # The discriminant xᵀΣ⁻¹μ − ½·μᵀΣ⁻¹μ + ln π, about the data's mean so that no offset is squared.
-    centres, rows = whiten(L, means - X.mean(axis=0)), whiten(L, query - X.mean(axis=0))
+    # The discriminant xᵀΣ⁻¹μ − ½·μᵀΣ⁻¹μ + ln π.
+    centres, rows = whiten(L, means), whiten(L, query)
     scores = rows @ centres.T - (centres**2).sum(axis=1) / 2 + np.log(priors)
     answer: dict[str, object] = {
         "means": means,

@@ -53,13 +53,10 @@ def design(X: Floats, origin: Floats) -> Floats:
 
 def ridge(X: Floats, y: Floats, l2: float, weights: Floats, ones: int) -> tuple[Floats, Floats]:
     """An origin, and the β for `design` with the least Σ weight·(z − y)² + l2·‖coef‖²."""
-    heaviest, roots, d = weights.argmax(), np.sqrt(weights), X.shape[1]
-    origin, level = ones * X[heaviest], ones * y[heaviest]
+    origin, roots, d = ones * X[weights.argmax()], np.sqrt(weights), X.shape[1]
     A = np.vstack([roots[:, None] * design(X, origin), np.sqrt(l2) * np.eye(d + 1)[1:]])
     A[:, 0] *= ones  # without an intercept, its column is 0 and so is dependent
-    beta = least_squares(A, np.append(roots * (y - level), np.zeros(d)))
-    beta[0] += level
-    return origin, beta
+    return origin, least_squares(A, np.append(roots * y, np.zeros(d)))
 
 
 def fit(X: Floats, y: Floats, query: Floats, sample_weight: Floats) -> dict[str, object]:

@@ -35,14 +35,13 @@ def newton(A: Floats, signs: Floats, weights: Floats, l2: float) -> Floats:
     beta = np.zeros(A.shape[1])
     for _ in range(MOST_STEPS):
         # A row weighs p(1 − p), and its target is (y − p)/(p(1 − p)). Both are written in terms of
-        # the margin, since 1 − p rounds to 0. Beyond 700, exp would overflow.
-        margins = np.clip(signs * (A @ beta), -700, 700)
+        # the margin, since 1 − p rounds to 0.
+        margins = signs * (A @ beta)
         roots = np.sqrt(weights) / (2 * np.cosh(margins / 2))
         targets = np.sqrt(weights) * signs * np.exp(-margins / 2)
         rows = np.vstack([roots[:, None] * A, penalty])
         step = least_squares(rows, np.append(targets, -penalty @ beta))
-        # A long step may overshoot. A short one cannot, and its gain may be lost in rounding.
-        while np.abs(A @ step).max() > 0.5 and objective(beta + step) > objective(beta):
+        while objective(beta + step) > objective(beta):  # a full step may overshoot
             step /= 2
         beta += step
         if np.abs(A @ step).max() <= TOLERANCE:

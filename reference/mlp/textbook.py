@@ -11,13 +11,14 @@ RELU, SIGMOID, TANH, IDENTITY = range(4)
 
 @kernel
 def activate(z: float, activation: int) -> tuple[float, float]:
-    """The value and the slope. Slopes from the value, such as 1 − tanh², would round to 0."""
+    """The value and the slope."""
     if activation == RELU:
         return (z, 1.0) if z > 0 else (0.0, 0.0)
     if activation == SIGMOID:
-        return 1 / (1 + np.exp(-z)), 1 / (2 * np.cosh(z / 2)) ** 2
+        a = 1 / (1 + np.exp(-z))
+        return a, a * (1 - a)
     if activation == TANH:
-        return np.tanh(z), 1 / np.cosh(z) ** 2
+        return np.tanh(z), 1 - np.tanh(z) ** 2
     return z, 1.0
 
 

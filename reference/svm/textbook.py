@@ -48,31 +48,6 @@ def smo(
     return largest, smallest
 
 
-def solve(K: Floats, y: Ints, caps: Floats) -> tuple[Floats, float]:
-    """β = αy and b, for 0 ≤ α ≤ caps."""
-    low, high, beta = np.where(y > 0, 0.0, -caps), np.where(y > 0, caps, 0.0), np.zeros(len(y))
-    least, most = smo(K, y.astype(float), low, high, beta, TOLERANCE, MOST_STEPS)
-    if least - most > TOLERANCE:
-        raise ValueError("SMO did not converge")
-    return beta, (least + most) / 2
-
-
-def answer(alpha: Floats, b: float, decision: Floats) -> dict[str, object]:
-    return {"alpha": alpha, "b": b, "decision": decision, "labels": np.where(decision > 0, 1, -1)}
-
-
-def fit_linear(X: Floats, y: Ints, caps: Floats, query: Floats) -> dict[str, object]:
-    """The rows are centred first, since their products would square an offset."""
-    mean = X.mean(axis=0)
-    beta, b = solve((X - mean) @ (X - mean).T, y, caps)
-    w = beta @ (X - mean)
-    return {"w": w, **answer(beta * y, b - mean @ w, (query - mean) @ w + b)}
-
-
-def fit_hard(X: Floats, y: Ints, query: Floats) -> dict[str, object]:
-    return fit_linear(X, y, np.full(len(y), np.inf), query)
-
-
 def fit(
     X: Floats,
     y: Ints,
@@ -85,11 +60,24 @@ def fit(
     sample_weight: Floats,
 ) -> dict[str, object]:
     def K(Z: Floats) -> Floats:
-        if kernel == "polynomial":
-            return (gamma * Z @ X.T + coef0) ** degree
-        return np.exp(-gamma * squared_distances(Z, X))
+        if kernel == "rbf":
+            return np.exp(-gamma * squared_distances(Z, X))
+        return Z @ X.T if kernel == "linear" else (gamma * Z @ X.T + coef0) ** degree
 
+    caps, beta = C * sample_weight, np.zeros(len(y))
+    low, high = np.where(y > 0, 0.0, -caps), np.where(y > 0, caps, 0.0)
+    least, most = smo(K(X), y.astype(float), low, high, beta, TOLERANCE, MOST_STEPS)
+    if least - most > TOLERANCE:
+        raise ValueError("SMO did not converge")
+    b = (least + most) / 2
+    decision = K(query) @ beta + b
+    labels = np.where(decision > 0, 1, -1)
+    answer: dict[str, object] = {"alpha": beta * y, "b": b, "decision": decision, "labels": labels}
     if kernel == "linear":
-        return fit_linear(X, y, C * sample_weight, query)
-    beta, b = solve(K(X), y, C * sample_weight)
-    return answer(beta * y, b, K(query) @ beta + b)
+        answer["w"] = beta @ X
+    return answer
+
+
+def fit_hard(X: Floats, y: Ints, query: Floats) -> dict[str, object]:
+    """The hard margin is the soft one with no bound on α."""
+    return fit(X, y, np.inf, "linear", 1.0, 0.0, 1, query, np.ones(len(y)))

@@ -42,26 +42,21 @@ def impurity(sums: Floats, weight: float, criterion: int) -> float:
 
 @kernel
 def best_cut(x: Floats, sums: Floats, weights: Floats, criterion: int) -> tuple[float, float]:
-    """The best gain and threshold for sorted values x, from running sums from either end."""
-    whole, best, threshold = weights[0, -1], -np.inf, 0.0
+    """The best gain and threshold for sorted values x, from the running sums up to each."""
+    whole, best, threshold = weights[-1], -np.inf, 0.0
     for i in range(len(x) - 1):
         if x[i] == x[i + 1]:
             continue
-        left, right = weights[0, i], weights[1, i + 1]
-        gain = impurity(sums[0, -1], whole, criterion)
-        gain -= left / whole * impurity(sums[0, i], left, criterion)
-        gain -= right / whole * impurity(sums[1, i + 1], right, criterion)
+        left, right = weights[i], whole - weights[i]
+        gain = impurity(sums[-1], whole, criterion)
+        gain -= left / whole * impurity(sums[i], left, criterion)
+        gain -= right / whole * impurity(sums[-1] - sums[i], right, criterion)
         if criterion == GAIN_RATIO:
             gain /= bits(left / whole) + bits(right / whole)
         if gain > best:
             middle = (x[i] + x[i + 1]) / 2  # between adjacent floats, it may round up
             best, threshold = gain, middle if middle < x[i + 1] else x[i]
     return best, threshold
-
-
-def running(terms: Floats) -> Floats:
-    """The sums up to each row, and from each row on. The total less the first would cancel."""
-    return np.array([terms.cumsum(axis=0), terms[::-1].cumsum(axis=0)[::-1]])
 
 
 def split(X: Floats, Y: Floats, weights: Floats, criterion: int) -> tuple[float, int, float]:
@@ -71,8 +66,8 @@ def split(X: Floats, Y: Floats, weights: Floats, criterion: int) -> tuple[float,
     best = -np.inf, -1, 0.0
     for feature in range(X.shape[1]):
         order = X[:, feature].argsort()
-        sums = running(weights[order, None] * Y[order])
-        gain, threshold = best_cut(X[order, feature], sums, running(weights[order]), criterion)
+        sums = np.cumsum(weights[order, None] * Y[order], axis=0)
+        gain, threshold = best_cut(X[order, feature], sums, weights[order].cumsum(), criterion)
         best = max(best, (gain, feature, threshold))
     return best
 
