@@ -71,8 +71,10 @@ def _value(entry: Formula, width: int) -> Iterator[str]:
 
 def _task(stated: Typeset, width: int) -> Iterator[str]:
     for lead, maths, depth in stated.task:
-        led = printing.Equation(f"{lead} {maths.text}".lstrip(), maths.ranges)
-        yield from _equation(led, width, depth * _INDENT)
+        led = printing.Equation(f"{lead} {maths.text}".strip(), maths.ranges)
+        line = f"{depth * _INDENT}{led.text}  for {led.ranges}"
+        fits = led.ranges and len(line) <= width
+        yield from [line] if fits else _equation(led, width, depth * _INDENT)
 
 
 def _conditions(stated: Typeset, width: int) -> Iterator[str]:

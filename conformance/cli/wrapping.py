@@ -53,7 +53,8 @@ def folded(text: str, width: int, indent: str = "") -> Iterator[str]:
     pieces = _pieces(text, outer)
     brackets = re.finditer(r"(?<=[(\[{])#+", outer)
     start, end = max((one.span() for one in brackets), key=lambda x: x[1] - x[0], default=(0, 0))
-    room, hanging = width - len(indent), indent + _STEP * bool(re.search(" = |: |^for ", outer))
+    room = width - len(indent)
+    hanging = indent + _STEP * bool(re.search(" = | <- |: |^for ", outer))
     must_open = end - start > room - 2 * len(_STEP) and max(start, len(text) - end) <= room
     if len(text) <= room or (len(pieces) == 1 and not end):
         yield indent + text

@@ -25,12 +25,12 @@ from mlcanon.spec.evaluation.oracle import Procedure
 from mlcanon.spec.evaluation.tolerance import Expected
 from mlcanon.spec.language.nodes import BINDERS, Each
 from mlcanon.spec.language.rewrite import free, rebuild
-from mlcanon.spec.language.statements import Becomes, Repeat, every_step
+from mlcanon.spec.language.statements import Becomes, Repeat, Routine, Step, every_step
 from mlcanon.spec.language.symbols import array, scalar
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import NEW
 
-Steps = Sequence[Becomes | Repeat]
+Steps = Sequence[Step]
 State = dict[str, Any]
 
 
@@ -85,7 +85,9 @@ def _put(holder: Any, place: Sequence[int], value: Any) -> Any:
 
 def _run(steps: Steps, arithmetic: Exact, state: State) -> None:
     for step in steps:
-        if isinstance(step, Repeat):
+        if isinstance(step, Routine):
+            _run(step.steps, arithmetic, state)
+        elif isinstance(step, Repeat):
             counter, *ends = step.limit
             first, last = (compiled(end)(arithmetic, state) for end in ends)
             for turn in range(first, last + 1)[:: -1 if step.backwards else 1]:
@@ -127,7 +129,8 @@ def _written(steps: Steps) -> frozenset[str]:
 
 @cache
 def _mentioned(steps: Steps) -> frozenset[str]:
-    parts = (step.limit if isinstance(step, Repeat) else step for step in every_step(steps))
+    own = (step for step in every_step(steps) if not isinstance(step, Routine))
+    parts = (step.limit if isinstance(step, Repeat) else step for step in own)
     return _names(*parts) | _written(steps)
 
 
@@ -135,11 +138,6 @@ def needed(steps: Steps, claim: Expr) -> frozenset[str]:
     """The names that the claim reads, itself or through the steps, and that no step writes."""
     names, written = _names(claim), _written(tuple(steps))
     return (names | _mentioned(tuple(steps))) - written if names & written else names
-
-
-class _Procedure(Procedure):
-    def __call__(self, arithmetic: Exact, values: Values) -> Any:
-        return self.run(arithmetic, values)
 
 
 @cache
@@ -150,7 +148,7 @@ def _procedure(steps: Steps, expression: Expr, given: frozenset[str]) -> Procedu
         left = _left(steps, arithmetic, {name: values[name] for name in start})
         return _value(expression)(arithmetic, {**values, **left})
 
-    return _Procedure(tuple(sorted(given)), run)
+    return Procedure(tuple(sorted(given)), run)
 
 
 @dataclass(frozen=True)

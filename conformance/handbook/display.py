@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
-from math import prod
 
 import numpy as np
 from markupsafe import Markup, escape
@@ -110,13 +109,8 @@ def shaped(entry: Judged, outputs: Mapping[str, np.ndarray], case: Case) -> dict
     """An output that is a list of arrays comes flat, and is cut up again."""
     if isinstance(entry, Problem):  # known only to a tolerance, so the last digits are noise
         outputs = {name: _rounded(value) for name, value in outputs.items()}
-    found: dict[str, object] = dict(outputs)
-    for output in entry.outputs:
-        if output.member and output.name in outputs:
-            shapes = [member.lengths(case.values) for member in output.members(case.values)]
-            pieces = np.split(outputs[output.name], np.cumsum(list(map(prod, shapes)))[:-1])
-            found[output.name] = list(map(np.reshape, pieces, shapes))
-    return found
+    known = {output.name: output for output in entry.outputs}
+    return {name: known[name].shaped(value, case.values) for name, value in outputs.items()}
 
 
 def given(entry: Judged, case: Case) -> dict[str, object]:

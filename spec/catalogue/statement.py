@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sympy import Expr, S
 
-from mlcanon.spec.language.statements import AtMinimum, Becomes, Equals, Parallel, Repeat
+from mlcanon.spec.language.statements import AtMinimum, Becomes, Equals, Parallel, Repeat, Step
 from mlcanon.spec.language.variables import Variable
 
 
@@ -51,7 +51,7 @@ class Statement:
     """What the objective is a function of."""
     subject_to: Sequence[Expr] = ()
     dual: "Statement | None" = None
-    steps: Sequence[Becomes | Repeat] = ()
+    steps: Sequence[Step] = ()
     """The conditions speak of the values that these leave."""
 
     def __getitem__(self, name: str) -> Condition:

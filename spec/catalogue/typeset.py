@@ -9,7 +9,7 @@ from sympy import And, Expr, Implies, Indexed, IndexedBase, Lt, Symbol, Tuple
 from mlcanon.spec import printing
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.language.nodes import Each
-from mlcanon.spec.language.statements import Becomes, Equals, Repeat, Universal, every_step
+from mlcanon.spec.language.statements import Becomes, Equals, Repeat, Step, Universal, every_step
 from mlcanon.spec.printing import Equation, Style
 
 
@@ -29,15 +29,21 @@ class Typeset:
     definitions: tuple[Equation, ...]
 
 
-def _steps(steps: Iterable[Becomes | Repeat], depth: int) -> Iterator[tuple[str, Expr, int]]:
+def _steps(steps: Iterable[Step], depth: int, seen: set[Step]) -> Iterator[tuple[str, Expr, int]]:
     for step in steps:
-        if isinstance(step, Repeat):
-            index, _, last = step.limit
-            lead = "for each, from the last," if step.backwards else "for each"
-            yield lead, Lt(index, last + 1, evaluate=False), depth
-            yield from _steps(step.steps, depth + 1)
-        else:
+        if isinstance(step, Becomes):
             yield "", step, depth
+        elif isinstance(step, Repeat):
+            index, _, last = step.limit
+            lead = "in reverse, for each" if step.backwards else "for each"
+            yield lead, Lt(index, last + 1, evaluate=False), depth
+            yield from _steps(step.steps, depth + 1, seen)
+        elif step in seen:
+            yield f"{step.name}, as above", Tuple(), depth
+        else:
+            seen.add(step)
+            yield f"{step.name}:", Tuple(), depth
+            yield from _steps(step.steps, depth + 1, seen)
 
 
 def _task(statement: Statement, role: str = "") -> Iterator[tuple[str, Expr, int]]:
@@ -49,7 +55,7 @@ def _task(statement: Statement, role: str = "") -> Iterator[tuple[str, Expr, int
         yield "and" if place else "subject to", constraint, 1
     if statement.dual:
         yield from _task(statement.dual, "its dual: ")
-    yield from _steps(statement.steps, 0)
+    yield from _steps(statement.steps, 0, set())
 
 
 def shown_claim(claim: Expr | None) -> Expr | None:

@@ -7,6 +7,7 @@ labels, counts of rows) run in Python integers, so they are exact and are never 
 import math
 from collections.abc import Callable, Mapping
 from functools import cache, partial
+from itertools import combinations
 from typing import Any
 
 import sympy
@@ -197,8 +198,11 @@ class _Writer:
     def array(self, each: Expr, scope: Scope, write: Callable[[Expr, Scope], str]) -> str:
         inner = scope | {limit[0] for limit in each.limits}
         code = write(each.function, inner)
-        for limit in reversed(each.limits):
-            code = f"[{code} {self.loop(limit, scope)}]"
+        loops = [self.loop(limit, scope) for limit in each.limits]
+        if any(one[0] in free(other[2]) for one, other in combinations(each.limits, 2)):
+            return f"[{code} {' '.join(loops)}]"  # arrays whose shapes differ, as one vector
+        for loop in reversed(loops):
+            code = f"[{code} {loop}]"
         return code
 
     def fold(self, expression: Expr, scope: Scope, *, rounds: bool = True) -> str:

@@ -2,7 +2,6 @@
 
 import marshal
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -63,18 +62,13 @@ def _midpoints(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Procedure:
-    """Expressions that are applied one after another, such as a given number of EM steps.
+    """A function of the named inputs that stands wherever the judge takes an expression.
 
-    It stands wherever the judge takes an expression. `run(apply, values)` gets the named inputs as
-    lists, and `apply(expression, values)` gives balls, or lists of them, which may be passed on as
-    values. They are not rounded in between, and in a trial each step is jostled.
+    It runs the steps of a recurrence, as a compiled expression is run.
     """
 
     inputs: tuple[str, ...]
-    run: Callable[[Callable[[Expr, Values], Any], dict[str, Any]], Any]
-
-    def __call__(self, arithmetic: Exact, values: Values) -> Any:
-        return self.run(lambda step, given: compiled(step)(arithmetic, given), dict(values))
+    run: Compiled
 
 
 def _listed(value: Any) -> Any:
@@ -149,7 +143,7 @@ def evaluation(expression: Expr, values: Values) -> Evaluation:
     """
     run: Compiled
     if isinstance(expression, Procedure):
-        run, names = expression, expression.inputs
+        run, names = expression.run, expression.inputs
     else:
         run, names = compiled(expression), _names(expression)
     # From version 3 on, the bytes depend on reference counts too.

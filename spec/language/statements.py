@@ -82,16 +82,27 @@ class Repeat:
     """The steps in turn, for each index of the range."""
 
     limit: Expr
-    steps: "tuple[Becomes | Repeat, ...]"
+    steps: "tuple[Step, ...]"
     backwards: bool = False
 
 
-def For(bound: Any, *steps: Becomes | Repeat, backwards: bool = False) -> Repeat:
+@dataclass(frozen=True)
+class Routine:
+    """Steps under a name, such as a forward pass. They are printed where they first occur."""
+
+    name: str
+    steps: "tuple[Step, ...]"
+
+
+Step = Becomes | Repeat | Routine
+
+
+def For(bound: Any, *steps: Step, backwards: bool = False) -> Repeat:
     return Repeat(limits(bound)[0], steps, backwards)
 
 
-def every_step(steps: Iterable[Becomes | Repeat]) -> Iterator[Becomes | Repeat]:
-    """With those inside the loops."""
+def every_step(steps: Iterable[Step]) -> Iterator[Step]:
+    """With those inside loops and routines."""
     for step in steps:
         yield step
-        yield from every_step(step.steps if isinstance(step, Repeat) else ())
+        yield from every_step(() if isinstance(step, Becomes) else step.steps)

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,14 @@ class Variable:
             Variable(f"{self.name}[{position}]", self.member(position, count), self.domain)
             for position in range(count)
         ]
+
+    def shaped(self, value: Any, sizes: Values) -> Any:
+        """A list's arrays, from the one vector that holds them all. Any other value as it is."""
+        if self.member is None:
+            return value
+        shapes = [member.lengths(sizes) for member in self.members(sizes)]
+        pieces = np.split(value, np.cumsum(np.array([*map(prod, shapes)]))[:-1])
+        return list(map(np.reshape, pieces, shapes))
 
     def _sympy_(self) -> Expr:
         return self.symbol

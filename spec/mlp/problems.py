@@ -1,25 +1,22 @@
 """Training a network from a given start."""
 
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
-from sympy import Expr, Symbol
+from sympy import Expr, S, Symbol, exp, log
 
-from mlcanon.spec.catalogue.conditions import Condition
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X, query
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
-from mlcanon.spec.language.domains import Domain, positive, whole
+from mlcanon.spec.catalogue.statement import Statement, equals
+from mlcanon.spec.language.domains import Domain, one_of, positive, whole
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
-from mlcanon.spec.language.symbols import Extent, d, m, n, size
-from mlcanon.spec.language.values import Values
-from mlcanon.spec.language.variables import Arrays, Matrix, Scalar
-from mlcanon.spec.mlp.comparison import follows
-from mlcanon.spec.mlp.descent import Descent, loss
-from mlcanon.spec.mlp.formulas import activation
-from mlcanon.spec.mlp.rehearsal import rehearse
+from mlcanon.spec.language.nodes import Cases, Each, Named, Sum
+from mlcanon.spec.language.rewrite import at_end
+from mlcanon.spec.language.statements import Becomes, For, Routine, Step
+from mlcanon.spec.language.symbols import Extent, array, d, i, index, j, k, m, n, scalar, size
+from mlcanon.spec.language.variables import Arrays, Matrix, Scalar, Variable
+from mlcanon.spec.mlp.formulas import activated, activation, sigmoid, sizes, slope
 
 layers = size("layers", Extent("layers of weights", 1, 4))
 outputs = size("outputs", Extent("outputs", 1, 3))
@@ -61,54 +58,97 @@ weights = Arrays(
     "weights", layers, lambda at, count: (_width(at + 1, count), _width(at, count)), domain=_starts
 )
 biases = Arrays("biases", layers, lambda at, count: (_width(at + 1, count),), domain=_offsets)
-_OUTPUTS = [weights, biases, Scalar("cost"), Matrix("predictions", m, outputs)]
+loss = Scalar("loss", domain=one_of("squared_error", "log_loss"))
+rate, steps = Scalar("rate", domain=_rates), Scalar("steps", domain=whole(0, drawn=(1, 3)))
+cost = Scalar("cost")
+
+# Layer ℓ takes a[ℓ] to the weighted inputs z[ℓ], and delta[ℓ] is the cost's derivative by those.
+t, ell, last = index("t"), index("ell"), layers - 1
+a, z, delta, rows = array("a"), array("z"), array("delta"), scalar("rows", integer=True)
+sigma = Named("sigma", activated(z[ell, i, k]))
+_score = z[last, i, k]
+output = Named("output", Cases(loss, squared_error=_score, log_loss=sigmoid(_score)))
+# The log-loss has no σ to subtract from 1, whose rounding would excuse any value in the tails.
+_log_loss = Y[i, k] * log(1 + exp(-_score)) + (1 - Y[i, k]) * log(1 + exp(_score))
+L = Named("L", Cases(loss, squared_error=(_score - Y[i, k]) ** 2 / 2, log_loss=_log_loss))
 
 
-def _conditions(**settings: bool) -> list[Condition]:
-    descent = Descent(**settings)
-    statements = [
-        "the weights after exactly `steps` steps of W − rate·∂cost/∂W",
-        "the biases after the same steps",
-        "the mean over rows of ½‖output − y‖², or of the log-loss summed over outputs, after them",
-        "the last layer's output after them: a sigmoid under the log-loss, otherwise the identity",
-    ]
+def _enter(data: Variable) -> list[Becomes]:
+    count = data.shape[0]
+    return [Becomes("rows", count), Becomes("a", Each(data[i, j], i < count, j < d), 0)]
+
+
+def _weighted(at: Expr) -> Becomes:
+    total = Sum(weights[at, k, j] * a[at, i, j], j < sizes[at]) + biases[at, k]
+    return Becomes("z", Each(total, i < rows, k < sizes[at + 1]), at)
+
+
+_activate = Becomes("a", Each(sigma, i < rows, k < sizes[ell + 1]), ell + 1)
+forward = Routine("forward pass", (For(ell < last, _weighted(ell), _activate), _weighted(last)))
+
+
+def _update(at: Expr, trains_biases: bool) -> list[Becomes]:
+    units = k < sizes[at + 1]
+    moved = weights[at, k, j] - rate * Sum(delta[at, i, k] * a[at, i, j], i < n)
+    shifted = biases[at, k] - rate * Sum(delta[at, i, k], i < n)
     return [
-        Condition(
-            one.name, text, (one.name,), partial(follows, descent, _OUTPUTS[:at], one), sharp=True
-        )
-        for at, (one, text) in enumerate(zip(_OUTPUTS, statements, strict=True))
+        Becomes("weights", Each(moved, units, j < sizes[at]), at),
+        *([Becomes("biases", Each(shifted, units), at)] if trains_biases else []),
     ]
 
 
-def _off_the_kink(values: Values) -> bool:
-    return values["activation"] != "relu" or rehearse(values, values["steps"]).clearance > 0
+def _for_squares(factor: Expr | int) -> Expr:
+    return S.One if factor == 1 else Cases(loss, squared_error=factor, log_loss=1)
 
 
-def _calm(values: dict[str, Any], draw: Draw) -> None:
-    """Keep ordinary scores within ±5 throughout. The hard classes stretch them into the tails."""
-    while rehearse(values, 0).score > 3:
-        values["weights"][-1] = values["weights"][-1] / 2
-    while not rehearse(values, int(values["steps"])).score <= 5:
-        values["rate"] = values["rate"] / 2
+def _fit(
+    per_row: Expr = 1 / n,
+    per_output: Expr | int = 1,
+    squares: int = 1,
+    reported: Expr | int = 1,
+    cost_lags: bool = False,
+    trains_biases: bool = True,
+    updates_first: bool = False,
+    slope_at: Expr = z[ell, i, k],
+) -> Statement:
+    share = per_row * per_output * _for_squares(squares)
+    measure = Becomes("cost", share * _for_squares(reported) * Sum(L, i < n, k < outputs))
+    error = Becomes("delta", Each(share * (output - Y[i, k]), i < n, k < outputs), last)
+    back = Sum(weights[ell + 1, j, k] * delta[ell + 1, i, j], j < sizes[ell + 2])
+    gain = Named("slope", at_end(slope(slope_at), 0))
+    hidden = Becomes("delta", Each(gain * back, i < n, k < sizes[ell + 1]), ell)
+
+    backward = Routine("backward pass", (error, For(ell < last, hidden, backwards=True)))
+    descend: list[Step] = [backward, For(ell < layers, *_update(ell, trains_biases))]
+    if updates_first:
+        inward = For(ell < last, *_update(ell + 1, trains_biases), hidden, backwards=True)
+        descend = [error, inward, *_update(S.Zero, trains_biases)]
+    training: list[Step] = [For(t < steps.symbol, forward, *descend), forward, measure]
+    if cost_lags:
+        training = [forward, measure, For(t < steps.symbol, forward, measure, *descend)]
+    conditions = [replace(equals(name, *said), own_size=True) for name, said in _ANSWER.items()]
+    return Statement(conditions, steps=[*_enter(X), *training, *_enter(query), forward])
 
 
-def _build(values: dict[str, Any], draw: Draw) -> None:
-    """The last biases take every output into a tail, or to targets that are as large."""
-    _calm(values, draw)
-    biases = values["biases"]
-    if "large_exponents" in draw.traits:
-        biases[-1] = biases[-1] + draw.fill(biases[-1].shape, draw.exponent)
-        values["Y"] = values["Y"] * (draw.depth > 0)
-    if "close_fit" in draw.traits:
-        level = draw.fill(biases[-1].shape, lambda: draw.number(1, 4)) * 2.0**draw.depth
-        biases[-1], values["Y"] = biases[-1] + level, values["Y"] + level
-
-
-def _does_not_diverge(values: Values) -> bool:
-    course = rehearse(values, values["steps"])
-    start = rehearse(values, 0).parameter
-    return course.parameter <= max(2**8, 2 * start) and course.score <= 2**48
-
+_ANSWER = {
+    "weights": (
+        "the weights after exactly `steps` steps of W − rate·∂cost/∂W",
+        Each(weights[ell, k, j], ell < layers, k < sizes[ell + 1], j < sizes[ell]),
+    ),
+    "biases": (
+        "the biases after the same steps",
+        Each(biases[ell, k], ell < layers, k < sizes[ell + 1]),
+    ),
+    "cost": (
+        "the mean over rows of ½‖output − y‖², or of the log-loss summed over outputs, after them",
+        cost.symbol,
+    ),
+    "predictions": (
+        "the last layer's output after them: a sigmoid under the log-loss, otherwise the identity",
+        Each(output, i < m, k < outputs),
+    ),
+}
+off_the_kink = Requirement("no ReLU input is 0 in any step")
 
 epochs, parameters, neurons = (Symbol(name, positive=True) for name in ("t", "p", "h"))
 
@@ -123,27 +163,25 @@ fit = Problem(
         biases,
         activation,
         loss,
-        Scalar("rate", domain=_rates),
-        Scalar("steps", domain=whole(0, drawn=(1, 3))),
+        rate,
+        steps,
         query,
     ],
-    outputs=_OUTPUTS,
-    conditions=_conditions,
-    requires=[Requirement("no ReLU input is 0 in any step", _off_the_kink)],
-    build=_build,
-    suits=_does_not_diverge,
+    outputs=[weights, biases, cost, Matrix("predictions", m, outputs)],
+    statement=_fit,
+    requires=[off_the_kink],
     conventions={
-        "sum over rows": Variant({"mean_of_rows": False}),
-        "squared error not halved": Variant({"halved": False}),
-        "mean over outputs": Variant({"mean_of_outputs": True, "cost_mean_of_outputs": False}),
-        "squared error reported per output": Variant({"cost_mean_of_outputs": True}),
+        "sum over rows": Variant({"per_row": 1}),
+        "squared error not halved": Variant({"squares": 2}),
+        "mean over outputs": Variant({"per_output": 1 / outputs, "reported": 1}),
+        "squared error reported per output": Variant({"reported": 1 / outputs}),
     },
     mistakes={
         "one step too few": Variant(inputs=lambda v: {"steps": max(0, v["steps"] - 1)}),
         "cost before the last step": Variant({"cost_lags": True}),
         "biases not trained": Variant({"trains_biases": False}),
         "deltas through the updated weights": Variant({"updates_first": True}),
-        "slope taken at the activation": Variant({"slope_at_activation": True}),
+        "slope taken at the activation": Variant({"slope_at": a[ell + 1, i, k]}),
     },
     assumptions=[
         "The rows are independent, and there are enough of them for the parameters.",
@@ -157,6 +195,7 @@ fit = Problem(
         parameters=parameters,
         where="t is the number of steps or epochs, p is mlp.parameter_count, h counts the units",
     ),
-    note="`activation` is that of the hidden layers, of which there may be none. Where rounding "
+    note="`sizes` counts the features and then each layer's units, as the weights' shapes give "
+    "them. `activation` is that of the hidden layers, of which there may be none. Where rounding "
     "could put a ReLU input on the other side of 0, an answer that differs is not judged.",
 )

@@ -6,9 +6,10 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
+from mlcanon.conformance.conditions.evidence import Evidence
+from mlcanon.conformance.conditions.recurrence import after
 from mlcanon.spec import entries
-from mlcanon.spec.evaluation.tolerance import Expected, Precision
-from mlcanon.spec.mlp.descent import Descent
+from mlcanon.spec.evaluation.tolerance import Precision
 from support.judging import diagnoses, examine
 from support.networks import ACTIVATIONS
 
@@ -39,9 +40,10 @@ def test_an_answer_within_the_allowance_passes_however_late_a_trial_shows_it():
     """The rounding of 1 − tanh², times 2⁴⁰, flips the weight's sign in only some of the trials."""
     inputs = START | {"X": [[2**40]], "Y": [[-1]], "query": [[1]], "activation": "tanh"}
     inputs |= {"weights": [[[1]], [[2]]], "biases": [[0], [0]], "rate": 0.25}
-    precision = Precision.of("float64", iterative=False)
-    expected = Expected(Descent().procedure(), FIT.bind(inputs), precision, {})
-    allowances = [allowance[4] for allowance in expected.allowances()]
+    evidence = Evidence(FIT.bind(inputs), {}, Precision.of("float64", iterative=False))
+    stated = FIT.statement()
+    expected = after(stated.steps, evidence).expect(stated["cost"].value, sizes=[1, 1, 1])
+    allowances = list(expected.allowances())
     assert allowances[2] < 1e-9 < 1 < allowances[-1]
     assert judge("mlp.fit", inputs, {"cost": 1.125 + 0.5}).findings == ()
 

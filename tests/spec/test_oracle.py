@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from mlcanon.spec import Formula, entries
 from mlcanon.spec.evaluation.arithmetic import Undecided
-from mlcanon.spec.evaluation.oracle import Procedure, evaluate
+from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.nodes import Determinant, Each, Indicator, Product, Sum
 from mlcanon.spec.language.symbols import i, j, k, n
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
@@ -150,15 +150,6 @@ VALUES = {"x": [2.0, 3.0, 0.5], "A": [[2.0, 1, 0], [1, 3, 0], [0, 0, 4]], "n": 3
 )
 def test_other_nodes(expression, value):
     assert evaluate(expression, VALUES) == value
-
-
-def test_a_procedure_is_not_rounded_between_its_steps():
-    def run(apply, values):
-        for step in (t + 2**80, t - 2**80, t / 3):
-            values["t"] = apply(step, values)
-        return values["t"]
-
-    assert evaluate(Procedure(("t",), run), {"t": 1.0}) == 1 / 3
 
 
 def test_a_negative_index_does_not_wrap():

@@ -59,7 +59,7 @@ def test_the_size_leaves_the_offset_out():
 def test_a_trial_takes_more_bits_where_few_would_lose_its_move():
     # Beside 2¹⁰⁰, 128 bits hold x = 1 exactly, but nothing of a move by 2⁻⁴².
     x = Scalar("x").symbol
-    detour = Procedure(("x",), lambda apply, values: apply(x, values) + 2**100 - 2**100)
+    detour = Procedure(("x",), lambda R, values: R.load(values["x"]) + 2**100 - 2**100)
     direct, long_way = (evaluation(form, {"x": 1.0}).jostled(2.0**-42, 1) for form in (x, detour))
     assert long_way == direct != 1
 

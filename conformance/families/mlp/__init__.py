@@ -1,0 +1,1 @@
+"""Networks need calm cases, and care where rounding can switch a ReLU."""
