@@ -160,7 +160,7 @@ def attempt(
             change = max(found.largest_change, _change(old.answer, reply.answer))
             found = replace(found, changed=found.changed + 1, largest_change=change)
         elif old.kind == "answer":
-            found = replace(found, refused=found.refused + 1, note=reply.message.partition(":")[0])
+            found = replace(found, refused=found.refused + 1, note=reply.raised[0])
         found = replace(found, imprecise=found.imprecise + bool(failures))
     for id in dict.fromkeys(run.id for run in new):
         # All of the id's cases decide its tallies, and the verdict `unchecked`.

@@ -9,7 +9,7 @@ from mlcanon.conformance.adapter import _check_options
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.cases.classes import GIVEN
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.checking.options import prepare
+from mlcanon.conformance.checking.plan import prepare
 from mlcanon.conformance.checking.run import carry_out
 from mlcanon.conformance.judging.checks import check_reply
 from mlcanon.conformance.judging.declared import entry_for
@@ -46,7 +46,7 @@ def check(
     The options are those of `mlcanon check`. With several `jobs`, a calling script needs the
     usual `if __name__ == "__main__"` guard. Raises UsageError where the command would exit with 2.
     """
-    setup = prepare(
+    plan = prepare(
         target,
         only=_names(only),
         seed=seed,
@@ -58,7 +58,7 @@ def check(
         update_baseline=update_baseline,
         replay=replay,
     )
-    return carry_out(setup, jobs)
+    return carry_out(plan, jobs)
 
 
 def _bound(entry: Judged, inputs: Mapping[str, object]) -> Bound:

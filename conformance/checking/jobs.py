@@ -3,55 +3,22 @@
 A result depends on its offer and the seed alone, so it is the same with any number of jobs.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from mlcanon.conformance.base.errors import UsageError
-from mlcanon.conformance.checking.replay import Stored
-from mlcanon.conformance.judging.ask import cases_for
+from mlcanon.conformance.checking.plan import Plan
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.results import Result
-from mlcanon.conformance.judging.run import run
-from mlcanon.conformance.reporting.baseline import Baseline
 from mlcanon.conformance.transport.pool import SPAWN, running
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.transport.session import Session
 
 if TYPE_CHECKING:
     from multiprocessing.sharedctypes import Synchronized
-
-_FIRST_CASE = 5  # times the timeout, since it may have to compile
-
-
-@dataclass(frozen=True)
-class Plan:
-    command: list[str]
-    timeout: float
-    seed: int
-    cases: int | None
-    known: Baseline
-    stored: Mapping[tuple[str, str], Stored]
-    """The findings to replay, by id and label."""
-    measuring: bool = False
-    """Whether results carry the readings that the HTML report draws."""
-
-    def start(self) -> Session:
-        return Session(self.command, self.timeout, _FIRST_CASE * self.timeout)
-
-    def result(self, session: Session, offer: Offer) -> Result:
-        own_cases = self.known.has_cases(self.seed, self.cases)
-        mark = partial(self.known.mark, offer.id, offer.label, own_cases)
-        ask, stored = partial(session.ask, offer), self.stored.get((offer.id, offer.label))
-        if stored and not stored.is_offered(session.handshake):
-            return run(offer, ask, [])
-        if stored and not stored.obstacle(offer):
-            return stored.replay(offer, ask, mark, measuring=self.measuring)
-        cases = cases_for(offer, self.seed, self.cases)
-        return run(offer, ask, cases, mark, measuring=self.measuring)
 
 
 # How many offers the jobs have taken. Only a worker's start can hand it shared memory.

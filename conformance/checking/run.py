@@ -1,16 +1,82 @@
-"""Carries a check out, from its set-up to its report, and updates its baseline."""
+"""Carries a check out, from its plan to its report, and updates its baseline."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 
 from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.lookup import matching
+from mlcanon.conformance.checking import replay
 from mlcanon.conformance.checking.jobs import results
-from mlcanon.conformance.checking.options import Setup
+from mlcanon.conformance.checking.plan import Plan
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.results import Result
 from mlcanon.conformance.reporting import baseline_file
 from mlcanon.conformance.reporting.baseline import Baseline
 from mlcanon.conformance.reporting.report import Report, listed
+from mlcanon.conformance.transport.protocol import Handshake, Offer
+
+
+def choose(plan: Plan, handshake: Handshake) -> tuple[list[Offer], list[Offer]]:
+    """The offers to run, and those that --only leaves out."""
+    for offer in handshake.offers:
+        entry_for(offer)  # every slip in the adapter is told before any case is run
+    offers, whose = list(handshake.offers), "the target's ids"
+    if plan.stored:
+        offers, whose = replay.offers(plan.stored, handshake), "the ids with findings"
+    ids = matching((offer.id for offer in offers), plan.only, whose)
+    chosen = [offer for offer in offers if offer.id in ids]
+    if not chosen:
+        raise UsageError("the target implements nothing: `mlcanon list` shows the ids to offer")
+    if set(chosen).isdisjoint(handshake.offers):
+        raise UsageError(
+            "the target offers nothing that is to be replayed, such as "
+            f"{chosen[0].id} ({chosen[0].label}): give the report's own target"
+        )
+    return chosen, [offer for offer in offers if offer.id not in ids]
+
+
+def _require_one_seed(plan: Plan, left_out: Sequence[Offer]) -> None:
+    """A baseline has one seed and case count, and findings from others would seem gone."""
+    known = plan.known
+    kept = {key[:2] for key in known.known} & {(one.id, one.label) for one in left_out}
+    if kept and not known.has_cases(plan.seed, plan.cases):
+        cases = f"--cases {known.cases}" if known.cases else "no --cases"
+        raise UsageError(
+            f"the baseline's findings for {min(kept)[0]} come from --seed {known.seed} and "
+            f"{cases}: use the same, or update the whole baseline, without --only"
+        )
+
+
+def report_on(
+    plan: Plan, handshake: Handshake, results: Sequence[Result], left_out: Sequence[Offer]
+) -> Report:
+    known, name, notes = plan.known, handshake.name or plan.target.name, []
+    if known.target_version not in (None, handshake.version):
+        notes.append(
+            f"The baseline is for version {known.target_version} of {name}, and this is "
+            f"{handshake.version or 'an unnamed version'}: its findings may differ."
+        )
+    offered = {(offer.id, offer.label) for offer in handshake.offers}
+    if idle := sorted({key[:2] for key in known.known} - offered):
+        names = ", ".join(f"{id} ({label})" for id, label in idle)
+        notes.append(f"The baseline lists {names}, which the target does not offer.")
+    report = Report(
+        mlcanon=version("mlcanon"),
+        date=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        target=name,
+        target_version=handshake.version,
+        seed=plan.seed,
+        cases=plan.cases,
+        strict=plan.strict,
+        results=tuple(results),
+        left_out=tuple(dict.fromkeys(offer.id for offer in left_out)),
+    )
+    if plan.stored:  # a few inputs cannot show that a finding has gone from its class
+        return replace(report, notes=(*notes, *replay.notes(plan.stored, handshake, results)))
+    return replace(report, gone=known.gone(report), notes=(*notes, *known.notes(report)))
 
 
 def _marked(known: Baseline, result: Result) -> Result:
@@ -40,14 +106,17 @@ def _updated(report: Report, old: Baseline, path: Path) -> Report:
 
 
 def carry_out(
-    setup: Setup, jobs: int, progress: Callable[[int, int], object] = lambda done, total: None
+    plan: Plan, jobs: int, progress: Callable[[int, int], object] = lambda done, total: None
 ) -> Report:
     """`progress` is told how many implementations are done, and of how many."""
     if jobs < 1:
         raise UsageError(f"--jobs must be at least 1, not {jobs}")
-    with setup.plan.start() as session:
-        offers = setup.offers(session.handshake)
-        found = results(setup.plan, session, offers, jobs, lambda done: progress(done, len(offers)))
+    with plan.start() as session:
+        offers, left_out = choose(plan, session.handshake)
+        if plan.updating:
+            _require_one_seed(plan, left_out)
+        found = results(plan, session, offers, jobs, lambda done: progress(done, len(offers)))
     done = {(result.id, result.label): result for result in found}
-    report = setup.report(session.handshake, [done[offer.id, offer.label] for offer in offers])
-    return _updated(report, setup.plan.known, setup.updating) if setup.updating else report
+    in_order = [done[offer.id, offer.label] for offer in offers]
+    report = report_on(plan, session.handshake, in_order, left_out)
+    return _updated(report, plan.known, plan.updating) if plan.updating else report

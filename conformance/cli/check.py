@@ -10,7 +10,7 @@ import typer
 
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import require_writable, write_bytes, write_json
-from mlcanon.conformance.checking.options import prepare
+from mlcanon.conformance.checking.plan import prepare
 from mlcanon.conformance.checking.run import carry_out
 from mlcanon.conformance.cli.arguments import option
 from mlcanon.conformance.reporting import junit, terminal
@@ -78,7 +78,7 @@ def check(
     start = time.monotonic()
     # Only of a bundled target is it known that copies can run side by side.
     usual = usual_jobs() if target in bundled() else 1
-    setup = prepare(
+    plan = prepare(
         chosen,
         only=only,
         seed=seed,
@@ -93,7 +93,7 @@ def check(
     )
     with Page(stderr=True).console.status("Checking") as status:
         report = carry_out(
-            setup,
+            plan,
             usual if jobs is None else jobs,
             lambda done, total: status.update(f"Checked {done} of {total}"),
         )

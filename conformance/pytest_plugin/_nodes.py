@@ -9,9 +9,10 @@ import pytest
 import typer
 
 from mlcanon.conformance.base.errors import UsageError
-from mlcanon.conformance.checking.options import prepare
+from mlcanon.conformance.checking.plan import prepare
+from mlcanon.conformance.checking.run import choose, report_on
 from mlcanon.conformance.cli.check import check, one_target
-from mlcanon.conformance.pytest_plugin._selection import NOTES, Line
+from mlcanon.conformance.pytest_plugin._lines import NOTES, Line
 from mlcanon.conformance.reporting import gaps, terminal
 from mlcanon.conformance.reporting.text import printable
 from mlcanon.conformance.transport.protocol import Offer
@@ -68,10 +69,11 @@ class Target(pytest.Collector):
             with chdir(self.line.folder):
                 target, options = _parse(self.line.words)
                 self.again = terminal.rerun(target, options)
-                self.run = prepare(target, **options)
-                self.process = self.run.plan.start()
+                self.plan = prepare(target, **options)
+                self.process = self.plan.start()
             self.config.add_cleanup(self.process.close)
-            offers = {_name(offer): offer for offer in self.run.offers(self.process.handshake)}
+            self.chosen, self.left_out = choose(self.plan, self.process.handshake)
+            offers = {_name(offer): offer for offer in self.chosen}
             for name in self.line.tests:
                 if name not in offers:
                     raise UsageError(f"{self.name} has no test {name}.{suggestion(name, offers)}")
@@ -88,20 +90,19 @@ class Implementation(pytest.Item):
         self._target, self._offer = target, offer
 
     def runtest(self) -> None:
-        run, process = self._target.run, self._target.process
+        target = self._target
         try:
-            with chdir(self._target.line.folder):  # a target that crashes is started again
-                result = run.plan.result(process, self._offer)
+            with chdir(target.line.folder):  # a target that crashes is started again
+                result = target.plan.result(target.process, self._offer)
         except UsageError as error:
             raise pytest.fail.Exception(f"mlcanon: {printable(str(error))}", False) from None
-        report = run.report(process.handshake, [result])
-        outcome = terminal.as_test(report, result, self._target.again)
+        report = report_on(target.plan, target.process.handshake, [result], target.left_out)
+        outcome = terminal.as_test(report, result, target.again)
         notes = [*report.notes, *(f"Gone: {terminal.gone(one)}" for one in report.gone)]
         if unchecked := "; ".join(f"{lead}: {text}" for lead, text in gaps.of_result(result)):
             notes.append(f"Not checked in {terminal.title(result)}: {unchecked}")
-        if report.left_out:
-            notes.append(f"Left out by --only: {', '.join(report.left_out)}.")
-        self.add_report_section("call", NOTES, printable("\n".join(notes)))
+        notes.append(gaps.left_out(report, [offer.id for offer in target.chosen]))
+        self.add_report_section("call", NOTES, printable("\n".join(filter(None, notes))))
         if outcome.state == "failed":
             pytest.fail(f"{outcome.headline}\n\n{outcome.text}", pytrace=False)
         self.add_report_section("call", "mlcanon", outcome.text)

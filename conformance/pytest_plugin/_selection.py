@@ -1,58 +1,11 @@
 """Decides which targets a pytest run asks for. The suite is imported only if there is one."""
 
 import os
-import shlex
 from collections.abc import Generator
-from dataclasses import dataclass, field
-from pathlib import Path
 
 import pytest
 
-NOTES = "mlcanon notes"
-
-
-@dataclass
-class Line:
-    """One target, with its options."""
-
-    name: str
-    """What its node ids start with."""
-    words: list[str]
-    folder: Path
-    """What its paths are relative to, and where the target runs."""
-    whole: bool = False
-    tests: list[str] = field(default_factory=list)
-    """Those that were asked for by node id."""
-
-    def is_named(self, name: str, here: Path) -> bool:
-        return name == self.name or _absolute(here, name) == _absolute(self.folder, self.name)
-
-    def lies_in(self, folder: Path) -> bool:
-        paths = (_absolute(self.folder, word) for word in (".", *self.words))
-        return any(path.is_relative_to(folder) and os.path.exists(path) for path in paths)
-
-
-def _absolute(folder: Path, name: str) -> Path:
-    return Path(os.path.abspath(folder / name))
-
-
-def _lines(texts: list[str], folder: Path) -> list[Line]:
-    lines: list[Line] = []
-    for text in dict.fromkeys(texts):
-        try:
-            words = shlex.split(text)
-        except ValueError as error:
-            raise pytest.UsageError(f"mlcanon: cannot read {text!r}: {error}") from None
-        target = words[words.index("--") + 1 :] if "--" in words else words[:1]
-        if not target or target[0].startswith("-"):
-            raise pytest.UsageError(
-                f"mlcanon: {text!r} should start with a target such as sklearn or FILE.py, "
-                "or end with -- COMMAND"
-            )
-        name = " ".join(target)
-        taken = any(line.name == name for line in lines)
-        lines.append(Line(f"{name} #{len(lines) + 1}" if taken else name, words, folder))
-    return lines
+from mlcanon.conformance.pytest_plugin._lines import NOTES, absolute, read_lines
 
 
 class Selection:
@@ -61,7 +14,7 @@ class Selection:
         self._given: list[str] = config.getoption("mlcanon")
         home = config.inipath.parent if config.inipath else self._here
         texts = self._given or config.getini("mlcanon")
-        self._lines = _lines(texts, self._here if self._given else home)
+        self._lines = read_lines(texts, self._here if self._given else home)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -75,7 +28,7 @@ class Selection:
                 line.whole |= not test
             if not line or (self._here / name).is_dir():  # a folder may be called sklearn
                 others.append(argument)
-        folders = [_absolute(self._here, one) for one in others if os.path.isdir(self._here / one)]
+        folders = [absolute(self._here, one) for one in others if os.path.isdir(self._here / one)]
         for line in self._lines:
             line.whole |= bool(everything and not line.tests) or any(map(line.lies_in, folders))
         config.args[:] = others

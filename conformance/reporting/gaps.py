@@ -1,6 +1,7 @@
 """What a run did not check, in the words that the terminal, the page and JUnit share."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from mlcanon.conformance.judging.results import Result
 from mlcanon.conformance.reporting.report import Report
@@ -28,12 +29,12 @@ def of_result(result: Result) -> list[tuple[str, str]]:
     return lines + [(f"{count} declined", why) for why, count in result.declined_because.items()]
 
 
-def left_out(report: Report) -> str:
-    """A large family of which nothing was run goes by its glob."""
+def left_out(report: Report, also_run: Sequence[str] = ()) -> str:
+    """A large family of which nothing was run goes by its glob. pytest has a report for each id."""
     families = defaultdict(list)
     for id in report.left_out:
         families[id.partition(".")[0]].append(id)
-    run = {result.id.partition(".")[0] for result in report.results}
+    run = {id.partition(".")[0] for id in [*also_run, *(one.id for one in report.results)]}
     names = [
         ", ".join(ids) if family in run or len(ids) <= _MOST_IDS else f"{family}.*"
         for family, ids in families.items()

@@ -48,8 +48,8 @@ def title(result: Result) -> str:
     return result.id if result.label == "default" else f"{result.id} ({result.label})"
 
 
-def offset_prefix(shift: float) -> str:
-    return f"{shift:.0f} + " if shift else ""
+def offset_prefix(shift: float, gap: str = " ") -> str:
+    return f"{shift:.0f} +{gap}" if shift else ""
 
 
 def coverage(result: Result) -> str:
@@ -62,6 +62,10 @@ def coverage(result: Result) -> str:
     parts += [result.dtype] if result.dtype != "float64" else []
     parts += [f"tolerance {result.tolerance:g}"] if result.tolerance else []
     return ", ".join(parts)
+
+
+def _cause(finding: Finding) -> str:
+    return f"{finding.check}, on inputs with {FINDING_CLASSES[finding.input_class].text}"
 
 
 def _summary(page: Page, result: Result, width: int) -> None:
@@ -82,7 +86,7 @@ def _finding(page: Page, result: Result, group: list[Finding], again: str) -> No
     page.line(
         (first.verdict, _style(first.verdict)),
         (f"  {title(result)}", "bold"),
-        f"  {first.check}, on inputs with {FINDING_CLASSES[first.input_class].text}",
+        f"  {_cause(first)}",
         ("  (known)" if first.known else "", "cyan"),
     )
     rows = []
@@ -142,19 +146,16 @@ def as_test(report: Report, result: Result, again: Callable[[str], str]) -> Outc
     def outcome(state: Literal["passed", "known", "failed"], kind: str, why: str) -> Outcome:
         return Outcome(state, kind, printable(" ".join(f"{kind}: {why}".split())), text.getvalue())
 
-    def cause(finding: Finding) -> str:
-        return f"{finding.check}, on inputs with {FINDING_CLASSES[finding.input_class].text}"
-
     if result.verdict == "unchecked":
         return outcome("failed", "unchecked", "no case could be judged")
     if result.fails(strict=report.strict):
         news = (one for group in groups for one in group if not one.known)
         worst = max(news, key=lambda one: SEVERITY[one.verdict])
-        return outcome("failed", worst.verdict, cause(worst))
+        return outcome("failed", worst.verdict, _cause(worst))
     if lost and report.strict:
         return outcome("failed", "gone", gone(lost[0]))
     if first := next((group[0] for group in groups if group[0].known), None):
-        return outcome("known", first.verdict, f"{cause(first)} (known). {first.reason}")
+        return outcome("known", first.verdict, f"{_cause(first)} (known). {first.reason}")
     return outcome("passed", result.verdict, f"{result.judged} judged")
 
 

@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 
 from mlcanon.conformance import UsageError, check
-from mlcanon.conformance.checking import replay as replays
+from mlcanon.conformance.checking.replay import obstacle, replay
 from mlcanon.conformance.judging.ask import cases_for
+from mlcanon.conformance.reporting import report_file
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json, write_request
 from support.cli import without_numpy  # noqa: F401
 
@@ -98,7 +99,7 @@ def as_stored(offer, cases, check="value"):
         | {"offsets": {name: by for name, by in case.offsets.items() if name in case.inputs}}
         for case in cases
     ]
-    found, _, _ = replays.read(stored(report(*findings, id=offer.id, dtype=offer.dtype)))
+    found, _, _ = report_file.read(stored(report(*findings, id=offer.id, dtype=offer.dtype)))
     return found[offer.id, "default"]
 
 
@@ -112,9 +113,21 @@ def test_the_requests_are_those_of_the_first_run_to_the_byte(mlcanon, id, dtype)
         sent.append(write_request(1, offer, inputs))
         return Reply("crashed") if len(sent) == len(cases) else Reply("declined")
 
-    result = as_stored(offer, cases).replay(offer, ask, lambda finding: finding)
+    result = replay(offer, ask, as_stored(offer, cases))
     assert sent == [write_request(1, offer, case.inputs) for case in cases]
     assert result.findings[0].input == to_json(cases[-1].inputs)
+
+
+@pytest.mark.parametrize("name", ["divisor n", "priors weight the covariance"])
+def test_of_the_conventions_that_fit_the_input_the_runs_are_named(mlcanon, name):
+    """The scatter is 4, and n is 4. With equal classes, weights by the priors change nothing."""
+    finding = PLAIN | {"check": "covariance", "verdict": "convention", "variants": [name]}
+    finding["input"] = {"X": [[0], [2], [5], [7]], "y": [0, 0, 1, 1], "query": [[0]]}
+    offer, reply = Offer("lda.fit", any_inputs=True), Reply("answer", {"covariance": [[1]]})
+    found, _, _ = report_file.read(stored(report(finding, id=offer.id)))
+    (now,) = replay(offer, lambda inputs: reply, found[offer.id, "default"]).findings
+    assert (now.verdict, name in now.variants) == ("convention", True)
+    assert f'"{name}"' in now.diagnosis
 
 
 def test_an_offset_stays_an_offset(mlcanon):
@@ -130,18 +143,18 @@ def test_an_offset_stays_an_offset(mlcanon):
 def test_tallies_and_inputs_that_are_no_longer_taken_need_a_full_run(mlcanon):
     tsne = Offer("tsne.fit", any_inputs=True)
     cases = cases_for(tsne, 0, 1)
-    assert "descent is tallied" in as_stored(tsne, cases, "descent").obstacle(tsne)
-    assert as_stored(tsne, cases, "cost").obstacle(tsne) is None
+    assert "descent is tallied" in obstacle(tsne, as_stored(tsne, cases, "descent"))
+    assert obstacle(tsne, as_stored(tsne, cases, "cost")) is None
     linear = Offer("linear.fit", any_inputs=True)
     weighted = as_stored(linear, cases_for(linear, 0, 20))
-    assert weighted.obstacle(linear) is None
-    assert "no longer takes" in weighted.obstacle(Offer("linear.fit"))
+    assert obstacle(linear, weighted) is None
+    assert "no longer takes" in obstacle(Offer("linear.fit"), weighted)
 
 
 def test_a_target_that_now_hangs_is_given_up(mlcanon):
     offer = Offer("tree.gini")
     found = as_stored(offer, cases_for(offer, 0, 6))
-    result = found.replay(offer, lambda inputs: Reply("hung"), lambda finding: finding)
+    result = replay(offer, lambda inputs: Reply("hung"), found)
     assert (result.verdict, result.cases, result.not_run) == ("error", 2, 4)
 
 

@@ -39,12 +39,12 @@ def _laid_out(value: Json, less: float = 0, indent: int = 1) -> str:
 
 
 def inputs(finding: Finding) -> dict[str, str]:
-    shifts = {name: finding.offsets.get(name, 0) for name in finding.input}
-    return {
-        name: offset_prefix(shift).replace("+ ", "+\n" if "\n" in text else "+ ") + text
-        for name, shift in shifts.items()
-        for text in [_laid_out(finding.input[name], shift)]
-    }
+    texts = {}
+    for name, value in finding.input.items():
+        shift = finding.offsets.get(name, 0)
+        text = _laid_out(value, shift)
+        texts[name] = offset_prefix(shift, "\n" if "\n" in text else " ") + text
+    return texts
 
 
 def _shared(number: str, other: str) -> int:

@@ -1,0 +1,91 @@
+"""What the options of `check` come to: how the target is started, and how an offer is judged."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.files import require_writable
+from mlcanon.conformance.checking import replay as replays
+from mlcanon.conformance.judging.ask import cases_for
+from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.judging.run import run
+from mlcanon.conformance.reporting import baseline_file, report_file
+from mlcanon.conformance.reporting.baseline import Baseline
+from mlcanon.conformance.targets import Target, resolve
+from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.conformance.transport.session import Session
+
+_FIRST_CASE = 5  # times the timeout, since it may have to compile
+
+
+@dataclass(frozen=True)
+class Plan:
+    target: Target
+    only: Sequence[str]
+    seed: int
+    cases: int | None
+    strict: bool
+    known: Baseline
+    updating: Path | None
+    """The baseline to write."""
+    stored: report_file.Stored
+    """The findings to replay."""
+    measuring: bool
+    """Whether results carry the ratios that the HTML report draws."""
+
+    def start(self) -> Session:
+        return Session(self.target.command, self.target.timeout, _FIRST_CASE * self.target.timeout)
+
+    def result(self, session: Session, offer: Offer) -> Result:
+        own_cases = self.known.has_cases(self.seed, self.cases)
+        mark = partial(self.known.mark, offer.id, offer.label, own_cases)
+        send, stored = partial(session.ask, offer), self.stored.get((offer.id, offer.label))
+        if offer not in session.handshake.offers:  # it stands in for one that is to be replayed
+            return run(offer, send, [])
+        if stored and not replays.obstacle(offer, stored):
+            return replays.replay(offer, send, stored, mark, measuring=self.measuring)
+        cases = cases_for(offer, self.seed, self.cases)
+        return run(offer, send, cases, mark, measuring=self.measuring)
+
+
+def prepare(
+    target: str | os.PathLike[str] | Sequence[str],
+    *,
+    only: Sequence[str] | None,
+    seed: int,
+    cases: int | None,
+    strict: bool,
+    timeout: float | None,
+    python: str | os.PathLike[str] | None,
+    baseline: str | os.PathLike[str] | None,
+    update_baseline: bool,
+    replay: str | os.PathLike[str] | None,
+    measuring: bool = False,
+) -> Plan:
+    """Check the options and read their files. No target is started yet."""
+    if cases is not None and cases < 1:
+        raise UsageError(f"--cases must be at least 1, not {cases}")
+    chosen = resolve(target, None if python is None else os.fspath(python))
+    stored: report_file.Stored = {}
+    if replay is not None:
+        if update_baseline:
+            raise UsageError(
+                "--replay runs too few cases to update a baseline: run --update-baseline without it"
+            )
+        if seed or cases:
+            raise UsageError("--replay takes its cases from the report: drop --seed and --cases")
+        stored, seed, cases = report_file.read(Path(replay))
+    path = chosen.baseline if baseline is None else Path(baseline)
+    if update_baseline:
+        if baseline is None:
+            raise UsageError("--update-baseline needs --baseline FILE, to say which file to write")
+        require_writable(Path(baseline), "baseline")
+    is_new = path is None or (update_baseline and not path.exists())
+    known = Baseline() if path is None or is_new else baseline_file.read(path)
+    if timeout is not None:
+        chosen = replace(chosen, timeout=timeout)
+    updating = path if update_baseline else None
+    return Plan(chosen, only or (), seed, cases, strict, known, updating, stored, measuring)

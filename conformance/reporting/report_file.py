@@ -1,0 +1,94 @@
+"""Reads what a replay needs of a stored report. Its other fields are ignored."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+import msgspec
+
+from mlcanon.conformance import families
+from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.base.files import read_json, require_schema
+from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.generate import Case, finish
+from mlcanon.conformance.judging.declared import entry_for
+from mlcanon.conformance.judging.results import Verdict
+from mlcanon.conformance.reporting.baseline_file import Count, Error
+from mlcanon.conformance.reporting.report import SCHEMA
+from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.spec.language.variables import suggestion
+
+_Finite: TypeAlias = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+
+
+class StoredFinding(msgspec.Struct):
+    check: str
+    input_class: str
+    verdict: Verdict
+    input: dict[str, Any]
+    variants: tuple[str, ...] = ()
+    error: Error | None = None
+    outputs: tuple[str, ...] = ()
+    offsets: dict[str, _Finite] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.input_class not in CLASSES:
+            hint = suggestion(self.input_class, CLASSES)
+            raise ValueError(f"there is no input class {self.input_class!r}.{hint}")
+        if not all(isinstance(self.input.get(name), list | int | float) for name in self.offsets):
+            raise ValueError('"offsets" should map numeric inputs to numbers')
+
+
+class StoredResult(msgspec.Struct):
+    id: str
+    findings: list[StoredFinding]
+    label: str = "default"
+    dtype: Literal["float64", "float32"] = "float64"
+
+    def case(self, finding: StoredFinding) -> Case:
+        """Raises ValueError for an input that no run could have stored."""
+        entry = entry_for(Offer(self.id))
+        values = families.bind(entry, finding.input)
+        inputs = {name: values[name] for name in finding.input if name in values}
+        case = finish(entry, CLASSES[finding.input_class], inputs, finding.offsets, self.dtype)
+        if case is None:
+            raise ValueError(f"it is no case that a sound {self.id} in {self.dtype} has to solve")
+        return case
+
+
+class _Report(msgspec.Struct):
+    results: list[StoredResult]
+    seed: int = 0
+    cases: Count | None = None
+
+
+Stored: TypeAlias = dict[tuple[str, str], StoredResult]
+
+
+def _read(data: object) -> tuple[Stored, int, int | None]:
+    outer = require_schema(data, SCHEMA, '"results": []')
+    if "findings" in outer and "results" not in outer:
+        raise ValueError("it is a baseline, which holds no inputs. --json writes a report")
+    report = msgspec.convert(outer, _Report)
+    results: Stored = {}
+    for one in report.results:
+        if results.setdefault((one.id, one.label), one) is not one:
+            raise ValueError(f"it lists {one.id} ({one.label}) twice: join their findings")
+        for number, finding in enumerate(one.findings, start=1):
+            try:
+                one.case(finding)
+            except ValueError as error:
+                raise ValueError(f"finding {number} of {one.id} does not fit: {error}") from None
+    stored = {key: one for key, one in results.items() if one.findings}
+    if not stored:
+        raise ValueError("it has no findings. Run the check without --replay")
+    return stored, report.seed, report.cases
+
+
+def read(path: Path) -> tuple[Stored, int, int | None]:
+    """The results that have findings, by id and label, and the report's seed and case count."""
+    data = read_json(path, "report")
+    try:
+        return _read(data)
+    except ValueError as error:
+        raise UsageError(f"the report {path} cannot be replayed: {error}") from None
