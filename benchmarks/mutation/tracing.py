@@ -24,6 +24,7 @@ from mlcanon.conformance.judging.verdict import verdict_on
 from mlcanon.spec import entries
 
 _KEPT_FOR_A_FAMILY = 4
+_JUDGES = ("cases", "conditions", "families", "judging")
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +117,7 @@ def path(cache: Path, modules: Modules, family: str) -> Path:
     suite, here = folder("mlcanon.conformance"), Path(__file__).parent
     files = [
         *_spec_files(family),
-        *sorted([*suite.glob("cases/*.py"), *suite.glob("judging/*.py")]),
+        *sorted(file for room in _JUDGES for file in (suite / room).rglob("*.py")),
         *(suite / "transport" / name for name in ("_serving.py", "_values.py", "protocol.py")),
         suite / "targets" / "reference_adapter.py",
         *(here / f"{name}.py" for name in ("asking", "loading", "native", "probes", "tracing")),

@@ -68,8 +68,6 @@ class Outcome:
     got: object = None
     expected: object = None
     note: str = ""
-    region: Callable[[], Region | None] | None = field(default=None, compare=False)
-    """Where it is broken, works out what would have been accepted in the place of `got`."""
     ratio: Callable[[], float] | None = field(default=None, compare=False)
     """Works out the largest error over its whole allowance. No verdict depends on it."""
 
@@ -80,7 +78,7 @@ class Outcome:
             error, allowance = sides()
             return float(np.where(error == 0, 0, np.divide(error, allowance)).max(initial=0))
 
-        return Outcome(self.state, self.got, self.expected, self.note, self.region, ratio)
+        return Outcome(self.state, self.got, self.expected, self.note, ratio)
 
     def measured_by(self, parts: Sequence["Outcome"]) -> "Outcome":
         """With the largest ratio among the outcomes that this one sums up."""
@@ -92,10 +90,8 @@ Test = Callable[[Evidence], Outcome]
 HELD, OPEN = Outcome("held"), Outcome("open")
 
 
-def broken(
-    got: object, expected: object, note: str = "", region: Callable[[], Region | None] | None = None
-) -> Outcome:
-    return Outcome("broken", got, expected, note, region)
+def broken(got: object, expected: object, note: str = "") -> Outcome:
+    return Outcome("broken", got, expected, note)
 
 
 def whole_numbers(value: Array) -> object:
@@ -142,3 +138,12 @@ class Check:
 def decided(condition: Condition, needs: tuple[str, ...], test: Test, **more: Any) -> Check:
     """The check of a condition by this test. `more` are the other fields of a `Check`."""
     return Check(condition.name, condition.text, needs, test, form=condition.claim, **more)
+
+
+def region_of(checks: Sequence[Check], output: str, evidence: Evidence) -> Region | None:
+    """What the checks accept of an output that is returned alone. Raises Undecided."""
+    for check in checks:
+        if check.region and check.needs == (output,) and check.applies({output: None}):
+            with np.errstate(all="ignore"):
+                return check.region(evidence)
+    return None

@@ -4,7 +4,7 @@ A region holds every value that the conditions accept of an output that is retur
 hold more, since it bounds each element by itself.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -42,9 +42,6 @@ class Region:
         places = np.arange(expected.size).reshape(shape)[kept].ravel()
         others = [(int(places[at]), option) for at, option in self.alternatives]
         return replace(self, expected=expected, allowance=allowance, alternatives=others)
-
-
-Regions = Mapping[tuple[str, str], Callable[..., Region | None]]
 
 
 def around(expected: Any, allowance: Any) -> Region:

@@ -43,8 +43,7 @@ def compare(
                 return OPEN if error.any() and expected.swallowed(needed) else HELD.measured(sides)
         if tolerance and (error <= needed + tolerance * expected.size).all():
             return OPEN if expected.swallowed(needed) else HELD.measured(sides)
-    outcome = broken(got, expected.value, region=lambda: accepted(expected, tolerance, floor))
-    return outcome.measured(sides)
+    return broken(got, expected.value).measured(sides)
 
 
 def equal(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check:

@@ -36,13 +36,13 @@ def _table(id: str, module: str, name: str) -> Mapping[object, Any]:
 
 
 def build(entry: Judged, values: dict[str, Any], draw: Draw) -> None:
-    if builder := _table(entry.id, "cases", "BUILD").get(entry.id, entry.build):
+    if builder := _table(entry.id, "cases", "BUILD").get(entry.id):
         builder(values, draw)
 
 
 def suits(entry: Judged, values: Values) -> bool:
     """A user's own data need not."""
-    test = _table(entry.id, "cases", "SUITS").get(entry.id, entry.suits)
+    test = _table(entry.id, "cases", "SUITS").get(entry.id)
     return test is None or bool(test(values))
 
 
@@ -54,8 +54,6 @@ def bind(entry: Judged, inputs: Mapping[str, object]) -> Bound:
 @cache
 def checks(entry: Judged, variants: tuple[str, ...] = ()) -> tuple[Check, ...]:
     """In the order of the statement's conditions."""
-    if entry.legacy:
-        return tuple(entry.legacy(**entry.settings(variants)))
     statement, code = entry.statement(variants), _table(entry.id, "checks", "CHECKS").get(entry.id)
     coded = list(code(statement, **entry.settings(variants))) if code else []
     found: list[Check] = []

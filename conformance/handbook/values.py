@@ -11,7 +11,6 @@ from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.conformance.conditions.regions import Region
 from mlcanon.conformance.judging.checks import evidence_of, precision_of
-from mlcanon.conformance.judging.expected import right_value
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.vectors.regions import regions
 from mlcanon.spec import Formula
@@ -84,17 +83,9 @@ def _following(entry: Judged, name: str, worked: Example) -> dict[str, Array]:
     case = worked.case
     if isinstance(entry, Formula):
         return _determined(entry, case, (name,))
-    if name in entry.conventions or not entry.variant(name).settings:
-        guesses = _determined(entry, case, (name,))
-    else:  # regions know the settings of conventions only, so the conditions are asked
-        evidence, guesses = _evidence(entry, case, {}, name), {}
-        for output, right in worked.outputs.items():
-            wanted = right_value(families.checks(entry, (name,)), evidence, output, right.shape)
-            if isinstance(wanted, np.ndarray | float):
-                guesses[output] = np.asarray(wanted, dtype=np.float64)
     return {
         output: got
-        for output, got in guesses.items()
+        for output, got in _determined(entry, case, (name,)).items()
         if _differs(got, worked.outputs.get(output))
         and not _is_rejected(entry, case, {output: got}, name)
     }

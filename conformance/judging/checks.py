@@ -9,16 +9,15 @@ import numpy as np
 
 from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.conditions.evidence import OPEN, Check, Evidence, Outcome
+from mlcanon.conformance.conditions.evidence import OPEN, Check, Evidence, Outcome, region_of
 from mlcanon.conformance.judging.answers import Malformed, excerpt, read
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.error_size import relative_error
-from mlcanon.conformance.judging.expected import overflows, right_value
 from mlcanon.conformance.judging.results import SEVERITY, Verdict
 from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.arithmetic import Undecided
-from mlcanon.spec.evaluation.tolerance import Precision
+from mlcanon.spec.evaluation.tolerance import OutOfRange, Precision
 from mlcanon.spec.language.values import Array
 
 # The checks that every entry has, beside its conditions.
@@ -168,14 +167,18 @@ def check_answer(
     held = {"answer", *_SURVIVED["answer"], *finite.keys() - {one.name for one in conditions}}
     found = Checked(case, Reply("answer"), answer, held=held)
     for name in (name for name in answer if name not in finite):
-        asked = conditions, evidence_of(entry, case, {}, precision, variants), name
-        if not overflows(*asked, answer[name].shape):  # or else no finite answer is right
-            right = right_value(*asked, answer[name].shape)
-            failure = Failure(name, case, _severe(case), answer[name], right, _NOT_FINITE)
-            found.failures[name] = replace(
-                failure, outputs=(name,), measure=lambda: inf, not_finite=True
-            )
-            found.judged.add(name)
+        try:
+            region = region_of(conditions, name, evidence_of(entry, case, {}, precision, variants))
+        except OutOfRange:  # no finite answer is right
+            continue
+        except Undecided:
+            region = None
+        right = region.expected if region and np.isfinite(region.allowance).all() else None
+        failure = Failure(name, case, _severe(case), answer[name], right, _NOT_FINITE)
+        found.failures[name] = replace(
+            failure, outputs=(name,), measure=lambda: inf, not_finite=True
+        )
+        found.judged.add(name)
     evidence = evidence_of(entry, case, finite, precision, variants)
     for condition in sorted(conditions, key=lambda one: one.name != first):
         if first and found.fails(first):

@@ -1,9 +1,6 @@
 """Asks the spec which values of each output it would accept on a case."""
 
-import importlib
 from dataclasses import replace
-from functools import cache
-from importlib.util import find_spec
 from math import prod
 from typing import Any
 
@@ -11,21 +8,14 @@ import numpy as np
 
 from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.conditions.evidence import Evidence
-from mlcanon.conformance.conditions.regions import Option, Region, Regions
+from mlcanon.conformance.conditions.evidence import region_of
+from mlcanon.conformance.conditions.regions import Option, Region
 from mlcanon.conformance.judging.checks import evidence_of, precision_of
-from mlcanon.conformance.judging.expected import rejection
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.language.variables import Variable, applicable
-
-
-@cache
-def _listed(family: str) -> Regions:
-    name = f"mlcanon.spec.{family}.determined"
-    return importlib.import_module(name).REGIONS if find_spec(name) else {}
 
 
 def _shape(output: Variable, values: Values) -> tuple[int, ...] | None:
@@ -35,19 +25,6 @@ def _shape(output: Variable, values: Values) -> tuple[int, ...] | None:
     if output.member:
         return (sum(prod(member.lengths(values)) for member in output.members(values)),)
     return output.lengths(values)
-
-
-def _of_output(
-    entry: Judged, name: str, shape: tuple[int, ...], evidence: Evidence, variants: tuple[str, ...]
-) -> Region | None:
-    if listed := _listed(entry.id.partition(".")[0]).get((entry.id, name)):
-        settings = {k: v for one in variants for k, v in entry.variant(one).settings.items()}
-        return listed(evidence, **settings)
-    for check in families.checks(entry, variants):
-        if check.region and check.needs == (name,) and check.applies({name: None}):
-            return check.region(evidence)
-    outcome = rejection(families.checks(entry, variants), evidence, name, shape)
-    return outcome.region() if outcome and outcome.region else None
 
 
 def _restated(region: Region, factor: Array) -> Region:
@@ -73,7 +50,7 @@ def regions(entry: Judged, offer: Offer, case: Case) -> dict[str, Region | None]
         if (shape := _shape(output, values)) is None:
             return None
         try:
-            found = _of_output(entry, output.name, shape, evidence, offer.conventions)
+            found = region_of(families.checks(entry, offer.conventions), output.name, evidence)
         except Undecided:
             return None
         if found is None or not np.isfinite(found.expected + found.allowance).any():

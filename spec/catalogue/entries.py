@@ -1,7 +1,7 @@
 """Formulas and problems: the entries that an implementation is judged on."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import sympy
@@ -57,11 +57,9 @@ class Formula(Judged):
         mistakes: Mapping[str, Expression] | None = None,
         conventions: Mapping[str, Expression] | None = None,
         requires: Sequence[Requirement] = (),
-        build: Any = None,
         up_to_scale: bool = False,
         floor: Expr | None = None,
         own_size: bool = False,
-        rule: Any = None,
         note: str = "",
     ) -> None:
         self.value: Expr = value
@@ -74,9 +72,6 @@ class Formula(Judged):
             for cases in parts(form, Cases):
                 if set(cases.branches) != set(words.get(cases.word.name, ())):
                     raise ValueError(f"{id} must have one case for each word of {cases.word}")
-        self.build = build
-        if rule:
-            self.legacy = lambda value=value: [rule("value", title, value)]
 
         def statement(value: Expr = value) -> Statement:
             claim = (Parallel if up_to_scale else Equals)("value", value)
@@ -177,22 +172,18 @@ class Problem(Judged):
         *,
         inputs: Sequence[Variable],
         outputs: Sequence[Variable],
-        statement: Callable[..., Statement] = lambda **_: Statement([]),
-        conditions: Any = None,
+        statement: Callable[..., Statement],
         assumptions: Sequence[str],
         cost: Cost,
         iterative: bool | Callable[[Mapping[str, object]], bool] = False,
         mistakes: Mapping[str, Variant] | None = None,
         conventions: Mapping[str, Variant] | None = None,
         requires: Sequence[Requirement] = (),
-        build: Any = None,
-        suits: Any = None,
         note: str = "",
     ) -> None:
         self.outputs, self._iterative = tuple(outputs), iterative
         self.assumptions, self.cost = tuple(assumptions), cost
         variants = (mistakes or {}, conventions or {})
-        self.legacy, self.build, self.suits = conditions, build, suits
         super().__init__(id, title, inputs, statement, *variants, requires, note)
 
     def is_iterative(self, values: Mapping[str, object]) -> bool:

@@ -53,9 +53,6 @@ class Judged:
 
     kind: ClassVar[str]
     outputs: tuple[Variable, ...]
-    legacy: Any = None
-    build: Any = None
-    suits: Any = None
 
     def __init__(
         self,
