@@ -18,15 +18,10 @@ describe("SciPy", scipy.__version__)
 # The catalogue leaves the centre of an empty cluster free.
 warnings.filterwarnings("ignore", "One of the clusters is empty")
 
-# Distances
-
 
 @implements("kernel.squared_distance")
 def squared_distance(X: Array, Z: Array) -> Any:
     return distance.cdist(X, Z, "sqeuclidean")
-
-
-# Entropy
 
 
 @implements("tree.entropy")
@@ -44,9 +39,6 @@ def perplexity(conditional: Array) -> Any:
     return 2 ** stats.entropy(conditional, base=2, axis=1)
 
 
-# The sigmoid
-
-
 @implements("logistic.sigmoid")
 def sigmoid(z: Array) -> Any:
     return special.expit(z)
@@ -55,9 +47,6 @@ def sigmoid(z: Array) -> Any:
 @implements("logistic.probability")
 def probability(X: Array, beta: Array) -> Any:
     return special.expit(X @ beta)
-
-
-# Normal densities
 
 
 @implements("gmm.gaussian_density")
@@ -69,9 +58,6 @@ def gaussian_density(X: Array, mean: Array, covariance: Array) -> Any:
 def gaussian_density_by_factor(X: Array, mean: Array, covariance: Array) -> Any:
     factor = stats.Covariance.from_cholesky(scipy.linalg.cholesky(covariance, lower=True))
     return np.atleast_1d(stats.multivariate_normal(mean, factor).pdf(X))
-
-
-# Convolution
 
 
 @implements("cnn.convolve")
@@ -89,9 +75,6 @@ def layer(X: Array, W: Array, b: Array, stride: int, padding: int) -> Any:
     padded = np.pad(X, [(padding, padding), (padding, padding), (0, 0)])
     maps = [signal.correlate(padded, one, "valid", "direct") for one in np.moveaxis(W, -1, 0)]
     return np.concatenate(maps, axis=-1)[::stride, ::stride] + b
-
-
-# k-means
 
 
 @implements("kmeans.assign")

@@ -30,9 +30,6 @@ def _require_full_rank(design: Array, method: str) -> None:
         raise Unsupported(f"{method} is for a design of full rank")
 
 
-# Linear regression
-
-
 @implements("linear.predict")
 def predict(X: Array, coef: Array, intercept: float) -> Any:
     return OLS(np.zeros(len(X)), _design(X)).predict(np.append(intercept, coef))
@@ -63,9 +60,6 @@ def fit_pinv(X: Array, y: Array, query: Array, sample_weight: Array | None = Non
 @implements("linear.fit", label="qr")
 def fit_qr(X: Array, y: Array, query: Array, sample_weight: Array | None = None) -> Outputs:
     return _least_squares("qr", X, y, query, sample_weight)
-
-
-# Logistic regression
 
 
 @implements("logistic.sigmoid")

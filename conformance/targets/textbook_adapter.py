@@ -1,8 +1,8 @@
 """The textbook files as a target. The problem `family.name` is `name` in `family.textbook`."""
 
 import importlib
-import inspect
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 
@@ -11,20 +11,13 @@ from mlcanon.spec import Problem, entries
 from mlcanon.spec.language.variables import bind
 
 
-def solver(problem: Problem, function: Callable[..., object]) -> Callable[..., object]:
-    """It asks for the inputs that the function names, and fills in the spec's defaults."""
-    signature = inspect.signature(function)
-
-    def solve(**inputs: object) -> object:
-        values = bind(problem.inputs, inputs) | inputs
-        return function(**{name: values[name] for name in signature.parameters})
-
-    optional = [one.replace(default=None) for one in signature.parameters.values()]
-    vars(solve)["__signature__"] = signature.replace(parameters=optional)
-    return solve
+def with_defaults(problem: Problem, function: Callable[..., object], /, **inputs: object) -> object:
+    """Textbook code takes every input, the optional ones included."""
+    values = bind(problem.inputs, inputs) | inputs
+    return function(**{one.name: values[one.name] for one in problem.inputs})
 
 
-def solvers() -> dict[str, Callable[..., object]]:
+def solvers() -> dict[str, partial[object]]:
     found = {}
     for id, entry in entries.items():
         family, name = id.split(".")
@@ -32,7 +25,7 @@ def solvers() -> dict[str, Callable[..., object]]:
         if not isinstance(entry, Problem) or not find_spec(path):
             continue
         if function := getattr(importlib.import_module(path), name, None):
-            found[id] = solver(entry, function)
+            found[id] = partial(with_defaults, entry, function)
     return found
 
 

@@ -18,4 +18,5 @@ def test_every_long_fit_has_textbook_code():
 @pytest.mark.parametrize("id", solvers())
 def test_textbook_code_takes_every_input_in_the_entrys_order(id):
     names = dict.fromkeys(one.name for one in entries[id].inputs)
-    assert list(inspect.signature(solvers()[id]).parameters) == list(names)
+    _, function = solvers()[id].args
+    assert list(inspect.signature(function).parameters) == list(names)

@@ -9,3 +9,7 @@ import numpy as np
 
 Array = np.ndarray[Any, Any]
 Outputs = dict[str, Any]
+
+
+def classified(model: Any, query: Array) -> Outputs:
+    return {"probabilities": model.predict_proba(query), "labels": model.predict(query)}

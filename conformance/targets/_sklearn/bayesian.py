@@ -1,5 +1,6 @@
 """Naive Bayes and Gaussian processes."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,7 @@ from sklearn.naive_bayes import BernoulliNB, GaussianNB, MultinomialNB
 
 from mlcanon.conformance.adapter import implements
 
-from . import Array, Outputs
-
-# Naive Bayes
+from . import Array, Outputs, classified
 
 
 @implements("bayes.multinomial")
@@ -27,35 +26,23 @@ def gaussian_bayes(X: Array, y: Array, query: Array, sample_weight: Array | None
         "priors": model.class_prior_,
         "means": model.theta_,
         "variances": model.var_,
-        "probabilities": model.predict_proba(query),
-        "labels": model.predict(query),
+        **classified(model, query),
     }
 
 
-def _discrete_bayes(model: Any, query: Array) -> Outputs:
+def discrete_bayes(
+    kind: type, X: Array, y: Array, alpha: float, query: Array, sample_weight: Array | None = None
+) -> Outputs:
+    model = kind(alpha=alpha).fit(X, y, sample_weight)
     return {
         "priors": np.exp(model.class_log_prior_),
         "feature_probabilities": np.exp(model.feature_log_prob_),
-        "probabilities": model.predict_proba(query),
-        "labels": model.predict(query),
+        **classified(model, query),
     }
 
 
-@implements("bayes.fit_multinomial")
-def multinomial_bayes(
-    X: Array, y: Array, alpha: float, query: Array, sample_weight: Array | None = None
-) -> Outputs:
-    return _discrete_bayes(MultinomialNB(alpha=alpha).fit(X, y, sample_weight), query)
-
-
-@implements("bayes.fit_bernoulli")
-def bernoulli_bayes(
-    X: Array, y: Array, alpha: float, query: Array, sample_weight: Array | None = None
-) -> Outputs:
-    return _discrete_bayes(BernoulliNB(alpha=alpha).fit(X, y, sample_weight), query)
-
-
-# Gaussian processes
+implements("bayes.fit_multinomial")(partial(discrete_bayes, MultinomialNB))
+implements("bayes.fit_bernoulli")(partial(discrete_bayes, BernoulliNB))
 
 
 @implements("gp.fit")

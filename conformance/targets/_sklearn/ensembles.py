@@ -15,9 +15,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from mlcanon.conformance.adapter import implements
 
-from . import Array, Outputs
-
-# Random forests
+from . import Array, Outputs, classified
 
 
 @implements("forest.fit", conventions=["soft voting"])
@@ -31,7 +29,7 @@ def forest_fit(X: Array, y: Array, task: str, trees: int, seed: int, query: Arra
     }
     if task == "regression":
         return {**outputs, "predictions": model.predict(query)}
-    return {**outputs, "labels": model.predict(query), "probabilities": model.predict_proba(query)}
+    return {**outputs, **classified(model, query)}
 
 
 def _features_at_a_split(d: int, **settings: object) -> Any:
@@ -50,9 +48,6 @@ def features_regression(d: int) -> Any:
     return _features_at_a_split(d, max_features=1 / 3)
 
 
-# AdaBoost
-
-
 @implements("adaboost.fit", conventions=["doubled alpha", "scaled decision"])
 def adaboost_fit(X: Array, y: Array, rounds: int, query: Array) -> Outputs:
     try:
@@ -67,12 +62,9 @@ def adaboost_fit(X: Array, y: Array, rounds: int, query: Array) -> Outputs:
         "errors": model.estimator_errors_[:kept],
         "alphas": model.estimator_weights_[:kept],
         "decision": model.decision_function(query),
-        "labels": model.predict(query),
-        "probabilities": model.predict_proba(query),
+        **classified(model, query),
     }
 
-
-# Gradient boosting
 
 # The library's estimators take their losses from this private module.
 _BOOSTING_LOSSES = {
@@ -120,6 +112,5 @@ def boosting_fit(
         "initial": initial,
         "stages": [stage[:, 0] for stage in model.staged_decision_function(query)],
         "predictions": model.decision_function(query),
-        "probabilities": model.predict_proba(query),
-        "labels": model.predict(query),
+        **classified(model, query),
     }

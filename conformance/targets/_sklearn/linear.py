@@ -1,6 +1,7 @@
 """Linear and logistic regression."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,7 @@ from sklearn.metrics import mean_squared_error
 
 from mlcanon.conformance.adapter import implements
 
-from . import Array, Outputs
-
-# Linear regression
+from . import Array, Outputs, classified
 
 
 @implements("linear.predict")
@@ -39,9 +38,6 @@ def linear_fit(X: Array, y: Array, query: Array, sample_weight: Array | None = N
     return {"coef": model.coef_, "intercept": model.intercept_, "predictions": model.predict(query)}
 
 
-# Logistic regression
-
-
 @implements("logistic.probability")
 def logistic_probability(X: Array, beta: Array) -> Any:
     model = LogisticRegression()
@@ -55,28 +51,13 @@ def logistic_cost(X: Array, y: Array, beta: Array) -> Any:
     return LinearModelLoss(HalfBinomialLoss(), fit_intercept=False).loss(beta, X, y.astype(float))
 
 
-def _logistic(
-    solver: str, X: Array, y: Array, l2: float, query: Array, weights: Array | None
+def logistic_fit(
+    solver: str, X: Array, y: Array, l2: float, query: Array, sample_weight: Array | None = None
 ) -> Outputs:
     model = LogisticRegression(C=1 / l2 if l2 else math.inf, solver=solver, tol=1e-10, max_iter=200)
-    model.fit(X, y, sample_weight=weights)
-    return {
-        "coef": model.coef_[0],
-        "intercept": model.intercept_[0],
-        "probabilities": model.predict_proba(query),
-        "labels": model.predict(query),
-    }
+    model.fit(X, y, sample_weight=sample_weight)
+    return {"coef": model.coef_[0], "intercept": model.intercept_[0], **classified(model, query)}
 
 
-@implements("logistic.fit")
-def logistic_lbfgs(
-    X: Array, y: Array, l2: float, query: Array, sample_weight: Array | None = None
-) -> Outputs:
-    return _logistic("lbfgs", X, y, l2, query, sample_weight)
-
-
-@implements("logistic.fit", label="newton-cholesky")
-def logistic_newton(
-    X: Array, y: Array, l2: float, query: Array, sample_weight: Array | None = None
-) -> Outputs:
-    return _logistic("newton-cholesky", X, y, l2, query, sample_weight)
+implements("logistic.fit")(partial(logistic_fit, "lbfgs"))
+implements("logistic.fit", label="newton-cholesky")(partial(logistic_fit, "newton-cholesky"))

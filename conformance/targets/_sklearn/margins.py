@@ -1,22 +1,18 @@
 """Kernels, support vector machines and linear discriminants."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sklearn
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.metrics import (
-    hinge_loss,
-    pairwise,
-)
+from sklearn.metrics import hinge_loss, pairwise
 from sklearn.svm import SVC
 
 from mlcanon.conformance.adapter import Unsupported, implements
 
-from . import Array, Outputs
-
-# Kernels
+from . import Array, Outputs, classified
 
 
 @implements("kernel.squared_distance")
@@ -37,9 +33,6 @@ def polynomial_kernel(X: Array, Z: Array, gamma: float, coef0: float, degree: in
 @implements("kernel.rbf")
 def rbf_kernel(X: Array, Z: Array, gamma: float) -> Any:
     return pairwise.rbf_kernel(X, Z, gamma=gamma)
-
-
-# Support vector machines
 
 
 @implements("svm.hinge_loss")
@@ -66,37 +59,21 @@ def _svm(model: Any, X: Array, y: Array, query: Array, weights: Array | None) ->
 # LIBSVM caches the kernel in float32, which bounds its accuracy whatever `tol` is.
 @implements("svm.fit", tolerance=1e-3)
 def svm_fit(
-    X: Array,
-    y: Array,
-    C: float,
-    kernel: str,
-    gamma: float,
-    coef0: float,
-    degree: int,
-    query: Array,
-    sample_weight: Array | None = None,
+    X: Array, y: Array, kernel: str, query: Array, sample_weight: Array | None = None, **same: float
 ) -> Outputs:
-    name = "poly" if kernel == "polynomial" else kernel
-    model = SVC(C=C, kernel=name, gamma=gamma, coef0=coef0, degree=degree)
+    """C, gamma, coef0 and degree have the same names in the library."""
+    model = SVC(kernel="poly" if kernel == "polynomial" else kernel, **same)
     return _svm(model, X, y, query, sample_weight)
 
 
 # Without `alpha`, the predictions are held against the optimum's, whatever `support_` says.
 @implements("svm.fit", label="precomputed", tolerance=1e-3)
 def svm_fit_precomputed(
-    X: Array,
-    y: Array,
-    C: float,
-    kernel: str,
-    gamma: float,
-    coef0: float,
-    degree: int,
-    query: Array,
-    sample_weight: Array | None = None,
+    X: Array, y: Array, C: float, query: Array, sample_weight: Array | None = None, **kernel: Any
 ) -> Outputs:
-    settings = {"gamma": gamma, "coef0": coef0, "degree": degree, "filter_params": True}
-    gram, cross = (pairwise.pairwise_kernels(rows, X, kernel, **settings) for rows in (X, query))
-    outputs = _svm(SVC(C=C, kernel="precomputed"), gram, y, cross, sample_weight)
+    metric = kernel.pop("kernel")
+    between = partial(pairwise.pairwise_kernels, Y=X, metric=metric, filter_params=True, **kernel)
+    outputs = _svm(SVC(C=C, kernel="precomputed"), between(X), y, between(query), sample_weight)
     return {"decision": outputs["decision"], "labels": outputs["labels"]}
 
 
@@ -105,17 +82,13 @@ def svm_fit_hard(X: Array, y: Array, query: Array) -> Outputs:
     return _svm(SVC(C=math.inf, kernel="linear"), X, y, query, None)
 
 
-# Linear discriminant analysis
-
-
-def _lda(solver: str, X: Array, y: Array, query: Array, priors: Array | None) -> Outputs:
+def lda_fit(solver: str, X: Array, y: Array, query: Array, priors: Array | None = None) -> Outputs:
     model = LinearDiscriminantAnalysis(solver, priors=priors, store_covariance=True).fit(X, y)
     outputs = {
         "means": model.means_,
         "priors": model.priors_,
         "covariance": model.covariance_,
-        "probabilities": model.predict_proba(query),
-        "labels": model.predict(query),
+        **classified(model, query),
     }
     return {**outputs, "direction": model.coef_[0]} if len(model.classes_) == 2 else outputs
 
@@ -124,13 +97,7 @@ def _lda(solver: str, X: Array, y: Array, query: Array, priors: Array | None) ->
 # only reports it: its rule pools by class size, over n − K before version 1.9 and over n since.
 _RELEASE = tuple(map(int, sklearn.__version__.split(".")[:2]))
 _SVD_DIVISOR = ["divisor n"] if _RELEASE >= (1, 9) else []
-
-
-@implements("lda.fit", conventions=[*_SVD_DIVISOR, "priors weight the reported covariance"])
-def lda_svd(X: Array, y: Array, query: Array, priors: Array | None = None) -> Outputs:
-    return _lda("svd", X, y, query, priors)
-
-
-@implements("lda.fit", label="lsqr", conventions=["divisor n", "priors weight the covariance"])
-def lda_lsqr(X: Array, y: Array, query: Array, priors: Array | None = None) -> Outputs:
-    return _lda("lsqr", X, y, query, priors)
+_SVD = [*_SVD_DIVISOR, "priors weight the reported covariance"]
+_LSQR = ["divisor n", "priors weight the covariance"]
+implements("lda.fit", conventions=_SVD)(partial(lda_fit, "svd"))
+implements("lda.fit", label="lsqr", conventions=_LSQR)(partial(lda_fit, "lsqr"))

@@ -40,18 +40,8 @@ def network_targets(Y: Array) -> Array:
 
 
 @implements("mlp.fit", conventions=["squared error reported per output"])
-def mlp_fit(
-    X: Array,
-    Y: Array,
-    weights: list[Array],
-    biases: list[Array],
-    activation: str,
-    loss: str,
-    rate: float,
-    steps: int,
-    query: Array,
-) -> Outputs:
-    model = started_network(weights, biases, activation, loss, rate, len(X))
+def mlp_fit(X: Array, Y: Array, loss: str, steps: int, query: Array, **network: Any) -> Outputs:
+    model = started_network(loss=loss, rows=len(X), **network)
     for _ in range(steps):
         model.partial_fit(X, network_targets(Y))
     if loss == "log_loss":

@@ -6,15 +6,17 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from mlcanon.conformance.adapter import Unsupported, implements
 
-from . import Array, Outputs
+from . import Array, Outputs, classified
 
 
-def _tree(X: Array, y: Array, criterion: str, max_depth: int, weights: Array | None) -> Any:
+def _tree(
+    X: Array, y: Array, criterion: str, max_depth: int, sample_weight: Array | None = None
+) -> Any:
     if criterion not in ("gini", "entropy", "squared_error"):
         raise Unsupported(f"the library has no criterion {criterion}")
     kind = DecisionTreeRegressor if criterion == "squared_error" else DecisionTreeClassifier
     model = kind(criterion=criterion, max_depth=max_depth, random_state=0)
-    return model.fit(X, y, sample_weight=weights)
+    return model.fit(X, y, sample_weight=sample_weight)
 
 
 @implements("tree.best_split")
@@ -27,15 +29,8 @@ def best_split(X: Array, y: Array, criterion: str, sample_weight: Array | None =
 
 
 @implements("tree.fit")
-def tree_fit(
-    X: Array,
-    y: Array,
-    criterion: str,
-    max_depth: int,
-    query: Array,
-    sample_weight: Array | None = None,
-) -> Outputs:
-    model = _tree(X, y, criterion, max_depth, sample_weight)
+def tree_fit(criterion: str, query: Array, **others: Any) -> Outputs:
+    model = _tree(criterion=criterion, **others)
     nodes = {
         "feature": model.tree_.feature,
         "threshold": model.tree_.threshold,
@@ -45,4 +40,4 @@ def tree_fit(
     }
     if criterion == "squared_error":
         return {**nodes, "predictions": model.predict(query)}
-    return {**nodes, "labels": model.predict(query), "probabilities": model.predict_proba(query)}
+    return {**nodes, **classified(model, query)}

@@ -10,22 +10,17 @@ from sklearn.covariance import empirical_covariance
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.manifold import TSNE, _t_sne
-from sklearn.metrics import (
-    pairwise,
-    pairwise_distances_argmin,
-)
+from sklearn.metrics import pairwise
 from sklearn.mixture import GaussianMixture
 
 from mlcanon.conformance.adapter import implements
 
-from . import Array, Outputs
-
-# k-means
+from . import Array, Outputs, classified
 
 
 @implements("kmeans.assign")
 def kmeans_assign(X: Array, centers: Array) -> Any:
-    return pairwise_distances_argmin(X, centers)
+    return pairwise.pairwise_distances_argmin(X, centers)
 
 
 @implements("kmeans.fit")
@@ -43,9 +38,6 @@ def kmeans_fit(
         "objective": model.inertia_,
         "labels": model.predict(query),
     }
-
-
-# Gaussian mixtures
 
 
 @implements("gmm.fit")
@@ -80,12 +72,8 @@ def gmm_fit(
         "means": model.means_,
         "covariances": model.covariances_ if full else [*map(np.diag, model.covariances_)],
         "log_likelihood": model.score_samples(X).sum(),
-        "probabilities": model.predict_proba(query),
-        "labels": model.predict(query),
+        **classified(model, query),
     }
-
-
-# Principal components
 
 
 @implements("pca.fit")
@@ -105,9 +93,7 @@ def pca_covariance(X: Array) -> Any:
     return empirical_covariance(X)
 
 
-# t-SNE. The estimator keeps neither P nor a gradient, so these come from the functions it calls.
-
-
+# TSNE keeps neither P nor a gradient, so these come from the functions it calls.
 def _tsne_objective(P: Array, Y: Array) -> Any:
     return _t_sne._kl_divergence(Y.ravel(), squareform(P), 1, *Y.shape)
 
