@@ -15,7 +15,7 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Counts, Floats, Ints, Matrix, Real, Vector
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._classifier import Probabilistic
-from mlcanon.reference.estimators._labels import Encoding, Labels, Target
+from mlcanon.reference.estimators._labels import Encoding, Target
 
 
 class _Bayes(Probabilistic):
@@ -35,16 +35,13 @@ class _Bayes(Probabilistic):
         self._reweighting = kept / self.model_.priors
         return self._by_class(kept, 0.0)
 
-    def _features(self, rows: Floats) -> Floats:
-        return rows
-
     def _codes(self, rows: Floats) -> Ints:
         if self._reweighting is None:
-            return self.model_.labels(self._features(rows))
-        return super()._codes(rows)
+            return super()._codes(rows)
+        return np.asarray(self._probabilities(rows).argmax(axis=1))
 
     def _probabilities(self, rows: Floats) -> Floats:
-        shares = self.model_.probabilities(self._features(rows))
+        shares = super()._probabilities(rows)
         if self._reweighting is not None:
             shares = shares * self._reweighting
             shares /= shares.sum(axis=1, keepdims=True)
@@ -129,19 +126,6 @@ class _Discrete(_Parameters, _Bayes):
                 logs = np.log(self.model_.feature_probabilities)
             self.feature_log_prob_ = self._by_class(logs, np.nan)
         return self
-
-    # These only tell a type checker that X may be sparse.
-    def predict(self, X: Counts) -> Labels:
-        """The class of each row; of tied ones the first in `classes_`."""
-        return super().predict(X)  # type: ignore[arg-type]
-
-    def predict_proba(self, X: Counts) -> Floats:
-        """The probability of each of `classes_`, for each row."""
-        return super().predict_proba(X)  # type: ignore[arg-type]
-
-    def predict_log_proba(self, X: Counts) -> Floats:
-        """The logarithm of `predict_proba`, also where that underflows."""
-        return super().predict_log_proba(X)  # type: ignore[arg-type]
 
 
 class MultinomialNB(_Discrete):

@@ -51,9 +51,6 @@ class AdaBoostClassifier(_AdaBoostParameters, OneAgainstRest):
             self.model_ = one_against_rest(self._encode(targets), fit)
         return self
 
-    def _scores(self, rows: Floats) -> Floats:
-        return np.column_stack([model.decision(rows) for model in each(self.model_)])
-
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _GradientParameters:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, log_expit, log_softmax, softmax
 from sklearn.base import ClassifierMixin
 
-from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
+from mlcanon.reference._core.types import Bools, Counts, Floats, Ints, Matrix
 from mlcanon.reference.estimators._base import Estimator
 from mlcanon.reference.estimators._labels import ClassWeight, Encoding, Labels, encode
 
@@ -53,11 +53,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         spread.swapaxes(0, axis)[self._weighted] = values.swapaxes(0, axis)
         return spread
 
+    def _features(self, rows: Floats) -> Floats:
+        """The rows as `model_` takes them."""
+        return rows
+
     def _codes(self, rows: Floats) -> Ints:
         """The predictions, as places among the classes that have weight."""
-        raise NotImplementedError
+        return np.asarray(self.model_.labels(self._features(rows)))
 
-    def predict(self, X: Matrix) -> Labels:
+    def predict(self, X: Counts) -> Labels:
         """The class of each row; of tied ones the first in `classes_`."""
         with self._querying(X) as rows:
             return self.classes_[self._weighted][self._codes(rows)]
@@ -66,13 +70,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 class Probabilistic(Classifier):
     def _probabilities(self, rows: Floats) -> Floats:
         """A column for each class that has weight."""
-        raise NotImplementedError
+        return np.asarray(self.model_.probabilities(self._features(rows)))
 
-    def _codes(self, rows: Floats) -> Ints:
-        codes: Ints = self._probabilities(rows).argmax(axis=1)
-        return codes
-
-    def predict_proba(self, X: Matrix) -> Floats:
+    def predict_proba(self, X: Counts) -> Floats:
         """The probability of each of `classes_`, for each row."""
         with self._querying(X) as rows:
             return self._by_class(self._probabilities(rows), 0.0, axis=1)
@@ -83,7 +83,7 @@ class Probabilistic(Classifier):
             logs: Floats = np.log(self._probabilities(rows))
         return logs
 
-    def predict_log_proba(self, X: Matrix) -> Floats:
+    def predict_log_proba(self, X: Counts) -> Floats:
         """The logarithm of `predict_proba`, also where that underflows."""
         with self._querying(X) as rows:
             return self._by_class(self._log_probabilities(rows), -np.inf, axis=1)
@@ -97,7 +97,7 @@ class OneAgainstRest(Probabilistic):
 
     def _scores(self, rows: Floats) -> Floats:
         """A column for the second of two classes, or else one for each class that has weight."""
-        raise NotImplementedError
+        return np.column_stack([model.decision(rows) for model in each(self.model_)])
 
     def decision_function(self, X: Matrix) -> Floats:
         """The score of the second of two classes, or else of each class against the rest."""

@@ -7,9 +7,11 @@ import numbers
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self, TypeAlias
 
+import numpy as np
+
 from mlcanon.reference import forest
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator, Regressor
 from mlcanon.reference.estimators._classifier import Probabilistic
@@ -73,6 +75,9 @@ class RandomForestClassifier(Probabilistic, _Forest):
 
     def _probabilities(self, rows: Floats) -> Floats:
         return self.model_.leaf_shares(rows)
+
+    def _codes(self, rows: Floats) -> Ints:
+        return np.asarray(self._probabilities(rows).argmax(axis=1))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -100,7 +100,7 @@ class LinearDiscriminantAnalysis(Probabilistic, Transformer):
             except ValueError:
                 self.means_ = lda.class_means(rows, codes)
                 self._axes = _span(rows, rounding.epsilons(X, rows.shape[1]), codes)
-                self.model_ = lda.fit(self._coordinates(rows), codes, self.priors)
+                self.model_ = lda.fit(self._features(rows), codes, self.priors)
             self._describe(most)
         return self
 
@@ -143,15 +143,9 @@ class LinearDiscriminantAnalysis(Probabilistic, Transformer):
         with self._querying(X) as rows:
             return pca.project(rows, self.xbar_, self.scalings_.T)
 
-    def _coordinates(self, rows: Floats) -> Floats:
+    def _features(self, rows: Floats) -> Floats:
         return rows if self._axes is None else pca.project(rows, self.means_[0], self._axes)
 
-    def _codes(self, rows: Floats) -> Ints:
-        return self.model_.labels(self._coordinates(rows))
-
-    def _probabilities(self, rows: Floats) -> Floats:
-        return self.model_.probabilities(self._coordinates(rows))
-
     def _log_probabilities(self, rows: Floats) -> Floats:
-        leads = self.model_._rule.leads("X", validate.matrix("X", self._coordinates(rows)))
+        leads = self.model_._rule.leads("X", validate.matrix("X", self._features(rows)))
         return np.asarray(log_softmax(leads, axis=1))

@@ -117,6 +117,3 @@ class LogisticRegression(_LogisticParameters, OneAgainstRest):
         self.intercept_: Floats = self._by_class(heights, -np.inf)
         self.n_iter_: Ints = self._by_class(steps, 0).astype(np.int64)
         return self
-
-    def _scores(self, rows: Floats) -> Floats:
-        return np.column_stack([model.decision(rows) for model in each(self.model_)])

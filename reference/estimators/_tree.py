@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlcanon.reference import tree
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
+from mlcanon.reference._core.types import Matrix, Vector, Whole
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator, Regressor
 from mlcanon.reference.estimators._classifier import Probabilistic
@@ -52,12 +52,6 @@ class DecisionTreeClassifier(Probabilistic, _Tree):
             labels = self._encode(targets, sample_weight)
             self.model_ = tree.fit(rows, labels.codes, criterion, self.max_depth, labels.weights)
         return self
-
-    def _codes(self, rows: Floats) -> Ints:
-        return self.model_.labels(rows)
-
-    def _probabilities(self, rows: Floats) -> Floats:
-        return self.model_.probabilities(rows)
 
 
 class DecisionTreeRegressor(Regressor, _Tree):
