@@ -9,16 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from sympy import Expr
 
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Check,
-    Evidence,
-    Outcome,
-    broken,
-    decided,
-    whole_numbers,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Region, among
 from mlcanon.spec.catalogue.statement import Condition
 from mlcanon.spec.evaluation.choices import choices
@@ -53,6 +44,12 @@ def tied(shortfalls: Expected, tolerance: float) -> Iterator[Mask]:
 # How a returned choice is judged
 
 
+def mislabelled(got: Array, expected: object, note: str = "") -> Outcome:
+    """A report shows labels as integers, where they are whole."""
+    whole = np.all(got == np.round(got)) and np.all(np.abs(got) < 2**53)
+    return broken(got.astype(np.int64) if whole else got, expected, note)
+
+
 def chooses(
     got: Array,
     rights: Iterable[Mask],
@@ -71,7 +68,9 @@ def chooses(
         if (chosen & right).any(axis=-1).all():
             return OPEN if right.all() else HELD
         surest = names[right.argmax(axis=-1)] if surest is None else surest
-    return broken(whole_numbers(got), surest, note)
+    # A choice that is right is shown as it is, so that only the wrong ones differ.
+    kept = np.where((chosen & right).any(axis=-1), names[(chosen & right).argmax(axis=-1)], surest)
+    return mislabelled(got, kept, note)
 
 
 def among_the_right(
@@ -90,7 +89,7 @@ def among_the_right(
         *_, right = rights(evidence)
         return among(right, labels)
 
-    return decided(condition, needs, test, discrete=True, region=region)
+    return Check(condition, needs, test, discrete=True, region=region)
 
 
 def best(condition: Condition, needs: tuple[str, ...], choice: Expr) -> Check:

@@ -12,15 +12,7 @@ import numpy as np
 import sympy
 from sympy import Expr
 
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Check,
-    Evidence,
-    Outcome,
-    broken,
-    decided,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.spec import printing
 from mlcanon.spec.catalogue.statement import Condition
 from mlcanon.spec.evaluation.tolerance import Expected, OutOfRange
@@ -70,8 +62,10 @@ class Comparison:
         return np.asarray(lead > (precision.tolerance + precision.reach) * self.size(evidence))
 
     def asked(self, evidence: Evidence) -> Mask:
-        sure = (one.is_sure(evidence) for one in self.premises)
-        return np.asarray(reduce(np.logical_and, sure, np.True_))
+        asked = np.array(True)
+        for premise in self.premises:
+            asked = asked & premise.is_sure(evidence)
+        return asked
 
     def nearest(self, evidence: Evidence) -> Array:
         """The subject's values, moved as little as it takes to meet the comparison."""
@@ -152,4 +146,4 @@ def holds(condition: Condition, needs: tuple[str, ...]) -> Check:
         if one.sign not in _DEMANDS or any(each.sign not in ("<", ">") for each in one.premises):
             raise TypeError(f"{condition.name}: a premise must be strict, and nothing else may be")
     sharp = any(one.sign == "==" and not one.premises for one in parts)
-    return decided(condition, needs, partial(_all_hold, condition, parts), sharp=sharp)
+    return Check(condition, needs, partial(_all_hold, condition, parts), sharp=sharp)

@@ -86,7 +86,6 @@ class Outcome:
         return replace(self, ratio=lambda: max(ratio() for ratio in ratios)) if ratios else self
 
 
-Test = Callable[[Evidence], Outcome]
 HELD, OPEN = Outcome("held"), Outcome("open")
 
 
@@ -94,20 +93,13 @@ def broken(got: object, expected: object, note: str = "") -> Outcome:
     return Outcome("broken", got, expected, note)
 
 
-def whole_numbers(value: Array) -> object:
-    """Labels as integers for a report, where they are whole."""
-    whole = np.all(value == np.round(value)) and np.all(np.abs(value) < 2**53)
-    return value.astype(np.int64) if whole else value
-
-
 @dataclass(frozen=True)
 class Check:
     """A condition's test, for an answer that has every output in `needs` and none in `unless`."""
 
-    name: str
-    statement: str
+    condition: Condition
     needs: tuple[str, ...]
-    test: Test
+    test: Callable[[Evidence], Outcome]
     unless: tuple[str, ...] = ()
     discrete: bool = False
     """A discrete condition is right or wrong, never imprecise."""
@@ -117,10 +109,16 @@ class Check:
     """It pins a real number down, so meeting it even once is no coincidence."""
     mostly: bool = False
     """It need hold only on most of the cases that it can judge, so a whole run is tallied."""
-    form: Expr | None = None
-    """For display: the condition's claim."""
     region: Callable[[Evidence], Region | None] | None = None
     """What it accepts of its one output. The evidence holds no answer."""
+
+    @property
+    def name(self) -> str:
+        return self.condition.name
+
+    @property
+    def statement(self) -> str:
+        return self.condition.text
 
     def applies(self, answer: Mapping[str, object]) -> bool:
         return all(name in answer for name in self.needs) and answer.keys().isdisjoint(self.unless)
@@ -134,10 +132,14 @@ class Check:
             region=region and (lambda evidence: region(change(evidence))),
         )
 
+    def without_credit(self) -> "Check":
+        """For a condition that wrong answers meet too."""
 
-def decided(condition: Condition, needs: tuple[str, ...], test: Test, **more: Any) -> Check:
-    """The check of a condition by this test. `more` are the other fields of a `Check`."""
-    return Check(condition.name, condition.text, needs, test, form=condition.claim, **more)
+        def test(evidence: Evidence) -> Outcome:
+            outcome = self.test(evidence)
+            return outcome if outcome.state == "broken" else OPEN
+
+        return replace(self, test=test)
 
 
 def region_of(checks: Sequence[Check], output: str, evidence: Evidence) -> Region | None:

@@ -105,7 +105,7 @@ def _runs(steps: Steps, start: bytes) -> dict[object, tuple[State, Exact]]:
     return {}
 
 
-def _left(steps: Steps, arithmetic: Exact, start: Values) -> State:
+def _left(steps: Steps, arithmetic: Exact, start: State) -> State:
     frozen = marshal.dumps(start, 2)
     runs, key = _runs(steps, frozen), (ctx.prec, arithmetic.reach, arithmetic.seed)
     if key not in runs:
@@ -176,7 +176,7 @@ def judged(entry: Judged, steps: Steps, check: Check) -> Check:
     the model alone is judged at the returned one, where that is whole and would do as a start.
     """
     written, outputs = _written(tuple(steps)), {one.name for one in entry.outputs}
-    if not (read := _names(check.form) & written):
+    if not (read := _names(check.condition.claim) & written):
         return check
     model = {one.name: one.domain for one in entry.inputs if one.name in written & outputs}
     follows = read <= model.keys() and model.keys().isdisjoint(check.needs)

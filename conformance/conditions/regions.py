@@ -34,6 +34,10 @@ class Region:
     has_intervals: bool = False
     """Some allowance is half the width of a right interval, and not just an error bound."""
 
+    def holds(self, got: Array) -> bool:
+        """For a region that has only values and their allowances."""
+        return bool((np.abs(got - self.expected) <= self.allowance).all())
+
     def on_rows(self, kept: Any) -> "Region":
         """This region stands for the kept rows of a longer output, whose other rows are free."""
         shape = (len(kept), *self.expected.shape[1:])

@@ -5,15 +5,7 @@ from functools import partial
 import numpy as np
 from sympy import Expr
 
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Check,
-    Evidence,
-    Outcome,
-    broken,
-    decided,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Region, around, between
 from mlcanon.spec.catalogue.statement import Condition
 from mlcanon.spec.evaluation.tolerance import Expected
@@ -55,7 +47,7 @@ def equal(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check:
             return expected, 0.0, evidence.floor(condition) + tolerance * expected.magnitude
         return expected, tolerance, evidence.floor(condition)
 
-    return decided(
+    return Check(
         condition,
         needs,
         lambda evidence: compare(evidence.answer[needs[0]], *wanted(evidence)),
@@ -97,7 +89,7 @@ def in_interval(condition: Condition, needs: tuple[str, ...], value: Expr) -> Ch
         note = "Where an interval is right, its nearest value is shown." * bool((low < high).any())
         return broken(got, nearest, note).measured(sides)
 
-    return decided(condition, needs, test, sharp=True, region=region)
+    return Check(condition, needs, test, sharp=True, region=region)
 
 
 def _multiples(value: Array, allowance: Array) -> Region:
@@ -139,4 +131,4 @@ def multiple(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check
         return _multiples(expected.value, allowance) if tells else None
 
     test = partial(_is_multiple, needs[0], value)
-    return decided(condition, needs, test, sharp=True, region=region)
+    return Check(condition, needs, test, sharp=True, region=region)

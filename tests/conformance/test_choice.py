@@ -31,5 +31,10 @@ def test_a_report_gives_the_label_of_the_surest_option():
     assert (outcome.got.tolist(), outcome.expected.tolist()) == ([30], [20])
 
 
+def test_a_report_keeps_a_right_choice_among_tied_ones():
+    outcome = choice.chooses(np.array([1, 2]), [np.vstack([WIDE, NARROW])])
+    assert outcome.expected.tolist() == [1, 1]
+
+
 def test_a_case_where_every_option_is_right_earns_no_credit():
     assert choice.chooses(np.array([2]), [np.ones((1, 3), dtype=bool)]).state == "open"

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcanon.conformance import judge
-from mlcanon.conformance.families.svm.optimum import optimum
+from mlcanon.conformance.families.svm.solver import optimum
 from mlcanon.spec import entries
 from support.strategies import whole_cases
 

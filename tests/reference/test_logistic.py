@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
-from mlcanon.conformance.conditions.minimum.rational import with_ones
-from mlcanon.conformance.families.logistic.overlap import classes_overlap
+from mlcanon.conformance.families.logistic.cases import has_minimum
 from mlcanon.reference import ConvergenceWarning, logistic
 from mlcanon.reference._core import threads
 from mlcanon.reference._shared.linear import cholesky as _cholesky
@@ -111,7 +110,7 @@ def test_separation_is_found_just_where_exact_arithmetic_finds_it():
         n, d = rng.integers(3, 14), rng.integers(1, 5)
         X = (rng.integers(-2, 3, (n, d)) + 2.0**20) * 2.0 ** rng.integers(-30, 30, d)
         y = np.append([0, 1], rng.integers(0, 2, n - 2))
-        if classes_overlap(with_ones(X), y):
+        if has_minimum({"X": X, "y": y, "l2": 0}):
             assert logistic.fit(X, y, 0).converged
             seen.add("overlap")
         else:

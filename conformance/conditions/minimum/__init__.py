@@ -5,7 +5,6 @@ A whole answer is judged by the objective's gradient. A part of one must extend 
 rational     exact linear algebra, since the rank must be known
 minimisers   the set of minimisers, and whether one of them extends some returned numbers
 direct       the squared error: its closed form, and what rounding does to a stable solver
-newton       the minimum for any other loss
-iterative    what a solver's tolerance does to that
+iterative    any other loss: Newton's method, and what a solver's tolerance does to its minimum
 checks       a check for each kind of claim
 """

@@ -9,8 +9,6 @@ That covers the errors of QR and SVD in elements that are exactly 0, and is the 
 A solver may also form the pseudo-inverse, so the terms of θ = A⁺y count as rounded too.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from flint import fmpq_mat
 
@@ -18,93 +16,60 @@ from mlcanon.conformance.conditions.evidence import Evidence, Outcome
 from mlcanon.conformance.conditions.minimum.minimisers import (
     Design,
     Minimisers,
-    extends,
     independent,
     returned_parameters,
 )
-from mlcanon.conformance.conditions.minimum.rational import exact, remembered, rounded, selection
+from mlcanon.conformance.conditions.minimum.rational import exact, rounded, selection
 from mlcanon.spec.catalogue.penalised import Penalised
 from mlcanon.spec.evaluation.tolerance import IMPRECISE
 from mlcanon.spec.language.values import Array
 
 
-@dataclass(frozen=True)
-class _Solution:
-    minimisers: Minimisers
-    lengths: Array
-    """Of A's columns."""
-    gains: fmpq_mat
-    """G⁺Aᵀ/√weights, whose columns say how each target moves θ."""
-    inverse: fmpq_mat
-    """G⁺, the pseudo-inverse when every column has length about 1."""
-    roots: Array
-    terms: Array
-    """For each parameter, the size of its terms in A⁺y."""
-    target_length: float
-    residual_length: float
-    condition: float
+class LeastSquares(Minimisers):
+    def __init__(self, design: Design) -> None:
+        rows, y, weights = design.with_penalty_rows()
+        size, roots = rows.shape[1], np.sqrt(weights)
+        A, targets = exact(rows), exact(y)
+        factors = exact(np.repeat(weights, size)).entries()
+        products = [a * weight for a, weight in zip(A.entries(), factors, strict=True)]
+        weighted = fmpq_mat(len(rows), size, products).transpose()
+        gram, lengths = weighted * A, np.hypot.reduce(rows * roots[:, None], axis=0, initial=0.0)
 
-    def rounding(self, forms: fmpq_mat, sizes: Array, reach: float) -> Array:
+        basis, self.null = independent(rows)
+        pick = selection(basis, size)
+        inverse = pick * (pick.transpose() * gram * pick).inv() * pick.transpose()
+        self.design, self.point = design, inverse * weighted * targets
+        self.sizes = np.abs(rounded(self.point))[:, 0]
+        if len(basis) < size:  # G⁺ is the pseudo-inverse when every column has length about 1
+            units = exact(np.diag(np.ldexp(1.0, -np.frexp(lengths)[1])))
+            span = units * units * gram * pick
+            inverse = span * (span.transpose() * gram * span).inv() * span.transpose()
+            self.sizes = np.maximum(self.sizes, np.abs(rounded(inverse * weighted * targets))[:, 0])
+
+        self._inverse, self._lengths, self._roots = inverse, lengths, roots
+        self._gains = inverse * A.transpose()  # its columns say how each target moves θ
+        influence, residuals = np.abs(rounded(self._gains)), rounded(A * self.point - targets)[:, 0]
+        self._terms = influence @ (weights * np.abs(y))  # for each parameter, those of A⁺y
+        self._target_length = np.hypot.reduce(roots * y, initial=0.0)
+        self._residual_length = np.hypot.reduce(roots * residuals, initial=0.0)
+        self._condition = lengths @ np.hypot.reduce(influence * roots, axis=1)
+
+    def _rounding(self, forms: fmpq_mat, sizes: Array, reach: float) -> Array:
         """Infinite where rounding can change the rank."""
-        if reach * self.condition > 0.5:
+        if reach * self._condition > 0.5:
             return np.full(forms.nrows(), np.inf)
-        spread = np.hypot.reduce(rounded(forms * self.gains) * self.roots, axis=1, initial=0.0)
-        turn = np.abs(rounded(forms * self.inverse)) @ self.lengths
-        first = spread * (self.target_length + self.lengths @ sizes) + turn * self.residual_length
-        first += np.abs(rounded(forms)) @ self.terms
-        return np.asarray(reach * first / (1 - reach * self.condition))
-
-
-@remembered
-def _solve(rows: Array, y: Array, weights: Array) -> _Solution:
-    """For rows that all have weight, with the intercept's column among theirs."""
-    size, roots = rows.shape[1], np.sqrt(weights)
-    A, targets = exact(rows), exact(y)
-    factors = exact(np.repeat(weights, size)).entries()
-    products = [a * weight for a, weight in zip(A.entries(), factors, strict=True)]
-    weighted = fmpq_mat(len(rows), size, products).transpose()
-    gram, lengths = weighted * A, np.hypot.reduce(rows * roots[:, None], axis=0, initial=0.0)
-
-    basis, null = independent(rows)
-    pick = selection(basis, size)
-    inverse = pick * (pick.transpose() * gram * pick).inv() * pick.transpose()
-    point = inverse * weighted * targets
-    sizes = np.abs(rounded(point))[:, 0]
-    if len(basis) < size:
-        units = exact(np.diag(np.ldexp(1.0, -np.frexp(lengths)[1])))
-        span = units * units * gram * pick
-        inverse = span * (span.transpose() * gram * span).inv() * span.transpose()
-        sizes = np.maximum(sizes, np.abs(rounded(inverse * weighted * targets))[:, 0])
-
-    gains = inverse * A.transpose()
-    influence = np.abs(rounded(gains))
-    return _Solution(
-        Minimisers(point, null, sizes),
-        lengths,
-        gains,
-        inverse,
-        roots,
-        influence @ (weights * np.abs(y)),
-        float(np.hypot.reduce(roots * y, initial=0.0)),
-        float(np.hypot.reduce(roots * rounded(A * point - targets)[:, 0], initial=0.0)),
-        float(lengths @ np.hypot.reduce(influence * roots, axis=1)),
-    )
-
-
-@dataclass(frozen=True)
-class LeastSquares:
-    design: Design
-    solution: _Solution
-
-    @property
-    def minimisers(self) -> Minimisers:
-        return self.solution.minimisers
+        spread = np.hypot.reduce(rounded(forms * self._gains) * self._roots, axis=1, initial=0.0)
+        turn = np.abs(rounded(forms * self._inverse)) @ self._lengths
+        first = spread * (self._target_length + self._lengths @ sizes)
+        first += turn * self._residual_length
+        first += np.abs(rounded(forms)) @ self._terms
+        return np.asarray(reach * first / (1 - reach * self._condition))
 
     def _scale(self, evidence: Evidence, forms: fmpq_mat) -> Array:
         """What a tolerance refers to: a form's value if each feature's range moved y fully."""
         rows, ones = self.design.rows, self.design.rows[0, 0]
         ranges = np.ptp(rows, axis=0) if ones else np.abs(rows).max(axis=0)
-        terms = ranges * self.minimisers.sizes
+        terms = ranges * self.sizes
         level = max(np.abs(self.design.y - evidence.offsets.get("y", 0)).max(), terms.max())
         # About the first row, so that an offset in the features does not count.
         shift = np.eye(len(ranges))
@@ -115,25 +80,17 @@ class LeastSquares:
 
     def allowance(self, evidence: Evidence, forms: fmpq_mat, sizes: Array, excuse: float) -> Array:
         precision = evidence.precision
-        rounding = self.solution.rounding(forms, self.minimisers.sizes, precision.reach)
-        if self.minimisers.unique and not precision.tolerance:
+        rounding = self._rounding(forms, self.sizes, precision.reach)
+        if self.unique and not precision.tolerance:
             return rounding
-        scale, own = (
-            self._scale(evidence, forms),
-            self.solution.rounding(forms, sizes, precision.reach),
-        )
+        scale, own = self._scale(evidence, forms), self._rounding(forms, sizes, precision.reach)
         return np.asarray(np.fmin(own, rounding + excuse * scale) + precision.tolerance * scale)
 
-    def is_stationary(self, evidence: Evidence) -> Outcome:
+    def is_stationary(self, evidence: Evidence, model: Penalised) -> Outcome:
         """The gradient is the Hessian times θ's error, so it is judged by that error on the rows.
 
         There, errors that are each allowed in an ill-conditioned fit must cancel.
         """
         rows = self.design.with_penalty_rows()[0]
         fitted = rounded(exact(rows) * exact(returned_parameters(evidence.answer)))[:, 0]
-        return extends(evidence, self, rows, fitted, IMPRECISE[evidence.precision.dtype])
-
-
-def optimum(evidence: Evidence, model: Penalised) -> LeastSquares:
-    design = Design.of(model, evidence.inputs)
-    return LeastSquares(design, _solve(*design.with_penalty_rows()))
+        return self.extend(evidence, rows, fitted, IMPRECISE[evidence.precision.dtype])

@@ -3,7 +3,7 @@
 import math
 import pickle
 from collections.abc import Callable, Sequence
-from functools import lru_cache, wraps
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -56,14 +56,10 @@ def dependence(matrix: fmpq_mat) -> tuple[list[int], list[int], fmpq_mat]:
 
 
 def remembered(solve: Callable[..., Result]) -> Callable[..., Result]:
-    """Cache a function of arrays: a case is solved for its requirements and for every variant."""
+    """Cache by the first argument's arrays: a case is solved for its requirements and variants."""
 
     @lru_cache(maxsize=256)
-    def by_bytes(*keys: object) -> Result:
-        return solve(*(pickle.loads(key) if isinstance(key, bytes) else key for key in keys))
+    def by_bytes(arrays: bytes, *more: object) -> Result:
+        return solve(pickle.loads(arrays), *more)
 
-    @wraps(solve)
-    def cached(*given: object) -> Result:
-        return by_bytes(*(one.dumps() if isinstance(one, np.ndarray) else one for one in given))
-
-    return cached
+    return lambda arrays, *more: by_bytes(pickle.dumps(arrays), *more)

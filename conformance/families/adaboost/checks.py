@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from mlcanon.conformance.conditions.evidence import Check, decided
+from mlcanon.conformance.conditions.evidence import Check
 from mlcanon.conformance.families import Checks
 from mlcanon.conformance.families.adaboost import rounds, voting
 from mlcanon.conformance.families.adaboost.rounds import Rule
@@ -22,7 +22,7 @@ def _fit(
     error = with_known(least.args[0], stump=Each(array("stumps", integer=True)[s, i], i < n))
     errors = Each(error, s < scalar("S", integer=True))
     rule = Rule(tuple(statement.steps), statement.step("alpha"), vote, errors, factor, scaled)
-    yield decided(statement["votes"], ("votes",), rounds.votes_are_signs, discrete=True)
+    yield Check(statement["votes"], ("votes",), rounds.votes_are_signs, discrete=True)
     for name, needs, test in (
         ("weak_learner", ("votes",), rounds.weak_learners),
         ("stopping", (), rounds.stopping),
@@ -34,7 +34,7 @@ def _fit(
         ("agreement", (), voting.agreement),
     ):
         discrete = name in ("weak_learner", "stopping", "labels", "agreement")
-        yield decided(statement[name], needs, partial(test, rule), discrete=discrete)
+        yield Check(statement[name], needs, partial(test, rule), discrete=discrete)
 
 
 CHECKS: Checks = {"adaboost.fit": _fit}

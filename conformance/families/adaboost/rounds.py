@@ -12,14 +12,8 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.conformance.conditions import recurrence
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Evidence,
-    Outcome,
-    broken,
-    whole_numbers,
-)
+from mlcanon.conformance.conditions.choice import mislabelled
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
 from mlcanon.conformance.families.tree.splits import splits_of
 from mlcanon.spec.adaboost.formulas import t, weights
 from mlcanon.spec.adaboost.problems import epsilon, learners
@@ -107,7 +101,7 @@ def matches(got: Array, expected: Array, slack: Array | float, factor: float | N
 
 def votes_are_signs(evidence: Evidence) -> Outcome:
     if shown_votes(evidence) is None:
-        return broken(whole_numbers(evidence.answer["votes"]), "−1 or +1 everywhere")
+        return mislabelled(evidence.answer["votes"], "−1 or +1 everywhere")
     return OPEN
 
 

@@ -5,14 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.conformance.conditions import choice
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Evidence,
-    Outcome,
-    broken,
-    whole_numbers,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
 from mlcanon.conformance.families.adaboost import rounds
 from mlcanon.conformance.families.adaboost.rounds import Rule
 from mlcanon.spec.evaluation.oracle import evaluate
@@ -126,7 +119,7 @@ def _favoured(evidence: Evidence, output: str) -> Mask:
 def labels(rule: Rule, evidence: Evidence) -> Outcome:
     got, chosen = evidence.answer["labels"], _favoured(evidence, "labels")
     if not chosen.any(axis=1).all():
-        return broken(whole_numbers(got), "−1 or +1 everywhere")
+        return choice.mislabelled(got, "−1 or +1 everywhere")
     if (tally := _tally(evidence, rule)) is not None:
         return _chooses(tally, got, chosen)
     # Whatever the learners are, one round gives the labels of a learner with ε < ½, if any has.

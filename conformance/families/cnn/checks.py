@@ -55,8 +55,7 @@ def _shared_in_any_way(statement: Statement, **mistake: object) -> list[Check]:
         if maxima.sum(axis=1).max() == 1:
             return equal_shares.test(evidence)
         groups = _groups(maxima)
-        sums = _sums(evidence, maxima, groups)
-        if (np.abs(groups @ got.ravel() - sums.expected) <= sums.allowance).all():
+        if _sums(evidence, maxima, groups).holds(groups @ got.ravel()):
             return HELD
         note = "Tied maxima may share a window's gradient in any way; equal shares are shown."
         return broken(got, evidence.expect(max_pool_backward.value).value, note)

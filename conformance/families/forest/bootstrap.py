@@ -2,18 +2,12 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Evidence,
-    Outcome,
-    Test,
-    broken,
-    whole_numbers,
-)
+from mlcanon.conformance.conditions.choice import mislabelled
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
 from mlcanon.conformance.families.forest.chance import in_bag, unlikely
 from mlcanon.spec.forest.problems import LEVEL
 from mlcanon.spec.language.values import Array, Values
@@ -29,30 +23,11 @@ def copies(evidence: Evidence) -> Array | None:
     return np.array([np.bincount(rows, minlength=n) for rows in samples.astype(int)], dtype=float)
 
 
-def valid(evidence: Evidence) -> Outcome:
+def _valid(evidence: Evidence) -> Outcome:
     if evidence.once(copies) is not None:
         return OPEN
     wanted = f"whole numbers from 0 to {evidence.inputs['n'] - 1}"
-    return broken(whole_numbers(evidence.answer["samples"]), wanted)
-
-
-def _statistical(
-    faulty: Callable[[int, int], Array],
-) -> Callable[[Callable[[Array, Values], Outcome]], Test]:
-    """A test earns credit only on a case with enough trees for it to reject `faulty(trees, n)`."""
-
-    def decorate(check: Callable[[Array, Values], Outcome]) -> Test:
-        def test(evidence: Evidence) -> Outcome:
-            if (table := evidence.once(copies)) is None:
-                return OPEN
-            if (outcome := check(table, evidence.inputs)).state == "broken":
-                return outcome
-            trees, n = table.shape
-            return HELD if check(faulty(trees, n), evidence.inputs).state == "broken" else OPEN
-
-        return test
-
-    return decorate
+    return mislabelled(evidence.answer["samples"], wanted)
 
 
 def _every_row_once(trees: int, n: int) -> Array:
@@ -83,8 +58,7 @@ def _unstratified(table: Array, y: Array) -> Outcome:
     return broken(exact, f"about {len(table) * chance:.3g}", f"{note} {_BY_CHANCE}")
 
 
-@_statistical(_never_the_last_row)
-def uniform(table: Array, inputs: Values) -> Outcome:
+def _uniform(table: Array, inputs: Values) -> Outcome:
     """Each row's total is binomial, and so is that of the rows up to it."""
     trees, n = table.shape
     totals = table.sum(axis=0)
@@ -94,11 +68,10 @@ def uniform(table: Array, inputs: Values) -> Outcome:
         return _unstratified(table, inputs["y"]) if "K" in inputs else HELD
     rows = f"row {found} is" if found < n else f"rows 0 to {found - n} are"
     note = f"The values count each row's draws, and {rows} far off. {_BY_CHANCE}"
-    return broken(whole_numbers(totals), f"about {trees} each", note)
+    return mislabelled(totals, f"about {trees} each", note)
 
 
-@_statistical(_every_row_once)
-def with_replacement(table: Array, inputs: Values) -> Outcome:
+def _with_replacement(table: Array, inputs: Values) -> Outcome:
     trees, n = table.shape
     distinct, chance = int(np.count_nonzero(table)), in_bag(np.ones(1), n)
     if unlikely(distinct, chance, trees * n) is None:
@@ -108,8 +81,7 @@ def with_replacement(table: Array, inputs: Values) -> Outcome:
     return broken(distinct / trees, f"about {n * chance[0]:.3g}", note)
 
 
-@_statistical(_every_row_once)
-def independent(table: Array, inputs: Values) -> Outcome:
+def _independent(table: Array, inputs: Values) -> Outcome:
     """Two counts, each with its chances given the earlier trees."""
     trees, n = table.shape
     seen: set[tuple[float, ...]] = set()
@@ -128,3 +100,24 @@ def independent(table: Array, inputs: Values) -> Outcome:
         note = f"The values count the draws of rows that the tree before drew too. {_BY_CHANCE}"
         return broken(int(shared), f"about {before.sum()}", note)
     return HELD
+
+
+def _of_draws(
+    test: Callable[[Array, Values], Outcome],
+    faulty: Callable[[int, int], Array],
+    evidence: Evidence,
+) -> Outcome:
+    """A test earns credit only on a case with enough trees for it to reject `faulty(trees, n)`."""
+    if (table := evidence.once(copies)) is None:
+        return OPEN
+    if (outcome := test(table, evidence.inputs)).state == "broken":
+        return outcome
+    return HELD if test(faulty(*table.shape), evidence.inputs).state == "broken" else OPEN
+
+
+TESTS: dict[str, Callable[[Evidence], Outcome]] = {
+    "samples": _valid,
+    "uniform": partial(_of_draws, _uniform, _never_the_last_row),
+    "replacement": partial(_of_draws, _with_replacement, _every_row_once),
+    "independent": partial(_of_draws, _independent, _every_row_once),
+}

@@ -9,14 +9,7 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.conformance.conditions import choice
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Evidence,
-    Outcome,
-    broken,
-    whole_numbers,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.values import compare
 from mlcanon.conformance.families.forest.bootstrap import copies
 from mlcanon.conformance.families.forest.chance import in_bag, unlikely
@@ -111,7 +104,7 @@ def _often_enough(
 def fully_grown(evidence: Evidence) -> Outcome:
     votes, drawn = evidence.answer["votes"], evidence.once(_drawn)
     if "K" in evidence.inputs and evidence.once(_ballots) is None:
-        return broken(whole_numbers(votes), f"labels from 0 to {evidence.inputs['K'] - 1}")
+        return choice.mislabelled(votes, f"labels from 0 to {evidence.inputs['K'] - 1}")
     known = evidence.once(_known, drawn is None)
     right = np.abs(votes[:, known.queries] - known.y) <= _slack(evidence)
     if drawn is None:
@@ -119,7 +112,7 @@ def fully_grown(evidence: Evidence) -> Outcome:
     for tree, position in np.argwhere(drawn * ~right):
         query = known.queries[position]
         note = f"Tree {tree} drew the row that is query {query}."
-        return broken(whole_numbers(votes[tree, query]), known.y[position], note)
+        return choice.mislabelled(votes[tree, query], known.y[position], note)
     return HELD if drawn.any() else OPEN
 
 

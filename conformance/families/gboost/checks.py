@@ -6,15 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Check,
-    Evidence,
-    Outcome,
-    broken,
-    decided,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Region, among, between
 from mlcanon.conformance.families import Checks
 from mlcanon.conformance.families.gboost import rounds
@@ -40,7 +32,7 @@ def _within(condition: Condition, find: Callable[[Evidence], tuple[Span, Any, bo
         right, _, tells = find(evidence)
         return between(right.low, right.high) if tells or condition.name == "initial" else None
 
-    return decided(condition, (condition.name,), test, sharp=True, region=region)
+    return Check(condition, (condition.name,), test, sharp=True, region=region)
 
 
 def _initial(statement: Statement) -> list[Check]:
@@ -82,7 +74,7 @@ def _fit(statement: Statement, search: Search = "tree", **_: object) -> Iterator
     yield from _initial(statement)
     for place, output in enumerate(_FINEST_FIRST):
         finer = _FINEST_FIRST[:place]
-        check = partial(decided, statement[output], discrete=output == "labels")
+        check = partial(Check, statement[output], discrete=output == "labels")
         test = partial(rounds.follows_the_rounds, rule, output)
         yield check((output,), test, unless=finer, region=partial(_region, rule, output))
         test = partial(rounds.is_not_far_off, rule, output)

@@ -12,14 +12,7 @@ from sympy import Expr
 from sympy.core.symbol import Str
 
 from mlcanon.conformance.conditions import choice
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Evidence,
-    Outcome,
-    broken,
-    whole_numbers,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
 from mlcanon.conformance.families.gboost.objective import Objective, sigmoid
 from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, exactly, hull
 from mlcanon.conformance.families.gboost.trees import Trees
@@ -183,7 +176,7 @@ def _report(output: str, got: Array, F: Span, objective: Objective, note: str) -
     if output == "labels":
         right = right_labels(F)
         expected = np.where(right.all(axis=1), got == 1, right.argmax(axis=1))
-        return broken(whole_numbers(got), expected, note)
+        return choice.mislabelled(got, expected, note)
     return broken(got, (shares(F) if output == "probabilities" else F).shown(objective.size), note)
 
 

@@ -11,16 +11,8 @@ from itertools import product
 
 import numpy as np
 
-from mlcanon.conformance.conditions.choice import chooses, tied
-from mlcanon.conformance.conditions.evidence import (
-    OPEN,
-    Check,
-    Evidence,
-    Outcome,
-    broken,
-    decided,
-    whole_numbers,
-)
+from mlcanon.conformance.conditions.choice import chooses, mislabelled, tied
+from mlcanon.conformance.conditions.evidence import OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.judges import evaluated
 from mlcanon.conformance.conditions.values import compare
 from mlcanon.conformance.families import Checks
@@ -88,13 +80,10 @@ def _nearest(condition: Condition, evidence: Evidence, filled: Numbers) -> Outco
     """The first centres are those of the filled clusters. A row given to another is not judged."""
     got = evidence.answer[condition.name]
     shortfalls, _ = choices(condition.value, partial(evidence.expect, clusters=len(filled)))
-    free = ~np.isin(got, filled)
-    rights = (right | free[:, None] for right in tied(shortfalls, evidence.precision.tolerance))
-    outcome = chooses(np.where(free, filled[0], got), rights, filled.tolist())
-    if outcome.state == "broken":
-        nearest = filled[shortfalls.value.argmin(axis=1)]
-        return broken(whole_numbers(got), nearest, "The centres are the assignment's means.")
-    return OPEN if free.any() else outcome
+    free, tolerance = ~np.isin(got, filled), evidence.precision.tolerance
+    favoured, rights = free[:, None] | (got[:, None] == filled), tied(shortfalls, tolerance)
+    outcome = chooses(got, rights, [*filled], "The centres are the assignment's means.", favoured)
+    return OPEN if free.any() and outcome.state == "held" else outcome
 
 
 def _without_centres(condition: Condition, check: Check) -> Check:
@@ -103,7 +92,7 @@ def _without_centres(condition: Condition, check: Check) -> Check:
     def test(evidence: Evidence) -> Outcome:
         if check.discrete and not _are_clusters(evidence, got := evidence.answer[check.name]):
             note = f"A cluster is a whole number below {evidence.inputs['clusters']}."
-            return broken(whole_numbers(got), None, note)
+            return mislabelled(got, None, note)
         if not _are_clusters(evidence, labels := evidence.answer["assignment"]):
             return OPEN
         filled, centres = _filled(evidence, labels)
@@ -117,7 +106,7 @@ def _without_centres(condition: Condition, check: Check) -> Check:
 
 def _fit(statement: Statement, **_: object) -> Iterator[Check]:
     test = partial(_centres, statement)
-    yield decided(statement["centers"], ("centers",), test, also=("assignment",), sharp=True)
+    yield Check(statement["centers"], ("centers",), test, also=("assignment",), sharp=True)
     for name in "assignment", "descent", "objective", "labels":
         yield (check := evaluated(fit, statement[name]))
         yield _without_centres(statement[name], check)

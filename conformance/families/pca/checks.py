@@ -8,29 +8,20 @@ eigenvector, which leaves signs and rotations free.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from flint import fmpq_mat
 from sympy import Expr
 
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Check,
-    Evidence,
-    Outcome,
-    broken,
-    decided,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.judges import evaluated
+from mlcanon.conformance.conditions.minimum.rational import exact, remembered
 from mlcanon.conformance.conditions.regions import Region, around
 from mlcanon.conformance.families import Checks
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.evaluation.arithmetic import working_at
 from mlcanon.spec.evaluation.oracle import evaluate
-from mlcanon.spec.language.domains import rational
 from mlcanon.spec.language.nodes import Each, Max
 from mlcanon.spec.language.rewrite import with_known
 from mlcanon.spec.language.statements import Equals
@@ -45,19 +36,14 @@ _WIDEST_TURN = 1 / 8
 _KNOWN = {"lambda": Vector("spectrum", d).whole, "Sigma": Matrix("covariance", d, d).whole}
 
 
-def _eigenvalues(evidence: Evidence) -> Array:
-    """All d of them, the largest first."""
-    return _roots(evidence.inputs["X"].astype(np.float64).tobytes(), evidence.inputs["n"])
-
-
-@lru_cache(maxsize=8)
-def _roots(data: bytes, n: int) -> Array:
-    """Of the exact characteristic polynomial."""
-    rows = rational(np.frombuffer(data).reshape(n, -1))
+@remembered
+def _eigenvalues(X: Array) -> Array:
+    """All d of them, the largest first: the roots of the exact characteristic polynomial."""
+    rows, n = exact(X), len(X)
     sums = fmpq_mat([[1] * n]) * rows
     matrix = (rows.transpose() * rows - sums.transpose() * sums / n) / (n - 1)
     with working_at(96):
-        roots = matrix.charpoly().numer().complex_roots()
+        roots: list[Any] = matrix.charpoly().numer().complex_roots()
     return np.sort([float(root.real) for root, count in roots for _ in range(count)])[::-1]
 
 
@@ -72,7 +58,7 @@ def _drift(evidence: Evidence) -> float:
 
 def _known(evidence: Evidence, drift: float = 0.0) -> Evidence:
     return evidence.given(
-        spectrum=_eigenvalues(evidence),
+        spectrum=_eigenvalues(evidence.inputs["X"]),
         covariance=evidence.expect(covariance.value).value,
         drift=np.array(drift / evidence.precision.reach),
     )
@@ -81,7 +67,7 @@ def _known(evidence: Evidence, drift: float = 0.0) -> Evidence:
 def _evaluated(condition: Condition) -> Check:
     claim, floor = (with_known(part, **_KNOWN) for part in (condition.claim, condition.floor))
     check = evaluated(fit, replace(condition, claim=claim, floor=floor))
-    return replace(check, form=condition.claim)
+    return replace(check, condition=condition)
 
 
 def _near_in_norm(condition: Condition) -> Check:
@@ -119,7 +105,7 @@ def _singular_values(statement: Statement) -> Check:
         right = _known(evidence).expect(with_known(condition.value, **_KNOWN))
         return replace(outcome, got=got, expected=right.value)
 
-    return decided(condition, ("singular_values",), test, sharp=True, region=region)
+    return Check(condition, ("singular_values",), test, sharp=True, region=region)
 
 
 def _directions(evidence: Evidence, place: Expr) -> Array:
@@ -135,7 +121,7 @@ def _places(evidence: Evidence, place: Expr) -> list[int]:
 
 def _turns(evidence: Evidence, place: Expr) -> Array:
     """How far each component may turn: without limit unless its eigenvalue stands apart."""
-    values, precision = _eigenvalues(evidence), evidence.precision
+    values, precision = _eigenvalues(evidence.inputs["X"]), evidence.precision
     places = _places(evidence, place)
     gaps = [np.abs(np.delete(values, at) - values[at]).min(initial=np.inf) for at in places]
     bound = _drift(evidence) + (precision.reach + precision.tolerance) * values[0]
@@ -194,7 +180,7 @@ def _projections_alone(condition: Condition, place: Expr) -> Check:
     def region(evidence: Evidence) -> Region:
         return _up_to_sign(*right(evidence), axis=0)
 
-    return decided(
+    return Check(
         condition, ("projections",), test, unless=("components",), sharp=True, region=region
     )
 

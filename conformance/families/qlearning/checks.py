@@ -8,7 +8,7 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.conformance.conditions import choice, values
-from mlcanon.conformance.conditions.evidence import HELD, Check, Evidence, Outcome, broken, decided
+from mlcanon.conformance.conditions.evidence import HELD, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Option, Region, around, between
 from mlcanon.conformance.families import Checks
 from mlcanon.conformance.families.qlearning.optimal import best_policy
@@ -87,7 +87,7 @@ def _chances(value: Expr, evidence: Evidence) -> Region:
 def _epsilon_greedy(statement: Statement, **settings: Expr) -> list[Check]:
     stated = statement["value"]
     test, region = partial(_is_shared, stated.value), partial(_chances, stated.value)
-    return [decided(stated, ("value",), test, sharp=True, region=region)]
+    return [Check(stated, ("value",), test, sharp=True, region=region)]
 
 
 CHECKS: Checks = {

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlcanon.conformance.families import Builders, Deciders, Filters
-from mlcanon.conformance.families.svm.optimum import caps, optimum
+from mlcanon.conformance.families.svm.solver import caps_of, optimum
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Array, Values
@@ -65,6 +65,6 @@ BUILD: Builders = {
 }
 SUITS: Filters = {
     "svm.fit_hard": lambda v: _within_reach(v, optimum(v).alpha.max()),
-    "svm.fit": lambda v: _within_reach(v, caps(v).max()),
+    "svm.fit": lambda v: _within_reach(v, caps_of(v).max()),
 }
 REQUIRES: Deciders = {separable: lambda v: optimum(v).separates}

@@ -8,7 +8,7 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.conformance.conditions.comparisons import TELLING, holds
-from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, decided
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome
 from mlcanon.conformance.conditions.judges import evaluated
 from mlcanon.conformance.families import Checks
 from mlcanon.conformance.families.svm import outputs
@@ -25,10 +25,9 @@ from mlcanon.spec.svm.problems import fit, fit_hard
 _ALPHA, _PLANE = ("alpha",), ("w", "b")
 
 
-def _at_best_b(condition: Condition, **more: tuple[str, ...]) -> Check:
-    test = holds(condition, ("alpha", "b")).test
-    claims = (condition.claim,)
-    return decided(condition, _ALPHA, lambda given: test(with_intercept(given, claims)), **more)
+def _at_best_b(condition: Condition) -> Check:
+    check = replace(holds(condition, ("alpha", "b")), needs=_ALPHA, sharp=False)
+    return check.on(lambda evidence: with_intercept(evidence, (condition.claim,)))
 
 
 @cache
@@ -86,11 +85,11 @@ def _checks(problem: Problem, statement: Statement) -> Iterator[Check]:
     slackness, gap = statement["complementary_slackness"], statement["duality_gap"]
     kkt = tuple(one.claim for one in (slackness, *margins))
     yield replace(evaluated(problem, statement["box"]), sharp=True)
-    yield _at_best_b(slackness, also=("b",))
-    yield decided(gap, _ALPHA, partial(_of_multipliers, gap, kkt))
+    yield replace(_at_best_b(slackness), also=("b",))
+    yield Check(gap, _ALPHA, partial(_of_multipliers, gap, kkt))
     yield from map(_at_best_b, margins)
     for condition in gap, *margins:
-        yield decided(condition, _PLANE, partial(_of_plane, condition), unless=_ALPHA)
+        yield Check(condition, _PLANE, partial(_of_plane, condition), unless=_ALPHA)
     yield from outputs.checks(statement, kkt)
 
 

@@ -7,17 +7,9 @@ from functools import partial
 import numpy as np
 from sympy import Expr
 
+from mlcanon.conformance.conditions.choice import mislabelled
 from mlcanon.conformance.conditions.comparisons import TELLING
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Check,
-    Evidence,
-    Outcome,
-    broken,
-    decided,
-    whole_numbers,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Region, among, around, between
 from mlcanon.conformance.families.svm.intercepts import intercepts
 from mlcanon.conformance.families.svm.optimum import Neighbourhood, neighbourhoods, without_b
@@ -25,7 +17,24 @@ from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.language.values import Array
 
 
-def _optimal(condition: Condition, region: Callable[[Neighbourhood], Region]) -> Check:
+def _spread(parts: list[Array]) -> Array:
+    """How far the others lie from the first."""
+    return np.asarray(np.abs(np.subtract(parts, parts[0])).max(axis=0))
+
+
+def _w(evidence: Evidence, near: Neighbourhood) -> Region:
+    radius = np.ptp(evidence.inputs["X"], axis=0).max()
+    slack = evidence.precision.tolerance * max(np.abs(near.best.w).max(), radius and 1 / radius)
+    return around(near.best.w, _spread([one.w for one in near.optima]) + slack + near.of_w)
+
+
+def _b(evidence: Evidence, near: Neighbourhood) -> Region:
+    ends = np.array([one.b for one in near.optima])
+    slack = evidence.precision.tolerance * max(1, *np.abs(near.best.b)) + near.rounding
+    return between(ends.min() - slack, ends.max() + slack)
+
+
+def _optimal(condition: Condition, region: Callable[[Evidence, Neighbourhood], Region]) -> Check:
     """A parameter that is returned without α."""
 
     def test(evidence: Evidence) -> Outcome:
@@ -33,19 +42,19 @@ def _optimal(condition: Condition, region: Callable[[Neighbourhood], Region]) ->
         for near in neighbourhoods(evidence):
             if near.rounding >= TELLING:
                 return OPEN
-            if (np.abs(got - region(near).expected) <= region(near).allowance).all():
+            if region(evidence, near).holds(got):
                 return HELD
         if condition.name == "w":
             return broken(got, near.best.w)
-        low, high = near.best.low - near.best.shift, near.best.high - near.best.shift
+        low, high = near.best.b
         note = f"Every b from {low:.10g} to {high:.10g} is optimal." if high > low else ""
         return broken(got, np.clip(got, low, high), note)
 
     def widest(evidence: Evidence) -> Region | None:
         *_, near = neighbourhoods(evidence)
-        return region(near) if near.rounding < TELLING else None
+        return region(evidence, near) if near.rounding < TELLING else None
 
-    return decided(condition, (condition.name,), test, unless=("alpha",), region=widest)
+    return Check(condition, (condition.name,), test, unless=("alpha",), region=widest)
 
 
 @dataclass(frozen=True)
@@ -60,66 +69,69 @@ class Band:
     rounding: float
 
 
+Bands = Callable[[Evidence], Iterator[Band]]
+Report = Callable[[Array, str], Outcome]
+
+
 def _from_optimum(evidence: Evidence) -> Iterator[Band]:
     for near in neighbourhoods(evidence):
-        low, high, middle = near.low, near.high, (near.best.low + near.best.high) / 2
+        best, optima, rounding = near.best, near.optima, near.rounding
         if "b" in evidence.answer:
-            middle = float(evidence.answer["b"]) + near.best.shift
-            low, high = middle - near.shift, middle + near.shift
-        if near.rounding >= TELLING:
-            low, high = -np.inf, np.inf
-        slack = near.scores if near.rounding < TELLING else np.full_like(near.scores, np.inf)
-        yield Band(near.best.scores, slack, low, high, middle, near.rounding)
+            middle = float(evidence.answer["b"]) + best.shift
+            play = max(abs(one.shift - best.shift) for one in optima) + rounding
+            low, high = middle - play, middle + play
+        else:
+            middle = (best.low + best.high) / 2
+            low = min(one.low for one in optima) - rounding
+            high = max(one.high for one in optima) + rounding
+        slack = _spread([one.scores for one in optima]) + near.of_scores
+        slack += evidence.precision.tolerance * max(1, np.abs(best.scores).max())
+        slack = np.where(rounding < TELLING, slack, np.inf)
+        yield Band(best.scores, slack, low, high, middle, rounding)
 
 
-@dataclass(frozen=True)
-class Decisions:
-    value: Expr
-    """The statement's, of α and b."""
-    kkt: Sequence[Expr]
+def _bands(value: Expr, kkt: Sequence[Expr], evidence: Evidence) -> Iterator[Band]:
+    """Ever wider ones. `value` is the statement's decision, of α and b."""
+    if "alpha" not in evidence.answer:
+        yield from _from_optimum(evidence)
+        return
+    scores, precision = evidence.expect(without_b(value)), evidence.precision
+    found, b = intercepts(evidence, kkt), evidence.answer.get("b")
+    for rounding in scores.allowances():
+        low, high = sorted(next(found)) if b is None else (float(b), float(b))
+        middle = (low + high) / 2 if np.isfinite(high - low) else 0.0
+        slack = (precision.tolerance + precision.reach) * max(1, np.ptp(scores.value))
+        slack += precision.reach * abs(middle)
+        yield Band(scores.value, rounding + slack, low, high, middle, float(rounding.max()))
 
-    def _from_alpha(self, evidence: Evidence) -> Iterator[Band]:
-        scores, precision = evidence.expect(without_b(self.value)), evidence.precision
-        found, b = intercepts(evidence, self.kkt), evidence.answer.get("b")
-        for rounding in scores.allowances():
-            low, high = sorted(next(found)) if b is None else (float(b), float(b))
-            middle = (low + high) / 2 if np.isfinite(high - low) else 0.0
-            slack = (precision.tolerance + precision.reach) * max(1, np.ptp(scores.value))
-            slack += precision.reach * abs(middle)
-            yield Band(scores.value, rounding + slack, low, high, middle, float(rounding.max()))
 
-    def _bands(self, evidence: Evidence) -> Iterator[Band]:
-        return self._from_alpha(evidence) if "alpha" in evidence.answer else _from_optimum(evidence)
+def _within(bands: Bands, evidence: Evidence, least: Array, most: Array, report: Report) -> Outcome:
+    """Whether one intercept puts every decision between its `least` and its `most`."""
+    for band in bands(evidence):
+        low = max(band.low, (least - band.scores - band.slack).max())
+        if low <= min(band.high, (most - band.scores + band.slack).min()):
+            return HELD if band.rounding < TELLING else OPEN
+    source = "the returned α" if "alpha" in evidence.answer else "the optimum"
+    return report(band.scores + band.middle, f"The expected values follow from {source}.")
 
-    def _within(
-        self, evidence: Evidence, least: Array, most: Array, report: Callable[[Array, str], Outcome]
-    ) -> Outcome:
-        """Whether one intercept puts every decision between its `least` and its `most`."""
-        for band in self._bands(evidence):
-            low = max(band.low, (least - band.scores - band.slack).max())
-            if low <= min(band.high, (most - band.scores + band.slack).min()):
-                return HELD if band.rounding < TELLING else OPEN
-        source = "the returned α" if "alpha" in evidence.answer else "the optimum"
-        return report(band.scores + band.middle, f"The expected values follow from {source}.")
 
-    def decision(self, evidence: Evidence) -> Outcome:
-        got = evidence.answer["decision"]
+def _decision(bands: Bands, evidence: Evidence) -> Outcome:
+    got = evidence.answer["decision"]
 
-        def sides() -> tuple[Array, Array]:
-            *_, band = self._bands(evidence)
-            errors = got - band.scores
-            shift = np.clip((errors.max() + errors.min()) / 2, band.low, band.high)
-            return np.abs(errors - shift), band.slack
+    def sides() -> tuple[Array, Array]:
+        *_, band = bands(evidence)
+        errors = got - band.scores
+        shift = np.clip((errors.max() + errors.min()) / 2, band.low, band.high)
+        return np.abs(errors - shift), band.slack
 
-        return self._within(evidence, got, got, partial(broken, got)).measured(sides)
+    return _within(bands, evidence, got, got, partial(broken, got)).measured(sides)
 
-    def labels(self, evidence: Evidence) -> Outcome:
-        """A solver that is merely imprecise may flip a label near the boundary, and a wrong label
-        is never called imprecise, so labels get the outer tolerance."""
-        got = evidence.answer["labels"]
-        least = np.select([got == 1, got == -1], [0, -np.inf], np.finfo(float).max)
-        most = np.select([got == 1, got == -1], [np.inf, 0], np.finfo(float).min)
-        return self._within(evidence.loosened(), least, most, partial(_wrong_labels, got))
+
+def _labels(bands: Bands, evidence: Evidence) -> Outcome:
+    got = evidence.answer["labels"]
+    least = np.select([got == 1, got == -1], [0, -np.inf], np.finfo(float).max)
+    most = np.select([got == 1, got == -1], [np.inf, 0], np.finfo(float).min)
+    return _within(bands, evidence, least, most, partial(_wrong_labels, got))
 
 
 def _decision_region(evidence: Evidence) -> Region | None:
@@ -130,14 +142,14 @@ def _decision_region(evidence: Evidence) -> Region | None:
 
 
 def _labels_region(evidence: Evidence) -> Region | None:
-    if (decision := _decision_region(evidence.loosened())) is None:
+    if (decision := _decision_region(evidence)) is None:
         return None
     middle, allowance = decision.expected, decision.allowance
     return among(np.column_stack([middle <= allowance, middle >= -allowance]), [-1, 1])
 
 
 def _wrong_labels(got: Array, decisions: Array, note: str) -> Outcome:
-    return broken(whole_numbers(got), np.where(decisions > 0, 1, -1), note)
+    return mislabelled(got, np.where(decisions > 0, 1, -1), note)
 
 
 def _signs(evidence: Evidence) -> Outcome:
@@ -151,11 +163,13 @@ def _signs(evidence: Evidence) -> Outcome:
 
 def checks(statement: Statement, kkt: Sequence[Expr]) -> Iterator[Check]:
     *_, optimal_w = (one for one in statement.conditions if one.name == "w")
-    decisions = Decisions(statement["decision"].claim.value, kkt)
-    yield _optimal(optimal_w, lambda near: around(near.best.w, near.w))
-    yield _optimal(statement["b"], lambda near: between(*near.b))
-    yield decided(statement["decision"], ("decision",), decisions.decision, region=_decision_region)
-    yield decided(
-        statement["labels"], ("labels",), decisions.labels, discrete=True, region=_labels_region
-    )
-    yield decided(statement["agreement"], ("labels", "decision"), _signs, discrete=True)
+    yield _optimal(optimal_w, _w)
+    yield _optimal(statement["b"], _b)
+    bands = partial(_bands, statement["decision"].value, kkt)
+    decision, labels = partial(_decision, bands), partial(_labels, bands)
+    yield Check(statement["decision"], ("decision",), decision, region=_decision_region)
+    # A solver that is merely imprecise may flip a label near the boundary, and a wrong label is
+    # never called imprecise, so labels get the outer tolerance.
+    strict = Check(statement["labels"], ("labels",), labels, discrete=True, region=_labels_region)
+    yield strict.on(Evidence.loosened)
+    yield Check(statement["agreement"], ("labels", "decision"), _signs, discrete=True)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from flint import arb, arb_mat
-from sympy import Expr
 
 from mlcanon.spec.evaluation.arithmetic import ONE, ZERO, Exact, Undecided, working_at
 from mlcanon.spec.evaluation.codegen import compiled
 from mlcanon.spec.language.values import Array, Values
+from mlcanon.spec.svm.problems import Expansion, kernelised, linear
 
 _RIDGE, _VIOLATION, _AT_BOUND = 2.0**-128, 2.0**-192, 2.0**-80
 _UNBOUNDED = 2**200  # stands for the hard margin's infinite C, in units of the largest kernel value
@@ -35,15 +35,28 @@ class Optimum:
     high: float
     separates: bool
 
+    @property
+    def b(self) -> Array:
+        """The least and the greatest intercept."""
+        return np.array([self.low - self.shift, self.high - self.shift])
 
-def _floats(column: arb_mat) -> Array:
-    return np.array([float(entry) for entry in column.entries()])
+
+def expansion(values: Values) -> Expansion:
+    return kernelised if "kernel" in values else linear
+
+
+def caps_of(values: Values) -> Array:
+    """The upper bound of each multiplier. The hard margin has none."""
+    if "C" not in values:
+        return np.full(values["n"], np.inf)
+    return np.asarray(values["C"] * values["sample_weight"])
 
 
 class Dual:
     """Maximise Σ targetᵢαᵢ − ½ΣΣαᵢαⱼyᵢyⱼKᵢⱼ over 0 ≤ α ≤ caps with Σαy = 0."""
 
-    def __init__(self, gram: Expr, cross: Expr, values: Values, caps: Array) -> None:
+    def __init__(self, values: Values) -> None:
+        gram, cross, caps = expansion(values).gram, expansion(values).cross, caps_of(values)
         listed = {name: np.asarray(value).tolist() for name, value in values.items()}
         self._y: list[int] = listed["y"]
         self._rows = np.flatnonzero(caps > 0).tolist()
@@ -129,10 +142,15 @@ class Dual:
         signed = self._signed()
         return Optimum(
             alpha=np.array([float(a * self._unit) for a in self._alpha]),
-            w=_floats(self._features * signed),
+            w=np.array((self._features * signed).entries(), dtype=float),
             scores=np.array([float(s - shift) for s in (self._cross * signed).entries()]),
             shift=float(shift),
             low=low,
             high=high,
             separates=not capped,
         )
+
+
+def optimum(values: Values) -> Optimum:
+    """For inputs of either problem, once they are bound."""
+    return Dual(values).solve(np.ones(values["n"]))

@@ -6,7 +6,7 @@ from functools import partial
 
 from sympy import Expr
 
-from mlcanon.conformance.conditions.evidence import Check, Evidence, Outcome, decided
+from mlcanon.conformance.conditions.evidence import Check, Evidence, Outcome
 from mlcanon.conformance.conditions.regions import Option, Region, between, one_of
 from mlcanon.conformance.conditions.values import accepted, compare
 from mlcanon.conformance.families import Checks
@@ -41,10 +41,10 @@ def _best_split(statement: Statement) -> Iterator[Check]:
     def most(evidence: Evidence) -> tuple[Expected, float]:
         return root(evidence, gain).over_splits(MaxOver), evidence.precision.tolerance
 
-    of_split = partial(decided, statement["best_split"], test=is_best, discrete=True)
+    of_split = partial(Check, statement["best_split"], test=is_best, discrete=True)
     yield of_split(("feature",), also=("threshold",), region=features)
     yield of_split(("threshold",), unless=("feature",), region=thresholds)
-    yield decided(
+    yield Check(
         statement["gain"],
         ("gain",),
         lambda evidence: compare(evidence.answer["gain"], *most(evidence)),
@@ -62,20 +62,18 @@ def _value(condition: Condition) -> Expr:
 
 def _fit(statement: Statement) -> Iterator[Check]:
     gain = statement.maximise
-    yield decided(statement["structure"], ARRAYS, growth.structure, discrete=True)
-    yield decided(statement["max_depth"], ARRAYS, growth.depth, discrete=True)
+    yield Check(statement["structure"], ARRAYS, growth.structure, discrete=True)
+    yield Check(statement["max_depth"], ARRAYS, growth.depth, discrete=True)
     for name, rule in ("best_split", growth.best_split), ("missing_split", growth.no_missing_split):
         test = partial(growth.at_each_node, rule, gain)
-        yield decided(statement[name], ARRAYS, test, discrete=True)
+        yield Check(statement[name], ARRAYS, test, discrete=True)
     of_node = partial(growth.impurity, _value(statement["impurity"]))
     test = partial(growth.at_each_node, of_node, gain)
-    yield decided(statement["impurity"], (*ARRAYS, "impurity"), test, sharp=True)
+    yield Check(statement["impurity"], (*ARRAYS, "impurity"), test, sharp=True)
     for name in "labels", "probabilities", "predictions":
         output = Output(name, gain, _value(statement[name]))
         discrete = name == "labels"
-        yield decided(
-            statement[name], (name,), output.test, discrete=discrete, region=output.region
-        )
+        yield Check(statement[name], (name,), output.test, discrete=discrete, region=output.region)
 
 
 CHECKS: Checks = {"tree.best_split": _best_split, "tree.fit": _fit}

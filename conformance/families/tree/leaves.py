@@ -7,14 +7,7 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.conformance.conditions import choice
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Evidence,
-    Outcome,
-    broken,
-    whole_numbers,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Option, Region, among, one_of
 from mlcanon.conformance.conditions.values import accepted, compare
 from mlcanon.conformance.families.tree.growth import places
@@ -114,7 +107,7 @@ class Output:
         expected[wrong] = np.array([outcomes[row].expected for row in wrong])
         note = f"No right leaf gives this for query {wrong[0]}."
         if self.name == "labels":
-            return broken(whole_numbers(got), whole_numbers(expected), note)
+            return choice.mislabelled(got, expected.astype(np.int64), note)
         return broken(got, expected, note)
 
     def region(self, evidence: Evidence) -> Region | None:

@@ -2,5 +2,5 @@
 
 search      the bandwidths that have a perplexity
 affinities  how far a search within the tolerance moves the probabilities
-embeddings  the cost of an embedding, and the tests of chance
+checks      the cost of an embedding, and the tests of chance
 """

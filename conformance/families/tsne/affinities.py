@@ -6,15 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sympy import Expr
 
-from mlcanon.conformance.conditions.evidence import (
-    HELD,
-    OPEN,
-    Check,
-    Evidence,
-    Outcome,
-    broken,
-    decided,
-)
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.judges import evaluated
 from mlcanon.conformance.conditions.regions import Region, around
 from mlcanon.conformance.families.tsne.search import Rows, rows_of
@@ -101,11 +93,11 @@ def probabilities(condition: Condition, squared: bool) -> Check:
             return np.abs(got - whole.expected), whole.allowance
 
         for right in regions(evidence):
-            if (np.abs(got - right.expected) <= right.allowance).all():
+            if right.holds(got):
                 return OPEN if (right.allowance >= right.expected).all() else HELD.measured(sides)
         return broken(got, right.expected).measured(sides)
 
-    return decided(condition, (condition.name,), test, sharp=True, region=region)
+    return Check(condition, (condition.name,), test, sharp=True, region=region)
 
 
 def widths(condition: Condition, squared: bool) -> Check:

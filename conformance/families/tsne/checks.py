@@ -1,47 +1,127 @@
-"""Which code checks which condition."""
+"""Judges an embedding. The cost is not convex, so no one case can condemn the optimiser."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
-from mlcanon.conformance.conditions.evidence import (
-    OPEN,
-    Check,
-    Evidence,
-    Outcome,
-    decided,
-)
+import numpy as np
+from sympy import Expr
+
+from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.judges import evaluated
+from mlcanon.conformance.conditions.values import compare
 from mlcanon.conformance.families import Checks
-from mlcanon.conformance.families.tsne import affinities, embeddings
+from mlcanon.conformance.families.tsne.affinities import (
+    SHARES,
+    leeways,
+    probabilities,
+    solved,
+    widths,
+)
+from mlcanon.conformance.families.tsne.search import whole_squares
 from mlcanon.spec.catalogue.statement import Statement
-from mlcanon.spec.tsne.problems import fit
+from mlcanon.spec.evaluation.tolerance import ITERATIVE
+from mlcanon.spec.language.draw import Numbers
+from mlcanon.spec.language.values import Array
+from mlcanon.spec.tsne.problems import KEPT, LEAST_ROWS, SEPARATION, fit
+
+
+def _log_similarities(Y: Array, free: bool) -> Array:
+    """ln q in floats, for what needs only a few digits. The diagonal is 0."""
+    freedom = max(Y.shape[1] - 1, 1) if free else 1
+    distances = np.hypot.reduce(np.abs(Y[:, None] - Y), axis=-1)
+    logs = -(freedom + 1) * np.log(np.hypot(1, distances / np.sqrt(freedom)))
+    apart = ~np.eye(len(Y), dtype=bool)
+    return np.where(apart, logs - np.logaddexp.reduce(logs[apart]), 0)
+
+
+def _cost(
+    statement: Statement, squared: bool, free: bool, by_row: bool, evidence: Evidence
+) -> Outcome:
+    """Against the exact probabilities, whichever the answer holds."""
+    got, precision = evidence.answer["cost"], evidence.precision
+    shares = solved(evidence, squared, SHARES[squared] if by_row else statement["P"].value).value
+    expected = evidence.expect(statement["cost"].value, P=shares, conditional=shares)
+    logs = _log_similarities(evidence.answer["embedding"], free)
+    scale = max(1.0, expected.magnitude)  # as a mean of logarithms, its own scale is 1
+    slack = (precision.tolerance + precision.reach) * scale
+    for leeway in leeways(evidence, squared, joint=not by_row):
+        # The cost moves with P by ln(p/q) + 1.
+        highest = np.maximum(shares + leeway, np.finfo(float).tiny)
+        moved = float((leeway * (np.abs(np.log(highest) - logs) + 1)).sum())
+        outcome = compare(got, expected, 0.0, moved + slack)
+        if outcome.state != "broken":
+            is_vague = (leeway >= shares).all() or moved > scale
+            return OPEN if is_vague else HELD.measured_by([outcome])
+    return outcome
+
+
+def _mates(evidence: Evidence) -> Numbers | None:
+    """Which rows share a cluster, for the coarsest well-separated clusters if there are any."""
+    squares = np.array(whole_squares(evidence.inputs["X"])[0], object)
+    levels = sorted(set(squares.flat), reverse=True)
+    for between, within in pairwise(levels):
+        # With a ratio above 2, the triangle inequality makes this relation transitive.
+        if between >= SEPARATION**2 * within:
+            mates = np.asarray(squares <= within, bool)
+            return mates if mates.sum(axis=1).min() >= LEAST_ROWS else None
+    return None
+
+
+def _clusters(evidence: Evidence, squared: bool) -> Numbers | None:
+    """The same, on a case where an optimiser is expected to succeed."""
+    if evidence.inputs["dimensions"] < 2 or (mates := evidence.once(_mates)) is None:
+        return None
+    kept = (solved(evidence, squared, SHARES[squared]).value * mates).sum(axis=1)
+    return mates if kept.min() >= KEPT else None
+
+
+def _descends(statement: Statement, squared: bool, evidence: Evidence) -> Outcome:
+    if _clusters(evidence, squared) is None:
+        return OPEN
+    claim: Expr = statement["descent"].claim
+    P = solved(evidence, squared, statement["P"].value).value
+    reached, collapsed = (float(evidence.expect(side, P=P).value) for side in claim.args)
+    if reached < collapsed - ITERATIVE:
+        return HELD
+    return broken(reached, collapsed, "The values are its cost and that of all points equal.")
+
+
+def _keeps_neighbours(squared: bool, evidence: Evidence) -> Outcome:
+    if (mates := _clusters(evidence, squared)) is None:
+        return OPEN
+    Y = evidence.answer["embedding"]
+    distances = np.hypot.reduce(np.abs(Y[:, None] - Y), axis=-1)
+    np.fill_diagonal(distances, np.inf)
+    own, other = (np.where(side, distances, np.inf).min(axis=1) for side in (mates, ~mates))
+    strays = np.flatnonzero(own >= other)
+    if not strays.size:
+        return HELD
+    note = f"Row {strays[0]} lies no nearer to its own cluster than to another. Expected is each "
+    return broken(
+        Y, np.unique(mates.argmax(axis=1), return_inverse=True)[1], note + "row's cluster."
+    )
 
 
 def _bandwidths(statement: Statement, squared: bool = True) -> Iterator[Check]:
-    yield affinities.widths(statement["sigma"], squared)
-    yield affinities.probabilities(statement["conditional"], squared)
-    yield affinities.probabilities(statement["P"], squared)
+    yield widths(statement["sigma"], squared)
+    yield probabilities(statement["conditional"], squared)
+    yield probabilities(statement["P"], squared)
 
 
 def _fit(
     statement: Statement, squared: bool = True, free: bool = False, by_row: bool = False
 ) -> Iterator[Check]:
-    sign = evaluated(fit, statement["cost_sign"])
-
-    def not_negative(evidence: Evidence) -> Outcome:
-        """Any other cost may be that of some embedding, so this earns no credit."""
-        outcome = sign.test(evidence)
-        return outcome if outcome.state == "broken" else OPEN
-
-    cost = partial(embeddings.cost, statement, squared, free, by_row)
-    descends = partial(embeddings.descends, statement, squared)
-    keeps_neighbours = partial(embeddings.keeps_neighbours, squared)
-    yield affinities.probabilities(statement["P"], squared)
-    yield decided(statement["cost"], ("cost", "embedding"), cost, sharp=True)
-    yield replace(sign, test=not_negative, unless=("embedding",))
-    yield decided(statement["descent"], ("embedding",), descends, mostly=True)
-    yield decided(statement["neighbours"], ("embedding",), keeps_neighbours, mostly=True)
+    cost = partial(_cost, statement, squared, free, by_row)
+    descends = partial(_descends, statement, squared)
+    keeps_neighbours = partial(_keeps_neighbours, squared)
+    yield probabilities(statement["P"], squared)
+    yield Check(statement["cost"], ("cost", "embedding"), cost, sharp=True)
+    # Any cost that is not negative may be that of some embedding.
+    yield replace(evaluated(fit, statement["cost_sign"]).without_credit(), unless=("embedding",))
+    yield Check(statement["descent"], ("embedding",), descends, mostly=True)
+    yield Check(statement["neighbours"], ("embedding",), keeps_neighbours, mostly=True)
 
 
 CHECKS: Checks = {"tsne.bandwidths": _bandwidths, "tsne.fit": _fit}

@@ -91,7 +91,7 @@ def _demand(entry: Judged, result: Result, name: str, findings: Sequence[Finding
     if not own:
         return Demand(words or [f"every number of {name} is finite"])
     statements = list(dict.fromkeys(one.statement for one in own))
-    return Demand(statements, claim=shown_claim(own[0].form))
+    return Demand(statements, claim=shown_claim(own[0].condition.claim))
 
 
 def _checks(entry: Judged, result: Result) -> Iterator[Check]:
