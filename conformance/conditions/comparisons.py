@@ -6,7 +6,7 @@ A premise counts only where it holds by more than the tolerance and the reach, t
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial, reduce
+from functools import cache, partial
 
 import numpy as np
 import sympy
