@@ -7,8 +7,7 @@ from mlcanon.conformance.judging.results import Json
 from mlcanon.conformance.reporting.text import Page
 from mlcanon.spec import Formula, Law, Problem, printing
 from mlcanon.spec.catalogue import describe
-from mlcanon.spec.catalogue.typeset import Typeset, typeset
-from mlcanon.spec.catalogue.typeset_claims import Stated
+from mlcanon.spec.catalogue.typeset import Stated, Typeset, typeset
 from mlcanon.spec.language.variables import Variable
 
 Entry = Formula | Problem | Law

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from sympy import Expr, Ne, exp, log
+from sympy import Expr, Ne, S, exp, log
 
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.judged import Requirement
@@ -53,7 +53,7 @@ initial_weights = Formula(
     "The weights of the first round",
     inputs=[Size(n, domain=whole(1, drawn=(1, 60)))],
     value=Each(1 / n, i < n),
-    mistakes={"not normalised": Each(1, i < n)},
+    mistakes={"not normalised": S.One},
     requires=[Requirement("n is at most 100,000", lambda values: values["n"] <= 100_000)],
 )
 
@@ -112,7 +112,7 @@ classify = Formula(
     "The label that the weighted vote gives",
     inputs=[votes, alphas],
     value=Each(Sign(decision[q]), q < m),
-    mistakes={"alphas ignored": Each(Sign(Sum(votes[t, q], t < rounds)), q < m)},
+    mistakes={"alphas ignored": Sign(Sum(votes[t, q], t < rounds))},
 )
 
 loss = Sum(exp(-truth[q] * decision[q]), q < m)

@@ -81,10 +81,6 @@ def _fit(update: Expr = reweight.value, factor: int | None = 1, scaled: bool = F
     return Statement(conditions, steps=[Becomes("weights", formulas.initial_weights.value), boost])
 
 
-def _updating(mistake: str) -> Variant:
-    return Variant({"update": reweight.variant(mistake).settings["value"]})
-
-
 fit = Problem(
     "adaboost.fit",
     "A weighted vote of weak learners, each fitted to what the others miss",
@@ -110,8 +106,8 @@ fit = Problem(
         "scaled alphas": Variant({"factor": None}),
     },
     mistakes={
-        "half the update": _updating("half the update"),
-        "sign of the update": _updating("sign of the update"),
+        "half the update": Variant({"update": reweight.form("half the update")}),
+        "sign of the update": Variant({"update": reweight.form("sign of the update")}),
         "weights never updated": Variant({"update": weights.whole}),
     },
     assumptions=[

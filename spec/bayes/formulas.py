@@ -57,14 +57,12 @@ gaussian = Formula(
     inputs=[x.with_traits("large_exponents"), mean, variance],
     value=Each(exp(-square / (2 * variance[j])) / sqrt(2 * pi * variance[j]), j < d),
     mistakes={
-        "variance taken for the deviation": Each(
-            exp(-square / (2 * variance[j] ** 2)) / (sqrt(2 * pi) * variance[j]), j < d
-        ),
-        "variance outside the root": Each(
-            exp(-square / (2 * variance[j])) / (sqrt(2 * pi) * variance[j]), j < d
-        ),
-        "no half": Each(exp(-square / variance[j]) / sqrt(2 * pi * variance[j]), j < d),
-        "not normalised": Each(exp(-square / (2 * variance[j])), j < d),
+        "variance taken for the deviation": exp(-square / (2 * variance[j] ** 2))
+        / (sqrt(2 * pi) * variance[j]),
+        "variance outside the root": exp(-square / (2 * variance[j]))
+        / (sqrt(2 * pi) * variance[j]),
+        "no half": exp(-square / variance[j]) / sqrt(2 * pi * variance[j]),
+        "not normalised": exp(-square / (2 * variance[j])),
     },
 )
 
@@ -76,8 +74,8 @@ multinomial = Formula(
     inputs=[counts, alpha],
     value=Each((counts[k, j] + alpha) / (N[k] + alpha * d), k < K, j < d),
     mistakes={
-        "alpha once in the divisor": Each((counts[k, j] + alpha) / (N[k] + alpha), k < K, j < d),
-        "alpha is always 1": Each((counts[k, j] + 1) / (N[k] + d), k < K, j < d),
+        "alpha once in the divisor": (counts[k, j] + alpha) / (N[k] + alpha),
+        "alpha is always 1": (counts[k, j] + 1) / (N[k] + d),
     },
     requires=[
         Requirement(
@@ -93,9 +91,9 @@ multinomial_likelihood = Formula(
     inputs=[counted, p],
     value=Each(p[j] ** counted[j], j < d),
     mistakes={
-        "not raised to the count": Each(p[j], j < d),
-        "presence only": Each(p[j] ** Indicator(counted[j] > 0), j < d),
-        "times the count": Each(p[j] * counted[j], j < d),
+        "not raised to the count": p[j],
+        "presence only": p[j] ** Indicator(counted[j] > 0),
+        "times the count": p[j] * counted[j],
     },
     note="0⁰ is 1.",
 )
@@ -105,6 +103,6 @@ bernoulli = Formula(
     "Likelihood of each feature that is present or absent",
     inputs=[present, p],
     value=Each(p[j] ** present[j] * (1 - p[j]) ** (1 - present[j]), j < d),
-    mistakes={"absent features ignored": Each(p[j] ** present[j], j < d)},
+    mistakes={"absent features ignored": p[j] ** present[j]},
     note="0⁰ is 1.",
 )

@@ -9,14 +9,7 @@ from mlcanon.spec.bayes import formulas
 from mlcanon.spec.bayes.formulas import alpha, multinomial
 from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
-from mlcanon.spec.catalogue.fitting import (
-    labels,
-    labels_follow_probabilities,
-    probabilities,
-    sample_weight,
-    weighted_classes,
-    weights_ignored,
-)
+from mlcanon.spec.catalogue.fitting import labels, probabilities, sample_weight, weighted_classes
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
 from mlcanon.spec.language import frequencies
@@ -31,11 +24,8 @@ y = Vector("y", n, domain=classes(K))
 
 
 def _data_and_query(domain: Domain) -> tuple[Variable, Variable]:
-    def also(*traits: str) -> Domain:
-        return replace(domain, traits=domain.traits | {"samples", *traits})
-
-    query = fitting.query.within(also("query", "square_query"))
-    return fitting.X.within(also("long_product")), query
+    X = fitting.X.within(domain).with_traits("samples", "long_product")
+    return X, fitting.query.within(domain).with_traits("samples", "query", "square_query")
 
 
 points, point_query = _data_and_query(fitting.X.domain)
@@ -69,7 +59,7 @@ share = W[k] / Sum(W[r], r < K)
 priors = Vector("priors", K)
 cost = Cost(time=n * d, space=K * d, prediction=K * d, parameters=K * d)
 INDEPENDENT = "Within a class, the features are independent."
-MISTAKES = {"uniform priors": Variant({"prior": 1 / K}), "weights ignored": weights_ignored}
+MISTAKES = {"uniform priors": Variant({"prior": 1 / K}), "weights ignored": fitting.weights_ignored}
 
 
 def _posterior(joint: Expr) -> Expr:
@@ -79,9 +69,9 @@ def _posterior(joint: Expr) -> Expr:
 
 def _decisions(posterior: Expr, score: Expr) -> list[Condition]:
     return [
-        equals("probabilities", "the posterior of each query", posterior, shares=True),
+        equals("probabilities", "the posterior of each query", posterior, floor=S.One),
         equals("labels", "a most probable class", Each(ArgMax(score[q, k], k < K), q < m)),
-        labels_follow_probabilities(),
+        fitting.labels_follow_probabilities(),
     ]
 
 

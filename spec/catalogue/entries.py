@@ -16,7 +16,7 @@ from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.choices import choices, is_choice
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.domains import reals
-from mlcanon.spec.language.nodes import Applied, Cases, Each
+from mlcanon.spec.language.nodes import Applied, Cases, Each, Node
 from mlcanon.spec.language.rewrite import free, parts, substitute
 from mlcanon.spec.language.statements import Equals, Parallel
 from mlcanon.spec.language.variables import Variable, sizes_of
@@ -41,8 +41,9 @@ def _shape(array: object) -> tuple[Expr, ...]:
 class Formula(Judged):
     """A value, as a sympy expression of the inputs.
 
-    `mistakes` and `conventions` are named variants of the value. With `up_to_scale`, every
-    non-zero multiple is right. `floor` and `own_size` are those of a `Condition`.
+    `mistakes` and `conventions` are named variants of the value. That of an array may be given by
+    its element, in the value's own indices. With `up_to_scale`, every non-zero multiple is right.
+    `floor` and `own_size` are those of a `Condition`.
     """
 
     kind = "formula"
@@ -66,33 +67,37 @@ class Formula(Judged):
         self.outputs = (Variable("value", _shape(value), reals),)
         known = {*(variable.name for variable in inputs), *sizes_of(inputs)}
         words = {variable.name: variable.domain.words for variable in inputs}
-        for form in (value, *(mistakes or {}).values(), *(conventions or {}).values()):
+
+        def checked(form: Expr) -> Expr:
+            if isinstance(value, Each) and not (isinstance(form, Node) and form.shape):
+                form = Each(form, *value.limits)
             if stray := {symbol.name for symbol in free(form)} - known:
                 raise ValueError(f"{id} uses {sorted(stray)}, which are not among its inputs")
             for cases in parts(form, Cases):
                 if set(cases.branches) != set(words.get(cases.word.name, ())):
                     raise ValueError(f"{id} must have one case for each word of {cases.word}")
+            return form
 
         def statement(value: Expr = value) -> Statement:
             claim = (Parallel if up_to_scale else Equals)("value", value)
             return Statement([Condition("value", title, claim, floor, own_size)])
 
-        super().__init__(
-            id,
-            title,
-            inputs,
-            statement,
-            {name: Variant({"value": form}) for name, form in (mistakes or {}).items()},
-            {name: Variant({"value": form}) for name, form in (conventions or {}).items()},
-            requires,
-            note,
+        checked(value)
+        wrong, other = (
+            {name: Variant({"value": checked(form)}) for name, form in (forms or {}).items()}
+            for forms in (mistakes, conventions)
         )
+        super().__init__(id, title, inputs, statement, wrong, other, requires, note)
 
     @property
     def expression(self) -> Expression:
         """The formula in sympy."""
         expression: Expression = self.value
         return expression
+
+    def form(self, variant: str) -> Expr:
+        """The value under a convention or a mistake."""
+        return self.variant(variant).settings["value"]
 
     def _repr_markdown_(self) -> str:
         return notebook.formula(self, self.value)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from mlcanon.spec.catalogue import notebook
-from mlcanon.spec.catalogue.typeset_claims import Stated, typeset_claims
+from mlcanon.spec.catalogue.typeset import Stated, typeset_claims
 from mlcanon.spec.printing import LATEX, Style
 from mlcanon.spec.proving.claims import Claim, Label, Malformed
 

@@ -7,8 +7,7 @@ from sympy import Expr
 
 from mlcanon.spec.catalogue import describe
 from mlcanon.spec.catalogue.judged import Cost, Judged
-from mlcanon.spec.catalogue.typeset import typeset
-from mlcanon.spec.catalogue.typeset_claims import Stated
+from mlcanon.spec.catalogue.typeset import Stated, typeset
 from mlcanon.spec.printing import LATEX, Equation, equations
 
 
@@ -33,10 +32,6 @@ def _remark(lead: str, texts: Iterable[str], separator: str = "; ") -> str:
 
 def _titled(id: str, kind: str, title: str, *blocks: str) -> str:
     return "\n\n".join(filter(None, [f"**`{id}`** ({kind}): {_prose(title)}", *blocks]))
-
-
-def _card(entry: Judged, *blocks: str) -> str:
-    return _titled(entry.id, entry.kind, entry.title, *blocks)
 
 
 def _inputs(entry: Judged) -> list[str]:
@@ -71,7 +66,8 @@ def _where(definitions: Sequence[Equation]) -> list[str]:
 
 def formula(entry: Judged, value: Expr) -> str:
     first, *definitions = equations(value, LATEX, "value")
-    return _card(entry, _display(first), *_where(definitions), *_inputs(entry), *_closing(entry))
+    blocks = [_display(first), *_where(definitions), *_inputs(entry), *_closing(entry)]
+    return _titled(entry.id, "formula", entry.title, *blocks)
 
 
 def _statement(entry: Judged) -> Iterator[str]:
@@ -88,15 +84,15 @@ def problem(entry: Judged, assumptions: Sequence[str], cost: Cost) -> str:
         (f"`{one.name}`", one.shape, one.limit) for one in describe.rows(entry, entry.outputs)
     ]
     costs = ", ".join(f"{name} ${text}$" for name, text in describe.costs(cost, LATEX).items())
-    return _card(
-        entry,
+    blocks = [
         *_statement(entry),
         *_inputs(entry),
         _table(("output", "shape", ""), outputs),
         _remark("Assumptions", assumptions, " "),
         f"**Cost:** {costs}" + _prose(cost.where and f"; {cost.where}"),
         *_closing(entry),
-    )
+    ]
+    return _titled(entry.id, "problem", entry.title, *blocks)
 
 
 def law(id: str, title: str, stated: Stated, remarks: Mapping[str, str]) -> str:

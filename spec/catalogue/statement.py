@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sympy import Expr, S
+from sympy import Expr
 
-from mlcanon.spec.language.statements import AtMinimum, Becomes, Equals, Parallel, Repeat, Step
+from mlcanon.spec.language.statements import AtMinimum, Becomes, Equals, Repeat, Step
 from mlcanon.spec.language.variables import Variable
 
 
@@ -18,7 +18,10 @@ class Condition:
     claim: Expr | None = None
     """None where no expression can say it, as for a test of chance."""
     floor: Expr | None = None
-    """A size at which sound code may round every element, however small that element is."""
+    """A size at which sound code may round every element, however small that element is.
+
+    It is 1 for probabilities, of which a fit may give one as 1 minus the others.
+    """
     own_size: bool = False
     """A tolerance is a share of the value that is left, and not of the terms that cancel in it."""
 
@@ -29,17 +32,14 @@ class Condition:
         return claim.value
 
 
-def equals(output: str, text: str, value: Expr, *, shares: bool = False) -> Condition:
-    """`shares` are probabilities, of which a fit may give one as 1 minus the others."""
-    return Condition(output, text, Equals(output, value), floor=S.One if shares else None)
+def equals(
+    output: str, text: str, value: Expr, *, floor: Expr | None = None, own_size: bool = False
+) -> Condition:
+    return Condition(output, text, Equals(output, value), floor, own_size)
 
 
 def at_minimum(output: str, text: str, value: Expr) -> Condition:
     return Condition(output, text, AtMinimum(output, value))
-
-
-def parallel(output: str, text: str, value: Expr) -> Condition:
-    return Condition(output, text, Parallel(output, value))
 
 
 @dataclass(frozen=True)

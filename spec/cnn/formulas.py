@@ -140,8 +140,8 @@ max_pool = Formula(
     inputs=[X, pool_size, stride],
     value=Each(MaxOver(_pixel, *_window), *_pooled, r < channels),
     mistakes={
-        "the mean": Each(Sum(_pixel, *_window) / pool_size**2, *_pooled, r < channels),
-        "never below zero": Each(Max(0, MaxOver(_pixel, *_window)), *_pooled, r < channels),
+        "the mean": Sum(_pixel, *_window) / pool_size**2,
+        "never below zero": Max(0, MaxOver(_pixel, *_window)),
         "over all channels": Each(MaxOver(_pixel, *_window, r < channels), *_pooled, k < channels),
     },
     requires=[_window_fits],

@@ -38,8 +38,8 @@ average = Formula(
     inputs=[votes],
     value=Each(Sum(votes[t, q], t < trees) / trees, q < m),
     mistakes={
-        "not divided": Each(Sum(votes[t, q], t < trees), q < m),
-        "divided by the number of rows": Each(Sum(votes[t, q], t < trees) / m, q < m),
+        "not divided": Sum(votes[t, q], t < trees),
+        "divided by the number of rows": Sum(votes[t, q], t < trees) / m,
     },
 )
 
@@ -49,8 +49,8 @@ vote = Formula(
     inputs=[labels],
     value=Each(ArgMax(Sum(Is(labels[t, q], k), t < trees), k < K), q < m),
     mistakes={
-        "rounded mean": Each(floor(Sum(labels[t, q], t < trees) / trees + half), q < m),
-        "largest label": Each(MaxOver(labels[t, q], t < trees), q < m),
+        "rounded mean": floor(Sum(labels[t, q], t < trees) / trees + half),
+        "largest label": MaxOver(labels[t, q], t < trees),
     },
 )
 

@@ -4,12 +4,7 @@ from sympy import Implies, Symbol, log
 
 from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
-from mlcanon.spec.catalogue.fitting import (
-    labels,
-    labels_follow_probabilities,
-    predictions,
-    probabilities,
-)
+from mlcanon.spec.catalogue.fitting import labels, predictions, probabilities
 from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
 from mlcanon.spec.forest import formulas
@@ -19,21 +14,14 @@ from mlcanon.spec.language.nodes import ArgMax, Each, Is, Named, Product, Sum
 from mlcanon.spec.language.splitting import split_queries, split_rows
 from mlcanon.spec.language.statements import Eq, ForAll
 from mlcanon.spec.language.symbols import K, array, d, i, j, k, m, n, q, r
-from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Matrix, Scalar, Size, Vector
 
 LEVEL = 1e-13
 """The chance that a right forest fails one statistical test, at most. A case takes up to six."""
 
 
-def classifies(values: Values) -> bool:
-    return bool(values["task"] == "classification")
-
-
-def _regresses(values: Values) -> bool:
-    return not classifies(values)
-
-
+task = Scalar("task", domain=one_of("classification", "regression"))
+classifies, _regresses = task.says("classification"), task.says("regression")
 X, query = fitting.X.within(split_rows), fitting.query.within(split_queries)
 
 
@@ -57,7 +45,7 @@ def _fit(soft: bool = False) -> Statement:
         equals("labels", "a mode of the votes", Each(ArgMax(p[q, k], k < K), q < m)),
         equals("probabilities", "the shares of the votes", Each(p[q, k], q < m, k < K)),
         equals("predictions", "the mean of the votes", formulas.average.value),
-        labels_follow_probabilities(),
+        fitting.labels_follow_probabilities(),
     ]
     return Statement(conditions)
 
@@ -71,7 +59,7 @@ fit = Problem(
         X.with_traits("checkerboard"),
         Vector("y", n, domain=classes(K)).only(classifies),
         Vector("y", n, domain=targets).only(_regresses),
-        Scalar("task", domain=one_of("classification", "regression")),
+        task,
         Size(trees, domain=whole(1, drawn=(1, 4))),
         Scalar("seed", domain=whole(0, drawn=(0, 9999))),
         query,

@@ -5,40 +5,34 @@ from dataclasses import replace
 from sympy import Expr, exp, log
 
 from mlcanon.spec.catalogue.entries import Formula
-from mlcanon.spec.language.domains import one_of, reals, targets, two_classes
+from mlcanon.spec.language.domains import flag, one_of, reals, targets, two_classes
 from mlcanon.spec.language.nodes import Abs, Between, Cases, Each, Indicator, Is, Sum
 from mlcanon.spec.language.symbols import i, n
-from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Scalar, Variable, Vector
 
 LOSSES = ("squared_error", "absolute_error", "log_loss")
-
-
-def classifies(values: Values) -> bool:
-    return bool(values["loss"] == "log_loss")
+word = Scalar("loss", domain=one_of(*LOSSES))
+classifies = word.says("log_loss")
 
 
 def by_task(regression: Variable, classification: Variable) -> list[Variable]:
     return [regression.only(lambda values: not classifies(values)), classification.only(classifies)]
 
 
-outcomes = replace(two_classes, text="0 or 1", contains=lambda value: set(value.tolist()) <= {0, 1})
+outcomes = replace(two_classes, text=flag.text, contains=flag.contains)
 changes = reals.measured(1, "targets")
 
-word = Scalar("loss", domain=one_of(*LOSSES))
 y, F = Vector("y", n, domain=targets), Vector("F", n, domain=targets)
 h, step = Vector("h", n, domain=changes), Scalar("step")
 # Log-odds grow with the features, and no offset leaves their loss alone.
 log_odds = F.within(reals.measured(1))
-scored = [*by_task(y, y.within(outcomes)), *by_task(F, log_odds)]
+truths = by_task(y, y.within(outcomes))
+scored = [*truths, *by_task(F, log_odds)]
 
 # Losses
 
 
-extreme = [
-    *by_task(y, y.within(outcomes)),
-    *by_task(F.with_traits("close_fit"), log_odds.with_traits("large_exponents")),
-]
+extreme = [*truths, *by_task(F.with_traits("close_fit"), log_odds.with_traits("large_exponents"))]
 
 gap = y[i] - F[i]
 cross_entropy = log(1 + exp(F[i])) - y[i] * F[i]
@@ -73,8 +67,8 @@ residuals = Formula(
     "Minus the loss's derivative by each score",
     inputs=[*extreme, word],
     value=Each(downhill, i < n),
-    conventions={"no half": Each(descent(2 * gap), i < n)},
-    mistakes={"sign lost": Each(-downhill, i < n), "y - F for every loss": Each(gap, i < n)},
+    conventions={"no half": descent(2 * gap)},
+    mistakes={"sign lost": -downhill, "y - F for every loss": gap},
     note="At the kink of absolute_error every subgradient is right.",
 )
 
@@ -96,5 +90,5 @@ update = Formula(
     "The scores after a step along h",
     inputs=[F, h, step],
     value=Each(F[i] + step * h[i], i < n),
-    mistakes={"step subtracted": Each(F[i] - step * h[i], i < n)},
+    mistakes={"step subtracted": F[i] - step * h[i]},
 )

@@ -8,28 +8,11 @@ from sympy import Expr, Function, Integer, Symbol, exp, log
 
 from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
-from mlcanon.spec.catalogue.fitting import (
-    labels,
-    predictions,
-    sample_weight,
-    weighted_classes,
-    weights_ignored,
-)
+from mlcanon.spec.catalogue.fitting import sample_weight, weighted_classes, weights_ignored
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
-from mlcanon.spec.gboost.formulas import (
-    F,
-    by_task,
-    classifies,
-    downhill,
-    gap,
-    h,
-    scored,
-    step,
-    total,
-    word,
-    y,
-)
+from mlcanon.spec.gboost import formulas as gboost
+from mlcanon.spec.gboost.formulas import F, by_task, classifies, h, step, word, y
 from mlcanon.spec.language.domains import positive, reals, two_classes, whole
 from mlcanon.spec.language.nodes import ArgMax, Cases, Each, Is, Least, Minimiser, Named, Sum
 from mlcanon.spec.language.rewrite import substitute
@@ -44,7 +27,7 @@ always_squared = Variant(inputs=lambda v: {"loss": "squared_error"})
 
 def _loss(score: Expr, weight: Expr = sample_weight[i]) -> Expr:
     """Where row i has this score and this weight."""
-    return Named("L", substitute(total(weight=weight), {F.symbol: Each(score, i < n)}))
+    return Named("L", substitute(gboost.total(weight=weight), {F.symbol: Each(score, i < n)}))
 
 
 # The best constant
@@ -74,7 +57,7 @@ initial = Problem(
     requires=[weighted_classes],
     mistakes={"weights ignored": weights_ignored, "mean for every loss": always_squared},
     assumptions=["The loss is convex in the score."],
-    cost=Cost(time=n, space=n, prediction=Integer(1), parameters=Integer(1)),
+    cost=Cost(time=n, space=n, prediction=1, parameters=1),
     note="Where the weight divides evenly, every value between the two middle ones is a median.",
 )
 
@@ -95,7 +78,7 @@ def _has_a_best_step(values: Values) -> bool:
 step_size = Problem(
     "gboost.step_size",
     "The step along h with the least loss",
-    inputs=[*scored, *by_task(h, h.within(reals)), word],
+    inputs=[*gboost.scored, *by_task(h, h.within(reals)), word],
     outputs=[Scalar("step")],
     statement=_step_size,
     iterative=True,
@@ -108,8 +91,8 @@ step_size = Problem(
     cost=Cost(
         time=n,
         space=n,
-        prediction=Integer(1),
-        parameters=Integer(1),
+        prediction=1,
+        parameters=1,
         where="for log_loss the time is that of one iteration",
     ),
     note="The step may be negative. For absolute_error a whole interval may be right.",
@@ -128,7 +111,7 @@ Search = Literal["tree", "leaf", "newton", "none"]
 
 
 def _fit(
-    start: Expr = best_constant, residual: Expr = downhill, search: Search = "tree"
+    start: Expr = best_constant, residual: Expr = gboost.downhill, search: Search = "tree"
 ) -> Statement:
     t, r, c, leaf = index("t"), array("r"), array("c"), array("leaf", integer=True)
     gamma, w = scalar("gamma"), Is(leaf[i], u) * sample_weight[i]
@@ -196,9 +179,9 @@ fit = Problem(
             replace(output, padded=True)
             for output in (
                 Matrix("stages", rounds, m),
-                predictions,
+                fitting.predictions,
                 Matrix("probabilities", m, 2).only(classifies),
-                labels.only(classifies),
+                fitting.labels.only(classifies),
             )
         ),
     ],
@@ -215,12 +198,12 @@ fit = Problem(
         "rate ignored": Variant(inputs=lambda v: {"rate": 1.0}),
         "starts at 0": Variant({"start": Integer(0)}),
         "starts at the mean": Variant({"start": mean}),
-        "y - F for every loss": Variant({"residual": gap}),
+        "y - F for every loss": Variant({"residual": gboost.gap}),
         "one level too few": Variant(inputs=lambda v: {"max_depth": max(v["max_depth"] - 1, 0)}),
         "one level too many": Variant(inputs=lambda v: {"max_depth": v["max_depth"] + 1}),
     },
     assumptions=[
-        "The loss is convex in the score, and has a derivative or a subdownhill.",
+        "The loss is convex in the score, and has a derivative or a subgradient.",
         "The best score is nearly a sum of functions of at most max_depth features each.",
     ],
     cost=Cost(

@@ -17,14 +17,14 @@ from mlcanon.spec.language.domains import (
 )
 from mlcanon.spec.language.nodes import Determinant, Each, Inverse, Is, Named, Sum, half
 from mlcanon.spec.language.symbols import Extent, d, i, j, k, n, r, size, u
-from mlcanon.spec.language.variables import Matrix, Variable, Vector
+from mlcanon.spec.language.variables import Matrix, Tensor, Variable, Vector
 
 G = size("G", Extent("components", 1, 3))
 mean = Vector("mean", d, domain=positions)
 covariance = Matrix("covariance", d, d, domain=definite.measured(2))
 weights = Vector("weights", G, domain=simplex)
 means = Matrix("means", G, d, domain=positions)
-covariances = Variable("covariances", (G, d, d), definite_matrices.measured(2))
+covariances = Tensor("covariances", G, d, d, domain=definite_matrices.measured(2))
 gamma = Matrix("responsibilities", n, G, domain=simplex_rows)
 remote = X.with_traits("large_exponents")
 mixture = [remote, weights, means, covariances]
@@ -50,9 +50,9 @@ gaussian_density = Formula(
     inputs=[remote, mean, covariance],
     value=Each(_normal(distance, d, V), i < n),
     mistakes={
-        "the constant of one dimension": Each(_normal(distance, 1, V), i < n),
-        "no root of the determinant": Each(_normal(distance, d, 2 * V), i < n),
-        "not inverted": Each(_normal(_form(covariance.whole), d, V), i < n),
+        "the constant of one dimension": _normal(distance, 1, V),
+        "no root of the determinant": _normal(distance, d, 2 * V),
+        "not inverted": _normal(_form(covariance.whole), d, V),
     },
 )
 
@@ -67,7 +67,7 @@ density = Formula(
     "Density of the mixture at each row",
     inputs=mixture,
     value=Each(Sum(weights[k] * phi[i, k], k < G), i < n),
-    mistakes={"equal weights": Each(Sum(phi[i, k], k < G) / G, i < n)},
+    mistakes={"equal weights": Sum(phi[i, k], k < G) / G},
 )
 
 p = Named("p", density.value)
@@ -92,8 +92,8 @@ responsibilities = Formula(
     inputs=mixture,
     value=Each(weights[k] * phi[i, k] / p[i], i < n, k < G),
     mistakes={
-        "weights left out": Each(phi[i, k] / Sum(phi[i, r], r < G), i < n, k < G),
-        "normalised over the rows": Each(phi[i, k] / Sum(phi[r, k], r < n), i < n, k < G),
+        "weights left out": phi[i, k] / Sum(phi[i, r], r < G),
+        "normalised over the rows": phi[i, k] / Sum(phi[r, k], r < n),
     },
 )
 
@@ -109,7 +109,7 @@ update_weights = Formula(
     "The new weight of each component",
     inputs=[gamma.within(partly_unused_rows)],
     value=Each(N[k] / n, k < G),
-    mistakes={"divided by the number of components": Each(N[k] / G, k < G)},
+    mistakes={"divided by the number of components": N[k] / G},
 )
 
 update_means = Formula(
@@ -117,7 +117,7 @@ update_means = Formula(
     "The new mean of each component",
     inputs=[X, gamma],
     value=Each(Sum(gamma[i, k] * X[i, j], i < n) / N[k], k < G, j < d),
-    mistakes={"divided by n": Each(Sum(gamma[i, k] * X[i, j], i < n) / n, k < G, j < d)},
+    mistakes={"divided by n": Sum(gamma[i, k] * X[i, j], i < n) / n},
     requires=[used],
 )
 
@@ -133,9 +133,6 @@ update_covariances = Formula(
     "The new covariance of each component, about its new mean",
     inputs=[X.with_traits("close_fit"), gamma],
     value=Each(scatter(mu) / N[k], k < G, j < d, u < d),
-    mistakes={
-        "divided by n": Each(scatter(mu) / n, k < G, j < d, u < d),
-        "only the diagonal": Each(Is(j, u) * scatter(mu) / N[k], k < G, j < d, u < d),
-    },
+    mistakes={"divided by n": scatter(mu) / n, "only the diagonal": Is(j, u) * scatter(mu) / N[k]},
     requires=[used],
 )

@@ -1,7 +1,7 @@
 """Fitting a mixture by a given number of EM steps."""
 
 import numpy as np
-from sympy import Expr, exp, log, pi
+from sympy import Expr, S, exp, log, pi
 
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X, labels, labels_follow_probabilities, query
@@ -19,6 +19,7 @@ from mlcanon.spec.language.variables import Matrix, Scalar, Tensor, Vector
 
 steps = Scalar("steps", domain=whole(1, drawn=(1, 3)))
 covariance_type = Scalar("covariance_type", domain=one_of("full", "diagonal"))
+is_diagonal = covariance_type.says("diagonal")
 
 gamma = Matrix("gamma", n, G)
 
@@ -38,8 +39,8 @@ def _at_query(formula: Expr) -> Expr:
 
 
 def _fit(centre: Expr = gmm.mu, fixed_weights: bool = False, stale: bool = False) -> Statement:
-    S = Named("S", Each(gmm.scatter(centre) / gmm.N[k], k < G, j < d, u < d))
-    kept = Cases(covariance_type, full=S[k, j, u], diagonal=Is(j, u) * S[k, j, u])
+    Sigma = Named("S", Each(gmm.scatter(centre) / gmm.N[k], k < G, j < d, u < d))
+    kept = Cases(covariance_type, full=Sigma[k, j, u], diagonal=Is(j, u) * Sigma[k, j, u])
     likelihood = _in_run(gmm.log_likelihood.value)
     shares = [] if fixed_weights else [Becomes("weights", _in_run(gmm.update_weights.value))]
     moments = [
@@ -54,7 +55,7 @@ def _fit(centre: Expr = gmm.mu, fixed_weights: bool = False, stale: bool = False
     ]
     likeliest = Each(ArgMax(log(weights[k] * gmm.phi[i, k]), k < G), i < n)
     conditions = [
-        equals("weights", "the weights after the steps", weights.whole, shares=True),
+        equals("weights", "the weights after the steps", weights.whole, floor=S.One),
         equals("means", "the means after the steps", means.whole),
         equals("covariances", "the covariances after the steps", covariances.whole),
         equals(
@@ -66,16 +67,12 @@ def _fit(centre: Expr = gmm.mu, fixed_weights: bool = False, stale: bool = False
             "probabilities",
             "the responsibilities for each query",
             _at_query(gmm.responsibilities.value),
-            shares=True,
+            floor=S.One,
         ),
         equals("labels", "a likeliest component", _at_query(likeliest)),
         labels_follow_probabilities(G),
     ]
     return Statement(conditions, steps=[For(index("t") < steps.symbol, *step)])
-
-
-def is_diagonal(values: Values) -> bool:
-    return bool(values["covariance_type"] == "diagonal")
 
 
 def _start_matches(values: Values) -> bool:

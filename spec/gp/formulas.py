@@ -92,11 +92,11 @@ variance = Formula(
     value=Each(left, q < m),
     # Data may explain all but 1e-10 of the prior's. An answer of 1e-7 is then not just imprecise.
     own_size=True,
-    conventions={"noise included": Each(left + noise_variance, q < m)},
+    conventions={"noise included": left + noise_variance},
     mistakes={
-        "standard deviation": Each(sqrt(left), q < m),
-        "added, not subtracted": Each(prior_variance[q] + explained, q < m),
-        "noise squared": Each(left.xreplace(squared_noise), q < m),
+        "standard deviation": sqrt(left),
+        "added, not subtracted": prior_variance[q] + explained,
+        "noise squared": left.xreplace(squared_noise),
     },
     requires=[one_kernel, invertible],
     note="Find h by solving Ah = k*. With little noise, an explicit inverse loses every digit.",

@@ -2,10 +2,11 @@
 
 from sympy import Expr
 
+from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.gp import formulas as gp
 from mlcanon.spec.gp.formulas import cross, noise_variance, prior_variance, y
-from mlcanon.spec.kernel.formulas import X, Z, linear
+from mlcanon.spec.kernel.formulas import Z, linear
 from mlcanon.spec.language.domains import symmetric
 from mlcanon.spec.language.nodes import Each, Inverse, Named, Sum
 from mlcanon.spec.language.symbols import d, i, j, k, m, n, q, r, u

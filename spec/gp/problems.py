@@ -6,14 +6,13 @@ from sympy import Expr, S
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X, query
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
-from mlcanon.spec.catalogue.statement import Condition, Statement, equals
+from mlcanon.spec.catalogue.statement import Statement, equals
 from mlcanon.spec.gp import formulas
 from mlcanon.spec.gp.formulas import cross, gram, noise_variance, prior_variance, y
 from mlcanon.spec.kernel.formulas import gamma, rbf
 from mlcanon.spec.language.domains import positive
 from mlcanon.spec.language.nodes import Each, Named, Sum
 from mlcanon.spec.language.rewrite import substitute
-from mlcanon.spec.language.statements import Equals
 from mlcanon.spec.language.symbols import d, i, m, n, q, r
 from mlcanon.spec.language.variables import Scalar, Vector
 
@@ -40,21 +39,21 @@ def _fit(
 ) -> Statement:
     given = {**KERNEL, y.symbol: Each(y[i] - prior_mean, i < n)} if prior_mean else KERNEL
     mean = Each(prior_mean + substitute(formulas.mean.value, given)[q], q < m)
-    left = Equals("variance", substitute(variance, given))
+    left = substitute(variance, given)
     conditions = [
         equals("mean", "the posterior mean, from a prior mean of 0", mean),
-        Condition("variance", "the posterior variance of f", left, own_size=True),
+        equals("variance", "the posterior variance of f", left, own_size=True),
         equals("log_marginal_likelihood", "ln N(y; 0, A)", substitute(evidence, given)),
     ]
     return Statement(conditions)
 
 
 def _of_variance(name: str) -> Variant:
-    return Variant({"variance": formulas.variance.variant(name).settings["value"]})
+    return Variant({"variance": formulas.variance.form(name)})
 
 
 def _of_evidence(name: str) -> Variant:
-    return Variant({"evidence": formulas.log_marginal_likelihood.variant(name).settings["value"]})
+    return Variant({"evidence": formulas.log_marginal_likelihood.form(name)})
 
 
 fit = Problem(

@@ -3,12 +3,12 @@
 from sympy import exp, sqrt
 
 from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.language.domains import nonnegative, positions, positive, whole
 from mlcanon.spec.language.nodes import Each, Named, Sum
 from mlcanon.spec.language.symbols import d, i, j, m, n, q
 from mlcanon.spec.language.variables import Matrix, Scalar
 
-X = Matrix("X", n, d, domain=positions)
 Z = Matrix("Z", m, d, domain=positions)
 gamma = Scalar("gamma", domain=positive.measured(-2))
 coef0 = Scalar("coef0", domain=nonnegative)
@@ -24,7 +24,7 @@ squared_distance = Formula(
     "Squared Euclidean distance between rows",
     inputs=[X, Z],
     value=Each(square, *pairs),
-    mistakes={"not squared": Each(sqrt(square), *pairs)},
+    mistakes={"not squared": sqrt(square)},
 )
 
 linear = Formula("kernel.linear", "Linear kernel", inputs=[X, Z], value=Each(dot, *pairs))
@@ -36,9 +36,9 @@ polynomial = Formula(
     inputs=[X, Z, gamma, coef0, degree.with_traits("large_exponents")],
     value=Each((gamma * dot + coef0) ** degree, *pairs),
     mistakes={
-        "gamma ignored": Each((dot + coef0) ** degree, *pairs),
-        "coef0 ignored": Each((gamma * dot) ** degree, *pairs),
-        "gamma also scales coef0": Each((gamma * (dot + coef0)) ** degree, *pairs),
+        "gamma ignored": (dot + coef0) ** degree,
+        "coef0 ignored": (gamma * dot) ** degree,
+        "gamma also scales coef0": (gamma * (dot + coef0)) ** degree,
     },
 )
 
@@ -51,9 +51,9 @@ rbf = Formula(
     inputs=[X, Z, gamma.with_traits("large_exponents")],
     value=Each(exp(-gamma * D[i, q]), *pairs),
     mistakes={
-        "distance not squared": Each(exp(-gamma * sqrt(D[i, q])), *pairs),
-        "gamma halved": Each(exp(-gamma * D[i, q] / 2), *pairs),
-        "gamma taken for sigma": Each(exp(-D[i, q] / (2 * gamma**2)), *pairs),
+        "distance not squared": exp(-gamma * sqrt(D[i, q])),
+        "gamma halved": exp(-gamma * D[i, q] / 2),
+        "gamma taken for sigma": exp(-D[i, q] / (2 * gamma**2)),
     },
 )
 

@@ -2,9 +2,10 @@
 
 from sympy import Expr, Pow, sqrt
 
+from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.kernel import formulas as kernel
-from mlcanon.spec.kernel.formulas import X, Z, coef0, degree, gamma
+from mlcanon.spec.kernel.formulas import Z, coef0, degree, gamma
 from mlcanon.spec.language.nodes import Determinant, Each, Indicator, Is, Named, Sum
 from mlcanon.spec.language.symbols import d, i, j, k, m, n, q, r, u
 from mlcanon.spec.language.variables import Variable, Vector

@@ -42,12 +42,8 @@ assign = Formula(
     inputs=[X, centers],
     value=Each(ArgMax(-to_centre, k < clusters), i < n),
     mistakes={
-        "Manhattan distance": Each(
-            ArgMax(-Sum(Abs(X[i, j] - centers[k, j]), j < d), k < clusters), i < n
-        ),
-        "largest dot product": Each(
-            ArgMax(Sum(X[i, j] * centers[k, j], j < d), k < clusters), i < n
-        ),
+        "Manhattan distance": ArgMax(-Sum(Abs(X[i, j] - centers[k, j]), j < d), k < clusters),
+        "largest dot product": ArgMax(Sum(X[i, j] * centers[k, j], j < d), k < clusters),
     },
 )
 
@@ -59,8 +55,5 @@ update = Formula(
     "Mean of each cluster",
     inputs=[X, partition],
     value=Each(total / N[k], k < clusters, j < d),
-    mistakes={
-        "divided by n": Each(total / n, k < clusters, j < d),
-        "one added to each count": Each(total / (N[k] + 1), k < clusters, j < d),
-    },
+    mistakes={"divided by n": total / n, "one added to each count": total / (N[k] + 1)},
 )

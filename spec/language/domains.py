@@ -106,7 +106,7 @@ def whole(least: int, drawn: tuple[int, int]) -> Domain:
     )
 
 
-flag = replace(whole(0, (0, 1)), text="0 or 1", contains=lambda value: int(value) in (0, 1))
+flag = replace(whole(0, (0, 1)), text="0 or 1", contains=lambda value: {*value.flat} <= {0, 1})
 
 
 def one_of(*words: str) -> Domain:
@@ -268,7 +268,7 @@ definite = replace(
 )
 
 
-def _stacked(one: Domain, text: str) -> Domain:
+def stacked(one: Domain, text: str) -> Domain:
     return replace(
         one,
         text=text,
@@ -278,8 +278,8 @@ def _stacked(one: Domain, text: str) -> Domain:
     )
 
 
-definite_matrices = _stacked(definite, "matrices that are symmetric and positive definite")
-simplex_rows = _stacked(simplex, "not negative, with each row summing to 1")
+definite_matrices = stacked(definite, "matrices that are symmetric and positive definite")
+simplex_rows = stacked(simplex, "not negative, with each row summing to 1")
 
 
 def _with_unused(draw: Draw, shape: Shape) -> Numbers:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcanon.spec.language.domains import Domain, nonnegative, positive, positive_or_zero
+from mlcanon.spec.language.domains import Domain, flag, nonnegative, positive, positive_or_zero
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 
 
@@ -31,13 +31,7 @@ def _presences(draw: Draw, shape: Shape) -> Numbers:
     return draw.fill(shape, lambda: int(draw.integer(0, odds) == 0))
 
 
-presences = Domain(
-    "0 or 1",
-    _presences,
-    lambda value: bool(np.isin(value, (0, 1)).all()),
-    frozenset({"zeros"}),
-    integer=True,
-)
+presences = replace(flag, draw=_presences, traits=frozenset({"zeros"}))
 
 
 def _chances(draw: Draw, shape: Shape) -> Numbers:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcanon.spec.language.domains import Domain, positive, simplex, symmetric
+from mlcanon.spec.language.domains import Domain, positive, simplex, simplex_rows, symmetric
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 
 _TRAITS = frozenset({"ties", "zeros", "tails"})
@@ -30,9 +30,9 @@ def _rows(draw: Draw, shape: Shape) -> Numbers:
 conditionals = Domain(
     "not negative, with a zero diagonal and rows that sum to 1",
     _rows,
-    lambda value: not np.diag(value).any() and all(map(simplex.contains, value)),
+    lambda value: not np.diag(value).any() and simplex_rows.contains(value),
     _TRAITS,
-    repair=lambda value: np.array([simplex.repair(row) for row in value]),
+    repair=simplex_rows.repair,
 )
 
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.language.domains import Domain, nonnegative, reals, simplex
+from mlcanon.spec.language.domains import Domain, nonnegative, reals, simplex, stacked
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.frequencies import presences
 from mlcanon.spec.language.symbols import Extent, index, size
 
 S = size("S", Extent("states", 2, 4))
@@ -31,12 +32,10 @@ def _positions(count: Expr) -> Domain:
 
 
 any_state, any_action = _positions(S), _positions(A)
-flags = Domain(
-    "1 where the next state is terminal, otherwise 0",
-    lambda draw, shape: draw.fill(shape, lambda: int(draw.integer(0, 2) == 0)),
-    lambda value: bool(np.isin(value, (0, 1)).all()),
-    frozenset({"zeros"}),
-    integer=True,
+flags = replace(
+    presences,
+    text="1 where the next state is terminal, otherwise 0",
+    draw=lambda draw, shape: draw.fill(shape, lambda: int(draw.integer(0, 2) == 0)),
 )
 
 
@@ -75,19 +74,14 @@ rates = replace(
 )
 
 
-def _transitions(draw: Draw, shape: Shape) -> Numbers:
-    def row() -> Numbers:
-        if "zeros" in draw.traits and draw.integer(0, 1):
-            return np.asarray(np.eye(shape[2])[draw.integer(0, shape[2] - 1)])
-        return simplex.draw(draw, shape[2:])
-
-    return np.array([row() for _ in range(shape[0] * shape[1])]).reshape(shape)
+def _next_state(draw: Draw, shape: Shape) -> Numbers:
+    if "zeros" in draw.traits and draw.integer(0, 1):
+        return np.asarray(np.eye(shape[0])[draw.integer(0, shape[0] - 1)])
+    return simplex.draw(draw, shape)
 
 
-transitions = Domain(
+_outcomes = replace(simplex, draw=_next_state, traits=simplex.traits - {"unbalanced"})
+transitions = stacked(
+    stacked(_outcomes, "for each action"),
     "for each state and action, the next state's probabilities: not negative, summing to 1",
-    _transitions,
-    lambda value: all(simplex.contains(row) for rows in value for row in rows),
-    simplex.traits - {"unbalanced"},
-    repair=lambda value: np.array([[simplex.repair(row) for row in rows] for rows in value]),
 )

@@ -50,6 +50,10 @@ class Variable:
     def only(self, when: Callable[[Values], bool]) -> "Variable":
         return replace(self, when=when)
 
+    def says(self, *words: str) -> Callable[[Values], bool]:
+        """The test of whether this word input is one of these."""
+        return lambda values: values[self.name] in words
+
     def optional(self, default: Callable[[Values], Any]) -> "Variable":
         return replace(self, default=default)
 

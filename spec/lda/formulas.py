@@ -6,17 +6,11 @@ import numpy as np
 from sympy import exp, log
 
 from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language import domains
-from mlcanon.spec.language.domains import (
-    definite,
-    nonzero,
-    open_simplex,
-    positions,
-    rational,
-    reals,
-)
+from mlcanon.spec.language.domains import open_simplex, positions, rational, reals
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.nodes import ArgMax, Each, Inverse, Is, MaxOver, Named, Sum, half
 from mlcanon.spec.language.symbols import K, d, i, j, k, n, r, u
@@ -34,13 +28,12 @@ def _centres(draw: Draw, shape: Shape) -> Numbers:
 
 centres = replace(positions, draw=_centres, traits=positions.traits | {"outlier"})
 
-X = Matrix("X", n, d, domain=positions)
 grouped = X.with_traits("close_fit")
 y = Vector("y", n, domain=domains.classes(K))
 two = y.within(domains.two_classes)
 w = Vector("w", d, domain=reals.measured(-1))
 means = Matrix("means", K, d, domain=centres)
-covariance = Matrix("covariance", d, d, domain=definite.measured(2))
+covariance = Matrix("covariance", d, d, domain=domains.definite.measured(2))
 priors = Vector("priors", K, domain=open_simplex)
 two_means = Matrix("means", 2, d, domain=positions)
 two_priors = Vector("priors", 2, domain=open_simplex)
@@ -53,9 +46,9 @@ N = Named("N", Each(Sum(Is(y[i], k), i < n), k < K))
 class_means = Formula(
     "lda.class_means",
     "Mean of each class",
-    inputs=[X.within(replace(positions, traits=positions.traits | {"uneven_clusters"})), y],
+    inputs=[X.with_traits("uneven_clusters"), y],
     value=Each(Sum(Is(y[i], k) * X[i, j], i < n) / N[k], k < K, j < d),
-    mistakes={"divided by n": Each(Sum(Is(y[i], k) * X[i, j], i < n) / n, k < K, j < d)},
+    mistakes={"divided by n": Sum(Is(y[i], k) * X[i, j], i < n) / n},
 )
 
 class_priors = Formula(
@@ -63,7 +56,7 @@ class_priors = Formula(
     "Share of each class",
     inputs=[y],
     value=Each(N[k] / n, k < K),
-    mistakes={"uniform": Each(1 / K, k < K)},
+    mistakes={"uniform": 1 / K},
 )
 
 mu = Named("mu", class_means.value)
@@ -78,8 +71,8 @@ within_scatter = Formula(
     inputs=[grouped, y],
     value=Each(Sum(spread, i < n), j < d, u < d),
     mistakes={
-        "about the overall mean": Each(total_scatter, j < d, u < d),
-        "sum of class covariances": Each(Sum(spread / N[y[i]], i < n), j < d, u < d),
+        "about the overall mean": total_scatter,
+        "sum of class covariances": Sum(spread / N[y[i]], i < n),
     },
 )
 
@@ -90,13 +83,10 @@ pooled_covariance = Formula(
     "The covariance that the classes share",
     inputs=[grouped, y],
     value=Each(S_W[j, u] / (n - K), j < d, u < d),
-    conventions={
-        "divisor n": Each(S_W[j, u] / n, j < d, u < d),
-        "divisor n-1": Each(S_W[j, u] / (n - 1), j < d, u < d),
-    },
+    conventions={"divisor n": S_W[j, u] / n, "divisor n-1": S_W[j, u] / (n - 1)},
     mistakes={
-        "two classes only": Each(S_W[j, u] / (n - 2), j < d, u < d),
-        "about the overall mean": Each(total_scatter / (n - K), j < d, u < d),
+        "two classes only": S_W[j, u] / (n - 2),
+        "about the overall mean": total_scatter / (n - K),
     },
     requires=[Requirement("there are more rows than classes", lambda v: v["n"] > v["K"])],
 )
@@ -115,9 +105,9 @@ discriminant = Formula(
     inputs=[X, means, covariance, priors],
     value=Each(without_priors + log(priors[k]), i < n, k < K),
     mistakes={
-        "priors left out": Each(without_priors, i < n, k < K),
-        "priors without the logarithm": Each(without_priors + priors[k], i < n, k < K),
-        "no half": Each(linear_part - constant_part + log(priors[k]), i < n, k < K),
+        "priors left out": without_priors,
+        "priors without the logarithm": without_priors + priors[k],
+        "no half": linear_part - constant_part + log(priors[k]),
     },
 )
 
@@ -130,11 +120,7 @@ posterior = Formula(
     "Probability of each class: the softmax of the discriminants",
     inputs=[X, means, covariance, priors],
     value=Each(odds[i, k] / Sum(odds[i, r], r < K), i < n, k < K),
-    mistakes={
-        "priors left out": Each(
-            odds[i, k] / priors[k] / Sum(odds[i, r] / priors[r], r < K), i < n, k < K
-        )
-    },
+    mistakes={"priors left out": odds[i, k] / priors[k] / Sum(odds[i, r] / priors[r], r < K)},
 )
 
 classify = Formula(
@@ -142,7 +128,7 @@ classify = Formula(
     "A class with the largest discriminant",
     inputs=[X, means, covariance, priors],
     value=Each(ArgMax(delta[i, k], k < K), i < n),
-    mistakes={"priors left out": Each(ArgMax(without_priors, k < K), i < n)},
+    mistakes={"priors left out": ArgMax(without_priors, k < K)},
 )
 
 boundary_normal = Formula(
@@ -151,8 +137,8 @@ boundary_normal = Formula(
     inputs=[two_means, covariance],
     value=Each(Sum(precision[j, u] * (means[1, u] - means[0, u]), u < d), j < d),
     mistakes={
-        "classes swapped": Each(Sum(precision[j, u] * (means[0, u] - means[1, u]), u < d), j < d),
-        "not inverted": Each(Sum(covariance[j, u] * (means[1, u] - means[0, u]), u < d), j < d),
+        "classes swapped": Sum(precision[j, u] * (means[0, u] - means[1, u]), u < d),
+        "not inverted": Sum(covariance[j, u] * (means[1, u] - means[0, u]), u < d),
     },
 )
 
@@ -187,7 +173,7 @@ projected_scatters = Formula(
     "Scatter of each class along w",
     inputs=[grouped, y, w],
     value=Each(scatter, k < K),
-    mistakes={"variances": Each(scatter / N[k], k < K)},
+    mistakes={"variances": scatter / N[k]},
 )
 
 mu2 = Named("mu", class_means.of(K=2))
@@ -199,9 +185,7 @@ between_scatter = Formula(
     inputs=[X, two],
     value=Each(gap[j] * gap[u], j < d, u < d),
     conventions={
-        "weighted by class size": Each(
-            gap[j] * gap[u] * Sum(y[i], i < n) * Sum(1 - y[i], i < n) / n, j < d, u < d
-        )
+        "weighted by class size": gap[j] * gap[u] * Sum(y[i], i < n) * Sum(1 - y[i], i < n) / n
     },
 )
 
@@ -211,7 +195,7 @@ s2 = Named("s", projected_scatters.of(K=2))
 fisher_criterion = Formula(
     "lda.fisher_criterion",
     "Separation of two classes along w",
-    inputs=[grouped, two, w.within(nonzero.measured(-1))],
+    inputs=[grouped, two, w.within(domains.nonzero.measured(-1))],
     value=(m2[1] - m2[0]) ** 2 / (s2[0] + s2[1]),
     mistakes={
         "variances": (m2[1] - m2[0]) ** 2
@@ -237,10 +221,7 @@ fisher_direction = Formula(
     inputs=[X, two],
     value=Each(Sum(Inverse(S2)[j, u] * gap[u], u < d), j < d),
     up_to_scale=True,
-    mistakes={
-        "scatter ignored": gap,
-        "not inverted": Each(Sum(S2[j, u] * gap[u], u < d), j < d),
-    },
+    mistakes={"scatter ignored": gap, "not inverted": Sum(S2[j, u] * gap[u], u < d)},
     requires=[
         invertible_scatter,
         Requirement("the class means differ", lambda v: bool(evaluate(gap, v).any())),

@@ -2,13 +2,14 @@
 
 from sympy import Expr, exp, log, pi, sqrt
 
+from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.language.domains import nonzero, positive
 from mlcanon.spec.language.nodes import Determinant, Each, Inverse, Named, Sum, half
 from mlcanon.spec.language.symbols import K, d, i, j, k, n, r, u
 from mlcanon.spec.language.variables import Scalar, Variable, Vector
 from mlcanon.spec.lda import formulas as lda
-from mlcanon.spec.lda.formulas import X, covariance, means, priors, two, two_means, two_priors, w, y
+from mlcanon.spec.lda.formulas import covariance, means, priors, two, two_means, two_priors, w, y
 from mlcanon.spec.proving import facts
 from mlcanon.spec.proving.given import Given, witness
 from mlcanon.spec.proving.statements import above, at_least, at_most, below, equal, invertible

@@ -1,13 +1,14 @@
 """Fitting LDA: the estimates, then the decision rule with them."""
 
 import numpy as np
-from sympy import Expr
+from sympy import Expr, S
 
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import labels, labels_follow_probabilities, probabilities, query
 from mlcanon.spec.catalogue.judged import Cost, Variant
-from mlcanon.spec.catalogue.statement import Statement, equals, parallel
+from mlcanon.spec.catalogue.statement import Condition, Statement, equals
 from mlcanon.spec.language.nodes import Each, Inverse, Named, Sum
+from mlcanon.spec.language.statements import Parallel
 from mlcanon.spec.language.symbols import K, d, i, j, k, n, u
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.language.variables import Matrix, Vector
@@ -25,13 +26,14 @@ def _class_shares(values: Values) -> Array:
 def _fit(divisor: Expr = n - K, scatter: Expr = S_W, reported: Expr | None = None) -> Statement:
     covariance = Named("Sigma", Each(scatter[j, u] / divisor, j < d, u < d))
     direction = Each(Sum(Inverse(scatter)[j, u] * (mu[1, u] - mu[0, u]), u < d), j < d)
+    fisher = Parallel("direction", direction)
     model = {"X": query, "means": mu, "covariance": covariance}
     conditions = [
         equals("means", "the mean of each class", mu),
         equals("priors", "the given priors, or else the class shares", Each(priors[k], k < K)),
         equals("covariance", "the pooled covariance", covariance if reported is None else reported),
-        parallel("direction", "a non-zero multiple of Fisher's direction", direction),
-        equals("probabilities", "the posterior of each query", posterior.of(**model), shares=True),
+        Condition("direction", "a non-zero multiple of Fisher's direction", fisher),
+        equals("probabilities", "the posterior of each query", posterior.of(**model), floor=S.One),
         equals("labels", "a class with the largest discriminant", classify.of(**model)),
         labels_follow_probabilities(),
     ]

@@ -20,10 +20,9 @@ predict = Formula(
     inputs=[X, coef, intercept],
     value=Each(intercept + Sum(X[i, j] * coef[j], j < d), i < n),
     mistakes={
-        "no intercept": Each(Sum(X[i, j] * coef[j], j < d), i < n),
-        "X transposed": Each(
-            intercept + Sum((Is(n, d) * X[j, i] + (1 - Is(n, d)) * X[i, j]) * coef[j], j < d), i < n
-        ),
+        "no intercept": Sum(X[i, j] * coef[j], j < d),
+        "X transposed": intercept
+        + Sum((Is(n, d) * X[j, i] + (1 - Is(n, d)) * X[i, j]) * coef[j], j < d),
     },
 )
 
@@ -47,8 +46,8 @@ gradient = Formula(
     "Gradient of the cost",
     inputs=[X, fitted, beta],
     value=Each(pull / n, j < d),
-    conventions={"no half": Each(2 * pull / n, j < d), "sum over rows": Each(pull, j < d)},
-    mistakes={"sign reversed": Each(-pull / n, j < d)},
+    conventions={"no half": 2 * pull / n, "sum over rows": pull},
+    mistakes={"sign reversed": -pull / n},
 )
 
 slope = Named("g", gradient.value)
@@ -59,10 +58,10 @@ descent_step = Formula(
     inputs=[X, fitted, beta, rate],
     value=Each(beta[j] - rate * slope[j], j < d),
     conventions={
-        "no half": Each(beta[j] - 2 * rate * slope[j], j < d),
-        "sum over rows": Each(beta[j] - n * rate * slope[j], j < d),
+        "no half": beta[j] - 2 * rate * slope[j],
+        "sum over rows": beta[j] - n * rate * slope[j],
     },
-    mistakes={"uphill": Each(beta[j] + rate * slope[j], j < d)},
+    mistakes={"uphill": beta[j] + rate * slope[j]},
 )
 
 gram = Named("G", Each(Sum(X[i, j] * X[i, u], i < n), j < d, u < d))
@@ -75,8 +74,8 @@ normal_equation = Formula(
     inputs=[X, y],
     value=Each(Sum(Inverse(gram)[j, u] * moment[u], u < d), j < d),
     mistakes={
-        "each feature alone": Each(moment[j] / gram[j, j], j < d),
-        "not inverted": Each(Sum(gram[j, u] * moment[u], u < d), j < d),
+        "each feature alone": moment[j] / gram[j, j],
+        "not inverted": Sum(gram[j, u] * moment[u], u < d),
     },
     requires=[Requirement("X has full column rank", lambda v: rational(v["X"]).rank() == v["d"])],
 )

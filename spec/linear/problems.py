@@ -15,7 +15,7 @@ from mlcanon.spec.catalogue.penalised import (
     query_scores,
     squared_error,
 )
-from mlcanon.spec.catalogue.statement import Condition, Statement, at_minimum
+from mlcanon.spec.catalogue.statement import Condition, Statement, at_minimum, equals
 from mlcanon.spec.language.domains import flag, positive
 from mlcanon.spec.language.nodes import Abs, Each, Indicator, Inverse, Is, MaxOver, Named, Sum
 from mlcanon.spec.language.statements import Equals
@@ -93,9 +93,7 @@ def _ridge(intercept_l2: Expr = S.Zero) -> Statement:
     each_row = "each row's prediction by the fit in which that row weighs 0"
     # A solver may work them out as a projection of y, which rounds each by the size of all.
     largest = MaxOver(Abs(y[i]) * Indicator(sample_weight[i] > 0), i < n)
-    leave_one_out = Condition(
-        "leave_one_out", each_row, Equals("leave_one_out", _left_out(model)), floor=largest
-    )
+    leave_one_out = equals("leave_one_out", each_row, _left_out(model), floor=largest)
     return minimising(model, [*parameters, stationarity, *at_queries, leave_one_out])
 
 

@@ -6,7 +6,7 @@ from sympy import Expr, exp, log
 
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
-from mlcanon.spec.language.domains import exponents, two_classes
+from mlcanon.spec.language.domains import exponents, flag, two_classes
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.nodes import Each, Named, Sum
 from mlcanon.spec.language.symbols import d, i, j, n
@@ -22,12 +22,7 @@ def _outcomes(draw: Draw, shape: Shape) -> Numbers:
     return labels[[0] * len(labels)] if alone else labels
 
 
-binary = replace(
-    two_classes,
-    text="0 or 1",
-    draw=_outcomes,
-    contains=lambda value: bool(((value == 0) | (value == 1)).all()),
-)
+binary = replace(two_classes, text=flag.text, draw=_outcomes, contains=flag.contains)
 y = Vector("y", n, domain=binary)
 beta = linear.beta.with_traits("large_exponents")
 z = Vector("z", n, domain=exponents)
@@ -38,7 +33,7 @@ sigmoid = Formula(
     "The logistic function of each element",
     inputs=[z],
     value=Each(1 / (1 + exp(-z[i])), i < n),
-    mistakes={"sign reversed": Each(1 / (1 + exp(z[i])), i < n)},
+    mistakes={"sign reversed": 1 / (1 + exp(z[i]))},
 )
 
 score = Named("z", Each(Sum(X[i, j] * beta[j], j < d), i < n))
@@ -82,13 +77,11 @@ gradient = Formula(
     "Gradient of the cost",
     inputs=[X, y, beta],
     value=Each(pull / n, j < d),
-    conventions={"sum over rows": Each(pull, j < d)},
+    conventions={"sum over rows": pull},
     mistakes={
-        "sign reversed": Each(-pull / n, j < d),
-        "no sigmoid": Each(Sum(X[i, j] * (score[i] - y[i]), i < n) / n, j < d),
-        "that of the squared error": Each(
-            Sum(X[i, j] * (p[i] - y[i]) * p[i] * (1 - p[i]), i < n) / n, j < d
-        ),
+        "sign reversed": -pull / n,
+        "no sigmoid": Sum(X[i, j] * (score[i] - y[i]), i < n) / n,
+        "that of the squared error": Sum(X[i, j] * (p[i] - y[i]) * p[i] * (1 - p[i]), i < n) / n,
     },
 )
 
@@ -99,6 +92,6 @@ descent_step = Formula(
     "One step of gradient descent",
     inputs=[X, y, beta, rate],
     value=Each(beta[j] - rate * slope[j], j < d),
-    conventions={"sum over rows": Each(beta[j] - n * rate * slope[j], j < d)},
-    mistakes={"uphill": Each(beta[j] + rate * slope[j], j < d)},
+    conventions={"sum over rows": beta[j] - n * rate * slope[j]},
+    mistakes={"uphill": beta[j] + rate * slope[j]},
 )

@@ -7,18 +7,11 @@ from sympy import Expr, S, Symbol, exp, log
 
 from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
-from mlcanon.spec.catalogue.fitting import (
-    labels,
-    labels_follow_probabilities,
-    query,
-    sample_weight,
-    weighted_classes,
-    weights_ignored,
-)
+from mlcanon.spec.catalogue.fitting import labels, query, sample_weight, weighted_classes
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.penalised import Penalised, coef, intercept, minimising, query_scores, z
 from mlcanon.spec.catalogue.statement import Condition, Statement, at_minimum
-from mlcanon.spec.language.domains import nonnegative, positions, positive, two_classes
+from mlcanon.spec.language.domains import nonnegative, positive, two_classes
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.nodes import ArgMax, Each
 from mlcanon.spec.language.statements import Equals
@@ -33,7 +26,7 @@ def _strength(draw: Draw, shape: Shape) -> Numbers:
     return positive.draw(draw, shape) * draw.pick([0, 0, 0, 1])
 
 
-X = fitting.X.within(replace(positions, traits=positions.traits | {"leverage", "rare_class"}))
+X = fitting.X.with_traits("leverage", "rare_class")
 y = formulas.y.within(two_classes)
 l2 = Scalar("l2", domain=replace(nonnegative, draw=_strength, traits=frozenset()).measured(2))
 minimum_exists = Requirement(
@@ -63,7 +56,7 @@ def _fit(intercept_l2: Expr = S.Zero) -> Statement:
             floor=S.One,
         ),
         Condition("agreement", signs, Equals("labels", likelier)),
-        labels_follow_probabilities(2),
+        fitting.labels_follow_probabilities(2),
     ]
     return minimising(model, conditions)
 
@@ -92,7 +85,7 @@ fit = Problem(
         "l2 taken for C": Variant(inputs=lambda v: {"l2": v["l2"] and 1 / v["l2"]}),
         "no half in the penalty": Variant(inputs=lambda v: {"l2": 2 * v["l2"]}),
         "mean loss": Variant(inputs=lambda v: {"l2": v["l2"] * v["sample_weight"].sum()}),
-        "weights ignored": weights_ignored,
+        "weights ignored": fitting.weights_ignored,
     },
     assumptions=["The log-odds are linear in the features.", "The rows are independent."],
     cost=Cost(

@@ -59,8 +59,8 @@ activate = Formula(
     inputs=[z, activation],
     value=Each(activated(z[i]), i < units),
     mistakes={
-        "sigmoid's sign reversed": Each(activated(z[i], sigmoid=sigmoid(-z[i])), i < units),
-        "ReLU as a step": Each(activated(z[i], relu=Indicator(z[i] > 0)), i < units),
+        "sigmoid's sign reversed": activated(z[i], sigmoid=sigmoid(-z[i])),
+        "ReLU as a step": activated(z[i], relu=Indicator(z[i] > 0)),
     },
 )
 
@@ -70,8 +70,8 @@ activation_derivative = Formula(
     inputs=[z, activation],
     value=Each(slope(z[i]), i < units),
     mistakes={
-        "z taken for the activation": Each(_slope_from_output(z[i]), i < units),
-        "tanh not squared": Each(slope(z[i], tanh=1 - tanh(z[i])), i < units),
+        "z taken for the activation": _slope_from_output(z[i]),
+        "tanh not squared": slope(z[i], tanh=1 - tanh(z[i])),
     },
     note="For ReLU at 0, every value from 0 to 1 is right.",
 )
@@ -86,8 +86,8 @@ layer = Formula(
     inputs=[W, a, b, activation],
     value=Each(activated(weighted[k]), k < fan_out),
     mistakes={
-        "no bias": Each(activated(_unbiased[k]), k < fan_out),
-        "bias after the activation": Each(activated(_unbiased[k]) + b[k], k < fan_out),
+        "no bias": activated(_unbiased[k]),
+        "bias after the activation": activated(_unbiased[k]) + b[k],
     },
 )
 
@@ -97,8 +97,8 @@ output_delta = Formula(
     inputs=[cost_gradient, z, activation],
     value=Each(cost_gradient[i] * slope(z[i]), i < units),
     mistakes={
-        "no slope": Each(cost_gradient[i], i < units),
-        "z taken for the activation": Each(cost_gradient[i] * _slope_from_output(z[i]), i < units),
+        "no slope": cost_gradient[i],
+        "z taken for the activation": cost_gradient[i] * _slope_from_output(z[i]),
     },
 )
 
@@ -110,8 +110,8 @@ hidden_delta = Formula(
     inputs=[W, delta, z_before, activation],
     value=Each(_back * slope(z_before[j]), j < fan_in),
     mistakes={
-        "no slope": Each(_back, j < fan_in),
-        "z taken for the activation": Each(_back * _slope_from_output(z_before[j]), j < fan_in),
+        "no slope": _back,
+        "z taken for the activation": _back * _slope_from_output(z_before[j]),
     },
     note="W and delta are those of the next layer, and z is this one's.",
 )
@@ -121,7 +121,7 @@ weight_gradient = Formula(
     "The derivative of the cost by a layer's weights",
     inputs=[delta, a],
     value=Each(delta[k] * a[j], k < fan_out, j < fan_in),
-    mistakes={"sign reversed": Each(-delta[k] * a[j], k < fan_out, j < fan_in)},
+    mistakes={"sign reversed": -delta[k] * a[j]},
 )
 
 bias_gradient = Formula(
@@ -129,7 +129,7 @@ bias_gradient = Formula(
     "The derivative of the cost by a layer's biases",
     inputs=[delta],
     value=Each(delta[k], k < fan_out),
-    mistakes={"summed over units": Each(Sum(delta[i], i < fan_out), k < fan_out)},
+    mistakes={"summed over units": Sum(delta[i], i < fan_out)},
 )
 
 sizes = Vector("sizes", levels, domain=whole(1, drawn=(1, 40)))

@@ -11,6 +11,7 @@ from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Statement, equals
 from mlcanon.spec.language.domains import Domain, one_of, positive, whole
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
+from mlcanon.spec.language.frequencies import chances
 from mlcanon.spec.language.nodes import Cases, Each, Named, Sum
 from mlcanon.spec.language.rewrite import at_end
 from mlcanon.spec.language.statements import Becomes, For, Routine, Step
@@ -48,7 +49,7 @@ def _outcomes(draw: Draw, shape: Shape) -> Numbers:
 _chances = Domain(
     "from 0 to 1 under the log-loss",
     _outcomes,
-    lambda value: bool(((value >= 0) & (value <= 1)).all()),
+    chances.contains,
     frozenset({"tails", "large_exponents"}),
 )
 _rates = replace(positive, draw=lambda draw, _: np.array(draw.number(0.125, 0.5)))
@@ -78,7 +79,7 @@ def _enter(data: Variable) -> list[Becomes]:
     return [Becomes("rows", count), Becomes("a", Each(data[i, j], i < count, j < d), 0)]
 
 
-def _weighted(at: Expr) -> Becomes:
+def _weighted(at: Expr) -> Expr:
     total = Sum(weights[at, k, j] * a[at, i, j], j < sizes[at]) + biases[at, k]
     return Becomes("z", Each(total, i < rows, k < sizes[at + 1]), at)
 
@@ -126,7 +127,7 @@ def _fit(
     training: list[Step] = [For(t < steps.symbol, forward, *descend), forward, measure]
     if cost_lags:
         training = [forward, measure, For(t < steps.symbol, forward, measure, *descend)]
-    conditions = [replace(equals(name, *said), own_size=True) for name, said in _ANSWER.items()]
+    conditions = [equals(name, *said, own_size=True) for name, said in _ANSWER.items()]
     return Statement(conditions, steps=[*_enter(X), *training, *_enter(query), forward])
 
 
@@ -157,8 +158,8 @@ fit = Problem(
     "A multilayer perceptron, by full-batch gradient descent from a given start",
     inputs=[
         X,
-        Y.with_traits("close_fit").only(lambda words: words["loss"] == "squared_error"),
-        Y.within(_chances).only(lambda words: words["loss"] == "log_loss"),
+        Y.with_traits("close_fit").only(loss.says("squared_error")),
+        Y.within(_chances).only(loss.says("log_loss")),
         weights,
         biases,
         activation,

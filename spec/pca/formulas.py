@@ -24,11 +24,8 @@ covariance = Formula(
     "Covariance of the columns",
     inputs=[X],
     value=Each(scatter / (n - 1), j < d, u < d),
-    conventions={"divisor n": Each(scatter / n, j < d, u < d)},
-    mistakes={
-        "not centred": Each(Sum(X[i, j] * X[i, u], i < n) / (n - 1), j < d, u < d),
-        "no divisor": Each(scatter, j < d, u < d),
-    },
+    conventions={"divisor n": scatter / n},
+    mistakes={"not centred": Sum(X[i, j] * X[i, u], i < n) / (n - 1), "no divisor": scatter},
     requires=[two_rows],
 )
 
@@ -54,9 +51,7 @@ project = Formula(
     inputs=[X, mean, components],
     value=Each(Sum((X[i, j] - mean[j]) * components[k, j], j < d), i < n, k < dimensions),
     mistakes={
-        "not centred": Each(Sum(X[i, j] * components[k, j], j < d), i < n, k < dimensions),
-        "centred on the rows' own mean": Each(
-            Sum(centred[i, j] * components[k, j], j < d), i < n, k < dimensions
-        ),
+        "not centred": Sum(X[i, j] * components[k, j], j < d),
+        "centred on the rows' own mean": Sum(centred[i, j] * components[k, j], j < d),
     },
 )

@@ -8,21 +8,14 @@ from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
 from mlcanon.spec.language.domains import whole
 from mlcanon.spec.language.nodes import Each, Eigenvalues, Is, Min, Named, Sum
-from mlcanon.spec.language.statements import Eq, Equals, ForAll, Scaled
+from mlcanon.spec.language.statements import Eq, ForAll, Scaled
 from mlcanon.spec.language.symbols import d, j, k, m, n, r, u
 from mlcanon.spec.language.variables import Matrix, Size, Vector
-from mlcanon.spec.pca.formulas import (
-    Sigma,
-    components,
-    dimensions,
-    mu,
-    project,
-    projected_variance,
-    two_rows,
-)
+from mlcanon.spec.pca import formulas as pca
+from mlcanon.spec.pca.formulas import Sigma, components, dimensions, mu
 
 eigenvalues = Named("lambda", Eigenvalues(Sigma))
-_kept = Sum(projected_variance.of(w=Each(components[k, j], j < d)), k < dimensions)
+_kept = Sum(pca.projected_variance.of(w=Each(components[k, j], j < d)), k < dimensions)
 _dot = Sum(components[k, j] * components[r, j], j < d)
 _orthonormal = ForAll(k < dimensions, r < dimensions, Scaled(Eq(_dot, Is(k, r)), 1))
 
@@ -33,10 +26,10 @@ def _fit(place: Expr = k, origin: Expr = mu) -> Statement:
     residual = Sum(Sigma[j, u] * components[k, u], u < d) - own * components[k, j]
     conditions = [
         equals("mean", "the mean of each column", mu),
-        Condition(
+        equals(
             "variances",
             "the largest eigenvalues of the covariance, in falling order",
-            Equals("variances", Each(own, k < dimensions)),
+            Each(own, k < dimensions),
             floor=largest,
         ),
         equals(
@@ -53,10 +46,10 @@ def _fit(place: Expr = k, origin: Expr = mu) -> Statement:
             floor=largest,
         ),
         # An SVD gives the rows' projections as US, which errs in proportion to the largest of S.
-        Condition(
+        equals(
             "projections",
             "each query less the mean, along the components",
-            Equals("projections", project.of(X=query, mean=origin)),
+            pca.project.of(X=query, mean=origin),
             floor=sqrt((n - 1) * largest),
         ),
     ]
@@ -76,7 +69,7 @@ fit = Problem(
     ],
     statement=_fit,
     requires=[
-        two_rows,
+        pca.two_rows,
         Requirement("dimensions is at most d", lambda v: v["dimensions"] <= v["d"]),
     ],
     conventions={

@@ -2,8 +2,7 @@
 
 _order     terms and factors in the textbook's order, which is not sympy's
 _names     a name of its own for every index and named value
-_printer   walks an expression, and decides on brackets and fractions for every style
-_claims    what is said of expressions: comparisons, ForAll, Implies and steps
+_printer   walks an expression or a claim, and decides on brackets and fractions for every style
 _styles    how each style spells a part
 """
 
@@ -12,8 +11,7 @@ from functools import lru_cache
 from sympy import Expr, Tuple
 
 from mlcanon.spec.language.statements import ForAll
-from mlcanon.spec.printing._claims import ClaimPrinter
-from mlcanon.spec.printing._printer import Equation
+from mlcanon.spec.printing._printer import Equation, Printer
 from mlcanon.spec.printing._styles import LATEX, MATHML, TEXT, Style
 
 __all__ = ["LATEX", "MATHML", "TEXT", "Equation", "Style", "equations", "latex", "lines", "text"]
@@ -25,7 +23,7 @@ def equations(expression: Expr, style: Style, name: str = "") -> tuple[Equation,
 
     With a name, the first is `name = …`, and an array is given by its element.
     """
-    return tuple(ClaimPrinter(style, expression).equations(name))
+    return tuple(Printer(style, expression).equations(name))
 
 
 @lru_cache(maxsize=256)
@@ -36,7 +34,7 @@ def lines(
 
     The counters of the `loops` are no inputs, so a named value that depends on one carries it.
     """
-    printer = ClaimPrinter(style, ForAll(*loops, Tuple(*parts)))
+    printer = Printer(style, ForAll(*loops, Tuple(*parts)))
     return tuple(map(printer.line, parts)), tuple(printer.definitions())
 
 

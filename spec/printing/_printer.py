@@ -1,4 +1,4 @@
-"""Walks an expression, and decides for every style where brackets and fractions go."""
+"""Walks an expression or a claim, and decides for every style where brackets and fractions go."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 
 from mlcanon.spec.language import nodes
 from mlcanon.spec.language.rewrite import free, parts, substitute
+from mlcanon.spec.language.statements import Definition, Scaled, Universal
 from mlcanon.spec.printing._names import Name, Names
 from mlcanon.spec.printing._order import Term, name_of, over_and_under, term, terms
 from mlcanon.spec.printing._styles import Style, letters
@@ -63,6 +64,20 @@ def _is_word(factor: Expr) -> bool:
     return bool(name_of(factor)) and letters(name_of(factor)) is None
 
 
+def _plain(claim: Expr) -> Expr:
+    return claim.args[0] if isinstance(claim, Scaled) else claim
+
+
+def _links(first: Expr, second: Expr) -> tuple[Expr | str, ...] | None:
+    """x ≥ a and x ≤ b as a ≤ x ≤ b."""
+    if all(isinstance(one, Relational) and one.rel_op[0] in "<>" for one in (first, second)):
+        for low, high in (first, second), (second, first):
+            if low.gts == high.lts:
+                signs = [one.rel_op.replace(">", "<") for one in (low, high)]
+                return low.lts, signs[0], low.gts, signs[1], high.gts
+    return None
+
+
 class Printer:
     def __init__(self, style: Style, whole: Expr) -> None:
         self._style, self._whole, self._names = style, whole, Names(whole)
@@ -71,6 +86,14 @@ class Printer:
         whole = self._whole
         first = self._equation((name, 0), [], whole) if name else Equation(self._at(whole))
         return [first, *self.definitions()]
+
+    def line(self, part: Expr) -> Equation:
+        """A claim, a step or an expression. The ranges of an outer `ForAll` stand apart."""
+        if isinstance(part, Definition):
+            return self._equation((part.subject, 0), part.place, part.value, part.sign)
+        if not isinstance(part, Universal):
+            return Equation(self._at(part))
+        return self._ranged(part)
 
     def definitions(self) -> Iterator[Equation]:
         """Of the named values in what has been printed."""
@@ -95,6 +118,11 @@ class Printer:
             right = self._at(value.function if limits else value)
             ranges = style.listed([self._range(limit) for limit in limits])
         return Equation(style.row(left, style.operator(sign), right), ranges)
+
+    def _ranged(self, binder: Expr) -> Equation:
+        with self._names.binding([limit[0] for limit in binder.limits]):
+            ranges = self._style.listed([self._range(limit) for limit in binder.limits])
+            return Equation(self._at(binder.function), ranges)
 
     def _held(self, part: _Part, grip: _Grip) -> str:
         return part[0] if part[1] >= grip else self._style.fenced(part[0])
@@ -147,9 +175,8 @@ class Printer:
             source = self._at(node.args[0], _Grip.ATOM)
             return style.scripts(source, self._listed(node.args[1:]), "")
         if isinstance(node, nodes.Each):
-            with self._names.binding([limit[0] for limit in node.limits]):
-                ranges = style.listed([self._range(limit) for limit in node.limits])
-                return style.array(self._at(node.function), ranges)
+            element = self._ranged(node)
+            return style.array(element.text, element.ranges)
         if isinstance(node, nodes.Applied):
             id, given = self._at(node.args[0]), [self._chain(x, "=", y) for x, y in node.args[2:]]
             return style.row(id, style.fenced(style.listed(given))) if given else id
@@ -158,6 +185,10 @@ class Printer:
             return style.indicator(self._chain(test.lhs, test.rel_op, test.rhs))
         if isinstance(node, Relational):
             return self._chain(node.lhs, node.rel_op.replace("==", "="), node.rhs)
+        if isinstance(node, sympy.Tuple):
+            return self._listed(node.args)
+        if isinstance(node, Scaled | Universal | Definition | sympy.Implies | sympy.And):
+            return self._claim(node)
         if node is sympy.pi:
             return style.name("pi")
         if node is sympy.E:
@@ -166,6 +197,25 @@ class Printer:
             return style.name(str(node))
         function = _CALLS.get(type(node), type(node).__name__.lower())
         return style.call(function, self._listed(node.args))
+
+    def _claim(self, node: Expr) -> str:
+        style = self._style
+        if isinstance(node, Scaled):
+            return self._at(_plain(node))
+        if isinstance(node, Universal | Definition):
+            line = self.line(node)
+            ranges = (style.words("for"), line.ranges) if line.ranges else ()
+            return style.row(line.text, *ranges)
+        if isinstance(node, sympy.Implies):
+            premise, conclusion = map(self._at, node.args)
+            return style.row(premise, style.operator("implies"), conclusion)
+        if len(node.args) == 2 and (links := _links(*map(_plain, node.args))):
+            return self._chain(*links)
+        pieces = []
+        for one in node.args:
+            loose = isinstance(one, sympy.Implies | Universal)
+            pieces += [style.words("and"), style.fenced(self._at(one)) if loose else self._at(one)]
+        return style.row(*pieces[1:])
 
     def _element(self, node: Expr) -> tuple[Name, Sequence[Expr]] | None:
         """The name and the indices of a symbol, of an element, or of a slice of an input."""

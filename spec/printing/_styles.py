@@ -27,16 +27,10 @@ class Style(ABC):
 
     flat: ClassVar[bool] = False
     """Everything is on one line, so a sum has brackets of its own and a fraction needs them."""
+    _SIGNS: ClassVar[dict[str, str]]
 
     @abstractmethod
     def name(self, name: str, primes: int = 0) -> str: ...
-    @abstractmethod
-    def operator(self, key: str) -> str:
-        """+, -, a comparison as Python writes it, =, a comma, negate, times, dot or d for ∂.
-
-        Between claims and in steps also implies, parallel and becomes.
-        """
-
     @abstractmethod
     def words(self, text: str) -> str:
         """With room on both sides."""
@@ -55,6 +49,13 @@ class Style(ABC):
     def cases(self, word: str, rows: Sequence[tuple[str, str]]) -> str: ...
     @abstractmethod
     def indicator(self, relation: str) -> str: ...
+
+    def operator(self, key: str) -> str:
+        """+, -, a comparison as Python writes it, =, a comma, negate, times, dot or d for ∂.
+
+        Between claims and in steps also implies, parallel and becomes.
+        """
+        return self._SIGNS.get(key, f" {key} ")
 
     def number(self, value: int) -> str:
         return str(value)
@@ -78,9 +79,6 @@ class _Text(Style):
 
     def name(self, name: str, primes: int = 0) -> str:
         return name + "'" * primes
-
-    def operator(self, key: str) -> str:
-        return self._SIGNS.get(key, f" {key} ")
 
     def words(self, text: str) -> str:
         return f" {text} "
@@ -125,9 +123,6 @@ class _Latex(Style):
             letter = parts[0].replace("epsilon", "varepsilon")
             spelled = "\\" * (len(letter) > 1) + letter + (parts[1] and f"_{parts[1]}")
         return spelled + "'" * primes
-
-    def operator(self, key: str) -> str:
-        return self._SIGNS.get(key, f" {key} ")
 
     def words(self, text: str) -> str:
         return rf" \;\text{{ {text} }}\; "

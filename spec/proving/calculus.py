@@ -48,12 +48,8 @@ def derivative(expression: Expr, by: Any, *, away_from_kinks: bool = False) -> E
             return Add(*(Mul(*args[:at], of(arg), *args[at + 1 :]) for at, arg in enumerate(args)))
         if isinstance(part, sympy.Pow) and variable not in free(part.exp):
             return part.exp * part.base ** (part.exp - 1) * of(part.base)
-        if isinstance(part, sympy.exp):
-            return part * of(args[0])
-        if isinstance(part, sympy.log):
-            return of(args[0]) / args[0]
-        if isinstance(part, sympy.tanh):
-            return (1 - part**2) * of(args[0])
+        if isinstance(part, sympy.exp | sympy.log | sympy.tanh):
+            return part.fdiff() * of(args[0])
         if isinstance(part, nodes.XLogY):
             return of(args[0]) * sympy.log(args[1]) + args[0] * of(args[1]) / args[1]
         if away_from_kinks and isinstance(part, sympy.Abs):

@@ -160,7 +160,7 @@ class Given:
         """A counterexample among `count` inputs, of which the oracle must decide `least`."""
         candidates, decided = sampling.inputs(self._variables, self._examples), 0
         for values in islice(sampling.meeting(self._setting, candidates), count):
-            if (verdict := sampling.decide(statement, values)) is False:
+            if (verdict := statement.holds(values)) is False:
                 return sampling.counterexample(values)
             decided += bool(verdict)
         if decided < least:
@@ -174,7 +174,7 @@ def witness(name: str, example: Mapping[Variable, object], *statements: Statemen
 
     def check() -> str:
         values = sampling.bound(list(example), named)
-        verdicts = [sampling.decide(statement, values) for statement in statements]
+        verdicts = [statement.holds(values) for statement in statements]
         if not verdicts or None in verdicts:
             raise Malformed("there is nothing to evaluate at the witness")
         return "" if all(verdicts) else sampling.counterexample(values)

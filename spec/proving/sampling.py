@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.language.draw import Draw, seeded
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Variable, bind, length_of, sample
@@ -38,16 +37,8 @@ def meeting(setting: Sequence[Statement | Expr], candidates: Iterable[Values]) -
     for candidate in candidates:
         for positions in product(*(range(length_of(limit[2] + 1, candidate)) for limit in fixed)):
             values = {**candidate, **dict(zip(names, positions, strict=True))}
-            if all(decide(hypothesis, values) for hypothesis in hypotheses):
+            if all(hypothesis.holds(values) for hypothesis in hypotheses):
                 yield values
-
-
-def decide(statement: Statement, values: Values) -> bool | None:
-    """None where the oracle finds no value."""
-    try:
-        return statement.holds(values)
-    except Undecided:
-        return None
 
 
 def counterexample(values: Values) -> str:

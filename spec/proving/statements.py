@@ -9,6 +9,7 @@ import numpy as np
 import sympy
 from sympy import Expr
 
+from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.nodes import Determinant, Each, Indicator, Named, limits
 from mlcanon.spec.language.statements import ForAll, Scaled, Universal
@@ -60,9 +61,12 @@ class Statement:
         difference = self.sides[0] - self.sides[1]
         return Named("gap", Each(difference, *self.limits) if self.limits else difference)
 
-    def holds(self, values: Values) -> bool:
-        """By the oracle, which raises `Undecided` where there is no value."""
-        return set(np.sign(evaluate(self.gap, values)).flat) <= self.signs
+    def holds(self, values: Values) -> bool | None:
+        """By the oracle. None where it finds no value."""
+        try:
+            return set(np.sign(evaluate(self.gap, values)).flat) <= self.signs
+        except Undecided:
+            return None
 
 
 def split(claim: Expr, ranges: tuple[Expr, ...] = ()) -> Iterator[Statement]:

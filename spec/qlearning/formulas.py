@@ -5,32 +5,18 @@ from sympy import Expr
 
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.judged import Requirement
+from mlcanon.spec.language import processes
 from mlcanon.spec.language.nodes import Each, Indicator, Inverse, Is, MaxOver, Named, Sum
-from mlcanon.spec.language.processes import (
-    A,
-    S,
-    T,
-    a,
-    any_action,
-    any_state,
-    discounts,
-    flags,
-    fraction,
-    payoffs,
-    rates,
-    s,
-    strict_discounts,
-    transitions,
-)
+from mlcanon.spec.language.processes import A, S, T, a, any_action, any_state, payoffs, s
 from mlcanon.spec.language.symbols import i, j, k
 from mlcanon.spec.language.variables import Matrix, Scalar, Tensor, Variable, Vector
 
 # The process
 
-transition = Tensor("transition", S, A, S, domain=transitions)
+transition = Tensor("transition", S, A, S, domain=processes.transitions)
 rewards = Matrix("rewards", S, A, domain=payoffs)
-gamma = Scalar("gamma", domain=discounts)
-endless_gamma = gamma.within(strict_discounts)
+gamma = Scalar("gamma", domain=processes.discounts)
+endless_gamma = gamma.within(processes.strict_discounts)
 state, action = Scalar("state", domain=any_state), Scalar("action", domain=any_action)
 states, actions = Vector("states", T, domain=any_state), Vector("actions", T, domain=any_action)
 earned = Vector("rewards", T, domain=payoffs)
@@ -69,8 +55,8 @@ def state_values(policy: Expr) -> Expr:
 # One move
 
 Q = Matrix("Q", S, A, domain=payoffs)
-reward, rate = Scalar("reward", domain=payoffs), Scalar("rate", domain=rates)
-next_state, done = Scalar("next_state", domain=any_state), Scalar("done", domain=flags)
+reward, rate = Scalar("reward", domain=payoffs), Scalar("rate", domain=processes.rates)
+next_state, done = Scalar("next_state", domain=any_state), Scalar("done", domain=processes.flags)
 
 _move = [Q, state, action, reward, next_state, done, gamma]
 _in_table = in_table(state, action, next_state)
@@ -140,7 +126,7 @@ bellman = Formula(
 # Exploring
 
 q = Vector("q", A, domain=payoffs)
-epsilon = Scalar("epsilon", domain=fraction(1 / 16, 3 / 4, edges=(0.0, 1.0)))
+epsilon = Scalar("epsilon", domain=processes.fraction(1 / 16, 3 / 4, edges=(0.0, 1.0)))
 top = MaxOver(q[k], k < A)
 _is_best = Named("b", Each(Indicator(q[i] >= top), i < A))
 _share = _is_best[a] / Sum(_is_best[j], j < A)
@@ -152,14 +138,11 @@ epsilon_greedy = Formula(
     inputs=[q, epsilon],
     value=Each(epsilon / A + (1 - epsilon) * _share, a < A),
     mistakes={
-        "1 − ε for every best action": Each(epsilon / A + (1 - epsilon) * _is_best[a], a < A),
-        "explores only the other actions": Each(
-            epsilon * (1 - _share) / (A - 1) + (1 - epsilon) * _share, a < A
-        ),
-        "no ε/A for the best action": Each(
-            epsilon * (1 - _share) / A + (1 - epsilon) * _share, a < A
-        ),
-        "ε and 1 − ε swapped": Each((1 - epsilon) / A + epsilon * _share, a < A),
+        "1 − ε for every best action": epsilon / A + (1 - epsilon) * _is_best[a],
+        "explores only the other actions": epsilon * (1 - _share) / (A - 1)
+        + (1 - epsilon) * _share,
+        "no ε/A for the best action": epsilon * (1 - _share) / A + (1 - epsilon) * _share,
+        "ε and 1 − ε swapped": (1 - epsilon) / A + epsilon * _share,
     },
     note="Where several actions are best, they may share 1 − ε in any way. The value that is "
     "shown shares it equally.",

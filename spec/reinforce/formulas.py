@@ -23,13 +23,11 @@ returns = Formula(
     inputs=[earned, gamma.with_traits("large_exponents")],
     value=Each(Sum(gamma**k * earned[t + k], k < T - t), t < T),
     mistakes={
-        "discount left out": Each(Sum(earned[t + k], k < T - t), t < T),
-        "discounted from the episode's start": Each(
-            Sum(gamma ** (t + k) * earned[t + k], k < T - t), t < T
-        ),
-        "first reward discounted": Each(Sum(gamma ** (k + 1) * earned[t + k], k < T - t), t < T),
-        "past rewards": Each(Sum(gamma**k * earned[t - k], k < t + 1), t < T),
-        "in reverse order": Each(Sum(gamma**k * earned[T - 1 - t + k], k < t + 1), t < T),
+        "discount left out": Sum(earned[t + k], k < T - t),
+        "discounted from the episode's start": Sum(gamma ** (t + k) * earned[t + k], k < T - t),
+        "first reward discounted": Sum(gamma ** (k + 1) * earned[t + k], k < T - t),
+        "past rewards": Sum(gamma**k * earned[t - k], k < t + 1),
+        "in reverse order": Sum(gamma**k * earned[T - 1 - t + k], k < t + 1),
     },
     note="rewards[t] follows the action of step t.",
 )
@@ -43,10 +41,8 @@ policy = Formula(
     inputs=[theta],
     value=Each(_raised[s, a] / Sum(_raised[s, k], k < A), s < S, a < A),
     mistakes={
-        "softmax of each column": Each(_raised[s, a] / Sum(_raised[r, a], r < S), s < S, a < A),
-        "softmax of the whole table": Each(
-            _raised[s, a] / Sum(_raised[r, k], r < S, k < A), s < S, a < A
-        ),
+        "softmax of each column": _raised[s, a] / Sum(_raised[r, a], r < S),
+        "softmax of the whole table": _raised[s, a] / Sum(_raised[r, k], r < S, k < A),
     },
 )
 
@@ -61,12 +57,10 @@ score = Formula(
     inputs=_choice,
     value=Each(_score, r < S, u < A),
     mistakes={
-        "negated": Each(-_score, r < S, u < A),
-        "logarithm left out": Each(pi[state.symbol, action.symbol] * _score, r < S, u < A),
-        "other actions left out": Each(Is(u, action) * _score, r < S, u < A),
-        "policy subtracted in every state": Each(
-            Is(r, state) * Is(u, action) - pi[r, u], r < S, u < A
-        ),
+        "negated": -_score,
+        "logarithm left out": pi[state.symbol, action.symbol] * _score,
+        "other actions left out": Is(u, action) * _score,
+        "policy subtracted in every state": Is(r, state) * Is(u, action) - pi[r, u],
     },
     requires=_in_table,
 )

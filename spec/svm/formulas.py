@@ -3,17 +3,10 @@
 from sympy import sqrt
 
 from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.evaluation.oracle import evaluate
-from mlcanon.spec.language.domains import (
-    nonnegative,
-    nonzero,
-    positions,
-    positive,
-    reals,
-    signs,
-    symmetric,
-)
+from mlcanon.spec.language.domains import nonnegative, nonzero, positive, reals, signs, symmetric
 from mlcanon.spec.language.nodes import (
     Abs,
     Each,
@@ -29,7 +22,6 @@ from mlcanon.spec.language.nodes import (
 from mlcanon.spec.language.symbols import d, i, j, m, n, q, r
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
-X = Matrix("X", n, d, domain=positions)
 y = Vector("y", n, domain=signs)
 w = Vector("w", d, domain=reals.measured(-1))
 normal = w.within(nonzero.measured(-1))
@@ -53,9 +45,9 @@ distance = Formula(
     inputs=[X, normal, b],
     value=Each(Abs(f[i]) / norm, i < n),
     mistakes={
-        "no absolute value": Each(f[i] / norm, i < n),
-        "b outside the absolute value": Each((Abs(f[i] - b) + b) / norm, i < n),
-        "norm squared": Each(Abs(f[i]) / square_norm, i < n),
+        "no absolute value": f[i] / norm,
+        "b outside the absolute value": (Abs(f[i] - b) + b) / norm,
+        "norm squared": Abs(f[i]) / square_norm,
     },
 )
 
@@ -72,7 +64,7 @@ signed_margins = Formula(
     "Signed margin of each row",
     inputs=[X, y, w, b],
     value=Each(y[i] * f[i], i < n),
-    mistakes={"b subtracted": Each(y[i] * (f[i] - 2 * b), i < n)},
+    mistakes={"b subtracted": y[i] * (f[i] - 2 * b)},
     note="A perfect classifier has every signed margin above 0. At least 0 is not enough: "
     "w = 0 and b = 0 meet that.",
 )
@@ -104,7 +96,7 @@ canonical_scaling = Formula(
     "The same plane with a functional margin of 1: w, then b",
     inputs=[X, y, normal, b],
     value=Each((Indicator(j < d) * w[j] + Is(j, d) * b) / least, j < d + 1),
-    mistakes={"b not scaled": Each(Indicator(j < d) * w[j] / least + Is(j, d) * b, j < d + 1)},
+    mistakes={"b not scaled": Indicator(j < d) * w[j] / least + Is(j, d) * b},
     requires=[Requirement("the plane separates the data", lambda v: bool(evaluate(least, v) > 0))],
 )
 
@@ -152,7 +144,7 @@ weights = Formula(
     "The normal vector from the multipliers",
     inputs=[X, y, alpha],
     value=Each(Sum(alpha[i] * y[i] * X[i, j], i < n), j < d),
-    mistakes={"labels ignored": Each(Sum(alpha[i] * X[i, j], i < n), j < d)},
+    mistakes={"labels ignored": Sum(alpha[i] * X[i, j], i < n)},
 )
 
 quadratic = Sum(alpha[i] * alpha[r] * y[i] * y[r] * gram[i, r], i < n, r < n)
@@ -174,10 +166,7 @@ hinge_loss = Formula(
     "Hinge loss of each score",
     inputs=[z, y],
     value=Each(Max(0, 1 - y[i] * z[i]), i < n),
-    mistakes={
-        "squared": Each(Max(0, 1 - y[i] * z[i]) ** 2, i < n),
-        "no margin": Each(Max(0, -y[i] * z[i]), i < n),
-    },
+    mistakes={"squared": Max(0, 1 - y[i] * z[i]) ** 2, "no margin": Max(0, -y[i] * z[i])},
 )
 
 slack = Formula(
@@ -225,8 +214,8 @@ decision = Formula(
     "Decision value of each query; cross[i, q] is the kernel of row i and query q",
     inputs=[cross, y, alpha, b],
     value=Each(score + b, q < m),
-    mistakes={"b left out": Each(score, q < m)},
-    conventions={"b is rho": Each(score - b, q < m)},
+    mistakes={"b left out": score},
+    conventions={"b is rho": score - b},
 )
 
 
@@ -235,6 +224,6 @@ classify = Formula(
     "Sign of the decision; at 0 both signs are right",
     inputs=[cross, y, alpha, b],
     value=Each(Sign(score + b), q < m),
-    mistakes={"b left out": Each(Sign(score), q < m)},
-    conventions={"b is rho": Each(Sign(score - b), q < m)},
+    mistakes={"b left out": Sign(score)},
+    conventions={"b is rho": Sign(score - b)},
 )

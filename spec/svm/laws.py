@@ -6,7 +6,7 @@ from sympy import Expr, sqrt
 from sympy.core.symbol import Str
 
 from mlcanon.spec.catalogue.entries import Formula, Problem
-from mlcanon.spec.catalogue.fitting import sample_weight
+from mlcanon.spec.catalogue.fitting import X, sample_weight
 from mlcanon.spec.catalogue.laws import Steps, law
 from mlcanon.spec.kernel import formulas as kernel
 from mlcanon.spec.language.domains import nonnegative, nonzero, positive
@@ -20,7 +20,7 @@ from mlcanon.spec.proving.given import Given
 from mlcanon.spec.proving.statements import Statement, above, at_least, at_most, below, equal, split
 from mlcanon.spec.svm import formulas as svm
 from mlcanon.spec.svm import problems
-from mlcanon.spec.svm.formulas import C, X, alpha, b, norm, normal, square_norm, w, xi, y
+from mlcanon.spec.svm.formulas import C, alpha, b, norm, normal, square_norm, w, xi, y
 
 x, z, t = Vector("x", d), Vector("z", d), Scalar("t", domain=positive)
 v, c = Vector("v", d), Scalar("c")

@@ -9,15 +9,7 @@ from sympy import Expr, Implies, Integer, Le, Symbol, log
 
 from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
-from mlcanon.spec.catalogue.fitting import (
-    labels,
-    labels_follow_probabilities,
-    predictions,
-    probabilities,
-    sample_weight,
-    weighted_classes,
-    weights_ignored,
-)
+from mlcanon.spec.catalogue.fitting import labels, sample_weight, weighted_classes
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
 from mlcanon.spec.language.domains import classes, one_of
@@ -31,21 +23,11 @@ from mlcanon.spec.language.variables import Scalar, Vector
 from mlcanon.spec.tree import formulas
 from mlcanon.spec.tree.formulas import entropy, gini, misclassification, reduction, y
 
-
-def regresses(values: Values) -> bool:
-    return bool(values["criterion"] == "squared_error")
-
-
-def _classifies(values: Values) -> bool:
-    return not regresses(values)
-
-
 X = fitting.X.within(split_rows).with_traits("weak_signal", "checkerboard")
 label = Vector("y", n, domain=classes(K))
-criterion = Scalar(
-    "criterion",
-    domain=one_of("entropy", "gini", "misclassification", "gain_ratio", "squared_error"),
-)
+_FOR_CLASSES = ("entropy", "gini", "misclassification", "gain_ratio")
+criterion = Scalar("criterion", domain=one_of(*_FOR_CLASSES, "squared_error"))
+_classifies, regresses = criterion.says(*_FOR_CLASSES), criterion.says("squared_error")
 data = [X, label.only(_classifies), y.with_traits("close_fit").only(regresses), criterion]
 
 # A node, in which row i has the weight w[i]
@@ -107,7 +89,7 @@ def _in_bits(criteria: tuple[str, ...], value: Array, values: Values) -> Array:
 
 strict_threshold = Variant(outputs={"threshold": lambda t, _: np.nextafter(t, -np.inf)})
 mistakes = {
-    "weights ignored": weights_ignored,
+    "weights ignored": fitting.weights_ignored,
     "always gini": Variant(inputs=lambda v: {"criterion": "gini"} if _classifies(v) else {}),
 }
 
@@ -143,7 +125,7 @@ best_split = Problem(
     },
     mistakes=mistakes,
     assumptions=["One threshold on one feature separates the targets usefully."],
-    cost=Cost(time=d * n * log(n), space=n * d, prediction=Integer(1), parameters=Integer(2)),
+    cost=Cost(time=d * n * log(n), space=n * d, prediction=1, parameters=2),
     note="Any of several tied splits is right, and any threshold that gives the same rows.",
 )
 
@@ -194,7 +176,7 @@ def _fit() -> Statement:
         gives("labels", "a mode of the query's leaf", ArgMax(p[k], k < K)),
         gives("probabilities", "the class shares of the query's leaf", Each(p[k], k < K)),
         gives("predictions", "the mean of the query's leaf", _mean(w)),
-        labels_follow_probabilities(),
+        fitting.labels_follow_probabilities(),
     ]
     return replace(split, conditions=conditions)
 
@@ -206,8 +188,8 @@ fit = Problem(
     outputs=[
         *(replace(Vector(name, nodes), padded=True) for name in (*ARRAYS, "impurity")),
         labels.only(_classifies),
-        probabilities.only(_classifies),
-        predictions.only(regresses),
+        fitting.probabilities.only(_classifies),
+        fitting.predictions.only(regresses),
     ],
     statement=_fit,
     requires=[weighted_classes],

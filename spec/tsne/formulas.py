@@ -62,8 +62,8 @@ perplexity = Formula(
     inputs=[given],
     value=Each(exp(nats), i < n),
     mistakes={
-        "2 to the entropy in nats": Each(exp(nats * log(2)), i < n),
-        "e to the entropy in bits": Each(exp(nats / log(2)), i < n),
+        "2 to the entropy in nats": exp(nats * log(2)),
+        "e to the entropy in bits": exp(nats / log(2)),
     },
     note="e to the entropy in nats is 2 to the entropy in bits.",
 )
@@ -74,9 +74,9 @@ joint = Formula(
     inputs=[given],
     value=Each((given[i, j] + given[j, i]) / (2 * n), *pairs),
     mistakes={
-        "not divided by n": Each((given[i, j] + given[j, i]) / 2, *pairs),
-        "not halved": Each((given[i, j] + given[j, i]) / n, *pairs),
-        "not symmetrised": Each(given[i, j] / n, *pairs),
+        "not divided by n": (given[i, j] + given[j, i]) / 2,
+        "not halved": (given[i, j] + given[j, i]) / n,
+        "not symmetrised": given[i, j] / n,
     },
 )
 

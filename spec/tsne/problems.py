@@ -10,7 +10,7 @@ from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
-from mlcanon.spec.language.domains import positions, positive, whole
+from mlcanon.spec.language.domains import positive, whole
 from mlcanon.spec.language.nodes import Each, Named
 from mlcanon.spec.language.rewrite import substitute
 from mlcanon.spec.language.statements import Eq, ForAll, Scaled
@@ -41,7 +41,7 @@ attainable = Requirement(
 
 def neighbour_probabilities(squared: bool) -> Expr:
     entry = formulas.conditional
-    return Named("p", entry.value if squared else entry.variant(UNSQUARED).settings["value"])
+    return Named("p", entry.value if squared else entry.form(UNSQUARED))
 
 
 def _has_the_perplexity(p: Expr) -> Expr:
@@ -107,7 +107,7 @@ bandwidths = Problem(
     "tsne.bandwidths",
     "The bandwidth at which each row has a given perplexity",
     inputs=[
-        X.within(replace(positions, traits=positions.traits | {"unbalanced", "uneven_clusters"})),
+        X.with_traits("unbalanced", "uneven_clusters"),
         perplexity.within(replace(positive, traits=frozenset({"domain_edge"}))),
     ],
     outputs=[Vector("sigma", n), Matrix("conditional", n, n), P],

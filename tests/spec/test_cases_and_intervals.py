@@ -7,7 +7,6 @@ from sympy import exp
 from mlcanon.conformance import families
 from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.spec import Formula, printing
-from mlcanon.spec.catalogue import registry
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.language.domains import one_of
@@ -22,8 +21,7 @@ DATA = {"z": [-2, 0, 0, 3], "g": [5, 4, -4, 2]}
 
 
 @pytest.fixture
-def formula(monkeypatch):
-    monkeypatch.setattr(registry, "register", lambda entry: None)
+def formula():
     return lambda value: Formula("x.y", "", inputs=[z, g, kind], value=value)
 
 

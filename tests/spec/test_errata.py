@@ -25,7 +25,7 @@ LINEAR = {"kernel": "linear", "gamma": 1, "coef0": 0, "degree": 1}
 )
 def test_the_printed_form_differs_and_is_recognised(id, mistake, inputs, printed, right):
     formula = entries[id]
-    form = formula.variant(mistake).settings["value"]
+    form = formula.form(mistake)
     assert evaluate(form, formula.bind(inputs)).tolist() == printed
     assert formula.evaluate(**inputs) == pytest.approx(right, abs=0, rel=0)
     result = judge(id, inputs, printed)

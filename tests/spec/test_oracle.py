@@ -11,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlcanon.spec import Formula, entries
+from mlcanon.spec.catalogue import registry
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.nodes import Determinant, Each, Indicator, Product, Sum
 from mlcanon.spec.language.symbols import i, j, k, n
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
+from mlcanon.spec.tree import formulas as tree
 
 
 def exactly(work):
@@ -177,10 +179,22 @@ def test_substitution_does_not_capture_an_index():
     assert evaluate(by_row, VALUES).tolist() == [1 - 5 / 16, 1 - 10 / 16, 0]
 
 
-def test_a_duplicate_id_fails():
-    assert "tree.gini" in entries
+def test_a_duplicate_id_fails(monkeypatch):
+    again = Formula("tree.gini", "Again", inputs=[t], value=2 * t)
+    monkeypatch.setattr(tree, "again", again, raising=False)
+    registry._listed.cache_clear()
     with pytest.raises(ValueError, match=r"two entries have the id tree\.gini"):
-        Formula("tree.gini", "Again", inputs=[t], value=2 * t)
+        entries["tree.gini"]
+
+
+def test_a_variant_of_an_array_may_be_given_by_its_element():
+    x = Vector("x", n)
+    mistakes = {"element": -x[i], "whole": Each(-x[j], j < n)}
+    formula = Formula("x.y", "", inputs=[x], value=Each(x[i], i < n), mistakes=mistakes)
+    for name in mistakes:
+        assert evaluate(formula.form(name), formula.bind({"x": [1, 2]})).tolist() == [-1, -2]
+    with pytest.raises(ValueError, match=r"uses \['j'\]"):
+        Formula("x.y", "", inputs=[x], value=formula.value, mistakes={"stray": x[j]})
 
 
 @pytest.mark.parametrize(

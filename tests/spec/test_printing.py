@@ -25,7 +25,7 @@ x, A, b = array("x"), array("A"), scalar("b")
 
 def forms(entry):
     names = [*entry.conventions, *entry.mistakes]
-    return [entry.value, *(entry.variant(name).settings["value"] for name in names)]
+    return [entry.value, *map(entry.form, names)]
 
 
 def plain_cases(entry):
@@ -146,7 +146,9 @@ def test_a_formula_in_jupyter():
 
 def test_a_problem_in_jupyter():
     shown = entries["svm.fit"]._repr_markdown_()
-    assert "| `balance` | Σαy = 0 |" in shown
+    assert r"$$\text{minimise} \quad " in shown
+    assert "`balance`: Σαy = 0" in shown
+    assert r"$$\sum_{i < n} \alpha_{i} y_{i} = 0$$" in shown
     assert "| `w` | length d | if kernel is linear |" in shown
     assert "space $O(n^{2})$" in shown
 
