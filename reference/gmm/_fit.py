@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias, get_args
 
@@ -16,12 +18,13 @@ from mlcanon.reference._core.types import Array3, Floats, Ints, Matrix, Real, Ve
 from mlcanon.reference._shared.kmeans.lloyd import iterate
 from mlcanon.reference._shared.kmeans.starts import Start, distance_scale, draw
 from mlcanon.reference.gmm._expectation import Posterior, expect
-from mlcanon.reference.gmm._floor import column_units
-from mlcanon.reference.gmm._guarded import Climber, Run
+from mlcanon.reference.gmm._floor import column_units, raise_to_floor
 from mlcanon.reference.gmm._maximisation import mixing_weights, moments
-from mlcanon.reference.gmm._mixture import Mixture, Singular, factorise, given
+from mlcanon.reference.gmm._mixture import Mixture, factorise, given
 
 CovarianceType: TypeAlias = Literal["full", "diagonal"]
+# An M step: from the responsibilities, the present means and its number, to a mixture and `flat`.
+Maximise: TypeAlias = Callable[[Floats, Floats, int], tuple[Mixture, Ints]]
 
 # The default gain for each row, in nats, below which EM has converged.
 TOLERANCE = 1e-6
@@ -51,23 +54,44 @@ class Model(Frozen):
 
     def probabilities(self, query: Matrix) -> Floats:
         """The responsibility of each component for each row, m×k."""
-        return self._posterior(query).shares.T.copy()
+        return self._posterior(query).defined("query").shares.T.copy()
 
     def labels(self, query: Matrix) -> Ints:
         """The likeliest component of each row; of tied ones the smallest."""
-        return self._posterior(query).labels
+        return self._posterior(query).defined("query").labels
 
     def log_densities(self, query: Matrix) -> Floats:
         """ln of the mixture's density at each row, also where the density itself underflows."""
-        rows = validate.matrix("query", query, columns=self.means.shape[1])
-        return expect(rows, self._mixture).log_densities()
+        return self._posterior(query).log_densities()
 
     def _posterior(self, query: Matrix) -> Posterior:
         rows = validate.matrix("query", query, columns=self.means.shape[1])
-        return expect(rows, self._mixture).defined("query")
+        return expect(rows, self._mixture)
 
 
-def _model(rows: Floats, run: Run, tolerance: float) -> Model:
+@dataclass(frozen=True, eq=False)
+class _Run:
+    """Where EM stands. `flat` counts each component's directions that rest on the floor."""
+
+    mixture: Mixture
+    flat: Ints
+    log_likelihood: float
+    gain: float
+    iterations: int
+
+
+def _climb(rows: Floats, mixture: Mixture, flat: Ints, maximise: Maximise) -> Iterator[_Run]:
+    """The start, and then each step of EM for ever."""
+    before = -math.inf
+    for step in itertools.count():
+        posterior = expect(rows, mixture).defined("X")
+        value = posterior.log_likelihood()
+        gain = (value - before) / len(rows) if step else math.inf
+        yield _Run(mixture, flat, value, gain, step)
+        (mixture, flat), before = maximise(posterior.shares, mixture.means, step + 1), value
+
+
+def _model(rows: Floats, run: _Run, tolerance: float) -> Model:
     # The model answers for the parameters that it shows, whose means are rounded.
     mixture = replace(run.mixture, remainders=np.zeros(run.mixture.means.shape))
     return Model(
@@ -82,23 +106,6 @@ def _model(rows: Floats, run: Run, tolerance: float) -> Model:
         empty_components=np.flatnonzero(mixture.weights == 0),
         _mixture=mixture,
     )
-
-
-def _is_diagonal(covariance_type: CovarianceType) -> bool:
-    return validate.word("covariance_type", covariance_type, get_args(CovarianceType)) != "full"
-
-
-def _maximise(columns: Floats, shares: Floats, diagonal: bool, step: int) -> Mixture:
-    advice = "Choose another start, or use gmm.train, which survives this"
-    weights = mixing_weights(shares)
-    if not weights.all():
-        raise ValueError(f"component {weights.argmin()} has no weight in step {step}. {advice}")
-    new = moments(columns, shares, "diagonal" if diagonal else "full")
-    try:
-        return factorise(weights, new.means, new.remainders, new.spreads)
-    except Singular as error:
-        message = f"component {error.component} collapses in step {step} ({error.cause}). {advice}"
-        raise ValueError(message) from None
 
 
 def fit(
@@ -121,19 +128,26 @@ def fit(
     becomes singular, naming the component and the step.
     """
     rows = validate.matrix("X", X)
-    diagonal, count = _is_diagonal(covariance_type), validate.whole("steps", steps)
+    diagonal = validate.word("covariance_type", covariance_type, get_args(CovarianceType)) != "full"
+    count = validate.whole("steps", steps)
     mixture = given(weights, means, covariances, rows.shape[1], diagonal=diagonal)
-    columns, posterior = rows.T.copy(), expect(rows, mixture).defined("X")
-    value, gain = posterior.log_likelihood(), math.inf
+    columns, flat = rows.T.copy(), np.zeros(len(mixture.weights), dtype=np.int64)
+    advice = "Choose another start, or use gmm.train, which survives this"
+
+    def maximise(shares: Floats, _: Floats, step: int) -> tuple[Mixture, Ints]:
+        masses = mixing_weights(shares)
+        if not masses.all():
+            raise ValueError(f"component {masses.argmin()} has no weight in step {step}. {advice}")
+        refusal = f"component {{j}} collapses in step {step} ({{cause}}). {advice}"
+        return factorise(masses, *moments(columns, shares, covariance_type), refusal), flat
+
     with Progress("gmm.fit", enabled=progress, total=count) as report:
-        for step in range(1, count + 1):
-            mixture = _maximise(columns, posterior.shares, diagonal, step)
-            posterior = expect(rows, mixture).defined("X")
-            before, value = value, posterior.log_likelihood()
-            gain = (value - before) / len(rows)
-            report.update(step, f"log-likelihood {value:.8g}")
-    flat = np.zeros(len(mixture.weights), dtype=np.int64)
-    return _model(rows, Run(mixture, flat, value, gain, count), TOLERANCE)
+        runs = _climb(rows, mixture, flat, maximise)
+        run = next(runs)
+        while run.iterations < count:
+            run = next(runs)
+            report.update(run.iterations, f"log-likelihood {run.log_likelihood:.8g}")
+    return _model(rows, run, TOLERANCE)
 
 
 def _warn(model: Model, tolerance: float) -> None:
@@ -186,7 +200,8 @@ def train(
     rows = validate.matrix("X", X)
     count = validate.whole("k", k, at_least=1, at_most=len(rows))
     random = np.random.default_rng(validate.whole("seed", seed))
-    diagonal, start = _is_diagonal(covariance_type), validate.word("start", start, get_args(Start))
+    diagonal = validate.word("covariance_type", covariance_type, get_args(CovarianceType)) != "full"
+    start = validate.word("start", start, get_args(Start))
     runs = validate.whole("restarts", restarts, at_least=1)
     tolerance = validate.positive("tolerance", tolerance)
     floor = validate.real("floor", floor, above=0, below=1)
@@ -203,16 +218,27 @@ def train(
             f"X is too small: floor times the variance of column {units.argmin()} underflows "
             "float64. Rescale it"
         )
-    climber = Climber(rows, columns, units, floor, diagonal, tolerance, limit)
+
+    def maximise(shares: Floats, previous: Floats, _: int) -> tuple[Mixture, Ints]:
+        weights = mixing_weights(shares)
+        means, remainders, spreads = moments(columns, shares, covariance_type)
+        flat = np.array([raise_to_floor(spread, units, floor) for spread in spreads])
+        means = np.where(weights[:, None] > 0, means, previous)
+        return factorise(weights, means, remainders, spreads, "in component {j}, {cause}"), flat
+
     with Progress("gmm.train", enabled=progress, total=runs) as report:
 
-        def attempt(index: int) -> Run:
-            def show(iteration: int, gain: float) -> None:
-                report.update(index + 1, f"iteration {iteration}, gain {gain:.1e}")
-
+        def attempt(index: int) -> _Run:
             centers = draw(rows, ones, count, start, scale, random)
             clusters = iterate(rows, ones, centers, _LLOYD_STEPS, relocation_scale=scale)
-            return climber.climb(clusters.centers, clusters.labels, show)
+            shares = (clusters.labels == np.arange(count)[:, None]).astype(np.float64)
+            steps = _climb(rows, *maximise(shares, clusters.centers, 0), maximise)
+            run = next(steps)
+            # Rounding at the floor can cause a loss, which is no sign of convergence.
+            while abs(run.gain) > tolerance and run.iterations < limit:
+                run = next(steps)
+                report.update(index + 1, f"iteration {run.iterations}, gain {run.gain:.1e}")
+            return run
 
         best = min(map(attempt, range(runs)), key=lambda run: (run.flat.sum(), -run.log_likelihood))
     model = _model(rows, best, tolerance)

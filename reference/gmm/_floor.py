@@ -1,4 +1,8 @@
-"""The least variance of a component, in units that the data give and that no far row inflates."""
+"""The least variance of a component, in units that the data give and that no far row inflates.
+
+Raising the eigenvalues that lie below the floor is the exact M step under that constraint. So the
+likelihood still rises, and a component that is clear of the floor is not regularised at all.
+"""
 
 import sys
 
@@ -31,7 +35,7 @@ def _crowded_width(column: Floats) -> float:
 
 def column_units(columns: Floats, floor: float) -> Floats:
     """Each column's standard deviation, or less if it has tight clusters; 1 if it is constant."""
-    variances = moments(columns, np.ones((1, columns.shape[1])), "diagonal").spreads[0]
+    _, _, (variances,) = moments(columns, np.ones((1, columns.shape[1])), "diagonal")
     constant = columns.min(axis=1) == columns.max(axis=1)
     widths = _SLACK * np.array([_crowded_width(column) for column in columns])
     least = 2 * (sys.float_info.min / floor) ** 0.5

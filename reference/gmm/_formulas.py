@@ -23,14 +23,9 @@ def gaussian_density(X: Matrix, mean: Vector, covariance: Matrix) -> Floats:
     """
     rows = validate.matrix("X", X)
     d = rows.shape[1]
-    centre, matrix = (
-        validate.vector("mean", mean, d),
-        validate.symmetric("covariance", covariance, d),
-    )
-    try:
-        mixture = _mixture.factorise(np.ones(1), centre[None], np.zeros((1, d)), matrix[None])
-    except _mixture.Singular as error:
-        raise ValueError(error.cause) from None
+    centre = validate.vector("mean", mean, d)[None]
+    spread = validate.symmetric("covariance", covariance, d)[None]
+    mixture = _mixture.factorise(np.ones(1), centre, np.zeros((1, d)), spread, "{cause}")
     return expect(rows, mixture).densities()
 
 
@@ -84,7 +79,7 @@ def update_means(X: Matrix, responsibilities: Matrix) -> Floats:
 
     Raises ValueError unless each row of the responsibilities sums to 1 and no Nⱼ is 0.
     """
-    return moments(*_transposed(X, responsibilities), "means").means
+    return moments(*_transposed(X, responsibilities), "means")[0]
 
 
 def update_covariances(X: Matrix, responsibilities: Matrix) -> Floats:
@@ -96,4 +91,4 @@ def update_covariances(X: Matrix, responsibilities: Matrix) -> Floats:
     d, k = len(columns), len(shares)
     subject = f"{k:,} covariances of {d:,} columns"
     memory.require("gmm.update_covariances", subject, 3 * k * d * d, "use fewer columns")
-    return moments(columns, shares, "full").spreads
+    return moments(columns, shares, "full")[2]

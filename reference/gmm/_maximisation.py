@@ -1,6 +1,5 @@
 """The M step: weighted moments about each component's own mean."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -13,15 +12,6 @@ from mlcanon.reference._numerics.sums import kahan
 
 # Rows centred at a time. They stay in cache, and are no power of two apart in it.
 CHUNK_ROWS = 264
-
-
-@dataclass(frozen=True, eq=False)
-class Moments:
-    """The means in two parts, and the covariances (k×d×d) or their diagonals (k×d)."""
-
-    means: Floats
-    remainders: Floats
-    spreads: Floats
 
 
 @kernel
@@ -92,8 +82,11 @@ def _sweep(
 
 def moments(
     columns: Floats, shares: Floats, wanted: Literal["means", "diagonal", "full"]
-) -> Moments:
-    """From X transposed and responsibilities that are k×n. A component without any gets zeros."""
+) -> tuple[Floats, Floats, Floats]:
+    """The means in two parts, and the covariances (k×d×d) or their diagonals (k×d).
+
+    It takes X transposed, and responsibilities that are k×n. A component without any gets zeros.
+    """
     (d, n), k, full = columns.shape, len(shares), wanted == "full"
     padded, columns = d + -d % 4, readonly(columns)
     rough, sums = np.zeros((k, d)), np.zeros((k, 3, d))
@@ -127,4 +120,4 @@ def moments(
             spreads = sums[:, 2] / masses - steps * steps
     if not np.isfinite(means if wanted == "means" else spreads).all():
         raise ValueError("X is too large: a component's moments overflow float64")
-    return Moments(means, remainders, spreads)
+    return means, remainders, spreads

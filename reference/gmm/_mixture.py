@@ -26,13 +26,9 @@ class Mixture(Frozen):
     factors: Floats
     roots: Floats
 
-    @property
-    def diagonal(self) -> bool:
-        return self.spreads.ndim == 2
-
     def covariances(self) -> Floats:
         """k×d×d, whichever way they are held."""
-        return np.array([np.diag(row) for row in self.spreads]) if self.diagonal else self.spreads
+        return self.spreads if self.spreads.ndim == 3 else np.array([*map(np.diag, self.spreads)])
 
     def peaks(self) -> tuple[Floats, Floats]:
         """π/√det(2πΣ) for each component, as a mantissa and an exponent of 2.
@@ -46,29 +42,22 @@ class Mixture(Frozen):
         return mantissas, exponents.astype(np.float64)
 
 
-class Singular(ValueError):
-    """The covariance of `component` is not positive definite; `cause` says how."""
-
-    def __init__(self, component: int, cause: str) -> None:
-        super().__init__(component, cause)
-        self.component, self.cause = component, cause
-
-
-def factorise(weights: Floats, means: Floats, remainders: Floats, spreads: Floats) -> Mixture:
-    """The mixture with these parameters. Raises Singular."""
+def factorise(
+    weights: Floats, means: Floats, remainders: Floats, spreads: Floats, refusal: str
+) -> Mixture:
+    """The mixture with these parameters, or a ValueError: `refusal` with its `j` and `cause`."""
     k, d = means.shape
     if spreads.ndim == 2:
-        for component, column in np.argwhere(spreads <= 0)[:1]:
-            variance = spreads[component, column]
+        for j, column in np.argwhere(spreads <= 0)[:1]:
             cause = f"covariance must be positive definite, but column {column} has variance"
-            raise Singular(int(component), f"{cause} {variance:g}")
+            raise ValueError(refusal.format(j=j, cause=f"{cause} {spreads[j, column]:g}"))
         return Mixture(weights, means, remainders, spreads, np.empty((k, 0, 0)), np.sqrt(spreads))
     factors, regular = factors_of(spreads)
     for j in np.flatnonzero(~regular):
         try:
             given_covariance(spreads[j], d)
         except ValueError as error:
-            raise Singular(int(j), str(error)) from None
+            raise ValueError(refusal.format(j=j, cause=error)) from None
     return Mixture(weights, means, remainders, spreads, factors, factors.diagonal(0, 1, 2).copy())
 
 
@@ -86,7 +75,5 @@ def given(
     else:
         for j, spread in enumerate(spreads):
             validate.symmetric(f"covariances[{j}]", spread)
-    try:
-        return factorise(shares, centres, np.zeros(centres.shape), spreads)
-    except Singular as error:
-        raise ValueError(f"in covariances[{error.component}], {error.cause}") from None
+    refusal = "in covariances[{j}], {cause}"
+    return factorise(shares, centres, np.zeros(centres.shape), spreads, refusal)
