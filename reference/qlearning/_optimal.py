@@ -58,9 +58,10 @@ def optimal_values(
     with Progress("qlearning.optimal_values", enabled=progress) as report:
         while policy.tobytes() not in seen and len(seen) < limit:
             seen.add(policy.tobytes())
-            choices = np.zeros(process.rewards.shape)
-            choices[states, policy] = 1.0
-            values = Chain(process, choices).values
+            chosen = states, policy
+            values = Chain(
+                process.transition[chosen], process.rewards[chosen], process.gamma
+            ).values
             Q = process.backup(values)
             best, noise = Q.argmax(axis=1), _ROUNDING * magnitudes.backup(np.abs(values))
             better = Q[states, best] - noise[states, best] > (Q + noise)[states, policy]

@@ -14,11 +14,13 @@ from mlcanon.reference._shared.qlearning.process import Chain, Process, bounded
 from mlcanon.reference.reinforce._formulas import policy
 
 
-def _checked(
+def _followed(
     theta: Matrix, transition: Array3, rewards: Matrix, gamma: Real
-) -> tuple[Process, Floats]:
+) -> tuple[Process, Floats, Chain]:
     pi = policy(theta)
-    return Process.of(transition, rewards, gamma, pi.shape).endless(), pi
+    process = Process.of(transition, rewards, gamma, pi.shape).endless()
+    moves = (pi[:, None] @ process.transition)[:, 0]
+    return process, pi, Chain(moves, (pi * process.rewards).sum(axis=1), process.gamma)
 
 
 def action_values(theta: Matrix, transition: Array3, rewards: Matrix, gamma: Real) -> Floats:
@@ -26,17 +28,16 @@ def action_values(theta: Matrix, transition: Array3, rewards: Matrix, gamma: Rea
 
     `rewards` is S×A. It solves a linear system, in O(S³).
     """
-    process, pi = _checked(theta, transition, rewards, gamma)
-    return process.backup(Chain(process, pi).values)
+    process, _, chain = _followed(theta, transition, rewards, gamma)
+    return process.backup(chain.values)
 
 
 def objective(
     theta: Matrix, transition: Array3, rewards: Matrix, gamma: Real, start: Vector
 ) -> float:
     """The expected G₀, where `start` holds the probabilities of the first state, for 0 ≤ γ < 1."""
-    process, pi = _checked(theta, transition, rewards, gamma)
-    first = validate.simplex("start", start, (len(pi),))
-    return math.fsum(first * Chain(process, pi).values)
+    _, pi, chain = _followed(theta, transition, rewards, gamma)
+    return math.fsum(validate.simplex("start", start, (len(pi),)) * chain.values)
 
 
 @kernel
@@ -55,8 +56,8 @@ def policy_gradient(
     theta: Matrix, transition: Array3, rewards: Matrix, gamma: Real, start: Vector
 ) -> Floats:
     """Σ d(s)·π(a)·score·Q^π with d(s) = Σγᵗ Pr(sₜ = s): the derivative of `objective` by theta."""
-    process, pi = _checked(theta, transition, rewards, gamma)
+    process, pi, chain = _followed(theta, transition, rewards, gamma)
     first = validate.simplex("start", start, (len(pi),))
-    chain, out = Chain(process, pi), np.empty(pi.shape)
+    out = np.empty(pi.shape)
     _gradient(pi, process.backup(chain.values), chain.visits(first), out)
     return bounded(out)

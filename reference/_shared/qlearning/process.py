@@ -40,18 +40,6 @@ def _backup(transition: Floats, rewards: Floats, gamma: float, values: Floats, o
             out[s, a] = rewards[s, a] + gamma * expected
 
 
-@kernel
-def _system(transition: Floats, gamma: float, policy: Floats, out: Floats) -> None:
-    """I − γP, where P is the chain of states under the policy. `out` starts at zero."""
-    for s in range(policy.shape[0]):
-        for a in range(policy.shape[1]):
-            if policy[s, a] > 0:
-                for t in range(policy.shape[0]):
-                    out[s, t] += policy[s, a] * transition[s, a, t]
-        for t in range(policy.shape[0]):
-            out[s, t] = (1.0 if s == t else 0.0) - gamma * out[s, t]
-
-
 @dataclass(frozen=True, eq=False)
 class Process:
     """Checked transitions, rewards and discount."""
@@ -88,19 +76,22 @@ class Process:
 
 
 class Chain:
-    """An endless process under one policy (S×A probabilities), with the `values` of its states."""
+    """An endless process under one policy, with the `values` of its states.
 
-    def __init__(self, process: Process, policy: Floats) -> None:
-        system = np.zeros((len(policy), len(policy)))
-        _system(process.transition, process.gamma, policy, system)
+    `transition` (S×S), which is overwritten, and `rewards` are what the policy gives each state.
+    """
+
+    def __init__(self, transition: Floats, rewards: Floats, gamma: float) -> None:
+        system = np.multiply(transition, -gamma, out=transition)  # to become I − γP
+        system.flat[:: len(system) + 1] += 1
         # The transpose has dominant diagonal entries in its columns, so no rows are exchanged. A
         # state then takes no rounding error from states that it cannot reach.
         self._factors, self._pivots, singular = scipy.linalg.lapack.dgetrf(
             system.T, overwrite_a=True
         )
         if singular:
-            raise ValueError(f"gamma is too close to 1 for float64: it is {process.gamma}")
-        self.values = self._solve((policy * process.rewards).sum(axis=1), transposed=True)
+            raise ValueError(f"gamma is too close to 1 for float64: it is {gamma}")
+        self.values = self._solve(rewards, transposed=True)
 
     def visits(self, start: Floats) -> Floats:
         """Σγᵗ Pr(sₜ = s), from a distribution of first states."""
