@@ -13,6 +13,7 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference._numerics.choices import sign
+from mlcanon.reference._numerics.sigmoid import both_classes
 from mlcanon.reference._shared.tree.columns import sort_columns
 from mlcanon.reference._shared.tree.grow import grow
 from mlcanon.reference._shared.tree.impurity import LEAST_WEIGHT
@@ -68,10 +69,7 @@ class Model(Frozen):
 
     def probabilities(self, query: Matrix) -> Floats:
         """σ(−2·decision) and σ(2·decision): the columns are for the labels −1 and +1."""
-        against = np.outer(self.decision(query), [2.0, -2.0])
-        with np.errstate(over="ignore", under="ignore"):
-            shares: Floats = 1 / (1 + np.exp(against))
-        return shares
+        return both_classes(2 * self.decision(query))
 
 
 @kernel

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias, TypeVar, get_args
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
-from mlcanon.reference._core.frozen import Frozen
+from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
@@ -19,7 +19,6 @@ from mlcanon.reference._shared.tree.grow import grow
 from mlcanon.reference._shared.tree.impurity import Criterion
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference.forest._formulas import average, features_classification, features_regression
-from mlcanon.reference.forest._shares import NONE, Mixed, add_shares, mixed_leaves
 
 Task: TypeAlias = Literal["classification", "regression"]
 R = TypeVar("R")
@@ -27,12 +26,38 @@ R = TypeVar("R")
 # The work of one tree sizes the blocks of a query, since each block calls each tree from Python.
 ROW_WORK = 512
 
+# The cells of a table of nodes × classes that are above 0, by their sorted flat indices, and their
+# values. A pure leaf is left out, so a tree grown in full on distinct rows has none.
+Mixed: TypeAlias = tuple[Ints, Floats]
+_PURE: Mixed = readonly(np.empty(0, dtype=np.int64)), readonly(np.empty(0))
+
+
+def _mixed_leaves(tree: Tree, leaf: Ints, y: Floats, copies: Ints, classes: int) -> Mixed:
+    """A row counts as often as it was drawn. `leaf` is −1 for one that was not."""
+    rows = np.flatnonzero(leaf >= 0)
+    mixed = np.zeros(len(tree.left), dtype=bool)
+    mixed[leaf[rows[y[rows] != tree.value[leaf[rows]]]]] = True
+    rows = rows[mixed[leaf[rows]]]
+    cells, places = np.unique(leaf[rows] * classes + y[rows].astype(np.int64), return_inverse=True)
+    totals = np.bincount(leaf[rows], copies[rows])
+    return cells, np.bincount(places, copies[rows]) / totals[cells // classes]
+
 
 @kernel
-def _tally(votes: Floats, counts: Floats) -> None:
-    for t in range(len(votes)):
-        for q in range(len(counts)):
-            counts[q, int(votes[t, q])] += 1
+def _add_shares(leaves: Ints, value: Floats, cells: Ints, shares: Floats, sums: Floats) -> None:
+    """Add to each row of `sums` the shares in its leaf."""
+    classes = sums.shape[1]
+    for q in range(len(leaves)):
+        first = leaves[q] * classes
+        at, end = 0, len(cells)
+        while at < end:
+            middle = (at + end) // 2
+            at, end = (middle + 1, end) if cells[middle] < first else (at, middle)
+        while end < len(cells) and cells[end] < first + classes:
+            sums[q, cells[end] - first] += shares[end]
+            end += 1
+        if end == at:
+            sums[q, int(value[leaves[q]])] += 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,12 +77,12 @@ class Model(Frozen):
 
     def votes(self, query: Matrix) -> Floats:
         """What each tree gives each row, trees × rows. A label comes as a whole float."""
-        return np.concatenate(self._by_block(query, lambda votes: votes), axis=1)
+        return np.concatenate(self._by_block(query, self._votes), axis=1)
 
     def labels(self, query: Matrix) -> Ints:
         """The mode of the votes; of several, the smallest. Raises ValueError for regression."""
         self._require_classes("labels")
-        modes = self._by_block(query, lambda votes: self._counts(votes).argmax(axis=1))
+        modes = self._by_block(query, lambda rows: self._shares(rows).argmax(axis=1))
         return np.concatenate(modes, dtype=np.int64)
 
     def probabilities(self, query: Matrix) -> Floats:
@@ -66,7 +91,7 @@ class Model(Frozen):
         A tree votes only for its leaf's most frequent class, so for a risk call `leaf_shares`.
         """
         self._require_classes("probabilities")
-        return np.concatenate(self._by_block(query, lambda v: self._counts(v) / len(v)))
+        return np.concatenate(self._by_block(query, self._shares))
 
     def leaf_shares(self, query: Matrix) -> Floats:
         """The mean over trees of the classes' shares in each row's leaf, rows × classes.
@@ -76,16 +101,7 @@ class Model(Frozen):
         have different labels. Raises ValueError for regression.
         """
         self._require_classes("leaf_shares")
-        rows = validate.matrix("query", query, columns=self._width)
-        sums = np.zeros((len(rows), self._classes))
-
-        def block(start: int, stop: int) -> None:
-            for tree, mixed in zip(self._trees, self._mixed, strict=True):
-                add_shares(tree.leaves(rows[start:stop]), tree.value, *mixed, sums[start:stop])
-
-        threads.over_blocks(block, len(rows), ROW_WORK)
-        sums /= len(self._trees)
-        return sums
+        return np.concatenate(self._by_block(query, lambda rows: self._shares(rows, soft=True)))
 
     def predictions(self, query: Matrix) -> Floats:
         """The mean of the votes. Raises ValueError for classification."""
@@ -94,26 +110,26 @@ class Model(Frozen):
                 "a classification forest has no predictions: call labels or probabilities, "
                 "or fit with task='regression'"
             )
-        return np.concatenate(self._by_block(query, average))
+        return np.concatenate(self._by_block(query, lambda rows: average(self._votes(rows))))
 
     def _require_classes(self, output: str) -> None:
         if not self._classes:
             raise ValueError(f"a regression forest has no {output}: call predictions")
 
-    def _counts(self, votes: Floats) -> Floats:
-        counts = np.zeros((votes.shape[1], self._classes))
-        _tally(votes, counts)
-        return counts
+    def _votes(self, rows: Floats) -> Floats:
+        return np.array([tree.value[tree.leaves(rows)] for tree in self._trees])
 
-    def _by_block(self, query: Matrix, combine: Callable[[Floats], R]) -> list[R]:
-        """Combine the votes on a block of rows at a time, so that all are never held at once."""
+    def _shares(self, rows: Floats, *, soft: bool = False) -> Floats:
+        sums = np.zeros((len(rows), self._classes))
+        for tree, mixed in zip(self._trees, self._mixed, strict=True):
+            _add_shares(tree.leaves(rows), tree.value, *(mixed if soft else _PURE), sums)
+        sums /= len(self._trees)
+        return sums
+
+    def _by_block(self, query: Matrix, answer: Callable[[Floats], R]) -> list[R]:
+        """Answer a block of rows at a time, so that all the votes are never held at once."""
         rows = validate.matrix("query", query, columns=self._width)
-
-        def block(start: int, stop: int) -> R:
-            part = rows[start:stop]
-            return combine(np.array([tree.value[tree.leaves(part)] for tree in self._trees]))
-
-        return threads.over_blocks(block, len(rows), ROW_WORK)
+        return threads.over_blocks(lambda a, b: answer(rows[a:b]), len(rows), ROW_WORK)
 
 
 def fit(
@@ -170,7 +186,7 @@ def fit(
                 seed=for_features,
             )
             shown.update(next(finished), "trees")
-            return tree, mixed_leaves(tree, leaf, targets, copies, classes) if classes else NONE
+            return tree, _mixed_leaves(tree, leaf, targets, copies, classes) if classes else _PURE
 
         grown, mixed = zip(*threads.run(one, range(size)), strict=True)
     return Model(samples, grown, d, classes, mixed)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.stored import Stored
 from mlcanon.reference._core.types import Floats, Ints, Vector
@@ -148,26 +147,16 @@ def line_search(y: Floats, F: Floats, h: Floats, weights: Floats, kind: int) -> 
         return 2 * float(np.ldexp(step, unit - exponent))
 
 
-@kernel
-def _log_odds(y: Floats, weights: Floats) -> float:
-    ones = zeros = 0.0
-    for i in range(len(y)):
-        ones += weights[i] * y[i]
-        zeros += weights[i] * (1 - y[i])
-    return math.log(ones) - math.log(zeros)  # their ratio may overflow
-
-
 def best_constant(y: Floats, weights: Floats, kind: int) -> float:
     if kind in (SQUARED, ABSOLUTE):
         return line_search(y, np.zeros(len(y)), np.ones(len(y)), weights, kind)
-    weights = in_own_unit(weights)[0]
-    for label in (0, 1):
-        if not weights[y == label].any():
-            raise ValueError(
-                f"y must hold both 0 and 1 on rows with weight, but lacks {label}: "
-                "no finite constant minimises log_loss"
-            )
-    return _log_odds(readonly(y), weights)
+    zeros, ones = np.bincount(y.astype(np.int64), in_own_unit(weights)[0], 2)
+    if not (zeros and ones):
+        raise ValueError(
+            f"y must hold both 0 and 1 on rows with weight, but lacks {1 if zeros else 0}: "
+            "no finite constant minimises log_loss"
+        )
+    return math.log(ones) - math.log(zeros)  # their ratio may overflow
 
 
 def initial(y: Vector, loss: Loss = "squared_error", sample_weight: Vector | None = None) -> Start:

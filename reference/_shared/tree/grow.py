@@ -6,6 +6,9 @@ Sort once, then grow any number of trees, from any number of threads::
     tree, leaf = grow(columns, y, weights, "gini", max_depth=None, features=3, seed=seed)
     votes = tree.value[tree.leaves(query)]
 
+Each split numbers the rows afresh. So a node's rows are ``start:stop`` of ``members[depth % 2]``,
+and however large X is, a small node's share a few cache lines.
+
 Nothing here validates: X, y, the weights and the query come from `validate`, or are as sound.
 """
 
@@ -18,10 +21,10 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._shared.tree.columns import Columns, partition, select
+from mlcanon.reference._shared.tree.columns import ROW, Columns, Rows, partition, select
 from mlcanon.reference._shared.tree.impurity import CRITERIA, Criterion
 from mlcanon.reference._shared.tree.nodes import Tree
-from mlcanon.reference._shared.tree.search import TIE
+from mlcanon.reference._shared.tree.search import TIE, describe, search
 from mlcanon.reference._shared.tree.state import (
     INDEX,
     TARGET,
@@ -34,7 +37,6 @@ from mlcanon.reference._shared.tree.state import (
     State,
     Summary,
 )
-from mlcanon.reference._shared.tree.steps import describe, search, settle
 
 # The kernel returns to Python after about this many cells of X, so that Ctrl-C is heard.
 SLICE_WORK = 1 << 24
@@ -56,6 +58,43 @@ def _enlist(y: Floats, weights: Floats, numbers: Ints, members: Floats) -> None:
         members[count, TARGET], members[count, WEIGHT] = y[row], weights[row]
         members[count, INDEX] = row
         count += weights[row] > 0
+
+
+@kernel
+def settle(
+    node: Node, feature: int, cut: int, order: Ints, numbers: Rows, links: Links, state: State
+) -> tuple[int, int, int]:
+    """Make the top node a leaf, or else stack its children and give its rows new `numbers`.
+
+    It returns the next `State`.
+    """
+    at, members = node.number, links.members
+    here, below = node.depth & 1, ~node.depth & 1
+    rows = range(np.uint64(node.start), np.uint64(node.stop))
+    if cut == 0:
+        links.feature[at], links.threshold[at], links.left[at] = -1, 0.0, -1
+        for i in rows:
+            links.leaf[int(members[here, i, INDEX])] = at
+        return state.height - 1, state.nodes, state.settled + (node.stop - node.start)
+
+    for i in rows:
+        row = order[feature, i] & ROW
+        numbers[row] = i
+        for k in range(3):
+            members[below, i, k] = members[here, row, k]
+    low = links.X[int(members[below, cut - 1, INDEX]), feature]
+    high = links.X[int(members[below, cut, INDEX]), feature]
+    # Halving first cannot overflow. Between adjacent floats the middle may round upward.
+    middle = 0.5 * low + 0.5 * high
+    links.threshold[at] = middle if low <= middle < high else low
+    links.feature[at], links.left[at] = feature, state.nodes
+
+    # The right child takes the node's place.
+    left = Node(state.nodes, node.start, cut, node.depth + 1)
+    right = Node(state.nodes + 1, cut, node.stop, node.depth + 1)
+    for k in range(len(node)):
+        links.stack[state.height - 1, k], links.stack[state.height, k] = right[k], left[k]
+    return state.height + 1, state.nodes + 2, state.settled
 
 
 def _grow_one(
@@ -125,7 +164,7 @@ def grow(
     features: int | None = None,
     seed: int | np.random.SeedSequence = 0,
     split_pure: bool = False,
-    report: Callable[[int], None] | None = None,
+    report: Callable[[int], None] = lambda settled: None,
 ) -> tuple[Tree, Ints]:
     """Grow a tree, and return it with the leaf of each row, which is −1 for a row of no weight.
 
@@ -171,7 +210,6 @@ def grow(
         state = State(*_grow_small(*common, state, scratch, spare, large, SLICE_WORK))
         if state.height > 0:
             state = _grow_one(*common, state)
-        if report is not None:
-            report(state.settled)
+        report(state.settled)
     used = slice(state.nodes)
     return Tree(feature[used], threshold[used], left[used], impurity[used], value[used]), leaf

@@ -27,7 +27,9 @@ from mlcanon.reference._shared.tree.impurity import (
     LEAST_WEIGHT,
     LN2,
     MISCLASSIFICATION,
+    SQUARED_ERROR,
     divergence,
+    impurity,
 )
 from mlcanon.reference._shared.tree.state import (
     MASS,
@@ -37,6 +39,7 @@ from mlcanon.reference._shared.tree.state import (
     Node,
     Notes,
     Scan,
+    Settings,
     Summary,
 )
 
@@ -131,6 +134,34 @@ def describe_classes(
         if k > 0:
             minority += totals[k]
     return totals[0] + minority, minority, float(mode), present
+
+
+@kernel
+def describe(
+    node: Node, settings: Settings, scan: Scan, notes: Notes, random: np.random.Generator
+) -> tuple[float, float, int, int]:
+    """Record the node's value and impurity, and draw the features to search. Give a `Summary`."""
+    here, order, deck = notes.members[node.depth % 2], scan.order, notes.deck
+    if settings.criterion == SQUARED_ERROR:
+        total, moment, value, spread, pure = describe_targets(here, node, scan.terms)
+        present = len(scan.totals)
+    else:
+        total, moment, value, present = describe_classes(here, node, scan, notes)
+        spread = impurity(scan.totals[:present], settings.criterion)
+        pure = present == 1
+    notes.value[node.number], notes.impurity[node.number] = value, spread
+
+    d, count = len(order), 0
+    splits = node.depth < settings.max_depth and (settings.split_pure or not pure)
+    for k in range(d if splits else 0):
+        if count == settings.features:
+            break
+        if settings.features < d:
+            other = k + int(random.random() * (d - k))
+            deck[k], deck[other] = deck[other], deck[k]
+        scan.features[count] = f = deck[k]
+        count += order[f, node.start] | ROW != order[f, node.stop - 1] | ROW
+    return total, moment, present, count
 
 
 @kernel
@@ -291,3 +322,23 @@ def scan_classes(
                     bar = _to_beat(best, step > 0)
         i, end, step, limit = stop - 1, i, -1, math.inf
     return best, cut
+
+
+@kernel
+def search(
+    node: Node, criterion: int, scan: Scan, summary: Summary, first: int, last: int, scratch: Floats
+) -> tuple[float, int, int]:
+    """The best score, feature and cut among ``first:last`` of the features drawn. No cut is 0."""
+    errors = criterion == MISCLASSIFICATION
+    one_sum = criterion == SQUARED_ERROR or (summary.present <= 2 and (criterion == GINI or errors))
+    order, terms, features = scan.order, scan.terms, scan.features
+    best, chosen, cut = -1.0, 0, 0
+    for k in range(first, last):
+        f = features[k]
+        if one_sum:
+            best, found = scan_sums(node, f, order, terms, summary, errors, best)
+        else:
+            best, found = scan_classes(node, f, scan, summary, criterion, scratch, best)
+        if found > 0:
+            chosen, cut = f, found
+    return best, chosen, cut
