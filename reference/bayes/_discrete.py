@@ -14,7 +14,7 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
-from mlcanon.reference._core.types import Bools, Counts, Floats, Ints, Real, Vector
+from mlcanon.reference._core.types import Bools, Counts, Floats, Real, Vector
 from mlcanon.reference.bayes._counts import Table, table_of
 from mlcanon.reference.bayes._formulas import smoothed
 from mlcanon.reference.bayes._model import Classes, Model, classes_of
@@ -24,7 +24,7 @@ Linear = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class DiscreteModel(Model):
+class DiscreteModel(Model[Counts]):
     """`feature_probabilities` is K×d. A query may be a scipy sparse matrix."""
 
     feature_probabilities: Floats
@@ -33,14 +33,6 @@ class DiscreteModel(Model):
     # The classes that have a probability of 0, and their powers of α.
     _lacking: Bools = field(repr=False)
     _powers: Linear = field(repr=False)
-
-    def probabilities(self, query: Counts) -> Floats:
-        """The posterior probability of each class for each row, m×K."""
-        return self._decide(self._scores(query), normalize=True)[1]
-
-    def labels(self, query: Counts) -> Ints:
-        """The likeliest class of each row; of tied ones the smallest."""
-        return self._decide(self._scores(query), normalize=False)[0]
 
     def _scores(self, query: Counts) -> Floats:
         d = self.feature_probabilities.shape[1]

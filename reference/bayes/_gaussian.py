@@ -31,7 +31,7 @@ def _score(
 
 
 @dataclass(frozen=True, eq=False)
-class GaussianModel(Model):
+class GaussianModel(Model[Matrix]):
     """`means` and `variances` are K×d."""
 
     means: Floats

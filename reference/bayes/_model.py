@@ -6,14 +6,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
+from mlcanon.reference._core.types import Floats, Ints, Vector
 from mlcanon.reference._numerics.sums import kahan
+
+Query = TypeVar("Query")
 
 # A thread's block reads this many numbers for each that it returns, so that merging costs little.
 READ_FOR_EACH_SUM = 32
@@ -97,21 +100,21 @@ def _decide(scores: Floats, labels: Ints, normalize: bool) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Model(Frozen, ABC):
+class Model(Frozen, ABC, Generic[Query]):
     """A naive Bayes classifier. `priors` are the classes' shares of the weight."""
 
     priors: Floats
 
-    def probabilities(self, query: Matrix) -> Floats:
+    def probabilities(self, query: Query) -> Floats:
         """The posterior probability of each class for each row, m×K."""
         return self._decide(self._scores(query), normalize=True)[1]
 
-    def labels(self, query: Matrix) -> Ints:
+    def labels(self, query: Query) -> Ints:
         """The likeliest class of each row; of tied ones the smallest."""
         return self._decide(self._scores(query), normalize=False)[0]
 
     @abstractmethod
-    def _scores(self, query: Matrix) -> Floats:
+    def _scores(self, query: Query) -> Floats:
         """ln(prior·likelihood), up to a constant for each row. It may be −∞, but never NaN."""
 
     def _decide(self, scores: Floats, *, normalize: bool) -> tuple[Ints, Floats]:

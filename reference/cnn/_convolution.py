@@ -68,31 +68,22 @@ def _scatter(
                     X[top + u, left + v, c] += patches[k, u, v, c]
 
 
-@dataclass(frozen=True, eq=False)
 class _Layer:
     """Checked arguments. The output's positions are numbered row by row."""
 
-    X: Floats
-    W: Floats
-    b: Floats
-    stride: int
-    padding: int
-    down: int
-    across: int
-
-    @staticmethod
-    def of(X: Array3, W: Array4, b: Vector, stride: Whole, padding: Whole) -> _Layer:
-        image = validate.array("X", X, (None, None, None))
-        filters = validate.array("W", W, (None, None, image.shape[2], None))
-        bias = validate.vector("b", b, filters.shape[3])
-        stride, padding = size("stride", stride), size("padding", padding, at_least=0)
-        down, across = (windows(image.shape[i], filters.shape[i], padding, stride) for i in (0, 1))
-        if min(down, across) < 1:
+    def __init__(self, X: Array3, W: Array4, b: Vector, stride: Whole, padding: Whole) -> None:
+        self.X = validate.array("X", X, (None, None, None))
+        self.W = validate.array("W", W, (None, None, self.X.shape[2], None))
+        self.b = validate.vector("b", b, self.W.shape[3])
+        self.stride, self.padding = size("stride", stride), size("padding", padding, at_least=0)
+        (height, width), (u, v) = self.X.shape[:2], self.W.shape[:2]
+        self.down = windows(height, u, self.padding, self.stride)
+        self.across = windows(width, v, self.padding, self.stride)
+        if min(self.down, self.across) < 1:
             raise ValueError(
-                f"W must fit in X, but its filters are {filters.shape[0]}×{filters.shape[1]}, and "
-                f"X is {image.shape[0]}×{image.shape[1]} with padding {padding}"
+                f"W must fit in X, but its filters are {u}×{v}, and "
+                f"X is {height}×{width} with padding {self.padding}"
             )
-        return _Layer(image, filters, bias, stride, padding, down, across)
 
     def patches(self) -> Iterator[tuple[slice, Floats]]:
         """Each block of positions, and its windows as the rows of a matrix."""
@@ -121,7 +112,7 @@ def layer(X: Array3, W: Array4, b: Vector, stride: Whole = 1, padding: Whole = 0
     X is height×width×channels and zero outside, and W is u×v×channels×filters. This is a
     cross-correlation: the filter is not flipped. No activation is applied.
     """
-    given = _Layer.of(X, W, b, stride, padding)
+    given = _Layer(X, W, b, stride, padding)
     filters = given.W.reshape(-1, len(given.b))
     result = np.empty((given.down * given.across, len(given.b)))
     with np.errstate(all="ignore"):
@@ -134,7 +125,7 @@ def backward(
     X: Array3, W: Array4, b: Vector, stride: Whole, padding: Whole, upstream: Array3
 ) -> Gradients:
     """The derivatives of Σ upstream·`layer` by X, W and b. upstream has the output's shape."""
-    given = _Layer.of(X, W, b, stride, padding)
+    given = _Layer(X, W, b, stride, padding)
     shape = (given.down, given.across, len(given.b))
     deltas = validate.array("upstream", upstream, shape).reshape(-1, len(given.b))
     filters = given.W.reshape(-1, len(given.b))

@@ -15,7 +15,7 @@ from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference.mlp._formulas import widths
-from mlcanon.reference.mlp._layers import Activation, Overflow, activated, checked_activation
+from mlcanon.reference.mlp._layers import Activation, Overflow, activated
 from mlcanon.reference.mlp._network import Loss, Network
 
 # A burst can kill or saturate every hidden unit, after which the last bias alone brings the cost
@@ -48,7 +48,7 @@ class Model(Frozen):
         """
         rows = validate.matrix("query", query, columns=self.weights[0].shape[1])
         with np.errstate(all="ignore"):
-            z = Network.of(self.weights, self.biases, self.activation, self.loss).last_inputs(rows)
+            z = Network(self.weights, self.biases, self.activation, self.loss).last_inputs(rows)
         return activated(z, "sigmoid" if self.loss == "log_loss" else "identity")
 
 
@@ -134,7 +134,7 @@ def fit(
     """
     rows, targets = _data(X, Y, loss)
     start = _given_start(weights, biases, rows.shape[1], targets.shape[1])
-    network = Network.of(*start, checked_activation(activation), loss)
+    network = Network(*start, activation, loss)
     rate, steps = validate.positive("rate", rate), validate.whole("steps", steps)
     with Progress("mlp.fit", enabled=progress, total=steps) as report, np.errstate(all="ignore"):
         history = [network.backpropagate(rows, targets)]
@@ -174,12 +174,12 @@ def train(
     """
     rows, targets = _data(X, Y, loss)
     inner = widths("hidden", hidden) if _listed("hidden", hidden, "each layer's size") else ()
-    activation, rate = checked_activation(activation), validate.positive("rate", rate)
+    rate = validate.positive("rate", rate)
     epochs = validate.whole("epochs", epochs)
     batch_size = validate.whole("batch_size", batch_size, at_least=1)
     random = np.random.default_rng(validate.whole("seed", seed))
     sizes = [rows.shape[1], *map(int, inner), targets.shape[1]]
-    network = Network.of(*_random_start(sizes, activation, random), activation, loss)
+    network = Network(*_random_start(sizes, activation, random), activation, loss)
     with Progress("mlp.train", enabled=progress, total=epochs) as report, np.errstate(all="ignore"):
         history = [network.backpropagate(rows, targets)]
         for epoch in range(1, epochs + 1):
@@ -197,6 +197,5 @@ def train(
     first, peak = history[0], max(history)
     if model.cost > first or peak > _BURST * first:
         course = f"rose from {first:.3g} to {peak:.3g}, and ended at {model.cost:.3g}"
-        message = f"mlp.train diverged. Its cost {course}: {_ADVICE}"
-        convergence.warn(message)
+        convergence.warn(f"mlp.train diverged. Its cost {course}: {_ADVICE}")
     return model

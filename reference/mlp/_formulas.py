@@ -17,7 +17,6 @@ from mlcanon.reference.mlp._layers import (
     activated,
     add_bias,
     add_rows,
-    checked_activation,
     times_slope,
 )
 
@@ -26,11 +25,7 @@ Array: TypeAlias = Vector | Matrix | Array3 | Array4
 
 @kernel
 def _outer(delta: Floats, a: Floats) -> Floats:
-    result = np.empty((len(delta), len(a)))
-    for i in range(len(delta)):
-        for j in range(len(a)):
-            result[i, j] = delta[i] * a[j]
-    return result
+    return delta[:, None] * a
 
 
 @kernel
@@ -59,13 +54,13 @@ def widths(name: str, value: Vector) -> Ints:
 
 def activate(z: Array, activation: Activation) -> Floats:
     """σ(z) for each entry of an array: max(0, z), 1/(1 + exp(−z)), tanh z or z."""
-    return activated(_any_shape("z", z), checked_activation(activation))
+    return activated(_any_shape("z", z), activation)
 
 
 def activation_derivative(z: Array, activation: Activation) -> Floats:
     """σ′(z) for each entry of an array, with all its digits in the tails. ReLU's is 0 at 0."""
     inputs = _any_shape("z", z)
-    return times_slope(np.ones(inputs.shape), inputs, checked_activation(activation))
+    return times_slope(np.ones(inputs.shape), inputs, activation)
 
 
 def layer(W: Matrix, a: Vector, b: Vector, activation: Activation) -> Floats:
@@ -73,7 +68,6 @@ def layer(W: Matrix, a: Vector, b: Vector, activation: Activation) -> Floats:
     weights = validate.matrix("W", W)
     inputs = validate.vector("a", a, weights.shape[1])
     bias = validate.vector("b", b, len(weights))
-    activation = checked_activation(activation)
     with np.errstate(all="ignore"):
         z = inputs[None] @ weights.T
         # An overflow is refused before the activation can hide it.
@@ -86,7 +80,7 @@ def output_delta(cost_gradient: Array, z: Array, activation: Activation) -> Floa
     """∇ₐC ⊙ σ′(z), for two arrays of one shape: the derivative of the cost by z."""
     inputs = _any_shape("z", z)
     gradient = validate.array("cost_gradient", cost_gradient, inputs.shape)
-    return times_slope(gradient.copy(), inputs, checked_activation(activation))
+    return times_slope(gradient.copy(), inputs, activation)
 
 
 def hidden_delta(W: Matrix, delta: Vector, z: Vector, activation: Activation) -> Floats:
@@ -94,7 +88,6 @@ def hidden_delta(W: Matrix, delta: Vector, z: Vector, activation: Activation) ->
     weights = validate.matrix("W", W)
     after = validate.vector("delta", delta, len(weights))
     inputs = validate.vector("z", z, weights.shape[1])
-    activation = checked_activation(activation)
     with np.errstate(all="ignore"):
         return in_range("Wᵀ·delta", times_slope(after @ weights, inputs, activation))
 

@@ -68,13 +68,9 @@ def add_rows(total: Floats, rows: Floats) -> None:
             total[j] += rows[i, j]
 
 
-def checked_activation(activation: Activation) -> Activation:
-    return validate.word("activation", activation, _ACTIVATIONS)
-
-
 def kind_of(activation: Activation) -> int:
-    """The number by which kernels know it."""
-    return _ACTIVATIONS.index(activation)
+    """Validate it, and give the number by which kernels know it."""
+    return _ACTIVATIONS.index(validate.word("activation", activation, _ACTIVATIONS))
 
 
 def activated(z: Floats, activation: Activation) -> Floats:

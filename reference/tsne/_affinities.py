@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -52,21 +50,15 @@ def _gaussian_rows(rows: Floats, sigma: Floats, start: int, stop: int) -> None:
             rows[i, j] /= total
 
 
-@dataclass(frozen=True, eq=False)
 class Neighbours:
     """For the data times 2^shift, `gaps` is ‖xᵢ − xⱼ‖² less row i's least; its diagonal is ∞."""
 
-    gaps: Floats
-    shift: int
-
-    @classmethod
-    def of(cls, X: Floats) -> Self:
-        points, shift = _points.rescaled(X, enlarge=True)
-        gaps = pairwise.matrix(pairwise.DISTANCE_FORM, points, points)
+    def __init__(self, X: Floats) -> None:
+        points, self.shift = _points.rescaled(X, enlarge=True)
+        self.gaps = gaps = pairwise.matrix(pairwise.DISTANCE_FORM, points, points)
         np.fill_diagonal(gaps, math.inf)
         nearest, columns = gaps.argmin(axis=1), points.T.copy()
         threads.over_blocks(lambda a, b: _gaps(columns, nearest, a, b, gaps), len(X), X.size)
-        return cls(gaps, shift)
 
     def ties(self) -> Ints:
         """The number of nearest neighbours of each row."""
@@ -91,7 +83,7 @@ def conditional(X: Matrix, sigma: Vector) -> Floats:
     widths = validate.vector("sigma", sigma, len(rows))
     validate.require("sigma", widths, widths > 0, "be above 0")
     memory.require("tsne.conditional", f"{len(rows):,} rows", len(rows) ** 2, _points.FEWER_ROWS)
-    return Neighbours.of(rows).into_conditional(widths)
+    return Neighbours(rows).into_conditional(widths)
 
 
 @kernel

@@ -129,4 +129,4 @@ def bandwidths(X: Matrix, perplexity: Real) -> Bandwidths:
     rows = _points.checked("X", X)
     target = validate.real("perplexity", perplexity, above=1)
     memory.require("tsne.bandwidths", f"{len(rows):,} rows", 2 * len(rows) ** 2, _points.FEWER_ROWS)
-    return search(_affinities.Neighbours.of(rows), target)
+    return search(_affinities.Neighbours(rows), target)

@@ -100,7 +100,7 @@ def fit(
     step_size = n / 4 if rate is None else validate.positive("rate", rate)
     memory.require("tsne.fit", f"{n:,} rows", 2 * n * n, _points.FEWER_ROWS)
 
-    neighbours = Neighbours.of(rows)
+    neighbours = Neighbours(rows)
     if target is None:
         target = min(_USUAL_PERPLEXITY, max((n - 1) / 3, int(neighbours.ties().max()) + 0.5))
     P = search(neighbours, target).P

@@ -25,12 +25,11 @@ def _centre(X: Floats, mean: Floats, remainder: Floats, scale: float, out: Float
             out[i, j] = ((X[i, j] - mean[j]) - remainder[j]) * scale
 
 
-def centred(
-    rows: Floats, mean: Floats, remainder: Floats, scale: float = 1.0, at_least: int = 0
-) -> Floats:
-    """(rows − mean − remainder)·scale, followed by zeros up to `at_least` rows."""
+def centred(data: Classes, part: slice, scale: float, at_least: int = 0) -> Floats:
+    """These rows less the mean, times `scale`, followed by zeros up to `at_least` rows."""
+    rows = data.X[part]
     out = np.zeros((max(len(rows), at_least), rows.shape[1]))
-    _centre(rows, readonly(mean), readonly(remainder), scale, out)
+    _centre(rows, data.means[0], data.remainders[0], scale, out)
     return out
 
 

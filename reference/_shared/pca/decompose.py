@@ -31,10 +31,6 @@ class Spectrum(NamedTuple):
     total: float
 
 
-def _rows(data: Classes, part: slice, scale: float, at_least: int = 0) -> Floats:
-    return centred(data.X[part], data.means[0], data.remainders[0], scale, at_least)
-
-
 def _largest(lower: Floats, k: int) -> tuple[Floats, Floats]:
     """At least the k largest eigenvalues of a symmetric matrix, rising, and their vectors."""
     size = len(lower)
@@ -63,7 +59,7 @@ def by_eigenvalues(data: Classes, k: int, scale: float) -> Spectrum:
     if n >= d:
         scatter, scales = scaled_scatter(data)
         return _leading(scatter * (scale / scales) * (scale / scales)[:, None], k)
-    columns = _rows(data, slice(None), scale, k).T
+    columns = centred(data, slice(None), scale, k).T
     values, left, total = _leading(scipy.linalg.blas.dsyrk(1.0, columns, trans=1, lower=1), k)
     # QR normalises the vectors, and supplies orthogonal ones where a singular value is zero.
     right = orthonormal(scipy.linalg.blas.dgemm(1.0, columns, left.T))
@@ -75,7 +71,7 @@ def _triangle(data: Classes, scale: float) -> Floats:
     (n, d), fold = data.X.shape, scipy.linalg.lapack.dtpqrt
     upper: Floats = np.zeros((d, d), order="F")
     for part in threads.chunks(0, n, CHUNK_ROWS):
-        chunk = _rows(data, part, scale)
+        chunk = centred(data, part, scale)
         upper = fold(0, min(d, 16), upper, chunk, overwrite_a=True, overwrite_b=True)[0]
     return upper
 
@@ -95,7 +91,7 @@ def _jacobi(matrix: Floats) -> tuple[Floats, Floats]:
 def by_singular_values(data: Classes, k: int, scale: float) -> Spectrum:
     """From Xᶜ itself, as accurately as rounding each of its columns allows."""
     n, d = data.X.shape
-    matrix = _triangle(data, scale) if n > 2 * d else _rows(data, slice(None), scale, k)
+    matrix = _triangle(data, scale) if n > 2 * d else centred(data, slice(None), scale, k)
     if min(matrix.shape) > MAX_SMALL_SIDE:
         _, values, vectors = scipy.linalg.svd(matrix, full_matrices=False, check_finite=False)
         lengths = np.linalg.norm(matrix, axis=0)
