@@ -106,7 +106,11 @@ def whole(least: int, drawn: tuple[int, int]) -> Domain:
     )
 
 
-flag = replace(whole(0, (0, 1)), text="0 or 1", contains=lambda value: {*value.flat} <= {0, 1})
+def _is_binary(value: Numbers) -> bool:
+    return bool(((value == 0) | (value == 1)).all())
+
+
+flag = replace(whole(0, (0, 1)), text="0 or 1", contains=_is_binary)
 
 
 def one_of(*words: str) -> Domain:
