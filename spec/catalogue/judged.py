@@ -92,7 +92,7 @@ class Judged:
     def bind(
         self,
         inputs: Mapping[str, object],
-        deciders: Mapping[Any, Callable[[Values], bool]] | None = None,
+        deciders: Mapping[Requirement, Callable[[Values], bool]] | None = None,
     ) -> Bound:
         """Check inputs, and return them with their sizes and defaults. Raises ValueError.
 

@@ -37,8 +37,8 @@ def test_a_finding_shows_each_layer_in_its_shape():
 
 
 def test_an_answer_within_the_allowance_passes_however_late_a_trial_shows_it():
-    """The rounding of 1 − tanh², times 2⁴⁰, flips the weight's sign in only some of the trials."""
-    inputs = START | {"X": [[2**40]], "Y": [[-1]], "query": [[1]], "activation": "tanh"}
+    """The rounding of 1 − tanh², times 2⁴¹, flips the weight's sign in only some of the trials."""
+    inputs = START | {"X": [[2**41]] * 3, "Y": [[-1]] * 3, "query": [[1]], "activation": "tanh"}
     inputs |= {"weights": [[[1]], [[2]]], "biases": [[0], [0]], "rate": 0.25}
     evidence = Evidence(FIT.bind(inputs), {}, Precision.of("float64", iterative=False))
     stated = FIT.statement()
