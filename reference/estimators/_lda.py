@@ -147,5 +147,6 @@ class LinearDiscriminantAnalysis(Probabilistic, Transformer):
         return rows if self._axes is None else pca.project(rows, self.means_[0], self._axes)
 
     def _log_probabilities(self, rows: Floats) -> Floats:
-        leads = self.model_._rule.leads("X", validate.matrix("X", self._features(rows)))
+        features = validate.matrix("X", self._features(rows))
+        leads = self.model_._rule.scores("X", features, shares=False)
         return np.asarray(log_softmax(leads, axis=1))

@@ -33,7 +33,7 @@ class Model(Frozen):
 
     def probabilities(self, query: Matrix) -> Floats:
         """The posterior probability of each class for each row, m×K."""
-        return self._rule.probabilities("query", self._rows(query))
+        return self._rule.scores("query", self._rows(query), shares=True)
 
     def labels(self, query: Matrix) -> Ints:
         """The likeliest class of each row; of tied ones the smallest."""

@@ -53,7 +53,7 @@ def posterior(X: Matrix, means: Matrix, covariance: Matrix, priors: Vector) -> F
     Raises ValueError unless Σ is positive definite and the priors sum to 1.
     """
     rows, centres, sigma, shares = _arguments(X, means, covariance, priors)
-    return _rule_of(centres, sigma, shares).probabilities("X", rows)
+    return _rule_of(centres, sigma, shares).scores("X", rows, shares=True)
 
 
 def classify(X: Matrix, means: Matrix, covariance: Matrix, priors: Vector) -> Ints:

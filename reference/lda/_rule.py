@@ -32,30 +32,21 @@ class Rule(Frozen):
 
     def labels(self, name: str, rows: Floats) -> Ints:
         """The first class with the largest δ, for validated rows."""
-        return self._decide(name, rows, np.empty((0, len(self.means))))
+        return self._decide(name, rows, np.empty((0, len(self.means))), False)
 
-    def probabilities(self, name: str, rows: Floats) -> Floats:
-        """The softmax of δ, for validated rows."""
+    def scores(self, name: str, rows: Floats, *, shares: bool) -> Floats:
+        """Each δ less the row's largest, or with `shares` their softmax, for validated rows."""
         result = np.empty((len(rows), len(self.means)))
-        self._decide(name, rows, result)
+        self._decide(name, rows, result, shares)
         return result
 
-    def leads(self, name: str, rows: Floats) -> Floats:
-        """Each δ less the row's largest, for validated rows."""
-        labels, result = self.labels(name, rows), np.empty((len(rows), len(self.means)))
-        for j in np.unique(labels):
-            offsets = (rows[labels == j] - self.means[j]) - self.remainders[j]
-            rises = np.einsum("ic,kc->ik", offsets, self.slopes - self.slopes[j])
-            result[labels == j] = np.minimum(rises + self.head_starts[j], 0.0)
-        return result
-
-    def _decide(self, name: str, rows: Floats, probabilities: Floats) -> Ints:
+    def _decide(self, name: str, rows: Floats, scores: Floats, shares: bool) -> Ints:
         labels = np.empty(len(rows), dtype=np.int64)
         rule = self.means, self.remainders, self.slopes, self.head_starts, self.first
 
         def block(start: int, stop: int) -> None:
             part = slice(start, stop)
-            _decide(rule, rows[part], np.empty(rows.shape[1]), labels[part], probabilities[part])
+            _decide(rule, rows[part], np.empty(rows.shape[1]), labels[part], scores[part], shares)
 
         threads.over_blocks(block, len(rows), 2 * self.slopes.size)
         if labels.min() < 0:
@@ -77,9 +68,10 @@ def _decide(
     rows: Floats,
     offset: Floats,
     labels: Ints,
-    probabilities: Floats,
+    scores: Floats,
+    shares: bool,
 ) -> None:
-    """Fill the labels, with −1 where a score is undefined, and the probabilities unless empty."""
+    """Fill the labels, with −1 where a score is undefined, and the scores unless empty."""
     means, remainders, slopes, head_starts, first = rule
     classes = len(means)
     for i in range(len(rows)):
@@ -91,16 +83,16 @@ def _decide(
                 best = k
                 for c in range(len(offset)):
                     offset[c] = (rows[i, c] - means[k, c]) - remainders[k, c]
-        if len(probabilities) > 0:
+        if len(scores) > 0:
             total = 0.0
             for k in range(classes):
                 lead = _lead(slopes, k, best, offset) + head_starts[best, k]
                 defined &= not math.isnan(lead)
-                # Only rounding can put another class ahead of the best.
-                probabilities[i, k] = math.exp(min(lead, 0.0))
-                total += probabilities[i, k]
-            for k in range(classes):
-                probabilities[i, k] /= total
+                lead = min(lead, 0.0)  # only rounding can put another class ahead of the best
+                scores[i, k] = math.exp(lead) if shares else lead
+                total += scores[i, k]
+            for k in range(classes if shares else 0):
+                scores[i, k] /= total
         labels[i] = best if defined else -1
 
 
