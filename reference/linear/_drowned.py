@@ -1,4 +1,4 @@
-"""Whether far or heavy rows may have drowned the others in a fit in float64."""
+"""Least squares in float64, unless far or heavy rows may have drowned the others there."""
 
 import numpy as np
 
@@ -6,28 +6,28 @@ from mlcanon.reference._core.types import Bools, Floats
 from mlcanon.reference._numerics.bulk import FAR, Bulk
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import lengths_of
-from mlcanon.reference._shared.linear.qr import Factor
-from mlcanon.reference._shared.linear.solve import System
+from mlcanon.reference._shared.linear.design import Plane
+from mlcanon.reference._shared.linear.solve import System, refine
+from mlcanon.reference.linear import _far
 
 # From so wide a leap on, far values spoil a dependence: in float64, and in a narrower type.
 _DROWNING, _DROWNING_NARROW = 1e7, 1e5
 
 
-def _involved(system: System, factor: Factor, basis: Floats) -> Bools:
+def _involved(system: System, basis: Floats) -> Bools:
     """The features that take part in a dependence, or nearly in one."""
     free = int(system.centred)
     lengths = lengths_of(system.triangle[free:, 1:-1])
     involved = np.square(basis[free:] * lengths[:, None]).sum(axis=1) < 1 - 1e-12
-    return np.asarray(involved | (factor.gains()[free:] * lengths > FAR if factor.rank else False))
+    return np.asarray(involved | (system.factor.gains[free:] * lengths > FAR))
 
 
-def lost_a_direction(system: System, factor: Factor) -> bool:
+def _lost_a_direction(system: System) -> bool:
     """Whether the rows may have a higher rank than the factor, or another null space."""
-    design, weights, n = system.design, system.weights, len(system.weights)
-    if factor.basis is None or factor.rank == n:
+    design, weights, factor = system.design, system.weights, system.factor
+    if factor.basis is None or factor.rank == len(weights):
         return False
-    involved = _involved(system, factor, factor.basis)
-    columns = design.X[:, involved]
+    columns = design.X[:, _involved(system, factor.basis)]
     bulk = Bulk.of(columns)
     if (bulk.reach / FAR <= bulk.size).all() and weights.min() * FAR**2 > weights.max():
         return False
@@ -35,24 +35,24 @@ def lost_a_direction(system: System, factor: Factor) -> bool:
     if np.count_nonzero(bulk.leap > (_DROWNING if design.eps is None else _DROWNING_NARROW)) > 1:
         return True
     even = np.square(bulk.shrinkage(columns))
-    evenly = System.of(design.X, np.zeros(n), even, design.eps, centred=system.centred)
-    other, levels = evenly.factor(), np.unique(weights)
+    evenly = System.of(design.X, np.zeros_like(even), even, design.eps, centred=system.centred)
+    other, levels = evenly.factor, np.unique(weights)
     if other.rank <= factor.rank:
         return False
     if bulk.beyond(FAR) or (levels[1:] / FAR**2 > levels[:-1]).any():
         return True
     # The rank of nearly dependent columns, such as powers, moves a little with any weights.
-    lengths = lengths_of(evenly.triangle[:, int(not system.centred) : -1])
-    return bool((other.gains() * lengths).max() < FAR**2)
+    lengths = lengths_of(evenly.triangle[:, evenly.used])
+    return bool((other.gains * lengths).max() < FAR**2)
 
 
-def _unresolved(system: System, y: Floats, factor: Factor, theta: Floats) -> bool:
+def _unresolved(system: System, y: Floats, theta: Floats) -> bool:
     """Whether the rounding of far rows' residuals, even in pairs, may show in the coefficients."""
-    design, used = system.design, slice(0 if system.centred else 1, theta.shape[1])
-    gains, lengths = factor.gains(), lengths_of(system.triangle[:, used])
+    design, factor, used = system.design, system.factor, system.used
+    gains, lengths = factor.gains, lengths_of(system.triangle[:, used])
     values, projected = theta[0, used], system.triangle[:, -1]
     residual = np.linalg.norm(projected[factor.rank :])
-    origin = np.append(1.0, -design.centre * design.scale)[used]
+    origin = np.append(1.0, -design.offsets)[used]
     with np.errstate(over="ignore", invalid="ignore"):
         sizes = np.linalg.norm(projected) + (np.abs(values) + residual * gains) @ lengths
         errors = 4 * EPS**2 * sizes * gains
@@ -69,8 +69,12 @@ def _unresolved(system: System, y: Floats, factor: Factor, theta: Floats) -> boo
     return bool(heavy or response.beyond(FAR) or Bulk.of(design.X).beyond(FAR))
 
 
-def in_doubt(system: System, y: Floats, factor: Factor, theta: Floats | None) -> bool:
-    """Whether to ask `_far.fit` in place of this factor, and of its minimiser if there is one."""
-    if lost_a_direction(system, factor):
-        return True
-    return theta is not None and _unresolved(system, y, factor, theta)
+def least_squares(
+    X: Floats, y: Floats, weights: Floats, eps: Floats, *, intercept: bool
+) -> tuple[Plane, int]:
+    """The shortest minimiser in standardised features, and their rank, for positive weights."""
+    system = System.of(X, y, weights, eps, centred=intercept)
+    theta = refine(system)
+    if _lost_a_direction(system) or _unresolved(system, y, theta):
+        return _far.fit(X, y, weights, eps, intercept)
+    return system.plane(theta), system.factor.rank - intercept

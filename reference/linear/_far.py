@@ -108,9 +108,7 @@ def _deviations(X: Floats, weights: Floats, bulk: Bulk) -> Floats:
     return np.sqrt(np.average(np.square(gaps), axis=0, weights=shares)) * bulk.size
 
 
-def fit(
-    X: Floats, y: Floats, weights: Floats, eps: Floats, *, intercept: bool = True
-) -> tuple[Plane, int]:
+def fit(X: Floats, y: Floats, weights: Floats, eps: Floats, intercept: bool) -> tuple[Plane, int]:
     """The shortest minimiser in standardised features, and their rank, for positive weights."""
     n, d = X.shape
     if min(n, d) ** 2 * d > _MOST_WORK:

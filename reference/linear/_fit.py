@@ -19,8 +19,8 @@ from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference._shared.linear.compensated import paired
 from mlcanon.reference._shared.linear.design import Plane, as_given, weighted_rows
-from mlcanon.reference._shared.linear.solve import System, refine
-from mlcanon.reference.linear import _drowned, _far
+from mlcanon.reference._shared.linear.solve import System
+from mlcanon.reference.linear._drowned import least_squares
 
 # Descent looks at its progress, and can be interrupted, after this many operations at most.
 _WORK_BETWEEN_LOOKS = 1 << 24
@@ -60,12 +60,12 @@ class DescentModel(Model):
 def _weighted(
     X: Matrix, y: Vector, sample_weight: Vector | None
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    """The rows that have weight, the `rounding.epsilons`, and those rows' targets and weights."""
+    """The rows that have weight, their targets and weights, and the `rounding.epsilons`."""
     rows = validate.matrix("X", X, scan=False)
     n, d = rows.shape
     targets, weights = validate.vector("y", y, n), validate.sample_weight(sample_weight, n)
     rows, targets, weights, _ = weighted_rows(rows, targets, weights)
-    return rows, rounding.epsilons(X, d), targets, weights
+    return rows, targets, weights, rounding.epsilons(X, d)
 
 
 def fit(X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Model:
@@ -85,14 +85,7 @@ def fit(X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Model:
     Raises ValueError for invalid input, for a coefficient beyond float64, and where that slow solve
     is needed but min(n, d)²·d is above 500³.
     """
-    rows, eps, targets, weights = _weighted(X, y, sample_weight)
-    system = System.of(rows, targets, weights, eps)
-    factor = system.factor()
-    theta = refine(system, factor)
-    if _drowned.in_doubt(system, targets, factor, theta):
-        plane, rank = _far.fit(rows, targets, weights, eps)
-    else:
-        plane, rank = system.plane(theta), factor.rank - 1
+    plane, rank = least_squares(*_weighted(X, y, sample_weight), intercept=True)
     return Model(plane.coef, plane.intercept, rank, plane)
 
 
@@ -147,7 +140,7 @@ def fit_descent(
     goal = validate.real("tolerance", tolerance, at_least=0)
     most = validate.whole("max_iterations", max_iterations, at_least=1)
     given = None if rate is None else validate.positive("rate", rate)
-    rows, eps, values, weights = _weighted(X, y, sample_weight)
+    rows, values, weights, eps = _weighted(X, y, sample_weight)
     system = System.of(rows, values, weights, eps, by_qr=True)
     R, targets = _in_given_units(system)
     limit = 2 * float(scipy.linalg.svdvals(R)[0]) ** -2
@@ -185,4 +178,4 @@ def fit_descent(
         )
     plane = Plane.of(as_given(system.design.X), paired(beta))
     outcome = converged, steps, pace, float(stationarity)
-    return DescentModel(plane.coef, plane.intercept, system.factor().rank - 1, plane, *outcome)
+    return DescentModel(plane.coef, plane.intercept, system.factor.rank - 1, plane, *outcome)

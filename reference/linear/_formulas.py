@@ -10,9 +10,8 @@ from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.scales import in_range, unit_for
 from mlcanon.reference._shared.linear.compensated import add, paired
 from mlcanon.reference._shared.linear.descent import arguments, mean_gradient, stepped
-from mlcanon.reference._shared.linear.design import Plane, as_given, through_origin
-from mlcanon.reference._shared.linear.solve import System, refine
-from mlcanon.reference.linear import _drowned, _far
+from mlcanon.reference._shared.linear.design import as_given, through_origin
+from mlcanon.reference.linear._drowned import least_squares
 
 
 def predict(X: Matrix, coef: Vector, intercept: Real) -> Floats:
@@ -51,15 +50,8 @@ def normal_equation(X: Matrix, y: Vector) -> Floats:
     rows = validate.matrix("X", X, scan=False)
     n, d = rows.shape
     targets, eps = validate.vector("y", y, n), rounding.epsilons(X, d)
-    system = System.of(rows, targets, np.ones(n), eps, centred=False, by_qr=True)
-    factor = system.factor()
-    theta = refine(system, factor, intercept=False) if factor.rank == d else None
-    plane: Plane | None
-    if _drowned.in_doubt(system, targets, factor, theta):
-        plane, rank = _far.fit(rows, targets, system.weights, eps, intercept=False)
-    else:
-        plane, rank = None if theta is None else system.plane(theta), factor.rank
-    if plane is None or rank < d:
+    plane, rank = least_squares(rows, targets, np.ones(n), eps, intercept=False)
+    if rank < d:
         raise ValueError(
             f"X must have full column rank, but to within rounding its {d} columns have rank "
             f"{rank}: linear.fit takes any rank"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen, readonly
@@ -30,18 +31,15 @@ class _Householder:
     """
 
     def __init__(self, matrix: Floats) -> None:
-        from scipy.linalg import qr
-
         self._order = np.argsort(-np.abs(matrix).max(axis=1), kind="stable")
-        self._reflectors, self.R, self.pivots = qr(matrix[self._order], mode="raw", pivoting=True)
+        factors = scipy.linalg.qr(matrix[self._order], mode="raw", pivoting=True)
+        self._reflectors, self.R, self.pivots = factors
 
     def _apply(self, transpose: str, values: Floats) -> Floats:
-        from scipy.linalg import lapack
-
         columns = values.reshape(len(values), -1)
         # Without room to work in, LAPACK applies one reflection at a time, as suits a vector.
         room = 1 if values.ndim == 1 else 64 * (columns.shape[1] + 65)
-        product = lapack.dormqr("L", transpose, *self._reflectors, columns, room)[0]
+        product = scipy.linalg.lapack.dormqr("L", transpose, *self._reflectors, columns, room)[0]
         return np.asarray(product).reshape(values.shape)
 
     def times(self, values: Floats) -> Floats:
@@ -56,12 +54,14 @@ class _Householder:
 
 
 class _System:
-    """Least squares in standard units, with the rows roots·A above diag(penalties).
+    """Least squares in standard units: roots·A for the rows with weight, above diag(penalties).
 
     With more features than rows, a rotation leaves only the first n features to factorise.
     """
 
     def __init__(self, X: Floats, y: Floats, l2: float, weights: Floats, ones: int) -> None:
+        kept = slice(None) if weights.all() else weights > 0
+        X, y, weights = X[kept], y[kept], weights[kept]
         n, d = X.shape
         unit = float(unit_for(math.sqrt(weights.max())))
         self.roots, penalty = np.sqrt(weights) * unit, min(math.sqrt(l2) * unit, 1e308)
@@ -92,16 +92,14 @@ class _System:
 
     def _correction(self, f: Floats, g: Floats) -> tuple[Floats, Floats]:
         """The θ and r with Aθ + r = f, and Aᵀ(weights·r) − penalties²·θ = g."""
-        from scipy.linalg import lapack
-
         factor, n, size = self.factor, len(f), len(self.factor.R)
         used, theta = 1 - self.ones + factor.pivots, np.zeros(len(g))
         if self.rotation:
             g = np.append(g[0], self.rotation.transposed_times(g[1:]))
             theta[n + 1 :] = -g[n + 1 :] / self.penalties[n:] / self.penalties[n:]
         parts = factor.transposed_times(np.append(self.roots * f, np.zeros(size - self.ones)))
-        whitened = lapack.dtrtrs(factor.R, g[used], trans=1)[0]
-        theta[used] = lapack.dtrtrs(factor.R, parts[:size] - whitened)[0]
+        whitened = scipy.linalg.lapack.dtrtrs(factor.R, g[used], trans=1)[0]
+        theta[used] = scipy.linalg.lapack.dtrtrs(factor.R, parts[:size] - whitened)[0]
         parts[:size] = whitened
         if self.rotation:
             theta[1:] = self.rotation.times(theta[1:])
@@ -148,12 +146,6 @@ class _System:
         return np.asarray(self.solve(self.targets)[1] / rest * h / self.response.scale[0])
 
 
-def _system(X: Floats, y: Floats, l2: float, weights: Floats, ones: int) -> _System:
-    """That of the rows with weight."""
-    kept = slice(None) if weights.all() else weights > 0
-    return _System(X[kept], y[kept], l2, weights[kept], ones)
-
-
 @dataclass(frozen=True, eq=False)
 class RidgeModel(Frozen):
     """The function `intercept` + x·`coef`. It keeps a copy of the data, for `leave_one_out`."""
@@ -179,7 +171,7 @@ class RidgeModel(Frozen):
             raise ValueError("leave_one_out needs two rows with weight, or no intercept")
         values = self.predictions(X)
         with np.errstate(all="ignore"):
-            values[weights > 0] -= _system(*self._inputs).pulls()
+            values[weights > 0] -= _System(*self._inputs).pulls()
         return readonly(in_range("leave_one_out", values))
 
 
@@ -207,7 +199,7 @@ def fit_ridge(
         validate.whole("fit_intercept", fit_intercept, at_most=1),
     )
     with np.errstate(all="ignore"):
-        system = _system(*inputs)
+        system = _System(*inputs)
         theta, _ = system.solve(system.targets)
     plane = Plane.of(system.design, theta, system.response.centre[0], system.response.scale[0])
     return RidgeModel(plane.coef, plane.intercept, plane, inputs)

@@ -25,8 +25,7 @@ from mlcanon.reference._shared.linear.design import (
 from mlcanon.reference._shared.linear.solve import System
 from mlcanon.reference.logistic._formulas import signs_of
 from mlcanon.reference.logistic._guess import confirmed, guess
-from mlcanon.reference.logistic._newton import Iterate, newton
-from mlcanon.reference.logistic._objective import Objective, Point
+from mlcanon.reference.logistic._newton import Iterate, Objective, Point, newton
 from mlcanon.reference.logistic._separation import separated_rows
 
 # Steps between searches for a separating plane, and without progress before rounding is blamed.
@@ -101,7 +100,7 @@ def _refuse_drowned(design: Design, rank: int) -> None:
     bulk = Bulk.of(design.X)
     if bulk.beyond(FAR):
         even = np.square(bulk.shrinkage(design.X))
-        if System.of(design.X, np.zeros(len(even)), even, design.eps).factor().rank > rank:
+        if System.of(design.X, np.zeros(len(even)), even, design.eps).factor.rank > rank:
             raise bulk.refusal(design.X)
 
 

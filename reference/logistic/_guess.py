@@ -21,8 +21,7 @@ from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._shared.linear.compensated import paired
 from mlcanon.reference._shared.linear.qr import Factor
-from mlcanon.reference.logistic._newton import Iterate, newton, relative_change
-from mlcanon.reference.logistic._objective import Objective, Point
+from mlcanon.reference.logistic._newton import Iterate, Objective, Point, newton, relative_change
 
 Solve: TypeAlias = Callable[[Floats], Floats]
 """The product with the inverse of something like the Hessian."""

@@ -1,22 +1,116 @@
-"""Newton's iterates."""
+"""Newton's method: the objective, its Hessian's factor, a search along a line, and the iterates."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference._shared.linear.qr import Factor
-from mlcanon.reference.logistic._objective import Objective, Point
+from mlcanon.reference._numerics.sigmoid import squash
+from mlcanon.reference._numerics.triangles import upper
+from mlcanon.reference._shared.linear import cholesky, qr
+from mlcanon.reference._shared.linear.compensated import add, paired
+from mlcanon.reference._shared.linear.design import Design
+from mlcanon.reference.logistic._formulas import residuals
 
-Iterate: TypeAlias = tuple[Point, float, Factor]
-"""A point, the relative change that the step to it asked for, and the Hessian of that step."""
-
+# A row far on the wrong side pulls with its whole weight and has no curvature. It gets this much,
+# so that the Hessian still sees the direction of the pull.
+_LEAST_CURVATURE = 1e-12
+# A step that changes no score by more than this is sure to descend: curvatures change by e^Δ at
+# most, so the objective is close to Newton's parabola.
+_SAFE_CHANGE = 0.25
+# The search ends where the objective still falls, by at most this share of its first slope.
+_FLAT = 0.05
+_LONGEST, _MOST_TRIALS = 16.0, 200
+# A Hessian of so many operations is costly.
+_COSTLY = 1 << 24
 # A costly Hessian serves while the steps shrink fast, and any while they are also tiny, until some
 # score has moved this far.
 _STALE = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    theta: Floats
+    """In pairs."""
+    scores: Floats
+    gradient: Floats
+
+
+Iterate: TypeAlias = tuple[Point, float, qr.Factor]
+"""A point, the relative change that the step to it asked for, and the Hessian of that step."""
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """Σ weightᵢ·ln(1 + exp(−signᵢ·(Aθ)ᵢ)) + ½Σ penaltyⱼ·θⱼ²."""
+
+    design: Design
+    signs: Floats
+    weights: Floats
+    penalty: Floats
+
+    @property
+    def costly(self) -> bool:
+        return len(self.signs) * len(self.penalty) ** 2 >= _COSTLY
+
+    def at(self, theta: Floats) -> Point:
+        scores, gradient = self.design.gradient(
+            theta, self.weights, lambda z, rows: paired(residuals(z[0], self.signs[rows]))
+        )
+        return Point(theta, scores, add(gradient, self.penalty * theta)[0])
+
+    def thinned(self, stride: int) -> "Objective":
+        """An estimate of this objective from every so-manyth row."""
+        design = replace(self.design, X=self.design.X[::stride])
+        signs, weights = self.signs[::stride].copy(), stride * self.weights[::stride]
+        return replace(self, design=design, signs=signs, weights=weights)
+
+    def hessian(self, scores: Floats) -> qr.Factor:
+        """The factor of the Hessian at these scores."""
+        margins = self.signs * scores
+        curvatures = squash(-margins) * np.maximum(squash(margins), _LEAST_CURVATURE)
+        weights, penalised = self.weights * curvatures, self.penalty.any()
+        n, size, unused = len(weights), len(self.penalty), np.zeros(len(weights))
+        # The penalty settles what the data leave open, so their rounding is no reason to drop it.
+        offsets = np.zeros(size - 1) if penalised else self.design.offsets
+        if penalised or n >= size:
+            gram = cholesky.gram(self.design, weights, unused)[:-1, :-1] + np.diag(self.penalty)
+            if factor := cholesky.factorise(gram, n, offsets, self.design.most_blur()):
+                return factor
+        R = qr.triangle(self.design, weights, unused)[:, :-1]
+        if penalised:
+            R = upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
+        return qr.factorise(R, n, offsets, self.design.blur(weights))
+
+    def advance(self, point: Point, step: Floats) -> tuple[Point, Floats]:
+        """Move along a step, and give the changes of the scores that the whole step makes.
+
+        The search reads slopes alone. Values of the objective would cancel long before they do.
+        """
+        ahead = self.at(add(point.theta, paired(step)))
+        changes, first = ahead.scores - point.scores, float(point.gradient @ step)
+        if (
+            np.abs(changes).max() <= _SAFE_CHANGE
+            or not first < 0
+            or _FLAT * first <= ahead.gradient @ step <= 0
+        ):
+            return ahead, changes
+
+        low, high, length = 0.0, np.inf, 1.0
+        before, bend = residuals(point.scores, self.signs), self.penalty * step @ step
+        for _ in range(_MOST_TRIALS):
+            # As a rise from the first slope, so that rows that stay put add no rounding to it.
+            rises = residuals(point.scores + length * changes, self.signs) - before
+            slope = first + (self.weights * rises * changes).sum() + length * bend
+            low, high = (length, high) if slope <= 0 else (low, length)
+            if _FLAT * first <= slope <= 0 or high - low <= 1e-3 * low or low >= _LONGEST:
+                break
+            length = 2 * low if high == np.inf else (low + high) / 2
+        return self.at(add(point.theta, paired(low * step))), changes
 
 
 @kernel

@@ -4,7 +4,7 @@ import numpy as np
 
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.linear.solve import System, refine
-from mlcanon.reference.logistic._objective import Objective, Point
+from mlcanon.reference.logistic._newton import Objective, Point
 
 # A row beyond this margin is suspected of running off to infinity.
 _FAR = 4.0
@@ -24,10 +24,9 @@ def separated_rows(objective: Objective, point: Point) -> int:
     near = margins < _FAR
     while near.any() and not near.all():
         system = System.of(X[near], point.scores[near], np.ones(near.sum()))
-        factor = system.factor()
-        if factor.basis is None:
+        if system.factor.basis is None:
             break
-        bounded = system.plane(refine(system, factor)).at(X)
+        bounded = system.plane(refine(system)).at(X)
         doubtful = ~near & (margins - objective.signs * bounded < 1 + 1e-6 * margins)
         if not doubtful.any():
             return int((~near).sum())

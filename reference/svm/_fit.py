@@ -17,7 +17,7 @@ from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm._active_set import Unbounded
 from mlcanon.reference.svm._dual import OVERFLOW, Dual
 from mlcanon.reference.svm._rules import Plane, Rule
-from mlcanon.reference.svm._solver import Solver
+from mlcanon.reference.svm._solver import Settings, Solver
 
 Kernel: TypeAlias = Literal["linear", "polynomial", "rbf"]
 
@@ -88,41 +88,35 @@ def _default_gamma(X: Floats, weights: Floats, centre: bool) -> float:
 
 
 def _solve(
-    name: str,
     kernel: Kernel,
     form: pairwise.Form,
     X: Floats,
     y: Floats,
     limits: Floats,
-    *,
-    tolerance: Real,
-    cache_megabytes: Real,
-    max_iterations: Whole,
+    settings: Settings,
     progress: bool,
 ) -> Model:
-    tolerance = validate.real("tolerance", tolerance, above=0, below=1)
-    cache_bytes = int(min(validate.positive("cache_megabytes", cache_megabytes), 2**40) * 2**20)
-    limit = validate.whole("max_iterations", max_iterations, at_least=1)
+    name = "svm.fit_hard" if math.isinf(limits[0]) else "svm.fit"
     kept = limits > 0
     # Overflow is found in the results, and reported once.
     with Progress(name, enabled=progress) as report, np.errstate(all="ignore"):
         dual = Dual.of(form, X if kept.all() else X[kept], y[kept], limits[kept])
-        solver = Solver(dual, tolerance, cache_bytes, limit, report)
+        solver = Solver(dual, settings, report)
         solution = solver.solve()
         errors = f"KKT violation {solution.violation:.1e}, duality gap {solution.gap:.1e}"
         report.update(solver.iterations, errors)
     if not math.isfinite(solution.rule.b):
         raise ValueError(OVERFLOW)
 
-    converged = solution.error <= tolerance
+    converged = solution.error <= settings.tolerance
     if not converged:
         advice = (
-            f"max_iterations={limit} was reached, so raise it"
+            f"max_iterations={settings.limit} was reached, so raise it"
             if solver.exhausted
             else "rounding in float64 allows no better, so raise the tolerance"
             + ("" if dual.hard else ", lower C or standardise X")
         )
-        message = f"{name} stopped short of tolerance={tolerance:g} ({errors}): {advice}"
+        message = f"{name} stopped short of tolerance={settings.tolerance:g} ({errors}): {advice}"
         convergence.warn(message)
     alpha = np.zeros(len(X))
     alpha[kept] = np.abs(solution.beta)
@@ -190,18 +184,8 @@ def fit(
         "polynomial": pairwise.polynomial_form(gamma, coef0, degree),
         "rbf": pairwise.rbf_form(gamma),
     }
-    return _solve(
-        "svm.fit",
-        kernel,
-        forms[kernel],
-        rows,
-        labels,
-        limits,
-        tolerance=tolerance,
-        cache_megabytes=cache_megabytes,
-        max_iterations=max_iterations,
-        progress=progress,
-    )
+    settings = Settings(tolerance, cache_megabytes, max_iterations)
+    return _solve(kernel, forms[kernel], rows, labels, limits, settings, progress)
 
 
 def fit_hard(
@@ -222,19 +206,10 @@ def fit_hard(
     hulls meet, or miss by no more than a few roundings of each feature.
     """
     rows, labels = _classes(X, y)
+    limits = np.full(len(rows), math.inf)
+    settings = Settings(tolerance, cache_megabytes, max_iterations)
     try:
-        return _solve(
-            "svm.fit_hard",
-            "linear",
-            pairwise.LINEAR_FORM,
-            rows,
-            labels,
-            np.full(len(rows), math.inf),
-            tolerance=tolerance,
-            cache_megabytes=cache_megabytes,
-            max_iterations=max_iterations,
-            progress=progress,
-        )
+        return _solve("linear", pairwise.LINEAR_FORM, rows, labels, limits, settings, progress)
     except Unbounded:
         raise ValueError(
             "the classes in X cannot be separated by a plane: their convex hulls touch or overlap, "

@@ -10,9 +10,9 @@ from itertools import islice
 
 import numpy as np
 
-from mlcanon.reference._core import memory
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.types import Floats
+from mlcanon.reference._core.types import Floats, Real, Whole
 from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm import _cache, _smo
 from mlcanon.reference.svm._active_set import RESOLUTION, Unbounded, pivots
@@ -42,16 +42,25 @@ TRUSTED_NOISE = 1e-10
 PIVOTS_PER_ROW = 50
 
 
+class Settings:
+    """The keywords that both fits take, checked."""
+
+    def __init__(self, tolerance: Real, cache_megabytes: Real, max_iterations: Whole) -> None:
+        self.tolerance = validate.real("tolerance", tolerance, above=0, below=1)
+        megabytes = validate.positive("cache_megabytes", cache_megabytes)
+        self.cache_bytes = int(min(megabytes, 2**40) * 2**20)
+        self.limit = validate.whole("max_iterations", max_iterations, at_least=1)
+
+
 class Solver:
     """One fit. `iterations` counts the steps of all three methods."""
 
-    def __init__(
-        self, dual: Dual, tolerance: float, cache_bytes: int, limit: int, report: Progress
-    ) -> None:
-        self._dual, self._tolerance, self._limit, self._report = dual, tolerance, limit, report
+    def __init__(self, dual: Dual, settings: Settings, report: Progress) -> None:
+        self._dual, self._report = dual, report
+        self._tolerance, self._limit = settings.tolerance, settings.limit
         self._n, self._d = dual.X.shape
-        self._pool = _cache.allocate(self._n, cache_bytes)
-        self._capacity = max(MIN_CAPACITY, math.isqrt(cache_bytes // 8))
+        self._pool = _cache.allocate(self._n, settings.cache_bytes)
+        self._capacity = max(MIN_CAPACITY, math.isqrt(settings.cache_bytes // 8))
         self._explicit = dual.linear and (
             min(self._n, self._d) ** 2 * self._d <= CHEAP_FACTORISATION
         )

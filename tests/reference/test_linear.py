@@ -108,7 +108,7 @@ def test_blocks_and_threads_change_nothing(n, band, monkeypatch):
     X, y, weights = rng.normal(size=(n, 3)) + 100, rng.normal(size=n), rng.uniform(0, 2, n)
     found = parameters(linear.fit(X, y, weights))
     assert found == pytest.approx(in_rationals(X, y, weights), rel=2 * EPS, abs=0)
-    assert (System.of(X, y, weights).cholesky is None) == (band is None)
+    assert (System.of(X, y, weights).factor.rounding == 0) == (band is None)
 
 
 @pytest.mark.parametrize("n", [5, 60])
@@ -117,14 +117,14 @@ def test_the_answer_is_as_exact_on_both_sides_of_choleskys_limit(n):
     for gap in np.logspace(-4, -8, 17):
         X, y = rng.normal(size=(n, 3)), rng.normal(size=n)
         X[:, 2] = X[:, 0] + gap * X[:, 2]
-        routes.append(System.of(X, y, np.ones(n)).cholesky is not None)
+        routes.append(System.of(X, y, np.ones(n)).factor.rounding > 0)
         assert parameters(linear.fit(X, y)) == pytest.approx(in_rationals(X, y), rel=2 * EPS, abs=0)
     assert (routes[0], routes[-1]) == (True, False)
 
 
 def test_a_column_whose_squares_underflow_is_left_to_qr():
     X, y, weights = np.array([[0], [0], [0.3]]), np.array([1, 1, 4.0]), np.array([1, 1, 1e-320])
-    assert System.of(X, y, weights).cholesky is None
+    assert System.of(X, y, weights).factor.rounding == 0
 
 
 def test_light_outliers_at_every_sampled_place_do_not_become_the_centre():

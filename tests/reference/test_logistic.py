@@ -11,7 +11,7 @@ from mlcanon.conformance.families.logistic.cases import has_minimum
 from mlcanon.reference import ConvergenceWarning, logistic
 from mlcanon.reference._core import threads
 from mlcanon.reference._shared.linear import cholesky as _cholesky
-from mlcanon.reference.logistic import _fit, _guess, _objective
+from mlcanon.reference.logistic import _fit, _guess, _newton
 from support.logistic import newton
 
 LN3 = math.log(3)
@@ -141,7 +141,7 @@ def large(n=2000):
 def shortcuts(monkeypatch):
     """Takes the road of large data, and lists whether each guess was confirmed."""
     monkeypatch.setattr(_guess, "_STARTING_ROWS", 8)
-    monkeypatch.setattr(_objective, "_COSTLY", 0)
+    monkeypatch.setattr(_newton, "_COSTLY", 0)
     monkeypatch.setattr(threads, "BLOCK_WORK", 20_000)
     outcomes = []
 

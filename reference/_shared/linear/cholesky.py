@@ -1,6 +1,5 @@
 """The triangular factor from the Gram matrix: a third of QR's time, where rounding allows it."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -41,7 +40,7 @@ def factorise(matrix: Floats, n: int, offsets: Floats, blur: Floats | float) -> 
     additions = min(n, DEPTH + n // DEPTH + threads.MAX_BLOCKS) + len(R)
     factor = Factor(R, None, (additions + 8) * EPS / 2)
     with np.errstate(over="ignore", invalid="ignore"):
-        gains = factor.gains()
+        gains = factor.gains
         contracts = factor.rounding * (gains @ lengths) ** 2 <= _CONTRACTION
         independent = gains[1:] @ (noise_of(R, lengths[1:], n, offsets) + R[0, 0] * blur) < 0.5
-    return replace(factor, known_gains=gains) if contracts and independent else None
+    return factor if contracts and independent else None

@@ -1,7 +1,7 @@
 """The design matrix of a linear model, in units in which offsets and scales do no harm."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -49,6 +49,11 @@ class Design:
     scale: Floats
     eps: Floats | None = None
     """The `rounding.epsilons` of X, if some column came in a type narrower than float64."""
+
+    @property
+    def offsets(self) -> Floats:
+        """The centre in the features' own units."""
+        return self.centre * self.scale
 
     def blur(self, weights: Floats) -> Floats | float:
         """The mean error that such a type has left in each feature."""
@@ -104,9 +109,6 @@ class Design:
 
         parts = threads.over_blocks(block, len(self.X), _WORK * self.X.shape[1])
         return scores, reduce(add, parts)
-
-    def rows(self, chosen: slice) -> "Design":
-        return replace(self, X=self.X[chosen])
 
 
 def as_given(X: Floats) -> Design:

@@ -2,7 +2,7 @@
 
 import ctypes
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import scipy
@@ -13,7 +13,6 @@ from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import lengths_of
 from mlcanon.reference._numerics.triangles import dtpqrt, inverted, orthonormal, upper
 from mlcanon.reference._shared.linear.design import Design
-from mlcanon.reference._shared.linear.rank import independent
 
 # Rows that are folded into the triangle at a time, and columns in a panel. They stay in the
 # cache, and their products are too small for BLAS to start threads of its own beside ours.
@@ -62,7 +61,6 @@ class Factor:
     """None stands for the identity."""
     rounding: float = 0.0
     """What forming a Gram matrix has added to the relative error of RᵀR."""
-    known_gains: Floats | None = None
 
     @property
     def rank(self) -> int:
@@ -81,11 +79,10 @@ class Factor:
         """(RᵀR)⁻¹g."""
         return self.step(self.whiten(gradient))
 
+    @cached_property
     def gains(self) -> Floats:
         """How far each coefficient can move when the fitted values move by 1."""
-        if self.known_gains is not None:
-            return self.known_gains
-        inverse = inverted(self.R)
+        inverse = inverted(self.R) if self.rank else self.R
         return lengths_of((inverse if self.basis is None else self.basis @ inverse).T)
 
     def _solve(self, right: Floats, trans: int) -> Floats:
@@ -99,6 +96,62 @@ def noise_of(R: Floats, sizes: Floats, n: int, offsets: Floats | None) -> Floats
     summed = min(n, max(_ROWS, 2 * R.shape[1]))
     noise = max(_RESIDUE, _RESIDUE_PER_ROW * summed) * EPS * sizes
     return noise if offsets is None else noise + 0.5 * EPS * abs(R[0, 0]) * np.abs(offsets)
+
+
+def _in_full(errors: Floats) -> Floats:
+    """The sum of each column of errors, which the terms of a combination may have in common.
+
+    Shares have the rounding of their total, and that grows as the root of their number.
+    """
+    with np.errstate(invalid="ignore"):
+        growth = np.abs(errors.sum(axis=0)) / np.linalg.norm(errors, axis=0)
+    return np.asarray(np.abs(errors).sum(axis=0) * np.fmax(1.0, growth / 3))
+
+
+def _without_bystanders(R: Floats, inverse: Floats) -> Floats:
+    """Rows like these, in units of noise, in whose dependence no column takes part by chance.
+
+    Noise correlates a little with any column. The shortest minimiser would use that to trade the
+    large coefficients of nearly parallel columns for large ones along the dependence.
+    """
+    rank = len(R)
+    mixes = inverse @ R[:, rank:]
+    allowed = 1 + np.abs(mixes).sum(axis=0)
+    needed = (np.abs(mixes) > np.outer(np.linalg.norm(inverse, axis=1), allowed)).any(axis=1)
+    if needed.all() or not mixes.size:
+        return R
+    Q, triangle = np.linalg.qr(R[:, :rank][:, needed])
+    mixes[~needed], mixes[needed] = 0.0, np.linalg.solve(triangle, Q.T @ R[:, rank:])
+    left = np.linalg.norm(R[:, :rank] @ mixes - R[:, rank:], axis=0)
+    serves = left <= 1 + np.abs(mixes).sum(axis=0)
+    return np.hstack([np.eye(rank), mixes]) if serves.all() else R
+
+
+def _independent(block: Floats, noise: Floats, stored: Floats) -> Floats:
+    """Rows that span what the block's rows do, less whatever each column's noise can explain.
+
+    `stored` is the part of the noise that a narrow type has left.
+    """
+    block = block / noise
+    while True:
+        packed, order = scipy.linalg.lapack.dgeqp3(block)[:2]
+        R = np.triu(packed[: min(block.shape)])
+        rank = int(np.argmin(np.append(np.abs(R.diagonal()) > 1, False)))
+        if not rank:
+            return block[:0]
+        # Column k of the inverse is the combination that leaves a unit of column k unexplained.
+        # The noise of all the columns in it adds up.
+        inverse = inverted(R[:rank, :rank])
+        lengths = np.linalg.norm(inverse, axis=0)
+        rank = int(np.argmin(np.append(lengths < 1, False)))
+        explained = _in_full((stored / noise)[order[:rank] - 1, None] * inverse[:rank, :rank]) >= 1
+        if not explained.any():
+            rows = _without_bystanders(R[:rank], inverse[:rank, :rank])
+            return np.asarray(rows[:, np.argsort(order)] * noise)
+        # A later column may add less than this one, and still more than its own noise.
+        first = explained.argmax()
+        R[first, first] = 0.0
+        block = R[:, np.argsort(order)]
 
 
 def factorise(R: Floats, n: int, offsets: Floats | None, blur: Floats | float) -> Factor:
@@ -115,7 +168,7 @@ def factorise(R: Floats, n: int, offsets: Floats | None, blur: Floats | float) -
     stored = np.broadcast_to(blur * (abs(R[0, 0]) if free else n**0.5), noise.shape)
     noise = noise + stored
     live = (lengths > noise) & (noise > 0)
-    rows = independent(block[:, live], noise[live], stored[live]) if live.any() else block[:0]
+    rows = _independent(block[:, live], noise[live], stored[live]) if live.any() else block[:0]
     if len(rows) == len(live):
         return Factor(np.asfortranarray(R[: R.shape[1]]), None)
     basis = np.zeros((len(live), len(rows)))

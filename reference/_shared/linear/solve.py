@@ -24,14 +24,22 @@ def _by_cholesky(
     if n <= d:
         return None
     gram = cholesky.gram(design, weights, targets)
-    offsets = design.centre * design.scale
-    factor = cholesky.factorise(gram[:-1, :-1], n, offsets, design.most_blur())
+    factor = cholesky.factorise(gram[:-1, :-1], n, design.offsets, design.most_blur())
     if factor is None:
         return None
     triangle, projected = np.zeros_like(gram), factor.whiten(gram[-1, :-1])
     triangle[:-1, :-1] = factor.R
     triangle[:, -1] = np.append(projected, math.sqrt(abs(gram[-1, -1] - projected @ projected)))
     return triangle, factor
+
+
+def _by_qr(
+    design: Design, weights: Floats, targets: Floats, centred: bool
+) -> tuple[Floats, qr.Factor]:
+    triangle, blur = qr.triangle(design, weights, targets), design.blur(weights)
+    if centred:
+        return triangle, qr.factorise(triangle[:, :-1], len(weights), design.offsets, blur)
+    return triangle, qr.factorise(upper(triangle[:, 1:-1]), len(weights), None, blur)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +54,7 @@ class System:
     """In pairs."""
     triangle: Floats
     """The R of the weighted design, with the targets for a last column."""
-    cholesky: qr.Factor | None
-    """The design's factor, if the triangle is from the Gram matrix."""
+    factor: qr.Factor
     centred: bool
     """Whether the model has an intercept."""
 
@@ -67,29 +74,20 @@ class System:
         response = standardised("y", y[:, None], typical)
         targets = response.times(paired(np.array([0.0, 1.0])))
         level, unit = float(response.centre[0]), float(response.scale[0])
-        found = None if by_qr else _by_cholesky(design, weights, targets[0])
-        triangle, factor = found or (qr.triangle(design, weights, targets[0]), None)
+        found = _by_cholesky(design, weights, targets[0]) if centred and not by_qr else None
+        triangle, factor = found or _by_qr(design, weights, targets[0], centred)
         return cls(design, weights, level, unit, targets, triangle, factor, centred)
 
-    def factor(self) -> qr.Factor:
-        n, offsets = len(self.weights), self.design.centre * self.design.scale
-        if self.cholesky:
-            return self.cholesky
-        blur = self.design.blur(self.weights)
-        if self.centred:
-            return qr.factorise(self.triangle[:, :-1], n, offsets, blur)
-        return qr.factorise(upper(self.triangle[:, 1:-1]), n, None, blur)
+    @property
+    def used(self) -> slice:
+        """The columns of the design that have a coefficient."""
+        return slice(0 if self.centred else 1, self.triangle.shape[1] - 1)
 
     def plane(self, theta: Floats) -> Plane:
         return Plane.of(self.design, theta, self.level, self.unit)
 
-    def gradient(self, theta: Floats) -> Floats:
-        """Aᵀ·weights·(Aθ − targets), correctly rounded but for extreme cancellation."""
-        residuals = lambda z, rows: add(z, -self.targets[:, rows])  # noqa: E731
-        return np.asarray(self.design.gradient(theta, self.weights, residuals)[1][0])
 
-
-def refine(system: System, factor: qr.Factor, *, intercept: bool = True) -> Floats:
+def refine(system: System) -> Floats:
     """The minimiser θ, in pairs.
 
     Each step solves RᵀR·δ = −gradient. The residuals and the gradient are compensated, so the
@@ -97,24 +95,26 @@ def refine(system: System, factor: qr.Factor, *, intercept: bool = True) -> Floa
     the speed: the error shrinks by about the condition number times eps, or with a factor of the
     Gram matrix by its square times eps.
     """
-    used = slice(0 if intercept else 1, system.triangle.shape[1] - 1)
+    design, factor, used = system.design, system.factor, system.used
     R, projected = system.triangle[:, used], system.triangle[:, -1]
-    design = system.design
     theta: Floats = np.zeros((2, system.triangle.shape[1] - 1))
-    if factor.basis is None and intercept:
+    if factor.basis is None and system.centred:
         theta[0] = factor.step(projected[: factor.rank])
     else:
         theta[0, used] = factor.solve(projected @ R)
 
-    gains, lengths = factor.gains(), lengths_of(R)
+    gains, lengths = factor.gains, lengths_of(R)
     condition = float(gains @ lengths)
     contraction = min(1.0, condition * (16 * EPS + factor.rounding * condition))
     resolution = 4 * EPS**2 * float(np.linalg.norm(projected) + np.abs(theta[0, used]) @ lengths)
-    origin = np.append(1.0, -design.centre * design.scale)[used]
+    origin = np.append(1.0, -design.offsets)[used]
+
+    def residuals(z: Floats, rows: slice) -> Floats:
+        return add(z, -system.targets[:, rows])
 
     before = math.inf
     for _ in range(_MOST_STEPS):
-        whitened = factor.whiten(system.gradient(theta)[used])
+        whitened = factor.whiten(design.gradient(theta, system.weights, residuals)[1][0, used])
         distance = float(np.linalg.norm(whitened))
         if not distance < before:
             break
