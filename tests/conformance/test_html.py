@@ -177,7 +177,7 @@ def test_every_condition_can_be_shown_under_every_convention():
         check.condition.claim
         for entry in problems
         for variants in [(), *((name,) for name in entry.conventions)]
-        for condition in families.checks(entry, variants)
+        for check in families.checks(entry, variants)
     }
     assert len(forms) > len(problems)
     for form in forms - {None}:
