@@ -11,11 +11,12 @@ from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.handbook.values import Example, value_of
 from mlcanon.spec import Formula, Problem, entries, printing
 from mlcanon.spec.catalogue.judged import Judged
+from mlcanon.spec.catalogue.typeset import Typeset, task_of
 from mlcanon.spec.language.nodes import Named
 from mlcanon.spec.language.rewrite import parts
 from mlcanon.spec.language.symbols import m
 from mlcanon.spec.language.variables import applicable
-from mlcanon.spec.printing import MATHML
+from mlcanon.spec.printing import MATHML, Equation
 
 DIGITS, _EXACT_DIGITS = 4, 7
 _CODE_WIDTH = 72
@@ -130,6 +131,16 @@ def steps(entry: Formula, worked: Example) -> dict[str, np.ndarray]:
     named.sort(key=lambda one: len(parts(one, Named)))
     found = {one.args[0].name: value_of(one, worked.case.values) for one in named}
     return {name: value for name, value in found.items() if value is not None}
+
+
+def definitions(entry: Problem, stated: Typeset) -> tuple[list[Equation], list[Equation]]:
+    """Those that go under the task, and those that only the conditions need.
+
+    One that depends on a counter does not say what it defines, and goes with the task's loops.
+    """
+    named = {one for _, form, _ in task_of(entry.statement()) for one in parts(form, Named)}
+    early = [one for one in stated.definitions if stated.task and one.named in (None, *named)]
+    return early, [one for one in stated.definitions if one not in early]
 
 
 def order(cost: str) -> Markup:

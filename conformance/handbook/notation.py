@@ -3,19 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 
 import sympy
 from sympy import Expr
+from sympy.core.function import AppliedUndef
 
 from mlcanon.conformance.handbook.families import Entry, Family
 from mlcanon.spec import Formula, Law, Problem, printing
 from mlcanon.spec.catalogue import describe
-from mlcanon.spec.language import nodes
+from mlcanon.spec.catalogue.typeset import task_of
+from mlcanon.spec.language import nodes, statements
 from mlcanon.spec.language.rewrite import free, parts
 from mlcanon.spec.language.symbols import array, i, j, n, scalar
 
 _x, _A, _a, _b = array("x"), array("A"), scalar("a"), scalar("b")
-_matrix = nodes.Each(_A[i, j], i < n, j < n)
+_vector, _matrix = nodes.Each(_x[i], i < n), nodes.Each(_A[i, j], i < n, j < n)
+_square = (_a - _b) ** 2
 
 SIGNS: dict[type, tuple[Expr, str]] = {
     sympy.Indexed: (_A[i, j], "An element. Indices start at 0, and the first is the row."),
@@ -62,6 +67,45 @@ SIGNS: dict[type, tuple[Expr, str]] = {
         nodes.Named("Z", _a),
         "A letter that is no input is defined below its formula, after “where”.",
     ),
+    statements.Universal: (
+        statements.ForAll(i < n, _x[i] > 0),
+        "The claim holds for every index in the range.",
+    ),
+    sympy.And: (
+        sympy.And(_a > 0, statements.Eq(_b, 1)),
+        "Both hold. Two bounds on one value are written as a chain.",
+    ),
+    sympy.Implies: (
+        sympy.Implies(_a > 0, _b > 0),
+        "Where the left side holds, the right side must hold too.",
+    ),
+    statements.Becomes: (
+        statements.Becomes("a", _a + _b),
+        "A step: from here on, the name on the left has the value on the right.",
+    ),
+    statements.Parallel: (
+        statements.Parallel("w", _vector),
+        "The left side is a multiple of the right, by any factor but 0.",
+    ),
+    nodes.Least: (nodes.Least(_square, _a), "The least value that any a gives."),
+    nodes.Greatest: (nodes.Greatest(-_square, _a), "The greatest value that any a gives."),
+    nodes.Minimiser: (nodes.Minimiser(_square, _a), "Any a that gives the least value."),
+    nodes.Eigenvalues: (
+        nodes.Eigenvalues(_matrix),
+        "Those of a symmetric matrix, the largest first.",
+    ),
+    AppliedUndef: (
+        sympy.Function("tree")(scalar("X"), scalar("y")),
+        "Each row's leaf, in a regression tree that is fitted to these inputs.",
+    ),
+    nodes.Derivative: (
+        nodes.Derivative("derivative", 1, _b, _a),
+        "The derivative of b by a, with the other variables fixed.",
+    ),
+    nodes.Applied: (
+        nodes.Applied("tree.gini", 0, sympy.Tuple(scalar("p"), scalar("q"))),
+        "The formula with this id, at the variables of the same names but for those in brackets.",
+    ),
 }
 
 
@@ -76,31 +120,29 @@ class Symbol:
 
 
 def expressions(entry: Entry) -> list[Expr]:
-    """All that its page typesets."""
+    """A formula's value and its variants', a problem's statement, or a law's claims."""
     if isinstance(entry, Formula):
         names = [*entry.conventions, *entry.mistakes]
         return [entry.value, *(entry.variant(name).settings["value"] for name in names)]
-    return list(describe.cost_terms(entry.cost).values()) if isinstance(entry, Problem) else []
+    if isinstance(entry, Problem):
+        statement = entry.statement()
+        claims = [one.claim for one in statement.conditions if one.claim is not None]
+        return [*(form for _, form, _ in task_of(statement)), *claims]
+    return [x for claim in entry.claims(False) for x in (*claim.hypotheses, *claim.conclusions)]
 
 
-def _entries(families: Iterable[Family]) -> Iterator[Entry]:
-    return (entry for family in families for entry in family.entries)
-
-
-def signs(families: Iterable[Family]) -> list[tuple[Expr, str, str]]:
+def signs(families: Iterable[Family]) -> Iterator[tuple[Expr, str, str]]:
     """Those in use, each with its meaning and the id of an entry that has it."""
-    used = [
-        (place, one, entry.id)
-        for entry in _entries(families)
-        for place, one in enumerate(expressions(entry))
-    ]
-    used.sort(key=lambda use: use[0] > 0)  # a formula is a better example than its mistake
-    found = []
+    every = [entry for family in families for entry in family.entries]
+    # A formula is the plainest example, and better than its mistake. A law is slow to build.
+    every.sort(key=lambda entry: ("formula", "problem", "law").index(entry.kind))
+    values = [(entry.value, entry.id) for entry in every if isinstance(entry, Formula)]
+    forms = cache(expressions)
     for sample, meaning in SIGNS.values():
         kinds = [kind for kind in SIGNS if parts(sample, kind)]
-        if id := next((id for _, one, id in used if all(parts(one, x) for x in kinds)), None):
-            found.append((sample, meaning, id))
-    return found
+        uses = chain(values, ((one, entry.id) for entry in every for one in forms(entry)))
+        if id := next((id for one, id in uses if all(parts(one, x) for x in kinds)), None):
+            yield sample, meaning, id
 
 
 def sizes(families: Iterable[Family]) -> list[tuple[str, str, list[Family]]]:
@@ -116,7 +158,8 @@ def sizes(families: Iterable[Family]) -> list[tuple[str, str, list[Family]]]:
 
 def cost_sizes(problem: Problem) -> dict[str, str]:
     """What the letters in its costs count, where they are its own sizes."""
-    used = {symbol.name for cost in expressions(problem) for symbol in free(cost)}
+    costs = describe.cost_terms(problem.cost).values()
+    used = {symbol.name for cost in costs for symbol in free(cost)}
     return {
         name: noun
         for name, noun in describe.sizes(problem).items()

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment
-from markupsafe import Markup
 
 from mlcanon.conformance.handbook import display, notation
 from mlcanon.conformance.handbook.examples import illustrate
@@ -38,7 +37,6 @@ def _environment() -> Environment:
         symbol=display.symbol,
         order=display.order,
         sentence=display.sentence,
-        trusted=Markup,
     )
     made.globals.update(
         typeset=lambda entry: typeset(entry.statement(), MATHML),

@@ -59,7 +59,8 @@ def _steps(steps: Iterable[Step], depth: int, seen: set[Step]) -> Iterator[tuple
             yield from _steps(step.steps, depth + 1, seen)
 
 
-def _task(statement: Statement, role: str = "") -> Iterator[tuple[str, Expr, int]]:
+def task_of(statement: Statement, role: str = "") -> Iterator[tuple[str, Expr, int]]:
+    """Leading words, an expression and a depth, for each line."""
     for verb, objective in ("minimise", statement.minimise), ("maximise", statement.maximise):
         if objective is not None:
             yield role + verb, objective, 0
@@ -67,7 +68,7 @@ def _task(statement: Statement, role: str = "") -> Iterator[tuple[str, Expr, int
     for place, constraint in enumerate(statement.subject_to):
         yield "and" if place else "subject to", constraint, 1
     if statement.dual:
-        yield from _task(statement.dual, "its dual: ")
+        yield from task_of(statement.dual, "its dual: ")
     yield from _steps(statement.steps, 0, set())
 
 
@@ -91,7 +92,7 @@ def _conjuncts(claim: Expr | None) -> list[Expr]:
 
 
 def typeset(statement: Statement, style: Style) -> Typeset:
-    task = list(_task(statement))
+    task = list(task_of(statement))
     claims = [_conjuncts(shown_claim(one.claim)) for one in statement.conditions]
     parts = (*(part for _, part, _ in task), *(one for own in claims for one in own))
     loops = (step.limit for step in every_step(statement.steps) if isinstance(step, Repeat))

@@ -16,8 +16,10 @@ from mlcanon.conformance.handbook.examples import illustrate
 from mlcanon.conformance.web import font
 from mlcanon.spec import Formula, Law, Problem, entries
 from mlcanon.spec.catalogue import describe, registry
+from mlcanon.spec.catalogue.typeset import typeset
 from mlcanon.spec.language.nodes import Sum
 from mlcanon.spec.language.rewrite import free
+from mlcanon.spec.language.statements import Equals, Scaled
 from mlcanon.spec.language.symbols import K, k
 from mlcanon.spec.language.variables import Vector
 from mlcanon.spec.printing import MATHML, equations
@@ -136,6 +138,7 @@ def test_a_family_without_an_account_comes_last():
 
 def test_no_sign_or_symbol_goes_unexplained():
     arithmetic = (sympy.Add, sympy.Mul, sympy.Pow, sympy.Rational, Relational, type(sympy.pi))
+    arithmetic += (Equals, Scaled)  # these print as comparisons
     leaves = (sympy.Symbol, sympy.IndexedBase, sympy.Tuple, Str)
     text = page("notation")
     general, *sections = re.split(r'<h3 id="\w+">', text)
@@ -144,6 +147,9 @@ def test_no_sign_or_symbol_goes_unexplained():
         for entry in family.entries:
             forms = notation.expressions(entry)
             seen |= {type(node) for form in forms for node in sympy.preorder_traversal(form)}
+            if not isinstance(entry, Formula):  # its page defines a statement's own letters
+                is_problem = isinstance(entry, Problem)
+                forms = list(describe.cost_terms(entry.cost).values()) if is_problem else []
             for name in {symbol.name for form in forms for symbol in free(form)}:
                 is_size = f"{visible(MATHML.name(name))}thenumberof" in general
                 is_size = is_size and name in describe.sizes(entry)
@@ -157,6 +163,14 @@ def test_no_sign_or_symbol_goes_unexplained():
         if not issubclass(kind, arithmetic + leaves):
             sign = next(notation.SIGNS[base] for base in kind.__mro__ if base in notation.SIGNS)
             assert re.sub(r"\s", "", sign[1]) in general
+
+
+def test_the_objectives_letters_are_defined_under_it_and_the_others_later():
+    entry = entries["linear.fit_ridge"]
+    stated = typeset(entry.statement(), MATHML)
+    early, late = display.definitions(entry, stated)
+    assert [visible(one.text).partition("=")[0] for one in early] == ["zi"]
+    assert [*early, *late] == list(stated.definitions)
 
 
 @pytest.mark.parametrize(
