@@ -6,13 +6,10 @@ from typing import Annotated
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import write_bytes
 from mlcanon.conformance.cli.arguments import Glob, option
+from mlcanon.conformance.reporting.gaps import counted
 from mlcanon.conformance.reporting.text import Page
 from mlcanon.conformance.vectors.documents import as_text, document
 from mlcanon.conformance.vectors.folder import offers, places
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _omissions(left_out: dict[str, str]) -> str:
@@ -46,10 +43,10 @@ def vectors(
         text, count = as_text(found), len(found["cases"])
         write_bytes(paths[offer.id], text.encode(), "vectors")
         total, size = total + count, size + len(text)
-        row = f"{offer.id:<{width}}  {_counted(count, 'case'):>9}  {_omissions(found['left_out'])}"
+        row = f"{offer.id:<{width}}  {counted(count, 'case'):>9}  {_omissions(found['left_out'])}"
         page.line(row.rstrip())
     page.line()
     page.line(
-        f"Wrote {_counted(total, 'case')} to {_counted(len(paths), 'file')} in {folder}: "
+        f"Wrote {counted(total, 'case')} to {counted(len(paths), 'file')} in {folder}: "
         f"{-(-size // 1000):,} kB."
     )

@@ -3,7 +3,7 @@
 families   each family's account, from its docstring
 examples   finds worked examples and witnesses, with the case generator and the shrinker
 values     what the oracle says of them
-figures    pictures, from the reference
+figures    pictures, from the reference, which `axes` draws
 notation   every sign and symbol that the entries use
 display    values, prose and calls as a page shows them
 site       the pages

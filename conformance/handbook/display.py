@@ -1,5 +1,6 @@
 """Values, prose and calls as a page shows them."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -153,13 +154,7 @@ def order(cost: str) -> Markup:
 
 
 def _literal(value: object) -> str:
-    if isinstance(value, np.ndarray):
-        return _literal(value.tolist())
-    if isinstance(value, list):
-        return f"[{', '.join(map(_literal, value))}]"
-    if isinstance(value, str):
-        return f'"{value}"'
-    return repr(value).removesuffix(".0")
+    return re.sub(r"\.0\b", "", json.dumps(value, default=np.ndarray.tolist))
 
 
 def _called(function: str, arguments: Mapping[str, object]) -> str:

@@ -12,7 +12,7 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from mlcanon.conformance.web.axes import Axes, Axis, Point, Shape
+from mlcanon.conformance.handbook.axes import Axes, Axis, Point, Shape
 from mlcanon.reference import gmm, lda, svm, tree
 from mlcanon.spec.language.draw import seeded
 
@@ -39,9 +39,10 @@ def _cloud(name: str, count: int, centre: Point, spreads: Point, degrees: float)
 
 def _plane(width: float, *, bare: bool = False) -> Axes:
     """A unit is as long on both axes, so right angles look right."""
-    ticks: list[tuple[float, str]] | None = [] if bare else None
-    x, y = Axis(-5, 5, "" if bare else "x₀", ticks), Axis(-4, 4, "" if bare else "x₁", ticks)
-    return Axes(x, y, width, 0.8 * width, left=1 if bare else 42)
+    if bare:
+        return Axes(Axis(-5, 5), Axis(-4, 4), width, 0.8 * width, left=1)
+    ticks = range(-4, 5, 2)
+    return Axes(Axis(-5, 5, "x₀", ticks), Axis(-4, 4, "x₁", ticks), width, 0.8 * width, left=42)
 
 
 def _points(rows: Floats) -> list[Point]:
@@ -121,7 +122,9 @@ def projection() -> Figure:
 
 
 def impurities() -> Figure:
-    axes = Axes(Axis(0, 1, "share of the first class"), Axis(0, 1.1, "impurity"), 420, 280)
+    ticks = [step / 5 for step in range(6)]
+    x, y = Axis(0, 1, "share of the first class", ticks), Axis(0, 1.1, "impurity", ticks)
+    axes = Axes(x, y, 420, 280)
     shares = [step / 200 for step in range(201)]
     curves = {
         "entropy, in bits": tree.entropy,

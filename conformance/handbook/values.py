@@ -1,6 +1,7 @@
 """What the oracle says of one case: the right answer, and where a named variant departs from it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,6 @@ from sympy import Expr
 
 from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.conformance.conditions.regions import Region
 from mlcanon.conformance.judging.checks import evidence_of, precision_of
 from mlcanon.conformance.transport.protocol import Offer
@@ -68,27 +68,12 @@ def solved(entry: Judged, case: Case) -> Example:
     return Example(case, _determined(entry, case, ()))
 
 
-def _evidence(entry: Judged, case: Case, answer: dict[str, Array], *variants: str) -> Evidence:
-    return evidence_of(entry, case, answer, precision_of(entry, Offer(entry.id), case), variants)
-
-
 def _is_rejected(entry: Judged, case: Case, answer: dict[str, Array], *variants: str) -> bool:
-    evidence = _evidence(entry, case, answer, *variants)
+    evidence = evidence_of(
+        entry, case, answer, precision_of(entry, Offer(entry.id), case), variants
+    )
     applied = (one for one in families.checks(entry, variants) if one.applies(answer))
     return any(one.test(evidence).state == "broken" for one in applied)
-
-
-def _following(entry: Judged, name: str, worked: Example) -> dict[str, Array]:
-    """What code that follows the variant may answer."""
-    case = worked.case
-    if isinstance(entry, Formula):
-        return _determined(entry, case, (name,))
-    return {
-        output: got
-        for output, got in _determined(entry, case, (name,)).items()
-        if _differs(got, worked.outputs.get(output))
-        and not _is_rejected(entry, case, {output: got}, name)
-    }
 
 
 def _differs(got: Array, right: Array | None) -> bool:
@@ -101,11 +86,13 @@ def _differs(got: Array, right: Array | None) -> bool:
 
 def departure(entry: Judged, name: str, worked: Example) -> Witness | None:
     """The variant's value of an output, provided that the entry's own conditions reject it."""
-    try:
-        for output, got in _following(entry, name, worked).items() if worked.outputs else ():
-            right = worked.outputs[output]
-            if _differs(got, right) and _is_rejected(entry, worked.case, {output: got}):
-                return Witness(worked.case, output, right, got)
-    except Undecided:
-        pass
+    case = worked.case
+    with suppress(Undecided):
+        for output, got in _determined(entry, case, (name,)).items() if worked.outputs else ():
+            if not _differs(got, worked.outputs.get(output)):
+                continue
+            # The value must also be one that code which follows the variant may answer.
+            follows = isinstance(entry, Formula) or not _is_rejected(entry, case, {output: got}, name)
+            if follows and _is_rejected(entry, case, {output: got}):
+                return Witness(case, output, worked.outputs[output], got)
     return None

@@ -10,7 +10,7 @@ _MOST_IDS = 5
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def undecided(result: Result) -> int:

@@ -1,11 +1,14 @@
 """The report as text: for the terminal, and for one test in JUnit XML or pytest."""
 
 import io
+import json
 import shlex
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+import numpy as np
 
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.judging.results import SEVERITY, Finding, Json, Result, grouped
@@ -35,13 +38,8 @@ def _style(verdict: str) -> str:
 
 def literal(value: Json, less: float = 0) -> str:
     """Exact, and ready to paste into a test in most languages."""
-    if isinstance(value, str):
-        return f'"{value}"'
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f'"{key}": {literal(item)}' for key, item in value.items()) + "}"
-    if isinstance(value, Sequence):
-        return "[" + ", ".join(literal(item, less) for item in value) + "]"
-    return repr(value - less if isinstance(value, float) else value)
+    shown = np.subtract(np.asarray(value), less).tolist() if less else value
+    return json.dumps(shown, ensure_ascii=False)
 
 
 def title(result: Result) -> str:

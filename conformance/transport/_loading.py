@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+import traceback
 from importlib import machinery, util
 from typing import TYPE_CHECKING
 
@@ -138,11 +139,9 @@ def _place(filename: str, line: int) -> str:
 def _frames(error: BaseException) -> list[tuple[str, int]]:
     """The traceback's files and lines, without those of the worker and the import system."""
     frames = []
-    link = error.__traceback__
-    while link is not None:
-        filename = link.tb_frame.f_code.co_filename
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        filename = frame.f_code.co_filename
         ours = filename == adapter.__file__ or os.path.dirname(filename) == _TRANSPORT_FOLDER
         if not ours and not filename.startswith("<frozen "):
-            frames.append((filename, link.tb_lineno))
-        link = link.tb_next
+            frames.append((filename, line))
     return frames

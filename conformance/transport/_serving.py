@@ -10,24 +10,17 @@ import io
 import json
 import os
 import sys
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from .. import adapter
 from ._loading import explain, explain_import, load, text_of
-from ._values import clip, from_json, to_bounded_json
+from ._values import clip, from_json, to_json
 from .garbage import collect_seldom
 from .limits import MAX_VALUES, PROTOCOL
 
 if TYPE_CHECKING:
     from types import ModuleType
-    from typing import BinaryIO, Callable, NoReturn
-
-
-class _Implementation(NamedTuple):
-    function: Callable[..., object]
-    inputs: list[str]
-    required: list[str]
-    any_inputs: bool
+    from typing import Any, BinaryIO, Callable, NoReturn
 
 
 class _CannotServe(Exception):
@@ -80,22 +73,25 @@ def _converse(path: str, requests: BinaryIO, replies: BinaryIO) -> None:
 
     try:
         numpy = _import(path)
-        found = [(entry, _inspect(entry)) for entry in adapter._registrations]
+        offers = list(map(_offer, adapter._registrations))
     except _CannotServe as problem:
         send({"protocol": PROTOCOL, "error": clip(str(problem))})
         return
-    send({"protocol": PROTOCOL, **adapter._library, "implements": [_offer(*f) for f in found]})
+    send({"protocol": PROTOCOL, **adapter._library, "implements": offers})
 
     gc.freeze()  # a large library's modules would be searched for garbage again and again
-    table = {(entry.id, entry.label): implementation for entry, implementation in found}
+    table = {
+        (entry.id, entry.label): (entry.function, offer)
+        for entry, offer in zip(adapter._registrations, offers)
+    }
     for line in requests:
         request = json.loads(line)
-        implementation = table[request["id"], request["label"]]
-        arguments = dict.fromkeys(implementation.required)
+        function, offer = table[request["id"], request["label"]]
+        arguments = dict.fromkeys(offer["required"])
         for name, data in request["inputs"].items():
-            if implementation.any_inputs or name in implementation.inputs:
+            if offer["any_inputs"] or name in offer["inputs"]:
                 arguments[name] = _argument(data, request["types"].get(name), numpy)
-        send({"request": request["request"], **_call(implementation.function, arguments, path)})
+        send({"request": request["request"], **_call(function, arguments, path)})
 
 
 def _import(path: str) -> ModuleType | None:
@@ -122,7 +118,7 @@ def _optional_numpy() -> ModuleType | None:
         return None
 
 
-def _inspect(entry: adapter._Registration) -> _Implementation:
+def _offer(entry: adapter._Registration) -> dict[str, Any]:
     advice = "wrap it in a function whose parameters are named after the inputs"
     try:
         parameters = list(inspect.signature(entry.function).parameters.values())
@@ -134,21 +130,12 @@ def _inspect(entry: adapter._Registration) -> _Implementation:
                 f"the function for {entry.id} cannot take {p.name} by keyword: {advice}"
             )
     named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
-    return _Implementation(
-        entry.function,
-        inputs=[p.name for p in named],
-        required=[p.name for p in named if p.default is p.empty],
-        any_inputs=any(p.kind is p.VAR_KEYWORD for p in parameters),
-    )
-
-
-def _offer(entry: adapter._Registration, implementation: _Implementation) -> dict[str, object]:
     return {
         "id": entry.id,
         "label": entry.label,
-        "inputs": implementation.inputs,
-        "required": implementation.required,
-        "any_inputs": implementation.any_inputs,
+        "inputs": [p.name for p in named],
+        "required": [p.name for p in named if p.default is p.empty],
+        "any_inputs": any(p.kind is p.VAR_KEYWORD for p in parameters),
         "conventions": entry.conventions,
         "dtype": entry.dtype,
         "tolerance": entry.tolerance,
@@ -181,6 +168,6 @@ def _call(
     if answer is None:
         return {"malformed": "the function returned None: is a return statement missing?"}
     try:
-        return {"answer": to_bounded_json(answer, MAX_VALUES)}
+        return {"answer": to_json(answer, MAX_VALUES)}
     except Exception as error:
         return {"malformed": clip(f"the answer cannot be sent: {text_of(error)}")}

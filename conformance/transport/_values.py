@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import numbers
 import re
@@ -25,17 +26,12 @@ class BadValue(ValueError):
     """A value cannot travel. The message is a clause about "it"."""
 
 
-def to_json(value: object) -> object:
+def to_json(value: object, limit: int = sys.maxsize) -> object:
     """Turn arrays, scalars, lists and dicts into strict JSON data.
 
     Non-finite numbers become "NaN", "Infinity" and "-Infinity". Anything that is neither real
-    numbers nor text raises ValueError.
+    numbers nor text raises ValueError, as does a value with more than `limit` parts.
     """
-    return to_bounded_json(value, sys.maxsize)
-
-
-def to_bounded_json(value: object, limit: int) -> object:
-    """`to_json`, giving up before it builds more than `limit` values."""
     room = limit
 
     def require(count: int) -> None:
@@ -49,7 +45,7 @@ def to_bounded_json(value: object, limit: int) -> object:
         if depth > MAX_DEPTH:
             raise BadValue(TOO_DEEP)
         if isinstance(item, float):
-            return _spell(float(item))
+            return float(item) if math.isfinite(item) else json.dumps(item)
         if item is None or isinstance(item, (bool, str)):
             return item
         if isinstance(item, int):
@@ -78,14 +74,6 @@ def to_bounded_json(value: object, limit: int) -> object:
 def _is_finite_row(items: Sequence[Any]) -> bool:
     """Most of what travels is such rows, which need no look at each number."""
     return set(map(type, items)) == {float} and math.isfinite(sum(items))
-
-
-def _spell(number: float) -> float | str:
-    if math.isfinite(number):
-        return number
-    if math.isnan(number):
-        return "NaN"
-    return "Infinity" if number > 0 else "-Infinity"
 
 
 def _key(key: object) -> str:
@@ -140,14 +128,10 @@ def from_json(data: object, depth: int = 0) -> object:
     return data
 
 
-def _encodable(text: str) -> str:
-    # JSON can carry half of a surrogate pair, which no report could write as UTF-8.
-    return text.encode("utf-8", "replace").decode("utf-8")
-
-
 def clip(text: str, limit: int = MAX_TEXT_CHARACTERS) -> str:
     """Fit a target's text for a message. Both ends stay: the cause may be at either."""
     if len(text) > limit:
         half = (limit - 5) // 2
         text = f"{text[:half]} ... {text[-half:]}"
-    return _encodable(text)
+    # JSON can carry half of a surrogate pair, which no report could write as UTF-8.
+    return text.encode("utf-8", "replace").decode("utf-8")

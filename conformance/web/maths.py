@@ -10,11 +10,9 @@ from mlcanon.spec.printing import MATHML, Equation, equations, lines
 _BLOCK = Markup('<math display="block">{}</math>')
 
 
-def inline(expression: Expr, *, display: bool = False) -> Markup:
-    """For a line of text. It leaves out the definitions of named values."""
-    text = equations(expression, MATHML)[0].text
-    style = ' displaystyle="true"' * display
-    return Markup(f"<math{style}>{text}</math>")
+def inline(expression: Expr) -> Markup:
+    """For a table's cell. It leaves out the definitions of named values."""
+    return Markup(f'<math displaystyle="true">{equations(expression, MATHML)[0].text}</math>')
 
 
 def boxed(first: Equation | None, definitions: Sequence[Equation] = ()) -> Markup:

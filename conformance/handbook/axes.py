@@ -1,6 +1,5 @@
 """Small SVG plots. Each colour is a CSS variable, so a plot follows the page's theme."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -13,25 +12,16 @@ Shape = Literal["dot", "square", "ring", "cross"]
 
 @dataclass(frozen=True)
 class Axis:
-    """A linear scale. For a logarithmic one, plot the logarithms and name the ticks."""
-
     low: float
     high: float
     label: str = ""
-    ticks: Sequence[tuple[float, str]] | None = None
-    """Places and their texts. By default they are round numbers."""
+    ticks: Sequence[float] = ()
 
     def share(self, value: float) -> float:
         return (value - self.low) / (self.high - self.low)
 
-    def marks(self) -> Sequence[tuple[float, str]]:
-        if self.ticks is not None:
-            return self.ticks
-        least = (self.high - self.low) / 7
-        power = 10.0 ** math.floor(math.log10(least))
-        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
-        steps = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
-        return [(count * step, f"{count * step:g}".replace("-", "−")) for count in steps]
+    def marks(self) -> list[tuple[float, str]]:
+        return [(self.share(tick), f"{tick:g}".replace("-", "−")) for tick in self.ticks]
 
 
 def _tag(name: str, content: str = "", /, **attributes: str | float) -> Markup:
@@ -50,9 +40,9 @@ class Axes:
 
     x: Axis
     y: Axis
-    width: float = 360
+    width: float
     """Of the plotting area, in pixels. The picture shrinks to fit a narrower page."""
-    height: float = 270
+    height: float
     left: float = 46
     """The room for the vertical axis's ticks and label."""
     _drawn: list[Markup] = field(default_factory=list, init=False)
@@ -79,11 +69,9 @@ class Axes:
         self._clipped(_tag("polygon", points=self._path(points), style=style))
 
     def mark(
-        self, point: Point, colour: str, shape: Shape = "dot", *, size: float = 3.5, tip: str = ""
+        self, point: Point, colour: str, shape: Shape, *, size: float = 3.5, tip: str = ""
     ) -> None:
-        """A point beyond an axis, even infinitely far, is drawn at that axis's end."""
         x, y = self._place(point)
-        x, y = min(max(x, 0), self.width), min(max(y, 0), self.height)
         title = _tag("title", tip) if tip else ""
         filled, stroked = f"fill:var(--{colour})", f"fill:none;stroke:var(--{colour})"
         if shape in ("dot", "ring"):
@@ -98,18 +86,18 @@ class Axes:
             style = f"{stroked};stroke-width:2"
         self._drawn.append(_tag("path", title, d=path, style=style))
 
-    def text(self, point: Point, text: str, colour: str = "ink", anchor: str = "middle") -> None:
+    def text(self, point: Point, text: str, colour: str) -> None:
         x, y = self._place(point)
         style = f"fill:var(--{colour})"
-        self._drawn.append(_tag("text", text, x=x, y=y + 4, text_anchor=anchor, style=style))
+        self._drawn.append(_tag("text", text, x=x, y=y + 4, text_anchor="middle", style=style))
 
     def _frame(self) -> Iterable[Markup]:
-        for value, text in self.x.marks():
-            x = self.width * self.x.share(value)
+        for share, text in self.x.marks():
+            x = self.width * share
             yield _tag("path", d=f"M{x:.1f} 0v{self.height}", class_="grid")
             yield _tag("text", text, x=x, y=self.height + 16, text_anchor="middle")
-        for value, text in self.y.marks():
-            y = self.height * (1 - self.y.share(value))
+        for share, text in self.y.marks():
+            y = self.height * (1 - share)
             yield _tag("path", d=f"M0 {y:.1f}h{self.width}", class_="grid")
             yield _tag("text", text, x=-7, y=y + 4, text_anchor="end")
         yield _tag("rect", width=self.width, height=self.height, class_="frame")
@@ -120,7 +108,7 @@ class Axes:
     def svg(self, description: str) -> Markup:
         """The description is what a screen reader says."""
         width = self.left + self.width + 16
-        height = self.height + (50 if self.x.label or self.x.marks() else 12)
+        height = self.height + (50 if self.x.label else 12)
         return _tag(
             "svg",
             Markup().join([*self._frame(), *self._drawn]),
