@@ -13,14 +13,15 @@ Needs = Callable[[Sequence[Variable]], bool]
 @dataclass(frozen=True)
 class InputClass:
     name: str
+    """Also the trait that domains and builders answer to."""
     text: str
     """Completes "on inputs with …"."""
-    needs: Needs
+    needs: Needs | None = None
+    """By default, an input whose domain has the trait."""
     hard: bool = False
     sizes: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     shapes: tuple[Mapping[str, tuple[int, int]], ...] = ()
     """Other sizes for the first of every five cases of a hard class."""
-    traits: frozenset[str] = frozenset()
     shape: Edit | None = None
     """Gives the drawn data a structure, before the entry's own builder sees it."""
     move: Edit | None = None
@@ -30,6 +31,9 @@ class InputClass:
     optional: bool = False
     """Whether the optional inputs are sent."""
     hint: str = ""
+
+    def suits(self, variables: Sequence[Variable]) -> bool:
+        return (self.needs or _trait(self.name))(variables)
 
 
 def _always(variables: Sequence[Variable]) -> bool:
@@ -58,10 +62,6 @@ def _table(variables: Sequence[Variable]) -> bool:
 
 def _other_optional(variables: Sequence[Variable]) -> bool:
     return any(one.default and "uneven_weights" not in one.domain.traits for one in variables)
-
-
-def _with(trait: str, text: str, **settings: object) -> InputClass:
-    return InputClass(trait, text, _trait(trait), traits=frozenset({trait}), **settings)  # type: ignore[arg-type]
 
 
 _TALL = {"n": (20, 24), "d": (1, 2)}
@@ -94,10 +94,10 @@ _ALL = [
     InputClass(
         "several_features", "three features or more", _size("d"), sizes={"d": (3, 5), "n": (8, 12)}
     ),
-    _with("unbalanced", "unbalanced classes or clusters", sizes={"K": (3, 5), "n": (9, 14)}),
-    _with("ties", "ties and duplicates", shape=edits.duplicate_rows),
-    _with("zeros", "zeros"),
-    _with("empty_group", "a group that has no rows"),
+    InputClass("unbalanced", "unbalanced classes or clusters", sizes={"K": (3, 5), "n": (9, 14)}),
+    InputClass("ties", "ties and duplicates", shape=edits.duplicate_rows),
+    InputClass("zeros", "zeros"),
+    InputClass("empty_group", "a group that has no rows"),
     InputClass(
         "separated",
         "perfectly separated classes",
@@ -111,7 +111,7 @@ _ALL = [
         sizes={"n": (18, 24), "d": (1, 2), "K": (2, 2)},
         shape=edits.blur,
     ),
-    _with(
+    InputClass(
         "checkerboard",
         "targets that no single feature predicts",
         sizes={"n": (4, 4), "d": (2, 2), "K": (2, 2)},
@@ -124,22 +124,21 @@ _ALL = [
     InputClass("tall", "ten rows or more for each feature", _size("n"), sizes=_TALL),
     InputClass("one_query", "one query row", _size("m"), sizes={"m": (1, 1)}),
     InputClass("few_queries", "a few query rows", _trait("query"), sizes={"m": (2, 5)}),
-    _with(
+    InputClass(
         "square_query",
         "as many query rows as features, or one more",
         sizes={"d": (2, 4), "m": (5, 5)},
         shape=edits.square_query,
         ladder={"float64": (1, 0), "float32": (1, 0)},
     ),
-    _with("uneven_weights", "uneven weights", optional=True),
-    _with("zero_weights", "weights of zero", optional=True),
+    InputClass("uneven_weights", "uneven weights", optional=True),
+    InputClass("zero_weights", "weights of zero", optional=True),
     InputClass("optional_inputs", "the optional inputs given", _other_optional, optional=True),
     InputClass(
         "full_mantissa",
         "numbers that use every bit",
         _always,
         hard=True,
-        traits=frozenset({"full_mantissa"}),
         hint="Look for a cast to a narrower type, or for numbers printed with too few digits.",
     ),
     *_moves("features", "", ""),
@@ -153,7 +152,7 @@ _ALL = [
         ladder={"float64": (24, 12, 40, 30), "float32": (8, 12, 6)},
         hint="Look for a rank cut-off or a stopping rule that compares different columns.",
     ),
-    _with(
+    InputClass(
         "tails",
         "some shares or weights near zero",
         hard=True,
@@ -176,12 +175,11 @@ _ALL = [
         "a nearly singular matrix",
         lambda variables: _table(variables) or _trait("near_singular")(variables),
         hard=True,
-        traits=frozenset({"near_singular"}),
         shape=edits.nearly_collinear,
         ladder={"float64": (10, 14, 6, 17), "float32": (3, 4, 2, 5)},
         hint="Look for a rank cut-off, a ridge, or normal equations.",
     ),
-    _with(
+    InputClass(
         "redundant_column",
         "a redundant column in an ill-conditioned table",
         hard=True,
@@ -189,7 +187,7 @@ _ALL = [
         ladder={"float64": (36, 38, 27, 32, 40), "float32": (10, 8, 12, 6, 11)},
         hint="Look for a rank cut-off that drops too much, or a less stable fallback.",
     ),
-    _with(
+    InputClass(
         "leverage",
         "rows of very different lengths and weights",
         hard=True,
@@ -198,7 +196,7 @@ _ALL = [
         optional=True,
         hint="Look for a full Newton step that overshoots: add a line search.",
     ),
-    _with(
+    InputClass(
         "outlier",
         "one row far from the others",
         hard=True,
@@ -206,7 +204,7 @@ _ALL = [
         ladder={"float64": (40, 33, 40, 27), "float32": (16, 13)},
         hint="Look for centring on a point that is far from the rows that matter.",
     ),
-    _with(
+    InputClass(
         "uneven_clusters",
         "clusters at very different distances or scales",
         hard=True,
@@ -214,7 +212,7 @@ _ALL = [
         ladder={"float64": (40, 7, 20, 33, 12), "float32": (12, 7, 10, 13, 8)},
         hint="Look for one centre, scale or search range that has to serve every cluster.",
     ),
-    _with(
+    InputClass(
         "rare_class",
         "a class that is rare, except in a small group of rows",
         hard=True,
@@ -231,7 +229,7 @@ _ALL = [
         sizes={"d": (14, 20), "n": (4, 6)},
         hint="Look for a long product that overflows or underflows.",
     ),
-    _with(
+    InputClass(
         "long_product",
         "dozens of factors that are all tiny or all huge",
         hard=True,
@@ -240,14 +238,14 @@ _ALL = [
         ladder={"float64": (30, -30, 28), "float32": (8, -8, 6)},
         hint="Look for a product that underflows or overflows: add logarithms instead.",
     ),
-    _with(
+    InputClass(
         "adjacent_floats",
         "feature values that are neighbouring floats",
         hard=True,
         ladder={"float64": (52,), "float32": (23,)},
         hint="Look for a midpoint that rounds to the larger value, or a cast to a narrower type.",
     ),
-    _with(
+    InputClass(
         "domain_edge",
         "a setting at the edge of its domain",
         hard=True,
@@ -258,7 +256,6 @@ _ALL = [
         "a full set of one-hot columns",
         _table,
         sizes={"d": (2, 4), "n": (7, 12)},
-        traits=frozenset({"one_hot"}),
         shape=edits.one_hot,
     ),
     InputClass(
@@ -266,12 +263,11 @@ _ALL = [
         "a column that is another plus a constant",
         _table,
         hard=True,
-        traits=frozenset({"shifted_copy"}),
         shape=edits.shifted_copy,
         ladder={"float64": (7, 6, 8, 5, 7), "float32": (5, 4, 6, 3, 5)},
         hint="Look for a rank cut-off that takes the rounding of a column's mean for signal.",
     ),
-    _with(
+    InputClass(
         "close_fit",
         "large values that are fitted almost exactly",
         hard=True,
@@ -279,7 +275,7 @@ _ALL = [
         ladder={"float64": (27, 33, 20, 30, 24), "float32": (11, 12, 9, 10, 8)},
         hint="Look for a square that is multiplied out: subtract first.",
     ),
-    _with(
+    InputClass(
         "large_exponents",
         "exponents that are all far from zero",
         hard=True,
@@ -287,7 +283,7 @@ _ALL = [
         ladder={"float64": (-6, 6, -9, 9, -5), "float32": (-6, 6, -5, 5, -6)},
         hint="Look for an exponent that is clipped, or a small value that is found by subtraction.",
     ),
-    _with(
+    InputClass(
         "wide_kernel",
         "a kernel that is much wider than the data, and little noise",
         hard=True,

@@ -48,7 +48,7 @@ def slots(entry: Judged) -> list[Slot]:
         Slot(input_class, words)
         for input_class in CLASSES.values()
         for words in settings
-        if input_class.needs(applicable(entry.inputs, words))
+        if input_class.suits(applicable(entry.inputs, words))
     ]
 
 
@@ -90,7 +90,8 @@ def draw_case(
     optional: Collection[str] | None = None,
 ) -> Case | None:
     """One try at a case. `optional` names the optional inputs that may be sent; None is all."""
-    kind, traits, sizes = slot.input_class, slot.input_class.traits, slot.input_class.sizes
+    kind = slot.input_class
+    traits, sizes = frozenset({kind.name}), kind.sizes
     if kind.hard:
         # Libraries switch algorithms with the shape, and short fractions hide some rounding.
         sizes = sizes or (kind.shapes[round % 5] if round % 5 < len(kind.shapes) else {})
@@ -135,7 +136,7 @@ def generate(
             return False
         offered = [one for one in applicable(entry.inputs, slot.words) if one.name in optional]
         required = [one for one in applicable(entry.inputs, slot.words) if not one.default]
-        return slot.input_class.needs(required + offered)
+        return slot.input_class.suits(required + offered)
 
     def attempt(slot: Slot, round: int) -> Case | None:
         integer = seeded(seed, entry.id, slot.input_class.name, *slot.words.values(), round)

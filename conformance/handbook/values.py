@@ -13,7 +13,7 @@ from mlcanon.conformance.conditions.regions import Region
 from mlcanon.conformance.judging.checks import evidence_of, precision_of
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.vectors.regions import regions
-from mlcanon.spec import Formula
+from mlcanon.spec import Formula, Problem
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.choices import choices, is_choice
@@ -91,8 +91,9 @@ def departure(entry: Judged, name: str, worked: Example) -> Witness | None:
         for output, got in _determined(entry, case, (name,)).items() if worked.outputs else ():
             if not _differs(got, worked.outputs.get(output)):
                 continue
-            # The value must also be one that code which follows the variant may answer.
-            follows = isinstance(entry, Formula) or not _is_rejected(entry, case, {output: got}, name)
-            if follows and _is_rejected(entry, case, {output: got}):
+            answer = {output: got}
+            if isinstance(entry, Problem) and _is_rejected(entry, case, answer, name):
+                continue  # code that follows the variant could not give it either
+            if _is_rejected(entry, case, answer):
                 return Witness(case, output, worked.outputs[output], got)
     return None

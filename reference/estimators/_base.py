@@ -8,6 +8,7 @@ is a base of its own, since mypy lets any keyword through to a dataclass with an
 """
 
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -28,6 +29,11 @@ from mlcanon.reference import ConvergenceWarning as PlainWarning
 from mlcanon.reference._core import convergence
 from mlcanon.reference._core.stored import Stored
 from mlcanon.reference._core.types import Floats, Matrix
+
+
+def _holds_pandas_na(y: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and any(one is pandas.NA for one in np.asarray(y, object).flat)
 
 
 class ConvergenceWarning(PlainWarning, exceptions.ConvergenceWarning):  # type: ignore[misc]
@@ -57,7 +63,7 @@ class Estimator(Stored, BaseEstimator):  # type: ignore[misc]
             if hasattr(self, "model_"):
                 del self.model_
             # scikit-learn's search of y for NaN stumbles on pandas.NA.
-            if isinstance(error, TypeError) and "NA is ambiguous" in str(error):
+            if isinstance(error, TypeError) and _holds_pandas_na(y):
                 raise ValueError("y has missing values (pandas.NA): drop their rows") from error
             raise
 
