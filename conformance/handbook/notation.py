@@ -73,7 +73,7 @@ SIGNS: dict[type, tuple[Expr, str]] = {
     ),
     sympy.And: (
         sympy.And(_a > 0, statements.Eq(_b, 1)),
-        "Both hold. Two bounds on one value are written as a chain.",
+        "Both hold, as do the lines of one condition. Two bounds on one value form a chain.",
     ),
     sympy.Implies: (
         sympy.Implies(_a > 0, _b > 0),
@@ -85,7 +85,7 @@ SIGNS: dict[type, tuple[Expr, str]] = {
     ),
     statements.Parallel: (
         statements.Parallel("w", _vector),
-        "The left side is a multiple of the right, by any factor but 0.",
+        "The vector on the left is the one on the right, times any one factor but 0.",
     ),
     nodes.Least: (nodes.Least(_square, _a), "The least value that any a gives."),
     nodes.Greatest: (nodes.Greatest(-_square, _a), "The greatest value that any a gives."),

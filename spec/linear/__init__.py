@@ -17,5 +17,6 @@ Symbols:
     beta: the coefficients; for an intercept, give X a column of ones
     coef: the coefficient of each feature
     intercept: the constant term
+    l2: the strength of the ridge penalty
     rate: the length of a step, as a multiple of the gradient
 """

@@ -9,8 +9,9 @@ import pytest
 from mlcanon.conformance import families
 from mlcanon.conformance.judging.results import Finding
 from mlcanon.conformance.reporting.html.values import answers, visible
-from mlcanon.conformance.web.maths import equation
+from mlcanon.conformance.web.maths import claim
 from mlcanon.spec import Problem, entries
+from mlcanon.spec.catalogue.typeset import shown_claim
 from support.cli import without_numpy  # noqa: F401
 from support.reports import HOSTILE, SHOWN, hostile_arguments, know, parse
 
@@ -180,5 +181,7 @@ def test_every_condition_can_be_shown_under_every_convention():
         for check in families.checks(entry, variants)
     }
     assert len(forms) > len(problems)
-    for form in forms - {None}:
-        assert "\\" not in parse(equation(form, name="result")).one("math").text
+    for form in set(map(shown_claim, forms)) - {None}:
+        shown = claim(form)
+        assert "<math" in shown
+        assert "\\" not in shown
