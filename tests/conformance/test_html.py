@@ -175,7 +175,7 @@ def test_every_condition_can_be_shown_under_every_convention():
     """A page is written after the whole run, which is late to learn that it cannot be."""
     problems = [entry for entry in entries.values() if isinstance(entry, Problem)]
     forms = {
-        one.condition.claim
+        check.condition.claim
         for entry in problems
         for variants in [(), *((name,) for name in entry.conventions)]
         for check in families.checks(entry, variants)
