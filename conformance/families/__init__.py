@@ -28,7 +28,7 @@ Checks = Mapping[str, Callable[..., Iterable[Check]]]
 
 
 @cache
-def _table(id: str, module: str, name: str) -> Mapping[object, Any]:
+def _table(id: str, module: str, name: str) -> Mapping[Any, Any]:
     family = id.partition(".")[0]
     if not (Path(__file__).parent / family / f"{module}.py").exists():
         return {}
