@@ -36,7 +36,7 @@ def test_no_block_escapes_these_tests(page):
         elif block.language == "text":
             assert block.output, block.where
             assert any(one.commands for one in before), block.where
-        elif block.language != "json":
+        elif block.language not in ("json", "tree"):
             assert block.commands or (is_script(block) and not block.in_clone), block.where
 
 
