@@ -73,7 +73,7 @@ class Exact:
             return self.rounded(arb(value))
         if value and not isinstance(value[0], list):
             return self._row(value)
-        return [self.load(item) for item in value]
+        return list(map(self.load, value))
 
     def rounded(self, value: arb) -> arb:
         return value
