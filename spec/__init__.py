@@ -1,4 +1,4 @@
-"""What is true: every formula, problem and law, by id.
+"""What is true: every formula, problem, law and relation, by id.
 
 >>> from mlcanon.spec import Formula, entries
 >>> gini = entries["tree.gini"]
@@ -11,7 +11,8 @@ from collections.abc import Mapping
 from mlcanon.spec.catalogue.entries import Formula, Problem
 from mlcanon.spec.catalogue.laws import Law, Proof
 from mlcanon.spec.catalogue.registry import Entries as _Entries
+from mlcanon.spec.catalogue.relations import Relation
 
-__all__ = ["Formula", "Law", "Problem", "Proof", "entries"]
+__all__ = ["Formula", "Law", "Problem", "Proof", "Relation", "entries"]
 
-entries: Mapping[str, Formula | Problem | Law] = _Entries()
+entries: Mapping[str, Formula | Problem | Law | Relation] = _Entries()

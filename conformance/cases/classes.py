@@ -294,5 +294,10 @@ _ALL = [
 CLASSES = {input_class.name: input_class for input_class in _ALL}
 GIVEN = InputClass("given", "the given values", _always)
 """The class of a user's own data."""
-FINDING_CLASSES = {**CLASSES, GIVEN.name: GIVEN}
+_OF_RELATIONS = [
+    InputClass("missing", "missing values", _always),
+    InputClass("several_classes", "three classes", _always),
+    InputClass("several_targets", "several targets", _always),
+]
+FINDING_CLASSES = {**CLASSES, **{one.name: one for one in (*_OF_RELATIONS, GIVEN)}}
 """All that a finding can have, in the order of a report."""

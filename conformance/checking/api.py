@@ -1,8 +1,8 @@
 """The two ways in from Python."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Literal, Protocol
 
 from mlcanon.conformance import families
 from mlcanon.conformance.adapter import _check_options
@@ -23,12 +23,17 @@ from mlcanon.spec.language.draw import Draw, seeded
 from mlcanon.spec.language.variables import applicable, sample
 
 
+class _Estimator(Protocol):
+    @property
+    def fit(self) -> object: ...
+
+
 def _names(given: str | Iterable[str]) -> tuple[str, ...]:
     return (given,) if isinstance(given, str) else tuple(given)
 
 
 def check(
-    target: str | os.PathLike[str] | Sequence[str],
+    target: str | os.PathLike[str] | Sequence[str] | _Estimator | Callable[..., object],
     *,
     only: str | Iterable[str] = (),
     seed: int = 0,
@@ -40,8 +45,11 @@ def check(
     baseline: str | os.PathLike[str] | None = None,
     update_baseline: bool = False,
     replay: str | os.PathLike[str] | None = None,
+    grid: Mapping[str, Iterable[object]] | None = None,
+    conventions: str | Iterable[str] = (),
+    like: str | None = None,
 ) -> Report:
-    """Run a bundled target by its name, an adapter by its path, or a command given as a list.
+    """Check an estimator or a metric, a bundled target, an adapter file, or a command as a list.
 
     The options are those of `mlcanon check`. With several `jobs`, a calling script needs the
     usual `if __name__ == "__main__"` guard. Raises UsageError where the command would exit with 2.
@@ -57,6 +65,9 @@ def check(
         baseline=baseline,
         update_baseline=update_baseline,
         replay=replay,
+        grid=grid,
+        conventions=_names(conventions),
+        like=like,
     )
     return carry_out(plan, jobs)
 

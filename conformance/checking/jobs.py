@@ -3,6 +3,7 @@
 A result depends on its offer and the seed alone, so it is the same with any number of jobs.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, as_completed
 from functools import partial
@@ -11,17 +12,18 @@ from typing import TYPE_CHECKING
 
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.checking.plan import Plan
-from mlcanon.conformance.judging.declared import entry_for
-from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.judging.results import Result, is_relation
 from mlcanon.conformance.transport.pool import SPAWN, running
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.conformance.transport.session import Session
+from mlcanon.spec import entries
 
 if TYPE_CHECKING:
     from multiprocessing.sharedctypes import Synchronized
 
+Batch = Sequence[Offer]
 
-# How many offers the jobs have taken. Only a worker's start can hand it shared memory.
+# How many batches the jobs have taken. Only a worker's start can hand it shared memory.
 _taken: "Synchronized[int]"
 
 
@@ -30,39 +32,58 @@ def _share(taken: "Synchronized[int]") -> None:
     _taken = taken
 
 
-def _untaken(offers: Sequence[Offer], taken: "Synchronized[int]") -> Iterator[Offer]:
+def _untaken(batches: Sequence[Batch], taken: "Synchronized[int]") -> Iterator[Batch]:
     while True:
         with taken.get_lock():
             index = taken.value
             taken.value += 1
-        if index >= len(offers):
+        if index >= len(batches):
             return
-        yield offers[index]
+        yield batches[index]
 
 
-def _work(plan: Plan, offers: Sequence[Offer], first: Offer) -> list[Result]:
+def _judged(plan: Plan, session: Session, batch: Batch) -> list[Result]:
+    return [result for offer in batch for result in plan.results(session, offer)]
+
+
+def _work(plan: Plan, batches: Sequence[Batch], first: Batch) -> list[Result]:
     with plan.start() as session:
-        return [plan.result(session, one) for one in chain([first], _untaken(offers, _taken))]
+        own = chain([first], _untaken(batches, _taken))
+        return [result for batch in own for result in _judged(plan, session, batch)]
+
+
+def _batches(offers: Sequence[Offer]) -> list[Batch]:
+    """Among several subjects, the relations of one stay together, since they share its fits."""
+    subjects = {offer.label for offer in offers if is_relation(offer.id)}
+    batches = defaultdict(list)
+    for offer in offers:
+        shares = len(subjects) > 1 and is_relation(offer.id)
+        batches["" if shares else offer.id, offer.label].append(offer)
+    # A long one that started last would keep the other jobs waiting.
+    return sorted(batches.values(), key=lambda batch: entries[batch[0].id].kind != "problem")
 
 
 def results(
-    plan: Plan, session: Session, offers: Sequence[Offer], jobs: int, done: Callable[[int], object]
+    plan: Plan,
+    session: Session,
+    offers: Sequence[Offer],
+    jobs: int,
+    done: Callable[[int, int], object],
 ) -> list[Result]:
-    """In no order. This process, with `session`, is one job. `done` is told how many there are."""
-    found, others = [], min(jobs, len(offers)) - 1
+    """In no order. This process, with `session`, is one job. `done` is told how far they are."""
+    found, batches = [], _batches(offers)
+    others = min(jobs, len(batches)) - 1
     if others < 1:
-        for offer in offers:
-            found.append(plan.result(session, offer))
-            done(len(found))
+        for count, batch in enumerate(batches, start=1):
+            found += _judged(plan, session, batch)
+            done(count, len(batches))
         return found
-    # A long one that started last would keep the other jobs waiting.
-    offers = sorted(offers, key=lambda offer: entry_for(offer).kind != "problem")
-    work, taken = partial(_work, plan, offers), SPAWN.Value("i", others)
+    work, taken = partial(_work, plan, batches), SPAWN.Value("i", others)
     try:
-        with running(work, offers[:others], others, partial(_share, taken)) as futures:
-            for offer in _untaken(offers, taken):
-                found.append(plan.result(session, offer))
-                done(taken.value - others)
+        with running(work, batches[:others], others, partial(_share, taken)) as futures:
+            for batch in _untaken(batches, taken):
+                found += _judged(plan, session, batch)
+                done(taken.value - others, len(batches))
                 if any(future.done() and future.exception() for future in futures):
                     break
             return found + [one for future in as_completed(futures) for one in future.result()]

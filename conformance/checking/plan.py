@@ -8,10 +8,13 @@ from pathlib import Path
 
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import require_writable
+from mlcanon.conformance.checking import relating
 from mlcanon.conformance.checking import replay as replays
 from mlcanon.conformance.judging.ask import cases_for
-from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.judging.results import Result, is_relation
 from mlcanon.conformance.judging.run import run
+from mlcanon.conformance.relations.run import Options
+from mlcanon.conformance.relations.target import with_relations
 from mlcanon.conformance.reporting import baseline_file, report_file
 from mlcanon.conformance.reporting.baseline import Baseline
 from mlcanon.conformance.targets import Target, resolve
@@ -35,11 +38,24 @@ class Plan:
     """The findings to replay."""
     measuring: bool
     """Whether results carry the ratios that the HTML report draws."""
+    relating: Options | None = None
+    """For a target of estimators or metrics."""
 
     def start(self) -> Session:
-        return Session(self.target.command, self.target.timeout, _FIRST_CASE * self.target.timeout)
+        session = Session(
+            self.target.command, self.target.timeout, _FIRST_CASE * self.target.timeout
+        )
+        if self.relating:
+            session.handshake = with_relations(session.handshake)
+        return session
 
-    def result(self, session: Session, offer: Offer) -> Result:
+    def results(self, session: Session, offer: Offer) -> list[Result]:
+        """A relation has one for each setting with a finding, and none where it does not apply."""
+        if self.relating and is_relation(offer.id):
+            return relating.results(session, offer, self.relating, self.known, self.stored)
+        return [self._result(session, offer)]
+
+    def _result(self, session: Session, offer: Offer) -> Result:
         own_cases = self.known.has_cases(self.seed, self.cases)
         mark = partial(self.known.mark, offer.id, offer.label, own_cases)
         send, stored = partial(session.ask, offer), self.stored.get((offer.id, offer.label))
@@ -52,7 +68,7 @@ class Plan:
 
 
 def prepare(
-    target: str | os.PathLike[str] | Sequence[str],
+    target: object,
     *,
     only: Sequence[str] | None,
     seed: int,
@@ -63,12 +79,20 @@ def prepare(
     baseline: str | os.PathLike[str] | None,
     update_baseline: bool,
     replay: str | os.PathLike[str] | None,
+    grid: relating.Grid | None = None,
+    conventions: Sequence[str] | None = None,
+    like: str | None = None,
     measuring: bool = False,
 ) -> Plan:
     """Check the options and read their files. No target is started yet."""
     if cases is not None and cases < 1:
         raise UsageError(f"--cases must be at least 1, not {cases}")
-    chosen = resolve(target, None if python is None else os.fspath(python))
+    chosen = resolve(target, None if python is None else os.fspath(python), like)
+    if not chosen.subjects and (grid or conventions or like):
+        raise UsageError(
+            "--grid, --convention and --like are for an estimator or a metric, given as "
+            "MODULE:NAME. An adapter declares its conventions itself"
+        )
     stored: report_file.Stored = {}
     if replay is not None:
         if update_baseline:
@@ -88,4 +112,9 @@ def prepare(
     if timeout is not None:
         chosen = replace(chosen, timeout=timeout)
     updating = path if update_baseline else None
-    return Plan(chosen, only or (), seed, cases, strict, known, updating, stored, measuring)
+    options = None
+    if chosen.subjects:
+        options = relating.options(chosen.subjects, seed, cases, grid or (), conventions or ())
+    return Plan(
+        chosen, only or (), seed, cases, strict, known, updating, stored, measuring, options
+    )

@@ -10,7 +10,7 @@ from mlcanon.conformance.judging.checks import Checked, check_again, finite_outp
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.diagnosis import Diagnosis, candidates, diagnose, diagnosed
 from mlcanon.conformance.judging.ratios import with_ratios
-from mlcanon.conformance.judging.results import Finding, Result, Tested
+from mlcanon.conformance.judging.results import Finding, Result, Tested, is_relation, offered_as
 from mlcanon.conformance.judging.verdict import Fault, finding_of, result_of
 from mlcanon.conformance.reporting.report import listed
 from mlcanon.conformance.reporting.report_file import Stored, StoredFinding, StoredResult
@@ -111,8 +111,11 @@ def replay(
 
 def offers(stored: Stored, handshake: Handshake) -> list[Offer]:
     """In the report's order, with a stand-in for each that the target no longer makes."""
-    made = {(offer.id, offer.label): offer for offer in handshake.offers}
-    return [made.get(key, Offer(*key, dtype=one.dtype)) for key, one in stored.items()]
+    made = {offered_as(offer.id, offer.label): offer for offer in handshake.offers}
+    found = (
+        made.get(offered_as(*key), Offer(*key, dtype=one.dtype)) for key, one in stored.items()
+    )
+    return [one for one in dict.fromkeys(found) if one in made.values() or not is_relation(one.id)]
 
 
 def notes(stored: Stored, handshake: Handshake, results: Sequence[Result]) -> list[str]:
@@ -122,7 +125,9 @@ def notes(stored: Stored, handshake: Handshake, results: Sequence[Result]) -> li
         key, name = (result.id, result.label), f"{result.id} ({result.label})"
         old = dict.fromkeys((one.check, one.input_class) for one in stored[key].findings)
         total += len(old)
-        if key not in made:
+        if is_relation(result.id):
+            pass
+        elif key not in made:
             lines.append(f"The target no longer offers {name}. --only can leave it out.")
         elif why := obstacle(made[key], stored[key]):
             lines.append(f"{name} was run in full, because {why}.")

@@ -1,6 +1,6 @@
 """Carries a check out, from its plan to its report, and updates its baseline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -12,17 +12,22 @@ from mlcanon.conformance.checking import replay
 from mlcanon.conformance.checking.jobs import results
 from mlcanon.conformance.checking.plan import Plan
 from mlcanon.conformance.judging.declared import entry_for
-from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.judging.results import Result, is_relation, offered_as
 from mlcanon.conformance.reporting import baseline_file
 from mlcanon.conformance.reporting.baseline import Baseline
 from mlcanon.conformance.reporting.report import Report, listed
 from mlcanon.conformance.transport.protocol import Handshake, Offer
 
 
+def _keys(offers: Iterable[Offer | Result]) -> set[tuple[str, str]]:
+    return {offered_as(one.id, one.label) for one in offers}
+
+
 def choose(plan: Plan, handshake: Handshake) -> tuple[list[Offer], list[Offer]]:
     """The offers to run, and those that --only leaves out."""
     for offer in handshake.offers:
-        entry_for(offer)  # every slip in the adapter is told before any case is run
+        if not (plan.relating and is_relation(offer.id)):
+            entry_for(offer)  # every slip in the adapter is told before any case is run
     offers, whose = list(handshake.offers), "the target's ids"
     if plan.stored:
         offers, whose = replay.offers(plan.stored, handshake), "the ids with findings"
@@ -41,7 +46,7 @@ def choose(plan: Plan, handshake: Handshake) -> tuple[list[Offer], list[Offer]]:
 def _require_one_seed(plan: Plan, left_out: Sequence[Offer]) -> None:
     """A baseline has one seed and case count, and findings from others would seem gone."""
     known = plan.known
-    kept = {key[:2] for key in known.known} & {(one.id, one.label) for one in left_out}
+    kept = {offered_as(*key[:2]) for key in known.known} & _keys(left_out)
     if kept and not known.has_cases(plan.seed, plan.cases):
         cases = f"--cases {known.cases}" if known.cases else "no --cases"
         raise UsageError(
@@ -59,8 +64,7 @@ def report_on(
             f"The baseline is for version {known.target_version} of {name}, and this is "
             f"{handshake.version or 'an unnamed version'}: its findings may differ."
         )
-    offered = {(offer.id, offer.label) for offer in handshake.offers}
-    if idle := sorted({key[:2] for key in known.known} - offered):
+    if idle := sorted({offered_as(*key[:2]) for key in known.known} - _keys(handshake.offers)):
         names = ", ".join(f"{id} ({label})" for id, label in idle)
         notes.append(f"The baseline lists {names}, which the target does not offer.")
     report = Report(
@@ -115,8 +119,14 @@ def carry_out(
         offers, left_out = choose(plan, session.handshake)
         if plan.updating:
             _require_one_seed(plan, left_out)
-        found = results(plan, session, offers, jobs, lambda done: progress(done, len(offers)))
-    done = {(result.id, result.label): result for result in found}
-    in_order = [done[offer.id, offer.label] for offer in offers]
-    report = report_on(plan, session.handshake, in_order, left_out)
+        found = results(plan, session, offers, jobs, progress)
+    places = {offered_as(one.id, one.label): place for place, one in enumerate(offers)}
+    found.sort(key=lambda result: places[offered_as(result.id, result.label)])
+    ids = {result.id for result in found}
+    idle = ", ".join(id for id in dict(iter(places)) if is_relation(id) and id not in ids)
+    if not found:
+        raise UsageError(f"nothing was checked, since this does not apply to the target: {idle}")
+    report = report_on(plan, session.handshake, found, left_out)
+    if idle and plan.relating and not plan.relating.is_package:
+        report = replace(report, notes=(*report.notes, f"Does not apply: {idle}."))
     return _updated(report, plan.known, plan.updating) if plan.updating else report

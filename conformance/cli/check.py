@@ -1,6 +1,7 @@
 """`mlcanon check`."""
 
 import os
+import re
 import shlex
 import time
 from pathlib import Path
@@ -22,13 +23,13 @@ from mlcanon.conformance.transport.pool import usual_jobs
 def one_target(target: str | None, command: list[str] | None) -> str | list[str]:
     if (target is None) == (not command):
         raise UsageError(
-            "give one thing to check: a target such as sklearn, FILE.py, or -- COMMAND"
+            "give one thing to check: MODULE:NAME, a target such as sklearn, FILE.py, or -- COMMAND"
         )
     return command or target or ""
 
 
 def _surplus(target: str, words: list[str]) -> UsageError:
-    if target in bundled() or target.endswith(".py"):
+    if target in bundled() or target.endswith(".py") or ":" in target:
         advice = "give one target at a time, and repeat --only for each id"
     else:
         advice = f"a program goes after --, as in `mlcanon check -- {shlex.join([target, *words])}`"
@@ -39,7 +40,9 @@ def check(
     context: typer.Context,
     target: Annotated[
         str | None,
-        typer.Argument(metavar="TARGET | FILE.py | -- COMMAND...", help="What to check."),
+        typer.Argument(
+            metavar="MODULE:NAME | TARGET | FILE.py | -- COMMAND...", help="What to check."
+        ),
     ] = None,
     only: Annotated[list[str] | None, option("GLOB", "Check these ids; repeatable.")] = None,
     seed: Annotated[int, option("N", "Chooses the cases.")] = 0,
@@ -57,17 +60,27 @@ def check(
     replay: Annotated[
         Path | None, option("REPORT", "Run only the inputs of this JSON report's findings.")
     ] = None,
+    grid: Annotated[
+        list[str] | None, option("NAME=VALUES", "Settings to try, as alpha=0.1,10; repeatable.")
+    ] = None,
+    conventions: Annotated[
+        list[str] | None,
+        option("NAME", "A relation's convention to accept; repeatable.", "--convention"),
+    ] = None,
+    like: Annotated[
+        str | None, option("CLASS", "Also judge the estimator as this class of scikit-learn's.")
+    ] = None,
     json_file: Annotated[Path | None, option("FILE", "Write the report as JSON.", "--json")] = None,
     junit_file: Annotated[Path | None, option("FILE", "Write JUnit XML.", "--junit")] = None,
     html_file: Annotated[Path | None, option("FILE", "Write a page to read.", "--html")] = None,
 ) -> None:
-    """Judge a bundled target (reference, sklearn), a Python adapter, or any program."""
+    """Judge any estimator or metric, a bundled target such as sklearn, an adapter or a program."""
     if target and context.args:
         raise _surplus(target, context.args)
     chosen = one_target(target, context.obj)
     taken = {"the baseline": baseline, "the report that is replayed": replay}
-    if target and target.endswith(".py"):
-        taken["the adapter"] = Path(target)
+    if target and (source := re.fullmatch(r"(.+\.py)(:.*)?", target)):
+        taken["the estimator's file" if source[2] else "the adapter"] = Path(source[1])
     for flag, path in (("--json", json_file), ("--junit", junit_file), ("--html", html_file)):
         if path:
             require_writable(path, "report")
@@ -76,8 +89,6 @@ def check(
                     raise UsageError(f"{flag} would overwrite {what}: give it another file")
             taken[f"the file of {flag}"] = path
     start = time.monotonic()
-    # Only of a bundled target is it known that copies can run side by side.
-    usual = usual_jobs() if target in bundled() else 1
     plan = prepare(
         chosen,
         only=only,
@@ -89,7 +100,14 @@ def check(
         baseline=baseline,
         update_baseline=update_baseline,
         replay=replay,
+        grid=grid,
+        conventions=conventions,
+        like=like,
         measuring=html_file is not None,
+    )
+    # Only of these is it known that copies can run side by side.
+    usual = (
+        usual_jobs() if target in bundled() or (plan.relating and plan.relating.is_package) else 1
     )
     with Page(stderr=True).console.status("Checking") as status:
         report = carry_out(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.lookup import entry_named
 from mlcanon.conformance.transport.protocol import Offer
-from mlcanon.spec import Formula, Problem
+from mlcanon.spec import Formula, Problem, Relation
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.variables import suggestion
 
@@ -19,6 +19,10 @@ def compatible(entry: Judged, names: Sequence[str]) -> bool:
 def entry_for(offer: Offer) -> Judged:
     """The entry that an offer implements. Raises UsageError for what it gets wrong about it."""
     entry = entry_named(offer.id)
+    if isinstance(entry, Relation):
+        raise UsageError(
+            f"{offer.id} needs no adapter: give `mlcanon check` the MODULE:NAME itself"
+        )
     if not isinstance(entry, Formula | Problem):
         raise UsageError(
             f"{offer.id} is a law, which is proved, not implemented: see `mlcanon prove`"

@@ -29,6 +29,15 @@ SEVERITY: Mapping[Verdict, int] = {
 _DIGITS = re.compile(r"\d+")
 
 
+def is_relation(id: str) -> bool:
+    return id.startswith("relation.")
+
+
+def offered_as(id: str, label: str) -> tuple[str, str]:
+    """What tells a result's offer from others. A relation's covers all of a subject's settings."""
+    return id, label.partition("(")[0] if is_relation(id) else label
+
+
 @dataclass(frozen=True)
 class Wording:
     """The parts of a diagnosis."""
@@ -72,6 +81,8 @@ class Finding:
     """How many of the class's cases were declined or refused, or lacked one of those outputs."""
     offsets: Mapping[str, float] = field(default_factory=dict)
     """The offset that each input holds, where it has one."""
+    script: str = ""
+    """For a relation, Python that shows it with the library alone."""
     _wording: Wording = field(default=Wording(), repr=False, compare=False)
     _raised: str = field(default="", repr=False, compare=False)
     """An exception's type."""
@@ -127,14 +138,21 @@ class Result:
     conventions: tuple[str, ...]
     dtype: Literal["float64", "float32"]
     tolerance: float | None
+    settings: tuple[str, ...] = ()
+    """For a relation, the labels of the other settings that were judged, and showed no more."""
     _tested: Tested = field(default_factory=Tested, repr=False)
     _ratios: Mapping[str, Sequence[Ratio]] = field(default_factory=dict, repr=False, compare=False)
     """By check. They are taken for the HTML report alone."""
 
     def fails(self, *, strict: bool = False) -> bool:
-        """Whether it fails a run: it is `unchecked`, or has a new finding that is grave enough."""
+        """Whether it fails a run: it is `unchecked`, or has a new finding that is grave enough.
+
+        Nobody has claimed that a relation can be judged, so an unchecked one fails only if strict.
+        """
+        is_owed = strict or not is_relation(self.id)
         new = (finding for finding in self.findings if not finding.known)
-        return self.verdict == "unchecked" or any(strict or f.verdict != "imprecise" for f in new)
+        is_grave = any(strict or finding.verdict != "imprecise" for finding in new)
+        return is_grave or (is_owed and self.verdict == "unchecked")
 
 
 def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:

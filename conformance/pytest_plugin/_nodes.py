@@ -93,21 +93,30 @@ class Implementation(pytest.Item):
         target = self._target
         try:
             with chdir(target.line.folder):  # a target that crashes is started again
-                result = target.plan.result(target.process, self._offer)
+                results = target.plan.results(target.process, self._offer)
         except UsageError as error:
             raise pytest.fail.Exception(f"mlcanon: {printable(str(error))}", False) from None
-        report = report_on(target.plan, target.process.handshake, [result], target.left_out)
-        outcome = terminal.as_test(report, result, target.again)
+        if not results:
+            pytest.skip("the relation does not apply")
+        report = report_on(target.plan, target.process.handshake, results, target.left_out)
+        outcomes = [terminal.as_test(report, result, target.again) for result in results]
         notes = [*report.notes, *(f"Gone: {terminal.gone(one)}" for one in report.gone)]
-        if unchecked := "; ".join(f"{lead}: {text}" for lead, text in gaps.of_result(result)):
-            notes.append(f"Not checked in {terminal.title(result)}: {unchecked}")
+        for result in results:
+            if unchecked := "; ".join(f"{lead}: {text}" for lead, text in gaps.of_result(result)):
+                notes.append(f"Not checked in {terminal.title(result)}: {unchecked}")
         notes.append(gaps.left_out(report, [offer.id for offer in target.chosen]))
         self.add_report_section("call", NOTES, printable("\n".join(filter(None, notes))))
+        outcome = min(
+            outcomes, key=lambda one: ("failed", "known", "passed", "skipped").index(one.state)
+        )
+        text = "\n".join(one.text for one in outcomes)
         if outcome.state == "failed":
-            pytest.fail(f"{outcome.headline}\n\n{outcome.text}", pytrace=False)
-        self.add_report_section("call", "mlcanon", outcome.text)
+            pytest.fail(f"{outcome.headline}\n\n{text}", pytrace=False)
+        self.add_report_section("call", "mlcanon", text)
         if outcome.state == "known":
             pytest.xfail(outcome.headline)
+        if outcome.state == "skipped":
+            pytest.skip(outcome.headline)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"{self._target.name}: {self.name}"

@@ -5,7 +5,13 @@ from dataclasses import dataclass, field, replace
 from math import inf
 
 from mlcanon.conformance.cases.classes import CLASSES
-from mlcanon.conformance.judging.results import SEVERITY, Finding, Tested, count_skipped
+from mlcanon.conformance.judging.results import (
+    SEVERITY,
+    Finding,
+    Tested,
+    count_skipped,
+    is_relation,
+)
 from mlcanon.conformance.reporting.report import Known, Report, listed
 
 Key = tuple[str, str, str, str]
@@ -15,8 +21,13 @@ _GROWTH, _ON_OTHER_CASES, _ON_HARD_INPUTS = 10, 100, 1000
 _MORE_FAILURES = 3
 
 
+def _key(id: str, label: str, check: str, input_class: str) -> Key:
+    """A relation's check has one finding, on whichever input class showed it first."""
+    return id, label, check, "any input" if is_relation(id) else input_class
+
+
 def key_of(known: Known) -> Key:
-    return known.id, known.label, known.check, known.input_class
+    return _key(known.id, known.label, known.check, known.input_class)
 
 
 def _is_hard(known: Known) -> bool:
@@ -82,7 +93,7 @@ class Baseline:
 
     def mark(self, id: str, label: str, own_cases: bool, finding: Finding) -> Finding:
         """`own_cases` says that the finding comes from the cases that the baseline's came from."""
-        known = self.known.get((id, label, finding.check, finding.input_class))
+        known = self.known.get(_key(id, label, finding.check, finding.input_class))
         worse = self._worse(known, finding, own_cases) if known else ""
         wording = replace(
             finding._wording, worse=worse and f"The baseline knows this only {worse}."

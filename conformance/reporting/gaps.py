@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mlcanon.conformance.judging.results import Result
+from mlcanon.conformance.judging.results import Result, is_relation
 from mlcanon.conformance.reporting.report import Report
 
 _MOST_IDS = 5
@@ -26,7 +26,8 @@ def of_result(result: Result) -> list[tuple[str, str]]:
         "input classes not judged": result.unjudged_classes,
     }
     lines = [(lead, ", ".join(some)) for lead, some in names.items() if some]
-    return lines + [(f"{count} declined", why) for why, count in result.declined_because.items()]
+    fate = "not judged" if is_relation(result.id) else "declined"
+    return lines + [(f"{count} {fate}", why) for why, count in result.declined_because.items()]
 
 
 def left_out(report: Report, also_run: Sequence[str] = ()) -> str:

@@ -1,7 +1,6 @@
 """The report as JUnit XML: one test case for each implementation."""
 
 from collections import Counter
-from collections.abc import Callable
 from xml.etree import ElementTree
 
 from mlcanon.conformance.reporting import gaps, terminal
@@ -19,7 +18,7 @@ def _add(
     return element
 
 
-def xml(report: Report, again: Callable[[str], str], seconds: float) -> bytes:
+def xml(report: Report, again: terminal.Again, seconds: float) -> bytes:
     """Known findings are skipped tests, which is how pytest writes expected failures."""
     outcomes = [terminal.as_test(report, result, again) for result in report.results]
     states = Counter(outcome.state for outcome in outcomes)
@@ -27,7 +26,10 @@ def xml(report: Report, again: Callable[[str], str], seconds: float) -> bytes:
     counts = {**{name: str(count) for name, count in totals.items()}, "time": f"{seconds:.3f}"}
     root = ElementTree.Element("testsuites", {"name": "mlcanon", **counts})
     # The format's timestamp has no zone.
-    own = {"skipped": str(states["known"]), "timestamp": report.date.removesuffix("Z")}
+    own = {
+        "skipped": str(states["known"] + states["skipped"]),
+        "timestamp": report.date.removesuffix("Z"),
+    }
     suite = _add(root, "testsuite", name=report.target, **counts, **own)
     properties = _add(suite, "properties")
     for name in ("mlcanon", "target_version", "seed", "cases", "strict"):
@@ -39,7 +41,7 @@ def xml(report: Report, again: Callable[[str], str], seconds: float) -> bytes:
         if outcome.state == "failed":
             _add(case, "failure", outcome.text, message=outcome.headline, type=outcome.kind)
             continue
-        if outcome.state == "known":
+        if outcome.state in ("known", "skipped"):
             _add(case, "skipped", message=outcome.headline)
         _add(case, "system-out", outcome.text)
     if notes := list(filter(None, [*report.notes, gaps.left_out(report)])):

@@ -57,7 +57,8 @@ class Report:
     def passed(self) -> bool:
         """Whether `mlcanon check` exits with 0."""
         failing = any(result.fails(strict=self.strict) for result in self.results)
-        return not failing and not (self.strict and self.gone)
+        is_judged = any(result.verdict != "unchecked" for result in self.results)
+        return is_judged and not failing and not (self.strict and self.gone)
 
     def to_dict(self) -> dict[str, Json]:
         """What `--json` writes, as dicts and lists."""

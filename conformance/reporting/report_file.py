@@ -9,10 +9,11 @@ import msgspec
 from mlcanon.conformance import families
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import read_json, require_schema
-from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.classes import CLASSES, FINDING_CLASSES, GIVEN
 from mlcanon.conformance.cases.generate import Case, finish
 from mlcanon.conformance.judging.declared import entry_for
-from mlcanon.conformance.judging.results import Verdict
+from mlcanon.conformance.judging.results import Verdict, is_relation
+from mlcanon.conformance.relations.data import stored as related
 from mlcanon.conformance.reporting.baseline_file import Count, Error
 from mlcanon.conformance.reporting.report import SCHEMA
 from mlcanon.conformance.transport.protocol import Offer
@@ -32,7 +33,7 @@ class StoredFinding(msgspec.Struct):
     offsets: dict[str, _Finite] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if self.input_class not in CLASSES:
+        if self.input_class not in FINDING_CLASSES or self.input_class == GIVEN.name:
             hint = suggestion(self.input_class, CLASSES)
             raise ValueError(f"there is no input class {self.input_class!r}.{hint}")
         if not all(isinstance(self.input.get(name), list | int | float) for name in self.offsets):
@@ -50,7 +51,9 @@ class StoredResult(msgspec.Struct):
         entry = entry_for(Offer(self.id))
         values = families.bind(entry, finding.input)
         inputs = {name: values[name] for name in finding.input if name in values}
-        case = finish(entry, CLASSES[finding.input_class], inputs, finding.offsets, self.dtype)
+        case = finish(
+            entry, FINDING_CLASSES[finding.input_class], inputs, finding.offsets, self.dtype
+        )
         if case is None:
             raise ValueError(f"it is no case that a sound {self.id} in {self.dtype} has to solve")
         return case
@@ -76,7 +79,9 @@ def _read(data: object) -> tuple[Stored, int, int | None]:
             raise ValueError(f"it lists {one.id} ({one.label}) twice: join their findings")
         for number, finding in enumerate(one.findings, start=1):
             try:
-                one.case(finding)
+                related(finding.input_class, finding.input) if is_relation(one.id) else one.case(
+                    finding
+                )
             except ValueError as error:
                 raise ValueError(f"finding {number} of {one.id} does not fit: {error}") from None
     stored = {key: one for key, one in results.items() if one.findings}

@@ -2,29 +2,43 @@
 
 import io
 import json
+import re
 import shlex
-from collections import Counter
+import textwrap
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, cast
 
 import numpy as np
 
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
-from mlcanon.conformance.judging.results import SEVERITY, Finding, Json, Result, grouped
+from mlcanon.conformance.judging.results import (
+    SEVERITY,
+    Finding,
+    Json,
+    Result,
+    grouped,
+    is_relation,
+    offered_as,
+)
 from mlcanon.conformance.reporting import gaps
 from mlcanon.conformance.reporting.report import Known, Report
 from mlcanon.conformance.reporting.text import Page, printable
 
 _STYLES = {"pass": "green", "imprecise": "yellow", "convention": "yellow", "unchecked": "magenta"}
-_LONGEST_ANSWER = 600
+_COUNTS = ("cases", "judged", "declined", "refused", "not_run")
+_LONGEST_ANSWER, _WIDEST_TITLE = 600, 60
+State = Literal["passed", "known", "skipped", "failed"]
+Again = Callable[[Result], str]
+"""Gives the command that runs a result's id once more."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     """One result, as a test."""
 
-    state: Literal["passed", "known", "failed"]
+    state: State
     kind: str
     """The verdict that decides the state, or "gone"."""
     headline: str
@@ -56,6 +70,7 @@ def coverage(result: Result) -> str:
     counts["undecided"] = gaps.undecided(result)
     counts["not run"] = result.not_run
     parts = [f"{count} {name}" for name, count in counts.items() if count or name == "judged"]
+    parts += [gaps.counted(len(result.settings), "other setting")] if result.settings else []
     parts += [f'as "{name}"' for name in result.conventions]
     parts += [result.dtype] if result.dtype != "float64" else []
     parts += [f"tolerance {result.tolerance:g}"] if result.tolerance else []
@@ -78,6 +93,22 @@ def _summary(page: Page, result: Result, width: int) -> None:
         page.prose(text, " " * 12, f"{lead}: ", "dim")
 
 
+def _values(page: Page, finding: Finding) -> None:
+    rows = []
+    for name, value in finding.input.items():
+        shift = finding.offsets.get(name, 0)
+        rows.append((name, offset_prefix(shift) + literal(value, shift)))
+    for name, value in (("got", finding.got), ("expected", finding.expected)):
+        if value is not None:
+            text = literal(value)
+            rows.append(
+                (name, text if len(text) <= _LONGEST_ANSWER else text[:_LONGEST_ANSWER] + "…")
+            )
+    width = max(8, *(len(name) for name, _ in rows))
+    for name, text in rows:
+        page.line((f"  {name:<{width}}  ", "dim"), text)
+
+
 def _finding(page: Page, result: Result, group: list[Finding], again: str) -> None:
     first = group[0]
     page.line()
@@ -87,19 +118,10 @@ def _finding(page: Page, result: Result, group: list[Finding], again: str) -> No
         f"  {_cause(first)}",
         ("  (known)" if first.known else "", "cyan"),
     )
-    rows = []
-    for name, value in first.input.items():
-        shift = first.offsets.get(name, 0)
-        rows.append((name, offset_prefix(shift) + literal(value, shift)))
-    for name, value in (("got", first.got), ("expected", first.expected)):
-        if value is not None:
-            text = literal(value)
-            rows.append(
-                (name, text if len(text) <= _LONGEST_ANSWER else text[:_LONGEST_ANSWER] + "…")
-            )
-    width = max(8, *(len(name) for name, _ in rows))
-    for name, text in rows:
-        page.line((f"  {name:<{width}}  ", "dim"), text)
+    if first.script:
+        page.line(textwrap.indent(first.script, "    "))
+    else:
+        _values(page, first)
     page.prose(first.diagnosis, "  ")
     if first.reason:
         page.prose(first.reason, "  ", "Known: ", "cyan")
@@ -118,34 +140,49 @@ def gone(known: Known) -> str:
     )
 
 
-def rerun(target: str | Sequence[str], options: Mapping[str, object]) -> Callable[[str], str]:
+def rerun(target: str | Sequence[str], options: Mapping[str, object]) -> Again:
     """Gives the command that checks one id once more, from the options of `check` by name."""
     words = [
         word
-        for name in ("seed", "cases", "strict", "timeout", "python", "baseline", "replay")
+        for name in ("seed", "cases", "strict", "timeout", "python", "baseline", "replay", "like")
         if (value := options.get(name))
         for word in ([f"--{name}"] if value is True else [f"--{name}", str(value)])
     ]
-    before, after = ([target], []) if isinstance(target, str) else ([], ["--", *target])
-    return lambda id: shlex.join(["mlcanon", "check", *before, "--only", id, *words, *after])
+    for flag, name in (("--grid", "grid"), ("--convention", "conventions")):
+        words += [
+            word for one in cast(Sequence[str], options.get(name) or ()) for word in (flag, one)
+        ]
+
+    def again(result: Result) -> str:
+        if not isinstance(target, str):
+            return shlex.join(["mlcanon", "check", "--only", result.id, *words, "--", *target])
+        subject = re.split(r"\W", result.label)[0]  # in the place of a package's glob
+        one = re.sub(r"(?<=:)\w*[*?[][\w*?[\]]*$", subject, target)
+        return shlex.join(["mlcanon", "check", one, "--only", result.id, *words])
+
+    return again
 
 
-def as_test(report: Report, result: Result, again: Callable[[str], str]) -> Outcome:
+def as_test(report: Report, result: Result, again: Again) -> Outcome:
     groups = grouped(result.findings)
     lost = [one for one in report.gone if (one.id, one.label) == (result.id, result.label)]
     text = io.StringIO()
     page = Page(plain=text)
     _summary(page, result, 0)
     for group in groups:
-        _finding(page, result, group, again(result.id))
+        _finding(page, result, group, again(result))
     for known in lost:
         page.prose(gone(known), lead="Gone: ")
 
-    def outcome(state: Literal["passed", "known", "failed"], kind: str, why: str) -> Outcome:
+    def outcome(state: State, kind: str, why: str) -> Outcome:
         return Outcome(state, kind, printable(" ".join(f"{kind}: {why}".split())), text.getvalue())
 
     if result.verdict == "unchecked":
-        return outcome("failed", "unchecked", "no case could be judged")
+        return outcome(
+            "failed" if result.fails(strict=report.strict) else "skipped",
+            "unchecked",
+            "no case could be judged",
+        )
     if result.fails(strict=report.strict):
         news = (one for group in groups for one in group if not one.known)
         worst = max(news, key=lambda one: SEVERITY[one.verdict])
@@ -157,17 +194,38 @@ def as_test(report: Report, result: Result, again: Callable[[str], str]) -> Outc
     return outcome("passed", result.verdict, f"{result.judged} judged")
 
 
-def show(page: Page, report: Report, again: Callable[[str], str]) -> None:
-    """`again` gives the command that runs one id once more."""
+def _rows(results: Sequence[Result]) -> list[Result]:
+    """Among several subjects, the relations that one passes share a row, as do the unchecked."""
+    subjects = {offered_as(one.id, one.label)[1] for one in results if is_relation(one.id)}
+    alike = defaultdict(list)
+    for one in results:
+        shares = len(subjects) > 1 and is_relation(one.id) and not one.findings
+        alike[one.label, one.verdict if shares else one.id].append(one)
+    return [
+        replace(
+            some[0],
+            id=gaps.counted(len(some), "relation"),
+            settings=max((one.settings for one in some), key=len),
+            declined_because={} if some[0].verdict == "pass" else some[0].declined_because,
+            **{name: sum(getattr(one, name) for one in some) for name in _COUNTS},
+        )
+        if some[1:]
+        else some[0]
+        for some in alike.values()
+    ]
+
+
+def show(page: Page, report: Report, again: Again) -> None:
     target = " ".join(filter(None, [report.target, report.target_version]))
     page.line((target, "bold"), f", checked by mlcanon {report.mlcanon} with seed {report.seed}")
     page.line()
-    width = max(len(title(result)) for result in report.results)
-    for result in report.results:
+    rows = _rows(report.results)
+    width = min(max(len(title(result)) for result in rows), _WIDEST_TITLE)
+    for result in rows:
         _summary(page, result, width)
     groups = [(result, group) for result in report.results for group in grouped(result.findings)]
     for result, group in sorted(groups, key=lambda pair: not pair[1][0].known):  # news comes last
-        _finding(page, result, group, again(result.id))
+        _finding(page, result, group, again(result))
     page.line()
     for known in report.gone:
         page.prose(gone(known), lead="Gone: ")

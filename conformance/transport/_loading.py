@@ -73,7 +73,7 @@ def load(path: str) -> None:
 
     folder, filename = os.path.split(path)
     name = os.path.splitext(filename)[0]
-    sys.argv[:] = [path]
+    sys.argv[:2] = [path]
     sys.path.insert(0, folder)
     sys.path_importer_cache[folder] = _NeighbourFinder(path)
     if _names_a_library(name, source):

@@ -99,6 +99,8 @@ def _import(path: str) -> ModuleType | None:
     try:
         load(path)
         numpy = _optional_numpy()
+    except adapter.Unsupported as reason:
+        raise _CannotServe(text_of(reason)) from None
     except BaseException as error:
         raise _CannotServe(f"cannot import {path}: {explain_import(error, path)}") from None
     if not adapter._registrations:

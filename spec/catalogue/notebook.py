@@ -104,3 +104,15 @@ def law(id: str, title: str, stated: Stated, remarks: Mapping[str, str]) -> str:
             blocks += [_prose(caption), *(_display(maths, lead) for lead, maths in lines)]
     closing = (_remark(lead, [text]) for lead, text in remarks.items())
     return _titled(id, "law", title, *blocks, *_where(stated.definitions), *closing)
+
+
+def relation(
+    id: str,
+    title: str,
+    claims: Sequence[Expr],
+    applies: str,
+    named: Mapping[str, Mapping[str, str]],
+) -> str:
+    shown = (_display(equations(claim, LATEX)[0]) for claim in claims)
+    lists = (_remark(lead, (f"`{k}`: {v}" for k, v in one.items())) for lead, one in named.items())
+    return _titled(id, "relation", title, *shown, _remark("Applies to", [applies]), *lists)

@@ -7,15 +7,16 @@ from pathlib import Path
 
 from mlcanon.spec.catalogue.entries import Formula, Problem
 from mlcanon.spec.catalogue.laws import Law
+from mlcanon.spec.catalogue.relations import Relation
 
-Entry = Formula | Problem | Law
-_KINDS = (Formula, Problem, Law)
+Entry = Formula | Problem | Law | Relation
+_KINDS = (Formula, Problem, Law, Relation)
 _ROOT = Path(__file__).parents[1]
 
 
 @cache
 def families() -> tuple[str, ...]:
-    return tuple(sorted(one.parent.name for one in _ROOT.glob("*/formulas.py")))
+    return (*sorted(one.parent.name for one in _ROOT.glob("*/formulas.py")), "relation")
 
 
 @cache

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from pathlib import Path
 
 from markupsafe import Markup
@@ -45,8 +44,7 @@ def _policy(style: str, script: str) -> str:
     )
 
 
-def page(report: Report, again: Callable[[str], str]) -> str:
-    """`again` gives the command that runs one id once more."""
+def page(report: Report, again: terminal.Again) -> str:
     every = list(sections(report))
     families, parts = defaultdict(list), defaultdict(list)
     for section in every:

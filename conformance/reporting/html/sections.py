@@ -10,12 +10,10 @@ from dataclasses import dataclass, replace
 from sympy import Expr
 
 from mlcanon.conformance import families
-from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.results import SEVERITY, Finding, Result, grouped
 from mlcanon.conformance.reporting.html.plot import Plot, plot
 from mlcanon.conformance.reporting.report import Report
-from mlcanon.conformance.transport.protocol import Offer
-from mlcanon.spec import Formula
+from mlcanon.spec import Formula, Law, Relation, entries
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.catalogue.typeset import shown_claim
 
@@ -65,7 +63,7 @@ class Check:
 class Section:
     anchor: str
     result: Result
-    entry: Judged
+    entry: Judged | Relation
     checks: Sequence[Check]
 
     @property
@@ -79,8 +77,12 @@ class Section:
         return self.result.verdict
 
 
-def _demand(entry: Judged, result: Result, name: str, findings: Sequence[Finding]) -> Demand:
+def _demand(
+    entry: Judged | Relation, result: Result, name: str, findings: Sequence[Finding]
+) -> Demand:
     words = [_ANSWERING[name]] if name in _ANSWERING else []
+    if isinstance(entry, Relation):
+        return Demand(words or [entry.checks[name]])
     if isinstance(entry, Formula):
         declared = [entry.variant(one).settings["value"] for one in result.conventions]
         return Demand(words, [entry.value, *declared][-1])
@@ -94,7 +96,7 @@ def _demand(entry: Judged, result: Result, name: str, findings: Sequence[Finding
     return Demand(statements, claim=shown_claim(own[0].condition.claim))
 
 
-def _checks(entry: Judged, result: Result) -> Iterator[Check]:
+def _checks(entry: Judged | Relation, result: Result) -> Iterator[Check]:
     groups = grouped(result.findings)
     leaders = [group[0] for group in groups if group[0].known == groups[0][0].known]
     ordered = [finding for group in groups for finding in group]
@@ -102,11 +104,10 @@ def _checks(entry: Judged, result: Result) -> Iterator[Check]:
     for name in dict.fromkeys(finding.check for finding in ordered):
         findings = [finding for finding in ordered if finding.check == name]
         named = {one for finding in findings for one in finding.variants}
-        variants = {
-            one: entry.variant(one).settings["value"]
-            for one in (*entry.mistakes, *entry.conventions)
-            if isinstance(entry, Formula) and one in named
-        }
+        variants = {}
+        if isinstance(entry, Formula):
+            own = (*entry.mistakes, *entry.conventions)
+            variants = {one: entry.form(one) for one in own if one in named}
         demand, drawn = _demand(entry, result, name, findings), plot(result._ratios.get(name, ()))
         yield Check(name, demand, variants, findings, drawn, leads=findings[0] in leaders)
 
@@ -114,7 +115,8 @@ def _checks(entry: Judged, result: Result) -> Iterator[Check]:
 def sections(report: Report) -> Iterator[Section]:
     seen = Counter[str]()
     for result in report.results:
-        entry = entry_for(Offer(result.id))
+        entry = entries[result.id]
+        assert not isinstance(entry, Law)
         seen[result.id] += 1
         # A label is the user's text, and so is kept out of addresses.
         anchor = result.id + f"-{seen[result.id]}" * (seen[result.id] > 1)

@@ -1,0 +1,18 @@
+"""Checks any estimator or metric by two calls that must agree. Data flows down this list.
+
+subjects     what the target says of an estimator or a metric, and its settings to sweep
+data         the cases
+calls        the source of a call, and the bench that has the target run it
+trials       a setting on a case, with the outputs that trying found
+pairs/       for each check, its two calls
+comparing    how far apart two calls' outputs are
+controls     whether chance, ties or rounding explain that
+deciding     one check on one trial
+conventions  the documented definitions under which a check holds
+shrinking    a smaller case that shows the same
+explaining   a difference, followed to its conventions and its smallest case
+findings     a difference as a finding, with its script
+tallies      what became of the cases, as a result
+run          one relation, over all settings and cases
+target       the subjects of a running target
+"""

@@ -1,0 +1,103 @@
+"""Decides one check on one trial."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from mlcanon.conformance.relations import controls
+from mlcanon.conformance.relations.calls import Bench, Lost
+from mlcanon.conformance.relations.comparing import Comparison, Differences, compared, largest
+from mlcanon.conformance.relations.pairs.pair import Pair
+from mlcanon.conformance.relations.trials import Trial
+
+Check = Callable[[Trial], Pair | None]
+
+# All are shares of an output's size.
+_DIVERGED = 1e6
+_MATERIAL = 0.05
+"""A smaller difference is let be if it comes of an early stop, or lies in a mean over seeds."""
+_TOO_NOISY = 0.2
+_SIZE_ODDS = 10
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`exempt` is a case on which the relation is not owed. `open` is one that cannot tell."""
+
+    state: Literal["held", "open", "exempt", "refused", "broken"]
+    reason: str = ""
+    seen: Comparison | None = None
+    mean: Differences | None = None
+    """The mean difference, where it shows only over many seeds."""
+    stops_early: bool = False
+    """The two agree once they are run to the end, and neither warned."""
+    by_chance: bool = False
+    """It took many seeds to decide."""
+
+
+def _over_seeds(bench: Bench, seen: Comparison, odds: float) -> Decision:
+    shift = controls.shift(bench, seen, odds)
+    if not shift.is_real or largest(shift.mean) < _MATERIAL:
+        return Decision("held" if shift.error <= _TOO_NOISY else "open", by_chance=True)
+    if seen.pair.sized:
+        sized = compared(bench, seen.trial, seen.pair.sized)
+        if sized.names and not sized.agrees and controls.shift(bench, sized, _SIZE_ODDS).is_real:
+            return Decision("exempt", "its random draws follow the number of rows", by_chance=True)
+    return Decision("broken", seen=seen, mean=shift.mean, by_chance=True)
+
+
+def _has_settled(seen: Comparison, later: Comparison) -> bool:
+    moves = seen.between(later.got, seen.got), seen.between(later.expected, seen.expected)
+    return max(map(largest, moves)) < seen.gap / 10
+
+
+def _at_the_end(bench: Bench, check: Check, seen: Comparison, odds: float) -> Comparison | Decision:
+    """The comparison to go on with, or a decision if stopping early explains the gap."""
+    patient = replace(seen.trial, model=seen.trial.model.patient())
+    pair = check(patient)
+    try:
+        later = compared(bench, patient, pair) if pair else seen
+    except Lost:
+        return Decision("open")
+    if later.names and later.gap <= max(seen.pair.tolerance, seen.gap / 30):
+        is_silent = seen.gap > _MATERIAL and not seen.stopped_short
+        if is_silent and controls.is_steady(bench, seen, odds):
+            return Decision("broken", seen=seen, stops_early=True)
+        return Decision("held")
+    if seen.pair.same_draws or (not seen.stopped_short and _has_settled(seen, later)):
+        return seen
+    return later if later.names and not later.stopped_short else Decision("open")
+
+
+def decide(
+    bench: Bench,
+    check: Check,
+    trial: Trial,
+    odds: float,
+    *,
+    over_seeds: bool = True,
+    excuse: str = "",
+) -> Decision | None:
+    """None where the check does not apply. `excuse` is a convention that allows any difference.
+
+    Raises Lost.
+    """
+    if (pair := check(trial)) is None:
+        return None
+    if pair.premise and not compared(bench, trial, pair.premise).agrees:
+        return None
+    seen = compared(bench, trial, pair)
+    if not seen.names:
+        return Decision("refused", seen.got.refusal or seen.expected.refusal)
+    if seen.agrees:
+        return Decision("held")
+    if excuse:
+        return Decision("exempt", f'the convention "{excuse}" allows the difference')
+    if seen.gap < _DIVERGED:  # a warning about steps is no excuse for that
+        found = _at_the_end(bench, check, seen, odds)
+        if isinstance(found, Decision):
+            return found
+        seen = found
+    if controls.is_steady(bench, seen, odds):
+        return Decision("broken", seen=seen)
+    return _over_seeds(bench, seen, odds) if over_seeds else Decision("open")

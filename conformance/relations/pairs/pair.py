@@ -1,0 +1,34 @@
+"""Two calls that must agree."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from mlcanon.conformance.relations.calls import Call
+from mlcanon.conformance.relations.trials import SCORES, Output, Trial
+
+TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True)
+class Pair:
+    expected: Call
+    got: Call
+    same_draws: bool = False
+    """With one seed, the two must make the same random choices, and the same arbitrary ones."""
+    tolerance: float = TOLERANCE
+    """Of an output's size."""
+    orders_rows: bool = False
+    """The order of the rows is what differs, so a control cannot change it."""
+    premise: "Pair | None" = None
+    """The pair applies only if these two agree."""
+    sized: "Pair | None" = None
+    """If these two differ by chance, the model's draws follow the number of rows."""
+
+
+Checks = Mapping[str, Callable[[Trial], Pair | None]]
+"""By name, what makes a check's pair, or None where it does not apply."""
+
+
+def is_telling(trial: Trial, output: Output) -> bool:
+    """Between two fits, a label says no more than its scores do, and a tie may go either way."""
+    return not (output.name == "predict" and trial.kind != "regressor" and trial.gives(*SCORES))

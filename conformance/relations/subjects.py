@@ -1,0 +1,157 @@
+"""An estimator or a metric as the target describes it, and the settings under which it is tried."""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, Self
+
+import msgspec
+
+Settings = Mapping[str, str]
+"""Python source by parameter. A part's parameter is `part__name`."""
+
+# These change what a call means, or only what it prints. `relation.refit` sets `warm_start` itself.
+_NOT_SWEPT = re.compile(r"verbos|silent|copy|warm_start|prefit|return_|importance_type")
+_NOT_DATA = ("'precomputed'", "'prefit'", "'precomputed_nearest_neighbors'")
+# More of the same takes longer, and shows nothing new. Only a default is lowered.
+_EFFORT = {"n_estimators": 6, "max_subpopulation": 100, "max_trials": 20, "n_init": 2}
+_EFFORT |= {"alphas": 5, "n_alphas": 5, "Cs": 3}
+_TOLERANCE, _MORE_STEPS = 1e-8, 20
+
+
+class Subject(msgspec.Struct, frozen=True):
+    name: str
+    arguments: dict[str, str]
+    """The settings that differ from the defaults."""
+    imports: list[str]
+    kind: str
+    """`metric`, or scikit-learn's type of estimator if it has one."""
+    classes: list[str]
+    """Its class and its parts' classes, with their bases."""
+    methods: list[str]
+    inputs: list[str]
+    """The names of the first two parameters of the metric, or of `fit`."""
+    weight_keywords: list[str]
+    takes_nan: bool
+    settings: dict[str, Any]
+    """Every parameter, with its value as text."""
+    options: dict[str, list[str]]
+
+
+def literal(text: object) -> Any:
+    """Text that is no literal stays as it is."""
+    try:
+        return ast.literal_eval(str(text))
+    except (ValueError, SyntaxError):
+        return text
+
+
+def own_name(parameter: str) -> str:
+    return parameter.rpartition("__")[2]
+
+
+def _listed(settings: Settings) -> str:
+    return ", ".join(f"{name}={text}" for name, text in settings.items())
+
+
+@dataclass(frozen=True)
+class Model:
+    """A subject under one setting."""
+
+    subject: Subject
+    swept: Settings = field(default_factory=dict)
+    pinned: Settings = field(default_factory=dict)
+    """What the suite sets for its own ends. The label leaves it out."""
+
+    @property
+    def label(self) -> str:
+        given = _listed({**self.subject.arguments, **self.swept})
+        return f"{self.subject.name}({given})" if given else self.subject.name
+
+    def values(self, pattern: str) -> dict[str, Any]:
+        """Of its own and its parts' parameters whose names match."""
+        every = {**self.subject.settings, **self.swept, **self.pinned}
+        return {k: literal(v) for k, v in every.items() if re.fullmatch(pattern, own_name(k))}
+
+    def has(self, pattern: str, *values: object) -> bool:
+        """Such a parameter, with one of these values if any are given."""
+        return any(not values or one in values for one in self.values(pattern).values())
+
+    def is_a(self, pattern: str) -> bool:
+        return any(re.search(pattern, name) for name in self.subject.classes)
+
+    def setting(self, settings: Mapping[str, object]) -> Self:
+        return replace(self, pinned={**self.pinned, **{k: str(v) for k, v in settings.items()}})
+
+    def pin(self, pattern: str, source: object) -> Self:
+        return self.setting(dict.fromkeys(self.values(pattern), source))
+
+    def source(self, *data: str) -> str:
+        """What makes the estimator, or calls the metric on the data."""
+        every = {**self.subject.arguments, **self.swept, **self.pinned}
+        inner = {name: text for name, text in every.items() if "__" in name}
+        own = _listed({name: text for name, text in every.items() if name not in inner})
+        made = f"{self.subject.name}({', '.join(filter(None, [*data, own]))})"
+        return f"{made}.set_params({_listed(inner)})" if inner else made
+
+    def patient(self) -> Self:
+        """Run to the end, as far as its parameters allow."""
+        tolerances = {
+            name: _TOLERANCE
+            for name, value in self.values(r"(\w+_)?tol(erance)?").items()
+            if (isinstance(value, float) and value > _TOLERANCE) or name.endswith("gradient_tol")
+        }
+        steps = {
+            name: _MORE_STEPS * max(value, 10)
+            for name, value in self.values(r"max_(iter|epochs)|n_iter|(n_)?epochs").items()
+            if type(value) is int and 0 < value <= 10_000 and not self.is_a("Boosting")
+        }
+        return self.setting({**tolerances, **steps})
+
+
+def under(subject: Subject, swept: Settings) -> Model:
+    """Seeded by the variable `seed`, and with no more effort than a small case needs."""
+    model = Model(subject, swept).pin("random_state|seed", "seed")
+    effort = {**_EFFORT, "max_iter": 6} if model.is_a("Boosting") else _EFFORT
+    chosen = {*subject.arguments, *swept}
+    lowered = {
+        name: most
+        for name, most in effort.items()
+        if name in subject.settings and name not in chosen
+        for value in [literal(subject.settings[name])]
+        if (type(value) is int and value > most) or (name, value) == ("n_estimators", None)
+    }
+    return model.setting(lowered)
+
+
+def sweep(subject: Subject) -> Iterator[Settings]:
+    """Each word and flag in turn."""
+    for name, values in subject.options.items():
+        if not _NOT_SWEPT.match(own_name(name)):
+            yield from ({name: text} for text in values if text not in _NOT_DATA)
+
+
+def of_grid(subject: Subject, grid: Mapping[str, Sequence[str]]) -> Iterator[Settings]:
+    """Every combination of the grid's values for the parameters that the subject has."""
+    own = {name: values for name, values in grid.items() if name in subject.settings}
+    for values in product(*own.values()):
+        pairs = zip(own, values, strict=True)
+        yield {name: text for name, text in pairs if text != str(subject.settings[name])}
+
+
+def swept_in(subject: Subject, label: str) -> Settings:
+    """The settings that a stored label adds. Only literals are taken, so a report runs no code."""
+    try:
+        keywords = getattr(ast.parse(label, mode="eval").body, "keywords", [])
+    except SyntaxError:
+        keywords = []
+    given = {str(one.arg): ast.unparse(one.value) for one in keywords}
+    return {
+        name: repr(literal(text))
+        for name, text in given.items()
+        if name in subject.settings
+        and literal(text) != text
+        and text != subject.arguments.get(name)
+    }
