@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.cli import COMMAND, HEADER
-from support.reports import SHOWN, hostile_arguments, know
+from support.reports import SHOWN, hostile_arguments, know, relation_arguments
 
 pytestmark = pytest.mark.browser
 
@@ -37,7 +37,8 @@ def faulty_arguments():
 @pytest.fixture(scope="module")
 def reports(tmp_path_factory):
     made = {}
-    for name, arguments in (("faulty", faulty_arguments), ("hostile", hostile_arguments)):
+    kinds = {"faulty": faulty_arguments, "hostile": hostile_arguments}
+    for name, arguments in (kinds | {"relations": lambda: relation_arguments("*")}).items():
         folder = tmp_path_factory.mktemp(name)
         made[name] = folder / "report.html"
         with chdir(folder):
@@ -55,7 +56,7 @@ def opened(tab, path):
     return page
 
 
-@pytest.mark.parametrize("name", ["faulty", "hostile"])
+@pytest.mark.parametrize("name", ["faulty", "hostile", "relations"])
 def test_every_link_leads_to_one_place_on_the_page(tab, reports, name):
     page = opened(tab(), reports[name])
     ids = page.eval_on_selector_all("[id]", "all => all.map((one) => '#' + one.id)")
@@ -74,12 +75,27 @@ def test_formulas_are_typeset_in_the_font_that_the_page_carries(tab, reports):
     assert page.locator('[id="lda.fit"] math mfrac').count() > 0
 
 
-@pytest.mark.parametrize("name", ["faulty", "hostile"])
+@pytest.mark.parametrize("name", ["faulty", "hostile", "relations"])
 @pytest.mark.parametrize("width", [320, 360, 1280])
 def test_nothing_overflows_sideways(tab, reports, name, width):
     window = tab(width=width)
     opened(window, reports[name])
     assert window.overflow() == 0
+
+
+def test_on_a_phone_one_tap_selects_a_script_as_it_was_written(tab, reports):
+    page = opened(tab(width=360), reports["relations"])
+    script = page.locator(".script").first
+    script.click()
+    assert page.evaluate("getSelection().toString()").strip() == script.text_content()
+    assert script.evaluate("one => one.scrollWidth - one.clientWidth") == 0
+
+
+def test_a_link_unfolds_what_passed(tab, reports):
+    page = tab().open(reports["relations"])
+    assert page.locator("#passed li:visible").count() == 0
+    page.locator("#glance a:visible", has_text="1 relation").click()
+    assert page.locator("#passed li:target").is_visible()
 
 
 def test_markup_stays_text(tab, reports):

@@ -40,6 +40,33 @@ def gini(p):
     return path, "--cases", "1", *know("tree.entropy", HOSTILE + "\ud800" + long, *others)
 
 
+ESTIMATORS = """
+import numpy as np
+
+class Mean:
+    def get_params(self, deep=True):
+        return {}
+    def set_params(self):
+        return self
+    def fit(self, X, y, sample_weight=None):
+        self.mean_ = np.average(y, axis=0, weights=sample_weight)
+        return self
+    def predict(self, X):
+        return np.array([self.mean_] * len(X))
+
+class Unweighted(Mean):
+    def fit(self, X, y, sample_weight=None):
+        return super().fit(X, y)
+"""
+
+
+def relation_arguments(name):
+    """For `check`, in the current folder: `Unweighted` breaks one relation, and `Mean` none."""
+    Path("models.py").write_text(ESTIMATORS)
+    only = "--only", "relation.weights", "--only", "relation.batch"
+    return f"models.py:{name}", *only, "--jobs", "1"
+
+
 @dataclass
 class Element:
     tag: str

@@ -5,14 +5,15 @@ import hashlib
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
-from mlcanon.conformance.judging.results import SEVERITY
+from mlcanon.conformance.judging.results import SEVERITY, is_relation
 from mlcanon.conformance.reporting import gaps, terminal
 from mlcanon.conformance.reporting.html import plot, values
-from mlcanon.conformance.reporting.html.sections import sections
+from mlcanon.conformance.reporting.html.sections import groups, sections
 from mlcanon.conformance.reporting.report import Report
+from mlcanon.conformance.reporting.text import printable
 from mlcanon.conformance.web import font, pages
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -26,6 +27,25 @@ _MEANINGS = {
     "error": "an exception, a malformed answer, a crash or a hang",
     "unchecked": "no case could be judged",
 }
+_OF_RELATIONS = _MEANINGS | {
+    "pass": "the two calls agree on every judged case, as far as rounding, chance and ties allow",
+    "imprecise": "the two calls differ slightly, or by an early stop; fails only with --strict",
+    "unstable": "the two calls differ on a hard input",
+    "wrong": "the two calls differ on an ordinary input",
+    "error": "a crash or a hang",
+    "unchecked": "no case could be judged; fails only with --strict",
+}
+
+
+def _legend(report: Report) -> dict[str, str]:
+    """What each verdict that was given means, for the kinds of entry that got it."""
+    given = {(one.verdict, is_relation(one.id)) for one in report.results}
+    legend = {}
+    for verdict in SEVERITY:
+        kinds = ((False, _MEANINGS), (True, _OF_RELATIONS))
+        if texts := dict.fromkeys(own[verdict] for kind, own in kinds if (verdict, kind) in given):
+            legend[str(verdict)] = ". For a relation: ".join(texts)
+    return legend
 
 
 def _finalize(value: object) -> object:
@@ -46,9 +66,8 @@ def _policy(style: str, script: str) -> str:
 
 def page(report: Report, again: terminal.Again) -> str:
     every = list(sections(report))
-    families, parts = defaultdict(list), defaultdict(list)
-    for section in every:
-        families[section.result.id.partition(".")[0]].append(section)
+    grouped, parts = groups(every), defaultdict(list)
+    listed = {one.anchor for group in grouped for one in group.listed}
     for section in sorted(every, key=lambda one: -SEVERITY[one.result.verdict]):
         parts[section.part].append(section)
     has_maths = any(
@@ -61,6 +80,7 @@ def page(report: Report, again: terminal.Again) -> str:
     script, environment = pages.theme_script(), pages.environment(_TEMPLATES)
     environment.finalize = _finalize
     environment.filters["name"] = lambda text: values.visible(text, _LONGEST_NAME)
+    environment.filters["uncut"] = lambda text: escape(printable(text))
     environment.globals.update(
         again=again,
         classes=FINDING_CLASSES,
@@ -72,9 +92,11 @@ def page(report: Report, again: terminal.Again) -> str:
     )
     return environment.get_template("report.html").render(
         report=report,
-        families=families,
+        groups=grouped,
+        listed=listed,
+        kinds={one.entry.kind for one in every},
         parts=parts,
-        meanings=_MEANINGS,
+        meanings=_legend(report),
         verdicts=Counter(result.verdict for result in report.results),
         known=Counter(one.known for result in report.results for one in result.findings),
         style=style,

@@ -3,14 +3,21 @@
 The findings of one check share its formula and its plot.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from sympy import Expr
 
 from mlcanon.conformance import families
-from mlcanon.conformance.judging.results import SEVERITY, Finding, Result, grouped
+from mlcanon.conformance.judging.results import (
+    SEVERITY,
+    Finding,
+    Result,
+    grouped,
+    is_relation,
+    offered_as,
+)
 from mlcanon.conformance.reporting.html.plot import Plot, plot
 from mlcanon.conformance.reporting.report import Report
 from mlcanon.spec import Formula, Law, Relation, entries
@@ -77,6 +84,29 @@ class Section:
         return self.result.verdict
 
 
+@dataclass(frozen=True)
+class Group:
+    """A family's results, or those of one estimator or metric."""
+
+    name: str
+    members: Sequence[Section]
+    folds: bool
+    """Its results without findings are counted, since a package has thousands."""
+
+    @property
+    def listed(self) -> list[Section]:
+        return [one for one in self.members if one.result.findings or not self.folds]
+
+    def folded(self, part: str) -> list[Section]:
+        return [one for one in self.members if self.folds and one.part == part]
+
+    def label(self, result: Result) -> str:
+        """What tells a result from the others of its id here."""
+        if result.label.startswith(f"{self.name}("):
+            return result.label.removeprefix(f"{self.name}(").removesuffix(")")
+        return "" if result.label in ("default", self.name) else result.label
+
+
 def _demand(
     entry: Judged | Relation, result: Result, name: str, findings: Sequence[Finding]
 ) -> Demand:
@@ -121,3 +151,12 @@ def sections(report: Report) -> Iterator[Section]:
         # A label is the user's text, and so is kept out of addresses.
         anchor = result.id + f"-{seen[result.id]}" * (seen[result.id] > 1)
         yield Section(anchor, result, entry, list(_checks(entry, result)))
+
+
+def groups(every: Sequence[Section]) -> list[Group]:
+    members = defaultdict(list)
+    for one in every:
+        id, subject = offered_as(one.result.id, one.result.label)
+        members[is_relation(id), subject if is_relation(id) else id.partition(".")[0]].append(one)
+    is_many = sum(is_subject for is_subject, _ in members) > 1
+    return [Group(name, own, is_many and is_subject) for (is_subject, name), own in members.items()]
