@@ -15,7 +15,7 @@ from benchmarks.speed.growth import growth
 from benchmarks.speed.ratios import answers, fits, variations
 from benchmarks.speed.startup import startup
 from benchmarks.speed.workloads import WORKLOADS
-from mlcanon.spec import Law, entries
+from mlcanon.spec import Formula, Problem, entries
 
 PARTS = ("ratios", "shapes", "growth", "startup")
 _PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "scikit-learn-intelex", "lightgbm")
@@ -52,7 +52,7 @@ def main() -> int:
         "answers": answers(workloads, libraries),
         "shapes": variations(workloads, libraries, options.rounds),
         "growth": growth(workloads, options.rounds),
-        "startup": startup([one for one in chosen if not isinstance(one, Law)]),
+        "startup": startup([one for one in chosen if isinstance(one, Formula | Problem)]),
     }
     print(", ".join(_machine()))
     warnings.simplefilter("ignore")  # a fit with a set number of steps is not meant to converge

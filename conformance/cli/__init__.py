@@ -59,7 +59,7 @@ def list_entries(
     glob: Glob = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array.")] = False,
 ) -> None:
-    """List the formulas, problems and laws."""
+    """List the formulas, problems, laws and relations."""
     chosen = [entries[id] for id in matching(entries, [glob] if glob else [], "the ids")]
     if as_json:
         print(json.dumps([pages.record(entry) for entry in chosen], indent=2))

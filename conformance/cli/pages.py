@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from mlcanon.conformance.cli.wrapping import folded, wrapped
+from mlcanon.conformance.handbook.families import described
 from mlcanon.conformance.judging.results import Json
 from mlcanon.conformance.reporting.text import Page
-from mlcanon.spec import Formula, Law, Problem, printing
+from mlcanon.spec import Formula, Law, Problem, Relation, printing
 from mlcanon.spec.catalogue import describe
+from mlcanon.spec.catalogue.registry import Entry
 from mlcanon.spec.catalogue.typeset import Stated, Typeset, typeset
 from mlcanon.spec.language.variables import Variable
 
-Entry = Formula | Problem | Law
 _INDENT = "  "
 
 
@@ -22,6 +23,8 @@ def record(entry: Entry) -> Json:
     head = {"id": entry.id, "kind": entry.kind, "title": entry.title}
     if isinstance(entry, Law):
         return {**head, "inputs": [], "outputs": [], "proof": entry.proof}
+    if isinstance(entry, Relation):
+        return {**head, "inputs": [], "outputs": [], "checks": list(entry.checks)}
     optional = _names(variable for variable in entry.inputs if variable.default)
     names = {"inputs": _names(entry.inputs), "outputs": _names(entry.outputs)}
     return {**head, **names, "optional": optional}
@@ -29,8 +32,9 @@ def record(entry: Entry) -> Json:
 
 def listing(page: Page, chosen: Sequence[Entry]) -> None:
     width = max(len(entry.id) for entry in chosen)
+    kinds = max(len(entry.kind) for entry in chosen)
     for entry in chosen:
-        page.prose(entry.title, lead=f"{entry.id:<{width}}  {entry.kind:<7}  ")
+        page.prose(entry.title, lead=f"{entry.id:<{width}}  {entry.kind:<{kinds}}  ")
 
 
 def _columns(rows: Iterable[tuple[str, str]], width: int) -> Iterator[str]:
@@ -111,7 +115,21 @@ def _variants(entry: Formula | Problem, names: Iterable[str], width: int) -> Ite
                 yield from folded(one.text, width, 2 * _INDENT)
 
 
+def _relation(entry: Relation, width: int) -> Iterator[tuple[str, Iterable[str]]]:
+    claims = (printing.equations(claim, printing.TEXT)[0] for claim in entry.claims)
+    yield "Statement", (line for claim in claims for line in _equation(claim, width))
+    yield "Symbols", _columns(described("relation").meanings(entry).items(), width)
+    yield "Applies to", wrapped(entry.applies, width)
+    yield "Checks", _columns(entry.checks.items(), width)
+    conventions = (f"{name}: {text}" for name, text in entry.conventions.items())
+    yield "Conventions", _items(conventions, width)
+    yield "Check it", [f"mlcanon check MODULE:NAME --only {entry.id}"]
+
+
 def _sections(entry: Entry, width: int) -> Iterator[tuple[str, Iterable[str]]]:
+    if isinstance(entry, Relation):
+        yield from _relation(entry, width)
+        return
     if isinstance(entry, Law):
         claims = entry.stated(printing.TEXT)
         yield "Statement", _claims(claims, width)

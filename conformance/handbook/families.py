@@ -1,8 +1,8 @@
 """What a family says of itself in its docstring.
 
 The first line is `Name: tagline`, and paragraphs follow. `Chapter: 3.1 Topic` is its place in the
-contents, and the lines `name: meaning` under `Symbols:` explain its inputs and outputs. Any of it
-may be left out.
+contents, and the lines `name: meaning` under `Symbols:` explain its inputs, outputs and functions.
+Any of it may be left out.
 """
 
 import importlib
@@ -12,11 +12,13 @@ from dataclasses import dataclass
 from functools import cache
 from math import inf
 
-from mlcanon.spec import Formula, Law, Problem, entries
-from mlcanon.spec.catalogue import registry
-from mlcanon.spec.language.symbols import EXTENTS
+from sympy import Symbol, preorder_traversal
+from sympy.core.function import AppliedUndef
 
-Entry = Formula | Problem | Law
+from mlcanon.spec import Relation, entries
+from mlcanon.spec.catalogue import registry
+from mlcanon.spec.catalogue.registry import Entry
+from mlcanon.spec.language.symbols import EXTENTS
 
 _COMMON = {
     "X": "the data, with one sample in each row",
@@ -47,6 +49,12 @@ class Family:
         counted = f"the number of {EXTENTS[name].noun}" if name in EXTENTS else ""
         return self.symbols.get(name) or _COMMON.get(name, counted)
 
+    def meanings(self, relation: Relation) -> dict[str, str]:
+        """Of each function and letter in its claims, as they are read."""
+        nodes = (node for claim in relation.claims for node in preorder_traversal(claim))
+        names = (node.name for node in nodes if isinstance(node, AppliedUndef | Symbol))
+        return {name: self.meaning(name) for name in names}
+
 
 def parse(id: str, docstring: str, own: tuple[Entry, ...] = ()) -> Family:
     head, *blocks = re.split(r"\n\s*\n", docstring.strip() or id)
@@ -63,11 +71,16 @@ def parse(id: str, docstring: str, own: tuple[Entry, ...] = ()) -> Family:
     return Family(id, name, tagline, tuple(account), topic, place, symbols, own)
 
 
+def described(id: str, own: tuple[Entry, ...] = ()) -> Family:
+    return parse(id, importlib.import_module(f"mlcanon.spec.{id}").__doc__ or "", own)
+
+
 @cache
 def families() -> tuple[Family, ...]:
     """In the order of the contents."""
-    every, found = list(entries.values()), []
-    for id in registry.families():
-        own = tuple(entry for entry in every if entry.id.startswith(f"{id}."))
-        found.append(parse(id, importlib.import_module(f"mlcanon.spec.{id}").__doc__ or "", own))
+    every = list(entries.values())
+    found = (
+        described(id, tuple(entry for entry in every if entry.id.startswith(f"{id}.")))
+        for id in registry.folders()
+    )
     return tuple(sorted(found, key=lambda family: family.place))

@@ -10,9 +10,10 @@ import sympy
 from sympy import Expr
 from sympy.core.function import AppliedUndef
 
-from mlcanon.conformance.handbook.families import Entry, Family
-from mlcanon.spec import Formula, Law, Problem, printing
+from mlcanon.conformance.handbook.families import Family
+from mlcanon.spec import Formula, Problem, Relation, printing
 from mlcanon.spec.catalogue import describe
+from mlcanon.spec.catalogue.registry import Entry
 from mlcanon.spec.catalogue.typeset import task_of
 from mlcanon.spec.language import nodes, statements
 from mlcanon.spec.language.rewrite import free, parts
@@ -120,7 +121,7 @@ class Symbol:
 
 
 def expressions(entry: Entry) -> list[Expr]:
-    """A formula's value and its variants', a problem's statement, or a law's claims."""
+    """A formula's value and its variants', a problem's statement, or else its claims."""
     if isinstance(entry, Formula):
         names = [*entry.conventions, *entry.mistakes]
         return [entry.value, *(entry.variant(name).settings["value"] for name in names)]
@@ -128,6 +129,8 @@ def expressions(entry: Entry) -> list[Expr]:
         statement = entry.statement()
         claims = [one.claim for one in statement.conditions if one.claim is not None]
         return [*(form for _, form, _ in task_of(statement)), *claims]
+    if isinstance(entry, Relation):
+        return list(entry.claims)
     return [x for claim in entry.claims(False) for x in (*claim.hypotheses, *claim.conclusions)]
 
 
@@ -135,7 +138,7 @@ def signs(families: Iterable[Family]) -> Iterator[tuple[Expr, str, str]]:
     """Those in use, each with its meaning and the id of an entry that has it."""
     every = [entry for family in families for entry in family.entries]
     # A formula is the plainest example, and better than its mistake. A law is slow to build.
-    every.sort(key=lambda entry: ("formula", "problem", "law").index(entry.kind))
+    every.sort(key=lambda entry: ("formula", "problem", "law", "relation").index(entry.kind))
     values = [(entry.value, entry.id) for entry in every if isinstance(entry, Formula)]
     forms = cache(expressions)
     for sample, meaning in SIGNS.values():
@@ -150,8 +153,9 @@ def sizes(families: Iterable[Family]) -> list[tuple[str, str, list[Family]]]:
     users: dict[tuple[str, str], dict[str, Family]] = defaultdict(dict)
     for family in families:
         for entry in family.entries:
-            for size in () if isinstance(entry, Law) else describe.sizes(entry).items():
-                users[size][family.id] = family
+            if isinstance(entry, Formula | Problem):
+                for size in describe.sizes(entry).items():
+                    users[size][family.id] = family
     ordered = sorted(users, key=lambda size: (len(size[0]) > 1, size[0].lower()))
     return [(*size, list(users[size].values())) for size in ordered]
 
@@ -168,10 +172,13 @@ def cost_sizes(problem: Problem) -> dict[str, str]:
 
 
 def variables(family: Family) -> list[Symbol]:
-    """The inputs and outputs."""
+    """The inputs and outputs, and the letters and functions of relations."""
     found: dict[str, Symbol] = {}
     for entry in family.entries:
-        if not isinstance(entry, Law):
+        if isinstance(entry, Relation):
+            for name, meaning in family.meanings(entry).items():
+                found.setdefault(name, Symbol(name, meaning, [], entry.id))
+        elif isinstance(entry, Formula | Problem):
             outputs = entry.outputs if isinstance(entry, Problem) else ()
             for row in describe.rows(entry, [*entry.inputs, *outputs]):
                 one = found.setdefault(

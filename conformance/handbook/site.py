@@ -15,13 +15,14 @@ from jinja2 import Environment
 
 from mlcanon.conformance.handbook import display, notation
 from mlcanon.conformance.handbook.examples import illustrate
-from mlcanon.conformance.handbook.families import Entry, Family, families
+from mlcanon.conformance.handbook.families import Family, families
 from mlcanon.conformance.handbook.textbook import listing
 from mlcanon.conformance.transport.pool import mapped, usual_jobs
 from mlcanon.conformance.web import font, maths, pages
-from mlcanon.spec import Law, Problem, entries
+from mlcanon.spec import Law, Problem, Relation, entries
 from mlcanon.spec.catalogue import describe
 from mlcanon.spec.catalogue.laws import PROOFS
+from mlcanon.spec.catalogue.registry import Entry
 from mlcanon.spec.catalogue.typeset import typeset
 from mlcanon.spec.printing import MATHML
 
@@ -65,6 +66,8 @@ def entry_page(id: str) -> str:
     (family,) = (one for one in families() if entry in one.entries)
     if isinstance(entry, Law):
         return _render("law", entry=entry, family=family, stated=entry.stated(MATHML))
+    if isinstance(entry, Relation):
+        return _render("relation", entry=entry, family=family)
     example, witnesses = illustrate(entry)
     return _render(entry.kind, entry=entry, family=family, example=example, witnesses=witnesses)
 
@@ -95,6 +98,9 @@ def _words(entry: Entry) -> list[str]:
     """What a search finds an entry by, beyond its id and title."""
     if isinstance(entry, Law):
         return [entry.assumes, entry.method]
+    if isinstance(entry, Relation):
+        named = {**entry.conventions, **entry.checks}
+        return [*named, *named.values(), entry.applies]
     conditions = entry.statement().conditions if isinstance(entry, Problem) else []
     names = [one.name for one in (*entry.inputs, *entry.outputs) if one.name != "value"]
     statements = [one.text for one in conditions]

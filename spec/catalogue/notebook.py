@@ -114,5 +114,9 @@ def relation(
     named: Mapping[str, Mapping[str, str]],
 ) -> str:
     shown = (_display(equations(claim, LATEX)[0]) for claim in claims)
-    lists = (_remark(lead, (f"`{k}`: {v}" for k, v in one.items())) for lead, one in named.items())
+    lists = (
+        _table((head, ""), ((f"`{name}`", text) for name, text in rows.items()))
+        for head, rows in named.items()
+        if rows
+    )
     return _titled(id, "relation", title, *shown, _remark("Applies to", [applies]), *lists)

@@ -16,7 +16,13 @@ _ROOT = Path(__file__).parents[1]
 
 @cache
 def families() -> tuple[str, ...]:
-    return (*sorted(one.parent.name for one in _ROOT.glob("*/formulas.py")), "relation")
+    """Those of algorithms, which the reference has too."""
+    return tuple(sorted(one.parent.name for one in _ROOT.glob("*/formulas.py")))
+
+
+def folders() -> tuple[str, ...]:
+    """All that hold entries."""
+    return (*families(), "relation")
 
 
 @cache
@@ -35,13 +41,13 @@ def _listed(family: str, kind: type[Entry]) -> dict[str, Entry]:
 class Entries(Mapping[str, Entry]):
     def __getitem__(self, id: str) -> Entry:
         family = str(id).partition(".")[0]
-        for kind in _KINDS if family in families() else ():
+        for kind in _KINDS if family in folders() else ():
             if id in (listed := _listed(family, kind)):
                 return listed[id]
         raise KeyError(id)
 
     def __iter__(self) -> Iterator[str]:
-        return (id for family in families() for kind in _KINDS for id in _listed(family, kind))
+        return (id for family in folders() for kind in _KINDS for id in _listed(family, kind))
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

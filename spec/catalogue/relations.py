@@ -30,5 +30,5 @@ class Relation:
         return f"<{self.kind} {self.id}: {self.title}>"
 
     def _repr_markdown_(self) -> str:
-        remarks = {"Checks": self.checks, "Conventions": self.conventions}
+        remarks = {"check": self.checks, "convention": self.conventions}
         return notebook.relation(self.id, self.title, self.claims, self.applies, remarks)

@@ -145,7 +145,8 @@ class _Latex(Style):
             return rf"\sqrt{{{arguments}}}"
         if function in _FENCES:
             return self.fenced(arguments, _FENCES[function])
-        head = rf"\{function}" if function in self._BUILT_IN else rf"\operatorname{{{function}}}"
+        name = function.replace("_", r"\_")
+        head = rf"\{name}" if name in self._BUILT_IN else rf"\operatorname{{{name}}}"
         return head + (base and f"_{{{base}}}") + self.fenced(arguments)
 
     def fold(self, function: str, ranges: Sequence[str], body: str) -> str:

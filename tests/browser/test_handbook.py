@@ -84,6 +84,7 @@ def test_the_sites_own_font_stretches_a_brace(site, tab):
         ("adaboost α", "adaboost.alpha"),
         ("bayes normalised", "bayes.normalized"),
         ("complexity", "costs"),
+        ("stored zeros", "relation.sparse"),
     ],
 )
 def test_search_leads_to_the_page(site, tab, query, first):

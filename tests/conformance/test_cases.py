@@ -9,12 +9,12 @@ import pytest
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.conformance.cases.shrink import shrink
 from mlcanon.conformance.transport.protocol import to_json
-from mlcanon.spec import Law, entries
+from mlcanon.spec import Formula, Problem, entries
 from mlcanon.spec.language.domains import rational
 from mlcanon.spec.language.draw import seeded
 from support.judging import examine
 
-IDS = [id for id, entry in entries.items() if not isinstance(entry, Law)]
+IDS = [id for id, entry in entries.items() if isinstance(entry, Formula | Problem)]
 
 
 @cache

@@ -7,7 +7,7 @@ import pytest
 
 from mlcanon.conformance.cli import pages, proving
 from mlcanon.conformance.reporting.text import Page
-from mlcanon.spec import Formula, Law, entries
+from mlcanon.spec import Formula, Law, Relation, entries
 from mlcanon.spec.catalogue.laws import Proof
 from mlcanon.spec.printing import TEXT, equations
 
@@ -20,6 +20,8 @@ def test_list_as_json(mlcanon):
     assert listed["tree.best_split"]["outputs"] == ["feature", "threshold", "gain"]
     assert (listed["tree.gini"]["kind"], listed["tree.gini"]["inputs"]) == ("formula", ["p"])
     assert listed["tree.gini_range"]["proof"] == "all sizes"
+    assert listed["relation.threads"]["kind"] == "relation"
+    assert "n_jobs" in listed["relation.threads"]["checks"]
 
 
 def test_list_by_glob(mlcanon):
@@ -43,6 +45,10 @@ def test_every_entry_has_a_page_of_80_columns_that_loses_nothing():
             lines = (x for part in stated.parts for _, own in part.blocks for _, x in own)
             parts = [entry.proof, entry.method, entry.twin, entry.assumes, *stated.lemmas]
             parts += [line.text for line in (*lines, *stated.definitions)]
+        elif isinstance(entry, Relation):
+            named = {**entry.checks, **entry.conventions}
+            claims = (equations(claim, TEXT)[0].text for claim in entry.claims)
+            parts = [*claims, entry.applies, *named, *named.values(), f"--only {id}"]
         else:
             parts = [*entry.mistakes, *entry.conventions, entry.note]
         if isinstance(entry, Formula):
@@ -89,6 +95,9 @@ def test_eval_prints_json(mlcanon, arguments, value):
         (["show", "tree.ginni"], "Did you mean tree.gini?"),
         (["list", "nothing*"], "matches none"),
         (["prove", "tree.gini"], "matches none of the laws"),
+        (["prove", "relation.weights"], "the laws. A relation is tested by `mlcanon check"),
+        (["eval", "relation.weights"], "is a relation, and has no one value"),
+        (["vectors", "relation", "-o", "out"], "matches none of the formulas and problems"),
         (["show"], "Missing argument"),
         (["eval"], "Missing argument"),
         (["eval", "svm.fit"], "is a problem"),

@@ -78,7 +78,7 @@ def test_the_handshake_of_an_adapter_that_cannot_start(tmp_path):
 
 def test_every_entry_has_a_valid_request():
     for id, entry in entries.items():
-        if entry.kind != "law":
+        if entry.kind in ("formula", "problem"):
             (case,) = cases_for(Offer(id), 0, 1)
             validate("request", write_request(1, Offer(id), case.inputs))
 

@@ -8,7 +8,7 @@ from sympy import Implies, exp
 
 from mlcanon.conformance import families
 from mlcanon.conformance.conditions.evidence import Evidence
-from mlcanon.spec import Law, Problem, entries
+from mlcanon.spec import Formula, Problem, entries
 from mlcanon.spec.catalogue.fitting import X, predictions, query, sample_weight
 from mlcanon.spec.catalogue.judged import Cost
 from mlcanon.spec.catalogue.penalised import Penalised, coef, intercept, minimising, query_scores, z
@@ -122,7 +122,9 @@ def test_a_new_loss_needs_no_new_judge(has_intercept, answer, names):
     assert broken(poisson(), COUNTS | {"fit_intercept": has_intercept}, answer) == names
 
 
-@pytest.mark.parametrize("id", [id for id, one in entries.items() if not isinstance(one, Law)])
+@pytest.mark.parametrize(
+    "id", [id for id, one in entries.items() if isinstance(one, Formula | Problem)]
+)
 def test_every_condition_has_a_check_under_every_variant(id):
     entry = entries[id]
     for variants in [(), *((name,) for name in (*entry.conventions, *entry.mistakes))]:

@@ -19,7 +19,7 @@ from mlcanon.spec.evaluation.tolerance import Precision
 from support import gboost, linear, logistic, pca, qlearning, svm, tree, tsne
 from support.vectors import answers, exported, flat, judge_case, matches, verdicts
 
-JUDGED = [id for id, entry in entries.items() if entry.kind != "law"]
+JUDGED = [id for id, entry in entries.items() if entry.kind in ("formula", "problem")]
 UNDETERMINED = {
     **{
         id: {one.name for one in entries[id].outputs}

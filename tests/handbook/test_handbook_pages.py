@@ -14,7 +14,7 @@ from mlcanon.conformance.families import checks
 from mlcanon.conformance.handbook import display, families, notation, site
 from mlcanon.conformance.handbook.examples import illustrate
 from mlcanon.conformance.web import font
-from mlcanon.spec import Formula, Law, Problem, entries
+from mlcanon.spec import Formula, Law, Problem, Relation, entries
 from mlcanon.spec.catalogue import describe, registry
 from mlcanon.spec.catalogue.typeset import typeset
 from mlcanon.spec.language.nodes import Sum
@@ -111,6 +111,24 @@ def test_a_laws_page_has_its_hypotheses_its_conclusions_and_what_it_assumes():
     assert shows(text, "Assumed, and not proved The spectral theorem")
     assert 'href="pca.projected_variance.html"' in text
     assert shows(site.entry_page("kernel.rbf_range"), "It takes as known: eˣ ≥ 1 + x.")
+
+
+def test_a_relations_page_has_all_of_it_and_explains_each_function():
+    (family,) = (one for one in FAMILIES if one.id == "relation")
+    listing, index = site._render("family", family=family, figure=None), site._search_index()
+    for entry in family.entries:
+        assert isinstance(entry, Relation)
+        text, named = site.entry_page(entry.id), {**entry.checks, **entry.conventions}
+        claims = [visible(equations(claim, MATHML)[0].text) for claim in entry.claims]
+        assert all(claim in visible(text) and claim in visible(listing) for claim in claims)
+        for word in re.findall(r"[A-Za-z_]+", " ".join(claims)):
+            assert family.meaning(word), (entry.id, word)
+            assert shows(text, f"{word} {family.meaning(word)}")
+        wanted = [entry.applies, *named, *named.values(), f"--only {entry.id}"]
+        assert all(shows(text, part) for part in wanted), entry.id
+        assert all(f'"{name}"' in index for name in named)
+    assert 'id="gamma-ignores-weights"' in site.entry_page("relation.weights")
+    assert 'href="relation.html"' in page("index")
 
 
 def test_the_table_of_costs_has_every_problem():

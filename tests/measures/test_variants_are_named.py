@@ -3,14 +3,14 @@
 import pytest
 
 from mlcanon.conformance.adapter import Unsupported
-from mlcanon.spec import Formula, Law, entries
+from mlcanon.spec import Formula, Problem, entries
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.choices import choices, is_choice
 from mlcanon.spec.evaluation.oracle import evaluate
 from support.candidate import Following, candidates
 from support.judging import diagnoses, examine
 
-JUDGED = [entry for entry in entries.values() if not isinstance(entry, Law)]
+JUDGED = [entry for entry in entries.values() if isinstance(entry, Formula | Problem)]
 WRITTEN = {(one.id, one.name): one for one in candidates(Following)}
 
 

@@ -17,11 +17,11 @@ from mlcanon.conformance.judging.checks import check_answer
 from mlcanon.conformance.targets.reference_adapter import solver
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import to_json
-from mlcanon.spec import Law, entries
+from mlcanon.spec import Formula, Problem, entries
 from mlcanon.spec.evaluation.tolerance import Precision
 from support.strategies import whole_cases
 
-IDS = [id for id, entry in entries.items() if not isinstance(entry, Law)]
+IDS = [id for id, entry in entries.items() if isinstance(entry, Formula | Problem)]
 UNITS = 16
 WHOLLY_LAPACK = set()
 

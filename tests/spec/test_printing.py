@@ -158,6 +158,7 @@ def test_a_law_in_jupyter():
     shown = entries["linear.gradient_is_derivative"]._repr_markdown_()
     assert r"\frac{\partial \mathrm{linear.cost}}{\partial \beta_{r}} = " in shown
     assert "**Assumed, and not proved:**" in entries["svm.soft_kkt"]._repr_markdown_()
+    assert r"\operatorname{fit\_transform}(X" in entries["relation.agreement"]._repr_markdown_()
     # Markdown would read the bars as columns.
     assert "&#124;w·x + b&#124;" in entries["svm.distance_is_least"]._repr_markdown_()
 

@@ -42,6 +42,12 @@ def reaches_a_kernel(entry):
 if __name__ == "__main__":
     gc.disable()
     numba.njit = recording
-    from mlcanon.spec import Law, entries
+    from mlcanon.spec import Formula, Problem, entries
 
-    print(*(id for id, e in entries.items() if not isinstance(e, Law) and reaches_a_kernel(e)))
+    print(
+        *(
+            id
+            for id, e in entries.items()
+            if isinstance(e, Formula | Problem) and reaches_a_kernel(e)
+        )
+    )

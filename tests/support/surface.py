@@ -11,11 +11,11 @@ import typing
 
 from typer.main import get_command
 
-from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cli import app
 from mlcanon.conformance.families import checks
 from mlcanon.conformance.judging.results import Verdict
-from mlcanon.spec import Law, entries
+from mlcanon.spec import Law, Relation, entries
 from mlcanon.spec.catalogue.registry import families
 
 MODULES = ["spec", "reference", "conformance", "conformance.adapter"]
@@ -27,6 +27,7 @@ _OF_ENTRIES = {
     "Formula": ["id", "kind", "title", "evaluate", "expression", "latex"],
     "Problem": ["id", "kind", "title"],
     "Law": ["id", "kind", "title", "proof", "prove"],
+    "Relation": ["id", "kind", "title", "claims", "checks", "applies", "conventions"],
 }
 
 
@@ -91,6 +92,10 @@ def _entry(entry):
     yield entry.kind
     if isinstance(entry, Law):
         return
+    if isinstance(entry, Relation):
+        yield from (f"check {name}" for name in entry.checks)
+        yield from (f"convention {name}" for name in entry.conventions)
+        return
     for one in entry.inputs:
         yield f"in {one.name}"
         yield from (f"{one.name}={word}" for word in one.domain.words)
@@ -102,7 +107,7 @@ def _entry(entry):
 
 def surface():
     ids = {id: list(dict.fromkeys(_entry(entries[id]))) for id in entries}
-    words = {"verdicts": list(typing.get_args(Verdict)), "input classes": list(CLASSES)}
+    words = {"verdicts": list(typing.get_args(Verdict)), "input classes": list(FINDING_CLASSES)}
     return {**dict(_python()), **dict(_commands()), **ids, **words}
 
 
