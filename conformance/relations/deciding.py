@@ -51,22 +51,37 @@ def _has_settled(seen: Comparison, later: Comparison) -> bool:
     return max(map(largest, moves)) < seen.gap / 10
 
 
-def _at_the_end(bench: Bench, check: Check, seen: Comparison, odds: float) -> Comparison | Decision:
-    """The comparison to go on with, or a decision if stopping early explains the gap."""
+def _run_on(bench: Bench, check: Check, seen: Comparison) -> Comparison | None:
+    """With every solver run to its end. None if that is refused, or takes too long."""
     patient = replace(seen.trial, model=seen.trial.model.patient())
-    pair = check(patient)
     try:
-        later = compared(bench, patient, pair) if pair else seen
+        later = compared(bench, patient, pair) if (pair := check(patient)) else None
     except Lost:
-        return Decision("open")
-    if later.names and later.gap <= max(seen.pair.tolerance, seen.gap / 30):
+        return None
+    return later if later and later.names else None
+
+
+def _controlled(bench: Bench, seen: Comparison, odds: float, over_seeds: bool) -> Decision:
+    if controls.is_steady(bench, seen, odds):
+        return Decision("broken", seen=seen)
+    return _over_seeds(bench, seen, odds) if over_seeds else Decision("open")
+
+
+def _at_the_end(bench: Bench, check: Check, seen: Comparison, odds: float, over_seeds: bool) -> Decision:
+    """A gap that closes when the solvers run on is no fault, unless it is wide and silent."""
+    later = _run_on(bench, check, seen)
+    if later and later.gap <= max(seen.pair.tolerance, seen.gap / 30):
         is_silent = seen.gap > _MATERIAL and not seen.stopped_short
         if is_silent and controls.is_steady(bench, seen, odds):
             return Decision("broken", seen=seen, stops_early=True)
         return Decision("held")
-    if seen.pair.same_draws or (not seen.stopped_short and _has_settled(seen, later)):
-        return seen
-    return later if later.names and not later.stopped_short else Decision("open")
+    decision = _controlled(bench, seen, odds, over_seeds)
+    is_final = later and not seen.stopped_short and _has_settled(seen, later)
+    if decision.state != "broken" or is_final or seen.pair.same_draws:
+        return decision
+    if later is None or later.stopped_short:
+        return Decision("open", by_chance=decision.by_chance)
+    return _controlled(bench, later, odds, over_seeds)
 
 
 def decide(
@@ -93,11 +108,6 @@ def decide(
         return Decision("held")
     if excuse:
         return Decision("exempt", f'the convention "{excuse}" allows the difference')
-    if seen.gap < _DIVERGED:  # a warning about steps is no excuse for that
-        found = _at_the_end(bench, check, seen, odds)
-        if isinstance(found, Decision):
-            return found
-        seen = found
-    if controls.is_steady(bench, seen, odds):
-        return Decision("broken", seen=seen)
-    return _over_seeds(bench, seen, odds) if over_seeds else Decision("open")
+    if seen.gap > _DIVERGED:  # a warning about steps is no excuse for that
+        return _controlled(bench, seen, odds, over_seeds)
+    return _at_the_end(bench, check, seen, odds, over_seeds)

@@ -14,11 +14,14 @@ Settings = Mapping[str, str]
 
 # These change what a call means, or only what it prints. `relation.refit` sets `warm_start` itself.
 _NOT_SWEPT = re.compile(r"verbos|silent|copy|warm_start|prefit|return_|importance_type")
-_NOT_DATA = ("'precomputed'", "'prefit'", "'precomputed_nearest_neighbors'")
+# These words are for other data: distances, fitted parts, or booleans, on which all distances tie.
+_FOR_OTHER_DATA = re.compile(
+    r"'(precomputed.*|prefit|hamming|jaccard|matching|dice|yule|kul.*|rogers.*|russell.*|sokal.*)'"
+)
 # More of the same takes longer, and shows nothing new. Only a default is lowered.
 _EFFORT = {"n_estimators": 6, "max_subpopulation": 100, "max_trials": 20, "n_init": 2}
 _EFFORT |= {"alphas": 5, "n_alphas": 5, "Cs": 3}
-_TOLERANCE, _MORE_STEPS = 1e-8, 20
+_TOLERANCE, _MORE_STEPS = 1e-8, 10
 
 
 class Subject(msgspec.Struct, frozen=True):
@@ -130,7 +133,7 @@ def sweep(subject: Subject) -> Iterator[Settings]:
     """Each word and flag in turn."""
     for name, values in subject.options.items():
         if not _NOT_SWEPT.match(own_name(name)):
-            yield from ({name: text} for text in values if text not in _NOT_DATA)
+            yield from ({name: text} for text in values if not _FOR_OTHER_DATA.match(text))
 
 
 def of_grid(subject: Subject, grid: Mapping[str, Sequence[str]]) -> Iterator[Settings]:
