@@ -48,7 +48,11 @@ def suits(entry: Judged, values: Values) -> bool:
 
 def bind(entry: Judged, inputs: Mapping[str, object]) -> Bound:
     """Check inputs, and return them with their sizes and defaults. Raises ValueError."""
-    return entry.bind(inputs, _table(entry.id, "cases", "REQUIRES"))
+    values, deciders = entry.bind(inputs), _table(entry.id, "cases", "REQUIRES")
+    for requirement in entry.requires:
+        if requirement in deciders and not deciders[requirement](values):
+            raise ValueError(f"{entry.id} requires that {requirement.text}")
+    return values
 
 
 @cache

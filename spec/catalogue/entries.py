@@ -59,7 +59,7 @@ class Formula(Judged):
         conventions: Mapping[str, Expression] | None = None,
         requires: Sequence[Requirement] = (),
         up_to_scale: bool = False,
-        floor: Expr | None = None,
+        floor: Expression | None = None,
         own_size: bool = False,
         note: str = "",
     ) -> None:

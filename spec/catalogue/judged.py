@@ -89,21 +89,13 @@ class Judged:
         """Under the conventions or mistakes of these names."""
         return self._stated(**self.settings(variants))
 
-    def bind(
-        self,
-        inputs: Mapping[str, object],
-        deciders: Mapping[Requirement, Callable[[Values], bool]] | None = None,
-    ) -> Bound:
-        """Check inputs, and return them with their sizes and defaults. Raises ValueError.
-
-        `deciders` has the tests of those requirements that bring none.
-        """
+    def bind(self, inputs: Mapping[str, object]) -> Bound:
+        """Check inputs, and return them with their sizes and defaults. Raises ValueError."""
         try:
             values = bind(self.inputs, inputs)
         except ValueError as error:
             raise ValueError(f"{self.id}: {error}") from None
         for requirement in self.requires:
-            holds = (deciders or {}).get(requirement, requirement.holds)
-            if holds and not holds(values):
+            if requirement.holds and not requirement.holds(values):
                 raise ValueError(f"{self.id} requires that {requirement.text}")
         return Bound(values)
