@@ -9,8 +9,11 @@ import math
 import numpy as np
 import scipy
 
+from mlcanon.reference._core import threads
+from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.sums import sum_of_squares
 
 # Rounding leaves a repeated row a squared pivot of about √n·eps of its diagonal entry, and not 0.
 LEAST_PIVOT = 8 * EPS
@@ -18,10 +21,19 @@ LEAST_PIVOT = 8 * EPS
 FEWER_ROWS = "use a sample of the rows, as an exact Gaussian process holds an n×n matrix"
 
 
-def add_noise(matrix: Floats, noise: float) -> Floats:
-    """matrix + noise·I, in place."""
-    with np.errstate(over="ignore"):
-        np.fill_diagonal(matrix, matrix.diagonal() + noise)
+@kernel
+def _scale_and_lift(rows: Floats, first: int, scale: float, noise: float) -> None:
+    for i in range(len(rows)):
+        row = rows[i]
+        for j in range(len(row)):
+            row[j] *= scale
+        row[first + i] += noise
+
+
+def add_noise(matrix: Floats, noise: float, scale: float = 1.0) -> Floats:
+    """scale·matrix + noise·I, in place."""
+    n = len(matrix)
+    threads.over_blocks(lambda a, b: _scale_and_lift(matrix[a:b], a, scale, noise), n, n)
     if not np.isfinite(matrix.diagonal()).all():
         raise ValueError("noise_variance is too large: the covariance overflows float64")
     return matrix
@@ -55,9 +67,17 @@ def solve(factor: Floats, whitened: Floats, scale: float = 1.0) -> Floats:
     return solved.T
 
 
+@kernel
+def _row_squares(rows: Floats, out: Floats) -> None:
+    for i in range(len(rows)):
+        out[i] = sum_of_squares(rows[i])
+
+
 def squares(whitened: Floats) -> Floats:
     """vᵀA⁻¹v for each row L⁻¹v."""
-    return np.asarray(np.einsum("ij,ij->i", whitened, whitened))
+    out = np.empty(len(whitened))
+    _row_squares(whitened, out)
+    return out
 
 
 def log_density(factor: Floats, whitened: Floats) -> float:

@@ -61,10 +61,9 @@ def fit(X: Matrix, y: Vector, gamma: Real, signal_variance: Real, noise_variance
     signal = validate.positive("signal_variance", signal_variance)
     noise = validate.real("noise_variance", noise_variance, at_least=0)
     memory.require("gp.fit", f"{len(rows):,} rows", len(rows) ** 2, _factor.FEWER_ROWS)
-    gram = pairwise.matrix(form, rows, rows)
-    gram *= signal
+    covariance = _factor.add_noise(pairwise.matrix(form, rows, rows), noise, signal)
     remedy = "that row is too close to earlier ones; raise noise_variance or gamma"
-    factor = _factor.factorize(_factor.add_noise(gram, noise), "X", remedy)
+    factor = _factor.factorize(covariance, "X", remedy)
     whitened = _factor.whiten(factor, targets[None].copy())
     coefficients = _factor.finite(_factor.solve(factor, whitened, signal)[0])
     return Model(_factor.log_density(factor, whitened), rows, form, signal, factor, coefficients)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from mlcanon.reference._core import memory, validate
+from mlcanon.reference._core.jit import reordering_kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference.gp import _factor
 
@@ -43,6 +44,13 @@ def log_marginal_likelihood(gram: Matrix, y: Vector, noise_variance: Real) -> fl
     return _factor.log_density(factor, _whitened_targets(factor, y))
 
 
+@reordering_kernel
+def _combine(cross: Floats, weights: Floats, out: Floats) -> None:
+    for i in range(len(cross)):
+        for j in range(len(out)):
+            out[j] += weights[i] * cross[i, j]
+
+
 def mean(gram: Matrix, cross: Matrix, y: Vector, noise_variance: Real) -> Floats:
     """k*ᵀA⁻¹y for each column k* of `cross`, which is n×m.
 
@@ -50,8 +58,9 @@ def mean(gram: Matrix, cross: Matrix, y: Vector, noise_variance: Real) -> Floats
     """
     factor = _factor_of("gp.mean", gram, noise_variance)
     columns = validate.matrix("cross", cross, rows=len(factor))
-    weights = _factor.solve(factor, _whitened_targets(factor, y))[0]
-    return _factor.finite(np.einsum("i,ij->j", weights, columns))
+    result = np.zeros(columns.shape[1])
+    _combine(columns, _factor.solve(factor, _whitened_targets(factor, y))[0], result)
+    return _factor.finite(result)
 
 
 def variance(gram: Matrix, cross: Matrix, prior_variance: Vector, noise_variance: Real) -> Floats:

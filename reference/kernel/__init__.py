@@ -7,7 +7,7 @@ the result cannot fit in memory.
 
 from __future__ import annotations
 
-from mlcanon.reference._core import memory, validate
+from mlcanon.reference._core import jit, memory, validate
 from mlcanon.reference._core.types import Floats, Matrix, Real, Whole
 from mlcanon.reference._shared.kernel import pairwise
 
@@ -42,8 +42,12 @@ def rbf(X: Matrix, Z: Matrix, gamma: Real) -> Floats:
     return _matrix("kernel.rbf", pairwise.rbf_form(gamma), X, Z)
 
 
+@jit.kernel
+def _gamma(sigma: float) -> float:
+    # sigma² overflows for some widths whose gamma is representable.
+    return 0.5 / sigma / sigma
+
+
 def rbf_gamma(sigma: Real) -> float:
     """1/(2·sigma²): the gamma of an RBF kernel of width sigma > 0."""
-    width = validate.positive("sigma", sigma)
-    # sigma² overflows for some widths whose gamma is representable.
-    return 0.5 / width / width
+    return _gamma(validate.positive("sigma", sigma))

@@ -9,12 +9,21 @@ from __future__ import annotations
 import numpy as np
 
 from mlcanon.reference._core import validate
+from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference._numerics.scales import in_range
-from mlcanon.reference._numerics.sigmoid import squash
+from mlcanon.reference._numerics.sigmoid import softplus, squash
 from mlcanon.reference._shared.linear.compensated import paired
 from mlcanon.reference._shared.linear.descent import arguments, mean_gradient, stepped
 from mlcanon.reference._shared.linear.design import as_given, through_origin
+
+
+@kernel
+def _losses(margins: Floats) -> Floats:
+    result = np.empty(len(margins))
+    for i in range(len(margins)):
+        result[i] = softplus(-margins[i])
+    return result
 
 
 def residuals(z: Floats, signs: Floats) -> Floats:
@@ -45,8 +54,7 @@ def probability(X: Matrix, beta: Vector) -> Floats:
 def cost(X: Matrix, y: Vector, beta: Vector) -> float:
     """−mean[y·ln σ(Xβ) + (1 − y)·ln(1 − σ(Xβ))], with nothing clipped. y holds 0 and 1."""
     rows, labels, slopes = arguments(X, y, beta)
-    losses = np.logaddexp(0.0, -signs_of(labels) * _scores(rows, slopes))
-    return float((losses / len(rows)).sum())
+    return float((_losses(signs_of(labels) * _scores(rows, slopes)) / len(rows)).sum())
 
 
 def gradient(X: Matrix, y: Vector, beta: Vector) -> Floats:

@@ -6,6 +6,8 @@ import numpy as np
 import scipy
 
 from mlcanon.reference._core import memory, validate
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.bulk import DROWNED, Bulk
@@ -86,13 +88,13 @@ def _factorize(scaled: Floats, scales: Floats, subject: str, scope: str = "") ->
     raise ValueError(f"{subject} is singular: {_named(involved)} collinear{scope}; drop one{hint}")
 
 
-@np.errstate(all="ignore")
-def _equilibrated(matrices: Floats) -> tuple[Floats, Floats]:
-    """S(Σ + Σᵀ)S/2 and the scales of each Σ. One that was rounded may be slightly unsymmetric."""
-    scales = unit_scales(np.sqrt(matrices.diagonal(0, -2, -1)))
-    halves = matrices * scales[..., None]
-    halves *= 0.5 * scales[..., None, :]
-    return halves + halves.mT, scales
+@kernel
+def _equilibrate(matrix: Floats, scales: Floats, out: Floats) -> None:
+    """S(Σ + Σᵀ)S/2: a covariance that was rounded may be slightly unsymmetric."""
+    for i in range(len(matrix)):
+        for j in range(i + 1):
+            lower, upper = matrix[i, j] * scales[i], matrix[j, i] * scales[i]
+            out[i, j] = out[j, i] = 0.5 * (lower + upper) * scales[j]
 
 
 def given_covariance(covariance: Matrix, d: int) -> Covariance:
@@ -104,13 +106,18 @@ def given_covariance(covariance: Matrix, d: int) -> Covariance:
     if not variances.all():
         constant = _named(np.flatnonzero(variances == 0))
         raise ValueError(f"covariance is singular: {constant} constant, with variance 0")
-    return _factorize(*_equilibrated(matrix), "covariance")
+    scales, scaled = unit_scales(np.sqrt(variances)), np.empty((d, d))
+    _equilibrate(matrix, scales, scaled)
+    return _factorize(scaled, scales, "covariance")
 
 
 def factors_of(matrices: Floats) -> tuple[Floats, Bools]:
     """The lower factors of a stack of symmetric matrices, and which are positive definite."""
-    scaled, scales = _equilibrated(matrices)
+    scaled = np.empty(matrices.shape)
     with np.errstate(all="ignore"):
+        scales = unit_scales(np.sqrt(matrices.diagonal(0, 1, 2)))
+        for matrix, units, out in zip(readonly(matrices), scales, scaled, strict=True):
+            _equilibrate(matrix, units, out)
         factors, regular = _cholesky(scaled)
         return np.divide(factors, scales[:, :, None], order="C"), regular
 
