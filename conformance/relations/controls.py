@@ -20,7 +20,9 @@ from mlcanon.conformance.relations.data import Array, Case
 ODDS = 1e6
 _JOSTLE = 2.0**-21  # float32 must feel it too
 _FAR_ABOVE = 10
-_WARM_UP, _LEAST_BETS, _MOST_ROUNDS = 3, 3, 80
+_WARM_UP, _LEAST_BETS, _MOST_FOR_NOISE, _MOST_ROUNDS = 2, 3, 24, 80
+_LARGEST_ERROR = 0.2
+"""The standard error of a typical element's mean difference, in units of its output's size."""
 
 
 @dataclass(frozen=True)
@@ -108,8 +110,8 @@ class Shift:
 
     is_real: bool
     mean: Mapping[str, Array]
-    error: float
-    """The standard error of a typical element."""
+    is_sharp: bool
+    """Some output's mean is known well enough for the lack of a shift to say something."""
 
 
 def _differences(bench: Bench, seen: Comparison, odds: float) -> Iterator[dict[str, Array]]:
@@ -123,6 +125,11 @@ def _differences(bench: Bench, seen: Comparison, odds: float) -> Iterator[dict[s
         found = seen.between(rounds.run(pair.got, one), rounds.run(pair.expected, other))
         padded = {k: np.r_[found.get(k, ()), np.zeros(len(v))][: len(v)] for k, v in shapes.items()}
         yield {name: np.clip(part, -2, 2) for name, part in padded.items()}
+
+
+def _is_sharp(rounds: Mapping[str, list[Array]]) -> bool:
+    errors = (np.var(parts, axis=0, ddof=1).mean() / len(parts) for parts in rounds.values())
+    return bool(min(errors) <= _LARGEST_ERROR**2)
 
 
 def shift(bench: Bench, seen: Comparison, odds: float) -> Shift:
@@ -139,10 +146,13 @@ def shift(bench: Bench, seen: Comparison, odds: float) -> Shift:
             stake *= 1 + 0.8 * np.tanh(2 * lead / usual)
         for name, part in differences.items():
             earlier[name].append(part)
-        if stake >= odds or (count + 1 >= _WARM_UP + _LEAST_BETS and stake <= 1.5):
+        if stake >= odds:
             break
-    errors = (
-        np.sqrt(np.var(parts, axis=0, ddof=1).mean() / len(parts)) for parts in earlier.values()
-    )
+        if (
+            count + 1 >= _WARM_UP + _LEAST_BETS
+            and stake <= 1.5
+            and (count > _MOST_FOR_NOISE or _is_sharp(earlier))
+        ):
+            break
     means = {name: np.mean(parts, axis=0) for name, parts in earlier.items()}
-    return Shift(stake >= odds, means, float(min(errors)))
+    return Shift(stake >= odds, means, _is_sharp(earlier))

@@ -16,7 +16,6 @@ Check = Callable[[Trial], Pair | None]
 _DIVERGED = 1e6
 _MATERIAL = 0.05
 """A smaller difference is let be if it comes of an early stop, or lies in a mean over seeds."""
-_TOO_NOISY = 0.2
 _SIZE_ODDS = 10
 
 
@@ -38,7 +37,7 @@ class Decision:
 def _over_seeds(bench: Bench, seen: Comparison, odds: float) -> Decision:
     shift = controls.shift(bench, seen, odds)
     if not shift.is_real or largest(shift.mean) < _MATERIAL:
-        return Decision("held" if shift.error <= _TOO_NOISY else "open", by_chance=True)
+        return Decision("held" if shift.is_sharp else "open", by_chance=True)
     if seen.pair.sized:
         sized = compared(bench, seen.trial, seen.pair.sized)
         if sized.names and not sized.agrees and controls.shift(bench, sized, _SIZE_ODDS).is_real:
@@ -67,7 +66,9 @@ def _controlled(bench: Bench, seen: Comparison, odds: float, over_seeds: bool) -
     return _over_seeds(bench, seen, odds) if over_seeds else Decision("open")
 
 
-def _at_the_end(bench: Bench, check: Check, seen: Comparison, odds: float, over_seeds: bool) -> Decision:
+def _at_the_end(
+    bench: Bench, check: Check, seen: Comparison, odds: float, over_seeds: bool
+) -> Decision:
     """A gap that closes when the solvers run on is no fault, unless it is wide and silent."""
     later = _run_on(bench, check, seen)
     if later and later.gap <= max(seen.pair.tolerance, seen.gap / 30):

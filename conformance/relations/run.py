@@ -17,8 +17,8 @@ from mlcanon.conformance.relations.tallies import Tally, result_of
 from mlcanon.conformance.relations.trials import Trial
 from mlcanon.spec.catalogue.relations import Relation
 
-# For each check of a swept setting, and for each setting's comparisons over many seeds.
-_CASES_IN_A_SWEEP, _OVER_SEEDS = 2, 2
+# Cases for each check of a swept setting, and comparisons over many seeds for the defaults.
+_CASES_IN_A_SWEEP, _OVER_SEEDS = 2, 3
 _ITS_OWN = ("unstable", "wrong", "error")
 
 
@@ -59,7 +59,7 @@ class _Run:
         earlier = (one.findings.get(name) for one in (self.base, tally))
         known = {*declared, *(key for one in earlier if one for key in one.variants)}
         excused = {key: conventions.pop(key) for key in list(conventions) if key in known}
-        over_seeds = tally.by_chance < _OVER_SEEDS * (1 + 2 * (tally is self.base))
+        over_seeds = tally.by_chance < (_OVER_SEEDS if tally is self.base else 1)
         trial = without(excused.values(), trial)
         excuse = next((key for key, one in excused.items() if not one.without), "")
         decision = decide(

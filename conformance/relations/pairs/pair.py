@@ -18,7 +18,7 @@ class Pair:
     tolerance: float = TOLERANCE
     """Of an output's size."""
     orders_rows: bool = False
-    """The order of the rows is what differs, so a control cannot change it."""
+    """The order of the rows is part of the pair, so a control cannot change it."""
     premise: "Pair | None" = None
     """The pair applies only if these two agree."""
     sized: "Pair | None" = None

@@ -38,14 +38,16 @@ def _targets(trial: Trial) -> Pair | None:
     other = "3 * np.roll(y, {}) + 2" if is_regressor else "np.roll(y, {})"
 
     def together(shift: int, column: str) -> Call:
-        code = f"Y = np.c_[y, {other.format(shift)}]\nmodel = {model.source()}"
-        return Call(code, {"predict": f"model.fit({trial.given({'y': 'Y'})}).predict(Q){column}"})
+        fit = f"model = {model.source()}.fit({trial.given({'y': 'Y'})})"
+        return Call(
+            f"Y = np.c_[y, {other.format(shift)}]\n{fit}", {"predict": f"model.predict(Q){column}"}
+        )
 
-    apart = f"np.transpose([model.fit({trial.given({'y': 't'})}).predict(Q) for t in Y.T])"
+    each = f"models = [{model.source()}.fit({trial.given({'y': 't'})}) for t in Y.T]"
+    asked = {"predict": "np.transpose([model.predict(Q) for model in models])"}
+    apart = Call(f"Y = np.c_[y, {other.format(1)}]\n{each}", asked)
     premise = Pair(together(1, "[:, 0]"), together(2, "[:, 0]"), tolerance=1e-9)
-    return Pair(
-        replace(together(1, ""), asked={"predict": apart}), together(1, ""), premise=premise
-    )
+    return Pair(apart, together(1, ""), orders_rows=True, premise=premise)
 
 
 def _earlier_fit(trial: Trial) -> Pair | None:
