@@ -11,6 +11,7 @@ from mlcanon.conformance.base.files import require_writable
 from mlcanon.conformance.checking import relating
 from mlcanon.conformance.checking import replay as replays
 from mlcanon.conformance.judging.ask import cases_for
+from mlcanon.conformance.judging.following import as_followed
 from mlcanon.conformance.judging.results import Result, is_relation
 from mlcanon.conformance.judging.run import run
 from mlcanon.conformance.relations.run import Options
@@ -53,7 +54,7 @@ class Plan:
         """A relation has one for each setting with a finding, and none where it does not apply."""
         if self.relating and is_relation(offer.id):
             return relating.results(session, offer, self.relating, self.known, self.stored)
-        return [self._result(session, offer)]
+        return [replace(self._result(session, offer), _is_claimed=not self.relating)]
 
     def _result(self, session: Session, offer: Offer) -> Result:
         own_cases = self.known.has_cases(self.seed, self.cases)
@@ -61,6 +62,8 @@ class Plan:
         send, stored = partial(session.ask, offer), self.stored.get((offer.id, offer.label))
         if offer not in session.handshake.offers:  # it stands in for one that is to be replayed
             return run(offer, send, [])
+        if self.relating:
+            offer = as_followed(offer, send, cases_for(offer, self.seed, self.cases))
         if stored and not replays.obstacle(offer, stored):
             return replays.replay(offer, send, stored, mark, measuring=self.measuring)
         cases = cases_for(offer, self.seed, self.cases)

@@ -140,6 +140,8 @@ class Result:
     tolerance: float | None
     settings: tuple[str, ...] = ()
     """For a relation, the labels of the other settings that were judged, and showed no more."""
+    _is_claimed: bool = field(default=True, repr=False)
+    """False for a problem that an estimator got for its name."""
     _tested: Tested = field(default_factory=Tested, repr=False)
     _ratios: Mapping[str, Sequence[Ratio]] = field(default_factory=dict, repr=False, compare=False)
     """By check. They are taken for the HTML report alone."""
@@ -147,9 +149,10 @@ class Result:
     def fails(self, *, strict: bool = False) -> bool:
         """Whether it fails a run: it is `unchecked`, or has a new finding that is grave enough.
 
-        Nobody has claimed that a relation can be judged, so an unchecked one fails only if strict.
+        Nobody has claimed that a relation or a namesake's problem can be judged, so an unchecked
+        one fails only if strict.
         """
-        is_owed = strict or not is_relation(self.id)
+        is_owed = strict or (self._is_claimed and not is_relation(self.id))
         new = (finding for finding in self.findings if not finding.known)
         is_grave = any(strict or finding.verdict != "imprecise" for finding in new)
         return is_grave or (is_owed and self.verdict == "unchecked")

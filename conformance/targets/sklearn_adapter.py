@@ -4,19 +4,43 @@ They turn off what the catalogue lacks through the library's own settings, and r
 """
 
 import warnings
-from importlib import import_module
+from functools import partial
+from typing import TYPE_CHECKING
 
-import sklearn
+import sklearn._loss
+import sklearn.cluster
+import sklearn.covariance
+import sklearn.decomposition
+import sklearn.discriminant_analysis
+import sklearn.ensemble
+import sklearn.gaussian_process
+import sklearn.linear_model
+import sklearn.manifold
+import sklearn.metrics
+import sklearn.mixture
+import sklearn.naive_bayes
+import sklearn.neural_network
+import sklearn.svm
+import sklearn.tree
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from mlcanon.conformance.adapter import describe
+from mlcanon.conformance.adapter import describe, implements
+
+if TYPE_CHECKING:
+    from ._sklearn import implementations
+else:  # as any adapter's neighbours are, it is found by way of its folder
+    from _sklearn import implementations
 
 describe("scikit-learn", sklearn.__version__)
+_RELEASE = tuple(map(int, sklearn.__version__.split(".")[:2]))
 
-# As any adapter's neighbours are, they are found by way of its folder.
-for part in ("margins", "trees", "linear", "ensembles", "bayesian", "networks", "unsupervised"):
-    import_module(f"_sklearn.{part}")
+for one in implementations():
+    options = dict(one.options)
+    if one.id == "lda.fit" and "label" not in options and _RELEASE < (1, 9):
+        # The svd solver then divided by n − K.
+        options["conventions"] = [name for name in options["conventions"] if name != "divisor n"]
+    implements(one.id, **options)(partial(one.function, sklearn))
 
 # A solver that says it stopped short has refused the case, and has not given a wrong answer.
 warnings.simplefilter("error", ConvergenceWarning)

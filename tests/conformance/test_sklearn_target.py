@@ -38,7 +38,7 @@ def test_the_divisor_of_the_svd_solver_follows_the_release(version, divides_by_n
     folder = Path(targets.__file__).parent
     (adapter := tmp_path / "feigned.py").write_text(
         f"import sys, sklearn\nsklearn.__version__ = {version!r}\n"
-        f"sys.path.append({str(folder)!r})\nimport _sklearn.margins\n"
+        f"sys.path.append({str(folder)!r})\nimport sklearn_adapter\n"
     )
     results = check(adapter, only="lda.fit", cases=1, jobs=1).results
     declared = {one.label: "divisor n" in one.conventions for one in results}

@@ -6,12 +6,12 @@ import contextlib
 import sys
 from typing import Any, Callable
 
-from mlcanon.conformance.adapter import describe, implements
+from mlcanon.conformance.adapter import Unsupported, describe, implements
 
-from . import finding
+from . import finding, namesakes
 from .describing import call, description
 from .running import run
-from .source import Source
+from .source import Source, is_estimator
 
 
 def _answerer(found: finding.Found, source: Source) -> Callable[..., object]:
@@ -24,6 +24,10 @@ def _answerer(found: finding.Found, source: Source) -> Callable[..., object]:
 
 
 def offer(target: str, is_pickle: bool, like: str | None) -> None:
+    if like is not None:
+        namesakes.require_known(like)
+        if not is_pickle and not set(target.rpartition(":")[2]).isdisjoint("*?["):
+            raise Unsupported(f"--like is for one estimator, and {target} is a glob")
     every = finding.pickled(target) if is_pickle else finding.named(target)
     for found in every:
         source = Source()
@@ -31,6 +35,10 @@ def offer(target: str, is_pickle: bool, like: str | None) -> None:
         given = ", ".join(f"{key}={text}" for key, text in arguments.items())
         label = f"{name}({given})" if given else name
         implements("relation", label=label)(_answerer(found, source))
+        if is_estimator(found.thing):
+            namesakes.offer_problems(found.thing, label, like)
+        elif like is not None:
+            raise Unsupported(f"--like is for an estimator, and {name} is a metric")
     with contextlib.suppress(AttributeError, KeyError):
         package = (every[0].module or every[0].thing.__module__).partition(".")[0]
         describe(every[0].name if is_pickle else target, sys.modules[package].__version__)

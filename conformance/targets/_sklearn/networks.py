@@ -1,20 +1,26 @@
 """Multilayer perceptrons."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
-from sklearn.neural_network import MLPClassifier, MLPRegressor
 
-from mlcanon.conformance.adapter import implements
-
-from . import Array, Outputs
+from . import Array, Outputs, available, offers
 
 
 def started_network(
-    weights: list[Array], biases: list[Array], activation: str, loss: str, rate: float, rows: int
+    sklearn: Any,
+    weights: list[Array],
+    biases: list[Array],
+    activation: str,
+    loss: str,
+    rate: float,
+    rows: int,
 ) -> Any:
     """Plain full-batch descent. One step on dummy data makes the arrays that take the start."""
-    model = (MLPClassifier if loss == "log_loss" else MLPRegressor)(
+    networks = sklearn.neural_network
+    model = (networks.MLPClassifier if loss == "log_loss" else networks.MLPRegressor)(
         hidden_layer_sizes=[len(b) for b in biases[:-1]],
         activation="logistic" if activation == "sigmoid" else activation,
         solver="sgd",
@@ -30,7 +36,7 @@ def started_network(
     model.partial_fit(
         np.zeros((rows, inputs)), network_targets(np.zeros((rows, outputs))), **options
     )
-    for own, given in zip(model.coefs_ + model.intercepts_, weights + biases, strict=True):
+    for own, given in zip(model.coefs_ + model.intercepts_, weights + biases):
         own[...] = given.T
     return model
 
@@ -39,9 +45,17 @@ def network_targets(Y: Array) -> Array:
     return Y[:, 0] if Y.shape[1] == 1 else Y
 
 
-@implements("mlp.fit", conventions=["squared error reported per output"])
-def mlp_fit(X: Array, Y: Array, loss: str, steps: int, query: Array, **network: Any) -> Outputs:
-    model = started_network(loss=loss, rows=len(X), **network)
+@offers(
+    "mlp.fit",
+    "MLPClassifier",
+    "MLPRegressor",
+    exact=("solver",),
+    conventions=["squared error reported per output"],
+)
+def mlp_fit(
+    sklearn: Any, X: Array, Y: Array, loss: str, steps: int, query: Array, **network: Any
+) -> Outputs:
+    model = started_network(sklearn, loss=loss, rows=len(X), **network)
     for _ in range(steps):
         model.partial_fit(X, network_targets(Y))
     if loss == "log_loss":
@@ -54,24 +68,26 @@ def mlp_fit(X: Array, Y: Array, loss: str, steps: int, query: Array, **network: 
         "predictions": predictions,
     }
     # `loss_` is the cost at the start of the latest step, so one more step reveals it.
-    return {**answer, "cost": model.partial_fit(X, network_targets(Y)).loss_}
+    return {**answer, **available(cost=lambda: model.partial_fit(X, network_targets(Y)).loss_)}
 
 
-@implements("mlp.layer")
-def mlp_layer(W: Array, a: Array, b: Array, activation: str) -> Any:
+@offers("mlp.layer")
+def mlp_layer(sklearn: Any, W: Array, a: Array, b: Array, activation: str) -> Any:
     """A hidden layer, read through an output layer that passes it on unchanged."""
     weights, biases = [W, np.eye(len(b))], [b, np.zeros(len(b))]
-    model = started_network(weights, biases, activation, "squared_error", 1.0, 1)
+    model = started_network(sklearn, weights, biases, activation, "squared_error", 1.0, 1)
     return model.predict([a]).ravel()
 
 
-@implements("mlp.activate")
-def mlp_activate(z: Array, activation: str) -> Any:
-    return mlp_layer(np.eye(len(z)), z, np.zeros(len(z)), activation)
+@offers("mlp.activate")
+def mlp_activate(sklearn: Any, z: Array, activation: str) -> Any:
+    return mlp_layer(sklearn, np.eye(len(z)), z, np.zeros(len(z)), activation)
 
 
-@implements("mlp.parameter_count")
-def mlp_parameter_count(sizes: Array) -> int:
-    model = MLPRegressor(hidden_layer_sizes=sizes[1:-1].tolist(), random_state=0)
+@offers("mlp.parameter_count")
+def mlp_parameter_count(sklearn: Any, sizes: Array) -> int:
+    model = sklearn.neural_network.MLPRegressor(
+        hidden_layer_sizes=sizes[1:-1].tolist(), random_state=0
+    )
     model.partial_fit(np.zeros((1, sizes[0])), network_targets(np.zeros((1, sizes[-1]))))
     return sum(array.size for array in model.coefs_ + model.intercepts_)

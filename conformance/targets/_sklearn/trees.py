@@ -1,43 +1,60 @@
 """Decision trees and their splits."""
 
+from __future__ import annotations
+
 from typing import Any
 
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from mlcanon.conformance.adapter import Unsupported
 
-from mlcanon.conformance.adapter import Unsupported, implements
+from . import Array, Outputs, available, classified, offers
 
-from . import Array, Outputs, classified
+_TREES = "DecisionTreeClassifier", "DecisionTreeRegressor"
 
 
 def _tree(
-    X: Array, y: Array, criterion: str, max_depth: int, sample_weight: Array | None = None
+    sklearn: Any,
+    X: Array,
+    y: Array,
+    criterion: str,
+    max_depth: int,
+    sample_weight: Array | None = None,
 ) -> Any:
     if criterion not in ("gini", "entropy", "squared_error"):
-        raise Unsupported(f"the library has no criterion {criterion}")
-    kind = DecisionTreeRegressor if criterion == "squared_error" else DecisionTreeClassifier
+        raise Unsupported(f"scikit-learn has no criterion {criterion}")
+    trees = sklearn.tree
+    kind = (
+        trees.DecisionTreeRegressor
+        if criterion == "squared_error"
+        else trees.DecisionTreeClassifier
+    )
     model = kind(criterion=criterion, max_depth=max_depth, random_state=0)
     return model.fit(X, y, sample_weight=sample_weight)
 
 
-@implements("tree.best_split")
-def best_split(X: Array, y: Array, criterion: str, sample_weight: Array | None = None) -> Outputs:
+@offers("tree.best_split", *_TREES)
+def best_split(
+    sklearn: Any, X: Array, y: Array, criterion: str, sample_weight: Array | None = None
+) -> Outputs:
     if len(set(y if sample_weight is None else y[sample_weight > 0])) == 1:
         raise Unsupported("a tree does not split a pure node")
-    tree = _tree(X, y, criterion, 1, sample_weight).tree_
-    gain = tree.compute_feature_importances(normalize=False).sum()
-    return {"feature": tree.feature[0], "threshold": tree.threshold[0], "gain": gain}
+    tree = _tree(sklearn, X, y, criterion, 1, sample_weight).tree_
+    return available(
+        feature=lambda: tree.feature[0],
+        threshold=lambda: tree.threshold[0],
+        gain=lambda: tree.compute_feature_importances(normalize=False).sum(),
+    )
 
 
-@implements("tree.fit")
-def tree_fit(criterion: str, query: Array, **others: Any) -> Outputs:
-    model = _tree(criterion=criterion, **others)
+@offers("tree.fit", *_TREES)
+def tree_fit(sklearn: Any, criterion: str, query: Array, **others: Any) -> Outputs:
+    model = _tree(sklearn, criterion=criterion, **others)
     nodes = {
-        "feature": model.tree_.feature,
-        "threshold": model.tree_.threshold,
-        "left": model.tree_.children_left,
-        "right": model.tree_.children_right,
-        "impurity": model.tree_.impurity,
+        "feature": lambda: model.tree_.feature,
+        "threshold": lambda: model.tree_.threshold,
+        "left": lambda: model.tree_.children_left,
+        "right": lambda: model.tree_.children_right,
+        "impurity": lambda: model.tree_.impurity,
     }
     if criterion == "squared_error":
-        return {**nodes, "predictions": model.predict(query)}
-    return {**nodes, **classified(model, query)}
+        return available(**nodes, predictions=lambda: model.predict(query))
+    return available(**nodes, **classified(model, query))
