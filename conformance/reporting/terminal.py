@@ -27,7 +27,6 @@ from mlcanon.conformance.reporting.report import Known, Report
 from mlcanon.conformance.reporting.text import Page, printable
 
 _STYLES = {"pass": "green", "imprecise": "yellow", "convention": "yellow", "unchecked": "magenta"}
-_COUNTS = ("cases", "judged", "declined", "refused", "not_run")
 _LONGEST_ANSWER, _WIDEST_TITLE = 600, 60
 State = Literal["passed", "known", "skipped", "failed"]
 Again = Callable[[Result], str]
@@ -207,7 +206,11 @@ def _rows(results: Sequence[Result]) -> list[Result]:
             id=gaps.counted(len(some), "relation"),
             settings=max((one.settings for one in some), key=len),
             declined_because={} if some[0].verdict == "pass" else some[0].declined_because,
-            **{name: sum(getattr(one, name) for one in some) for name in _COUNTS},
+            cases=sum(one.cases for one in some),
+            judged=sum(one.judged for one in some),
+            declined=sum(one.declined for one in some),
+            refused=sum(one.refused for one in some),
+            not_run=sum(one.not_run for one in some),
         )
         if some[1:]
         else some[0]

@@ -47,4 +47,4 @@ def test_among_several_estimators_what_passed_is_folded(mlcanon):
         ("Mean", 2),
         ("Unweighted", 1),
     ]
-    assert all(page.all(link.attributes["href"]) for link in page.all("a"))
+    assert all(len(page.all(link.attributes["href"])) == 1 for link in page.all("a"))

@@ -98,7 +98,8 @@ class Group:
         return [one for one in self.members if one.result.findings or not self.folds]
 
     def folded(self, part: str) -> list[Section]:
-        return [one for one in self.members if self.folds and one.part == part]
+        quiet = (one for one in self.members if not one.result.findings)
+        return [one for one in quiet if self.folds and one.part == part]
 
     def label(self, result: Result) -> str:
         """What tells a result from the others of its id here."""
