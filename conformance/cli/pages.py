@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from mlcanon.conformance.cli.wrapping import folded, wrapped
-from mlcanon.conformance.handbook.families import described
 from mlcanon.conformance.judging.results import Json
 from mlcanon.conformance.reporting.text import Page
 from mlcanon.spec import Formula, Law, Problem, Relation, printing
@@ -116,6 +115,9 @@ def _variants(entry: Formula | Problem, names: Iterable[str], width: int) -> Ite
 
 
 def _relation(entry: Relation, width: int) -> Iterator[tuple[str, Iterable[str]]]:
+    # No other entry needs its family's docstring.
+    from mlcanon.conformance.handbook.families import described
+
     claims = (printing.equations(claim, printing.TEXT)[0] for claim in entry.claims)
     yield "Statement", (line for claim in claims for line in _equation(claim, width))
     yield "Symbols", _columns(described("relation").meanings(entry).items(), width)

@@ -92,10 +92,10 @@ class Judged:
     def bind(self, inputs: Mapping[str, object]) -> Bound:
         """Check inputs, and return them with their sizes and defaults. Raises ValueError."""
         try:
-            values = bind(self.inputs, inputs)
+            values = Bound(bind(self.inputs, inputs))
         except ValueError as error:
             raise ValueError(f"{self.id}: {error}") from None
         for requirement in self.requires:
             if requirement.holds and not requirement.holds(values):
                 raise ValueError(f"{self.id} requires that {requirement.text}")
-        return Bound(values)
+        return values
