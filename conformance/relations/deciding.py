@@ -16,7 +16,8 @@ Check = Callable[[Trial], Pair | None]
 _DIVERGED = 1e6
 _MATERIAL = 0.05
 """A smaller difference is let be if it comes of an early stop, or lies in a mean over seeds."""
-_SIZE_ODDS = 10
+SUSPICION = 10
+"""The odds at which a difference is worth following up."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ def _over_seeds(bench: Bench, seen: Comparison, odds: float) -> Decision:
         return Decision("held" if shift.is_sharp else "open", by_chance=True)
     if seen.pair.sized:
         sized = compared(bench, seen.trial, seen.pair.sized)
-        if sized.names and not sized.agrees and controls.shift(bench, sized, _SIZE_ODDS).is_real:
+        if sized.names and not sized.agrees and controls.shift(bench, sized, SUSPICION).is_real:
             return Decision("exempt", "its random draws follow the number of rows", by_chance=True)
     return Decision("broken", seen=seen, mean=shift.mean, by_chance=True)
 
@@ -80,9 +81,8 @@ def _at_the_end(
     is_final = later and not seen.stopped_short and _has_settled(seen, later)
     if decision.state != "broken" or is_final or seen.pair.same_draws:
         return decision
-    if later is None or later.stopped_short:
-        return Decision("open", by_chance=decision.by_chance)
-    return _controlled(bench, later, odds, over_seeds)
+    is_left = later and not later.stopped_short and _controlled(bench, later, SUSPICION, over_seeds)
+    return decision if is_left and is_left.state == "broken" else Decision("open", by_chance=True)
 
 
 def decide(

@@ -8,12 +8,10 @@ from mlcanon.conformance.relations.comparing import Comparison, compared, larges
 from mlcanon.conformance.relations.controls import ODDS
 from mlcanon.conformance.relations.conventions import Convention
 from mlcanon.conformance.relations.data import Case
-from mlcanon.conformance.relations.deciding import Check, Decision, decide
+from mlcanon.conformance.relations.deciding import SUSPICION, Check, Decision, decide
 from mlcanon.conformance.relations.shrinking import smaller
 from mlcanon.conformance.relations.trials import Trial
 
-SUSPICION = 10
-"""The odds at which a difference is worth following up."""
 _QUESTIONS, _QUESTIONS_OVER_SEEDS = 100, 8
 _PLAIN_TO_SEE = 0.1
 

@@ -9,8 +9,8 @@ from mlcanon.conformance.relations import findings, subjects, trials
 from mlcanon.conformance.relations.calls import Bench, Lost
 from mlcanon.conformance.relations.conventions import CONVENTIONS, Convention
 from mlcanon.conformance.relations.data import Case
-from mlcanon.conformance.relations.deciding import Check, decide
-from mlcanon.conformance.relations.explaining import SUSPICION, Inquiry, without
+from mlcanon.conformance.relations.deciding import SUSPICION, Check, decide
+from mlcanon.conformance.relations.explaining import Inquiry, without
 from mlcanon.conformance.relations.pairs import CHECKS
 from mlcanon.conformance.relations.subjects import Model, Settings, Subject
 from mlcanon.conformance.relations.tallies import Tally, result_of

@@ -111,7 +111,7 @@ class Model:
             for name, value in self.values(r"max_(iter|epochs)|n_iter|(n_)?epochs").items()
             if type(value) is int and 0 < value <= 10_000 and not self.is_a("Boosting")
         }
-        return self.setting({**tolerances, **steps})
+        return self.setting({**tolerances, **steps}) if tolerances or self.has("max_iter") else self
 
 
 def under(subject: Subject, swept: Settings) -> Model:

@@ -57,7 +57,8 @@ def _whole(dtype: str, trial: Trial) -> Pair | None:
 def _float32(trial: Trial) -> Pair | None:
     names = ("X", "Q") if "X" in trial.case.data else {"y", "p"} - set(trial.labelled)
     pair = _other_fit(trial, trial.each("{}.astype(np.float32)", *names))
-    return Pair(pair.expected, pair.got, tolerance=_FLOAT32) if names else None
+    is_posed = trial.case.input_class != "wide"  # or else the precision decides the rank
+    return Pair(pair.expected, pair.got, tolerance=_FLOAT32) if names and is_posed else None
 
 
 def _classes(trial: Trial) -> int:
