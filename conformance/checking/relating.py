@@ -70,12 +70,13 @@ def results(
     def mark(label: str, finding: Finding) -> Finding:
         return known.mark(offer.id, label, known.has_cases(chosen.seed, chosen.cases), finding)
 
-    if stored:
-        cases = {
-            label: [data.stored(finding.input_class, finding.input) for finding in one.findings]
-            for (id, label), one in stored.items()
-            if offered_as(id, label) == own
-        }
-        return run.replay(relation, bench, subject, chosen, mark, cases)
-    listed = {label for id, label, *_ in known.known if offered_as(id, label) == own}
-    return run.run(relation, bench, subject, chosen, mark, listed)
+    whole = run.Run(relation, bench, subject, chosen, mark)
+    if not stored:
+        return whole.results(
+            {label for id, label, *_ in known.known if offered_as(id, label) == own}
+        )
+    return [
+        whole.replayed(label, [data.stored(one.input_class, one.input) for one in result.findings])
+        for (id, label), result in stored.items()
+        if offered_as(id, label) == own
+    ]

@@ -1,6 +1,7 @@
 """Checks any estimator or metric by two calls that must agree. Data flows down this list.
 
 subjects     what the target says of an estimator or a metric, and its settings to sweep
+effort       settings for less work on small cases, and for running to the end
 data         the cases
 calls        the source of a call, and the bench that has the target run it
 trials       a setting on a case, with the outputs that trying found
@@ -13,6 +14,7 @@ shrinking    a smaller case that shows the same
 explaining   a difference, followed to its conventions and its smallest case
 findings     a difference as a finding, with its script
 tallies      what became of the cases, as a result
-run          one relation, over all settings and cases
+examining    all of a relation's checks, under one setting
+run          one relation, under all settings
 target       the subjects of a running target
 """

@@ -35,6 +35,8 @@ class Side:
     """The first exception."""
     stopped_short: bool = False
     """It warned that it had not converged."""
+    has_run: bool = False
+    """Its code did not raise, whatever its outputs did."""
 
 
 class Lost(Exception):
@@ -51,7 +53,7 @@ def _side(call: Call, reply: Reply) -> Side:
     given = dict(zip(call.asked, reply.answer["values"], strict=True))
     values = {k: np.array(v, dtype=float) for k, v in given.items() if not isinstance(v, str)}
     refusal = next((one for one in given.values() if isinstance(one, str)), "")
-    return Side(values, refusal, reply.answer["stopped_short"])
+    return Side(values, refusal, reply.answer["stopped_short"], has_run=True)
 
 
 class Bench:

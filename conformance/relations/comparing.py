@@ -21,7 +21,7 @@ Differences = Mapping[str, Array]
 def _invariant(value: Array, up_to: str | None) -> Array:
     """What two right answers have in common."""
     if up_to == "names" and value.ndim == 1:
-        return (value[:, None] == value).astype(float)
+        return np.array(value[:, None] == value, dtype=float)
     return value @ value.T if up_to == "axes" and value.ndim == 2 else value
 
 

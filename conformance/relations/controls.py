@@ -34,9 +34,12 @@ class Nuisance:
     """The seed of the last bits."""
 
 
-def _jostled(case: Case, seed: int) -> Case:
-    """Equal values of a column stay equal, zeros stay, and a whole number keeps its whole part."""
-    rng, moved = np.random.default_rng(seed), {}
+def _jostled(case: Case, seed: int, *, parts_ties: bool) -> Case:
+    """Equal values of a column stay equal, zeros stay, and a whole number keeps its whole part.
+
+    Where the order of the rows is in question, ties among the features must come apart too.
+    """
+    rng, moved = np.random.default_rng(seed), dict[str, Array]()
     for names in (("X", "Q"), ("y",), ("p",), ("w",)):
         parts = [case.data[name] for name in names if name in case.data]
         if parts and parts[0].dtype.kind == "f":
@@ -45,6 +48,8 @@ def _jostled(case: Case, seed: int) -> Case:
             ranks = np.array([np.unique(one, return_inverse=True)[1] for one in columns])
             moves = np.take_along_axis(rng.random(ranks.shape), ranks, axis=1)
             table = table * (1 + _JOSTLE * moves.T.reshape(table.shape))
+            if parts_ties and "X" in names:
+                table += _JOSTLE * rng.random(table.shape)
             moved.update(zip(names, np.split(table, [len(parts[0])]), strict=False))
     return case.but(**moved)
 
@@ -64,7 +69,8 @@ class _Rounds:
     def run(self, call: Call, nuisance: Nuisance) -> Side:
         """With each row's outputs back in their place."""
         case, back = self._trial.case, np.argsort(nuisance.rows)
-        case = case if nuisance.jostle is None else _jostled(case, nuisance.jostle)
+        if nuisance.jostle is not None:
+            case = _jostled(case, nuisance.jostle, parts_ties=self._pair.orders_rows)
         case = case if nuisance.columns is None else case.columns(nuisance.columns)
         side = self._bench(call, case.rows(nuisance.rows).data, nuisance.seed)
         values = dict(side.values)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mlcanon.conformance.relations.trials import Trial
+from mlcanon.conformance.relations.trials import SCORES, Trial
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,22 @@ def _fixed_class_weights(trial: Trial) -> Trial:
     return replace(trial, model=trial.model.pin("class_weight", weights))
 
 
+def _unseen_rows_are_copies(trial: Trial) -> Trial:
+    X, is_kept = trial.case.data["X"].copy(), trial.case.data["kept"] > 0
+    X[~is_kept] = np.resize(X[is_kept], X[~is_kept].shape)
+    return replace(trial, case=trial.case.but(X=X))
+
+
+def _without_zeros(trial: Trial) -> Trial:
+    arrays = {name: trial.case.data[name] for name in ("X", "Q")}
+    filled = {name: np.where(array == 0, 0.0625, array) for name, array in arrays.items()}
+    return replace(trial, case=trial.case.but(**filled))
+
+
+def _is_online(trial: Trial) -> bool:
+    return trial.model.has("shuffle", False) or trial.model.is_a("Birch|RBM|IncrementalPCA")
+
+
 CONVENTIONS: Mapping[str, Mapping[str, Convention]] = {
     "relation.weights": {
         "gamma ignores weights": _pinned("gamma", ("scale",), 0.2),
@@ -50,5 +66,41 @@ CONVENTIONS: Mapping[str, Mapping[str, Convention]] = {
             spells_out=True,
         ),
         "minimum counts rows": _pinned("min_(samples_leaf|child_samples|data_in_leaf)", (), 1),
+        "bandwidth counts rows": _pinned("bandwidth", ("scott", "silverman"), 0.7),
+        "weightless rows are seen": Convention(
+            lambda trial: trial.model.has("min_categories|max_bins?"),
+            _unseen_rows_are_copies,
+            ("dropped_rows",),
+        ),
+    },
+    "relation.row_order": {
+        "rows are taken in order": Convention(_is_online),
+        "ties go by row order": _of_class("DBSCAN|OPTICS"),
+    },
+    "relation.sparse": {
+        "absent entries are missing": Convention(
+            lambda trial: trial.model.has("ignore_implicit_zeros", True) or trial.model.is_a("XGB"),
+            _without_zeros,
+        ),
+        "fewer components by default": Convention(
+            lambda trial: trial.model.is_a("^PCA$") and trial.model.has("n_components", None),
+            lambda trial: replace(trial, model=trial.model.pin("n_components", 1)),
+        ),
+        "slower intercept": Convention(
+            lambda trial: trial.model.is_a("BaseSGD") and trial.model.has("fit_intercept", True),
+            lambda trial: replace(trial, model=trial.model.pin("fit_intercept", False)),
+        ),
+    },
+    "relation.agreement": {
+        "probabilities are calibrated apart": Convention(
+            lambda trial: trial.model.has("probability", True), None, ("predict_proba",)
+        ),
+        "votes decide": _pinned("break_ties", (False,), True, "decision_function"),
+        "another threshold": _of_class("Threshold(ed)?Classifier", *SCORES),
+        "training rows have their own method": _of_class(
+            "TargetEncoder|LocallyLinear|DictionaryLearning|NMF|MeanShift",
+            "fit_transform",
+            "fit_predict",
+        ),
     },
 }

@@ -60,19 +60,19 @@ def _with_rows(name: str, rng: np.random.Generator, data: Data) -> Case:
 
 def _features(name: str, rng: np.random.Generator) -> Array:
     """The rows to fit, and then the queries."""
-    shapes = {"plain": (50, 3), "wide": (17, 22), "mixed_scales": (300, 40)}
+    shapes = {"plain": (52, 3), "wide": (17, 22), "mixed_scales": (83, 16)}
     rows, columns = shapes.get(name, (53, 5))
     shape = rows + QUERIES, columns
     table = rng.normal(0.5, 1, shape)
     if name == "plain":
         table = 0.3 * table + rng.normal(1, 1, (3, columns))[rng.integers(3, size=shape[0])]
     if name == "ties":
-        return np.minimum(np.rint(np.abs(table) * [1, 2, 3, 5, 8]), 30)
+        table = np.minimum(np.rint(np.abs(table) * [1, 2, 3, 5, 8]), 30)
     if name == "mixed_scales":
-        table *= np.geomspace(1, 1000, columns)
+        table *= np.geomspace(1, 1e5, columns)
     if name == "missing":
         table[rng.random(shape) < 0.15] = np.nan
-    elif name != "plain":  # a row keeps three values, and so differs from all others
+    elif name not in ("plain", "ties"):  # a row keeps three values, and so differs from all others
         table[np.argsort(rng.random(shape), axis=1) < 0.4 * columns] = 0
     return np.round(table, 3)
 
@@ -84,6 +84,8 @@ def table(name: str, seed: Sequence[int], *, is_regression: bool) -> Case:
     standard = np.nan_to_num((X - np.nanmean(X, axis=0)) / np.nanstd(X, axis=0))
     signal = standard @ rng.choice([-1, 0.6, 1.4], X.shape[1]) + np.sin(2 * standard[:, 0])
     y = 1 + 2 * signal / signal.std() + rng.normal(size=len(X))
+    if name == "mixed_scales":
+        y += X @ rng.normal(size=X.shape[1])
     if is_regression:
         y = np.rint(np.abs(y) * 3) if name == "ties" else np.round(y, 3)
     else:

@@ -7,13 +7,15 @@ from typing import Literal
 from mlcanon.conformance.relations import controls
 from mlcanon.conformance.relations.calls import Bench, Lost
 from mlcanon.conformance.relations.comparing import Comparison, Differences, compared, largest
+from mlcanon.conformance.relations.effort import patience
 from mlcanon.conformance.relations.pairs.pair import Pair
+from mlcanon.conformance.relations.subjects import Model
 from mlcanon.conformance.relations.trials import Trial
 
 Check = Callable[[Trial], Pair | None]
 
 # All are shares of an output's size.
-_DIVERGED = 1e6
+DIVERGED = 1e6
 _MATERIAL = 0.05
 """A smaller difference is let be if it comes of an early stop, or lies in a mean over seeds."""
 SUSPICION = 10
@@ -34,6 +36,12 @@ class Decision:
     by_chance: bool = False
     """It took many seeds to decide."""
 
+    @property
+    def comparison(self) -> Comparison:
+        """That of a broken one."""
+        assert self.seen is not None
+        return self.seen
+
 
 def _over_seeds(bench: Bench, seen: Comparison, odds: float) -> Decision:
     shift = controls.shift(bench, seen, odds)
@@ -43,7 +51,10 @@ def _over_seeds(bench: Bench, seen: Comparison, odds: float) -> Decision:
         sized = compared(bench, seen.trial, seen.pair.sized)
         if sized.names and not sized.agrees and controls.shift(bench, sized, SUSPICION).is_real:
             return Decision("exempt", "its random draws follow the number of rows", by_chance=True)
-    return Decision("broken", seen=seen, mean=shift.mean, by_chance=True)
+    sides = (seen.pair.expected, seen.expected), (seen.pair.got, seen.got)
+    moves = (seen.between(bench(call, seen.trial.case.data, 1), side) for call, side in sides)
+    is_random = any(map(largest, moves))
+    return Decision("broken", seen=seen, mean=shift.mean if is_random else None, by_chance=True)
 
 
 def _has_settled(seen: Comparison, later: Comparison) -> bool:
@@ -53,7 +64,7 @@ def _has_settled(seen: Comparison, later: Comparison) -> bool:
 
 def _run_on(bench: Bench, check: Check, seen: Comparison) -> Comparison | None:
     """With every solver run to its end. None if that is refused, or takes too long."""
-    patient = replace(seen.trial, model=seen.trial.model.patient())
+    patient = replace(seen.trial, model=seen.trial.model.setting(patience(seen.trial.model)))
     try:
         later = compared(bench, patient, pair) if (pair := check(patient)) else None
     except Lost:
@@ -67,22 +78,22 @@ def _controlled(bench: Bench, seen: Comparison, odds: float, over_seeds: bool) -
     return _over_seeds(bench, seen, odds) if over_seeds else Decision("open")
 
 
-def _at_the_end(
-    bench: Bench, check: Check, seen: Comparison, odds: float, over_seeds: bool
-) -> Decision:
+def _at_the_end(bench: Bench, check: Check, found: Decision, seen: Comparison) -> Decision:
     """A gap that closes when the solvers run on is no fault, unless it is wide and silent."""
     later = _run_on(bench, check, seen)
     if later and later.gap <= max(seen.pair.tolerance, seen.gap / 30):
-        is_silent = seen.gap > _MATERIAL and not seen.stopped_short
-        if is_silent and controls.is_steady(bench, seen, odds):
-            return Decision("broken", seen=seen, stops_early=True)
-        return Decision("held")
-    decision = _controlled(bench, seen, odds, over_seeds)
-    is_final = later and not seen.stopped_short and _has_settled(seen, later)
-    if decision.state != "broken" or is_final or seen.pair.same_draws:
-        return decision
-    is_left = later and not later.stopped_short and _controlled(bench, later, SUSPICION, over_seeds)
-    return decision if is_left and is_left.state == "broken" else Decision("open", by_chance=True)
+        is_silent = seen.gap > _MATERIAL and not (seen.stopped_short or found.mean)
+        return replace(found, stops_early=True) if is_silent else Decision("held")
+    if seen.pair.same_draws or (later and not seen.stopped_short and _has_settled(seen, later)):
+        return found
+    is_left = later and not later.stopped_short and _controlled(bench, later, SUSPICION, True)
+    return found if is_left and is_left.state == "broken" else Decision("open", by_chance=True)
+
+
+def _has_several_optima(model: Model) -> bool:
+    """No nuisance breaks these ties: a linear program, an indefinite kernel, equal eigenvalues."""
+    is_indefinite = model.has("kernel", "sigmoid") and model.is_a("SV[CRM]")
+    return is_indefinite or model.is_a("QuantileRegressor|Spectral|LocallyLinear")
 
 
 def decide(
@@ -109,6 +120,9 @@ def decide(
         return Decision("held")
     if excuse:
         return Decision("exempt", f'the convention "{excuse}" allows the difference')
-    if seen.gap > _DIVERGED:  # a warning about steps is no excuse for that
-        return _controlled(bench, seen, odds, over_seeds)
-    return _at_the_end(bench, check, seen, odds, over_seeds)
+    if not pair.same_draws and _has_several_optima(trial.model):
+        return Decision("exempt", "its problem has several optima, and any one is right")
+    found = _controlled(bench, seen, odds, over_seeds)
+    if found.state != "broken" or seen.gap > DIVERGED:  # for which a warning is no excuse
+        return found
+    return _at_the_end(bench, check, found, seen)

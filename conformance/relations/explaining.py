@@ -8,7 +8,7 @@ from mlcanon.conformance.relations.comparing import Comparison, compared, larges
 from mlcanon.conformance.relations.controls import ODDS
 from mlcanon.conformance.relations.conventions import Convention
 from mlcanon.conformance.relations.data import Case
-from mlcanon.conformance.relations.deciding import SUSPICION, Check, Decision, decide
+from mlcanon.conformance.relations.deciding import DIVERGED, SUSPICION, Check, Decision, decide
 from mlcanon.conformance.relations.shrinking import smaller
 from mlcanon.conformance.relations.trials import Trial
 
@@ -39,8 +39,7 @@ class Inquiry:
 
     def explained(self, decision: Decision) -> tuple[Decision, tuple[str, ...]]:
         """With the conventions that explain it. If none do, it is what remains without them all."""
-        seen = decision.seen
-        assert seen is not None
+        seen = decision.comparison
         cures = [
             k for k, v in self.conventions.items() if v.without and self._is_confirmed(v, seen)
         ]
@@ -54,8 +53,7 @@ class Inquiry:
         return remains, tuple(documented[:1])
 
     def _shows(self, decision: Decision, case: Case) -> bool:
-        seen = decision.seen
-        assert seen is not None
+        seen = decision.comparison
         trial = replace(seen.trial, case=case)
         try:
             if decision.mean:
@@ -64,16 +62,18 @@ class Inquiry:
             again = compared(self.bench, trial, pair) if (pair := self.check(trial)) else None
         except Lost:
             return False
-        is_alike = again is not None and again.stopped_short <= seen.stopped_short
-        return bool(again and is_alike and again.gap > min(seen.gap / 2, _PLAIN_TO_SEE))
+        if again is None or again.stopped_short > seen.stopped_short:
+            return False
+        return min(seen.gap / 2, _PLAIN_TO_SEE) < again.gap and (again.gap > DIVERGED) <= (
+            seen.gap > DIVERGED
+        )
 
     def settled(
         self, decision: Decision, hint: Case | None
     ) -> tuple[Decision, tuple[str, ...]] | None:
         """On the smallest case where the same difference is sure. `hint` may be such a case."""
         decision, names = self.explained(decision)
-        assert decision.seen is not None
-        trial = decision.seen.trial
+        trial = decision.comparison.trial
         if hint and self._shows(decision, hint):
             cases = [trial.case, hint]
         else:
@@ -82,7 +82,8 @@ class Inquiry:
         # Shrinking may have strayed into a tie, so it is taken back as far as need be.
         for place in dict.fromkeys((len(cases) - 1, 2 * len(cases) // 3, len(cases) // 3, 0)):
             small = replace(trial, case=cases[place])
-            found = decide(self.bench, self.check, small, ODDS, over_seeds=bool(decision.mean))
+            over_seeds = decision.by_chance or not place
+            found = decide(self.bench, self.check, small, ODDS, over_seeds=over_seeds)
             if (
                 found
                 and found.state == "broken"

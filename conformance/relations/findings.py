@@ -12,12 +12,12 @@ from mlcanon.conformance.relations.calls import Call, Lost
 from mlcanon.conformance.relations.comparing import NOT_FINITE, largest
 from mlcanon.conformance.relations.data import Array
 from mlcanon.conformance.relations.deciding import Decision
+from mlcanon.conformance.relations.effort import patience
 from mlcanon.conformance.relations.trials import Trial
 from mlcanon.conformance.transport.protocol import to_json
 from mlcanon.spec.catalogue.relations import Relation
 
-_ONLY_IMPRECISE = 100
-"""Times the tolerance."""
+_ONLY_IMPRECISE = 1e-3
 _SEEDS, _SHOWN = 200, 6
 _INVARIANTS = {"names": "[:, None] == out", "axes": " @ out.T"}
 _UP_TO = {"names": "the clusters' names", "axes": "the order, signs and rotation of its columns"}
@@ -91,8 +91,7 @@ def of_loss(trial: Trial, lost: Lost) -> Finding:
 def of_difference(
     relation: Relation, check: str, decision: Decision, conventions: Sequence[str]
 ) -> Finding:
-    seen = decision.seen
-    assert seen is not None
+    seen = decision.comparison
     differences = decision.mean or seen.differences
     name = max(differences, key=lambda one: largest({one: differences[one]}))
     error, up_to, trial = largest(differences), seen.up_to(name), seen.trial
@@ -101,17 +100,14 @@ def of_difference(
     lines = _over_seeds(calls, name, up_to) if decision.mean else _once(calls, name, values)
 
     verdict: Verdict = "unstable" if FINDING_CLASSES[trial.case.input_class].hard else "wrong"
-    if error < _ONLY_IMPRECISE * seen.pair.tolerance or (
-        decision.stops_early and verdict == "wrong"
-    ):
+    if error < _ONLY_IMPRECISE or (decision.stops_early and verdict == "wrong"):
         verdict = "imprecise"
     is_finite = all(np.isfinite(one).all() for one in values) or error < NOT_FINITE / 1e6
     said = f"{name} differs by {error:.2g} of its size" if is_finite else f"{name} is not finite"
     said += f", up to {_UP_TO[up_to]}" if up_to else ""
     remarks = [said + (", in the mean over many seeds." if decision.mean else ".")]
     if decision.stops_early:
-        cure = trial.model.patient().pinned.items() - trial.model.pinned.items()
-        settings = ", ".join(f"{key}={text}" for key, text in sorted(cure))
+        settings = ", ".join(f"{key}={value}" for key, value in patience(trial.model).items())
         remarks.append(f"A solver stops early and does not warn: the two agree with {settings}.")
     for one in conventions:
         remarks.append(f'This is the convention "{one}": {relation.conventions[one]}.')
@@ -123,8 +119,8 @@ def of_difference(
         "convention" if conventions else verdict,
         Wording(relation.checks[check], " ".join(remarks)),
         _script(trial, calls, lines),
-        expected=to_json(values[0]),
-        got=to_json(values[1]),
+        expected=None if decision.mean else to_json(values[0]),
+        got=None if decision.mean else to_json(values[1]),
         variants=tuple(conventions),
         error=float(f"{error:.2g}") if is_finite else float("inf"),
         outputs=(name,),

@@ -13,15 +13,14 @@ Settings = Mapping[str, str]
 """Python source by parameter. A part's parameter is `part__name`."""
 
 # These change what a call means, or only what it prints. `relation.refit` sets `warm_start` itself.
-_NOT_SWEPT = re.compile(r"verbos|silent|copy|warm_start|prefit|return_|importance_type")
-# These words are for other data: distances, fitted parts, or booleans, on which all distances tie.
-_FOR_OTHER_DATA = re.compile(
-    r"'(precomputed.*|prefit|hamming|jaccard|matching|dice|yule|kul.*|rogers.*|russell.*|sokal.*)'"
+_NOT_SWEPT = re.compile(
+    r"verbos|silent|copy|warm_start|prefit|return_|importance_type|scoring|pos_label"
 )
-# More of the same takes longer, and shows nothing new. Only a default is lowered.
-_EFFORT = {"n_estimators": 6, "max_subpopulation": 100, "max_trials": 20, "n_init": 2}
-_EFFORT |= {"alphas": 5, "n_alphas": 5, "Cs": 3}
-_TOLERANCE, _MORE_STEPS = 1e-8, 10
+# These are for other data: distances, fitted parts, angles, or booleans, whose distances all tie.
+_FOR_OTHER_DATA = re.compile(
+    r"'(precomputed.*|prefit|hamming|jaccard|matching|dice|yule|haversine|"
+    r"kul.*|rogers.*|russell.*|sokal.*)'"
+)
 
 
 class Subject(msgspec.Struct, frozen=True):
@@ -99,40 +98,11 @@ class Model:
         made = f"{self.subject.name}({', '.join(filter(None, [*data, own]))})"
         return f"{made}.set_params({_listed(inner)})" if inner else made
 
-    def patient(self) -> Self:
-        """Run to the end, as far as its parameters allow."""
-        tolerances = {
-            name: _TOLERANCE
-            for name, value in self.values(r"(\w+_)?tol(erance)?").items()
-            if (isinstance(value, float) and value > _TOLERANCE) or name.endswith("gradient_tol")
-        }
-        steps = {
-            name: _MORE_STEPS * max(value, 10)
-            for name, value in self.values(r"max_(iter|epochs)|n_iter|(n_)?epochs").items()
-            if type(value) is int and 0 < value <= 10_000 and not self.is_a("Boosting")
-        }
-        return self.setting({**tolerances, **steps}) if tolerances or self.has("max_iter") else self
 
-
-def under(subject: Subject, swept: Settings) -> Model:
-    """Seeded by the variable `seed`, and with no more effort than a small case needs."""
-    model = Model(subject, swept).pin("random_state|seed", "seed")
-    effort = {**_EFFORT, "max_iter": 6} if model.is_a("Boosting") else _EFFORT
-    chosen = {*subject.arguments, *swept}
-    lowered = {
-        name: most
-        for name, most in effort.items()
-        if name in subject.settings and name not in chosen
-        for value in [literal(subject.settings[name])]
-        if (type(value) is int and value > most) or (name, value) == ("n_estimators", None)
-    }
-    return model.setting(lowered)
-
-
-def sweep(subject: Subject) -> Iterator[Settings]:
-    """Each word and flag in turn."""
+def sweep(subject: Subject, *, deep: bool) -> Iterator[Settings]:
+    """Each word and flag in turn. With `deep`, those of its parts too."""
     for name, values in subject.options.items():
-        if not _NOT_SWEPT.match(own_name(name)):
+        if not _NOT_SWEPT.match(own_name(name)) and (deep or "__" not in name):
             yield from ({name: text} for text in values if not _FOR_OTHER_DATA.match(text))
 
 

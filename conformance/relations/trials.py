@@ -1,5 +1,6 @@
 """A model on a case: which outputs it has there, found by trying, and how to call for them."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,7 +16,7 @@ from mlcanon.conformance.relations.subjects import Model, Subject
 Spelling = Mapping[str, str]
 """For some of a case's arrays, the source that stands in their place."""
 
-LARGE = "mixed_scales"
+MIXED = "mixed_scales"
 SCORES = ("predict_proba", "decision_function")
 _OF_QUERIES = {
     **{name: f"model.{name}({{Q}})" for name in ("predict", *SCORES, "transform")},
@@ -26,8 +27,9 @@ _OF_QUERIES = {
 }
 _OF_ROWS = ("labels_", "embedding_", "negative_outlier_factor_")
 _OF_THE_FIT = ("covariance_", "explained_variance_", "explained_variance_ratio_", "inertia_")
+_MAY_DRAW = ("predict", "predict_proba", "score_samples")
 _FOLDS = "from sklearn.model_selection import PredefinedSplit"
-_CLASSES = ("missing", "zeros", "uneven_weights", "plain", "ties", "wide", LARGE)
+_CLASSES = ("zeros", "uneven_weights", "plain", "ties", "wide", MIXED)
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,9 @@ def _candidates(trial: Trial) -> Iterator[Output]:
         )
     for name, up_to in zip(_OF_ROWS, ("names", "axes", None), strict=True):
         yield Output(name, f"model.{name}", "row", up_to=up_to)  # type: ignore[arg-type]
-    yield from (Output(name, f"model.{name}", "fit") for name in _OF_THE_FIT)
+    # Where the scales are mixed, predictions hide the coefficients of the small columns.
+    for name in (*_OF_THE_FIT, *["coef_"] * (trial.case.input_class == MIXED)):
+        yield Output(name, f"model.{name}", "fit")
 
 
 def _shaped(output: Output, value: Array, trial: Trial) -> Output | None:
@@ -134,22 +138,24 @@ def _tried(bench: Bench, trial: Trial) -> Trial | str:
     call = replace(trial, outputs=candidates).call()
     probes = {name: f"model.{name}(Q * 1.000001)" for name in ("predict", *SCORES)}
     probes = {f"near {name}": source for name, source in probes.items()}
-    probes["twice"] = "model.predict(Q[[0] * 24])"
+    probes |= {f"twice {name}": f"model.{name}(Q[[0] * 24])" for name in _MAY_DRAW}
     asked = call.asked if trial.kind == "metric" else {**call.asked, **probes}
     side = bench(replace(call, asked=asked), trial.case.data)
     values = side.values
     found = (_shaped(one, values[one.name], trial) for one in candidates if one.name in values)
     outputs = tuple(filter(None, found))
     if not outputs:
-        is_missing = side.refusal.startswith("AttributeError") or not side.refusal
-        return "it gave no finite output that the relations know" if is_missing else side.refusal
+        is_missing = side.has_run and re.match(r"AttributeError(?!.*NoneType)|$", side.refusal)
+        return "it has no finite output that the relations know" if is_missing else side.refusal
     trial = replace(
         trial,
         outputs=outputs,
         is_stepwise=all(
             np.array_equal(values[o.name], values.get(f"near {o.name}", ())) for o in outputs
         ),
-        draws=not np.allclose(twice := values.get("twice", np.zeros(1)), twice[0]),
+        draws=any(
+            not np.allclose(v, v[0], equal_nan=True) for k, v in values.items() if "twice" in k
+        ),
     )
     if trial.model.has("cv"):
         folded = replace(trial, takes_folds=True)
@@ -175,13 +181,17 @@ def taken(bench: Bench, trial: Trial) -> Trial | str:
     return reasons[0]
 
 
-def _of_metric(bench: Bench, model: Model, seed: Sequence[int]) -> list[Trial]:
-    """What a metric's arguments hold shows in what it refuses."""
+def _roles(model: Model, seed: Sequence[int]) -> dict[str, list[Trial]]:
     labelled = {"labels": ("y", "p"), "scores": ("y",), "values": ()}
-    roles = {
+    return {
         role: [Trial(model, case, ("y", "p"), names) for case in data.predictions(role, seed)]
         for role, names in labelled.items()
     }
+
+
+def _of_metric(bench: Bench, model: Model, seed: Sequence[int]) -> list[Trial]:
+    """What a metric's arguments hold shows in what it refuses."""
+    roles = _roles(model, seed)
     first = roles["labels"][0]
     words = first.each("np.array(['a', 'b'])[{}]", "y", "p")
     with suppress(Lost):
@@ -198,6 +208,9 @@ def _of_metric(bench: Bench, model: Model, seed: Sequence[int]) -> list[Trial]:
 def _of_tables(subject: Subject, model: Model, seed: Sequence[int]) -> list[Trial]:
     is_pairwise = subject.kind == "metric" and subject.inputs[1] == "Y"
     has_labels = subject.kind == "classifier" or (subject.kind == "metric" and not is_pairwise)
+    names = list(_CLASSES)
+    if subject.takes_nan:  # without any, an imputer does nothing
+        names.insert(len(names) if subject.kind in ("classifier", "regressor") else 1, "missing")
     return [
         Trial(
             model,
@@ -205,8 +218,7 @@ def _of_tables(subject: Subject, model: Model, seed: Sequence[int]) -> list[Tria
             ("Q", "X") if is_pairwise else ("X", "y"),
             ("y",) if has_labels else (),
         )
-        for name in _CLASSES
-        if name != "missing" or subject.takes_nan
+        for name in names
     ]
 
 
@@ -215,4 +227,6 @@ def untried(bench: Bench, model: Model, seed: Sequence[int]) -> list[Trial]:
     subject = model.subject
     on_tables = subject.kind != "metric" or subject.inputs[0] == "X"
     trials = _of_tables(subject, model, seed) if on_tables else _of_metric(bench, model, seed)
+    if subject.inputs[1:] == ["Y"] and subject.name.startswith("paired"):  # row by row
+        trials = _roles(model, seed)["values"]
     return [one for one in trials if subject.weight_keywords or "w" not in one.case.data]

@@ -30,6 +30,8 @@ weights = Relation(
         "gamma ignores weights": "gamma='scale' takes the variance of X as it stands",
         "class weights ignore sample weights": "'balanced' counts a class's rows, not its weight",
         "minimum counts rows": "a least size, such as min_samples_leaf, counts rows and not weight",
+        "bandwidth counts rows": "a rule of thumb for the bandwidth takes the number of rows",
+        "weightless rows are seen": "bins and categories come from all rows, whatever they weigh",
     },
 )
 
@@ -42,6 +44,10 @@ row_order = Relation(
         "sorted": "the rows sorted by their targets, or by a feature, give the same result",
     },
     "Everything. A row keeps its fold.",
+    {
+        "rows are taken in order": "an online method learns from the rows as they come",
+        "ties go by row order": "a row that two clusters reach joins the one that is found first",
+    },
 )
 
 sparse_input = Relation(
@@ -57,6 +63,11 @@ sparse_input = Relation(
         "int64_indices": "a CSR matrix with 64-bit indices acts as the dense one",
     },
     "Whatever takes a sparse matrix.",
+    {
+        "absent entries are missing": "an entry that is not stored counts as missing, and not as 0",
+        "fewer components by default": "the solver for sparse input finds all components but one",
+        "slower intercept": "on sparse input, the intercept takes a hundredth of each step",
+    },
 )
 
 layout = Relation(
@@ -160,4 +171,11 @@ agreement = Relation(
         "inputs": "no call changes the arrays that it is given",
     },
     "Everything, as far as it has these methods. With copy=False, inputs may change.",
+    {
+        "probabilities are calibrated apart": "probabilities come from a second, calibrating fit",
+        "votes decide": "predict counts the votes of pairs of classes, and ignores scores in a tie",
+        "another threshold": "predict cuts the score at a chosen point, and not in the middle",
+        "training rows have their own method": "a fit has its own result for its rows, such as "
+        "cross-fitted codes, and new rows get another",
+    },
 )

@@ -19,7 +19,6 @@ def wide(A):
 _FRAME = """import pandas as pd
 def frame(A):
     return (pd.DataFrame if A.ndim == 2 else pd.Series)(A, index=range(len(A), 0, -1))"""
-_FLOAT32 = 1e-3
 # These name a class, or a place in the order of the classes.
 _ABOUT_CLASSES = r"class_weight|(class_)?priors?|scale_pos_weight|pos_label|constant|threshold"
 
@@ -58,7 +57,7 @@ def _float32(trial: Trial) -> Pair | None:
     names = ("X", "Q") if "X" in trial.case.data else {"y", "p"} - set(trial.labelled)
     pair = _other_fit(trial, trial.each("{}.astype(np.float32)", *names))
     is_posed = trial.case.input_class != "wide"  # or else the precision decides the rank
-    return Pair(pair.expected, pair.got, tolerance=_FLOAT32) if names and is_posed else None
+    return Pair(pair.expected, pair.got, is_float32=True) if names and is_posed else None
 
 
 def _classes(trial: Trial) -> int:
@@ -99,7 +98,9 @@ def _reversed(trial: Trial) -> Pair | None:
     """Only scores are compared, since a tie between classes goes by their order."""
     count = _classes(trial)
     scores = SCORES[:1] if trial.model.has("decision_function_shape", "ovo") else SCORES
-    if not count or not trial.gives(*scores):
+    # A sign constraint favours one order, and votes on two classes lie between 0 and 1.
+    is_lopsided = trial.model.has("positive", True) or (count == 2 and trial.model.is_a("OneVsOne"))
+    if not count or not trial.gives(*scores) or is_lopsided:
         return None
 
     def ask(output: Output, source: str) -> str | None:

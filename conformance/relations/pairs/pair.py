@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from mlcanon.conformance.relations.calls import Call
 from mlcanon.conformance.relations.trials import SCORES, Output, Trial
 
-TOLERANCE = 1e-5
+# Two fits may each end at a solver's own tolerance. The same steps differ only by rounding.
+_OF_TWO_FITS, _OF_THE_SAME_STEPS = 1e-3, 1e-5
 
 
 @dataclass(frozen=True)
@@ -15,14 +16,18 @@ class Pair:
     got: Call
     same_draws: bool = False
     """With one seed, the two must make the same random choices, and the same arbitrary ones."""
-    tolerance: float = TOLERANCE
-    """Of an output's size."""
+    is_float32: bool = False
     orders_rows: bool = False
     """The order of the rows is part of the pair, so a control cannot change it."""
     premise: "Pair | None" = None
     """The pair applies only if these two agree."""
     sized: "Pair | None" = None
     """If these two differ by chance, the model's draws follow the number of rows."""
+
+    @property
+    def tolerance(self) -> float:
+        """As a share of an output's size."""
+        return _OF_THE_SAME_STEPS if self.same_draws else _OF_TWO_FITS * (1 + 9 * self.is_float32)
 
 
 Checks = Mapping[str, Callable[[Trial], Pair | None]]

@@ -37,17 +37,18 @@ def _targets(trial: Trial) -> Pair | None:
         return None
     other = "3 * np.roll(y, {}) + 2" if is_regressor else "np.roll(y, {})"
 
-    def together(shift: int, column: str) -> Call:
-        fit = f"model = {model.source()}.fit({trial.given({'y': 'Y'})})"
-        return Call(
-            f"Y = np.c_[y, {other.format(shift)}]\n{fit}", {"predict": f"model.predict(Q){column}"}
-        )
+    def together(shift: int, asked: str) -> Call:
+        fit = f"model = {model.source()}.fit({trial.given({'X': 'X.copy()', 'y': 'Y'})})"
+        return Call(f"Y = np.c_[y, {other.format(shift)}]\n{fit}", {"predict": asked})
 
-    each = f"models = [{model.source()}.fit({trial.given({'y': 't'})}) for t in Y.T]"
+    each = (
+        f"models = [{model.source()}.fit({trial.given({'X': 'X.copy()', 'y': 't'})}) for t in Y.T]"
+    )
     asked = {"predict": "np.transpose([model.predict(Q) for model in models])"}
     apart = Call(f"Y = np.c_[y, {other.format(1)}]\n{each}", asked)
-    premise = Pair(together(1, "[:, 0]"), together(2, "[:, 0]"), tolerance=1e-9)
-    return Pair(apart, together(1, ""), orders_rows=True, premise=premise)
+    first = "model.predict(np.r_[Q, (X + X[::-1]) / 2, (X + np.roll(X, 1, 0)) / 2])[:, 0]"
+    premise = Pair(together(1, first), together(2, first), same_draws=True)
+    return Pair(apart, together(1, "model.predict(Q)"), orders_rows=True, premise=premise)
 
 
 def _earlier_fit(trial: Trial) -> Pair | None:
@@ -59,12 +60,14 @@ def _earlier_fit(trial: Trial) -> Pair | None:
 
 def _warm_start(trial: Trial) -> Pair | None:
     model = trial.model
-    if "warm_start" not in model.subject.settings:
+    if "warm_start" not in model.subject.settings or trial.case.input_class == "wide":
         return None
     growing = "max_iter" if model.is_a("HistGradientBoosting") else "n_estimators"
     size, warm, more = model.values(growing).get(growing), model.setting({"warm_start": True}), ""
     if isinstance(size, int):
         warm, more = warm.setting({growing: (size + 1) // 2}), f".set_params({growing}={size})"
+    elif model.has("shuffle|eta0|batch_size"):  # stochastic steps have no end to run to
+        return None
     return Pair(trial.call(), trial.call(model=warm, after=f"model{more}.fit({trial.given()})"))
 
 
@@ -123,6 +126,8 @@ def _logarithms(trial: Trial) -> Pair | None:
 
 def _in_one_call(method: str, trial: Trial) -> Pair | None:
     if not trial.gives(method) or f"fit_{method}" not in trial.model.subject.methods:
+        return None
+    if trial.model.is_a("PLS"):  # given y, it returns y's scores too
         return None
     apart = Call(trial.call().code, {method: f"model.{method}(X)"})
     made = f"model = {trial.model.source()}"

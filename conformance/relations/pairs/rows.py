@@ -29,7 +29,7 @@ def _keeps_folds(trial: Trial) -> bool:
 def _samples_rows(trial: Trial) -> bool:
     """A bootstrap, a subsample or a part held out, whose size follows the number of rows."""
     shares = trial.model.values("subsample|max_samples|bagging_fraction").values()
-    is_part = any(isinstance(one, float) and one < 1 for one in shares)
+    is_part = any(one == "auto" or (isinstance(one, float) and one < 1) for one in shares)
     return is_part or trial.model.has("bootstrap|early_stopping", True)
 
 
@@ -72,7 +72,8 @@ def _class_weights(trial: Trial) -> Pair | None:
 
 
 def _reordered(trial: Trial, order: str) -> Pair | None:
-    if not _keeps_folds(trial):
+    is_pairwise = trial.arguments == ("Q", "X")  # without a column for each row, it may name rows
+    if not _keeps_folds(trial) or (is_pairwise and not trial.outputs[0].row_columns):
         return None
     moved = _call(trial, trial.each("{}[order]", *ROWWISE), "np.argsort(order)", f"order = {order}")
     return Pair(_call(trial, {}, ""), moved, orders_rows=True)

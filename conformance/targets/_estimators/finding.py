@@ -39,7 +39,7 @@ def _parameters(function: Any) -> list[inspect.Parameter]:
         return []
 
 
-def _required(kind: type) -> list[str]:
+def _required(kind: Any) -> list[str]:
     named = (
         one for one in _parameters(kind) if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
     )
@@ -86,6 +86,11 @@ def _checked(thing: Any, called: str) -> Any:
             f"{called} is a {kind}, and neither an estimator, which has `fit`, nor a metric, which "
             "takes the true and the predicted values"
         )
+    if is_metric and not hasattr(thing, "fit") and _required(thing)[2:]:
+        raise Unsupported(
+            f"{called} also needs {', '.join(_required(thing)[2:])}: write a function of two "
+            "arguments around it, and give FILE.py:NAME"
+        )
     return thing
 
 
@@ -108,7 +113,7 @@ def _is_offered(thing: Any, module: ModuleType) -> bool:
     if not inspect.isfunction(thing):
         return False
     first, second, *_ = (*(one.name for one in _parameters(thing)), "", "")
-    is_home = first != "X" or "metrics" in module.__name__
+    is_home = first != "X" or ("metrics" in module.__name__ and "check" not in thing.__name__)
     return bool(_TRUTHS.fullmatch(f"{first} {second}") and is_home)
 
 
@@ -126,7 +131,8 @@ def _completed(kind: Any) -> Any:
 
 
 def _swept(package: ModuleType, pattern: str) -> list[Found]:
-    home, seen, found = package.__name__.partition(".")[0], set(), {}
+    home, seen = package.__name__.partition(".")[0], set()
+    found: dict[str, Found] = {}
     for module in _modules(package):
         for name in getattr(module, "__all__", None) or list(vars(module)):
             with contextlib.suppress(Exception):  # a name may need a library that is not there

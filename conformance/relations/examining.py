@@ -1,0 +1,118 @@
+"""Makes a relation's checks under one setting of a subject."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from mlcanon.conformance.relations import findings, trials
+from mlcanon.conformance.relations.calls import Bench, Lost
+from mlcanon.conformance.relations.conventions import CONVENTIONS, Convention
+from mlcanon.conformance.relations.deciding import SUSPICION, Check, decide
+from mlcanon.conformance.relations.explaining import Inquiry, without
+from mlcanon.conformance.relations.pairs import CHECKS
+from mlcanon.conformance.relations.tallies import Tally
+from mlcanon.conformance.relations.trials import Trial
+from mlcanon.spec.catalogue.relations import Relation
+
+# Comparisons over many seeds take most of the time. A swept setting gets one in each relation.
+_OVER_SEEDS_AT_THE_DEFAULTS = 3
+# These lean most on the options and the data, so a sweep gives them two cases, and the others one.
+_TWICE = {*CHECKS["relation.weights"], "csr", "float32", "reordered", *trials.SCORES}
+_FAULTS = ("unstable", "wrong", "error")
+
+
+@dataclass(frozen=True)
+class Examiner:
+    relation: Relation
+    bench: Bench
+    base: Tally
+    """That of the subject's own settings, which are examined first."""
+    declared: Collection[str]
+    vouched: Collection[str]
+    """Declared conventions that count even where nothing shows that the subject follows them."""
+
+    def _conventions(self, name: str, trial: Trial) -> dict[str, Convention]:
+        return {
+            key: one
+            for key, one in CONVENTIONS.get(self.relation.id, {}).items()
+            if name in (one.checks or [name])
+            if one.applies(trial) or (key in self.vouched and not one.without)
+        }
+
+    def _decide(self, tally: Tally, name: str, check: Check, trial: Trial) -> bool:
+        """Whether the check applies. Conventions that are declared or found are out of play."""
+        conventions = self._conventions(name, trial)
+        earlier = filter(None, (one.findings.get(name) for one in (self.base, tally)))
+        known = {*self.declared, *(key for one in earlier for key in one.variants)}
+        excused = {key: conventions.pop(key) for key in list(conventions) if key in known}
+        excuse = next((key for key, one in excused.items() if not one.without), "")
+        most = _OVER_SEEDS_AT_THE_DEFAULTS if tally is self.base else 1
+        trial, over_seeds = without(excused.values(), trial), tally.by_chance < most
+        decision = decide(self.bench, check, trial, SUSPICION, over_seeds=over_seeds, excuse=excuse)
+        if decision is None:
+            return False
+        tally.conventions.update(excused.keys() & self.declared)
+        tally.by_chance += decision.by_chance
+        if decision.state != "broken":
+            tally.count(decision.state, decision.reason)
+            tally.held.update([name] * (decision.state == "held"))
+        elif found := Inquiry(self.bench, check, conventions).settled(decision, tally.smallest):
+            tally.count("broken")
+            tally.add(findings.of_difference(self.relation, name, *found))
+            tally.smallest = found[0].comparison.trial.case
+        else:
+            tally.count("open")
+        return True
+
+    def _has_fault(self, tally: Tally, name: str) -> bool:
+        """A fault that the subject's own settings show is reported once."""
+        found = (one.findings.get(name) for one in (self.base, tally))
+        return any(one and one.verdict in _FAULTS for one in found)
+
+    def _lose(self, tally: Tally, trial: Trial, lost: Lost) -> None:
+        """Under mixed scales, a sound solver may simply be slow."""
+        if trial.case.input_class == trials.MIXED and lost.check == "hang":
+            tally.count("open")
+            return
+        tally.count("broken")
+        if tally is self.base or lost.check not in self.base.findings:
+            tally.add(findings.of_loss(trial, lost))
+
+    def _taken(self, tally: Tally, untried: Sequence[Trial]) -> Iterator[Trial]:
+        reasons = []
+        for one in (replace(one, model=tally.model) for one in untried):
+            if self.bench.has_given_up:
+                tally.count("not run")
+                continue
+            try:
+                found = trials.taken(self.bench, one)
+            except Lost as lost:
+                self._lose(tally, one, lost)
+                continue
+            if isinstance(found, Trial):
+                yield found
+            else:
+                reasons.append(found)
+        tally.unfit = reasons[0] if len(reasons) == len(untried) else ""
+
+    def _make(self, tally: Tally, name: str, taken: Sequence[Trial], most: int | None) -> None:
+        made, check = 0, CHECKS[self.relation.id][name]
+        for trial in taken:
+            if made == most or self._has_fault(tally, name):
+                return
+            if self.bench.has_given_up:
+                tally.count("not run")
+            elif trial.case.input_class != trials.MIXED or name == "csr":
+                try:
+                    made += self._decide(tally, name, check, trial)
+                except Lost as lost:
+                    self._lose(tally, trial, lost)
+                    return
+
+    def examine(
+        self, tally: Tally, untried: Sequence[Trial], most: int | None, *, briefly: bool = False
+    ) -> Tally:
+        """Each check, on at most so many cases."""
+        taken = list(self._taken(tally, untried))
+        for name in CHECKS[self.relation.id]:
+            self._make(tally, name, taken, 1 + (name in _TWICE) if briefly else most)
+        return tally

@@ -1,0 +1,36 @@
+"""Targets that are of no use, or that stop the target's process."""
+
+import os
+import time
+
+from planted import RidgeBase
+
+number = 3
+
+
+class NeedsArguments(RidgeBase):
+    def __init__(self, depth):
+        self.depth = depth
+
+
+class NoFit:
+    pass
+
+
+class ReturnsNothing(RidgeBase):
+    def fit(self, X, y):
+        super().fit(X, y)
+
+
+class CrashesOnLists(RidgeBase):
+    def table(self, X):
+        return os._exit(3) if isinstance(X, list) else super().table(X)
+
+
+class HangsOnLists(RidgeBase):
+    def table(self, X):
+        return time.sleep(600) if isinstance(X, list) else super().table(X)
+
+
+def needs_a_third(y_true, y_pred, beta):
+    return beta
