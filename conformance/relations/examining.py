@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from mlcanon.conformance.relations import findings, trials
 from mlcanon.conformance.relations.calls import Bench, Lost
 from mlcanon.conformance.relations.conventions import CONVENTIONS, Convention
+from mlcanon.conformance.relations.data import Case
 from mlcanon.conformance.relations.deciding import SUSPICION, Check, decide
 from mlcanon.conformance.relations.explaining import Inquiry, without
 from mlcanon.conformance.relations.pairs import CHECKS
@@ -115,4 +116,13 @@ class Examiner:
         taken = list(self._taken(tally, untried))
         for name in CHECKS[self.relation.id]:
             self._make(tally, name, taken, 1 + (name in _TWICE) if briefly else most)
+        return tally
+
+    def replay(self, tally: Tally, untried: Sequence[Trial], cases: Sequence[Case]) -> Tally:
+        """A shrunk case is too small to tell the outputs by, so one of its class does that."""
+        by_class = {one.case.input_class: one for one in self._taken(tally, untried)}
+        known = (one for one in cases if one.input_class in by_class)
+        taken = [replace(by_class[case.input_class], case=case) for case in known]
+        for name in CHECKS[self.relation.id]:
+            self._make(tally, name, taken, None)
         return tally
