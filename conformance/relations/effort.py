@@ -13,7 +13,7 @@ _ENOUGH: Mapping[str, Mapping[str, object]] = {
     "MLP|MDS|MiniBatchNMF": {"max_iter": 15},
     "SequentialFeatureSelector": {"cv": 2},
     "RBM": {"n_iter": 2},
-    "TSNE": {"max_iter": 250, "n_iter": 250},
+    "TSNE": {"max_iter": 260, "n_iter": 260},
 }
 # These defaults need far more data than a case has, or stand for many parts.
 _INSTEAD: Mapping[str, Mapping[str, tuple[object, object]]] = {

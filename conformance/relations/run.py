@@ -95,9 +95,6 @@ class Run:
         return [self._result(*together), *results] if applies else results
 
     def replayed(self, label: str, cases: Sequence[Case]) -> Result:
-        first, tally = (
-            self._untried()[0],
-            Tally(under(self.subject, subjects.swept_in(self.subject, label))),
-        )
-        self._examiner().examine(tally, [replace(first, case=case) for case in cases], None)
+        tally = Tally(under(self.subject, subjects.swept_in(self.subject, label)))
+        self._examiner().replay(tally, self._untried(), cases)
         return replace(self._result(tally), label=label)

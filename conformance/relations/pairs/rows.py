@@ -66,6 +66,8 @@ def _class_weights(trial: Trial) -> Pair | None:
     if y.ndim > 1 or trial.kind != "classifier":
         return None
     weights = {label: 3 if label == 1 else 1 for label in np.unique(y).tolist()}
+    if trial.model.has("gamma", "scale"):  # a class's weight prices its errors, and is no data
+        trial = replace(trial, model=trial.model.pin("gamma", 0.2))
     weighted = replace(trial, model=trial.model.pin("class_weight", weights))
     first = _call(trial, {"w": "times * np.where(y == 1, 3, 1)"}, "")
     return _with_size(trial, Pair(first, _call(weighted, {"w": "times"}, "")))
