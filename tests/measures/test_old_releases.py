@@ -15,6 +15,7 @@ ADAPTER = Path(__file__).parents[1] / "support" / "old_sklearn.py"
 OF_ITS_TIME = {"3.7": ["numpy==1.19.5", "scipy==1.5.4"], "3.11": ["numpy==1.26.4", "scipy==1.11.4"]}
 FAULTY, MENDED = "scikit-learn==0.20.4", "scikit-learn==1.0.2"
 REPORTS = "https://github.com/scikit-learn/scikit-learn/issues/"
+LATEST = "scikit-learn==1.9.1"
 
 
 @pytest.fixture
@@ -87,3 +88,58 @@ def test_the_lda_of_scikit_learn_1_8_is_not_accused_of_dividing_by_n_minus_k(pyt
     assert report.target_version == "1.8.0"
     assert report.passed
     assert not {one.verdict for one in report.results} - {"pass", "unstable"}
+
+
+@pytest.mark.parametrize(
+    ("fix", "release", "subject", "relation", "broken"),
+    [
+        (29419, "1.5.2", "linear_model:LogisticRegressionCV", "weights", "repeated_rows"),
+        (29442, "1.5.2", "linear_model:LassoCV", "weights", "repeated_rows"),
+        (30644, "1.6.1", "linear_model:BayesianRidge", "weights", "repeated_rows"),
+        (30787, "1.6.1", "metrics:median_absolute_error", "weights", "dropped_rows"),
+        (31866, "1.6.1", "linear_model:LogisticRegression", "refit", "warm_start"),
+        (33020, "1.8.0", "linear_model:RidgeCV", "dtype", "int64"),
+        (33441, "1.8.0", "linear_model:RidgeClassifier", "labels", "unsigned"),
+    ],
+)
+def test_a_fix_in_scikit_learns_changelog(fix, release, subject, relation, broken, python_with):
+    def wrong_in(requirement):
+        python = python_with("3.11", requirement)
+        results = check(f"sklearn.{subject}", only=f"relation.{relation}", python=python).results
+        assert results[0].judged
+        return {one.check for each in results for one in each.findings if one.verdict == "wrong"}
+
+    assert broken in wrong_in(f"scikit-learn=={release}"), f"{REPORTS}{fix}"
+    assert broken not in wrong_in(LATEST)
+
+
+def test_the_bins_of_scikit_learn_1_8_come_from_weightless_rows_too(python_with):
+    """https://github.com/scikit-learn/scikit-learn/pull/29641"""
+
+    def conventions_of(requirement):
+        subject = "sklearn.ensemble:HistGradientBoostingRegressor"
+        python = python_with("3.11", requirement)
+        results = check(subject, only="relation.weights", python=python).results
+        assert results[0].judged
+        return {name for each in results for one in each.findings for name in one.variants}
+
+    assert "weightless rows are seen" in conventions_of("scikit-learn==1.8.0")
+    assert "weightless rows are seen" not in conventions_of(LATEST)
+
+
+def test_the_balanced_class_weights_of_scikit_learn_1_6_ignore_sample_weights(python_with):
+    """https://github.com/scikit-learn/scikit-learn/pull/30057"""
+    balanced = "LogisticRegression(class_weight='balanced')"
+
+    def by_label(requirement):
+        subject = "sklearn.linear_model:LogisticRegression"
+        report = check(subject, only="relation.weights", python=python_with("3.11", requirement))
+        return {one.label: one for one in report.results}
+
+    findings = by_label("scikit-learn==1.6.1")[balanced].findings
+    assert {name for one in findings for name in one.variants} == {
+        "class weights ignore sample weights"
+    }
+    mended = by_label(LATEST)["LogisticRegression"]
+    assert mended.verdict == "pass"
+    assert balanced in mended.settings
