@@ -50,7 +50,9 @@ def check(
     strict: Annotated[
         bool, typer.Option("--strict", help="Also fail on imprecise answers and gone findings.")
     ] = False,
-    timeout: Annotated[float | None, option("SECONDS", "For one case; 10 by default.")] = None,
+    timeout: Annotated[
+        float | None, option("SECONDS", "For one case; 10, or 60 for MODULE:NAME.")
+    ] = None,
     jobs: Annotated[int | None, option("N", "Copies of the target to run at once.")] = None,
     python: Annotated[str | None, option("PATH", "The interpreter for the adapter.")] = None,
     baseline: Annotated[Path | None, option("FILE", "Known findings, which do not fail.")] = None,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from mlcanon.conformance.transport.protocol import Reply
 from mlcanon.spec.language.values import Values
 
 _TIMES_LOST = {"hung": 2, "crashed": 6, "garbled": 6}
+_NOT_ALONE = "The call does not crash a fresh process, so an earlier one may have spoilt memory."
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,10 @@ class Bench:
         key = call.code, asked, seed, *((k, v.shape, v.tobytes()) for k, v in read.items())
         reply = self._replies.get(key)
         if reply is None:
-            reply = self._send({"code": call.code, "asked": asked, "seed": seed, **read})
+            request = {"code": call.code, "asked": asked, "seed": seed, **read}
+            reply = self._send(request)
+            if reply.kind == "crashed" and self._send(request).kind != "crashed":
+                reply = replace(reply, message=f"{reply.message}\n{_NOT_ALONE}")
         if seed == 0:
             self._replies[key] = reply
         if reply.kind in _TIMES_LOST:

@@ -11,6 +11,8 @@ import numpy as np
 
 from mlcanon.conformance.relations.trials import SCORES, Trial
 
+_MINIMA = "min_(samples_leaf|child_samples|data_in_leaf)"
+
 
 @dataclass(frozen=True)
 class Convention:
@@ -41,6 +43,19 @@ def _fixed_class_weights(trial: Trial) -> Trial:
     return replace(trial, model=trial.model.pin("class_weight", weights))
 
 
+def _without_minima(trial: Trial) -> Trial:
+    """LightGBM estimates a leaf's rows from its weight, and has a minimum outside its signature."""
+    model = trial.model.pin(_MINIMA, 1)
+    if model.is_a("^LGBM"):
+        model = model.pin(_MINIMA, 0).setting({"min_data_in_bin": 1})
+    return replace(trial, model=model)
+
+
+def _is_one_against_the_rest(trial: Trial) -> bool:
+    is_liblinear = trial.model.has("solver", "liblinear") or trial.model.has("multi_class", "ovr")
+    return is_liblinear and trial.case.data["y"].max() > 1
+
+
 def _unseen_rows_are_copies(trial: Trial) -> Trial:
     X, is_kept = trial.case.data["X"].copy(), trial.case.data["kept"] > 0
     X[~is_kept] = np.resize(X[is_kept], X[~is_kept].shape)
@@ -65,10 +80,12 @@ CONVENTIONS: Mapping[str, Mapping[str, Convention]] = {
             _fixed_class_weights,
             spells_out=True,
         ),
-        "minimum counts rows": _pinned("min_(samples_leaf|child_samples|data_in_leaf)", (), 1),
+        "minimum counts rows": Convention(lambda trial: trial.model.has(_MINIMA), _without_minima),
         "bandwidth counts rows": _pinned("bandwidth", ("scott", "silverman"), 0.7),
+        "path counts rows": _pinned("min_alpha_ratio", (None,), 1e-4),
+        "class weights act once": Convention(_is_one_against_the_rest, None, ("class_weights",)),
         "weightless rows are seen": Convention(
-            lambda trial: trial.model.has("min_categories|max_bins?"),
+            lambda trial: trial.model.has("min_categories|max_bins?|subsample_for_bin"),
             _unseen_rows_are_copies,
             ("dropped_rows",),
         ),

@@ -18,6 +18,7 @@ _ENOUGH: Mapping[str, Mapping[str, object]] = {
 # These defaults need far more data than a case has, or stand for many parts.
 _INSTEAD: Mapping[str, Mapping[str, tuple[object, object]]] = {
     "": {"n_estimators": (None, 4)},
+    "LGBM|XGB": {"n_jobs": (None, 1)},  # which would be every core
     "RandomProjection": {"n_components": ("auto", 3)},
     "(LinearModel|Lars|Pursuit|Regression|RFE|Lasso)CV|Calibrated|Tuned|Stacking": {
         "cv": (None, 3)

@@ -60,7 +60,8 @@ class Run:
             return examiner.examine(tally, few if briefly else untried, cases, briefly=briefly)
 
         grid = subjects.of_grid(subject, self.options.grid)
-        yield from (examined(settings, False) for settings in grid if settings not in seen)
+        for settings in (one for one in grid if one not in seen):
+            yield replace(examined(settings, False), is_asked_for=True)
         for word in (one for one in words if one not in seen):
             yield (tally := examined(word, not cases))
             if tally.unfit and not examiner.base.unfit:
@@ -78,13 +79,18 @@ class Run:
     def results(self, listed: Collection[str]) -> list[Result]:
         """One for the subject with all its settings, unless the relation does not apply to it.
 
-        A setting has its own if it has a finding of its own, or if its label is `listed`.
+        A setting has its own if it has a finding of its own, if its label is `listed`, or if
+        the grid asks for it and it takes no case.
         """
         examiner, untried = self._examiner(), self._untried()
         base = examiner.examine(examiner.base, untried, self.options.cases)
         together, apart = [base], list[Tally]()
         for one in self._others(examiner, untried):
-            (apart if one.findings or one.model.label in listed else together).append(one)
+            if is_lost := one.is_asked_for and one.unfit:
+                one.count("refused", one.unfit)
+            (apart if is_lost or one.findings or one.model.label in listed else together).append(
+                one
+            )
         results = [self._result(one) for one in apart]
         if all(one.unfit for one in together):
             base.count("refused", base.unfit)

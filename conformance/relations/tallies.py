@@ -1,5 +1,6 @@
 """What became of the cases of one setting, and the result that sums several such up."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,10 +30,13 @@ class Tally:
     """How many decisions took many seeds."""
     unfit: str = ""
     """Why it takes no case at all."""
+    is_asked_for: bool = False
 
     def count(self, state: str, reason: str = "") -> None:
         self.states[state] += 1
-        self.reasons.update(reason[:_LONGEST_REASON].splitlines()[:1])
+        self.reasons.update(
+            filter(None, [textwrap.shorten(reason, _LONGEST_REASON, placeholder=" …")])
+        )
 
     def add(self, finding: Finding) -> None:
         """A check keeps its worst."""

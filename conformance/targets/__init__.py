@@ -41,10 +41,9 @@ def bundled() -> list[str]:
 
 
 def _of_subjects(target: str, name: str, python: str | None, **given: object) -> Target:
-    arguments = json.dumps({"target": target, **given})
-    return Target(
-        target, [*python_command(_HERE / "estimators.py", python), arguments], subjects=name
-    )
+    command = python_command(_HERE / "estimators.py", python)
+    # Any call may be the first with its types, for which a library may have to compile.
+    return Target(target, [*command, json.dumps({"target": target, **given})], None, 60, name)
 
 
 def _of_object(thing: object, python: str | None, like: str | None) -> Target:

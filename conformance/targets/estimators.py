@@ -11,6 +11,7 @@ import sys
 # On cases this small, threads only spin against the other jobs.
 for _variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(_variable, "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 from _estimators.serving import offer  # noqa: E402
 

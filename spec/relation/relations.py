@@ -31,6 +31,8 @@ weights = Relation(
         "class weights ignore sample weights": "'balanced' counts a class's rows, not its weight",
         "minimum counts rows": "a least size, such as min_samples_leaf, counts rows and not weight",
         "bandwidth counts rows": "a rule of thumb for the bandwidth takes the number of rows",
+        "path counts rows": "the default path of penalties depends on the number of rows",
+        "class weights act once": "one against the rest, a class's weight acts in its own fit alone",
         "weightless rows are seen": "bins and categories come from all rows, whatever they weigh",
     },
 )
@@ -46,7 +48,7 @@ row_order = Relation(
     "Everything. A row keeps its fold.",
     {
         "rows are taken in order": "an online method learns from the rows as they come",
-        "ties go by row order": "a row that two clusters reach joins the one that is found first",
+        "ties go by row order": "a density-based cluster takes a disputed row if it is found first",
     },
 )
 

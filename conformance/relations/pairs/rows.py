@@ -63,7 +63,8 @@ def _class_weights(trial: Trial) -> Pair | None:
     y = trial.case.data["y"]
     if not (_weighs(trial) and trial.model.values("class_weight") == {"class_weight": None}):
         return None
-    if y.ndim > 1 or trial.kind != "classifier":
+    # A class's weight bears on a fit, and need not bear on the scores of its folds.
+    if y.ndim > 1 or trial.kind != "classifier" or trial.model.has("cv"):
         return None
     weights = {label: 3 if label == 1 else 1 for label in np.unique(y).tolist()}
     if trial.model.has("gamma", "scale"):  # a class's weight prices its errors, and is no data
