@@ -125,3 +125,17 @@ def test_data_without_a_minimum_are_refused(x, y, weights):
     assert families.bind(entries[ID], data | {"l2": 1e-9})["n"] == len(y)
     with pytest.raises(ValueError, match="a minimum exists"):
         families.bind(entries[ID], data | {"l2": 0})
+
+
+def test_the_sound_solver_brings_back_light_rows_that_it_has_left_in_a_tail():
+    # A row far on the wrong side adds its weight times [1, x] to the gradient, which must vanish.
+    columns = [
+        [-16, -16, -24, 10, -34, 27, 24, -18],
+        [37, 32, -20, 7, -24, -34, 7, 15],
+        [11, 20, 6, -12, 31, -21, -33, -32],
+    ]
+    X, y, light = np.float32(columns).T, np.array([1, 1, 0, 0, 1, 0, 1, 1]), 2.0**-19
+    weights = np.array([light, light, light, 1, light, light, 1, light])
+    answer = newton(X, y, 0, X, weights)
+    pulls = weights * (sigmoid(X.astype(float) @ answer["coef"] + answer["intercept"]) - y)
+    assert np.abs(pulls @ np.c_[np.ones(8), X]).max() < light

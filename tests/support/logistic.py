@@ -33,7 +33,10 @@ def newton(X, y, l2, query, sample_weight=None, stop=0, wander=0, penalised=0, s
     for _ in range(steps):
         if np.abs(gradient(u)).max() <= stop * weights.sum():
             break
-        roots = np.sqrt(weights * sigmoid(A @ u) * sigmoid(-A @ u))
+        # A row far on the wrong side pulls in full, but has next to no curvature. Without a floor,
+        # the cut-off would take its direction for a null one, and no step would bring it back.
+        fits = signs * (A @ u)
+        roots = np.sqrt(weights * sigmoid(-fits) * np.maximum(sigmoid(fits), cutoff))
         inverse = pinv(np.vstack([roots[:, None] * A, ridge]), rtol=cutoff)
         step = -inverse @ (inverse.T @ gradient(u))
         while np.abs(A @ step).max() > safe and gradient(u + step) @ step > 0:
