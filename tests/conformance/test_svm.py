@@ -3,13 +3,15 @@
 from functools import partial
 from itertools import permutations
 
+import numpy as np
 import pytest
 
 from mlcanon.conformance import judge
+from mlcanon.reference.svm import textbook
 from support.candidate import changed
 from support.candidates.svm import CONVENTIONS, by_first_label
 from support.judging import assert_passes, checks, diagnoses, examine
-from support.svm import fit
+from support.svm import fit, smo
 
 
 @pytest.mark.parametrize("keep", [None, ["w", "b"], ["decision", "labels"]])
@@ -18,6 +20,19 @@ def test_an_early_stop_is_imprecise_until_its_tolerance_is_declared(keep):
     result = examine("svm.fit", early, keep=keep, cases=21)
     assert (result.verdict, result.fails(), result.fails(strict=True)) == ("imprecise", False, True)
     assert_passes(examine("svm.fit", early, keep=keep, cases=75, share=0.5, tolerance=1e-3))
+
+
+def test_the_sound_solver_finishes_a_long_zigzag_or_says_that_it_has_not(monkeypatch):
+    # The negative row is 2/7, 2/7 and 3/7 of the others, so w = 0 and b = 1. Only the small feature
+    # fixes those shares, while the large one keeps every step short.
+    X, y = np.array([[-1, 1], [1, 2], [0, -2], [0, 0]]) * [2**-10, 1], np.array([1, 1, 1, -1])
+    data = {"X": X, "y": y, "query": X, "C": 16.0} | LINEAR
+    optimum = {"alpha": 16 / 7 * np.array([2, 2, 3, 7]), "b": 1}
+    answers = optimum, fit(**data), fit(**data, solve=partial(smo, steps=10**5))
+    assert [judge("svm.fit", data, one).verdict for one in answers] == ["pass", "pass", "imprecise"]
+    monkeypatch.setattr(textbook, "MOST_STEPS", 10**5)
+    with pytest.raises(FloatingPointError, match="did not converge"):
+        fit(**data)
 
 
 # Both multipliers sit at C = 1/4, so w = 1/4, and the margins -b and 1/4 + b must be at most 1.

@@ -18,15 +18,17 @@ def kernel_matrix(X, Z, kernel, gamma, coef0, degree):
     return X @ Z.T if kernel == "linear" else (gamma * X @ Z.T + coef0) ** degree
 
 
-def smo(gram, y, least, most, stop, steps=10**7):
-    """αy by the textbook's SMO, which may be cut short, and the two ends of the interval of b."""
-    signed = np.zeros(len(y))
-    ends = textbook.smo(gram.astype(float), y.astype(float), least, most, signed, stop, steps)
+def smo(gram, y, least, most, stop, steps=None):
+    """αy by the textbook's SMO, and the two ends of the interval of b. `steps` cuts it short."""
+    signed, limit = np.zeros(len(y)), steps or textbook.MOST_STEPS
+    low, high = textbook.smo(gram.astype(float), y.astype(float), least, most, signed, stop, limit)
+    if not steps and low - high > stop:
+        raise FloatingPointError("SMO did not converge")
     # With no bound, a kernel that rounding has made indefinite lets α grow for ever.
     hopeless = 1 / (np.finfo(gram.dtype).eps * np.abs(gram).max() or 1)
     if not (np.abs(signed[np.isinf(most - least)]) <= hopeless).all():
         raise FloatingPointError("the margins are lost in rounding")
-    return signed, *ends
+    return signed, low, high
 
 
 def fit(
