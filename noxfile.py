@@ -45,6 +45,16 @@ VERSIONS = {
     "3.12": ("3.12", *PINS),
     "3.13": ("3.13",),
 }
+# For `relations`: each package, with what it needs beside scikit-learn.
+RELATED = {
+    "mlcanon": (),
+    "sklearn": (),
+    "xgboost": ("xgboost-cpu==3.2.0",),
+    "lightgbm": ("lightgbm==4.7.0",),
+    "glum": ("glum==3.4.1",),
+    "skglm": ("skglm==0.5",),
+    "sklearnex": ("scikit-learn-intelex==2026.2.0",),
+}
 # The tests that lean most on Python and on the dependencies.
 CORE = [
     "tests/spec/test_oracle.py",
@@ -257,6 +267,19 @@ def false_alarms(session: nox.Session) -> None:
 def releases(session: nox.Session) -> None:
     """Faults that old releases of other libraries shipped. It needs Python 3.7 and 3.11."""
     installed(session, "pytest", "-q", "-m", "releases", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("package", list(RELATED), ids=list(RELATED))
+def relations(session: nox.Session, package: str) -> None:
+    """The relations on a whole package. For our own, on sound estimators too, over 20 seeds."""
+    if package == "mlcanon":
+        installed(session, *PYTEST, "-m", "", "-k", "raise_no_alarm", "--seeds", "20")
+        return
+    python = environment(session, NOX / "peers", "pandas", "scikit-learn", *RELATED[package])
+    known = ROOT / "conformance" / "examples" / "relations" / f"{package}.json"
+    options = ("--only", "relation", "--python", str(python / "python"), "--baseline", str(known))
+    installed(session, "mlcanon", "check", f"{package}:*", *options, *session.posargs)
 
 
 @nox.session

@@ -32,7 +32,7 @@ weights = Relation(
         "minimum counts rows": "a least size, such as min_samples_leaf, counts rows and not weight",
         "bandwidth counts rows": "a rule of thumb for the bandwidth takes the number of rows",
         "path counts rows": "the default path of penalties depends on the number of rows",
-        "class weights act once": "one against the rest, a class's weight acts in its own fit alone",
+        "class weights act once": "one against the rest, a class's weight acts in its fit alone",
         "weightless rows are seen": "bins and categories come from all rows, whatever they weigh",
     },
 )

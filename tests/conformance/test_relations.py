@@ -11,10 +11,11 @@ import pytest
 from mlcanon.conformance import check
 from mlcanon.conformance.relations.conventions import CONVENTIONS
 from mlcanon.conformance.relations.pairs import CHECKS
+from mlcanon.reference import estimators
 from mlcanon.spec import Relation, entries
 from support.subjects import planted, sound
 
-pytestmark = pytest.mark.xdist_group("relations")
+shares_the_report = pytest.mark.xdist_group("relations")
 PLANTED = {name: one.shows for name, one in vars(planted).items() if hasattr(one, "shows")}
 RELATIONS = {id: entry for id, entry in entries.items() if isinstance(entry, Relation)}
 
@@ -39,6 +40,7 @@ def test_the_suite_makes_what_the_spec_names():
 
 
 @pytest.mark.parametrize("name", PLANTED)
+@shares_the_report
 def test_a_planted_fault_is_found_small_and_shown_by_its_script(report, name, monkeypatch):
     relation, made = PLANTED[name]
     finding = findings_of(report, name)[f"relation.{relation}", made]
@@ -57,6 +59,7 @@ def test_a_planted_fault_is_found_small_and_shown_by_its_script(report, name, mo
         assert np.allclose([expected, got], [np.ravel(finding.expected), np.ravel(finding.got)])
 
 
+@shares_the_report
 def test_a_fault_shows_under_no_other_relation(report):
     # A sparse matrix by columns becomes a column-major array.
     also = {"ReadsMemory": {"relation.sparse"}}
@@ -65,12 +68,14 @@ def test_a_fault_shows_under_no_other_relation(report):
         assert ids == {f"relation.{relation}", *also.get(name, ())}, name
 
 
+@shares_the_report
 def test_a_mean_over_seeds_is_said_to_be_one(report):
     finding = findings_of(report, "NoisyAndUnweighted")["relation.weights", "repeated_rows"]
     assert "in the mean over many seeds" in finding.diagnosis
     assert "for seed in" in finding.script
 
 
+@shares_the_report
 def test_words_and_flags_are_swept_and_a_common_fault_is_told_once(report):
     failing = [one.label for one in report.results if one.findings and "Wrong" in one.label]
     assert failing == [
@@ -86,6 +91,7 @@ def test_words_and_flags_are_swept_and_a_common_fault_is_told_once(report):
     assert (passing.verdict, passing.settings) == ("pass", ("WrongUnderOptions(solver='b')",))
 
 
+@shares_the_report
 def test_a_relation_that_does_not_apply_has_no_result(report):
     ids = {one.id for one in report.results if one.label == "Contradicts"}
     assert ids.isdisjoint({f"relation.{name}" for name in ("weights", "sparse", "threads")})
@@ -98,6 +104,15 @@ def test_chance_ties_and_early_stops_raise_no_alarm(request):
         assert [(one.id, one.label) for one in found.results if one.verdict != "pass"] == [], seed
 
 
+@pytest.mark.slow
+def test_our_estimators_raise_no_alarm(request):
+    for seed in request.config.getoption("--seeds") or [0]:
+        found = check("mlcanon.reference.estimators:*", only="relation", seed=seed)
+        assert {one.label for one in found.results} == set(estimators.__all__)
+        assert [(one.id, one.label) for one in found.results if one.verdict != "pass"] == [], seed
+
+
+@shares_the_report
 def test_a_script_holds_no_name_that_it_does_not_define(report):
     scripts = [one.script for result in report.results for one in result.findings]
     assert scripts

@@ -169,3 +169,9 @@ def test_jobs_do_not_change_a_package_s_results():
     one, two = (check(f"{FOLDER}/planted.py:[CL]*", only="relation.batch", jobs=n) for n in (1, 2))
     assert one.results == two.results
     assert len(one.results) == 4
+
+
+def test_a_grid_s_setting_that_is_refused_says_so():
+    report = check("sklearn.naive_bayes:GaussianNB", only="relation.batch", grid={"priors": [3]})
+    assert verdicts(report) == {"GaussianNB": "pass", "GaussianNB(priors=3)": "unchecked"}
+    assert report.passed
