@@ -57,7 +57,7 @@ class Comparison:
 
     def up_to(self, name: str) -> str | None:
         own = (one.up_to for one in self.trial.outputs if one.name == name)
-        return None if self.pair.same_draws else next(own, None)
+        return None if self.pair.is_one_model else next(own, None)
 
     def between(self, got: Side, expected: Side) -> Differences:
         """Of the outputs that all four sides have, in units of each one's size."""

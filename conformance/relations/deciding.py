@@ -75,7 +75,12 @@ def _run_on(bench: Bench, check: Check, seen: Comparison) -> Comparison | None:
 def _controlled(bench: Bench, seen: Comparison, odds: float, over_seeds: bool) -> Decision:
     if controls.is_steady(bench, seen, odds):
         return Decision("broken", seen=seen)
-    return _over_seeds(bench, seen, odds) if over_seeds else Decision("open")
+    # Where rounding is magnified, float32's need not cancel in the mean.
+    return (
+        _over_seeds(bench, seen, odds)
+        if over_seeds and not seen.pair.is_float32
+        else Decision("open")
+    )
 
 
 def _at_the_end(bench: Bench, check: Check, found: Decision, seen: Comparison) -> Decision:

@@ -68,8 +68,8 @@ fit = Problem(
 )
 
 
-def _left_out(model: Penalised) -> Expr:
-    """Leaving a row out divides its residual by 1 − h, for its leverage h."""
+def _left_out(model: Penalised) -> tuple[Expr, Expr]:
+    """Leaving a row out divides its residual by 1 − h, for its leverage h. With its floor."""
     weight, ones = sample_weight, model.has_intercept
     total = Named("W", Sum(weight[i], i < n) + model.intercept_l2)
     x_mean = Named("mu", Each(ones * Sum(weight[i] * X[i, j], i < n) / total, j < d))
@@ -84,16 +84,18 @@ def _left_out(model: Penalised) -> Expr:
     A = Named("A", Each(Sum(Inverse(G)[j, u] * R[i, u], u < d), i < n, j < d))
     residual = Named("e", Each(y[i] - y_mean - Sum(A[i, j] * moments[j], j < d), i < n))
     h = Named("h", Each(weight[i] * (ones / total + Sum(A[i, j] * R[i, j], j < d)), i < n))
-    return Each(y[i] - residual[i] / (1 - h[i]), i < n)
+    # A solver may find e by a projection of y, which rounds each by the size of all. Where the
+    # other rows barely settle the fit, 1 − h is below rounding, and a trial would only blur it.
+    largest = Named("M", MaxOver(Abs(y[i]) * Indicator(weight[i] > 0), i < n))
+    return Each(y[i] - residual[i] / (1 - h[i]), i < n), Each(largest / (1 - h[i]), i < n)
 
 
 def _ridge(intercept_l2: Expr = S.Zero) -> Statement:
     model = Penalised(squared_error, l2.symbol, intercept_l2, fit_intercept.symbol)
     stationarity = Condition("stationarity", "the objective's gradient vanishes", model.stationary)
     each_row = "each row's prediction by the fit in which that row weighs 0"
-    # A solver may work them out as a projection of y, which rounds each by the size of all.
-    largest = MaxOver(Abs(y[i]) * Indicator(sample_weight[i] > 0), i < n)
-    leave_one_out = equals("leave_one_out", each_row, _left_out(model), floor=largest)
+    left_out, floor = _left_out(model)
+    leave_one_out = equals("leave_one_out", each_row, left_out, floor=floor)
     return minimising(model, [*parameters, stationarity, *at_queries, leave_one_out])
 
 

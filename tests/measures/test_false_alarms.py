@@ -45,3 +45,9 @@ def test_every_problem_and_a_formula_of_every_family_has_sound_code():
     problems = {id for id, entry in entries.items() if isinstance(entry, Problem)}
     assert problems <= ids
     assert {id.partition(".")[0] for id in ids - problems} == set(families())
+
+
+def test_a_left_out_row_that_alone_settles_a_ridge_raises_no_alarm():
+    """On this seed, two huge columns are collinear but for a row whose 1 − h is below rounding."""
+    (sound,) = (one for one in SOUND if one.id == "linear.fit_ridge")
+    assert examine(sound.id, sound.function, seed=50, keep=any_subset(50)).findings == ()

@@ -15,7 +15,9 @@ class Pair:
     expected: Call
     got: Call
     same_draws: bool = False
-    """With one seed, the two must make the same random choices, and the same arbitrary ones."""
+    """With one seed, the two must make the same random choices."""
+    is_one_model: bool = False
+    """Then even the names of clusters, and the order and signs of components, must be the same."""
     is_float32: bool = False
     orders_rows: bool = False
     """The order of the rows is part of the pair, so a control cannot change it."""

@@ -16,7 +16,11 @@ def _batch(queries: str, back: str, trial: Trial) -> Pair | None:
         return template.format(source) if output.per == "query" else None
 
     got = trial.call({"Q": queries}, ask=partial(ask, back))
-    return Pair(trial.call(), got, same_draws=not trial.draws) if got.asked else None
+    return (
+        Pair(trial.call(), got, same_draws=not trial.draws, is_one_model=True)
+        if got.asked
+        else None
+    )
 
 
 def _targets_of_metric(trial: Trial) -> Pair | None:
@@ -74,7 +78,9 @@ def _warm_start(trial: Trial) -> Pair | None:
 def _pickle(trial: Trial) -> Pair | None:
     if trial.kind == "metric":
         return None
-    return Pair(trial.call(), trial.call(after=_PICKLED), same_draws=not trial.draws)
+    return Pair(
+        trial.call(), trial.call(after=_PICKLED), same_draws=not trial.draws, is_one_model=True
+    )
 
 
 def _pieces(trial: Trial) -> Pair | None:
@@ -99,7 +105,7 @@ def _threads(trial: Trial) -> Pair | None:
 def _asking(trial: Trial, name: str, expected: str, got: str) -> Pair:
     plain = trial.call()
     calls = (replace(plain, asked={name: source}) for source in (expected, got))
-    return Pair(next(calls), next(calls), same_draws=not trial.draws)
+    return Pair(next(calls), next(calls), same_draws=not trial.draws, is_one_model=True)
 
 
 def _best_score(method: str, trial: Trial) -> Pair | None:
@@ -132,7 +138,10 @@ def _in_one_call(method: str, trial: Trial) -> Pair | None:
     apart = Call(trial.call().code, {method: f"model.{method}(X)"})
     made = f"model = {trial.model.source()}"
     return Pair(
-        apart, Call(made, {method: f"model.fit_{method}({trial.given()})"}), same_draws=True
+        apart,
+        Call(made, {method: f"model.fit_{method}({trial.given()})"}),
+        same_draws=True,
+        is_one_model=True,
     )
 
 
