@@ -4,6 +4,7 @@ subjects     what the target says of an estimator or a metric, and its settings 
 effort       settings for less work on small cases, and for running to the end
 data         the cases
 calls        the source of a call, and the bench that has the target run it
+kinds        a classifier or a regressor, where no tag says so
 trials       a setting on a case, with the outputs that trying found
 pairs/       for each check, its two calls
 comparing    how far apart two calls' outputs are

@@ -108,6 +108,9 @@ CONVENTIONS: Mapping[str, Mapping[str, Convention]] = {
             lambda trial: replace(trial, model=trial.model.pin("fit_intercept", False)),
         ),
     },
+    "relation.refit": {
+        "pieces take their own steps": Convention(lambda trial: False, None, ("partial_fit",)),
+    },
     "relation.agreement": {
         "probabilities are calibrated apart": Convention(
             lambda trial: trial.model.has("probability", True), None, ("predict_proba",)

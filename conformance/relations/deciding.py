@@ -47,13 +47,13 @@ def _over_seeds(bench: Bench, seen: Comparison, odds: float) -> Decision:
     shift = controls.shift(bench, seen, odds)
     if not shift.is_real or largest(shift.mean) < _MATERIAL:
         return Decision("held" if shift.is_sharp else "open", by_chance=True)
-    if seen.pair.sized:
-        sized = compared(bench, seen.trial, seen.pair.sized)
-        if sized.names and not sized.agrees and controls.shift(bench, sized, SUSPICION).is_real:
-            return Decision("exempt", "its random draws follow the number of rows", by_chance=True)
     sides = (seen.pair.expected, seen.expected), (seen.pair.got, seen.got)
     moves = (seen.between(bench(call, seen.trial.case.data, 1), side) for call, side in sides)
     is_random = any(map(largest, moves))
+    if is_random and seen.pair.sized:
+        sized = compared(bench, seen.trial, seen.pair.sized)
+        if sized.names and not sized.agrees and controls.shift(bench, sized, SUSPICION).is_real:
+            return Decision("exempt", "its random draws follow the number of rows", by_chance=True)
     return Decision("broken", seen=seen, mean=shift.mean if is_random else None, by_chance=True)
 
 

@@ -55,6 +55,7 @@ class Examiner:
         tally.by_chance += decision.by_chance
         if decision.state != "broken":
             tally.count(decision.state, decision.reason)
+            tally.refused.update([name] * (decision.state == "refused"))
             tally.held.update([name] * (decision.state == "held"))
         elif found := Inquiry(self.bench, check, conventions).settled(decision, tally.smallest):
             tally.count("broken")

@@ -20,8 +20,9 @@ class Tally:
     """Of its decisions, and `not run`."""
     reasons: Counter[str] = field(default_factory=Counter)
     held: set[str] = field(default_factory=set)
+    refused: set[str] = field(default_factory=set)
     findings: dict[str, Finding] = field(default_factory=dict)
-    """Both go by check."""
+    """These three go by check."""
     conventions: set[str] = field(default_factory=set)
     """The declared ones that applied."""
     smallest: Case | None = None
@@ -66,7 +67,7 @@ def result_of(id: str, tallies: Sequence[Tally], findings: Sequence[Finding]) ->
         not_run=states["not run"],
         declined_because=dict(reasons.most_common(_MOST_REASONS)),
         unjudged_classes=(),
-        unjudged_outputs=(),
+        unjudged_outputs=tuple(sorted(first.refused - first.held - first.findings.keys())),
         unreturned_outputs=(),
         unsent_inputs=(),
         conventions=tuple(sorted({name for one in tallies for name in one.conventions})),

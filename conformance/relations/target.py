@@ -7,6 +7,7 @@ import msgspec
 
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.relations.calls import Bench
+from mlcanon.conformance.relations.kinds import with_kind
 from mlcanon.conformance.relations.pairs import CHECKS
 from mlcanon.conformance.relations.subjects import Subject
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
@@ -36,4 +37,5 @@ def _opened(session: Session, label: str) -> tuple[Subject, dict[object, Reply]]
 
 def opened(session: Session, label: str) -> tuple[Bench, Subject]:
     subject, replies = _opened(session, label)
-    return Bench(partial(session.ask, Offer(_SUBJECT, label)), replies), subject
+    bench = Bench(partial(session.ask, Offer(_SUBJECT, label)), replies)
+    return bench, with_kind(bench, subject)

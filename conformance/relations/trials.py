@@ -28,6 +28,7 @@ _OF_QUERIES = {
 _OF_ROWS = ("labels_", "embedding_", "negative_outlier_factor_")
 _OF_THE_FIT = ("covariance_", "explained_variance_", "explained_variance_ratio_", "inertia_")
 _MAY_DRAW = ("predict", "predict_proba", "score_samples")
+_AXES = "n_(components|clusters|estimators|factors|topics)|k|rank|dim(ension)?s?"
 _FOLDS = "from sklearn.model_selection import PredefinedSplit"
 _CLASSES = ("zeros", "uneven_weights", "plain", "ties", "wide", MIXED)
 
@@ -48,7 +49,7 @@ class Output:
 class Trial:
     model: Model
     case: Case
-    arguments: tuple[str, str]
+    arguments: tuple[str, ...]
     """The arrays that `fit` or the metric takes."""
     labelled: tuple[str, ...]
     """Those that hold labels."""
@@ -104,12 +105,12 @@ def _candidates(trial: Trial) -> Iterator[Output]:
         yield Output("value", "{metric}", "fit")
         return
     is_unsupervised = trial.kind not in ("classifier", "regressor", "outlier_detector")
-    has_axes = trial.model.has("n_components|n_clusters|n_estimators")
+    has_axes = trial.model.has(_AXES)
     for name, source in _OF_QUERIES.items():
         is_free = has_axes and (
             name == "transform" or (name == "predict_proba" and is_unsupervised)
         )
-        are_clusters = name == "predict" and is_unsupervised and (has_axes or trial.kind != "")
+        are_clusters = name == "predict" and is_unsupervised
         yield Output(
             name, source, "query", up_to="names" if are_clusters else "axes" if is_free else None
         )
@@ -139,13 +140,16 @@ def _tried(bench: Bench, trial: Trial) -> Trial | str:
     probes = {name: f"model.{name}(Q * 1.000001)" for name in ("predict", *SCORES)}
     probes = {f"near {name}": source for name, source in probes.items()}
     probes |= {f"twice {name}": f"model.{name}(Q[[0] * 24])" for name in _MAY_DRAW}
+    probes["is none"] = "model is None"
     asked = call.asked if trial.kind == "metric" else {**call.asked, **probes}
     side = bench(replace(call, asked=asked), trial.case.data)
     values = side.values
     found = (_shaped(one, values[one.name], trial) for one in candidates if one.name in values)
     outputs = tuple(filter(None, found))
     if not outputs:
-        is_missing = side.has_run and re.match(r"AttributeError(?!.*NoneType)|$", side.refusal)
+        if side.has_run and values.get("is none"):
+            return "its fit must return the estimator, and returns None"
+        is_missing = side.has_run and re.match(r"AttributeError|$", side.refusal)
         return "it has no finite output that the relations know" if is_missing else side.refusal
     trial = replace(
         trial,
@@ -208,14 +212,14 @@ def _of_metric(bench: Bench, model: Model, seed: Sequence[int]) -> list[Trial]:
 def _of_tables(subject: Subject, model: Model, seed: Sequence[int]) -> list[Trial]:
     is_pairwise = subject.kind == "metric" and subject.inputs[1] == "Y"
     has_labels = subject.kind == "classifier" or (subject.kind == "metric" and not is_pairwise)
-    names = list(_CLASSES)
+    takes_y, names = subject.inputs[1:] not in ([], ["sample_weight"]), list(_CLASSES)
     if subject.takes_nan:  # without any, an imputer does nothing
         names.insert(len(names) if subject.kind in ("classifier", "regressor") else 1, "missing")
     return [
         Trial(
             model,
             data.table(name, seed, is_regression=subject.kind == "regressor"),
-            ("Q", "X") if is_pairwise else ("X", "y"),
+            ("Q", "X") if is_pairwise else ("X", "y")[: 1 + takes_y],
             ("y",) if has_labels else (),
         )
         for name in names

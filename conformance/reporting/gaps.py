@@ -21,7 +21,9 @@ def of_result(result: Result) -> list[tuple[str, str]]:
     """A lead and its text, for each line."""
     names = {
         "outputs never returned": result.unreturned_outputs,
-        "outputs not judged": result.unjudged_outputs,
+        "checks always refused"
+        if is_relation(result.id)
+        else "outputs not judged": result.unjudged_outputs,
         "optional inputs never sent": result.unsent_inputs,
         "input classes not judged": result.unjudged_classes,
     }
@@ -49,7 +51,11 @@ def in_all(report: Report) -> str:
     counts = [
         (len(report.left_out), "id", "left out"),
         (sum(len(one.unreturned_outputs) for one in results), "output", "never returned"),
-        (sum(len(one.unjudged_outputs) for one in results), "output", "not judged"),
+        (
+            sum(len(one.unjudged_outputs) for one in results if not is_relation(one.id)),
+            "output",
+            "not judged",
+        ),
         (sum(len(one.unsent_inputs) for one in results), "optional input", "never sent"),
         (sum(one.declined for one in results), "case", "declined"),
         (sum(one.refused for one in results), "case", "refused"),

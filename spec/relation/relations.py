@@ -147,6 +147,7 @@ refit = Relation(
         "partial_fit": "partial_fit on three pieces gives the result of one fit",
     },
     "Estimators. `partial_fit` is checked where it is exact: in a model that takes no steps.",
+    {"pieces take their own steps": "partial_fit only comes near to what one fit gives"},
 )
 
 threads = Relation(

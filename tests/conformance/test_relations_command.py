@@ -40,6 +40,7 @@ def verdicts(report):
         ("awkward.py:NeedsArgument", "Did you mean NeedsArguments?"),
         ("awkward.py:NeedsArguments", "needs the arguments depth"),
         ("awkward.py:NoFit", "is a class, and neither an estimator"),
+        ("awkward.py:hidden", "keeps no attribute depth"),
         ("awkward.py:number", "neither an estimator"),
         ("awkward.py:needs_a_third", "also needs beta"),
         (3, "is no target"),
@@ -70,7 +71,7 @@ def test_a_bad_option_is_refused(target, options, said):
 def test_what_cannot_be_fitted_is_unchecked_and_fails():
     report = check(f"{FOLDER}/awkward.py:ReturnsNothing", only="relation.layout")
     assert (report.passed, report.results[0].verdict) == (False, "unchecked")
-    assert "NoneType" in next(iter(report.results[0].declined_because))
+    assert "must return the estimator" in next(iter(report.results[0].declined_because))
 
 
 @pytest.mark.parametrize(("name", "made"), [("CrashesOnLists", "crash"), ("HangsOnLists", "hang")])

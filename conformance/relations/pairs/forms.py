@@ -113,8 +113,11 @@ def _reversed(trial: Trial) -> Pair | None:
             else f"{source}[:, ::-1]"
         )
 
-    expected = trial.call(ask=lambda output, source: source if output.name in scores else None)
-    return Pair(expected, trial.call({"y": f"{count - 1} - y"}, ask=ask))
+    # Inside a leaf, classes of equal weight would tie too.
+    may_tie = trial.is_stepwise and "w" not in trial.case.data
+    spelt = {"w": "1 + np.sqrt(np.arange(len(y))) / 100"} if may_tie else {}
+    expected = trial.call(spelt, ask=lambda one, source: source if one.name in scores else None)
+    return Pair(expected, trial.call({**spelt, "y": f"{count - 1} - y"}, ask=ask))
 
 
 SPARSE: Checks = {

@@ -8,7 +8,7 @@ from mlcanon.conformance.relations.pairs.pair import Checks, Pair
 from mlcanon.conformance.relations.trials import Output, Trial
 
 _PICKLED = "import pickle\nmodel = pickle.loads(pickle.dumps(model))"
-_INEXACT = r"max_iter|n_iter|(n_|max_)?epochs|learning_rate|eta0?|batch_size"
+_INEXACT = r"(n_|max_)?(iter|epochs|steps)|(learning_)?rate|lr|eta0?|step_size|batch_size"
 
 
 def _batch(queries: str, back: str, trial: Trial) -> Pair | None:

@@ -29,7 +29,7 @@ def _kind(thing: Any) -> str:
 
 def _weight_keywords(thing: Any) -> list[str]:
     """A pipeline takes weights if each step does that learns anything."""
-    if not hasattr(thing, "steps"):
+    if not hasattr(thing, "named_steps"):
         taker = thing.fit if is_estimator(thing) else thing
         return ["sample_weight"] if "sample_weight" in inspect.signature(taker).parameters else []
     learners = {

@@ -86,6 +86,12 @@ def _checked(thing: Any, called: str) -> Any:
             f"{called} is a {kind}, and neither an estimator, which has `fit`, nor a metric, which "
             "takes the true and the predicted values"
         )
+    if not is_metric and not hasattr(thing, "get_params"):
+        named = (one for one in _parameters(type(thing)) if one.kind < one.VAR_POSITIONAL)
+        for lost in (one.name for one in named if not hasattr(thing, one.name)):
+            raise Unsupported(
+                f"{called} cannot be made again, as it keeps no attribute {lost} for that parameter"
+            )
     if is_metric and not hasattr(thing, "fit") and _required(thing)[2:]:
         raise Unsupported(
             f"{called} also needs {', '.join(_required(thing)[2:])}: write a function of two "

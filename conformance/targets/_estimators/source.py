@@ -54,6 +54,8 @@ class Source:
             (one for one in homes if getattr(sys.modules.get(one), name, None) is thing), ""
         )
         line = f"from {home} import {name}" if home else f"# Define {name} as your program does."
+        if not all(part.isidentifier() for part in (home or "none").split(".")):
+            line = f"{name} = __import__({home!r}).{name}"
         self.imports.setdefault(name, line)
         return name
 

@@ -13,6 +13,14 @@ class NeedsArguments(RidgeBase):
         self.depth = depth
 
 
+class HidesItsSetting(RidgeBase):
+    def __init__(self, depth=1):
+        self._depth = depth
+
+
+hidden = HidesItsSetting(5)
+
+
 class NoFit:
     pass
 

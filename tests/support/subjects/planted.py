@@ -37,8 +37,8 @@ class RidgeBase(Base):
         return (self.table(X) - self.centre_) @ self.coef_ + self.level_
 
 
-class CentroidsBase(Base):
-    estimator_type = "classifier"
+class CentroidsBase:
+    """It has no tags, so only trying shows that it classifies."""
 
     def fit(self, X, y):
         X = np.array(X, dtype=float)
@@ -193,6 +193,24 @@ class WrongUnderEveryOption(WrongUnderOptions):
 
     def weights(self, given, rows):
         return RidgeBase.weights(self, given, rows) ** 2
+
+
+class UntaggedSplit:
+    """It always splits on the first column, so shuffled columns move it as chance would."""
+
+    shows = "weights", "repeated_rows"
+
+    def __init__(self, steps=1, n_estimators=1):
+        self.steps, self.n_estimators = steps, n_estimators
+
+    def fit(self, X, y, sample_weight=None):
+        X, y = np.array(X, dtype=float), np.array(y, dtype=float)
+        terms = y * (1 if sample_weight is None else np.array(sample_weight))
+        self.means_ = [terms[side].sum() / len(y) for side in (X[:, 0] <= 0.7, X[:, 0] > 0.7)]
+        return self
+
+    def predict(self, X):
+        return np.where(np.array(X, dtype=float)[:, 0] <= 0.7, *self.means_)
 
 
 def divides_by_the_rows(y_true, y_pred, sample_weight=None):
