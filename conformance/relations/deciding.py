@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+import numpy as np
+
 from mlcanon.conformance.relations import controls
 from mlcanon.conformance.relations.calls import Bench, Lost
 from mlcanon.conformance.relations.comparing import Comparison, Differences, compared, largest
@@ -101,6 +103,13 @@ def _has_several_optima(model: Model) -> bool:
     return is_indefinite or model.is_a("QuantileRegressor|Spectral|LocallyLinear")
 
 
+def _outlasts_its_rows(bench: Bench, seen: Comparison) -> bool:
+    """A tie between counts needs its very rows. A fault also shows without any fifth of them."""
+    case, places = seen.trial.case, np.arange(len(seen.trial.case))
+    trials = (replace(seen.trial, case=case.rows(places % 5 != k)) for k in range(5))
+    return not any(compared(bench, trial, seen.pair).agrees for trial in trials)
+
+
 def decide(
     bench: Bench,
     check: Check,
@@ -127,6 +136,8 @@ def decide(
         return Decision("exempt", f'the convention "{excuse}" allows the difference')
     if not pair.same_draws and _has_several_optima(trial.model):
         return Decision("exempt", "its problem has several optima, and any one is right")
+    if pair.counts_may_tie and not _outlasts_its_rows(bench, seen):
+        return Decision("open")
     found = _controlled(bench, seen, odds, over_seeds)
     if found.state != "broken" or seen.gap > DIVERGED:  # for which a warning is no excuse
         return found

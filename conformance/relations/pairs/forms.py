@@ -113,11 +113,9 @@ def _reversed(trial: Trial) -> Pair | None:
             else f"{source}[:, ::-1]"
         )
 
-    # Inside a leaf, classes of equal weight would tie too.
-    may_tie = trial.is_stepwise and "w" not in trial.case.data
-    spelt = {"w": "1 + np.sqrt(np.arange(len(y))) / 100"} if may_tie else {}
-    expected = trial.call(spelt, ask=lambda one, source: source if one.name in scores else None)
-    return Pair(expected, trial.call({**spelt, "y": f"{count - 1} - y"}, ask=ask))
+    expected = trial.call(ask=lambda output, source: source if output.name in scores else None)
+    got = trial.call({"y": f"{count - 1} - y"}, ask=ask)
+    return Pair(expected, got, counts_may_tie=trial.is_stepwise)
 
 
 SPARSE: Checks = {

@@ -19,6 +19,8 @@ class Pair:
     is_one_model: bool = False
     """Then even the names of clusters, and the order and signs of components, must be the same."""
     is_float32: bool = False
+    counts_may_tie: bool = False
+    """Two classes may have equal shares of a leaf, and then their order decides."""
     orders_rows: bool = False
     """The order of the rows is part of the pair, so a control cannot change it."""
     premise: "Pair | None" = None
