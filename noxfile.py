@@ -279,7 +279,9 @@ def relations(session: nox.Session, package: str) -> None:
     python = environment(session, NOX / "peers", "pandas", "scikit-learn", *RELATED[package])
     known = ROOT / "conformance" / "examples" / "relations" / f"{package}.json"
     options = ("--only", "relation", "--python", str(python / "python"), "--baseline", str(known))
-    installed(session, "mlcanon", "check", f"{package}:*", *options, *session.posargs)
+    # On unsorted indices XGBoost may deadlock, and it compiles nothing.
+    haste = ("--timeout", "4") if package == "xgboost" else ()
+    installed(session, "mlcanon", "check", f"{package}:*", *options, *haste, *session.posargs)
 
 
 @nox.session

@@ -38,8 +38,10 @@ def _of_class(pattern: str, *checks: str) -> Convention:
 
 
 def _fixed_class_weights(trial: Trial) -> Trial:
-    counts = np.bincount(trial.case.data["y"].ravel())
-    weights = dict(enumerate((counts.sum() / (len(counts) * counts)).tolist()))
+    names, counts = np.unique(trial.case.data["y"], return_counts=True)
+    weights = dict(
+        zip(names.tolist(), (counts.sum() / (len(counts) * counts)).tolist(), strict=True)
+    )
     return replace(trial, model=trial.model.pin("class_weight", weights))
 
 
@@ -84,6 +86,7 @@ CONVENTIONS: Mapping[str, Mapping[str, Convention]] = {
         "bandwidth counts rows": _pinned("bandwidth", ("scott", "silverman"), 0.7),
         "path counts rows": _pinned("min_alpha_ratio", (None,), 1e-4),
         "class weights act once": Convention(_is_one_against_the_rest, None, ("class_weights",)),
+        "weights only set the draws": _of_class("BaseBagging"),
         "weightless rows are seen": Convention(
             lambda trial: trial.model.has("min_categories|max_bins?|subsample_for_bin"),
             _unseen_rows_are_copies,

@@ -33,6 +33,7 @@ weights = Relation(
         "bandwidth counts rows": "a rule of thumb for the bandwidth takes the number of rows",
         "path counts rows": "the default path of penalties depends on the number of rows",
         "class weights act once": "one against the rest, a class's weight acts in its fit alone",
+        "weights only set the draws": "without a bootstrap, bagging draws each row once at most",
         "weightless rows are seen": "bins and categories come from all rows, whatever they weigh",
     },
 )
