@@ -119,17 +119,15 @@ def offers(stored: Stored, handshake: Handshake) -> list[Offer]:
 
 
 def notes(stored: Stored, handshake: Handshake, results: Sequence[Result]) -> list[str]:
-    made = {(offer.id, offer.label): offer for offer in handshake.offers}
+    made = {offered_as(offer.id, offer.label): offer for offer in handshake.offers}
     lines, fixed, total = [], 0, 0
     for result in results:
         key, name = (result.id, result.label), f"{result.id} ({result.label})"
         old = dict.fromkeys((one.check, one.input_class) for one in stored[key].findings)
         total += len(old)
-        if is_relation(result.id):
-            pass
-        elif key not in made:
+        if offered_as(*key) not in made:
             lines.append(f"The target no longer offers {name}. --only can leave it out.")
-        elif why := obstacle(made[key], stored[key]):
+        elif not is_relation(result.id) and (why := obstacle(made[key], stored[key])):
             lines.append(f"{name} was run in full, because {why}.")
         now = {(one.check, one.input_class) for one in result.findings}
         absent = [key for key in old if key not in now]

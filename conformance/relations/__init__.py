@@ -5,7 +5,9 @@ effort       settings for less work on small cases, and for running to the end
 data         the cases
 calls        the source of a call, and the bench that has the target run it
 kinds        a classifier or a regressor, where no tag says so
-trials       a setting on a case, with the outputs that trying found
+trials       a setting on a case, with its outputs
+trying       which form of a case it takes, and which outputs it has
+choosing     the cases that may suit a subject
 pairs/       for each check, its two calls
 comparing    how far apart two calls' outputs are
 controls     whether chance, ties or rounding explain that

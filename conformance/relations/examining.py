@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from mlcanon.conformance.relations import findings, trials
+from mlcanon.conformance.relations import findings, trials, trying
 from mlcanon.conformance.relations.calls import Bench, Lost
 from mlcanon.conformance.relations.conventions import CONVENTIONS, Convention
 from mlcanon.conformance.relations.data import Case
@@ -86,7 +86,7 @@ class Examiner:
                 tally.count("not run")
                 continue
             try:
-                found = trials.taken(self.bench, one)
+                found = trying.taken(self.bench, one)
             except Lost as lost:
                 self._lose(tally, one, lost)
                 continue

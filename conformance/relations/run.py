@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from mlcanon.conformance.judging.results import Finding, Result
-from mlcanon.conformance.relations import subjects, trials
+from mlcanon.conformance.relations import choosing, subjects, trials, trying
 from mlcanon.conformance.relations.calls import Bench
 from mlcanon.conformance.relations.data import Case
 from mlcanon.conformance.relations.effort import under
@@ -44,7 +44,7 @@ class Run:
         seed, model, found = self.options.seed, under(self.subject, {}), list[Trial]()
         for turn in range(self.options.cases or 1):
             if len(found) < 2 * (self.options.cases or 1):
-                found += trials.untried(self.bench, model, [abs(seed), seed < 0, turn])
+                found += choosing.untried(self.bench, model, [abs(seed), seed < 0, turn])
         is_sparse = self.relation.id == "relation.sparse"
         return [one for one in found if is_sparse or one.case.input_class != trials.MIXED]
 
@@ -68,7 +68,7 @@ class Run:
                 # A word that is refused alone may go with one other, as a penalty with a solver.
                 both = ({**word, **other} for other in words if other.keys().isdisjoint(word))
                 tried = (replace(few[1], model=under(subject, settings)) for settings in both)
-                found = next((one for one in tried if trials.works(self.bench, one)), None)
+                found = next((one for one in tried if trying.works(self.bench, one)), None)
                 if found and found.model.swept not in seen:
                     yield examined(found.model.swept, not cases)
 
