@@ -87,6 +87,7 @@ CONVENTIONS: Mapping[str, Mapping[str, Convention]] = {
         "path counts rows": _pinned("min_alpha_ratio", (None,), 1e-4),
         "class weights act once": Convention(_is_one_against_the_rest, None, ("class_weights",)),
         "weights only set the draws": _of_class("BaseBagging"),
+        "rows are taken in order": Convention(_is_online),
         "weightless rows are seen": Convention(
             lambda trial: trial.model.has("min_categories|max_bins?|subsample_for_bin"),
             _unseen_rows_are_copies,

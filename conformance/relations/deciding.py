@@ -89,7 +89,8 @@ def _at_the_end(bench: Bench, check: Check, found: Decision, seen: Comparison) -
     """A gap that closes when the solvers run on is no fault, unless it is wide and silent."""
     later = _run_on(bench, check, seen)
     if later and later.gap <= max(seen.pair.tolerance, seen.gap / 30):
-        is_silent = seen.gap > _MATERIAL and not (seen.stopped_short or found.mean)
+        is_ours = "max_iter" in seen.trial.model.pinned  # the suite itself cut it short
+        is_silent = seen.gap > _MATERIAL and not (seen.stopped_short or found.mean or is_ours)
         return replace(found, stops_early=True) if is_silent else Decision("held")
     if seen.pair.same_draws or (later and not seen.stopped_short and _has_settled(seen, later)):
         return found

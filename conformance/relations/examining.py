@@ -59,7 +59,12 @@ class Examiner:
             tally.held.update([name] * (decision.state == "held"))
         elif found := Inquiry(self.bench, check, conventions).settled(decision, tally.smallest):
             tally.count("broken")
-            tally.add(findings.of_difference(self.relation, name, *found))
+            finding, first = (
+                findings.of_difference(self.relation, name, *found),
+                self.base.findings.get(name),
+            )
+            if not (first and first.verdict == finding.verdict == "imprecise"):
+                tally.add(finding)
             tally.smallest = found[0].comparison.trial.case
         else:
             tally.count("open")
