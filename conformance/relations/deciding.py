@@ -52,6 +52,8 @@ def _over_seeds(bench: Bench, seen: Comparison, odds: float) -> Decision:
     sides = (seen.pair.expected, seen.expected), (seen.pair.got, seen.got)
     moves = (seen.between(bench(call, seen.trial.case.data, 1), side) for call, side in sides)
     is_random = any(map(largest, moves))
+    if seen.pair.same_draws and not is_random:  # it magnifies rounding, which may be biased
+        return Decision("open", by_chance=True)
     if is_random and seen.pair.sized:
         sized = compared(bench, seen.trial, seen.pair.sized)
         if sized.names and not sized.agrees and controls.shift(bench, sized, SUSPICION).is_real:
