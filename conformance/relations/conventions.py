@@ -70,6 +70,10 @@ def _without_zeros(trial: Trial) -> Trial:
     return replace(trial, case=trial.case.but(**filled))
 
 
+def _is_calibrated(trial: Trial) -> bool:
+    return trial.model.has("probability", True)
+
+
 def _is_online(trial: Trial) -> bool:
     return trial.model.has("shuffle", False) or trial.model.is_a("Birch|RBM|IncrementalPCA")
 
@@ -88,6 +92,7 @@ CONVENTIONS: Mapping[str, Mapping[str, Convention]] = {
         "class weights act once": Convention(_is_one_against_the_rest, None, ("class_weights",)),
         "weights only set the draws": _of_class("BaseBagging"),
         "rows are taken in order": Convention(_is_online),
+        "probabilities are calibrated apart": Convention(_is_calibrated),
         "weightless rows are seen": Convention(
             lambda trial: trial.model.has("min_categories|max_bins?|subsample_for_bin"),
             _unseen_rows_are_copies,
@@ -116,9 +121,7 @@ CONVENTIONS: Mapping[str, Mapping[str, Convention]] = {
         "pieces take their own steps": Convention(lambda trial: False, None, ("partial_fit",)),
     },
     "relation.agreement": {
-        "probabilities are calibrated apart": Convention(
-            lambda trial: trial.model.has("probability", True), None, ("predict_proba",)
-        ),
+        "probabilities are calibrated apart": Convention(_is_calibrated, None, ("predict_proba",)),
         "votes decide": _pinned("break_ties", (False,), True, "decision_function"),
         "another threshold": _of_class("Threshold(ed)?Classifier", *SCORES),
         "training rows have their own method": _of_class(

@@ -35,6 +35,7 @@ weights = Relation(
         "class weights act once": "one against the rest, a class's weight acts in its fit alone",
         "weights only set the draws": "without a bootstrap, bagging draws each row once at most",
         "rows are taken in order": "an online method takes one long step for k short ones",
+        "probabilities are calibrated apart": "the calibrating fit splits the rows into folds",
         "weightless rows are seen": "bins and categories come from all rows, whatever they weigh",
     },
 )

@@ -59,11 +59,11 @@ def test_r_declines_an_empty_cluster_under_every_algorithm():
 
 
 @pytest.mark.languages
-def test_libsvm_has_no_news_and_fails_only_at_an_offset(mlcanon):
+def test_libsvm_has_no_news_and_fails_only_where_its_squares_cancel(mlcanon):
     report = checked(mlcanon, "libsvm")
     assert re.fullmatch(r"3\.\d+", report["target_version"])
     findings = [finding for one in report["results"] for finding in one["findings"]]
-    assert {finding["input_class"] for finding in findings} == {"offset"}
+    assert {finding["input_class"] for finding in findings} == {"offset", "mixed_scales"}
 
 
 @pytest.mark.languages
