@@ -138,8 +138,11 @@ def _is_sharp(rounds: Mapping[str, list[Array]]) -> bool:
     return bool(min(errors) <= _LARGEST_ERROR**2)
 
 
-def shift(bench: Bench, seen: Comparison, odds: float) -> Shift:
-    """Bets that each round's difference points the way that the earlier ones did."""
+def shift(bench: Bench, seen: Comparison, odds: float, *, least: int = _LEAST_BETS) -> Shift:
+    """Bets that each round's difference points the way that the earlier ones did.
+
+    It gives up on a losing stake only after `least` bets.
+    """
     earlier: dict[str, list[Array]] = {name: [] for name in seen.names}
     stake = 1.0
     for count, differences in enumerate(_differences(bench, seen, odds)):
@@ -155,7 +158,7 @@ def shift(bench: Bench, seen: Comparison, odds: float) -> Shift:
         if stake >= odds:
             break
         if (
-            count + 1 >= _WARM_UP + _LEAST_BETS
+            count + 1 >= _WARM_UP + least
             and stake <= 1.5
             and (count > _MOST_FOR_NOISE or _is_sharp(earlier))
         ):

@@ -56,7 +56,8 @@ def _over_seeds(bench: Bench, seen: Comparison, odds: float) -> Decision:
         return Decision("open", by_chance=True)
     if is_random and seen.pair.sized:
         sized = compared(bench, seen.trial, seen.pair.sized)
-        if sized.names and not sized.agrees and controls.shift(bench, sized, SUSPICION).is_real:
+        # To miss this shift would be a false alarm, so it gets a long try.
+        if sized.names and not sized.agrees and controls.shift(bench, sized, 50, least=50).is_real:
             return Decision("exempt", "its random draws follow the number of rows", by_chance=True)
     return Decision("broken", seen=seen, mean=shift.mean if is_random else None, by_chance=True)
 
