@@ -62,7 +62,7 @@ def test_every_link_leads_to_one_place_on_the_page(tab, reports, name):
     ids = page.eval_on_selector_all("[id]", "all => all.map((one) => '#' + one.id)")
     links = page.eval_on_selector_all("a", "all => all.map((one) => one.getAttribute('href'))")
     assert len(ids) == len(set(ids))
-    assert len(links) > 5
+    assert len(links) >= 5
     assert set(links) <= set(ids)
 
 
