@@ -11,7 +11,7 @@ from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.spec.language.values import Values
 
 # Each of these costs a restart, and a hang the timeout too. After so many, an entry is given up.
-_PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
+PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
 _AT_A_TIME = 32
 
 
@@ -24,7 +24,7 @@ class Asker:
 
     @property
     def has_given_up(self) -> bool:
-        return any(self._kinds[kind] >= most for kind, most in _PATIENCE.items())
+        return any(self._kinds[kind] >= most for kind, most in PATIENCE.items())
 
     def __call__(self, case: Case) -> Reply:
         reply = self._send(case.inputs)

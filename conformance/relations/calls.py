@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from mlcanon.conformance.judging.ask import PATIENCE
 from mlcanon.conformance.relations.data import Array, Data
 from mlcanon.conformance.transport.protocol import Reply
 from mlcanon.spec.language.values import Values
 
-_TIMES_LOST = {"hung": 2, "crashed": 6, "garbled": 6}
 _NOT_ALONE = "The call does not crash a fresh process, so an earlier one may have spoilt memory."
 
 
@@ -67,7 +67,7 @@ class Bench:
     @property
     def has_given_up(self) -> bool:
         kinds = list(self._lost.values())
-        return any(kinds.count(kind) >= most for kind, most in _TIMES_LOST.items())
+        return any(kinds.count(kind) >= most for kind, most in PATIENCE.items())
 
     def __call__(self, call: Call, data: Data, seed: int = 0) -> Side:
         """Raises Lost. Only the controls use other seeds than 0, and never twice."""
@@ -81,7 +81,7 @@ class Bench:
                 reply = replace(reply, message=f"{reply.message}\n{_NOT_ALONE}")
         if seed == 0:
             self._replies[key] = reply
-        if reply.kind in _TIMES_LOST:
+        if reply.kind in PATIENCE:
             self._lost[key] = reply.kind
             raise Lost(reply, call)
         return _side(call, reply)
