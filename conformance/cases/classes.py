@@ -1,9 +1,9 @@
 """The input classes. Their names are public: baselines refer to them."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from mlcanon.conformance.cases import edits
+from mlcanon.conformance.cases import edits, large_edits
 from mlcanon.conformance.cases.edits import Edit
 from mlcanon.spec.language.variables import Variable, sizes_of
 
@@ -31,6 +31,13 @@ class InputClass:
     optional: bool = False
     """Whether the optional inputs are sent."""
     hint: str = ""
+    large: bool = False
+    """Its cases climb a ladder of sizes, and are stored as recipes."""
+
+    @property
+    def is_basic(self) -> bool:
+        """Whether conventions and mistakes are told on it."""
+        return not (self.hard or self.large)
 
     def suits(self, variables: Sequence[Variable]) -> bool:
         return (self.needs or _trait(self.name))(variables)
@@ -322,11 +329,38 @@ _ALL = [
     ),
 ]
 CLASSES = {input_class.name: input_class for input_class in _ALL}
+_PATH = "Look for a block, a cache, a thread or a sample that only so large an input brings in."
+
+
+def _large(name: str, text: str, hint: str = _PATH, *, hard: bool = False) -> InputClass:
+    return InputClass(name, text, hard=hard, shape=large_edits.give_signal, hint=hint, large=True)
+
+
+_LARGE = [
+    _large("many_rows", "many rows"),
+    replace(
+        _large("many_raw_rows", "many sorted rows, in raw units", hard=True),
+        move=large_edits.make_raw,
+        ladder={"float64": (8,), "float32": (8,)},
+        optional=True,
+        hint="Look for a cut-off that grows with the rows, a narrow sum, or a sample of the first.",
+    ),
+    _large("many_columns", "hundreds of features"),
+    _large("wide_table", "far more features than rows"),
+    _large("many_classes", "many classes or clusters"),
+    _large("many_queries", "thousands of queries"),
+    _large("large_arrays", "large layers, images or tables"),
+    _large("many_steps", "a solution that takes many steps", "Look for a cap on the steps."),
+    _large("large_C", "a large C", "Look for a cap on the steps, or a narrow cache.", hard=True),
+    _large("thin_margin", "a thin margin", "Look for a cap on the steps, or on α.", hard=True),
+]
+LARGE = {input_class.name: input_class for input_class in _LARGE}
+"""`families.ladders_of` says which of them an entry has."""
 GIVEN = InputClass("given", "the given values", _always)
 """The class of a user's own data."""
 _OF_RELATIONS = [
     InputClass("several_classes", "three classes", _always),
     InputClass("several_targets", "several targets", _always),
 ]
-FINDING_CLASSES = {**CLASSES, **{one.name: one for one in (*_OF_RELATIONS, GIVEN)}}
+FINDING_CLASSES = {**CLASSES, **LARGE, **{one.name: one for one in (*_OF_RELATIONS, GIVEN)}}
 """All that a finding can have, in the order of a report."""

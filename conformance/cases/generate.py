@@ -22,6 +22,18 @@ _TRIES_FOR_A_RUNG, _TRIES = 6, 30
 _MANY_SETTINGS, _FEWER_ROUNDS = 8, 2
 
 
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """With the entry, the input class and the dtype, all that a large case depends on."""
+
+    seed: int
+    size: int
+    """Of what its ladder counts."""
+    words: Mapping[str, str]
+    optional: tuple[str, ...]
+    turn: int = 0
+
+
 @dataclass(frozen=True)
 class Case:
     input_class: InputClass
@@ -30,6 +42,7 @@ class Case:
     values: Values
     """The same, with the sizes and the defaults of optional inputs."""
     offsets: Mapping[str, float] = field(default_factory=dict)
+    recipe: Recipe | None = None
 
 
 @dataclass(frozen=True)
@@ -54,12 +67,21 @@ def _settings(inputs: Sequence[Variable]) -> list[dict[str, str]]:
 
 def slots(entry: Judged, optional: Collection[str] | None = None) -> list[Slot]:
     inputs = _met(entry, optional)
+    settings = [(words, applicable(inputs, words)) for words in _settings(inputs)]
     return [
         Slot(input_class, words)
         for input_class in CLASSES.values()
-        for words in _settings(inputs)
-        if input_class.suits(applicable(inputs, words))
+        for words, active in settings
+        if input_class.suits(active)
     ]
+
+
+def settings_for(entry: Judged, optional: Collection[str]) -> list[dict[str, str]]:
+    """The values of the word inputs. One that may not be sent stays at its default."""
+    withheld = [one for one in entry.inputs if one.domain.words and one.name not in optional]
+    fixed = {one.name: one.default({}) for one in withheld if one.default}
+    settings = _settings(_met(entry, optional))
+    return [words for words in settings if all(fixed.get(k, v) == v for k, v in words.items())]
 
 
 def _rounded(value: Any, dtype: str) -> Any:
@@ -111,17 +133,28 @@ def draw_case(
     ladder = kind.ladder.get(dtype, (0,))
     fixed = {name: integer(*bounds) for name, bounds in sizes.items()}
     draw = Draw(integer, traits, ladder[rung % len(ladder)], fixed)
+    sent = optional if kind.optional else ()
+    return drawn(entry, slot, draw, dtype, sent, queries_repeat_rows="m" not in kind.sizes)
+
+
+def drawn(
+    entry: Judged,
+    slot: Slot,
+    draw: Draw,
+    dtype: str,
+    optional: Collection[str] | None,
+    queries_repeat_rows: bool,
+) -> Case | None:
+    kind, active = slot.input_class, applicable(entry.inputs, slot.words)
     variables = [
-        one
-        for one in applicable(entry.inputs, slot.words)
-        if not one.default or (kind.optional and (optional is None or one.name in optional))
+        one for one in active if not one.default or optional is None or one.name in optional
     ]
     sketch = Sketch(variables, {**sample(variables, draw), **slot.words}, draw)
     if kind.shape:
         kind.shape(sketch)
     families.build(entry, sketch.values, draw)
     for one in variables:
-        if "query" in one.domain.traits and "m" not in kind.sizes:
+        if "query" in one.domain.traits and queries_repeat_rows:
             data = sketch.values[tables(variables)[0].name]
             sketch.values[one.name] = np.vstack([data, sketch.values[one.name]])
     if kind.move:
@@ -136,13 +169,12 @@ def generate(
 
     A case depends on its own slot and turn alone, so more cases only add to fewer.
     """
-    worded = _settings(_met(entry, optional))
+    worded, allowed = _settings(_met(entry, optional)), settings_for(entry, optional)
     shared = len(worded) >= _MANY_SETTINGS
     rounds = _FEWER_ROUNDS if shared else _LEAST_ROUNDS
 
     def usable(slot: Slot) -> bool:
-        withheld = [one for one in entry.inputs if one.name in slot.words.keys() - optional]
-        if any(one.default and one.default({}) != slot.words[one.name] for one in withheld):
+        if slot.words not in allowed:
             return False
         offered = [one for one in applicable(entry.inputs, slot.words) if one.name in optional]
         required = [one for one in applicable(entry.inputs, slot.words) if not one.default]

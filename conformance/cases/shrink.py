@@ -15,6 +15,7 @@ from mlcanon.spec.language.symbols import EXTENTS
 from mlcanon.spec.language.variables import Variable, applicable, sizes_of
 
 Inputs = dict[str, Any]
+_MOST_TO_WEIGH = 5_000
 
 
 def _intricacy(value: float) -> float:
@@ -26,14 +27,23 @@ def _intricacy(value: float) -> float:
     return mantissa.as_integer_ratio()[1].bit_length() + abs(exponent - 1) / 8 + (value < 0) / 16
 
 
+def count_numbers(case: Case) -> int:
+    values = (value for value in case.inputs.values() if not isinstance(value, str))
+    return sum(
+        np.size(part) for one in values for part in (one if isinstance(one, list) else [one])
+    )
+
+
 def complexity(case: Case) -> tuple[int, float]:
+    if (count := count_numbers(case)) > _MOST_TO_WEIGH:
+        return count, 0
     arrays = [
         np.ravel(part - case.offsets.get(name, 0))
         for name, value in case.inputs.items()
         if not isinstance(value, str)
         for part in (value if isinstance(value, list) else [value])
     ]
-    return sum(map(len, arrays)), sum(_intricacy(x) for array in arrays for x in array.tolist())
+    return count, sum(_intricacy(x) for array in arrays for x in array.tolist())
 
 
 def _variables(entry: Judged, case: Case) -> list[Variable]:

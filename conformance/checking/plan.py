@@ -10,7 +10,8 @@ from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import require_writable
 from mlcanon.conformance.checking import relating
 from mlcanon.conformance.checking import replay as replays
-from mlcanon.conformance.judging.ask import cases_for
+from mlcanon.conformance.families.ladders import MOST_ROWS, SMALL_ROWS, USUAL_ROWS
+from mlcanon.conformance.judging.ask import cases_for, climbs_for
 from mlcanon.conformance.judging.following import as_followed
 from mlcanon.conformance.judging.results import Result, is_relation
 from mlcanon.conformance.judging.run import run
@@ -31,6 +32,7 @@ class Plan:
     only: Sequence[str]
     seed: int
     cases: int | None
+    rows: int
     strict: bool
     known: Baseline
     updating: Path | None
@@ -69,7 +71,8 @@ class Plan:
         if stored and not replays.obstacle(offer, stored):
             return replays.replay(offer, send, stored, mark, measuring=self.measuring)
         cases = cases_for(offer, self.seed, self.cases)
-        return run(offer, send, cases, mark, measuring=self.measuring)
+        climbs = climbs_for(offer, self.seed, self.rows)
+        return run(offer, send, cases, mark, climbs=climbs, measuring=self.measuring)
 
 
 def prepare(
@@ -84,6 +87,7 @@ def prepare(
     baseline: str | os.PathLike[str] | None,
     update_baseline: bool,
     replay: str | os.PathLike[str] | None,
+    rows: int | None = None,
     grid: relating.Grid | None = None,
     conventions: Sequence[str] | None = None,
     like: str | None = None,
@@ -92,6 +96,8 @@ def prepare(
     """Check the options and read their files. No target is started yet."""
     if cases is not None and cases < 1:
         raise UsageError(f"--cases must be at least 1, not {cases}")
+    if rows is not None and not SMALL_ROWS <= rows <= MOST_ROWS:
+        raise UsageError(f"--rows must be from {SMALL_ROWS} to {MOST_ROWS:,}, not {rows:,}")
     chosen = resolve(target, None if python is None else os.fspath(python), like)
     if not chosen.subjects and (grid or conventions or like):
         raise UsageError(
@@ -104,9 +110,11 @@ def prepare(
             raise UsageError(
                 "--replay runs too few cases to update a baseline: run --update-baseline without it"
             )
-        if seed or cases:
-            raise UsageError("--replay takes its cases from the report: drop --seed and --cases")
-        stored, seed, cases = report_file.read(Path(replay))
+        if seed or cases or rows:
+            raise UsageError(
+                "--replay takes its cases from the report: drop --seed, --cases and --rows"
+            )
+        stored, seed, cases, rows = report_file.read(Path(replay))
     path = chosen.baseline if baseline is None else Path(baseline)
     if update_baseline:
         if baseline is None:
@@ -120,6 +128,7 @@ def prepare(
     options = None
     if chosen.subjects:
         options = relating.options(chosen.subjects, seed, cases, grid or (), conventions or ())
+    rows = rows or (SMALL_ROWS if cases else USUAL_ROWS)
     return Plan(
-        chosen, only or (), seed, cases, strict, known, updating, stored, measuring, options
+        chosen, only or (), seed, cases, rows, strict, known, updating, stored, measuring, options
     )

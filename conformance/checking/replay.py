@@ -13,7 +13,7 @@ from mlcanon.conformance.judging.ratios import with_ratios
 from mlcanon.conformance.judging.results import Finding, Result, Tested, is_relation, offered_as
 from mlcanon.conformance.judging.verdict import Fault, finding_of, result_of
 from mlcanon.conformance.reporting.report import listed
-from mlcanon.conformance.reporting.report_file import Stored, StoredFinding, StoredResult
+from mlcanon.conformance.reporting.report_file import Outdated, Stored, StoredFinding, StoredResult
 from mlcanon.conformance.transport.protocol import Handshake, Offer, Reply
 from mlcanon.spec.language.values import Values
 
@@ -27,8 +27,16 @@ def obstacle(offer: Offer, stored: StoredResult) -> str | None:
     for finding in stored.findings:
         if finding.check in tallied:
             return f"{finding.check} is tallied over many cases"
+        sent = {*finding.input, *(finding.recipe.optional if finding.recipe else ())}
+        if finding.recipe:
+            if not offer.large:
+                return "it no longer takes large cases"
+            try:
+                stored.case(finding)
+            except Outdated as error:
+                return str(error)
         for one in entry.inputs:
-            if one.name in taken(entry, offer) or not one.default or one.name not in finding.input:
+            if one.name in taken(entry, offer) or not one.default or one.name not in sent:
                 continue
             if not one.domain.words or finding.input[one.name] != one.default({}):
                 return f"it no longer takes {one.name}"
@@ -65,7 +73,7 @@ def _finding_again(
     kept = _convention_kept(offer, old, now) if check == old.check else {}
     failure = diagnosed(offer, now, check, kept or diagnoses)
     hint = "" if kept or failure.verdict == "error" else now.case.input_class.hint
-    found = finding_of(offer, checked, Fault(failure, failure), hint)
+    found = finding_of(offer, checked, Fault(failure, failure, size=old.size), hint)
     # Shrinking can inflate a relative error, which would then seem to have grown.
     before = old.error if check == old.check else None
     return replace(found, error=min(float(before), found.error) if before and found.error else None)

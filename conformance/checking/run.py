@@ -11,6 +11,7 @@ from mlcanon.conformance.base.lookup import matching
 from mlcanon.conformance.checking import replay
 from mlcanon.conformance.checking.jobs import results
 from mlcanon.conformance.checking.plan import Plan
+from mlcanon.conformance.families.ladders import SMALL_ROWS
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.results import Result, is_relation, offered_as
 from mlcanon.conformance.reporting import baseline_file
@@ -67,6 +68,9 @@ def report_on(
     if idle := sorted({offered_as(*key[:2]) for key in known.known} - _keys(handshake.offers)):
         names = ", ".join(f"{id} ({label})" for id, label in idle)
         notes.append(f"The baseline lists {names}, which the target does not offer.")
+    is_small = any(not one.large and not is_relation(one.id) for one in handshake.offers)
+    if is_small and plan.rows > SMALL_ROWS and not plan.stored:
+        notes.append('A program gets large cases once its handshake has "large": true.')
     report = Report(
         mlcanon=version("mlcanon"),
         date=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
@@ -74,6 +78,7 @@ def report_on(
         target_version=handshake.version,
         seed=plan.seed,
         cases=plan.cases,
+        rows=plan.rows,
         strict=plan.strict,
         results=tuple(results),
         left_out=tuple(dict.fromkeys(offer.id for offer in left_out)),

@@ -47,6 +47,9 @@ def check(
     only: Annotated[list[str] | None, option("GLOB", "Check these ids; repeatable.")] = None,
     seed: Annotated[int, option("N", "Chooses the cases.")] = 0,
     cases: Annotated[int | None, option("N", "Cases for each entry; by default, enough.")] = None,
+    rows: Annotated[
+        int | None, option("N", "The top for large cases: 70001, or 72 for none, as with --cases.")
+    ] = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Also fail on imprecise answers and gone findings.")
     ] = False,
@@ -96,6 +99,7 @@ def check(
         only=only,
         seed=seed,
         cases=cases,
+        rows=rows,
         strict=strict,
         timeout=timeout,
         python=python,

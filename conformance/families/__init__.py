@@ -5,6 +5,8 @@ A family may have two modules here, each with tables by id:
 FAMILY/cases.py    BUILD edits drawn inputs in place, to meet the requirements or to show more.
                    SUITS keeps cases to those that a sound solver can finish.
                    REQUIRES decides those requirements that take a solver, and is keyed by them.
+                   LADDERS changes the usual ladders of large cases, by input class; None drops one.
+                   MOST_ROWS is the most that an entry's judges take, where the usual is not.
 FAMILY/checks.py   CHECKS takes the statement and the variants' settings, and gives the checks of
                    those conditions that take code. The general judges check the others.
 """
@@ -17,6 +19,7 @@ from typing import Any
 
 from mlcanon.conformance.conditions.evidence import Check
 from mlcanon.conformance.conditions.judges import general
+from mlcanon.conformance.families.ladders import MOST_ROWS, Ladder, pairs_rows, usual
 from mlcanon.spec.catalogue.judged import Bound, Judged, Requirement
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
@@ -24,7 +27,9 @@ from mlcanon.spec.language.values import Values
 Builders = Mapping[str, Callable[[dict[str, Any], Draw], None]]
 Filters = Mapping[str, Callable[[Values], bool]]
 Deciders = Mapping[Requirement, Callable[[Values], bool]]
+Ladders = Mapping[str, Mapping[str, Ladder | None]]
 Checks = Mapping[str, Callable[..., Iterable[Check]]]
+_MOST_PAIRED_ROWS = 5_000
 
 
 @cache
@@ -44,6 +49,18 @@ def suits(entry: Judged, values: Values) -> bool:
     """A user's own data need not."""
     test = _table(entry.id, "cases", "SUITS").get(entry.id)
     return test is None or bool(test(values))
+
+
+@cache
+def ladders_of(entry: Judged) -> dict[str, Ladder]:
+    """By input class."""
+    every = {**usual(entry), **_table(entry.id, "cases", "LADDERS").get(entry.id, {})}
+    return {name: ladder for name, ladder in every.items() if ladder}
+
+
+def most_rows(entry: Judged) -> int:
+    most = _MOST_PAIRED_ROWS if pairs_rows(entry) else MOST_ROWS
+    return int(_table(entry.id, "cases", "MOST_ROWS").get(entry.id, most))
 
 
 def bind(entry: Judged, inputs: Mapping[str, object]) -> Bound:

@@ -29,6 +29,8 @@ def excerpt(raw: object) -> object:
 
 
 def _numbers(name: str, raw: object) -> object:
+    if isinstance(raw, np.ndarray) and raw.dtype.kind in "biuf":
+        return raw
     if isinstance(raw, list):
         return [_numbers(name, item) for item in raw]
     if raw is None:  # JavaScript writes NaN so

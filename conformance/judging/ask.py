@@ -1,10 +1,12 @@
 """Asks a target about the cases of one implementation."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from mlcanon.conformance.cases.generate import Case, generate
+from mlcanon.conformance.cases.recipes import Climb, climbs
 from mlcanon.conformance.judging.checks import Checked, check_reply
 from mlcanon.conformance.judging.declared import entry_for, taken
 from mlcanon.conformance.transport.protocol import Offer, Reply
@@ -13,6 +15,11 @@ from mlcanon.spec.language.values import Values
 # Each of these costs a restart, and a hang the timeout too. After so many, an entry is given up.
 PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
 _AT_A_TIME = 32
+# Slow is not wrong: on a large case, each of these declines it.
+OUT_OF_TIME = Reply("declined", message="out of time")
+OUT_OF_MEMORY = Reply("declined", message="out of memory")
+# As Python, R, C++, Java and Node say it. The system ends a process that takes too much.
+_NO_MEMORY = re.compile(r"MemoryError|out of memory|cannot allocate|bad_alloc|SIGKILL", re.I)
 
 
 class Asker:
@@ -28,6 +35,10 @@ class Asker:
 
     def __call__(self, case: Case) -> Reply:
         reply = self._send(case.inputs)
+        if case.input_class.large and reply.kind == "hung":
+            return OUT_OF_TIME
+        if case.input_class.large and reply.kind in ("raised", "crashed"):
+            reply = OUT_OF_MEMORY if _NO_MEMORY.search(reply.message) else reply
         self._kinds[reply.kind] += 1
         return reply
 
@@ -35,6 +46,11 @@ class Asker:
 def cases_for(offer: Offer, seed: int, number: int | None) -> list[Case]:
     entry = entry_for(offer)
     return generate(entry, seed, number, offer.dtype, taken(entry, offer))
+
+
+def climbs_for(offer: Offer, seed: int, rows: int) -> list[Climb]:
+    entry = entry_for(offer)
+    return climbs(entry, seed, rows, taken(entry, offer)) if offer.large else []
 
 
 def ask_and_check(offer: Offer, ask: Asker, cases: Sequence[Case]) -> list[Checked]:

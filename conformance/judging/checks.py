@@ -1,6 +1,6 @@
 """Holds one reply against the conditions of its entry."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from math import inf
@@ -157,8 +157,9 @@ def check_answer(
     *,
     only: str | None = None,
     first: str | None = None,
+    skip: Collection[str] = (),
 ) -> Checked:
-    """Under the named conventions or mistake.
+    """Under the named conventions or mistake, and without the checks in `skip`.
 
     To save time, it makes `only` one check, or makes one `first` and stops if that fails.
     """
@@ -166,7 +167,7 @@ def check_answer(
     # An output that is no condition of its own is only held to be finite.
     held = {"answer", *_SURVIVED["answer"], *finite.keys() - {one.name for one in conditions}}
     found = Checked(case, Reply("answer"), answer, held=held)
-    for name in (name for name in answer if name not in finite):
+    for name in (name for name in answer if name not in finite and name not in skip):
         try:
             region = region_of(conditions, name, evidence_of(entry, case, {}, precision, variants))
         except OutOfRange:  # no finite answer is right
@@ -183,12 +184,18 @@ def check_answer(
     for condition in sorted(conditions, key=lambda one: one.name != first):
         if first and found.fails(first):
             break
-        if only in (None, condition.name) and condition.applies(finite):
+        if (
+            only in (None, condition.name)
+            and condition.name not in skip
+            and condition.applies(finite)
+        ):
             _test(condition, evidence, found)
     return found
 
 
-def check_reply(offer: Offer, case: Case, reply: Reply, only: str | None = None) -> Checked:
+def check_reply(
+    offer: Offer, case: Case, reply: Reply, only: str | None = None, skip: Collection[str] = ()
+) -> Checked:
     """Under the declared conventions. Raises UsageError for an output that the entry lacks."""
     entry, survived = entry_for(offer), set(_SURVIVED.get(reply.kind, ()))
     if reply.kind == "answer":
@@ -198,10 +205,12 @@ def check_reply(offer: Offer, case: Case, reply: Reply, only: str | None = None)
             reply = Reply("malformed", reply.answer, str(error))
         else:
             precision = precision_of(entry, offer, case)
-            return check_answer(entry, case, answer, precision, offer.conventions, only=only)
+            return check_answer(
+                entry, case, answer, precision, offer.conventions, only=only, skip=skip
+            )
     found = Checked(case, replace(reply, answer=None), held=survived)
-    if reply.kind != "declined" and not found.is_refused:
-        check = NO_ANSWER.get(reply.kind, "answer")
+    check = NO_ANSWER.get(reply.kind, "answer")
+    if reply.kind != "declined" and not found.is_refused and check not in skip:
         verdict: Verdict = "unstable" if case.input_class.hard and check == "answer" else "error"
         found.failures[check] = Failure(
             check, case, verdict, excerpt(reply.answer), note=reply.message, raised=reply.raised

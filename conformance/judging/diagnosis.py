@@ -161,15 +161,15 @@ def _rounded(got: object, expected: object) -> bool:
 
 def diagnose(offer: Offer, checked: Sequence[Checked]) -> dict[str, Diagnosis]:
     """For each check that fails on some case."""
-    ordinary = [one for one in checked if not one.case.input_class.hard]
+    ordinary = [one for one in checked if one.case.input_class.is_basic]
     checks = dict.fromkeys(check for one in checked for check in one.failures)
     matches = {check: _best_match(offer, check, ordinary) for check in checks}
     followed = [match for match in matches.values() if match and match.is_convention]
 
     def borrowed(check: str) -> Match | None:
-        """A convention that other checks have shown, and that this one meets on hard cases only."""
+        """A convention that other checks have shown, and that this one meets on no basic case."""
         failing = [one for one in checked if one.fails(check)]
-        if failing and all(one.case.input_class.hard for one in failing):
+        if failing and not any(one.case.input_class.is_basic for one in failing):
             for match in followed:
                 if all(_passes(offer, check, one, match, are_few=False) for one in failing):
                     return match

@@ -79,5 +79,6 @@ def _of_case(offer: Offer, checked: Checked, checks: list[str]) -> dict[str, Rat
 
 def with_ratios(offer: Offer, checked: Sequence[Checked], result: Result) -> Result:
     checks = list(dict.fromkeys(finding.check for finding in result.findings))
-    rows = [_of_case(offer, one, checks) for one in checked] if checks else []
+    drawn = [one for one in checked if one.failures or not one.case.input_class.large]
+    rows = [_of_case(offer, one, checks) for one in drawn] if checks else []
     return replace(result, _ratios={check: [row[check] for row in rows] for check in checks})

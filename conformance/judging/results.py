@@ -14,6 +14,7 @@ Json: TypeAlias = "bool | int | float | str | Sequence[Json] | Mapping[str, Json
 State: TypeAlias = Literal[
     "held", "imprecise", "broken", "not finite", "undecided", "declined", "refused", "unanswered"
 ]
+Ending: TypeAlias = Literal["", "failed", "time", "memory", "declined", "refused", "undecided"]
 # The outputs that a case lacked. None is a declined or refused case.
 Lacking: TypeAlias = frozenset[str] | None
 
@@ -66,6 +67,7 @@ class Finding:
     reason: str = ""
     """The baseline's reason."""
     input: Mapping[str, Json]
+    """Of a large input, only the settings."""
     got: Json
     expected: Json
     diagnosis: str
@@ -81,11 +83,28 @@ class Finding:
     """How many of the class's cases were declined or refused, or lacked one of those outputs."""
     offsets: Mapping[str, float] = field(default_factory=dict)
     """The offset that each input holds, where it has one."""
+    size: int | None = None
+    """On a large case, the least size found to fail, in what the ladder counts."""
+    recipe: Mapping[str, Json] | None = None
+    """What makes a large input again, with its sizes."""
     script: str = ""
     """For a relation, Python that shows it with the library alone."""
     _wording: Wording = field(default=Wording(), repr=False, compare=False)
     _raised: str = field(default="", repr=False, compare=False)
     """An exception's type."""
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How far a target got on one ladder of large cases."""
+
+    size: int
+    """The largest that was judged, or 0."""
+    top: int
+    counts: str
+    """What the sizes count, such as "rows"."""
+    ended: Ending = ""
+    """What came of the last rung that was asked, unless it passed."""
 
 
 @dataclass(frozen=True)
@@ -138,6 +157,8 @@ class Result:
     conventions: tuple[str, ...]
     dtype: Literal["float64", "float32"]
     tolerance: float | None
+    reached: Mapping[str, Reach] = field(default_factory=dict)
+    """By the input class of a ladder."""
     settings: tuple[str, ...] = ()
     """For a relation, the labels of the other settings that were judged, and showed no more."""
     _is_claimed: bool = field(default=True, repr=False)

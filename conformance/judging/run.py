@@ -5,8 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.cases.recipes import Climb
 from mlcanon.conformance.judging.ask import Asker, ask_and_check
 from mlcanon.conformance.judging.checks import Failure
+from mlcanon.conformance.judging.climbing import climb
 from mlcanon.conformance.judging.diagnosis import diagnose
 from mlcanon.conformance.judging.ratios import with_ratios
 from mlcanon.conformance.judging.results import Finding, Result, grouped
@@ -40,18 +42,23 @@ def run(
     cases: Sequence[Case],
     mark: Callable[[Finding], Finding] = lambda finding: finding,
     *,
+    climbs: Sequence[Climb] = (),
     shrinking: bool = True,
     measuring: bool = False,
 ) -> Result:
     """`mark` says which findings are known, so that the new ones are shrunk first."""
     ask = Asker(send)
-    checked = ask_and_check(offer, ask, cases)
+    small = ask_and_check(offer, ask, cases)
+    checked, reached = list(small), {}
+    for way in () if ask.has_given_up else climbs:
+        large, reached[way.input_class.name] = climb(offer, ask, way, small)
+        checked += large
     diagnoses = diagnose(offer, checked)
     faults = faults_of(offer, checked, diagnoses)
     findings = [mark(finding_of(offer, checked, fault)) for fault in faults]
 
     leading = [group[0] for group in grouped(findings)]
-    ordinary = {one.example.check for one in faults if not one.example.case.input_class.hard}
+    ordinary = {one.example.check for one in faults if one.example.case.input_class.is_basic}
     spare = _FOR_THE_REST
     for position, (fault, finding) in enumerate(zip(faults, findings, strict=True)):
         if fault.is_tally:
@@ -59,13 +66,13 @@ def run(
         leads, is_telling = finding in leading, partial(_is_telling, finding, mark)
         budget = _budget(finding, leads, spare) if shrinking else 0
         start = fault.example if is_telling(fault.example) else fault.farthest
-        example, asked = shrunk(offer, ask, start, diagnoses, budget, is_telling)
+        example, asked, size, onset = shrunk(offer, ask, start, diagnoses, budget, is_telling)
         spare -= 0 if leads else asked
         hard_only = example.check not in ordinary and example.verdict not in ("error", "convention")
         remark = hint(offer, ask, example, with_onset=leads and shrinking) if hard_only else ""
-        findings[position] = mark(
-            finding_of(offer, checked, replace(fault, example=example), remark)
-        )
+        fault = replace(fault, example=example, size=size)
+        findings[position] = mark(finding_of(offer, checked, fault, f"{onset} {remark}".strip()))
 
-    result = result_of(offer, checked, findings, not_run=len(cases) - len(checked))
+    result = result_of(offer, checked, findings, not_run=len(cases) - len(small))
+    result = replace(result, reached=reached)
     return with_ratios(offer, checked, result) if measuring else result

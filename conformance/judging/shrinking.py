@@ -2,16 +2,28 @@
 
 from collections.abc import Callable, Mapping
 from math import copysign
+from typing import NamedTuple
 
 from mlcanon.conformance.cases.generate import Case, finish
 from mlcanon.conformance.cases.shrink import shrink
+from mlcanon.conformance.judging.abridging import is_long
 from mlcanon.conformance.judging.ask import Asker
 from mlcanon.conformance.judging.checks import Checked, Failure, check_reply
+from mlcanon.conformance.judging.climbing import least_size
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.diagnosis import Diagnosis, diagnosed
 from mlcanon.conformance.transport.protocol import Offer
 
 _SMALLER_OFFSETS = (2.0**8, 2.0**14, 2.0**20, 2.0**27, 2.0**33)
+_LARGE_QUESTION = 4  # what it costs of a budget
+
+
+class Shrunk(NamedTuple):
+    failure: Failure
+    asked: int
+    size: int | None
+    """The least on its ladder, if it has one."""
+    remark: str = ""
 
 
 def _manner(failure: Failure) -> object:
@@ -26,24 +38,31 @@ def shrunk(
     diagnoses: Mapping[str, Diagnosis],
     budget: int,
     is_telling: Callable[[Failure], bool],
-) -> tuple[Failure, int]:
-    """The smallest like failure that `budget` questions find, and how many were asked."""
-    smallest, check = failure, failure.check
+) -> Shrunk:
+    """The smallest like failure that `budget` questions find."""
+    smallest, check, size, remark = failure, failure.check, None, ""
+
+    def alike(checked: Checked) -> Failure | None:
+        if check not in checked.failures:
+            return None
+        smaller = diagnosed(offer, checked, check, diagnoses)
+        return smaller if _manner(smaller) == _manner(failure) and is_telling(smaller) else None
 
     def still_fails(case: Case) -> bool:
         nonlocal smallest
         if ask.has_given_up and check != "crash":
             return False
-        checked = check_reply(offer, case, ask(case), only=check)
-        if check not in checked.failures:
-            return False
-        smaller = diagnosed(offer, checked, check, diagnoses)
-        if is_alike := _manner(smaller) == _manner(failure) and is_telling(smaller):
-            smallest = smaller
-        return is_alike
+        smaller = alike(check_reply(offer, case, ask(case), only=check))
+        smallest = smaller or smallest
+        return smaller is not None
 
-    _, asked = shrink(entry_for(offer), failure.case, offer.dtype, still_fails, budget)
-    return smallest, asked
+    if failure.case.recipe:
+        smallest, remark = least_size(offer, ask, failure, budget // _LARGE_QUESTION, alike)
+        size = smallest.case.recipe.size if smallest.case.recipe else None
+        if is_long(smallest.case):
+            return Shrunk(smallest, budget, size, remark)
+    _, asked = shrink(entry_for(offer), smallest.case, offer.dtype, still_fails, budget)
+    return Shrunk(smallest, asked, size)
 
 
 def _at_offset(offer: Offer, ask: Asker, failure: Failure, size: float) -> Checked | None:

@@ -9,6 +9,7 @@ from mlcanon.conformance import families
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cases.shrink import complexity
 from mlcanon.conformance.judging import coverage
+from mlcanon.conformance.judging.abridging import abridged
 from mlcanon.conformance.judging.checks import Checked, Failure
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.diagnosis import Diagnosis, diagnose, diagnosed
@@ -37,6 +38,8 @@ class Fault:
     count: int = 1
     is_tally: bool = False
     """Its example only illustrates a tally, so it proves nothing alone and is not shrunk."""
+    size: int | None = None
+    """The least on its ladder, from which its example may have shrunk further."""
 
 
 def _summed_up(failures: Sequence[Failure]) -> Fault:
@@ -73,6 +76,7 @@ def faults_of(
 def finding_of(offer: Offer, checked: Sequence[Checked], fault: Fault, remark: str = "") -> Finding:
     entry, failure, error = entry_for(offer), fault.example, fault.farthest.error
     case = failure.case
+    failure, given, recipe = abridged(entry, failure)
     alike = (one for one in checked if one.case.input_class is case.input_class)
     statement = failure.statement if entry.kind == "problem" else ""
     wording = Wording(statement, " ".join(filter(None, [failure.note, remark])))
@@ -80,7 +84,7 @@ def finding_of(offer: Offer, checked: Sequence[Checked], fault: Fault, remark: s
         check=failure.check,
         input_class=case.input_class.name,
         verdict=failure.verdict,
-        input={name: cast(Json, to_json(value)) for name, value in case.inputs.items()},
+        input={name: cast(Json, to_json(value)) for name, value in given.items()},
         got=cast(Json, to_json(failure.got)),
         expected=cast(Json, to_json(failure.expected)),
         diagnosis=wording.text(),
@@ -89,7 +93,9 @@ def finding_of(offer: Offer, checked: Sequence[Checked], fault: Fault, remark: s
         error=error and float(f"{error:.2g}"),
         outputs=failure.outputs,
         skipped=count_skipped((coverage.lacking(entry, one) for one in alike), failure.outputs),
-        offsets={name: shift for name, shift in case.offsets.items() if name in case.inputs},
+        offsets={name: shift for name, shift in case.offsets.items() if name in given},
+        size=fault.size or (case.recipe.size if case.recipe else None),
+        recipe=recipe,
         _wording=wording,
         _raised=failure.raised[0],
     )

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from math import inf
 
-from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.judging.results import (
     SEVERITY,
     Finding,
-    Tested,
+    Result,
     count_skipped,
     is_relation,
     offered_as,
@@ -33,11 +33,14 @@ def key_of(known: Known) -> Key:
 
 
 def _is_hard(known: Known) -> bool:
-    return known.input_class in CLASSES and CLASSES[known.input_class].hard
+    return known.input_class in FINDING_CLASSES and FINDING_CLASSES[known.input_class].hard
 
 
-def _clears(tested: Tested, old: Known, same_cases: bool) -> bool:
+def _clears(result: Result, old: Known, same_cases: bool) -> bool:
     """Among the same cases, those that failed may be any that are newly skipped."""
+    tested, reach = result._tested, result.reached.get(old.input_class)
+    if old.size and (not reach or reach.size < old.size):
+        return False
     cases = tested.lacking.get(old.input_class, ())
     is_whole = count_skipped(cases, old.outputs) <= (old.skipped if same_cases else len(cases) - 1)
     return is_whole and (old.check, old.input_class) in tested.held
@@ -74,7 +77,7 @@ class Baseline:
 
     def _cleared(self, report: Report) -> set[Key]:
         """The known findings that the run would have shown, and did not."""
-        tested = {(result.id, result.label): result._tested for result in report.results}
+        tested = {(result.id, result.label): result for result in report.results}
         run = (key for key in self.known if key[:2] in tested)
         own_cases = self.has_cases(report.seed, report.cases)
         return {key for key in run if _clears(tested[key[:2]], self.known[key], own_cases)}
@@ -175,6 +178,7 @@ def _findings(report: Report) -> dict[Key, Known]:
             error=finding.error,
             outputs=finding.outputs,
             skipped=finding.skipped,
+            size=finding.size,
         )
         for result in report.results
         for finding in result.findings

@@ -32,6 +32,7 @@ class _Finding(msgspec.Struct, forbid_unknown_fields=True):
     error: Error | None = None
     outputs: tuple[str, ...] = ()
     skipped: int = 0
+    size: Count | None = None
     cause: str = ""
     reason: str = ""
     intermittent: bool = False

@@ -7,6 +7,13 @@ from mlcanon.conformance.judging.results import Result, is_relation
 from mlcanon.conformance.reporting.report import Report
 
 _MOST_IDS = 5
+_ENDINGS = {
+    "time": "ran out of time",
+    "memory": "ran out of memory",
+    "declined": "was declined",
+    "refused": "was refused",
+    "undecided": "was left undecided",
+}
 
 
 def counted(number: int, noun: str) -> str:
@@ -28,6 +35,11 @@ def of_result(result: Result) -> list[tuple[str, str]]:
         "input classes not judged": result.unjudged_classes,
     }
     lines = [(lead, ", ".join(some)) for lead, some in names.items() if some]
+    lines += [
+        (f"{name} {_ENDINGS[one.ended]}", f"judged up to {one.size:,} of {one.top:,} {one.counts}")
+        for name, one in result.reached.items()
+        if one.ended in _ENDINGS and (one.size or one.ended in ("time", "memory"))
+    ]
     fate = "not judged" if is_relation(result.id) else "declined"
     return lines + [(f"{count} {fate}", why) for why, count in result.declined_because.items()]
 
@@ -48,6 +60,7 @@ def left_out(report: Report, also_run: Sequence[str] = ()) -> str:
 def in_all(report: Report) -> str:
     """One sentence, or nothing if all was checked."""
     results = report.results
+    ladders = [reach for one in results for reach in one.reached.values()]
     counts = [
         (len(report.left_out), "id", "left out"),
         (sum(len(one.unreturned_outputs) for one in results), "output", "never returned"),
@@ -60,6 +73,8 @@ def in_all(report: Report) -> str:
         (sum(one.declined for one in results), "case", "declined"),
         (sum(one.refused for one in results), "case", "refused"),
         (sum(map(undecided, results)), "case", "undecided"),
+        (sum(one.ended == "time" for one in ladders), "ladder", "ended by a time-out"),
+        (sum(one.ended == "memory" for one in ladders), "ladder", "ended for lack of memory"),
         (sum(one.not_run for one in results), "case", "not run"),
     ]
     parts = [f"{counted(count, noun)} {fate}" for count, noun, fate in counts if count]

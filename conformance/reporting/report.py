@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from mlcanon.conformance.families.ladders import SMALL_ROWS
 from mlcanon.conformance.judging.results import Json, Result, Verdict
 
 SCHEMA = 1
@@ -24,7 +25,8 @@ class Known:
     error: float | None = None
     outputs: tuple[str, ...] = ()
     skipped: int = 0
-    """Those four are as in a `Finding`. None is not recorded."""
+    size: int | None = None
+    """Those five are as in a `Finding`. None is not recorded."""
     cause: str = ""
     """One of the baseline's causes, whose reason it shares unless it has its own."""
     reason: str = ""
@@ -45,6 +47,8 @@ class Report:
     seed: int
     cases: int | None
     """The number of cases that was asked for each entry; None is each entry's own default."""
+    rows: int = SMALL_ROWS
+    """The top for large cases."""
     strict: bool
     results: tuple[Result, ...]
     left_out: tuple[str, ...] = ()

@@ -29,6 +29,7 @@ from mlcanon.conformance.transport.protocol import to_json
 
 _STYLES = {"pass": "green", "imprecise": "yellow", "convention": "yellow", "unchecked": "magenta"}
 _LONGEST_ANSWER, _WIDEST_TITLE = 600, 60
+_REPEATED = ("seed", "cases", "rows", "strict", "timeout", "python", "baseline", "replay", "like")
 State = Literal["passed", "known", "skipped", "failed"]
 Again = Callable[[Result], str]
 """Gives the command that runs a result's id once more."""
@@ -64,12 +65,20 @@ def offset_prefix(shift: float, gap: str = " ") -> str:
     return f"{shift:.0f} +{gap}" if shift else ""
 
 
+def sizes(finding: Finding) -> str:
+    """Those of an input that is stored as a recipe."""
+    counts = cast(Mapping[str, int], (finding.recipe or {})["sizes"])
+    return ", ".join(f"{name} = {count:,}" for name, count in counts.items())
+
+
 def coverage(result: Result) -> str:
     """What became of the cases, and what was declared."""
     counts = {"judged": result.judged, "declined": result.declined, "refused": result.refused}
     counts["undecided"] = gaps.undecided(result)
     counts["not run"] = result.not_run
     parts = [f"{count} {name}" for name, count in counts.items() if count or name == "judged"]
+    if (rows := result.reached.get("many_rows")) and rows.size:
+        parts.append(f"up to {rows.size:,} {rows.counts}")
     parts += [gaps.counted(len(result.settings), "other setting")] if result.settings else []
     parts += [f'as "{name}"' for name in result.conventions]
     parts += [result.dtype] if result.dtype != "float64" else []
@@ -94,7 +103,7 @@ def _summary(page: Page, result: Result, width: int) -> None:
 
 
 def _values(page: Page, finding: Finding) -> None:
-    rows = []
+    rows = [("sizes", sizes(finding))] if finding.recipe else []
     for name, value in finding.input.items():
         shift = finding.offsets.get(name, 0)
         rows.append((name, offset_prefix(shift) + literal(value, shift)))
@@ -104,7 +113,7 @@ def _values(page: Page, finding: Finding) -> None:
             rows.append(
                 (name, text if len(text) <= _LONGEST_ANSWER else text[:_LONGEST_ANSWER] + "…")
             )
-    width = max(8, *(len(name) for name, _ in rows))
+    width = max([8, *(len(name) for name, _ in rows)])
     for name, text in rows:
         page.line((f"  {name:<{width}}  ", "dim"), text)
 
@@ -144,7 +153,7 @@ def rerun(target: str | Sequence[str], options: Mapping[str, object]) -> Again:
     """Gives the command that checks one id once more, from the options of `check` by name."""
     words = [
         word
-        for name in ("seed", "cases", "strict", "timeout", "python", "baseline", "replay", "like")
+        for name in _REPEATED
         if (value := options.get(name))
         for word in ([f"--{name}"] if value is True else [f"--{name}", str(value)])
     ]

@@ -141,6 +141,7 @@ def _offer(entry: adapter._Registration) -> dict[str, Any]:
         "conventions": entry.conventions,
         "dtype": entry.dtype,
         "tolerance": entry.tolerance,
+        "large": True,
     }
 
 

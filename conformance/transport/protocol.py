@@ -39,7 +39,7 @@ class Offer:
     """One implementation that a target has.
 
     `inputs` are those that it takes, and `any_inputs` says that it takes all. `required` are a
-    Python function's parameters without a default.
+    Python function's parameters without a default. `large` says that it can take large cases.
     """
 
     id: str
@@ -50,6 +50,7 @@ class Offer:
     conventions: tuple[str, ...] = ()
     dtype: _Dtype = "float64"
     tolerance: float | None = None
+    large: bool = False
 
 
 @dataclass(frozen=True)
@@ -169,6 +170,7 @@ def _offer(entry: object) -> Offer:
         conventions=names("conventions"),
         dtype=cast(_Dtype, dtype),
         tolerance=cast(float | None, tolerance),
+        large=field("large") is True,
     )
 
 

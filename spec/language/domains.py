@@ -125,7 +125,8 @@ def _labels(draw: Draw, length: int, count: int) -> Numbers:
     pool = list(range(count))
     if "unbalanced" in draw.traits:
         pool += [draw.pick(pool)] * 2 * count
-    labels = [*range(count), *(draw.pick(pool) for _ in range(length - count))]
+    drawn = draw.fill((max(0, length - count),), lambda: draw.pick(pool))
+    labels = [*range(count), *drawn.tolist()]
     return np.array(draw.shuffled(labels)[:length])
 
 
@@ -185,7 +186,8 @@ def _shares(draw: Draw, shape: Shape) -> Numbers:
     parts = draw.fill(shape, lambda: draw.integer(1, 1 if "ties" in draw.traits else 8))
     if "unbalanced" in draw.traits:
         parts[draw.integer(0, len(parts) - 1)] *= 4
-    shares = np.maximum(64 * parts // parts.sum(), 1) / 64
+    steps = 64 if len(parts) < 64 else 2 ** (len(parts).bit_length() + 6)
+    shares = np.maximum(steps * parts // parts.sum(), 1) / steps
     if "full_mantissa" in draw.traits:
         shares = shares * draw.fill(shape, lambda: draw.number(0.5, 0.875))
     return _close_sum(_with_tails(draw, _with_zeros(draw, shares)))
@@ -209,7 +211,7 @@ open_simplex = replace(
 
 
 def _counts(draw: Draw, shape: Shape) -> Numbers:
-    table = draw.fill(shape, lambda: float(draw.integer(1, 2 if "ties" in draw.traits else 12)))
+    table = draw.fill(shape, lambda: 1.0 * draw.integer(1, 2 if "ties" in draw.traits else 12))
     if "tails" in draw.traits:
         table *= draw.fill(shape, lambda: draw.pick([1, 2 ** (draw.depth // 2)]))
     if "zeros" in draw.traits and draw.integer(0, 1):

@@ -7,8 +7,10 @@ from functools import lru_cache
 import numpy as np
 
 from mlcanon.conformance.adapter import Unsupported
-from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cases.generate import generate
+from mlcanon.conformance.families.ladders import SMALL_ROWS
+from mlcanon.conformance.judging.ask import climbs_for
 from mlcanon.conformance.judging.checks import check_reply
 from mlcanon.conformance.judging.declared import taken
 from mlcanon.conformance.judging.run import run
@@ -25,12 +27,20 @@ def _offer(id, function, options):
     parameters = inspect.signature(function).parameters
     anything = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
     inputs = (*parameters, *options.get("inputs", ()))
-    return Offer(id, any_inputs=anything, **(options | {"inputs": inputs}))
+    return Offer(id, any_inputs=anything, large=True, **(options | {"inputs": inputs}))
 
 
 def _cases(offer, seed, number):
     entry = entries[offer.id]
     return _generate(entry, seed, number, offer.dtype, taken(entry, offer))
+
+
+def _carried(answer):
+    """As the transport delivers it."""
+    if isinstance(answer, dict):
+        return {name: _carried(value) for name, value in answer.items()}
+    is_long = isinstance(answer, np.ndarray) and answer.size > 200 and answer.dtype.kind in "biuf"
+    return answer if is_long else from_json(to_json(answer))
 
 
 def _asking(offer, function, keep):
@@ -53,7 +63,7 @@ def _asking(offer, function, keep):
         if keep is not None:
             kept = keep(list(answer)) if callable(keep) else keep
             answer = {name: value for name, value in answer.items() if name in kept}
-        return Reply("answer", from_json(to_json(answer)))
+        return Reply("answer", _carried(answer))
 
     return ask
 
@@ -68,14 +78,15 @@ def examine(
     shrinking=False,
     hard=True,
     share=1,
-    classes=CLASSES,
+    classes=FINDING_CLASSES,
+    rows=SMALL_ROWS,
     **options,
 ):
     """The Result for `function`. With `keep`, it returns those outputs alone.
 
     `keep` may be a function of the outputs' names. Without `hard`, the hard cases are left out:
     mistakes and conventions are named on the ordinary ones. `share` takes a sample of the cases,
-    and `classes` those of the input classes that it names.
+    and `classes` those of the input classes that it names. `rows` brings the large cases.
     """
     offer, draw = _offer(id, function, options), random.Random(seed).random
     chosen = [
@@ -84,7 +95,8 @@ def examine(
         if (hard or not case.input_class.hard) and draw() < share
         if case.input_class.name in classes
     ]
-    return run(offer, _asking(offer, function, keep), chosen, shrinking=shrinking)
+    climbs = [one for one in climbs_for(offer, seed, rows) if one.input_class.name in classes]
+    return run(offer, _asking(offer, function, keep), chosen, climbs=climbs, shrinking=shrinking)
 
 
 def until_it_fails(id, function, *, seed=0, keep=None, strict=False, first=(), **options):

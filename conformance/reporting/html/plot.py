@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.judging.results import Ratio
 
 _LOW, _HIGH = -5, 15
@@ -71,7 +71,7 @@ def _row(name: str, cases: Sequence[Ratio]) -> Row:
     )
     return Row(
         input_class=name,
-        hard=CLASSES[name].hard,
+        hard=FINDING_CLASSES[name].hard,
         judged=len(failed) + sum(one.state == "held" for one in cases),
         failed=len(failed),
         dots=list(dict.fromkeys(dots)),
@@ -86,7 +86,7 @@ def plot(cases: Sequence[Ratio]) -> Plot:
         by_class[one.input_class].append(one)
     states = Counter[str](one.state for one in cases)
     return Plot(
-        rows=[_row(name, by_class[name]) for name in CLASSES if name in by_class],
+        rows=[_row(name, by_class[name]) for name in FINDING_CLASSES if name in by_class],
         left_out=[f"{states[name]} {text}" for name, text in _LEFT_OUT.items() if states[name]],
         unmeasured=sum(one.state == "held" and one.value is None for one in cases),
     )
