@@ -28,10 +28,8 @@ def _intricacy(value: float) -> float:
 
 
 def count_numbers(case: Case) -> int:
-    values = (value for value in case.inputs.values() if not isinstance(value, str))
-    return sum(
-        np.size(part) for one in values for part in (one if isinstance(one, list) else [one])
-    )
+    lists = (value if isinstance(value, list) else [value] for value in case.inputs.values())
+    return sum(np.size(part) for parts in lists for part in parts if not isinstance(part, str))
 
 
 def complexity(case: Case) -> tuple[int, float]:

@@ -181,14 +181,11 @@ def check_answer(
         )
         found.judged.add(name)
     evidence = evidence_of(entry, case, finite, precision, variants)
-    for condition in sorted(conditions, key=lambda one: one.name != first):
+    wanted = (one for one in conditions if one.name not in skip)
+    for condition in sorted(wanted, key=lambda one: one.name != first):
         if first and found.fails(first):
             break
-        if (
-            only in (None, condition.name)
-            and condition.name not in skip
-            and condition.applies(finite)
-        ):
+        if only in (None, condition.name) and condition.applies(finite):
             _test(condition, evidence, found)
     return found
 

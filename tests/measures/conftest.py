@@ -2,7 +2,7 @@
 
 import zlib
 
-SAMPLED, ONE_IN = ("test_variants_are_named.py", "test_realistic_faults.py"), 3
+ONE_IN = {"test_variants_are_named.py": 3, "test_realistic_faults.py": 3, "test_large_cases.py": 8}
 
 
 def pytest_generate_tests(metafunc):
@@ -16,8 +16,8 @@ def pytest_collection_modifyitems(config, items):
     left_out = {
         item
         for item in items
-        if item.path.name in SAMPLED and hasattr(item, "callspec")
-        if zlib.crc32(item.name.encode()) % ONE_IN
+        if item.path.name in ONE_IN and hasattr(item, "callspec")
+        if zlib.crc32(item.name.encode()) % ONE_IN[item.path.name]
     }
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]

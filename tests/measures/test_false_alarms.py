@@ -1,25 +1,12 @@
 """Sound code never fails. `nox -s false_alarms` runs every case of 100 seeds, and CI a sample."""
 
-import random
-
 import pytest
 
 from mlcanon.spec import Formula, Problem, entries
 from support.candidate import Sound, candidates, label
-from support.judging import examine
+from support.judging import any_subset, examine
 
 SOUND = candidates(Sound)
-
-
-def any_subset(seed):
-    """On half the cases the whole answer, and on the others some of its outputs."""
-    draw = random.Random(seed)
-
-    def keep(names):
-        whole = draw.random() < 0.5 or not names
-        return names if whole else draw.sample(names, draw.randint(1, len(names)))
-
-    return keep
 
 
 @pytest.mark.parametrize("sound", SOUND, ids=label)

@@ -56,6 +56,18 @@ class Faulty:
     """The address of a public report of such a fault."""
 
 
+@dataclass(frozen=True)
+class FaultyAtSize:
+    """Code that passes every small case, and fails on a ladder of large ones."""
+
+    id: str
+    name: str
+    function: Callable
+    input_class: str
+    keep: Sequence[str] | None = None
+    options: Mapping = field(default_factory=dict)
+
+
 def candidates(kind):
     names = sorted(path.stem for path in Path(__file__).with_name("candidates").glob("*.py"))
     modules = [importlib.import_module(f"support.candidates.{name}") for name in names]

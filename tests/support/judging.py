@@ -116,6 +116,17 @@ def until_it_fails(id, function, *, seed=0, keep=None, strict=False, first=(), *
     return verdict_on(offer, checked)
 
 
+def any_subset(seed):
+    """On half the cases the whole answer, and on the others some of its outputs."""
+    draw = random.Random(seed)
+
+    def keep(names):
+        whole = draw.random() < 0.5 or not names
+        return names if whole else draw.sample(names, draw.randint(1, len(names)))
+
+    return keep
+
+
 def assert_passes(result, unjudged=()):
     assert (result.findings, result.verdict, result.unjudged_outputs) == ((), "pass", unjudged)
 
