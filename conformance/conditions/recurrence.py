@@ -6,97 +6,27 @@ that a step writes means the steps' value, and the returned one is `variable.new
 """
 
 import marshal
-import math
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
-from itertools import takewhile
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from flint import ctx
-from sympy import Expr, Indexed, Symbol
+from sympy import Expr
 
 from mlcanon.conformance.conditions.evidence import Check, Evidence
+from mlcanon.conformance.conditions.stepping import ArrayRuns, State, run, value
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.arithmetic import Exact
-from mlcanon.spec.evaluation.codegen import compiled
 from mlcanon.spec.evaluation.oracle import Procedure
 from mlcanon.spec.evaluation.tolerance import Expected
-from mlcanon.spec.language.nodes import BINDERS, Each
-from mlcanon.spec.language.rewrite import free, rebuild
+from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.language.statements import Becomes, Repeat, Routine, Step, every_step
-from mlcanon.spec.language.symbols import array, scalar
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import NEW
 
 Steps = Sequence[Step]
-State = dict[str, Any]
-
-
-class _Value:
-    """An expression that loads only the rows that it reads, so its cost is not the table's."""
-
-    def __init__(self, expression: Expr) -> None:
-        self._rows: dict[tuple[Expr, ...], str] = {}
-        self._run = compiled(self._cut(expression, frozenset()))
-        self._places = [
-            (name, base.name, [*map(compiled, place)])
-            for (base, *place), name in self._rows.items()
-        ]
-        element = expression.function if isinstance(expression, Each) else expression
-        self._copies = isinstance(element, Indexed | Symbol)
-
-    def _cut(self, node: Expr, bound: frozenset[Expr]) -> Expr:
-        """With a name of its own for each row, or element, at leading indices that are free."""
-        if isinstance(node, Indexed):
-            fixed = tuple(takewhile(lambda one: bound.isdisjoint(free(one)), node.indices))
-            if node.is_integer or not fixed:
-                return node
-            name = self._rows.setdefault((node.base, *fixed), f"_row{len(self._rows)}")
-            rest = node.indices[len(fixed) :]
-            return array(name)[rest] if rest else scalar(name)
-        if isinstance(node, BINDERS):
-            bound |= {limit[0] for limit in node.limits}
-        args = [self._cut(arg, bound) for arg in node.args]
-        return node if args == list(node.args) else rebuild(node, args)
-
-    def __call__(self, arithmetic: Exact, state: State) -> Any:
-        for name, source, place in self._places:
-            row = state[source]
-            for position in place:
-                row = row[Exact.inside(position(arithmetic, state), len(row))]
-            state[name] = row
-        return self._run(Exact() if self._copies else arithmetic, state)
-
-
-_value = cache(_Value)
-
-
-def _put(holder: Any, place: Sequence[int], value: Any) -> Any:
-    """An array that is no input grows as it is written. What is not written yet is undefined."""
-    if not place:
-        return value
-    rows = holder if isinstance(holder, list) else []
-    rows += [math.nan] * (place[0] + 1 - len(rows))
-    rows[place[0]] = _put(rows[place[0]], place[1:], value)
-    return rows
-
-
-def _run(steps: Steps, arithmetic: Exact, state: State) -> None:
-    for step in steps:
-        if isinstance(step, Routine):
-            _run(step.steps, arithmetic, state)
-        elif isinstance(step, Repeat):
-            counter, *ends = step.limit
-            first, last = (compiled(end)(arithmetic, state) for end in ends)
-            for turn in range(first, last + 1)[:: -1 if step.backwards else 1]:
-                state[counter.name] = turn
-                _run(step.steps, arithmetic, state)
-        else:
-            name, value = step.subject, _value(step.value)(arithmetic, state)
-            place = [compiled(position)(arithmetic, state) for position in step.place]
-            state[name] = _put(state.get(name), place, value)
 
 
 @lru_cache(maxsize=4)
@@ -111,7 +41,7 @@ def _left(steps: Steps, arithmetic: Exact, start: State) -> State:
     if key not in runs:
         state, spent = marshal.loads(frozen), copy(arithmetic)
         spent.go_on_from(arithmetic)
-        _run(steps, spent, state)
+        run(steps, lambda one: one.in_balls(spent, state), state)
         runs[key] = state, spent
     state, spent = runs[key]
     arithmetic.go_on_from(spent)
@@ -144,11 +74,17 @@ def needed(steps: Steps, claim: Expr) -> frozenset[str]:
 def _procedure(steps: Steps, expression: Expr, given: frozenset[str]) -> Procedure:
     start = sorted(given & _mentioned(steps))
 
-    def run(arithmetic: Exact, values: Values) -> Any:
+    def in_balls(arithmetic: Exact, values: Values) -> Any:
         left = _left(steps, arithmetic, {name: values[name] for name in start})
-        return _value(expression)(arithmetic, {**values, **left})
+        return value(expression).in_balls(arithmetic, {**values, **left})
 
-    return Procedure(tuple(sorted(given)), run)
+    becomes = [step for step in every_step(steps) if isinstance(step, Becomes)]
+    reads = {one for one in value(expression).reads if one[0] not in _written(steps)}
+    reads.update(*(value(step.value).reads for step in becomes if not value(step.value).copies))
+    for step in becomes:  # a table is also read through a copy of it
+        if any(name == step.subject and depth <= len(step.place) for name, depth in reads):
+            reads |= value(step.value).reads
+    return Procedure(tuple(sorted(given)), in_balls, frozenset(r for r in reads if r[0] in given))
 
 
 @dataclass(frozen=True)
@@ -160,8 +96,17 @@ class _After(Evidence):
         if names & written:
             returned = [*self.answer.keys() - written, *(NEW + name for name in self.answer)]
             given = (names | _mentioned(self.steps)) & {*self.inputs, *returned, *more}
-            expression = _procedure(self.steps, expression, given)
+            in_arrays = partial(self._in_arrays, expression, sorted(given & _mentioned(self.steps)))
+            expression = replace(_procedure(self.steps, expression, given), in_arrays=in_arrays)
         return super().expect(expression, **more)
+
+    def _in_arrays(
+        self, claim: Expr, read: list[str], values: Values, reach: float, seed: int
+    ) -> Any:
+        start = {name: values[name] for name in read}
+        key = self.steps, *((name, id(one)) for name, one in start.items())
+        runs = self._memo.setdefault(key, ArrayRuns(self.steps, start))
+        return runs.claimed(claim, values, reach, seed)
 
 
 def after(steps: Steps, evidence: Evidence) -> Evidence:

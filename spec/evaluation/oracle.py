@@ -2,7 +2,8 @@
 
 import marshal
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
 
@@ -69,6 +70,23 @@ class Procedure:
 
     inputs: tuple[str, ...]
     run: Compiled
+    reads: frozenset[tuple[str, int]] = frozenset()
+    """Inputs, each with the depth of the rows that it reads. If one is large, `in_arrays` runs."""
+    in_arrays: Callable[[Values, float, int], Any] | None = field(default=None, compare=False)
+    """Takes the values, and a trial's reach and seed. A reach of 0 moves nothing."""
+
+
+class ArrayProcedure:
+    """As `Evaluation`, of a procedure at a large input."""
+
+    radius = 0.0
+    """Its own rounding is within that of a trial."""
+
+    def __init__(self, run: Callable[[float, int], Any]) -> None:
+        self.jostled = run
+        self.value: Array = np.array(run(0.0, 0), dtype=np.float64)
+        if not np.isfinite(self.value).all():
+            raise Undecided("the value is undefined at this input, or overflows")
 
 
 def _listed(value: Any) -> Any:

@@ -8,14 +8,15 @@ by the whole reach, so a saturating function is not taken for a linear one.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from math import prod
 
 import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation
-from mlcanon.spec.evaluation.oracle import Evaluation, Procedure, evaluation
+from mlcanon.spec.evaluation.oracle import ArrayProcedure, Evaluation, Procedure, evaluation
 from mlcanon.spec.language.rewrite import free, largest_term
 from mlcanon.spec.language.values import Array, Values
 
@@ -60,13 +61,21 @@ class Precision:
         return replace(self, tolerance=self.outer_tolerance)
 
 
-def _evaluation(expression: Expr, values: Values) -> Evaluation | ArrayEvaluation:
-    names = () if isinstance(expression, Procedure) else free(expression)
-    for value in (values[one.name] for one in names):
-        if isinstance(value, np.ndarray) and (
-            value.size > _LARGEST or max((0, *value.shape)) > _LONGEST
-        ):
-            return ArrayEvaluation(expression, values)
+def _is_large(value: object, depth: int = 0) -> bool:
+    """Of what `depth` leading indices pick."""
+    if isinstance(value, list):
+        return any(_is_large(part, max(0, depth - 1)) for part in value)
+    shape = value.shape[depth:] if isinstance(value, np.ndarray) else ()
+    return prod(shape) > _LARGEST or max((0, *shape)) > _LONGEST
+
+
+def _evaluation(expression: Expr, values: Values) -> Evaluation | ArrayEvaluation | ArrayProcedure:
+    if isinstance(expression, Procedure):
+        is_large = any(_is_large(values[name], depth) for name, depth in expression.reads)
+        if is_large and expression.in_arrays:
+            return ArrayProcedure(partial(expression.in_arrays, values))
+    elif _is_large([values[one.name] for one in free(expression)]):
+        return ArrayEvaluation(expression, values)
     return evaluation(expression, values)
 
 

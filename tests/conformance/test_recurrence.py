@@ -13,9 +13,10 @@ from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.language.domains import positive
 from mlcanon.spec.language.nodes import Each, Indicator, Sum
 from mlcanon.spec.language.statements import Becomes, For
-from mlcanon.spec.language.symbols import d, i, j, n
+from mlcanon.spec.language.symbols import d, i, index, j, n
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
+t = index("t")
 x, y = Scalar("x", domain=positive), Scalar("y")
 w, z, X = Vector("w", n), Vector("z", n), Matrix("X", n, d)
 
@@ -94,3 +95,20 @@ def test_a_returned_model_stands_for_the_steps_if_it_would_do_as_a_start(answer,
     check = checked(equals("y", "", x + 1), Becomes("x", 2 * x))
     assert check.test(given({**answer, "y": 0}, x=3.0)).expected == right
     assert check.region(given(x=3.0)).expected == 7
+
+
+def test_steps_on_large_arrays_keep_a_narrow_allowance_however_many_they_are():
+    """w ← w + (mean − w)/2 contracts, although its radii would grow by half in each step."""
+    halved = Each(w[i] + (Sum(w[j], j < n) / n - w[i]) / 2, i < n)
+    evidence = after([For(t < 100, Becomes("w", halved))], given(w=np.arange(2001.0), n=2001))
+    expected = evidence.expect(w.whole)
+    assert (np.abs(expected.value - 1000) <= expected.allowance).all()
+    assert expected.allowance.max() < 1e-7
+
+
+def test_a_step_on_large_arrays_leaves_the_inputs_as_they_were():
+    table = np.ones((2001, 2))
+    steps = [For(t < 2, Becomes("X", Each(Sum(X[i, j], i < n), j < d), t))]
+    left = after(steps, given(X=table, n=2001, d=2)).expect(X.whole).value
+    assert left[:3, 0].tolist() == [2001, 4001, 1]
+    assert (table == 1).all()
