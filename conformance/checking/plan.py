@@ -14,6 +14,7 @@ from mlcanon.conformance.families.ladders import MOST_ROWS, SMALL_ROWS, USUAL_RO
 from mlcanon.conformance.judging.ask import cases_for, climbs_for
 from mlcanon.conformance.judging.following import as_followed
 from mlcanon.conformance.judging.results import Result, is_relation
+from mlcanon.conformance.judging.room import ask_with_room
 from mlcanon.conformance.judging.run import run
 from mlcanon.conformance.relations.run import Options
 from mlcanon.conformance.relations.target import with_relations
@@ -61,7 +62,10 @@ class Plan:
     def _result(self, session: Session, offer: Offer) -> Result:
         own_cases = self.known.has_cases(self.seed, self.cases)
         mark = partial(self.known.mark, offer.id, offer.label, own_cases)
-        send, stored = partial(session.ask, offer), self.stored.get((offer.id, offer.label))
+        send, stored = (
+            partial(ask_with_room, session, offer),
+            self.stored.get((offer.id, offer.label)),
+        )
         if offer not in session.handshake.offers:  # it stands in for one that is to be replayed
             return run(offer, send, [])
         if self.relating:

@@ -25,7 +25,8 @@ class Malformed(Exception):
 def excerpt(raw: object) -> object:
     """What is worth keeping of a malformed answer: all of a small one, and else text."""
     text = repr(raw)
-    return raw if len(text) <= _EXCERPT_CHARACTERS else text[:_EXCERPT_CHARACTERS] + " ..."
+    is_small = len(text) <= _EXCERPT_CHARACTERS and "array([" not in text  # numpy abridges
+    return raw if is_small else text[:_EXCERPT_CHARACTERS] + " ..."
 
 
 def _numbers(name: str, raw: object) -> object:
@@ -95,7 +96,7 @@ def _array(output: Variable, raw: object, sizes: dict[str, int]) -> Array:
 def _joined(output: Variable, raw: object, sizes: dict[str, int]) -> Array:
     """A list of arrays, one after another in a vector."""
     members = output.members(sizes)
-    parts = raw if isinstance(raw, list) else [raw]
+    parts = list(raw) if isinstance(raw, list) or np.ndim(raw) else [raw]
     if len(parts) != len(members):
         raise Malformed(f"{output.name} should be a list of {len(members)} arrays")
     arrays = [_array(member, part, sizes) for member, part in zip(members, parts, strict=True)]

@@ -9,7 +9,6 @@ from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.transport._framing import Unreadable
 from mlcanon.conformance.transport._process import Ended, Flooded, LineTooLong, Process, TimedOut
 from mlcanon.conformance.transport._values import clip
-from mlcanon.conformance.transport.limits import MAX_LINE_BYTES, MAX_OUTPUT_BYTES
 from mlcanon.conformance.transport.protocol import Reply
 
 FAILURES = (Ended, Flooded, LineTooLong, TimedOut, Unreadable)
@@ -41,12 +40,12 @@ def explain(
         return Reply("hung", message=problem + _evidence(process, what, last))
     process.stop()
     if isinstance(error, Flooded):
-        problem = f"the target wrote more than {MAX_OUTPUT_BYTES >> 20} MiB and no {what}"
+        problem = f"the target wrote more than {error} MiB and no {what}"
         return Reply("hung", message=problem + _evidence(process, what, process.last_line))
     place = f"line {process.line_number:,} of the output"
     place += " for this request" if what == "reply" else ""
     if isinstance(error, LineTooLong):
-        problem = f"the target wrote a line of more than {MAX_LINE_BYTES >> 20} MiB"
+        problem = f"the target wrote a line of more than {error} MiB"
         return Reply("garbled", message=f"{problem} in place of a {what}, on {place}")
     return Reply("garbled", message=f"the {what} on {place} cannot be read: {clip(str(error))}")
 

@@ -28,7 +28,9 @@ class Unreadable(Exception):
     """A line is meant as a message, but is not valid."""
 
 
-def objects(line: bytes, keys: tuple[str, ...], proof: tuple[str, ...]) -> list[Message]:
+def objects(
+    line: bytes, keys: tuple[str, ...], proof: tuple[str, ...], limit: int = MAX_VALUES
+) -> list[Message]:
     """The JSON objects in a line that have one of `keys`.
 
     Broken JSON is ignored like any other text, unless the line mentions one of `keys` and one of
@@ -37,7 +39,7 @@ def objects(line: bytes, keys: tuple[str, ...], proof: tuple[str, ...]) -> list[
     if not _mentions(line, keys):
         return []
     try:
-        return _messages(line, keys)
+        return _messages(line, keys, limit)
     except BadValue as error:
         if _mentions(line, proof):
             raise Unreadable(str(error)) from None
@@ -48,17 +50,17 @@ def _mentions(text: bytes, keys: tuple[str, ...]) -> bool:
     return any(f'"{key}"'.encode() in text for key in keys)
 
 
-def _messages(data: bytes, keys: tuple[str, ...]) -> list[Message]:
+def _messages(data: bytes, keys: tuple[str, ...], limit: int) -> list[Message]:
     # Counted before parsing, since a line of brackets takes a hundred times its size as objects.
-    if sum(map(data.count, (b",", b"[", b"{"))) > MAX_VALUES:
-        raise BadValue(f"it holds more than {MAX_VALUES:,} values")
+    if sum(map(data.count, (b",", b"[", b"{"))) > limit:
+        raise BadValue(f"it holds more than {limit:,} values")
     line = data.decode(errors="replace")
     found, error = _scan(line, keys)
     if error:
-        found, error = _scan(_BARE_WORD.sub(_spelled, line, MAX_VALUES), keys)
+        found, error = _scan(_BARE_WORD.sub(_spelled, line, limit), keys)
     if error and not found:
         # With numbers of the words' own lengths, the column is that of the line as it was written.
-        blanked = _BARE_WORD.sub(lambda word: "0".ljust(len(word[0])), line, MAX_VALUES)
+        blanked = _BARE_WORD.sub(lambda word: "0".ljust(len(word[0])), line, limit)
         raise BadValue(_fault(line, _scan(blanked, keys)[1] or error))
     return found
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from mlcanon.conformance.transport.limits import (
+    BYTES_PER_NUMBER,
     EXIT_SECONDS,
     MAX_LINE_BYTES,
     MAX_OUTPUT_BYTES,
@@ -35,11 +36,11 @@ class TimedOut(Exception):
 
 
 class Flooded(Exception):
-    """The target has written more than MAX_OUTPUT_BYTES."""
+    """The target has written more than it may. The argument is that limit, in MiB."""
 
 
 class LineTooLong(Exception):
-    """A line has passed MAX_LINE_BYTES."""
+    """A line has passed its limit, which is the argument, in MiB."""
 
 
 class Process:
@@ -47,7 +48,7 @@ class Process:
 
     def __init__(self, command: Sequence[str]) -> None:
         self._control, self._child = _launch(command)
-        self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._outgoing: queue.SimpleQueue[bytes | memoryview | None] = queue.SimpleQueue()
         self._incoming: queue.Queue[bytes] = queue.Queue(_QUEUED_CHUNKS)
         self._lines: deque[tuple[int, bytes]] = deque()
         self._lines_split = self._lines_before = self._current = 0
@@ -71,14 +72,19 @@ class Process:
         for thread in self._threads:
             thread.start()
 
-    def send(self, line: bytes) -> None:
-        self._outgoing.put(line)
+    def send(self, *parts: bytes | memoryview) -> None:
+        for part in parts:
+            self._outgoing.put(part)
 
     def close_input(self) -> None:
         self._outgoing.put(None)
 
-    def lines(self, timeout: float) -> Iterator[bytes]:
-        """Yield each line that may hold a message, until one of this module's exceptions."""
+    def lines(self, timeout: float, room: int = 0) -> Iterator[bytes]:
+        """Yield each line that may hold a message, until one of this module's exceptions.
+
+        The limits grow by what `room` numbers take.
+        """
+        more = room * BYTES_PER_NUMBER
         deadline = time.monotonic() + timeout
         errors_before, self.output_bytes = self._error_bytes, 0
         self._last_output = b""
@@ -90,8 +96,8 @@ class Process:
                 yield line
             if self._output_ended:
                 raise Ended
-            if self.output_bytes + self._error_bytes - errors_before > MAX_OUTPUT_BYTES:
-                raise Flooded
+            if self.output_bytes + self._error_bytes - errors_before > MAX_OUTPUT_BYTES + more:
+                raise Flooded(MAX_OUTPUT_BYTES + more >> 20)
             if expired:
                 raise TimedOut
             # One more look after the deadline, in case it was this process that was held up.
@@ -102,12 +108,29 @@ class Process:
                 self.output_bytes += len(chunk)
                 self._output_ended = not chunk
                 self.ended_in_a_line = not chunk and bool(self.unfinished.strip())
-                self._split(chunk or b"\n")
+                self._split(chunk or b"\n", MAX_LINE_BYTES + more)
 
-    def _split(self, chunk: bytes) -> None:
-        if len(self.unfinished) + len(chunk.partition(b"\n")[0]) > MAX_LINE_BYTES:
+    def fill(self, buffers: Sequence[memoryview], timeout: float) -> None:
+        """Read bytes that are no lines. The target must stop at their end."""
+        chunk = b""
+        for buffer in buffers:
+            filled = 0
+            while filled < len(buffer):
+                try:
+                    chunk = chunk or self._incoming.get(timeout=timeout)
+                except queue.Empty:
+                    raise TimedOut from None
+                if not chunk:
+                    self._output_ended = True
+                    raise Ended
+                count = min(len(chunk), len(buffer) - filled)
+                buffer[filled : filled + count] = chunk[:count]
+                filled, chunk = filled + count, chunk[count:]
+
+    def _split(self, chunk: bytes, longest: int) -> None:
+        if len(self.unfinished) + len(chunk.partition(b"\n")[0]) > longest:
             self._current = self._lines_split + 1
-            raise LineTooLong
+            raise LineTooLong(longest >> 20)
         head, newline, rest = chunk.rpartition(b"\n")
         if newline:
             whole = bytes(self.unfinished) + head

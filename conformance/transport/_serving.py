@@ -13,12 +13,14 @@ import sys
 from typing import TYPE_CHECKING
 
 from .. import adapter
+from ._arrays import STUB, receive
 from ._loading import explain, explain_import, load, text_of
 from ._values import clip, from_json, to_json
 from .garbage import collect_seldom
 from .limits import MAX_VALUES, PROTOCOL
 
 if TYPE_CHECKING:
+    from io import BufferedReader
     from types import ModuleType
     from typing import Any, BinaryIO, Callable, NoReturn
 
@@ -37,7 +39,7 @@ def serve(path: str) -> None:
         _exit_now(stop.code)
 
 
-def _take_standard_streams() -> tuple[BinaryIO, BinaryIO]:
+def _take_standard_streams() -> tuple[BufferedReader, BinaryIO]:
     """Move the protocol to private descriptors: the adapter reads nothing and prints to stderr."""
     private = [os.dup(0), os.dup(1)]
     nothing = os.open(os.devnull, os.O_RDWR)
@@ -66,7 +68,7 @@ def _exit_now(code: object) -> NoReturn:
     os._exit(code & 0xFF if isinstance(code, int) else int(code is not None))
 
 
-def _converse(path: str, requests: BinaryIO, replies: BinaryIO) -> None:
+def _converse(path: str, requests: BufferedReader, replies: BinaryIO) -> None:
     def send(message: dict[str, object]) -> None:
         replies.write(json.dumps(message).encode("ascii") + b"\n")
         replies.flush()
@@ -89,9 +91,17 @@ def _converse(path: str, requests: BinaryIO, replies: BinaryIO) -> None:
         function, offer = table[request["id"], request["label"]]
         arguments = dict.fromkeys(offer["required"])
         for name, data in request["inputs"].items():
+            value = _argument(data, request["types"].get(name), numpy, requests)
             if offer["any_inputs"] or name in offer["inputs"]:
-                arguments[name] = _argument(data, request["types"].get(name), numpy)
-        send({"request": request["request"], **_call(function, arguments, path)})
+                arguments[name] = value
+        arrays: list[memoryview] = []
+        reply = _call(function, arguments, path, request.get("limit", MAX_VALUES), arrays)
+        send({"request": request["request"], **reply})
+        # The suite says when it has read the line, so that it takes no bytes for lines.
+        if "answer" in reply and arrays and requests.readline():
+            replies.writelines(arrays)
+            replies.flush()
+        value = arguments = arrays = None  # type: ignore[assignment]
 
 
 def _import(path: str) -> ModuleType | None:
@@ -145,19 +155,25 @@ def _offer(entry: adapter._Registration) -> dict[str, Any]:
     }
 
 
-def _argument(data: object, kind: str | None, numpy: ModuleType | None) -> object:
+def _argument(data: Any, kind: str | None, numpy: ModuleType | None, stream: Any = None) -> object:
     if kind is None:
         return data
+    if kind.endswith("[]"):
+        return [_argument(part, kind[:-2], numpy, stream) for part in data]
+    if isinstance(data, dict):
+        return receive(stream, data[STUB], kind, numpy)
     value = from_json(data)
     if numpy is None or not isinstance(value, list):
         return value
-    if kind.endswith("[]"):
-        return [numpy.array(part, dtype=kind[:-2]) for part in value]
     return numpy.array(value, dtype=kind)
 
 
 def _call(
-    function: Callable[..., object], arguments: dict[str, object], path: str
+    function: Callable[..., object],
+    arguments: dict[str, object],
+    path: str,
+    limit: int = sys.maxsize,
+    arrays: list[memoryview] | None = None,
 ) -> dict[str, object]:
     try:
         answer = function(**arguments)
@@ -171,6 +187,8 @@ def _call(
     if answer is None:
         return {"malformed": "the function returned None: is a return statement missing?"}
     try:
-        return {"answer": to_json(answer, MAX_VALUES)}
+        return {"answer": to_json(answer, limit, arrays)}
+    except MemoryError as error:
+        return {"error": clip(explain(error, path))}
     except Exception as error:
         return {"malformed": clip(f"the answer cannot be sent: {text_of(error)}")}

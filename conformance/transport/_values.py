@@ -10,6 +10,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ._arrays import STUB, count_of, packed
 from .limits import MAX_DEPTH, MAX_TEXT_CHARACTERS
 
 # As JavaScript, Python, R, Go, .NET and the C libraries print them, old Windows ones included.
@@ -26,11 +27,14 @@ class BadValue(ValueError):
     """A value cannot travel. The message is a clause about "it"."""
 
 
-def to_json(value: object, limit: int = sys.maxsize) -> object:
+def to_json(
+    value: object, limit: int = sys.maxsize, arrays: list[memoryview] | None = None
+) -> object:
     """Turn arrays, scalars, lists and dicts into strict JSON data.
 
     Non-finite numbers become "NaN", "Infinity" and "-Infinity". Anything that is neither real
-    numbers nor text raises ValueError, as does a value with more than `limit` parts.
+    numbers nor text raises ValueError, as does a value with more than `limit` parts. Given
+    `arrays`, it puts long ones there, and leaves stubs.
     """
     room = limit
 
@@ -52,6 +56,11 @@ def to_json(value: object, limit: int = sys.maxsize) -> object:
             if abs(item) > sys.float_info.max:
                 raise BadValue(TOO_LARGE)
             return int(item)
+        long = None if arrays is None else packed(item, require)
+        if arrays is not None and long:
+            room -= count_of(long[0])
+            arrays.append(long[1])
+            return {STUB: long[0]}
         if isinstance(item, (list, tuple)):
             if depth < MAX_DEPTH and _is_finite_row(item):
                 require(len(item))
@@ -62,10 +71,7 @@ def to_json(value: object, limit: int = sys.maxsize) -> object:
             return {_key(key): convert(part, depth + 1) for key, part in item.items()}
         shape = getattr(item, "shape", None)
         if isinstance(shape, tuple) and all(isinstance(size, int) for size in shape):
-            count = 1
-            for size in shape:
-                count *= size
-            require(count)
+            require(count_of(shape))
         return convert(_plain(item), depth + 1)
 
     return convert(value, 0)
@@ -77,6 +83,8 @@ def _is_finite_row(items: Sequence[Any]) -> bool:
 
 
 def _key(key: object) -> str:
+    if key == STUB:
+        raise BadValue(f"it holds a dict with the key {STUB}, which is no output's name")
     if not isinstance(key, str):
         raise BadValue(f"it holds a dict with a key of type {type(key).__name__}, not a name")
     return key
@@ -98,6 +106,8 @@ def _plain(item: object) -> object:
             return item.__array__()
         if hasattr(item, "__float__"):
             return item.__float__()
+    except MemoryError:
+        raise
     except Exception as error:
         raise BadValue(f"{refusal} ({type(error).__name__}: {error})") from None
     raise BadValue(refusal)

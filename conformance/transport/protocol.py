@@ -2,17 +2,19 @@
 
 import json
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, cast
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlcanon.conformance.adapter import _check_options, _check_unique
 from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.transport._arrays import LONG, STUB
 from mlcanon.conformance.transport._framing import Message, Unreadable, objects
 from mlcanon.conformance.transport._values import BadValue, clip, from_json, to_json
-from mlcanon.conformance.transport.limits import PROTOCOL
+from mlcanon.conformance.transport.limits import MAX_VALUES, PROTOCOL
 
 __all__ = ["Handshake", "Offer", "Reply", "from_json", "to_json"]
 
@@ -64,7 +66,10 @@ class Handshake:
 
 @dataclass(frozen=True)
 class Reply:
-    """What came of one request. `answer` is JSON data in which non-finite numbers are floats."""
+    """What came of one request.
+
+    `answer` is JSON data in which non-finite numbers are floats, and long lists may be arrays.
+    """
 
     kind: _Kind
     answer: object = None
@@ -77,31 +82,56 @@ class Reply:
         return text.partition(":")[0], text.rpartition("(")[2]
 
 
-def write_request(number: int, offer: Offer, inputs: Mapping[str, object]) -> bytes:
-    typed = {name: _typed(value, offer.dtype) for name, value in inputs.items()}
+def write_request(
+    number: int,
+    offer: Offer,
+    inputs: Mapping[str, object],
+    arrays: list[memoryview] | None = None,
+    **more: object,
+) -> bytes:
+    """Given `arrays`, it puts long ones there, and leaves stubs. `more` are further fields."""
+    typed = {name: _typed(value, offer.dtype, arrays) for name, value in inputs.items()}
     request = {
         "request": number,
         "id": offer.id,
         "label": offer.label,
         "inputs": {name: data for name, (data, _) in typed.items()},
         "types": {name: kind for name, (_, kind) in typed.items() if kind},
+        **more,
     }
     return json.dumps(request, allow_nan=False).encode() + b"\n"
 
 
-def _typed(value: object, dtype: _Dtype) -> tuple[object, str | None]:
+def _typed(
+    value: object, dtype: _Dtype, arrays: list[memoryview] | None
+) -> tuple[object, str | None]:
     """An input as JSON data, and the name of its type if it is numeric."""
     if isinstance(value, str | bool) or value is None:
         return value, None
     if isinstance(value, list) and value and all(isinstance(part, np.ndarray) for part in value):
-        parts = [_typed(part, dtype) for part in value]
-        whole = all(kind == "int64" for _, kind in parts)
-        return [data for data, _ in parts], f"{'int64' if whole else dtype}[]"
+        common = "int64" if all(part.dtype.kind in "biu" for part in value) else dtype
+        return [_data(part, common, arrays) for part in value], f"{common}[]"
     array = np.asarray(value)
     kind = "int64" if array.dtype.kind in "biu" else dtype if array.ndim else "float64"
+    return _data(array, kind, arrays), kind
+
+
+def _data(array: NDArray[Any], kind: str, arrays: list[memoryview] | None) -> object:
     with np.errstate(over="ignore"):
-        array = array.astype(kind, casting="same_kind")
-    return array.tolist() if np.isfinite(array).all() else to_json(array), kind
+        array = array.astype(kind, "C", casting="same_kind", copy=False)
+    if arrays is not None and array.size > LONG:
+        arrays.append(array.data.cast("B"))
+        return {STUB: array.shape}
+    return array.tolist() if np.isfinite(array).all() else to_json(array)
+
+
+def with_arrays(data: object, receive: Callable[[object], object]) -> object:
+    """The worker's answer, with what `receive` makes of each stub's shape."""
+    if isinstance(data, dict):
+        if STUB in data:
+            return receive(data[STUB])
+        return {key: with_arrays(part, receive) for key, part in data.items()}
+    return [with_arrays(part, receive) for part in data] if isinstance(data, list) else data
 
 
 def read_handshake(line: bytes) -> Handshake | None:
@@ -174,12 +204,12 @@ def _offer(entry: object) -> Offer:
     )
 
 
-def read_reply(line: bytes, number: int) -> Reply | None:
+def read_reply(line: bytes, number: int, limit: int = MAX_VALUES) -> Reply | None:
     """The reply in this line, if any.
 
     Raises Unreadable where the target may be out of step, so that later replies are in doubt too.
     """
-    for message in objects(line, ("request", "answer"), ("answer", *_REFUSALS)):
+    for message in objects(line, ("request", "answer"), ("answer", *_REFUSALS), limit):
         given = _scalar(message.get("request"))
         if message.keys().isdisjoint(("answer", *_REFUSALS)):
             # An echo of the request, or a log record, is no reply.

@@ -5,20 +5,30 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
+
+import numpy as np
 
 from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.transport._arrays import STUB
 from mlcanon.conformance.transport._failures import FAILURES, explain
 from mlcanon.conformance.transport._process import Process
-from mlcanon.conformance.transport.limits import START_SECONDS
+from mlcanon.conformance.transport.limits import (
+    MAX_VALUES,
+    RAW_NUMBERS_PER_SECOND,
+    START_SECONDS,
+    TEXT_NUMBERS_PER_SECOND,
+    VALUES_PER_NUMBER,
+)
 from mlcanon.conformance.transport.protocol import (
     Handshake,
     Offer,
     Reply,
     read_handshake,
     read_reply,
+    with_arrays,
     write_request,
 )
 
@@ -64,6 +74,7 @@ class Session:
         if not command or not command[0]:
             raise UsageError("the target's command is empty: give the program to run")
         self._command = list(command)
+        self._is_worker = _WORKER in command
         self._timeout = _seconds(timeout)
         self._first_timeout = 0.0 if first_timeout is None else _seconds(first_timeout)
         self._number = 0
@@ -85,13 +96,25 @@ class Session:
             self._process = None
 
     def ask(
-        self, offer: Offer, inputs: Mapping[str, object], timeout: float | None = None
+        self,
+        offer: Offer,
+        inputs: Mapping[str, object],
+        timeout: float | None = None,
+        room: int = 0,
     ) -> Reply:
-        """Send one case. Whatever the target does, the result is a Reply."""
+        """Send one case. Whatever the target does, the result is a Reply.
+
+        `room` is the most numbers in a right answer to a large case.
+        """
         seconds = self._timeout if timeout is None else _seconds(timeout)
         key = offer.id, offer.label
         number = self._number = self._number + 1
-        request = write_request(number, offer, inputs)
+        limit = MAX_VALUES + room * VALUES_PER_NUMBER
+        arrays: list[memoryview] = []
+        if self._is_worker:
+            request = write_request(number, offer, inputs, arrays, limit=limit)
+        else:
+            request = write_request(number, offer, inputs)
         try:
             process = self._process or self._start()[0]
         except UsageError as error:
@@ -99,9 +122,24 @@ class Session:
         if key not in self._warm and key not in self._hung:
             seconds = max(seconds, self._first_timeout)
         self._warm.add(key)
-        process.send(request)
+        carried = room and room + sum(getattr(one, "size", 0) for one in inputs.values())
+        grace = carried / (RAW_NUMBERS_PER_SECOND if self._is_worker else TEXT_NUMBERS_PER_SECOND)
+
+        def read(line: bytes) -> Reply | None:
+            reply = read_reply(line, number, limit)
+            if (
+                reply
+                and reply.kind == "answer"
+                and self._is_worker
+                and f'"{STUB}":'.encode() in line
+            ):
+                process.send(b"\n")
+                return _with_bytes(reply, process, seconds + grace)
+            return reply
+
+        process.send(request, *arrays)
         try:
-            return self._await(process, "reply", seconds, partial(read_reply, number=number))
+            return self._await(process, "reply", seconds, read, room, grace)
         except _NoMessage as failure:
             if failure.reply.kind == "hung":
                 self._hung.add(key)
@@ -128,20 +166,39 @@ class Session:
         )
 
     def _await(
-        self, process: Process, what: str, seconds: float, read: Callable[[bytes], _T | None]
+        self,
+        process: Process,
+        what: str,
+        seconds: float,
+        read: Callable[[bytes], _T | None],
+        room: int = 0,
+        grace: float = 0,
     ) -> _T:
         """Read until `read` finds its message. On any other outcome the process is stopped."""
-        lines, message = process.lines(seconds), None
+        lines, message = process.lines(seconds + grace, room), None
         try:
             while message is None:
                 message = read(next(lines))
             return message
         except FAILURES as error:
-            reply = explain(error, process, what, seconds, read, flushes=_WORKER in self._command)
+            reply = explain(error, process, what, seconds, read, flushes=self._is_worker)
             raise _NoMessage(reply) from None
         finally:
             if message is None:
                 self.close(patient=False)
+
+
+def _with_bytes(reply: Reply, process: Process, seconds: float) -> Reply:
+    """The worker has kept to the limit on values."""
+    arrays = []
+
+    def make(shape: Any) -> object:
+        arrays.append(np.empty(shape))
+        return arrays[-1]
+
+    answer = with_arrays(reply.answer, make)
+    process.fill([one.data.cast("B") for one in arrays], seconds)
+    return replace(reply, answer=answer)
 
 
 def _seconds(timeout: float) -> float:

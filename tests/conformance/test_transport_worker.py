@@ -39,8 +39,8 @@ def test_signatures_decide_the_offer_and_the_arguments(tmp_path):
     with adapter_session(tmp_path, source) as session:
         taken, required = ("a", "misspelt", "b", "c"), ("a", "misspelt")
         offers = (
-            Offer("f", "qr", taken, required, False, ("nats",), "float32", 1e-3),
-            *(Offer(id, "default", ("a",), ("a",), any_inputs=True) for id in "hg"),
+            Offer("f", "qr", taken, required, False, ("nats",), "float32", 1e-3, large=True),
+            *(Offer(id, "default", ("a",), ("a",), any_inputs=True, large=True) for id in "hg"),
         )
         assert session.handshake == Handshake("mylib", "1.2", offers)
         assert ask(session, "f", a=1, b=2, z=3).answer == [1, None, 2, 6]
