@@ -104,7 +104,8 @@ def finish(
         exact = {name: _rounded(value, dtype) for name, value in inputs.items()}
     try:
         values = families.bind(entry, exact)
-        if not families.suits(entry, values):
+        ladder = families.ladders_of(entry)[input_class.name] if input_class.large else None
+        if (not ladder or ladder.filtered) and not families.suits(entry, values):
             return None
     except (ValueError, Undecided):
         return None

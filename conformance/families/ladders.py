@@ -36,6 +36,8 @@ class Ladder:
     queries_repeat_rows: bool = True
     noun: str = ""
     """What it counts, unless it is one of the spec's sizes."""
+    filtered: bool = True
+    """Whether the family's SUITS applies to its cases."""
 
     @property
     def counts(self) -> str:
