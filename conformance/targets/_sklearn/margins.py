@@ -50,11 +50,17 @@ def _by_row(model: Any, n: int) -> Array:
     return every
 
 
+def _finished(kind: Any, X: Array, y: Array, weights: Array | None, **settings: Any) -> Any:
+    model = kind(tol=1e-5, max_iter=1_000_000, **settings).fit(X, y, sample_weight=weights)
+    if model.fit_status_:
+        raise Unsupported("LIBSVM does not finish in a million steps")
+    return model
+
+
 def _svm(
     sklearn: Any, X: Array, y: Array, query: Array, weights: Array | None, **settings: Any
 ) -> Outputs:
-    model = sklearn.svm.SVC(tol=1e-5, max_iter=1_000_000, **settings)
-    model.fit(X, y, sample_weight=weights)
+    model = _finished(sklearn.svm.SVC, X, y, weights, **settings)
     return available(
         alpha=lambda: np.abs(_by_row(model, len(y))),
         b=lambda: model.intercept_,
@@ -91,6 +97,8 @@ def svm_fit_precomputed(
     sample_weight: Array | None = None,
     **kernel: Any,
 ) -> Outputs:
+    if len(X) > 72 or len(query) > 1000:
+        raise Unsupported("a large case is judged through alpha")
     metric = kernel.pop("kernel")
     between = partial(
         sklearn.metrics.pairwise.pairwise_kernels, Y=X, metric=metric, filter_params=True, **kernel
@@ -115,8 +123,7 @@ def svm_fit_regression(
     **same: float,
 ) -> Outputs:
     kernel = "poly" if kernel == "polynomial" else kernel
-    model = sklearn.svm.SVR(kernel=kernel, tol=1e-5, max_iter=1_000_000, **same)
-    model.fit(X, y, sample_weight=sample_weight)
+    model = _finished(sklearn.svm.SVR, X, y, sample_weight, kernel=kernel, **same)
     return available(
         alpha=lambda: _by_row(model, len(y)),
         b=lambda: model.intercept_,
