@@ -27,7 +27,7 @@ predicted = Each(Sum(alpha[i] * kernelised.cross[i, q], i < n) + b, q < m)
 # or y itself where both are 0.
 _weighed = Indicator(sample_weight[r] > 0) * Indicator(sample_weight[u] > 0)
 _range = MaxOver(_weighed * (y[r] - y[u]), r < n, u < n) + epsilon
-unit = _range + Is(_range, 0) * (1 + MaxOver(Abs(y[r]), r < n))
+unit = Named("unit", _range + Is(_range, 0) * (1 + MaxOver(Abs(y[r]), r < n)))
 # Every α may be 0, so its scale also holds what would reach a bound or move a residual by a unit.
 _most = C * MaxOver(sample_weight[r], r < n)
 _usual = largest + _most * unit / (unit + _most * MaxOver(K[r, r], r < n))

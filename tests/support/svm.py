@@ -9,7 +9,8 @@ from mlcanon.reference.svm import textbook
 
 
 def squared_distance(X, Z):
-    return ((X[:, None] - Z) ** 2).sum(axis=2)
+    blocks = np.array_split(X, 1 + X.size * len(Z) // 2**20)
+    return np.vstack([((rows[:, None] - Z) ** 2).sum(axis=2) for rows in blocks])
 
 
 def kernel_matrix(X, Z, kernel, gamma, coef0, degree):
@@ -29,6 +30,36 @@ def smo(gram, y, least, most, stop, steps=None):
     if not (np.abs(signed[np.isinf(most - least)]) <= hopeless).all():
         raise FloatingPointError("the margins are lost in rounding")
     return signed, low, high
+
+
+def interior(gram, y, least, most, stop):
+    """As `smo`, by a primal-dual interior-point method, to which a large C makes no difference."""
+    least, most = np.maximum(least, -1e13), np.minimum(most, 1e13)
+    system = np.pad(gram.astype(float), (0, 1), constant_values=1)
+    system[-1, -1], b = 0, 0.0
+    gaps, prices = np.tile(most - least, (2, 1)) / 2, np.ones((2, len(y)))
+    for _ in range(300):
+        signed = np.where(gaps[0] < gaps[1], least + gaps[0], most - gaps[1])
+        residual, largest = np.append(y, 0) - system @ np.append(signed, b), np.abs(signed).max()
+        noise = 2.0**-50 * np.abs(gram) @ np.abs(signed)
+        wrong = np.maximum(residual[:-1] * (gaps[1] > 1e-9 * largest), 0)
+        wrong -= np.minimum(residual[:-1] * (gaps[0] > 1e-9 * largest), 0)
+        if (wrong < stop / 2 + noise).all() and (gaps * prices).mean() < 1e-9 * stop * largest:
+            return signed, b, b
+        aims, ratios = (gaps * prices).mean() / 5 / gaps, prices / gaps
+        stiffer = system + np.diag(np.append(ratios.sum(axis=0), 0))
+        *move, turn = np.linalg.solve(stiffer, residual + np.append(aims[0] - aims[1], 0))
+        moves = np.outer([1, -1], move)
+        changes = aims - prices - ratios * moves
+        share = 0.99 / max(0.99, -(moves / gaps).min(), -(changes / prices).min())
+        gaps, prices, b = gaps + share * moves, prices + share * changes, b + share * turn
+    raise FloatingPointError("the interior-point method did not converge")
+
+
+def patient(gram, y, least, most, stop):
+    """SMO, unless it crawls."""
+    signed, low, high = smo(gram, y, least, most, stop, 10**6)
+    return (signed, low, high) if low - high <= stop else interior(gram, y, least, most, stop)
 
 
 def fit(
@@ -54,6 +85,21 @@ def fit(
     decision = signed @ matrix(X, query, kernel, gamma, coef0, degree) + b
     labels = np.where(decision >= 0, 1, -1)
     return {"alpha": signed * y, "w": signed @ X, "b": b, "decision": decision, "labels": labels}
+
+
+def chunking(X, y, query, **settings):
+    """Of many separable rows, it fits the worst few, until the others keep their margin too."""
+    if "C" in settings or len(X) < 1000:
+        return fit(X, y, query, **settings, solve=patient)
+    rows, alpha = np.array([y.argmin(), y.argmax()]), np.zeros(len(y))
+    while True:
+        answer = fit(X[rows], y[rows], query, solve=patient)
+        short = 1 - y * (X @ answer["w"] + answer["b"])
+        short[rows] = 0
+        if short.max() <= 5e-7:
+            alpha[rows] = answer["alpha"]
+            return answer | {"alpha": alpha}
+        rows = np.union1d(rows, np.argsort(-short)[:20])
 
 
 def regress(

@@ -7,12 +7,13 @@ from functools import cache, partial
 import numpy as np
 from sympy import Expr
 
-from mlcanon.conformance.conditions.comparisons import TELLING, holds
+from mlcanon.conformance.conditions.comparisons import TELLING, comparisons, holds
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome
 from mlcanon.conformance.conditions.judges import evaluated
 from mlcanon.conformance.families import Checks
 from mlcanon.conformance.families.svm import outputs
 from mlcanon.conformance.families.svm.intercepts import with_intercept
+from mlcanon.conformance.families.svm.large import at_size
 from mlcanon.conformance.families.svm.optimum import margins, neighbourhoods
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.statement import Condition, Statement
@@ -30,11 +31,14 @@ def _at_best_b(condition: Condition) -> Check:
     return check.on(lambda evidence: with_intercept(evidence, (condition.claim,)))
 
 
+def _with_margins(condition: Condition) -> Condition:
+    levels = Vector("M", n).whole
+    return replace(condition, claim=with_known(condition.claim, M=levels, R=levels))
+
+
 @cache
 def _on_margins(condition: Condition) -> Check:
-    levels = Vector("M", n).whole
-    known = replace(condition, claim=with_known(condition.claim, M=levels, R=levels))
-    return holds(known, ("alpha", "M"))
+    return holds(_with_margins(condition), ("alpha", "M"))
 
 
 def _blurred(condition: Condition, tries: Iterator[tuple[Evidence, float]]) -> Outcome:
@@ -81,12 +85,32 @@ def _of_plane(condition: Condition, evidence: Evidence) -> Outcome:
     return _blurred(condition, tries())
 
 
+def _with_distance(slackness: Check, gap: Condition) -> Check:
+    """Where the KKT conditions fail, it says by how much."""
+    (no_gap,) = comparisons(_with_margins(gap).claim, _ALPHA)
+    claim = slackness.condition.claim
+
+    def test(evidence: Evidence) -> Outcome:
+        if (outcome := slackness.test(evidence)).state != "broken" or outcome.got is None:
+            return outcome
+        evidence = with_intercept(evidence, (claim,))
+        levels = evidence.expect(margins(evidence).levels).value
+        parts = comparisons(claim, ("alpha", "b"))
+        worst = max(np.abs(one.nearest(evidence) - levels).max() for one in parts)
+        excess = evidence.given(M=levels).expect(no_gap.subject).value
+        note = f"The worst KKT violation is {worst:.2g}, and the duality gap is {excess:.2g}."
+        return replace(outcome, note=f"{outcome.note} {note}")
+
+    return replace(slackness, test=test)
+
+
 def _checks(problem: Problem, statement: Statement) -> Iterator[Check]:
     hard = [one for one in statement.conditions if one.name == "margins"]
     slackness, gap = statement["complementary_slackness"], statement["duality_gap"]
     kkt = tuple(one.claim for one in (slackness, *hard))
     yield replace(evaluated(problem, statement["box"]), sharp=True)
-    yield replace(_at_best_b(slackness), also=("b",))
+    yield evaluated(problem, statement["balance"])
+    yield _with_distance(replace(_at_best_b(slackness), also=("b",)), gap)
     yield Check(gap, _ALPHA, partial(_of_multipliers, gap, kkt))
     yield from map(_at_best_b, hard)
     for condition in () if problem is fit_regression else (gap, *hard):
@@ -94,4 +118,8 @@ def _checks(problem: Problem, statement: Statement) -> Iterator[Check]:
     yield from outputs.checks(statement, kkt)
 
 
-CHECKS: Checks = {one.id: partial(_checks, one) for one in (fit_hard, fit, fit_regression)}
+def _at_any_size(problem: Problem, statement: Statement) -> Iterator[Check]:
+    return (check.on(at_size) for check in _checks(problem, statement))
+
+
+CHECKS: Checks = {one.id: partial(_at_any_size, one) for one in (fit_hard, fit, fit_regression)}

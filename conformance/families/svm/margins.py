@@ -20,6 +20,11 @@ def expansion(values: Values) -> Expansion:
     return kernelised if "kernel" in values else linear
 
 
+def pairs_of(values: Values) -> int:
+    """The products of features in the kernels of the rows with each other and with the queries."""
+    return int(values["n"] * (values["n"] + values["m"]) * values["d"])
+
+
 def caps_of(values: Values) -> Array:
     """The upper bound of each multiplier. The hard margin has none."""
     if "C" not in values:
@@ -31,8 +36,8 @@ def caps_of(values: Values) -> Array:
 class Margins:
     """Margin v asks that the score of its row be at least, or at most, y − sign·`epsilon`."""
 
-    rows: list[int]
-    signs: list[int]
+    rows: Array
+    signs: Array
     epsilon: float
     levels: Expr
     """What the conditions compare, for each row: the signed margin M, or the residual R."""
@@ -47,17 +52,22 @@ class Margins:
 
 
 def margins_of(values: Values) -> Margins:
-    rows, y = list(range(values["n"])), values["y"]
+    rows, y = np.arange(values["n"]), values["y"]
     if "epsilon" not in values:
         of = expansion(values)
-        return Margins(rows, y.tolist(), 0.0, Each(of.margins[i], i < n), y, of.decisions)
+        return Margins(rows, y, 0.0, Each(of.margins[i], i < n), y, of.decisions)
+    weights = values["sample_weight"]
+    weighed = rows[weights > 0]
+    # The unit compares every pair of targets, and these decide it.
+    ends = [weighed[y[weighed].argmin()], weighed[y[weighed].argmax()], np.abs(y).argmax()]
+    extremes = {**values, "y": y[ends], "sample_weight": weights[ends], "n": len(ends)}
     return Margins(
-        rows=2 * rows,
-        signs=[1] * len(rows) + [-1] * len(rows),
+        rows=np.tile(rows, 2),
+        signs=np.repeat([1, -1], len(rows)),
         epsilon=values["epsilon"],
         levels=Each(regression.R[i], i < n),
         slopes=-np.ones(len(rows)),
         scores=regression.predicted,
-        unit=float(evaluate(regression.unit, values)),
-        centre=float(np.median(y[values["sample_weight"] > 0])),
+        unit=float(evaluate(regression.unit, extremes)),
+        centre=float(np.median(y[weighed])),
     )

@@ -9,7 +9,8 @@ from sympy import Expr, S
 
 from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.conformance.families.svm.margins import Margins, margins_of
-from mlcanon.conformance.families.svm.solver import Dual, Optimum
+from mlcanon.conformance.families.svm.solver import Dual, Optimum, is_solvable
+from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.tolerance import TRIALS
 from mlcanon.spec.language.draw import Draw, seeded
 from mlcanon.spec.language.rewrite import substitute
@@ -47,6 +48,8 @@ class Neighbourhood:
 
 
 def _solved(evidence: Evidence) -> tuple[Dual, Optimum]:
+    if not is_solvable(evidence.inputs):
+        raise Undecided("an answer without α cannot be judged on so large a table")
     dual = Dual(evidence.inputs)
     return dual, dual.solve()
 

@@ -18,6 +18,7 @@ from mlcanon.conformance.families.svm.optimum import (
     neighbourhoods,
     without_b,
 )
+from mlcanon.conformance.families.svm.solver import is_solvable
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.language.values import Array
 
@@ -169,7 +170,8 @@ def _signs(evidence: Evidence) -> Outcome:
     got, decisions = evidence.answer["labels"], evidence.answer["decision"]
     slack = evidence.precision.tolerance + evidence.precision.reach
     if (np.abs(got) == 1).all() and (got * decisions >= -slack).all():
-        return HELD
+        # Alone, this would pass a large answer of which nothing else can be judged.
+        return HELD if "alpha" in evidence.answer or is_solvable(evidence.inputs) else OPEN
     return _wrong_labels(got, decisions, "The expected labels are the returned decision's signs.")
 
 

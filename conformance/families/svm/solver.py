@@ -10,13 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 from flint import arb, arb_mat
 
-from mlcanon.conformance.families.svm.margins import caps_of, expansion, margins_of
+from mlcanon.conformance.families.svm.margins import caps_of, expansion, margins_of, pairs_of
 from mlcanon.spec.evaluation.arithmetic import ONE, ZERO, Exact, Undecided, working_at
 from mlcanon.spec.evaluation.codegen import compiled
 from mlcanon.spec.language.values import Array, Values
 
 _RIDGE, _VIOLATION, _AT_BOUND = 2.0**-128, 2.0**-192, 2.0**-80
 _UNBOUNDED = 2**200  # stands for the hard margin's infinite C, in units of the largest kernel value
+# A solution takes some seconds at either limit.
+_MOST_ROWS, _MOST_PAIRS = 160, 2**18
+
+
+def is_solvable(values: Values) -> bool:
+    """Beyond this, an answer is judged through its α or not at all."""
+    return bool(values["n"] <= _MOST_ROWS and pairs_of(values) <= _MOST_PAIRS)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Dual:
         gram, cross, margins = expansion(values).gram, expansion(values).cross, margins_of(values)
         caps = caps_of(values)[margins.rows]
         listed = {name: np.asarray(value).tolist() for name, value in values.items()}
-        self._margins, self._targets, self._y = margins, listed["y"], margins.signs
+        self._margins, self._targets, self._y = margins, listed["y"], margins.signs.tolist()
         self._rows = np.flatnonzero(caps > 0).tolist()
         with working_at(64):
             largest = Exact.greatest(map(abs, arb_mat(compiled(gram)(Exact(), listed)).entries()))

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from support import svm as plain
-from support.candidate import Faulty, Following, Sound, changed, unweighted
-from support.svm import fit, smo
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed, unweighted
+from support.svm import chunking, fit, patient, smo
 
 SOFT, HARD = "svm.fit", "svm.fit_hard"
 PLANE = ["w", "b"]
@@ -95,13 +95,32 @@ def labelled_by(rule):
     return lambda **v: (answer := fit(**v)) | {"labels": np.where(rule(answer["decision"]), 1, -1)}
 
 
+def on_a_sample(gram, y, least, most, stop):
+    """Of 250 rows."""
+    kept = np.arange(len(y)) % (1 + len(y) // 250) == 0
+    return smo(gram, y, least * kept, most * kept, stop)
+
+
+def with_a_float32_cache(gram, *problem):
+    return patient(gram.astype(np.float32), *problem)
+
+
+def with_8_bit_indices(alpha, v):
+    return np.bincount(np.arange(len(alpha)) % 256, alpha, len(alpha))
+
+
+def in_whole_blocks(scores, v):
+    """A last, shorter block of queries is left at 0."""
+    return scores * (np.arange(len(scores)) < (len(scores) // 1024 * 1024 or np.inf))
+
+
 def by_the_positive_class(X, y, w, b):
     return np.append(w, b) / plain.margins(X, y, w, b)[y > 0].min(initial=np.inf)
 
 
 CANDIDATES = [
     *(
-        Sound(id, "the most violating pair, and any b", fit, slips={"labels": last_flipped})
+        Sound(id, "the most violating pair, and any b", chunking, slips={"labels": last_flipped})
         for id in (SOFT, HARD)
     ),
     *(Sound(id, "expanded", plain.FORMULAS[id]) for id in ("svm.lagrangian", "svm.classify")),
@@ -202,6 +221,20 @@ CANDIDATES = [
         "labels",
         keep=["labels"],
         report="https://github.com/nfmcclure/tensorflow_cookbook/issues/99",
+    ),
+    # Large inputs
+    FaultyAtSize(SOFT, "a sample of the rows", solving(on_a_sample), "many_rows"),
+    FaultyAtSize(SOFT, "at most 100,000 steps", solving(partial(smo, steps=10**5)), "large_C"),
+    FaultyAtSize(
+        SOFT,
+        "a cache in float32",
+        solving(with_a_float32_cache),
+        "large_C",
+        options={"tolerance": 1e-3},
+    ),
+    FaultyAtSize(HARD, "a C of 1e8 for none", partial(fit, C=1e8, solve=patient), "thin_margin"),
+    FaultyAtSize(
+        HARD, "a last block is dropped", changed(fit, decision=in_whole_blocks), "many_queries"
     ),
     # Formulas
     Faulty("svm.classify", "the sign of 0 is 0", lambda **v: np.sign(plain.decision(**v)), "value"),

@@ -4,15 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed, unweighted
+from mlcanon.conformance.adapter import Unsupported
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed, unweighted
 from support.candidates.svm import (
     among_the_weighted_rows,
     doubled,
+    with_8_bit_indices,
     with_a_constant_feature,
     with_b_from,
     with_mean_one,
 )
-from support.svm import regress, smo
+from support.svm import patient, regress, smo
 
 FIT = "svm.fit_regression"
 KKT = "complementary_slackness"
@@ -25,8 +27,14 @@ def solving(solve):
 def inside_the_box(gram, edges, least, most, stop):
     """As an interior-point method ends: no multiplier is on its bound, even if all belong at 0."""
     margin = (most - least) * 1e-13 / (1 + gram.diagonal().max() * most.max() / (stop * 1e6 or 1))
-    signed, low, high = smo(gram, edges, least, most, stop)
+    signed, low, high = patient(gram, edges, least, most, stop)
     return np.clip(signed, least + margin, most - margin / 2), low, high
+
+
+def on_few_rows(**v):
+    if len(v["y"]) > 301:
+        raise Unsupported("the other sound solver takes the larger tables")
+    return regress(**v, solve=inside_the_box)
 
 
 def squared_loss(gram, edges, least, most, stop):
@@ -48,8 +56,8 @@ def in_standard_units(v):
 
 
 CANDIDATES = [
-    Sound(FIT, "two multipliers for each row, and any b", regress),
-    Sound(FIT, "no multiplier on its bound", solving(inside_the_box)),
+    Sound(FIT, "two multipliers for each row, and any b", solving(patient)),
+    Sound(FIT, "no multiplier on its bound", on_few_rows),
     Following(FIT, "b is rho", changed(regress, b=lambda b, v: -b), cases=12),
     Following(
         FIT,
@@ -119,5 +127,14 @@ CANDIDATES = [
         "predictions on the edge of the tube",
         changed(regress, predictions=lambda values, v: values + v["epsilon"]),
         "predictions",
+    ),
+    # Large inputs
+    FaultyAtSize(FIT, "indices of 8 bits", changed(regress, alpha=with_8_bit_indices), "many_rows"),
+    FaultyAtSize(
+        FIT,
+        "C is capped at 100, seen in the predictions alone",
+        changed(regress, lambda v: {"C": min(v["C"], 100)}),
+        "large_C",
+        keep=["predictions"],
     ),
 ]
