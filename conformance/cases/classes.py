@@ -349,6 +349,12 @@ _LARGE = [
     _large("wide_table", "far more features than rows"),
     _large("many_classes", "many classes or clusters"),
     _large("many_queries", "thousands of queries"),
+    replace(
+        _large("many_raw_queries", "thousands of queries, and a large offset", hard=True),
+        move=edits.offset("features"),
+        ladder={"float64": (27,), "float32": (10,)},
+        hint="Look for squares that are multiplied out only when there are many queries.",
+    ),
     _large("large_arrays", "large layers, images or tables"),
     _large("many_steps", "a solution that takes many steps", "Look for a cap on the steps."),
     _large("large_C", "a large C", "Look for a cap on the steps, or a narrow cache.", hard=True),

@@ -1,5 +1,6 @@
 """An output against its value, its interval or its direction, under the tolerance rule."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -54,6 +55,20 @@ def equal(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check:
         sharp=True,
         region=lambda evidence: accepted(*wanted(evidence)),
     )
+
+
+def inside(condition: Condition, output: str, region: Callable[[Evidence], Region]) -> Check:
+    """The same, where a family works out the value and its allowance in closed form."""
+
+    def test(evidence: Evidence) -> Outcome:
+        got, right = evidence.answer[output], region(evidence)
+        error = np.abs(got - right.expected)
+        outcome = HELD if (error <= right.allowance).all() else broken(got, right.expected)
+        if outcome is HELD and error.any() and right.expected.any() and right.holds(0 * got):
+            return OPEN
+        return outcome.measured(lambda: (error, right.allowance))
+
+    return Check(condition, (output,), test, sharp=True, region=region)
 
 
 def in_interval(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check:

@@ -64,3 +64,8 @@ class ArrayEvaluation:
 
     def jostled(self, reach: float, seed: int) -> Floats:
         return self._run(Jostled(self._exact, reach, seed)).mid
+
+
+def growth(terms: Floats | int) -> Floats:
+    """How many times the reach a sum of so many terms may move by."""
+    return np.asarray(np.sqrt(np.maximum(1, terms / _SHORT_SUM)))
