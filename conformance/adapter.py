@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 __all__ = ["Unsupported", "describe", "implements"]
 
 _MAX_TOLERANCE = 1e-2
+_SPARSE = ("csr", "csc", "coo", "csr_unsorted", "csc_unsorted")
+_FORMS = (*_SPARSE, "column_major", "strided", "integer")
 
 
 class Unsupported(Exception):
@@ -39,6 +41,7 @@ class _Registration(NamedTuple):
     conventions: tuple[str, ...]
     dtype: str
     tolerance: float | None
+    forms: tuple[str, ...]
     function: Callable[..., object]
     registrar: CodeType
 
@@ -61,6 +64,7 @@ def implements(
     conventions: str | Iterable[str] = (),
     dtype: Literal["float64", "float32"] = "float64",
     tolerance: float | None = None,
+    forms: str | Iterable[str] = (),
 ) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
     """Offer the decorated function as an implementation of the formula or problem `id`.
 
@@ -70,11 +74,16 @@ def implements(
     `label` tells several implementations of one id apart. `conventions` names the conventions
     that the library follows on purpose. `dtype` is the precision in which it computes.
     `tolerance`, in (0, 1e-2], replaces the allowed residual of a problem.
+
+    `forms` names what the function takes beside dense floats in rows, and brings cases in each:
+    scipy's "csr", "csc", "coo", "csr_unsorted" and "csc_unsorted", and numpy arrays that are
+    "column_major", "strided" or "integer".
     """
     if callable(id):
         raise TypeError('@implements needs an id, as in @implements("tree.gini")')
     names = (conventions,) if isinstance(conventions, str) else tuple(conventions)
-    _check_options(id, label, names, dtype, tolerance)
+    others = (forms,) if isinstance(forms, str) else tuple(forms)
+    _check_options(id, label, names, dtype, tolerance, others)
     declared = None if tolerance is None else float(tolerance)
     registrar = sys._getframe(1).f_code
 
@@ -85,14 +94,21 @@ def implements(
         # can clash here. The handshake is checked for clashes between files.
         taken = [(r.id, r.label) for r in _registrations if r.registrar is registrar]
         _check_unique(id, label, taken)
-        _registrations.append(_Registration(id, label, names, dtype, declared, function, registrar))
+        _registrations.append(
+            _Registration(id, label, names, dtype, declared, others, function, registrar)
+        )
         return function
 
     return register
 
 
 def _check_options(
-    id: object, label: object, conventions: Iterable[object], dtype: object, tolerance: object
+    id: object,
+    label: object,
+    conventions: Iterable[object],
+    dtype: object,
+    tolerance: object,
+    forms: Iterable[object] = (),
 ) -> None:
     """The rules for an offer, in whichever language it is made."""
     if not isinstance(id, str) or not id:
@@ -102,6 +118,9 @@ def _check_options(
     for name in conventions:
         if not isinstance(name, str):
             raise ValueError(f"the conventions of {id} must be names, not {name!r}")
+    for form in forms:
+        if not isinstance(form, str) or form not in _FORMS:
+            raise ValueError(f"{id} names the form {form!r}, and the forms are {', '.join(_FORMS)}")
     if not isinstance(dtype, str) or dtype not in ("float64", "float32"):
         raise ValueError(f"the dtype of {id} must be 'float64' or 'float32', not {dtype!r}")
     if tolerance is not None and not (

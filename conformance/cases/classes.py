@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from mlcanon.conformance.cases import edits, large_edits
+from mlcanon.conformance.adapter import _SPARSE
+from mlcanon.conformance.cases import edits, forms, large_edits
 from mlcanon.conformance.cases.edits import Edit
 from mlcanon.spec.language.variables import Variable, sizes_of
 
@@ -33,11 +34,13 @@ class InputClass:
     hint: str = ""
     large: bool = False
     """Its cases climb a ladder of sizes, and are stored as recipes."""
+    form: str = ""
+    """Its cases go only to an offer that names this form."""
 
     @property
     def is_basic(self) -> bool:
         """Whether conventions and mistakes are told on it."""
-        return not (self.hard or self.large)
+        return not (self.hard or self.large or self.form)
 
     def suits(self, variables: Sequence[Variable]) -> bool:
         return (self.needs or _trait(self.name))(variables)
@@ -336,6 +339,38 @@ def _large(name: str, text: str, hint: str = _PATH, *, hard: bool = False) -> In
     return InputClass(name, text, hard=hard, shape=large_edits.give_signal, hint=hint, large=True)
 
 
+def _in_form(form: str, text: str, hint: str, move: Edit | None = None) -> InputClass:
+    return InputClass(
+        form,
+        text,
+        lambda variables: bool(forms.takers(form, variables)),
+        sizes={"d": (3, 4), "n": (9, 12)} if form in _SPARSE else {},
+        move=move,
+        ladder=dict.fromkeys(("float64", "float32"), (3, -3, 0) if form == "integer" else (0,)),
+        hint=hint,
+        form=form,
+    )
+
+
+_ZEROS = "Look for zeros that are left out of a mean or a count, or stored ones that are put in."
+_ORDER = "Look for a merge or a search that takes the indices to be sorted."
+_LAYOUT = "Look for code that reads the array's memory without its strides."
+_FORMS = [
+    _in_form("csr", "sparse rows", _ZEROS, forms.thin_out),
+    _in_form("csc", "sparse columns", _ZEROS, forms.thin_out),
+    _in_form("coo", "sparse coordinates", _ZEROS, forms.thin_out),
+    _in_form("csr_unsorted", "sparse rows whose indices fall", _ORDER, forms.thin_out),
+    _in_form("csc_unsorted", "sparse columns whose indices fall", _ORDER, forms.thin_out),
+    _in_form("column_major", "column-major arrays", _LAYOUT),
+    _in_form("strided", "strided arrays", _LAYOUT),
+    _in_form(
+        "integer",
+        "integer arrays",
+        "Look for a difference, a product or a result that keeps the input's type.",
+        forms.make_whole,
+    ),
+]
+FORMS = {input_class.name: input_class for input_class in _FORMS}
 _LARGE = [
     _large("many_rows", "many rows"),
     replace(
@@ -359,6 +394,14 @@ _LARGE = [
     _large("many_steps", "a solution that takes many steps", "Look for a cap on the steps."),
     _large("large_C", "a large C", "Look for a cap on the steps, or a narrow cache.", hard=True),
     _large("thin_margin", "a thin margin", "Look for a cap on the steps, or on α.", hard=True),
+    replace(
+        _large("large_csr", "a large sparse table, in raw units", hard=True),
+        needs=FORMS["csr"].needs,
+        move=forms.thin_out_in_raw_units,
+        ladder={"float64": (3,), "float32": (2,)},
+        hint="Look for an iterative solver that only sparse data get, and for its stopping rule.",
+        form="csr",
+    ),
 ]
 LARGE = {input_class.name: input_class for input_class in _LARGE}
 """`families.ladders_of` says which of them an entry has."""
@@ -368,5 +411,10 @@ _OF_RELATIONS = [
     InputClass("several_classes", "three classes", _always),
     InputClass("several_targets", "several targets", _always),
 ]
-FINDING_CLASSES = {**CLASSES, **LARGE, **{one.name: one for one in (*_OF_RELATIONS, GIVEN)}}
+FINDING_CLASSES = {
+    **CLASSES,
+    **FORMS,
+    **LARGE,
+    **{one.name: one for one in (*_OF_RELATIONS, GIVEN)},
+}
 """All that a finding can have, in the order of a report."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mlcanon.conformance import families
+from mlcanon.conformance.cases import forms
 from mlcanon.conformance.cases.classes import CLASSES, InputClass
 from mlcanon.conformance.cases.edits import Sketch, tables
 from mlcanon.spec.catalogue.judged import Judged
@@ -43,6 +44,8 @@ class Case:
     """The same, with the sizes and the defaults of optional inputs."""
     offsets: Mapping[str, float] = field(default_factory=dict)
     recipe: Recipe | None = None
+    forms: Mapping[str, str] = field(default_factory=dict)
+    """How the target is to hold some of the inputs."""
 
 
 @dataclass(frozen=True)
@@ -107,9 +110,11 @@ def finish(
         ladder = families.ladders_of(entry)[input_class.name] if input_class.large else None
         if (not ladder or ladder.filtered) and not families.suits(entry, values):
             return None
+        given, form = {name: values[name] for name in inputs}, input_class.form
+        held = forms.assigned(form, applicable(entry.inputs, values), given) if form else {}
     except (ValueError, Undecided):
         return None
-    return Case(input_class, {name: values[name] for name in inputs}, values, offsets)
+    return Case(input_class, given, values, offsets, forms=held)
 
 
 def draw_case(

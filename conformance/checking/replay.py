@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from mlcanon.conformance import families
+from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.judging.ask import Asker, ask_and_check
 from mlcanon.conformance.judging.checks import Checked, check_again, finite_outputs
 from mlcanon.conformance.judging.declared import entry_for, taken
@@ -27,6 +28,8 @@ def obstacle(offer: Offer, stored: StoredResult) -> str | None:
     for finding in stored.findings:
         if finding.check in tallied:
             return f"{finding.check} is tallied over many cases"
+        if (form := FINDING_CLASSES[finding.input_class].form) and form not in offer.forms:
+            return f"it no longer takes the form {form}"
         sent = {*finding.input, *(finding.recipe.optional if finding.recipe else ())}
         if finding.recipe:
             if not offer.large:

@@ -19,7 +19,7 @@ from typing import Any
 
 from mlcanon.conformance.conditions.evidence import Check
 from mlcanon.conformance.conditions.judges import general
-from mlcanon.conformance.families.ladders import MOST_ROWS, Ladder, pairs_rows, usual
+from mlcanon.conformance.families.ladders import MOST_ROWS, Ladder, pairs_rows, sparse, usual
 from mlcanon.spec.catalogue.judged import Bound, Judged, Requirement
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
@@ -56,6 +56,15 @@ def ladders_of(entry: Judged) -> dict[str, Ladder]:
     """By input class."""
     every = {**usual(entry), **_table(entry.id, "cases", "LADDERS").get(entry.id, {})}
     return {name: ladder for name, ladder in every.items() if ladder}
+
+
+@cache
+def every_ladder(entry: Judged) -> dict[str, Ladder]:
+    """With the one that only an offer of sparse rows climbs."""
+    ladders = ladders_of(entry)
+    return (
+        ladders | {"large_csr": sparse(ladders["many_rows"])} if "many_rows" in ladders else ladders
+    )
 
 
 def most_rows(entry: Judged) -> int:

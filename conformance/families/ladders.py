@@ -19,6 +19,7 @@ SMALL_ROWS, USUAL_ROWS, MOST_ROWS = 72, 70_001, 10_000_000
 _ROWS = ("n", "m", "T")
 _GROUPS = ("K", "clusters", "G")
 _STRIDE = 16
+_MOST_SPARSE_COLUMNS = 1_201
 
 
 @dataclass(frozen=True)
@@ -98,3 +99,12 @@ def usual(entry: Judged) -> dict[str, Ladder]:
     if "m" in sizes:
         ladders["many_queries"] = Ladder("m", {301: 1, 4_999: 1}, lambda _: {"n": 53}, least=1)
     return ladders
+
+
+def sparse(rows: Ladder) -> Ladder:
+    """From an entry's ladder of rows. Its table grows both ways."""
+
+    def beside(size: int) -> dict[str, int]:
+        return {**rows.beside(size), "d": max(2, min(2 * size // 15, _MOST_SPARSE_COLUMNS))}
+
+    return replace(rows, rungs={301: 1}, beside=beside)

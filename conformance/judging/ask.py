@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
+from mlcanon.conformance.cases.classes import FORMS
 from mlcanon.conformance.cases.generate import Case, generate
+from mlcanon.conformance.cases.in_forms import in_form
 from mlcanon.conformance.cases.recipes import Climb, climbs
 from mlcanon.conformance.judging.checks import Checked, check_reply
 from mlcanon.conformance.judging.declared import entry_for, taken
 from mlcanon.conformance.transport.protocol import Offer, Reply
-from mlcanon.spec.language.values import Values
 
 # Each of these costs a restart, and a hang the timeout too. After so many, an entry is given up.
 PATIENCE = {"hung": 2, "crashed": 6, "garbled": 6}
@@ -25,7 +26,7 @@ _NO_MEMORY = re.compile(r"MemoryError|out of memory|cannot allocate|bad_alloc|SI
 class Asker:
     """Gets the reply to a case, and counts those that cost a restart."""
 
-    def __init__(self, send: Callable[[Values], Reply]) -> None:
+    def __init__(self, send: Callable[..., Reply]) -> None:
         self._send = send
         self._kinds: Counter[str] = Counter()
 
@@ -34,7 +35,7 @@ class Asker:
         return any(self._kinds[kind] >= most for kind, most in PATIENCE.items())
 
     def __call__(self, case: Case) -> Reply:
-        reply = self._send(case.inputs)
+        reply = self._send(case.inputs, forms=case.forms) if case.forms else self._send(case.inputs)
         if case.input_class.large and reply.kind == "hung":
             return OUT_OF_TIME
         if case.input_class.large and reply.kind in ("raised", "crashed"):
@@ -45,12 +46,14 @@ class Asker:
 
 def cases_for(offer: Offer, seed: int, number: int | None) -> list[Case]:
     entry = entry_for(offer)
-    return generate(entry, seed, number, offer.dtype, taken(entry, offer))
+    options = seed, number, offer.dtype, taken(entry, offer)
+    formed = (in_form(entry, form, *options) for form in FORMS if form in offer.forms)
+    return [*generate(entry, *options), *chain.from_iterable(formed)]
 
 
 def climbs_for(offer: Offer, seed: int, rows: int) -> list[Climb]:
     entry = entry_for(offer)
-    return climbs(entry, seed, rows, taken(entry, offer)) if offer.large else []
+    return climbs(entry, seed, rows, taken(entry, offer), offer.forms) if offer.large else []
 
 
 def ask_and_check(offer: Offer, ask: Asker, cases: Sequence[Case]) -> list[Checked]:

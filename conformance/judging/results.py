@@ -157,6 +157,8 @@ class Result:
     conventions: tuple[str, ...]
     dtype: Literal["float64", "float32"]
     tolerance: float | None
+    forms: tuple[str, ...] = ()
+    """Those in which some case was judged."""
     reached: Mapping[str, Reach] = field(default_factory=dict)
     """By the input class of a ladder."""
     settings: tuple[str, ...] = ()

@@ -2,6 +2,7 @@
 
 import math
 from collections import ChainMap, defaultdict
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -41,5 +42,7 @@ def room_for(entry: Judged, inputs: Values) -> int:
     return room
 
 
-def ask_with_room(session: Session, offer: Offer, inputs: Values) -> Reply:
-    return session.ask(offer, inputs, room=room_for(entry_for(offer), inputs))
+def ask_with_room(
+    session: Session, offer: Offer, inputs: Values, forms: Mapping[str, str] | None = None
+) -> Reply:
+    return session.ask(offer, inputs, room=room_for(entry_for(offer), inputs), forms=forms)

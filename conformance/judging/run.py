@@ -10,6 +10,7 @@ from mlcanon.conformance.judging.ask import Asker, ask_and_check
 from mlcanon.conformance.judging.checks import Failure
 from mlcanon.conformance.judging.climbing import climb
 from mlcanon.conformance.judging.diagnosis import diagnose
+from mlcanon.conformance.judging.forms import against_dense, in_forms
 from mlcanon.conformance.judging.ratios import with_ratios
 from mlcanon.conformance.judging.results import Finding, Result, grouped
 from mlcanon.conformance.judging.shrinking import hint, shrunk
@@ -48,7 +49,8 @@ def run(
 ) -> Result:
     """`mark` says which findings are known, so that the new ones are shrunk first."""
     ask = Asker(send)
-    small = ask_and_check(offer, ask, cases)
+    small = ask_and_check(offer, ask, [case for case in cases if not case.forms])
+    small += in_forms(offer, ask, [case for case in cases if case.forms], small)
     checked, reached = list(small), {}
     for way in () if ask.has_given_up else climbs:
         large, reached[way.input_class.name] = climb(offer, ask, way, small)
@@ -70,6 +72,7 @@ def run(
         spare -= 0 if leads else asked
         hard_only = example.check not in ordinary and example.verdict not in ("error", "convention")
         remark = hint(offer, ask, example, with_onset=leads and shrinking) if hard_only else ""
+        remark = against_dense(offer, ask, example) if example.case.forms else remark
         fault = replace(fault, example=example, size=size)
         findings[position] = mark(finding_of(offer, checked, fault, f"{onset} {remark}".strip()))
 

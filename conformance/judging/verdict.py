@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from mlcanon.conformance import families
+from mlcanon.conformance.adapter import _SPARSE
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cases.shrink import complexity
 from mlcanon.conformance.judging import coverage
@@ -73,13 +74,21 @@ def faults_of(
     )
 
 
+def _held(forms: Mapping[str, str]) -> str:
+    """All of a case's inputs that have a form have the same."""
+    if not (form := next(iter(forms.values()), "")):
+        return ""
+    zeros = ", with the zeros of [1:16:2, 1:16:2] stored" * (form in _SPARSE)
+    return f"It got {', '.join(forms)} as {form}{zeros}."
+
+
 def finding_of(offer: Offer, checked: Sequence[Checked], fault: Fault, remark: str = "") -> Finding:
     entry, failure, error = entry_for(offer), fault.example, fault.farthest.error
     case = failure.case
     failure, given, recipe = abridged(entry, failure)
     alike = (one for one in checked if one.case.input_class is case.input_class)
     statement = failure.statement if entry.kind == "problem" else ""
-    wording = Wording(statement, " ".join(filter(None, [failure.note, remark])))
+    wording = Wording(statement, " ".join(filter(None, [_held(case.forms), failure.note, remark])))
     return Finding(
         check=failure.check,
         input_class=case.input_class.name,
@@ -127,6 +136,7 @@ def result_of(
         conventions=offer.conventions,
         dtype=offer.dtype,
         tolerance=offer.tolerance,
+        forms=tuple(dict.fromkeys(one.case.input_class.form for one in judged if one.case.forms)),
         _tested=Tested() if not_run else coverage.tested(entry, checked, decided),
     )
 

@@ -79,6 +79,7 @@ def coverage(result: Result) -> str:
     parts = [f"{count} {name}" for name, count in counts.items() if count or name == "judged"]
     if (rows := result.reached.get("many_rows")) and rows.size:
         parts.append(f"up to {rows.size:,} {rows.counts}")
+    parts += [f"in {gaps.counted(len(result.forms), 'form')}"] if result.forms else []
     parts += [gaps.counted(len(result.settings), "other setting")] if result.settings else []
     parts += [f'as "{name}"' for name in result.conventions]
     parts += [result.dtype] if result.dtype != "float64" else []

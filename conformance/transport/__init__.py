@@ -3,5 +3,5 @@
 In the suite's process, `session` asks, `protocol` and `_framing` read and write messages,
 `_process` moves bytes, and `_failures` says why no message came. `_guardian` stands between the
 suite and the target, and cleans up. In a Python target's process, `worker` starts `_serving`, which
-uses `_loading`, `_values` and `_arrays`. `pool` starts the suite's own further processes.
+uses `_loading`, `_values`, `_arrays` and `_forms`. `pool` starts the suite's own further processes.
 """

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import importlib
+import importlib.util
 import inspect
 import io
 import json
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from .. import adapter
 from ._arrays import STUB, receive
+from ._forms import formed
 from ._loading import explain, explain_import, load, text_of
 from ._values import clip, from_json, to_json
 from .garbage import collect_seldom
@@ -76,10 +78,11 @@ def _converse(path: str, requests: BufferedReader, replies: BinaryIO) -> None:
     try:
         numpy = _import(path)
         offers = list(map(_offer, adapter._registrations))
+        _require_makers({form for offer in offers for form in offer["forms"]})
     except _CannotServe as problem:
         send({"protocol": PROTOCOL, "error": clip(str(problem))})
         return
-    send({"protocol": PROTOCOL, **adapter._library, "implements": offers})
+    send({"protocol": PROTOCOL, **adapter._library, "large": True, "implements": offers})
 
     gc.freeze()  # a large library's modules would be searched for garbage again and again
     table = {
@@ -93,7 +96,8 @@ def _converse(path: str, requests: BufferedReader, replies: BinaryIO) -> None:
         for name, data in request["inputs"].items():
             value = _argument(data, request["types"].get(name), numpy, requests)
             if offer["any_inputs"] or name in offer["inputs"]:
-                arguments[name] = value
+                form = request.get("forms", {}).get(name)
+                arguments[name] = formed(value, form) if form else value
         arrays: list[memoryview] = []
         reply = _call(function, arguments, path, request.get("limit", MAX_VALUES), arrays)
         send({"request": request["request"], **reply})
@@ -130,6 +134,15 @@ def _optional_numpy() -> ModuleType | None:
         return None
 
 
+def _require_makers(forms: set[str]) -> None:
+    for library, some in ("scipy", forms.intersection(adapter._SPARSE)), ("numpy", forms):
+        if some and not importlib.util.find_spec(library):
+            raise _CannotServe(
+                f"the form {min(some)} needs {library}, which {sys.executable} cannot find: "
+                "install it there, or take the form out of `forms`"
+            )
+
+
 def _offer(entry: adapter._Registration) -> dict[str, Any]:
     advice = "wrap it in a function whose parameters are named after the inputs"
     try:
@@ -151,7 +164,7 @@ def _offer(entry: adapter._Registration) -> dict[str, Any]:
         "conventions": entry.conventions,
         "dtype": entry.dtype,
         "tolerance": entry.tolerance,
-        "large": True,
+        "forms": entry.forms,
     }
 
 

@@ -97,6 +97,8 @@ def _plain(item: object) -> object:
     if isinstance(item, numbers.Complex) and not isinstance(item, numbers.Real):
         raise BadValue(refusal)
     try:
+        if hasattr(item, "toarray"):  # a model of sparse data may have sparse coefficients
+            return item.toarray()
         if hasattr(item, "tolist"):
             listed = item.tolist()
             # A long double lists as itself.

@@ -41,7 +41,8 @@ class Offer:
     """One implementation that a target has.
 
     `inputs` are those that it takes, and `any_inputs` says that it takes all. `required` are a
-    Python function's parameters without a default. `large` says that it can take large cases.
+    Python function's parameters without a default. `large` says that it can take large cases,
+    and `forms` names what it takes beside dense floats in rows.
     """
 
     id: str
@@ -53,6 +54,7 @@ class Offer:
     dtype: _Dtype = "float64"
     tolerance: float | None = None
     large: bool = False
+    forms: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -161,8 +163,9 @@ def _handshake(message: Message) -> Handshake:
     if message.get("error"):
         raise UsageError(_text(message["error"]))
     offers: dict[tuple[str, str], Offer] = {}
+    large = _flag(message, "large", False, "")
     for entry in _list(message.get("implements")):
-        offer = _offer(entry)
+        offer = _offer(entry, large)
         _check_unique(offer.id, offer.label, offers)
         offers[offer.id, offer.label] = offer
     if not offers:
@@ -171,7 +174,14 @@ def _handshake(message: Message) -> Handshake:
     return Handshake(name, version, tuple(offers.values()))
 
 
-def _offer(entry: object) -> Offer:
+def _flag(fields: Message, key: str, default: bool, owner: str) -> bool:
+    value = _scalar(fields.get(key))
+    if not isinstance(value, bool | None):
+        raise ValueError(f'"{key}"{owner} must be true or false, not {_brief.repr(value)}')
+    return default if value is None else value
+
+
+def _offer(entry: object, large: bool) -> Offer:
     if not isinstance(entry, dict) or "id" not in entry:
         raise ValueError(f'"implements" holds {_brief.repr(entry)}, not an object with an "id"')
 
@@ -187,20 +197,18 @@ def _offer(entry: object) -> Offer:
 
     id, label = field("id"), field("label", "default")
     dtype, tolerance = field("dtype", "float64"), field("tolerance")
-    _check_options(id, label, (), dtype, tolerance)
-    any_inputs = field("any_inputs", False)
-    if not isinstance(any_inputs, bool):
-        raise ValueError(f'"any_inputs" of {id} must be true or false')
+    _check_options(id, label, (), dtype, tolerance, names("forms"))
     return Offer(
         id=_text(id),
         label=_text(label),
         inputs=names("inputs"),
         required=names("required"),
-        any_inputs=any_inputs,
+        any_inputs=_flag(entry, "any_inputs", False, f" of {id}"),
         conventions=names("conventions"),
         dtype=cast(_Dtype, dtype),
         tolerance=cast(float | None, tolerance),
-        large=field("large") is True,
+        large=_flag(entry, "large", large, f" of {id}"),
+        forms=names("forms"),
     )
 
 

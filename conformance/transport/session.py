@@ -101,20 +101,23 @@ class Session:
         inputs: Mapping[str, object],
         timeout: float | None = None,
         room: int = 0,
+        forms: Mapping[str, str] | None = None,
     ) -> Reply:
         """Send one case. Whatever the target does, the result is a Reply.
 
-        `room` is the most numbers in a right answer to a large case.
+        `room` is the most numbers in a right answer to a large case. `forms` says how the
+        target is to hold some of the inputs.
         """
         seconds = self._timeout if timeout is None else _seconds(timeout)
         key = offer.id, offer.label
         number = self._number = self._number + 1
         limit = MAX_VALUES + room * VALUES_PER_NUMBER
         arrays: list[memoryview] = []
+        more = {"forms": forms} if forms else {}
         if self._is_worker:
-            request = write_request(number, offer, inputs, arrays, limit=limit)
+            request = write_request(number, offer, inputs, arrays, limit=limit, **more)
         else:
-            request = write_request(number, offer, inputs)
+            request = write_request(number, offer, inputs, None, **more)
         try:
             process = self._process or self._start()[0]
         except UsageError as error:

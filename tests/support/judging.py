@@ -9,12 +9,14 @@ import numpy as np
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cases.generate import generate
+from mlcanon.conformance.cases.in_forms import in_form
 from mlcanon.conformance.families.ladders import SMALL_ROWS
 from mlcanon.conformance.judging.ask import climbs_for
 from mlcanon.conformance.judging.checks import check_reply
 from mlcanon.conformance.judging.declared import taken
 from mlcanon.conformance.judging.run import run
 from mlcanon.conformance.judging.verdict import verdict_on
+from mlcanon.conformance.transport._forms import formed
 from mlcanon.conformance.transport._values import from_json
 from mlcanon.conformance.transport.protocol import Offer, Reply, to_json
 from mlcanon.spec import entries
@@ -32,7 +34,9 @@ def _offer(id, function, options):
 
 def _cases(offer, seed, number):
     entry = entries[offer.id]
-    return _generate(entry, seed, number, offer.dtype, taken(entry, offer))
+    options = seed, number, offer.dtype, taken(entry, offer)
+    formed = [case for form in offer.forms for case in in_form(entry, form, *options)]
+    return _generate(entry, *options) + formed
 
 
 def _carried(answer):
@@ -51,8 +55,9 @@ def _asking(offer, function, keep):
             return value
         return value.astype(offer.dtype if value.dtype.kind == "f" else value.dtype)  # a copy
 
-    def ask(inputs):
+    def ask(inputs, forms=None):
         given = {k: cast(v) for k, v in inputs.items() if offer.any_inputs or k in offer.inputs}
+        given |= {k: formed(given[k], form) for k, form in (forms or {}).items() if k in given}
         try:
             with np.errstate(all="ignore"):
                 answer = function(**given)

@@ -1,0 +1,46 @@
+"""The small cases of each form that an offer names."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from mlcanon.conformance.cases.classes import FORMS
+from mlcanon.conformance.cases.generate import Case, Slot, draw_case, settings_for
+from mlcanon.spec.catalogue.judged import Judged
+from mlcanon.spec.language.draw import Draw, seeded
+from mlcanon.spec.language.variables import applicable
+
+_LEAST_TURNS, _TRIES = 2, 30
+_CASES_FOR_A_TURN = 40  # of those that `--cases` asks for
+
+
+def _covering(settings: Sequence[Mapping[str, str]]) -> list[Mapping[str, str]]:
+    """Few, in which each word of each input comes."""
+    chosen: list[Mapping[str, str]] = []
+    unmet = {pair for words in settings for pair in words.items()}
+    while unmet or not chosen:
+        chosen.append(max(settings, key=lambda words: len(unmet.intersection(words.items()))))
+        unmet.difference_update(chosen[-1].items())
+    return chosen
+
+
+def in_form(
+    entry: Judged, form: str, seed: int, number: int | None, dtype: str, optional: Collection[str]
+) -> Iterator[Case]:
+    """Every other one has the optional inputs. None if the entry has no input for the form."""
+    kind, draw = FORMS[form], Draw(seeded(seed, entry.id, form))
+    every = draw.shuffled(settings_for(entry, optional))
+    if not (suited := [words for words in every if kind.suits(applicable(entry.inputs, words))]):
+        return
+    settings, flip = _covering(suited), draw.integer(0, 1)
+    usual = max(_LEAST_TURNS, len(settings), len(kind.ladder[dtype]))
+    for turn in range(usual if number is None else number // _CASES_FOR_A_TURN):
+        integer = seeded(seed, entry.id, form, turn)
+        slot = Slot(replace(kind, optional=(turn + flip) % 2 == 1), settings[turn % len(settings)])
+        # Many libraries fix a setting at 1, which round 4 does too.
+        options = {"round": 4 * (turn % 3 == 1), "rung": turn}
+        tries = (
+            draw_case(entry, slot, integer, dtype=dtype, optional=optional, **options)
+            for _ in range(_TRIES)
+        )
+        if case := next(filter(None, tries), None):
+            yield replace(case, input_class=kind)
