@@ -9,6 +9,7 @@ from sympy import Expr
 
 from mlcanon.conformance.conditions.regions import Region
 from mlcanon.spec.catalogue.statement import Condition
+from mlcanon.spec.evaluation.array_oracle import Shared
 from mlcanon.spec.evaluation.tolerance import Expected, Precision
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.language.variables import NEW
@@ -34,7 +35,8 @@ class Evidence:
         new = {NEW + name: value for name, value in self.answer.items()}
         values = {**self.answer, **new, **self.inputs, **more}
         moved = {NEW + name: shift for name, shift in self.offsets.items() if name in self.answer}
-        expected = Expected(expression, values, self.precision, {**self.offsets, **moved})
+        shared = replace(self._memo.setdefault(Shared, Shared()), apart_from=more.keys())
+        expected = Expected(expression, values, self.precision, {**self.offsets, **moved}, shared)
         if not more:
             self._memo[expression] = expected
         return expected

@@ -30,13 +30,14 @@ def compare(
     def sides() -> tuple[Array, Array]:
         return error, accepted(expected, tolerance, floor).allowance
 
-    for allowance in expected.allowances():
+    for allowance in expected.allowances(error):
         for needed in allowance, allowance + floor:
             if (error <= needed).all():
                 return OPEN if error.any() and expected.swallowed(needed) else HELD.measured(sides)
         if tolerance and (error <= needed + tolerance * expected.size).all():
             return OPEN if expected.swallowed(needed) else HELD.measured(sides)
-    return broken(got, expected.value).measured(sides)
+    slack = floor + (tolerance and tolerance * expected.size)
+    return broken(got, expected.value).measured(lambda: (error, allowance + slack))
 
 
 def equal(condition: Condition, needs: tuple[str, ...], value: Expr) -> Check:

@@ -1,14 +1,21 @@
 """An expression at a large input: its enclosure, and the trials of the tolerance rule."""
 
-from collections.abc import Callable
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from sympy import Expr
 from sympy.core.symbol import Str
 
+from mlcanon.spec.evaluation import estimates
 from mlcanon.spec.evaluation.arithmetic import Undecided
-from mlcanon.spec.evaluation.arrays import Arrays, Ranges
+from mlcanon.spec.evaluation.arrays import Arrays, Place
 from mlcanon.spec.evaluation.enclosures import Enclosure, Floats
+from mlcanon.spec.evaluation.exponentials import rescaled
+from mlcanon.spec.evaluation.pieces import Known, Ranges, Tables
 from mlcanon.spec.evaluation.tables import Table
 from mlcanon.spec.language import nodes
 from mlcanon.spec.language.rewrite import parts, substitute
@@ -16,56 +23,118 @@ from mlcanon.spec.language.values import Values
 
 # Rounding errors of both signs grow as the root of a sum's length, once it has so many terms.
 _SHORT_SUM = 1024
+# A trial reads so many random moves before it starts on them again.
+_MOVES = 262_147
+# A radius of this share of the value may come from exponentials that have nearly underflowed.
+_WIDE = 1e-9
 
 
-class Jostled(Arrays):
-    """A trial of the tolerance rule, as `arithmetic.Jostled` makes it. Its radii mean nothing."""
+@dataclass(frozen=True)
+class Shared:
+    """The parts that evaluations at the same values have worked out, by trial."""
 
-    def __init__(self, exact: Arrays, reach: float, seed: int) -> None:
-        super().__init__(exact.values)
-        self._exact, self._reach, self._random = exact, reach, np.random.default_rng(seed)
-
-    def _moves(self, like: Floats) -> Floats:
-        return np.asarray(self._reach * self._random.uniform(-1, 1, like.shape))
-
-    def rounded(self, value: Enclosure) -> Enclosure:
-        return Enclosure(value.mid + value.mid * self._moves(value.mid))
-
-    def summed(self, total: Table, size: Callable[[], Table], terms: int) -> Table:
-        growth, mid = max(1, terms / _SHORT_SUM) ** 0.5, total.value.mid
-        moved = mid + growth * size().along(total.axes).mid * self._moves(mid)
-        return Table(total.axes, Enclosure(moved))
-
-    def factorised(self, matrices: Enclosure) -> Enclosure:
-        roots = np.sqrt(np.abs(np.diagonal(matrices.mid, axis1=-2, axis2=-1)))
-        sizes = roots[..., None] * roots[..., None, :]
-        return Enclosure(matrices.mid + sizes * self._moves(sizes))
-
-    def holds(self, relation: Expr, ranges: Ranges) -> Table:
-        return self._exact.holds(relation, ranges)
+    tables: defaultdict[object, Tables] = field(default_factory=lambda: defaultdict(dict))
+    apart_from: Collection[str] = ()
+    """The names whose values are one evaluation's own."""
 
 
-class ArrayEvaluation:
-    """As `oracle.Evaluation`, but the true value is only known to lie within `radius`."""
+@cache
+def _all_moves() -> Floats:
+    return np.tile(np.random.default_rng(0).uniform(-1, 1, _MOVES), 2)
 
-    def __init__(self, expression: Expr, values: Values) -> None:
-        while cases := parts(expression, nodes.Cases):
-            word = next(iter(cases)).word
-            expression = substitute(expression, {word: Str(values[word.name])})
-        self._expression, self._exact = expression, Arrays(values)
-        found = self._run(self._exact)
-        self.value, self.radius = np.array(found.mid), found.width
-        if not np.isfinite(self.value + self.radius).all():
-            raise Undecided("the value is undefined at this input, or float64 cannot enclose it")
 
-    def _run(self, arrays: Arrays) -> Enclosure:
-        with np.errstate(all="ignore"):
-            return arrays(self._expression, {}).value
-
-    def jostled(self, reach: float, seed: int) -> Floats:
-        return self._run(Jostled(self._exact, reach, seed)).mid
+@cache
+def _fingerprint(expression: Expr) -> int:
+    """Unlike its hash, the same in every process."""
+    inner = list(map(_fingerprint, expression.args)) or expression
+    return zlib.crc32(f"{type(expression).__name__}{inner}".encode())
 
 
 def growth(terms: Floats | int) -> Floats:
     """How many times the reach a sum of so many terms may move by."""
     return np.asarray(np.sqrt(np.maximum(1, terms / _SHORT_SUM)))
+
+
+class Estimates(Arrays):
+    """Plain floating point."""
+
+    floats = estimates
+
+
+class Jostled(Estimates):
+    """A trial of the tolerance rule, as `arithmetic.Jostled` makes it.
+
+    A move depends only on its place, so it does not matter which parts are already known.
+    """
+
+    def __init__(self, exact: Arrays, reach: float, seed: int, known: Known | None = None) -> None:
+        super().__init__(exact.values, known)
+        self._exact, self._reach, self._seed = exact, reach, seed
+
+    def _moved(self, mid: Floats, size: Floats, place: Place, terms: int = 1) -> Enclosure:
+        key = self._seed, _fingerprint(place[0]), sorted(span.start for span in place[1].values())
+        start = zlib.crc32(str(key).encode()) ** 2 % _MOVES
+        moved = np.resize(_all_moves()[start : start + min(mid.size, _MOVES)], mid.shape)
+        moved *= size
+        moved *= growth(terms) * self._reach
+        moved += mid
+        return Enclosure(moved)
+
+    def rounded(self, value: Enclosure, place: Place) -> Enclosure:
+        return self._moved(value.mid, value.mid, place)
+
+    def summed(self, total: Table, size: Callable[[], Table], terms: int, place: Place) -> Table:
+        sizes = size().along(total.axes).mid
+        return Table(total.axes, self._moved(total.value.mid, sizes, place, terms))
+
+    def factorised(self, matrices: Enclosure, place: Place) -> Enclosure:
+        roots = np.sqrt(np.abs(np.diagonal(matrices.mid, axis1=-2, axis2=-1)))
+        return self._moved(matrices.mid, roots[..., None] * roots[..., None, :], place)
+
+    def holds(self, relation: Expr, ranges: Ranges) -> Table:
+        with self._exact.known.piece(self.known.cut):
+            found = self._exact(nodes.Indicator(relation), ranges)
+        return Table(found.axes, Enclosure(found.value.mid))
+
+
+def _chosen(expression: Expr, values: Values) -> Expr:
+    while cases := parts(expression, nodes.Cases):
+        word = next(iter(cases)).word
+        expression = substitute(expression, {word: Str(values[word.name])})
+    return expression
+
+
+def _run(arrays: Arrays, expression: Expr) -> Enclosure:
+    with np.errstate(all="ignore"):
+        return arrays(expression, {}).value
+
+
+def estimate(expression: Expr, values: Values) -> Floats:
+    """With no bound on its error. Raises `Undecided` where it is not finite."""
+    chosen = _chosen(expression, values)
+    for form in (lambda one: one), rescaled:
+        if np.isfinite(found := _run(Estimates(values), form(chosen)).mid).all():
+            return found
+    raise Undecided("the value is undefined at this input, or beyond float64")
+
+
+class ArrayEvaluation:
+    """As `oracle.Evaluation`, but the true value is only known to lie within `radius`."""
+
+    def __init__(self, expression: Expr, values: Values, shared: Shared | None = None) -> None:
+        self._shared = shared = shared or Shared()
+        self._exact = Arrays(values, Known(shared.tables[None], shared.apart_from))
+        self._expression = _chosen(expression, values)
+        found = _run(self._exact, self._expression)
+        widest, size = np.max(found.width, initial=0), np.abs(found.mid).max(initial=0)
+        if not widest <= _WIDE * size < np.inf:
+            other = _run(self._exact, form := rescaled(self._expression))
+            if not np.isfinite(widest + size) or np.max(other.width, initial=0) < widest:
+                self._expression, found = form, other
+        self.value, self.radius = np.asarray(found.mid), found.width
+        if not np.isfinite(self.value + self.radius).all():
+            raise Undecided("the value is undefined at this input, or float64 cannot enclose it")
+
+    def jostled(self, reach: float, seed: int) -> Floats:
+        known = Known(self._shared.tables[reach, seed], self._shared.apart_from, shares_all=False)
+        return _run(Jostled(self._exact, reach, seed, known), self._expression).mid

@@ -1,14 +1,15 @@
 """Evaluates an expression on whole arrays at once, where the ball arithmetic would take too long.
 
-Each free index is an axis. A sum is taken in short blocks, each as a matrix product, and a long one
-in halves, so neither memory nor the bound on rounding grows with the number of its terms.
+Each free index is an axis. What has too many elements is worked out in pieces that fit the cache.
+A sum is taken in short blocks, each as a matrix product, and those are added in a tree, so neither
+memory nor the bound on rounding grows with the number of its terms.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import combinations
-from math import prod
+from operator import itemgetter
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from mlcanon.spec.evaluation import enclosures
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.codegen import is_whole
 from mlcanon.spec.evaluation.enclosures import UNIT, Enclosure
+from mlcanon.spec.evaluation.pieces import Known, Ranges, cells, cheapest_pair, own_ranges, widest
 from mlcanon.spec.evaluation.tables import (
     Table,
     axes_of,
@@ -27,17 +29,17 @@ from mlcanon.spec.evaluation.tables import (
     joined,
     number,
     size_of,
-    size_of_sum,
     zero_at_zero,
 )
 from mlcanon.spec.language import nodes
 from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.language.values import Values
 
-Ranges = Mapping[Expr, range]
+Place = tuple[Expr, Ranges]
+"""Where in an evaluation something is rounded."""
 
-# The terms of one matrix product, the products that are added in turn, and the elements at a time.
-_BLOCK, _BLOCKS, _CELLS = 512, 64, 2**21
+# The terms of one matrix product, and the most elements of a table that is built whole to be read.
+_BLOCK, _WHOLE = 512, 2**22
 _FUNCTIONS: Mapping[object, Any] = {sympy.exp: np.exp, sympy.log: np.log, sympy.tanh: np.tanh}
 _EXTREMES: Mapping[object, Any] = {
     sympy.Max: np.maximum,
@@ -45,34 +47,34 @@ _EXTREMES: Mapping[object, Any] = {
     sympy.Min: np.minimum,
     nodes.MinOver: np.minimum,
 }
+_KEPT = (*nodes.BINDERS, nodes.Inverse, nodes.Determinant, nodes.Indicator, nodes.Named)
+_KEPT += (sympy.IndexedBase, sympy.Symbol)
 
 
 class Arrays:
     """One evaluation, whose every result holds the true value."""
 
-    def __init__(self, values: Values) -> None:
-        self.values = values
-        self._known: dict[object, Table] = {}
+    floats: ModuleType = enclosures
 
-    def rounded(self, value: Enclosure) -> Enclosure:
+    def __init__(self, values: Values, known: Known | None = None) -> None:
+        self.values, self.known = values, known or Known()
+
+    def rounded(self, value: Enclosure, place: Place) -> Enclosure:
         """An input, or the argument of a function."""
         return value
 
-    def summed(self, total: Table, size: Callable[[], Table], terms: int) -> Table:
+    def summed(self, total: Table, size: Callable[[], Table], terms: int, place: Place) -> Table:
         """`size` gives the sum of the terms' sizes."""
         return total
 
-    def factorised(self, matrices: Enclosure) -> Enclosure:
+    def factorised(self, matrices: Enclosure, place: Place) -> Enclosure:
         return matrices
 
     def __call__(self, expression: Expr, ranges: Ranges) -> Table:
-        ranges = {index: span for index, span in ranges.items() if index in free(expression)}
-        is_kept = isinstance(expression, (*nodes.BINDERS, nodes.Named, nodes.Inverse))
-        if not is_kept and not isinstance(expression, sympy.IndexedBase | sympy.Symbol):
+        ranges = own_ranges(expression, ranges)
+        if expression in ranges or not isinstance(expression, _KEPT):
             return self._exact_if_whole(expression, ranges)
-        if (key := (expression, frozenset(ranges.items()))) not in self._known:
-            self._known[key] = self._exact_if_whole(expression, ranges)
-        return self._known[key]
+        return self.known.table(expression, ranges, self._exact_if_whole)
 
     def _exact_if_whole(self, expression: Expr, ranges: Ranges) -> Table:
         found = self._evaluated(expression, ranges)
@@ -83,33 +85,35 @@ class Arrays:
 
     def _evaluated(self, expression: Expr, ranges: Ranges) -> Table:
         args, kind = expression.args, expression.func
-        at = partial(self, ranges=ranges)
+        at, place = partial(self, ranges=ranges), (expression, ranges)
         if expression in ranges:
-            return Table((expression,), Enclosure(np.array(ranges[expression], dtype=np.float64)))
+            span = ranges[expression]
+            return Table((expression,), Enclosure(np.arange(float(span.start), span.stop)))
         if isinstance(expression, sympy.Symbol | sympy.IndexedBase):
             given = Enclosure(np.asarray(self.values[expression.name], dtype=np.float64))
-            return Table((), given if is_whole(expression) else self.rounded(given))
+            return Table((), given if is_whole(expression) else self.rounded(given, place))
         if isinstance(expression, sympy.Rational | sympy.NumberSymbol):
             is_exact = expression.is_Rational and sympy.Rational(float(expression)) == expression
             return number(expression, None if is_exact else 2 * UNIT * abs(float(expression)))
         if isinstance(expression, sympy.Indexed | nodes.At):
-            return self._element(at(args[0]), args[1:], ranges)
+            return self._read(args[0], args[1:], ranges)
         if isinstance(expression, nodes.Named):
             return at(args[1])
         if isinstance(expression, nodes.Each):
-            return self._array(expression, ranges)
+            own = {limit[0]: self._span(limit, ranges) for limit in expression.limits}
+            return self._part(expression, {**ranges, **own})
         if isinstance(expression, nodes.BINDERS):
             return self._fold(expression, ranges)
         if kind is sympy.Add:
-            terms = list(map(at, args))
-            total = reduce(partial(joined, enclosures.add), terms)
+            terms, add = list(map(at, args)), partial(joined, self.floats.add)
+            total = reduce(add, terms)
             if is_whole(expression):
                 return total
-            return self.summed(total, lambda: size_of_sum(terms), len(terms))
+            return self.summed(total, lambda: reduce(add, map(size_of, terms)), len(terms), place)
         if kind is sympy.Mul:
             return self._product(args, ranges)
         if kind is sympy.Pow:
-            return self._power(at(args[0]), args[1], ranges)
+            return self._power(at(args[0]), args[1], place)
         if kind is nodes.Indicator:
             return self.holds(args[0], ranges)
         if kind is nodes.Between:
@@ -125,21 +129,21 @@ class Arrays:
         ):
             return joined(lambda a, b: Enclosure(a.mid // b.mid), *map(at, ratio))
         inner = at(args[0])
-        return replace(inner, value=self._function(expression, inner.value))
+        return replace(inner, value=self._function(inner.value, place))
 
-    def _function(self, expression: Expr, value: Enclosure) -> Enclosure:
-        kind = expression.func
+    def _function(self, value: Enclosure, place: Place) -> Enclosure:
+        kind = place[0].func
         if kind in _FUNCTIONS:
-            return enclosures.monotone(_FUNCTIONS[kind], self.rounded(value))
+            return self.floats.monotone(_FUNCTIONS[kind], self.rounded(value, place))
         if kind is sympy.Abs:
             return replace(value, mid=np.abs(value.mid))
         if kind is sympy.floor:
             return enclosures.extreme(lambda arrays: np.floor(arrays[0]), value)
         if kind is nodes.Inverse:
-            return enclosures.inverse(self.factorised(value))
+            return self.floats.inverse(self.factorised(value, place))
         if kind is nodes.Determinant:
-            return enclosures.determinant(self.factorised(value))
-        raise TypeError(f"the oracle does not take {kind.__name__}: {expression}")
+            return self.floats.determinant(self.factorised(value, place))
+        raise TypeError(f"the oracle does not take {kind.__name__}: {place[0]}")
 
     def holds(self, relation: Expr, ranges: Ranges) -> Table:
         if relation in (sympy.true, sympy.false):
@@ -147,31 +151,49 @@ class Arrays:
         sides = self(relation.lhs, ranges), self(relation.rhs, ranges)
         return joined(lambda a, b: enclosures.indicator(a, relation.rel_op, b), *sides)
 
-    def _power(self, base: Table, exponent: Expr, ranges: Ranges) -> Table:
+    def _power(self, base: Table, exponent: Expr, place: Place) -> Table:
         if exponent.is_Rational and exponent.q == 2:
-            root = replace(base, value=enclosures.root(base.value))
-            return self._power(root, sympy.Integer(exponent.p), ranges)
-        power = self(exponent, ranges)
+            root = replace(base, value=self.floats.root(base.value))
+            return self._power(root, sympy.Integer(exponent.p), place)
+        power = self(exponent, place[1])
         if not is_whole(exponent) or power.axes:
-            logarithm = replace(base, value=enclosures.monotone(np.log, self.rounded(base.value)))
-            product = joined(enclosures.multiply, power, logarithm)
-            value = replace(product, value=enclosures.monotone(np.exp, product.value))
+            logarithm = self.floats.monotone(np.log, self.rounded(base.value, place))
+            product = joined(self.floats.multiply, power, replace(base, value=logarithm))
+            value = replace(product, value=self.floats.monotone(np.exp, product.value))
             return joined(zero_at_zero, base, power, value)
         times, factor = int(power.value.mid), base.value
         result = factor if times else Enclosure(np.ones_like(factor.mid))
         for digit in bin(abs(times))[3:]:
-            result = enclosures.multiply(result, result)
-            result = enclosures.multiply(result, factor) if digit == "1" else result
-        return replace(base, value=enclosures.reciprocal(result) if times < 0 else result)
+            result = self.floats.multiply(result, result)
+            result = self.floats.multiply(result, factor) if digit == "1" else result
+        return replace(base, value=self.floats.reciprocal(result) if times < 0 else result)
 
     def _product(self, factors: Sequence[Expr], ranges: Ranges) -> Table:
         guards = [self(one, ranges) for one in factors if isinstance(one, nodes.Indicator)]
         others = [self(one, ranges) for one in factors if not isinstance(one, nodes.Indicator)]
+        if len(others) == 2 and factors[0] == -1:  # as in every difference, where nothing rounds
+            others = [replace(others[1], value=replace(others[1].value, mid=-others[1].value.mid))]
         others.sort(key=lambda one: one.value.mid.size)
-        result = reduce(partial(joined, enclosures.multiply), others or [number(1)])
+        result = reduce(partial(joined, self.floats.multiply), others or [number(1)])
         for guard in guards:
             result = joined(guarded, guard, result)
         return result
+
+    def _read(self, source: Expr, indices: Sequence[Expr], ranges: Ranges) -> Table:
+        """Of a large array that is given by its elements, only those that are asked for."""
+        each = source
+        while isinstance(each, nodes.Named):
+            each = each.args[1]
+        outer = own_ranges(source, ranges)
+        is_plain = len({*indices} & (ranges.keys() - outer.keys())) == len(indices)
+        if is_plain and isinstance(each, nodes.Each):
+            own = {limit[0]: self._span(limit, ranges) for limit in each.limits}
+            asked = {axis: ranges[index] for axis, index in zip(own, indices, strict=True)}
+            is_inside = all(a.start >= 0 and a.stop <= own[at].stop for at, a in asked.items())
+            if is_inside and cells(own, own) > max(_WHOLE, 4 * max(map(len, own.values()))):
+                part = self.known.table(each, {**outer, **asked}, self._part, indices)
+                return Table((*part.axes, *indices), part.value)
+        return self._element(self(source, ranges), indices, ranges)
 
     def _element(self, source: Table, indices: Sequence[Expr], ranges: Ranges) -> Table:
         axes, lengths = (*source.axes, *indices), source.value.mid.shape[len(source.axes) :]
@@ -202,11 +224,13 @@ class Arrays:
         low, high = (self(end, ranges).value.mid for end in limit[1:])
         return range(int(low.min()), int(high.max()) + 1)
 
-    def _array(self, each: Expr, ranges: Ranges) -> Table:
-        own = {limit[0]: self._span(limit, ranges) for limit in each.limits}
-        body = self(each.function, {**ranges, **own})
+    def _part(self, each: Expr, ranges: Ranges) -> Table:
+        """The ranges include a stretch of each of the array's own axes."""
+        own, inner = [limit[0] for limit in each.limits], own_ranges(each.function, ranges)
+        with self.known.piece(own):
+            body = self.known.in_pieces(partial(self, each.function), inner, inner)
         outer = tuple(axis for axis in body.axes if axis not in own)
-        shape = [*(len(ranges[axis]) for axis in outer), *map(len, own.values())]
+        shape = [len(ranges[axis]) for axis in (*outer, *own)]
         return Table(outer, body.along([*outer, *own]).map(lambda a: np.broadcast_to(a, shape)))
 
     def _fold(self, binder: Expr, ranges: Ranges) -> Table:
@@ -218,44 +242,57 @@ class Arrays:
         if not (free(low) | free(high)).isdisjoint(ranges):
             bounds = sympy.Ge(index, low, evaluate=False), sympy.Le(index, high, evaluate=False)
             guards = list(map(nodes.Indicator, bounds))
+        ranges = {**ranges, index: span}
         if binder.func is sympy.Sum:
             factors = [*guards, *sympy.Mul.make_args(body)]
-            total = self._sum(factors, index, {**ranges, index: span}, signed=True)
-            if is_whole(binder):
-                return total
-            size = partial(self._sum, factors, index, {**ranges, index: span}, signed=False)
-            return self.summed(total, size, len(span))
-        if guards:
+            work = partial(self._sum, binder, factors, len(span))
+            axes, merge = widest(factors, index, ranges), self.floats.add
+        elif guards:
             raise Undecided("only a sum's range may depend on an index")
-        table = self._array(nodes.Each(body, limit), ranges)
+        else:
+            work, axes, merge = partial(self._reduced, binder, body), {*ranges}, self._merge(binder)
+        return self.known.in_pieces(work, ranges, axes, (index, partial(joined, merge)))
+
+    def _merge(self, binder: Expr) -> Any:
         if binder.func is sympy.Product:
-            slices = (table.value.map(lambda a, at=at: a[..., at]) for at in range(len(span)))  # type: ignore[misc]
-            ones = Enclosure(np.ones(table.value.mid.shape[:-1]))
-            return replace(table, value=reduce(enclosures.multiply, slices, ones))
-        pick = _EXTREMES[binder.func]
-        return replace(
-            table, value=enclosures.extreme(lambda a: pick.reduce(a[0], -1), table.value)
-        )
+            return self.floats.multiply
+        return partial(enclosures.extreme, partial(reduce, _EXTREMES[binder.func]))
 
-    def _sum(self, factors: Sequence[Expr], index: Expr, ranges: Ranges, *, signed: bool) -> Table:
-        span = ranges[index]
-        widest = max(prod(len(ranges[a]) for a in free(one) if a in ranges) for one in factors)
-        if len(span) > _BLOCK * _BLOCKS or (len(span) > 1 and widest > _CELLS):
-            halves = span[: len(span) // 2], span[len(span) // 2 :]
-            sums = (
-                self._sum(factors, index, {**ranges, index: one}, signed=signed) for one in halves
-            )
-            return joined(enclosures.add, *sums)
-        tables = [self(one, ranges) for one in factors]
-        if not all(np.isfinite(one.value.mid + one.value.width).all() for one in tables):
+    def _reduced(self, binder: Expr, body: Expr, ranges: Ranges) -> Table:
+        index, table = binder.limits[-1][0], self(body, ranges)
+        kept = tuple(axis for axis in table.axes if axis != index)
+        shape = [len(ranges[axis]) for axis in (index, *kept)]
+        value = table.along([index, *kept]).map(lambda a: np.broadcast_to(a, shape))
+        if binder.func is sympy.Product:
+            factors = (value.map(itemgetter(at)) for at in range(shape[0]))
+            return Table(kept, reduce(self.floats.multiply, factors, Enclosure(np.ones(shape[1:]))))
+        return Table(kept, enclosures.extreme(lambda a: _EXTREMES[binder.func].reduce(a[0]), value))
+
+    def _sum(self, binder: Expr, factors: Sequence[Expr], terms: int, ranges: Ranges) -> Table:
+        index, tables = binder.limits[-1][0], []
+        for one in factors:
+            is_square = one.is_Pow and one.exp == 2
+            tables += [self(one.base, ranges)] * 2 if is_square else [self(one, ranges)]
+        total = self._contracted(tables, index, ranges)
+        if not np.isfinite(total.value.mid + total.value.width).all():
             tables = [self._product(factors, ranges)]  # its guards come first
-        tables = [*(tables if signed else map(size_of, tables))]
-        tables.append(Table((index,), Enclosure(np.ones(len(span)))))
+            total = self._contracted(tables, index, ranges)
+        if is_whole(binder):
+            return total
+
+        def size() -> Table:
+            return self._contracted(list(map(size_of, tables)), index, ranges)
+
+        # Every piece of one sum is moved alike, and so as the whole sum would be.
+        return self.summed(total, size, terms, (binder, own_ranges(binder, ranges)))
+
+    def _contracted(self, factors: list[Table], index: Expr, ranges: Ranges) -> Table:
+        multiply = partial(joined, self.floats.multiply)
+        tables = [one for one in factors if index in one.axes]
+        while len(tables) < 2:
+            tables.append(Table((index,), Enclosure(np.ones(len(ranges[index])))))
         while len(tables) > 2:
-
-            def cells(pair: tuple[int, int]) -> int:
-                return prod(len(ranges[axis]) for axis in axes_of(*(tables[at] for at in pair)))
-
-            first, second = min(combinations(range(len(tables)), 2), key=cells)
-            tables[first] = joined(enclosures.multiply, tables[first], tables.pop(second))
-        return contracted(tables[0], tables[1], index, len(span), _BLOCK)
+            first, second = cheapest_pair([one.axes for one in tables], ranges)
+            tables[first] = multiply(tables[first], tables.pop(second))
+        total = contracted(self.floats.contracted, tables[0], tables[1], index, _BLOCK)
+        return reduce(multiply, (one for one in factors if index not in one.axes), total)

@@ -15,12 +15,15 @@ from flint import arb, arb_mat
 from mlcanon.spec.evaluation.arithmetic import working_at
 
 Floats = np.ndarray[Any, Any]
+Bilinear = Callable[[Floats, Floats], Floats]
 
 UNIT = 2.0**-53
 _STRETCH = 1 + 16 * UNIT
 # More than underflow can lose in any sum, and itself no subnormal, on which arithmetic is slow.
 _LOST = 2.0**-1022
 _SAFE = 2.0**-450
+# A radius is itself a sum of up to 2²² terms, none negative.
+_SUMMED = 1 + 2.0**-30
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,24 @@ class Enclosure:
         return self.mid - reach, self.mid + reach
 
 
-def _rounded(mid: Floats, radius: Floats | float, units: float, lost: float = _LOST) -> Enclosure:
-    return Enclosure(mid, (radius + units * UNIT * np.abs(mid)) * _STRETCH + lost)
+def _rounded(mid: Floats, units: float, *radii: Floats | float | None) -> Enclosure:
+    """It works in place, since most of the time goes into passes over memory."""
+    total = np.abs(mid, dtype=np.float64)
+    total *= units * UNIT
+    for radius in radii:
+        if radius is not None:
+            total += radius
+    total *= _STRETCH
+    return Enclosure(mid, total)
 
 
-def _underflow(*factors: Enclosure) -> float:
-    """What their products may lose. It is mostly nothing, and a product with 0 then stays exact."""
+def _with_underflow(result: Enclosure, *factors: Enclosure) -> Enclosure:
+    """The stretch of any but a tiny radius covers it. A product with 0 mostly stays exact."""
+    if np.min(result.width, initial=1) > _SAFE**2:
+        return result
     arrays = (np.abs(part) for one in factors for part in (one.mid, one.width))
-    return _LOST * any(((one < _SAFE) & (one > 0)).any() for one in arrays)
+    may_lose = any(((one < _SAFE) & (one > 0)).any() for one in arrays)
+    return Enclosure(result.mid, result.width + np.array(_LOST)) if may_lose else result
 
 
 def _between(mid: Floats, low: Floats, high: Floats) -> Floats:
@@ -61,27 +74,30 @@ def _between(mid: Floats, low: Floats, high: Floats) -> Floats:
 
 def add(left: Enclosure, right: Enclosure) -> Enclosure:
     """Exact numbers that cancel leave an exact 0, since no sum underflows."""
-    mid = left.mid + right.mid
-    return Enclosure(mid, (left.width + right.width + UNIT * np.abs(mid)) * _STRETCH)
+    return _rounded(left.mid + right.mid, 1, left.radius, right.radius)
+
+
+def _outer(value: Enclosure) -> Floats:
+    size = np.abs(value.mid, dtype=np.float64)
+    if value.radius is not None:
+        size += value.radius
+    return size
 
 
 def multiply(left: Enclosure, right: Enclosure) -> Enclosure:
-    radius: Floats | float = 0.0
-    if right.radius is not None:
-        radius = np.abs(left.mid) * right.radius
-    if left.radius is not None:
-        radius = radius + left.radius * (np.abs(right.mid) + right.width)
-    return _rounded(left.mid * right.mid, radius, 1, _underflow(left, right))
+    first = None if right.radius is None else np.abs(left.mid) * right.radius
+    second = None if left.radius is None else left.radius * _outer(right)
+    return _with_underflow(_rounded(left.mid * right.mid, 1, first, second), left, right)
 
 
 def monotone(function: Callable[[Floats], Floats], value: Enclosure) -> Enclosure:
     """For a function that rises or falls throughout each element's interval."""
-    mid, lost = function(value.mid), _LOST if function is np.exp else _underflow(value)
+    mid, lost = function(value.mid), _LOST if function is np.exp else None
     if value.radius is None:
-        return _rounded(mid, 0.0, 8, lost)
+        return _with_underflow(_rounded(mid, 8, lost), value)
     first, second = map(function, value.ends)
     spread = _between(mid, np.minimum(first, second), np.maximum(first, second))
-    return _rounded(mid, spread * (1 + 16 * UNIT), 16, lost)
+    return _with_underflow(_rounded(mid, 16, spread * (1 + 16 * UNIT), lost), value)
 
 
 def root(value: Enclosure) -> Enclosure:
@@ -93,7 +109,7 @@ def root(value: Enclosure) -> Enclosure:
 def reciprocal(value: Enclosure) -> Enclosure:
     size = np.abs(value.mid)
     least = np.maximum(size - value.width, 0)
-    return _rounded(1 / value.mid, value.width / least / size, 1)
+    return _rounded(1 / value.mid, 1, value.width / least / size, _LOST)
 
 
 def extreme(pick: Callable[[list[Floats]], Floats], *values: Enclosure) -> Enclosure:
@@ -124,16 +140,21 @@ def indicator(left: Enclosure, relation: str, right: Enclosure) -> Enclosure:
 
 
 def contracted(
-    sum_of: Callable[[Floats, Floats], Floats], terms: int, left: Enclosure, right: Enclosure
+    sum_of: Bilinear, terms: int, left: Enclosure, right: Enclosure, quick: Bilinear | None = None
 ) -> Enclosure:
-    """`sum_of` adds up so many products of the two for each element of its result."""
-    rounding, lost = 1.01 * terms * UNIT, _underflow(left, right)
-    radius = sum_of(np.abs(left.mid), rounding * np.abs(right.mid) + right.width)
+    """`sum_of` adds up products of the two, each of which passes through so many roundings.
+
+    `quick` gives the same sums in any order, for the radius.
+    """
+    rounding, quick = 1.01 * max(terms, 1) * UNIT, quick or sum_of
+    size = np.abs(left.mid)
+    other = size if right is left else np.abs(right.mid)
+    # Scaled down only after the sum, so that nothing underflows before it meets a large factor.
+    widened = other if right.radius is None else other + right.radius * (1 / rounding)
+    radius = quick(size, widened) * rounding
     if left.radius is not None:
-        radius = radius + sum_of(left.radius, np.abs(right.mid) + right.width)
-    if lost:  # the bound on rounding may itself have underflowed, before it met a large factor
-        radius = radius + _LOST * terms * np.abs(left.mid).max(initial=0)
-    return _rounded(sum_of(left.mid, right.mid), radius * (1 + 2 * rounding), 0, lost)
+        radius += quick(left.radius, other if right.radius is None else other + right.radius)
+    return _with_underflow(Enclosure(sum_of(left.mid, right.mid), radius * _SUMMED), left, right)
 
 
 def inverse(matrices: Enclosure) -> Enclosure:
@@ -151,7 +172,7 @@ def inverse(matrices: Enclosure) -> Enclosure:
     units = np.where(diagonal > 0, diagonal, 1)
     norm = (residual @ units / units).max(axis=-2, keepdims=True) * slack
     rest = units * (first / units).max(axis=-2, keepdims=True) * norm / np.maximum(1 - norm, 0)
-    return _rounded(near, first + rest * slack, units=0)
+    return _rounded(near, 0, first + rest * slack, _LOST)
 
 
 def determinant(matrices: Enclosure) -> Enclosure:
@@ -163,4 +184,4 @@ def determinant(matrices: Enclosure) -> Enclosure:
             rows = zip(mids[at].tolist(), radii[at].tolist(), strict=True)
             ball = arb_mat([list(map(arb, *row)) for row in rows]).det()
             found[:, *at] = float(ball.mid()), float(ball.rad())
-    return _rounded(found[0], found[1], units=2)
+    return _rounded(found[0], 2, found[1], _LOST)

@@ -1,10 +1,13 @@
-"""The oracle: the correctly rounded float64 value of an expression, by ball arithmetic."""
+"""The oracle: the correctly rounded float64 value of an expression, by ball arithmetic.
+
+At a large input it is an enclosure, by the arithmetic on arrays.
+"""
 
 import marshal
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,7 @@ from flint import arb
 from sympy import Expr
 
 from mlcanon.spec.evaluation.arithmetic import ZERO, Exact, Jostled, Undecided, working_at
+from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation, Shared
 from mlcanon.spec.evaluation.codegen import Compiled, compiled
 from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.language.values import Array, Values
@@ -20,6 +24,10 @@ from mlcanon.spec.language.values import Array, Values
 # value to be below the least subnormal.
 _PRECISIONS = (128, 192, 1408, 4096, 16384)
 _QUICK, _TRIAL = _PRECISIONS[:2]
+# No small case passes any of these: one size, rows times features, and the numbers of one array.
+_LONGEST, _WIDEST, _LARGEST = 72, 400, 6_000
+# The same for what one step of a procedure reads: one axis, and all its numbers.
+_LONGEST_READ, _LARGEST_READ = 1_500, 20_000
 
 
 class _Cancelled(Undecided):
@@ -157,8 +165,26 @@ def _names(expression: Expr) -> tuple[str, ...]:
     return tuple(one.name for one in free(expression))
 
 
-def evaluation(expression: Expr, values: Values) -> Evaluation:
-    """Raises `Undecided` where the expression has no value.
+def _is_large_read(value: object, depth: int) -> bool:
+    """Of what `depth` leading indices pick."""
+    if isinstance(value, list):
+        return any(_is_large_read(part, max(0, depth - 1)) for part in value)
+    shape = value.shape[depth:] if isinstance(value, np.ndarray) else ()
+    return math.prod(shape) > _LARGEST_READ or max((0, *shape)) > _LONGEST_READ
+
+
+def is_large(expression: Expr, values: Values) -> bool:
+    """Whether it takes the arithmetic on arrays."""
+    if isinstance(expression, Procedure):
+        return any(_is_large_read(values[name], depth) for name, depth in expression.reads)
+    sizes = {one.name: values[one.name] for one in free(expression) if one.is_positive}
+    if max([0, *sizes.values()]) > _LONGEST or sizes.get("n", 0) * sizes.get("d", 0) > _WIDEST:
+        return True
+    return any(getattr(values[name], "size", 0) > _LARGEST for name in _names(expression))
+
+
+def exactly(expression: Expr, values: Values) -> Evaluation:
+    """In ball arithmetic, whatever that costs.
 
     Conditions, variants and labels ask for the same values many times, so recent ones are kept.
     """
@@ -172,6 +198,18 @@ def evaluation(expression: Expr, values: Values) -> Evaluation:
     if isinstance(found, str):
         raise Undecided(found)
     return found
+
+
+def evaluation(
+    expression: Expr, values: Values, shared: Shared | None = None
+) -> Evaluation | ArrayEvaluation | ArrayProcedure:
+    """Raises `Undecided` where the expression has no value."""
+    if is_large(expression, values):
+        if not isinstance(expression, Procedure):
+            return ArrayEvaluation(expression, values, shared)
+        if expression.in_arrays:
+            return ArrayProcedure(partial(expression.in_arrays, values))
+    return exactly(expression, values)
 
 
 def evaluate(expression: Expr, values: Values) -> Array:

@@ -1,13 +1,13 @@
 """Enclosures whose axes go by the names of indices, and so align themselves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
+from math import prod
 
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.evaluation import enclosures
 from mlcanon.spec.evaluation.enclosures import UNIT, Enclosure, Floats
 
 
@@ -20,6 +20,8 @@ class Table:
 
     def along(self, axes: Sequence[Expr]) -> Enclosure:
         """With these axes, which include its own."""
+        if tuple(axes) == self.axes:
+            return self.value
         order = [self.axes.index(axis) for axis in axes if axis in self.axes]
         absent = [at for at, axis in enumerate(axes) if axis not in self.axes]
         return self.value.map(lambda a: np.expand_dims(np.transpose(a, order), absent))
@@ -57,28 +59,44 @@ def size_of(table: Table) -> Table:
     return Table(table.axes, Enclosure(np.abs(table.value.mid)))
 
 
-def size_of_sum(terms: Sequence[Table]) -> Table:
-    return reduce(partial(joined, enclosures.add), map(size_of, terms))
+def stacked(axis: Expr, lengths: Sequence[int], tables: Iterable[Table]) -> Table:
+    """The tables of consecutive stretches of an axis, as one. Each is let go once it is copied."""
+    start, radius = 0, None
+    for length, table in zip(lengths, tables, strict=True):
+        if not start:
+            axes = (axis, *(one for one in table.axes if one != axis))
+            mid = np.empty((sum(lengths), *table.along(axes).mid.shape[1:]))
+        value = table.along(axes)
+        mid[start : start + length] = value.mid
+        if value.radius is not None:
+            radius = np.zeros(mid.shape) if radius is None else radius
+            radius[start : start + length] = value.radius
+        start += length
+    return Table(axes, Enclosure(mid, radius))
 
 
-def contracted(left: Table, right: Table, index: Expr, length: int, block: int) -> Table:
-    """The sum of their products over an index of this length, so many terms at a time."""
-    axes = axes_of(left, right)
-    kept = tuple(axis for axis in axes if axis != index)
-    first, second, result = ([*map(axes.index, some)] for some in (left.axes, right.axes, kept))
-    starts = range(0, length, block)
+def contracted(
+    contract: Callable[..., Enclosure], left: Table, right: Table, index: Expr, block: int
+) -> Table:
+    """The sum of their products over an index that both have, so many terms at a time."""
+    shared = [axis for axis in left.axes if axis in right.axes and axis != index]
+    rows = [axis for axis in left.axes if axis not in right.axes]
+    columns = [axis for axis in right.axes if axis not in left.axes]
+    lengths = {a: n for t in (left, right) for a, n in zip(t.axes, t.value.mid.shape, strict=True)}
+    kept, length = (*shared, *rows, *columns), lengths[index]
 
-    def part(values: Floats, table: Table, start: int) -> Floats:
-        cuts = (slice(start, start + block) if one == index else slice(None) for one in table.axes)
-        return np.asarray(values[tuple(cuts)])
+    def as_matrices(table: Table, own: list[Expr]) -> Enclosure:
+        shape = *(lengths[axis] for axis in shared), prod(lengths[axis] for axis in own), length
+        return table.along([*shared, *own, index]).map(lambda a: a.reshape(shape))
+
+    def quick(a: Floats, b: Floats) -> Floats:
+        sums = a @ b.swapaxes(-1, -2) if rows or columns else np.einsum("...i,...i", a, b)
+        return np.reshape(sums, [lengths[axis] for axis in kept])
 
     def sum_of(a: Floats, b: Floats) -> Floats:
-        pairs = ((part(a, left, start), part(b, right, start)) for start in starts or [0])
-        # Only a product of two matrices repays the search for a way to BLAS.
-        is_matrix = min(a.ndim, b.ndim) > 1
-        return np.asarray(
-            sum(np.einsum(x, first, y, second, result, optimize=is_matrix) for x, y in pairs)
-        )
+        cuts = (slice(start, start + block) for start in range(0, length or 1, block))
+        return reduce(np.add, (quick(a[..., cut], b[..., cut]) for cut in cuts))
 
-    terms = min(length, block) + len(starts)
-    return Table(kept, enclosures.contracted(sum_of, terms, left.value, right.value))
+    first = as_matrices(left, rows)
+    second = first if right is left else as_matrices(right, columns)
+    return Table(kept, contract(sum_of, min(length, block) + length // block, first, second, quick))

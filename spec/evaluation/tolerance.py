@@ -8,16 +8,15 @@ by the whole reach, so a saturating function is not taken for a linear one.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from math import prod
+from functools import cached_property
 
 import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.evaluation.arithmetic import Undecided
-from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation
-from mlcanon.spec.evaluation.oracle import ArrayProcedure, Evaluation, Procedure, evaluation
-from mlcanon.spec.language.rewrite import free, largest_term
+from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation, Shared, estimate
+from mlcanon.spec.evaluation.oracle import Procedure, evaluate, evaluation
+from mlcanon.spec.language.rewrite import largest_term
 from mlcanon.spec.language.values import Array, Values
 
 # In float32 a fault is only a few hundred units from the truth, so it gets fewer.
@@ -25,8 +24,8 @@ UNITS = {"float64": 1024, "float32": 64}
 IMPRECISE = {"float64": 1e-6, "float32": 1e-3}
 ITERATIVE, ITERATIVE_IMPRECISE = 1e-6, 1e-2
 TRIALS = 6
-# Past either, an array is too large for the ball arithmetic: a statement may pair its rows.
-_LONGEST, _LARGEST = 1_500, 20_000
+# At a large input, an error so many times the allowance after so many steps needs no more of them.
+_FAR, _FIRST_STEPS = 100, 4
 
 
 class OutOfRange(Undecided):
@@ -61,32 +60,20 @@ class Precision:
         return replace(self, tolerance=self.outer_tolerance)
 
 
-def _is_large(value: object, depth: int = 0) -> bool:
-    """Of what `depth` leading indices pick."""
-    if isinstance(value, list):
-        return any(_is_large(part, max(0, depth - 1)) for part in value)
-    shape = value.shape[depth:] if isinstance(value, np.ndarray) else ()
-    return prod(shape) > _LARGEST or max((0, *shape)) > _LONGEST
-
-
-def _evaluation(expression: Expr, values: Values) -> Evaluation | ArrayEvaluation | ArrayProcedure:
-    if isinstance(expression, Procedure):
-        is_large = any(_is_large(values[name], depth) for name, depth in expression.reads)
-        if is_large and expression.in_arrays:
-            return ArrayProcedure(partial(expression.in_arrays, values))
-    elif _is_large([values[one.name] for one in free(expression)]):
-        return ArrayEvaluation(expression, values)
-    return evaluation(expression, values)
-
-
 class Expected:
     """An exact value with its allowance, which is worked out only as far as it is needed."""
 
     def __init__(
-        self, expression: Expr, values: Values, precision: Precision, offsets: Mapping[str, float]
+        self,
+        expression: Expr,
+        values: Values,
+        precision: Precision,
+        offsets: Mapping[str, float],
+        shared: Shared | None = None,
     ) -> None:
         self._expression, self._values, self._offsets = expression, values, offsets
-        self._evaluation = _evaluation(expression, values)
+        self._evaluation = evaluation(expression, values, shared)
+        self._is_large = isinstance(self._evaluation, ArrayEvaluation)
         self._reach, self._trials = precision.reach, precision.trials
         self.value = self._evaluation.value
         self.magnitude = float(np.abs(self.value).max(initial=0))
@@ -97,12 +84,18 @@ class Expected:
         self._floor += self._evaluation.radius
         self._steps = [self._floor]
 
-    def allowances(self) -> Iterator[Array]:
-        """Growing lower bounds of the allowance, of which the last is the allowance itself."""
+    def allowances(self, error: Array | float = 0.0) -> Iterator[Array]:
+        """Growing lower bounds of the allowance, of which the last is the allowance itself.
+
+        Where trials are costly, they end once it is plain that no more of them would cover `error`.
+        """
         for step in range(2 * self._trials + 1):
             if step == len(self._steps):
                 self._steps.append(np.maximum(self._steps[-1], self._floor + self._spread(step)))
             yield self._steps[step]
+            may_end = self._is_large and step == _FIRST_STEPS
+            if may_end and np.max(error, initial=0) > _FAR * self._steps[step].max(initial=0):
+                return
 
     @property
     def allowance(self) -> Array:
@@ -133,10 +126,11 @@ class Expected:
         values = {**self._values, **centred}
 
         def largest(expression: Expr) -> float:
-            return float(np.abs(_evaluation(expression, values).value).max(initial=0))
+            found = (estimate if self._is_large else evaluate)(expression, values)
+            return float(np.abs(found).max(initial=0))
 
         try:
-            own = largest(self._expression)
+            own = largest(self._expression) if centred else self.magnitude
             if isinstance(self._expression, Procedure):
                 return own
             expanded = largest(largest_term(self._expression))

@@ -8,7 +8,7 @@ import pytest
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.spec import Formula, entries
-from mlcanon.spec.evaluation import arrays
+from mlcanon.spec.evaluation import arrays, pieces
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation
 from mlcanon.spec.evaluation.choices import choices, is_choice
@@ -25,7 +25,9 @@ x = array("x")
 def test_the_exact_value_lies_within_the_radius(id, every, monkeypatch):
     """Blocks of three terms, so that small cases are blocked and halved as large ones are."""
     monkeypatch.setattr(arrays, "_BLOCK", 3)
-    monkeypatch.setattr(arrays, "_BLOCKS", 3)
+    monkeypatch.setattr(arrays, "_WHOLE", 1)
+    monkeypatch.setattr(pieces, "_CELLS", 24)
+    monkeypatch.setattr(pieces, "_STRETCH", 7)
     entry, sharp = entries[id], 0
     form = choices(entry.value, lambda gaps: gaps)[0] if is_choice(entry.value) else entry.value
     optional = [one.name for one in entry.inputs]
