@@ -28,13 +28,17 @@ class Loss:
     """Its derivative by z[i], or by z[i, k]."""
     bend: Expr
     """The slope's derivative by z[i], or by z[i, u]. Where that jumps, either side's."""
-    is_relative: bool = False
-    """Only the differences between a row's scores count."""
+    shares: Expr | None = None
+    """If only the differences between a row's scores count: the p[k] of a bend diag(p) − ppᵀ."""
 
     @classmethod
     def of(cls, value: Expr) -> "Loss":
         """A smooth one, of one score."""
         return cls(value, value.diff(z[i]), factor(value.diff(z[i]).diff(z[i])))
+
+    @property
+    def is_relative(self) -> bool:
+        return self.shares is not None
 
     @property
     def has_pieces(self) -> bool:

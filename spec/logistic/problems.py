@@ -116,7 +116,7 @@ softmax = Loss(
     value=log(_total) - z[i, label[i]],
     slope=_share - _is_own,
     bend=_share * (Is(k, u) - exp(z[i, u]) / _total),
-    is_relative=True,
+    shares=_share,
 )
 each_alone = Loss(
     value=Sum(log(1 + exp(z[i, r])), r < K) - z[i, label[i]],

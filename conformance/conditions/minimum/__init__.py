@@ -9,5 +9,6 @@ direct       plain and ridge least squares: the closed form, and what rounding d
 newton       any other model: one minimiser, to hundreds of bits
 iterative    how far from it a solver's tolerance can lead
 scores       outputs that are functions of the scores
+large/       the same verdicts in float64, where a case is too large for all of that
 checks       a check for each kind of claim
 """

@@ -1,19 +1,23 @@
 """The checks of a minimum's claims, whatever its loss and its penalty."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from sympy import Expr
 
-from mlcanon.conformance.conditions.evidence import Check, Evidence, Outcome
+from mlcanon.conformance.conditions.evidence import OPEN, Check, Evidence, Outcome
 from mlcanon.conformance.conditions.minimum import scores
+from mlcanon.conformance.conditions.minimum.design import MOST_PARAMETERS, is_large
+from mlcanon.conformance.conditions.minimum.minimisers import Minimisers
 from mlcanon.conformance.conditions.minimum.rational import exact, rounded, with_ones
 from mlcanon.conformance.conditions.minimum.scores import has_closed_form, solved
 from mlcanon.conformance.conditions.regions import Region
 from mlcanon.conformance.conditions.values import compare
 from mlcanon.spec.catalogue.penalised import Penalised
 from mlcanon.spec.catalogue.statement import Condition
+from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.choices import is_choice
 from mlcanon.spec.evaluation.tolerance import IMPRECISE
 from mlcanon.spec.language.statements import AtMinimum, Equals
@@ -30,6 +34,8 @@ def _rows(evidence: Evidence, model: Penalised, output: str) -> Array:
     if output not in model.plane.names:
         return with_ones(evidence.inputs["query"])
     features = solved(evidence, model).design.features
+    if len(features) > MOST_PARAMETERS:
+        raise Undecided("there are too many parameters to judge some alone")
     return np.asarray(np.eye(len(features))[(features > 0) == (output == model.plane.coef.name)])
 
 
@@ -46,7 +52,8 @@ def _linear(model: Penalised, condition: Condition, output: str) -> Check:
         return solved(evidence, model).extend(evidence, model, rows, got, excuse(evidence))
 
     def region(evidence: Evidence) -> Region | None:
-        minimisers = solved(evidence, model)
+        if not isinstance(minimisers := solved(evidence, model), Minimisers):
+            return None
         free = rounded(exact(_rows(evidence, model, model.plane.coef.name)) * minimisers.null)
         if is_parameter and free.any():
             return None  # an answer may lie far out in the null space, which widens its allowance
@@ -58,20 +65,31 @@ def _linear(model: Penalised, condition: Condition, output: str) -> Check:
     return Check(condition, (output,), test, unless=other, sharp=True, region=region)
 
 
+def _unless_implied(model: Penalised, check: Check) -> Check:
+    """A large case is not solved for what follows from a plane's gradient and from agreement."""
+
+    def test(evidence: Evidence) -> Outcome:
+        is_whole = evidence.answer.keys() >= set(model.plane.names)
+        return OPEN if is_whole and is_large(evidence.inputs) else check.test(evidence)
+
+    return replace(check, test=test)
+
+
 def _at_minimum(model: Penalised, condition: Condition, output: str) -> Check:
     if output in model.plane.names or _are_scores(model, condition.value):
-        return _linear(model, condition, output)
+        return _unless_implied(model, _linear(model, condition, output))
     if is_choice(condition.value):
-        return scores.choice(model, condition)
-    is_array = bool(getattr(condition.value, "shape", ()))
-    return (scores.monotone if is_array else scores.total_loss)(model, condition)
+        return _unless_implied(model, scores.choice(model, condition))
+    if getattr(condition.value, "shape", ()):
+        return _unless_implied(model, scores.monotone(model, condition))
+    return scores.total_loss(model, condition)
 
 
 def _same_model(model: Penalised, claim: Expr, evidence: Evidence) -> Outcome:
     # A solver may predict about the data's centre, or as a projection of y.
-    minimisers = solved(evidence, model)
-    data = minimisers.design
-    terms = np.abs(data.rows).max(axis=0) @ np.abs(minimisers.returned(evidence, model))
+    data = solved(evidence, model).design
+    largest = np.append(data.ones, np.abs(data.extremes).max(axis=0))
+    terms = largest @ np.abs(data.returned(evidence.answer, model))
     floor = evidence.precision.reach * (terms + np.abs(data.y).max())
     got, expected = evidence.answer[claim.subject], evidence.expect(claim.value)
     return compare(got, expected, evidence.precision.tolerance, floor)

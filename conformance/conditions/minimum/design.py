@@ -1,14 +1,17 @@
 """A model on one case, in numbers. θ holds the intercepts, and then each class's coefficients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from flint import fmpq_mat
+from sympy import Expr
 
 from mlcanon.conformance.conditions.minimum.rational import dependence, exact, selection
 from mlcanon.spec.catalogue.penalised import Penalised
+from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.nodes import Each
 from mlcanon.spec.language.rewrite import free
@@ -16,14 +19,31 @@ from mlcanon.spec.language.symbols import i, n
 from mlcanon.spec.language.values import Array, Mask, Values
 
 Places = np.ndarray[Any, np.dtype[np.intp]]
+MOST_PARAMETERS = 2048
+"""Of a large case whose Hessian is formed."""
+
+
+def is_large(inputs: Values) -> bool:
+    """Whether exact arithmetic would take more than about a second."""
+    rows, columns = inputs["X"].shape
+    if max(rows, len(inputs.get("query", ()))) > 160 or rows * columns > 1000:
+        return True
+    return bool(min(rows, columns) > 10 or inputs.get("K", 1) * columns > 100)
+
+
+def value_of(expression: Expr, values: Values) -> Array:
+    if is_large(values):
+        return ArrayEvaluation(expression, values).value
+    return evaluate(expression, values)
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     """Of the rows that have weight."""
 
-    rows: Array
-    """The intercept's column is first, and 0 where there is none."""
+    X: Array
+    ones: float
+    """The intercept's feature, which is 0 where there is none."""
     y: Array
     weights: Array
     kept: Mask
@@ -45,31 +65,36 @@ class Design:
 
     @classmethod
     def of(cls, model: Penalised, inputs: Values) -> "Design":
-        weights, d = evaluate(Each(model.weight, i < n), inputs), inputs["d"]
+        weights, d = value_of(Each(model.weight, i < n), inputs), inputs["d"]
         kept, per_row = weights > 0, model.plane.intercept.lengths(inputs)
         settings = model.l1, model.l2, model.intercept_l1, model.intercept_l2, model.positive
         ones, l1, l2, level_l1, level_l2, positive = (
             float(evaluate(one, inputs)) for one in (model.has_intercept, *settings)
         )
-        rows = np.column_stack([np.full(kept.sum(), ones), inputs["X"][kept]])
+        rows: Any = slice(None) if kept.all() else kept
         read = sorted(inputs.keys() & {one.name for one in free(model.loss.slope)})
-        data = {
-            name: inputs[name][kept].tolist() if np.ndim(inputs[name]) else inputs[name]
-            for name in read
-        }
+        data = {one: inputs[one][rows] if np.ndim(inputs[one]) else inputs[one] for one in read}
 
         scores = np.arange(np.prod(per_row, dtype=int))
         features = np.append(0 * scores, np.tile(np.arange(1, d + 1), len(scores)))
         high = np.where(features, l1, ones * level_l1)
         low = np.where(features * positive, -np.inf, -high)
         layout = features, np.append(scores, scores.repeat(d)), np.where(features, l2, level_l2)
-        own = rows, inputs["y"][kept], weights[kept], kept, data, per_row, model.loss.is_relative
-        return cls(*own, *layout, low, high)
+        table = inputs["X"][rows], ones, inputs["y"][rows], weights[rows], kept, data
+        return cls(*table, per_row, model.loss.is_relative, *layout, low, high)
+
+    @cached_property
+    def rows(self) -> Array:
+        return np.column_stack([np.full(len(self.X), self.ones), self.X])
 
     @property
     def count(self) -> int:
         """Of one row's scores."""
         return int(self.owners[-1]) + 1
+
+    @property
+    def layout(self) -> str:
+        return f"The values are the intercept{'s' * (self.count > 1)} and then the coefficients."
 
     @property
     def has_corner(self) -> Mask:
@@ -78,7 +103,28 @@ class Design:
     @property
     def movable(self) -> Mask:
         """An intercept that is left out is 0, and not free."""
-        return np.asarray((self.features > 0) | (self.rows[0, 0] != 0))
+        return np.asarray((self.features > 0) | (self.ones != 0))
+
+    @cached_property
+    def extremes(self) -> Array:
+        """Each feature's least value, above its greatest."""
+        # numpy is slow along short rows, so whole runs of them are taken as one.
+        whole = len(self.X) // 64 * 64
+        runs, rest = self.X[:whole].reshape(-1, 64 * self.X.shape[1]), self.X[whole:]
+        ends = [runs.min(axis=0), runs.max(axis=0)] if whole else []
+        few = np.vstack([rest, *(one.reshape(64, -1) for one in ends)])
+        return np.array([few.min(axis=0), few.max(axis=0)])
+
+    def blocks(self, width: int = 0) -> list[slice]:
+        """Of so few rows that they stay in the cache, unless their products are larger still."""
+        width = width or self.X.shape[1] + 1
+        step = max(2**16 // width, min(4 * width, 2**22 // width), 1)
+        return [slice(start, start + step) for start in range(0, len(self.X), step)]
+
+    def returned(self, answer: Mapping[str, Array], model: Penalised) -> Array:
+        """θ as in the answer, which must hold the coefficients. Absent intercepts are 0."""
+        coef, intercept = model.plane.names
+        return np.append(answer.get(intercept, np.zeros(self.count)), answer[coef])
 
     def scoring(self, rows: Array) -> Array:
         """The forms that take θ to the scores of these rows, one row after another."""

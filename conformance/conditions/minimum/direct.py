@@ -88,5 +88,5 @@ class LeastSquares(Minimisers):
         There, errors that are each allowed in an ill-conditioned fit must cancel.
         """
         rows = self.design.with_penalty_rows()[0]
-        fitted = rounded(exact(rows) * exact(self.returned(evidence, model)))[:, 0]
+        fitted = rounded(exact(rows) * exact(self.design.returned(evidence.answer, model)))[:, 0]
         return self.extend(evidence, model, rows, fitted, IMPRECISE[evidence.precision.dtype])

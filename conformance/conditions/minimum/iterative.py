@@ -37,9 +37,9 @@ from mlcanon.spec.language.values import Array, Mask
 
 # Each slope counts as at least this share of a large one. Solvers stop on an absolute gradient, and
 # without a floor no such rule would do on classes that are far apart, or on a close fit.
-_LEAST_SLOPE = 2.0**-5
+LEAST_SLOPE = 2.0**-5
 # Scores that may be off by more than this change the curvatures too much for the Hessian to bound.
-_LINEAR = 0.5
+LINEAR = 0.5
 # A parameter that moves the scores by less than this is what Newton's method has left of a 0.
 _NOISE = 2.0**-90
 
@@ -81,7 +81,7 @@ class Optimum:
         self.uncentre = arb_mat(uncentre.tolist())
         """From the parameters about the centre to θ."""
 
-        mass = (weights @ np.maximum(abs(self.slopes), _LEAST_SLOPE * self._large))[design.owners]
+        mass = (weights @ np.maximum(abs(self.slopes), LEAST_SLOPE * self._large))[design.owners]
         radii = np.abs(rows - self.centre).max(axis=0)[design.features]
         terms = [mass * radii, np.sqrt(mass * unit * design.penalties), design.high]
         self.scale: Array = np.hypot.reduce(terms)
@@ -130,7 +130,7 @@ class Near(Minimisers):
     @working_at(BITS)
     def __init__(self, optimum: Optimum, precision: Precision) -> None:
         design, self._optimum = optimum.design, optimum
-        self.design, self.point = design, optimum.point
+        self.design, self.point, self.slopes = design, optimum.point, optimum.slopes
         self.sizes = np.abs(rounded(self.point))[:, 0]
         slack, corners = optimum.slack(precision, self.sizes), design.has_corner
         loose, bends = design.movable & (~corners | (self.sizes > 0)), optimum.bends
@@ -200,14 +200,14 @@ class Near(Minimisers):
         if not optimum.surface.loss.is_quadratic:
             drift = self._moves(design.contrasting(design.rows), slack).max()
             # The outer tolerance only tells imprecise from wrong, for which that bound will do.
-            if not drift <= _LINEAR and precision.tolerance < precision.outer_tolerance:
+            if not drift <= LINEAR and precision.tolerance < precision.outer_tolerance:
                 return np.full(forms.nrows(), np.inf)
-            linear = linear * (1 + 2 * min(drift, _LINEAR))
+            linear = linear * (1 + 2 * min(drift, LINEAR))
         return np.where(np.isnan(linear), np.inf, linear)
 
     def is_stationary(self, evidence: Evidence, model: Penalised) -> Outcome:
         optimum, design, scale = self._optimum, self.design, self._optimum.scale
-        got, varies = self.returned(evidence, model), scale > 0
+        got, varies = design.returned(evidence.answer, model), scale > 0
 
         def placed(values: Array) -> Array:
             return np.asarray(values.reshape(design.count, -1)[design.owners, design.features])
@@ -231,9 +231,6 @@ class Near(Minimisers):
                 return HELD.measured(sides)
         *_, right = self.pin(exact(np.eye(len(got))), got)
         share = (error[varies] / scale[varies]).max(initial=0)
-        note = (
-            f"The values are the intercept{'s' * (design.count > 1)} and then the coefficients. "
-            f"The gradient is {share:.2g} of the size of its terms."
-        )
+        note = f"{design.layout} The gradient is {share:.2g} of the size of its terms."
         right = right if self.has_right_signs(right) else rounded(self.point)[:, 0]
         return broken(got, right, note).measured(sides)

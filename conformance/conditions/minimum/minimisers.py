@@ -27,7 +27,7 @@ from mlcanon.spec.language.values import Array
 _SIDES = "No minimiser has these values: they would take a coefficient across 0. One is shown."
 
 
-def _floor(evidence: Evidence) -> float:
+def underflow(evidence: Evidence) -> float:
     return evidence.precision.units * float(np.finfo(evidence.precision.dtype).tiny)
 
 
@@ -42,6 +42,8 @@ class Minimisers(ABC):
     """The side of 0 that each parameter keeps to, or 0 for either."""
     sizes: Array
     """How large each parameter is in the minimisers that solvers usually pick."""
+    slopes: Array
+    """Those of the rows' losses, where there is no closed form."""
 
     @abstractmethod
     def allowance(self, evidence: Evidence, forms: fmpq_mat, sizes: Array, excuse: float) -> Array:
@@ -53,12 +55,6 @@ class Minimisers(ABC):
     @property
     def unique(self) -> bool:
         return not self.null.ncols()
-
-    def returned(self, evidence: Evidence, model: Penalised) -> Array:
-        """θ as in the answer, which must hold the coefficients. Absent intercepts are 0."""
-        coef, intercept = model.plane.names
-        level = evidence.answer.get(intercept, np.zeros(self.design.count))
-        return np.append(level, evidence.answer[coef])
 
     def has_right_signs(self, theta: Array) -> bool:
         return bool((self.signs * theta >= 0).all())
@@ -81,11 +77,15 @@ class Minimisers(ABC):
         values = rounded(forms * self.point)[:, 0]
         any_size = sizes if self.unique or np.isinf(excuse) else np.full_like(sizes, np.inf)
         allowance = self.allowance(evidence, forms, any_size, excuse)
-        allowance = allowance + reach * (np.abs(rows) @ sizes) + _floor(evidence)
+        allowance = allowance + reach * (np.abs(rows) @ sizes) + underflow(evidence)
         if not self.unique:  # the answer's own size counts too
             allowance = (allowance + reach * np.abs(values)) / (1 - reach)
             allowance[rounded(forms * self.null).any(axis=1)] = np.inf
         return around(values, allowance + np.spacing(np.abs(values)))
+
+    def scores(self, evidence: Evidence, rows: Array, excuse: float) -> Region:
+        """Those of these rows, but for any shift that a row's classes share."""
+        return self.shared(evidence, self.design.contrasting(rows), excuse)
 
     def _keeps_sides(self, evidence: Evidence, rows: Array, got: Array, sizes: Array) -> bool:
         """Whether some move in the null space gives the free numbers, and keeps to the signs."""
@@ -97,7 +97,7 @@ class Minimisers(ABC):
         rows = np.vstack([rows[free], -rows[free], sided])
         bounds = np.hstack([got.ravel()[free], -got.ravel()[free], np.zeros(len(sided))])
         forms, terms = exact(rows), np.abs(rows) @ sizes + np.abs(bounds)
-        allowance = self.allowance(evidence, forms, sizes, np.inf) + _floor(evidence)
+        allowance = self.allowance(evidence, forms, sizes, np.inf) + underflow(evidence)
         allowance = allowance + evidence.precision.reach * terms
         if not np.isfinite(allowance).all():
             return True
@@ -112,13 +112,13 @@ class Minimisers(ABC):
         terms = np.abs(rows) @ sizes + (0 if self.unique else np.abs(got.ravel()))
         # An answer may lie far out in the null space.
         if not self.unique and model.plane.coef.name in evidence.answer:
-            sizes = np.maximum(sizes, np.abs(self.returned(evidence, model)))
+            sizes = np.maximum(sizes, np.abs(self.design.returned(evidence.answer, model)))
         if not self._keeps_sides(evidence, rows, got, sizes):
             return broken(got, any_one, _SIDES)
         if not len(errors):
             return OPEN
         forms, rounding = mix * forms, evidence.precision.reach * (np.abs(rounded(mix)) @ terms)
-        allowance = self.allowance(evidence, forms, sizes, excuse) + rounding + _floor(evidence)
+        allowance = self.allowance(evidence, forms, sizes, excuse) + rounding + underflow(evidence)
         sides = np.abs(errors), allowance
         if np.greater(*sides).any():
             note = "There are many minimisers, so the expected values keep those that are free."

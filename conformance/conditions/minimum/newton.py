@@ -62,6 +62,7 @@ class Surface:
         self._forms = arb_mat(design.scoring(design.rows).tolist())
         self._transposed, self._weights = self._forms.transpose(), balls(design.weights)[:, None]
         self._weighted = (self._weights * balls(design.rows))[:, None, design.features]
+        self._data = {name: np.asarray(value).tolist() for name, value in design.data.items()}
 
     def scores(self, theta: Balls) -> Balls:
         return _times(self._forms, theta)
@@ -71,7 +72,7 @@ class Surface:
         design = self.design
         run = _compiled((self.loss.slope, self.loss.bend)[order - 1], order * len(design.per_row))
         z = scores.reshape(-1, *design.per_row).tolist()
-        found = run(Exact(), {**design.data, "n": len(z), "K": design.count, "z": z})
+        found = run(Exact(), {**self._data, "n": len(z), "K": design.count, "z": z})
         return np.array(found, dtype=object).reshape(-1, *[design.count] * order)
 
     def gradient(self, theta: Balls) -> Balls:

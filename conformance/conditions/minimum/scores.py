@@ -8,17 +8,26 @@ from sympy import Expr
 
 from mlcanon.conformance.conditions.choice import SIGNS, among_the_right
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
-from mlcanon.conformance.conditions.minimum.design import Design
+from mlcanon.conformance.conditions.minimum.design import (
+    MOST_PARAMETERS,
+    Design,
+    is_large,
+    value_of,
+)
 from mlcanon.conformance.conditions.minimum.direct import LeastSquares
 from mlcanon.conformance.conditions.minimum.iterative import Optimum
+from mlcanon.conformance.conditions.minimum.large.factored import Factored
+from mlcanon.conformance.conditions.minimum.large.landscape import tamed
+from mlcanon.conformance.conditions.minimum.large.sloped import Sloped
+from mlcanon.conformance.conditions.minimum.large.vicinity import Vicinity
 from mlcanon.conformance.conditions.minimum.minimisers import Minimisers
 from mlcanon.conformance.conditions.minimum.rational import remembered, with_ones
 from mlcanon.conformance.conditions.regions import Region, around
 from mlcanon.conformance.conditions.values import accepted, compare
 from mlcanon.spec.catalogue.penalised import Penalised, squared_error
 from mlcanon.spec.catalogue.statement import Condition
+from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.choices import choices
-from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.evaluation.tolerance import Expected, OutOfRange
 from mlcanon.spec.language.nodes import Sign
 from mlcanon.spec.language.rewrite import with_known
@@ -28,6 +37,8 @@ from mlcanon.spec.language.variables import Tensor
 _least_squares, _optimum = remembered(LeastSquares), remembered(Optimum)
 # For an output that is a function of the score, this stands for an infinite one.
 _FAR = 1e4
+# The queries' scores are evaluated twice for each class. This bounds the count of them all.
+_MOST_SCORES = 2**25
 
 
 def has_closed_form(model: Penalised) -> bool:
@@ -39,13 +50,17 @@ def optimum(model: Penalised, inputs: Values) -> Optimum:
     return _optimum(Design.of(model, inputs), model.loss)
 
 
-def _solution(evidence: Evidence, model: Penalised) -> LeastSquares | Optimum:
-    if has_closed_form(model):
-        return _least_squares(Design.of(model, evidence.inputs))
-    return optimum(model, evidence.inputs)
+def _solution(evidence: Evidence, model: Penalised) -> LeastSquares | Optimum | Vicinity:
+    design = Design.of(model, evidence.inputs)
+    if not is_large(evidence.inputs):
+        return _least_squares(design) if has_closed_form(model) else _optimum(design, model.loss)
+    if has_closed_form(model) and len(design.owners) <= MOST_PARAMETERS:
+        return Factored(design)
+    is_whole = evidence.answer.keys() >= set(model.plane.names)
+    return Sloped(design, model.loss, design.returned(evidence.answer, model) if is_whole else None)
 
 
-def solved(evidence: Evidence, model: Penalised) -> Minimisers:
+def solved(evidence: Evidence, model: Penalised) -> Minimisers | Vicinity:
     found = evidence.once(_solution, model)
     return found.near(evidence.precision) if isinstance(found, Optimum) else found
 
@@ -61,19 +76,22 @@ def _queries(evidence: Evidence, model: Penalised, tolerance: float) -> list[Arr
     """Their scores at the optimum, and with each class's least and greatest against the others."""
     minimisers = solved(evidence, model)
     design, rows = minimisers.design, with_ones(evidence.inputs["query"])
-    scores = minimisers.shared(evidence, design.contrasting(rows), np.inf)
+    if 2 * len(rows) * design.count**2 > _MOST_SCORES:
+        raise Undecided("there are too many classes and queries")
+    scores = minimisers.scores(evidence, rows, np.inf)
     middle, allowance = (one.reshape(len(rows), -1) for one in (scores.expected, scores.allowance))
     favouring = 2 * np.eye(design.count) - 1
     ends = (
         np.where(np.isinf(allowance), side * _FAR, middle + side * allowance)
         for side in (*-favouring, *favouring)
     )
-    return [one.reshape(-1, *design.per_row) for one in (middle, *ends)]
+    every = map(tamed, (middle, *ends)) if is_large(evidence.inputs) else (middle, *ends)
+    return [one.reshape(-1, *design.per_row) for one in every]
 
 
 def _at_queries(evidence: Evidence, model: Penalised, value: Expr) -> Iterator[Array]:
     scores = evidence.once(_queries, model, evidence.precision.tolerance)
-    return (evaluate(value, {**evidence.inputs, "s": s}) for s in scores)
+    return (value_of(value, {**evidence.inputs, "s": s}) for s in scores)
 
 
 def monotone(model: Penalised, condition: Condition) -> Check:
@@ -130,13 +148,13 @@ def total_loss(model: Penalised, condition: Condition) -> Check:
 
     def wanted(evidence: Evidence) -> tuple[Expected, float, float]:
         minimisers, (at, worst) = solved(evidence, model), np.zeros((2, evidence.inputs["n"]))
-        design, scores = minimisers.design, minimisers.shared(evidence, minimisers.design.rows, 0)
+        design, scores = minimisers.design, minimisers.scores(evidence, minimisers.design.rows, 0)
         if not np.isfinite(scores.allowance).all():
             return evidence.expect(value, z=at), 0.0, np.inf
-        uphill = np.copysign(scores.allowance, optimum(model, evidence.inputs).slopes[:, 0])
+        uphill = np.copysign(scores.allowance, minimisers.slopes[:, 0])
         at[design.kept], worst[design.kept] = scores.expected, scores.expected + uphill
         expected = evidence.expect(value, z=at)
-        rise = float(evaluate(value, {**evidence.inputs, "z": worst}) - expected.value)
+        rise = float(value_of(value, {**evidence.inputs, "z": worst}) - expected.value)
         return expected, 0.0, abs(rise) + evidence.precision.tolerance * expected.magnitude
 
     return Check(

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from mlcanon.conformance.conditions.minimum.design import is_large
 from mlcanon.conformance.conditions.minimum.rational import rounded, with_ones
 from mlcanon.conformance.conditions.minimum.scores import optimum
-from mlcanon.conformance.families import Builders, Deciders, Filters
+from mlcanon.conformance.families import Builders, Deciders, Filters, Ladders
 from mlcanon.conformance.families.linear import penalised
 from mlcanon.spec.glm.problems import free_intercept, minimum_exists
 from mlcanon.spec.language.domains import positive
@@ -29,7 +30,21 @@ def _has_minimum(values: Values) -> bool:
     return penalised.has_minimum(values, rising=values["y"] < 0, falling=values["y"] == 0)
 
 
+def _large_case(values: dict[str, Any], draw: Draw) -> None:
+    """The targets double with each unit of a plane, or for many steps with each half of one."""
+    is_slow = "many_steps" in draw.traits
+    octaves = np.rint(penalised.plane_of(values["X"], draw) * (2 if is_slow else 0.5))
+    values["y"] = np.ldexp(values["y"] + 0.25 * (values["power"] == 2), octaves.astype(int))
+    values["y"] = np.ceil(values["y"]) if values["power"] == 1 else values["y"]
+    if is_slow:
+        penalised.chain(values)
+    penalised.weigh_penalties(values, draw)
+
+
 def _fit_case(values: dict[str, Any], draw: Draw) -> None:
+    if "large" in draw.traits:
+        _large_case(values, draw)
+        return
     _suit_the_power(values, draw)
     penalised.harden(values, draw)
     if not _has_minimum(values):
@@ -40,11 +55,14 @@ def _fit_case(values: dict[str, Any], draw: Draw) -> None:
 
 
 def _has_tame_queries(values: Values) -> bool:
+    if is_large(values):  # its queries are like its rows
+        return True
     terms = with_ones(values["query"]) * rounded(optimum(free_intercept, values).point)[:, 0]
     level = np.frexp(values["y"].max())[1] * 0.693
     return all(abs(sum(row) - level) <= _MOST_SCORE for row in terms.tolist())
 
 
 BUILD: Builders = {"glm.deviance": _suit_the_power, "glm.fit": _fit_case}
+LADDERS: Ladders = {"glm.fit": penalised.ladders()}
 SUITS: Filters = {"glm.fit": _has_tame_queries}
 REQUIRES: Deciders = {minimum_exists: _has_minimum}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders, Filters
+from mlcanon.conformance.families import Builders, Filters, Ladders
 from mlcanon.conformance.families.linear import penalised
 from mlcanon.spec.language.domains import targets
 from mlcanon.spec.language.draw import Draw
@@ -70,8 +70,21 @@ def _dozens_of_categorised_rows(values: dict[str, Any], draw: Draw) -> None:
     values["y"] = targets.draw(draw, (len(values["X"]),))
 
 
+def _large_case(values: dict[str, Any], draw: Draw) -> None:
+    """Every feature matters. With weights, the last one is a multiple of the first."""
+    values["y"] = values["y"] + 2 * penalised.plane_of(values["X"], draw)
+    if "many_steps" in draw.traits:
+        penalised.chain(values)
+    elif "many_rows" in draw.traits and "sample_weight" in values:
+        for rows in values["X"], values["query"]:
+            rows[:, -1] = -2 * rows[:, 0]
+    penalised.weigh_penalties(values, draw)
+
+
 def _fit_case(values: dict[str, Any], draw: Draw) -> None:
-    if "redundant_column" in draw.traits:
+    if "large" in draw.traits:
+        _large_case(values, draw)
+    elif "redundant_column" in draw.traits:
         _redundant_column(values, draw)
     elif "one_hot" in draw.traits:
         _dozens_of_categorised_rows(values, draw)
@@ -90,6 +103,9 @@ def _threshold(values: dict[str, Any]) -> float:
 
 
 def _elastic_net_case(values: dict[str, Any], draw: Draw) -> None:
+    if "large" in draw.traits:
+        _large_case(values, draw)
+        return
     penalised.harden(values, draw)
     if "domain_edge" in draw.traits:  # no lasso, or the one that lets the first feature in, or none
         values["l1"] = np.array(_threshold(values) * draw.pick([0, 1, 1 - 2.0**-8]))
@@ -110,6 +126,11 @@ BUILD: Builders = {
     "linear.fit": _fit_case,
     "linear.fit_ridge": _fit_case,
     "linear.fit_elastic_net": _elastic_net_case,
+}
+LADDERS: Ladders = {
+    "linear.fit": {**penalised.ladders(widest=411), "many_steps": None},
+    "linear.fit_ridge": penalised.ladders(),
+    "linear.fit_elastic_net": penalised.ladders(),
 }
 # A lone row leaves nothing to fit an intercept to when it is left out.
 SUITS: Filters = {

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders, Deciders
+from mlcanon.conformance.families import Builders, Deciders, Ladders
+from mlcanon.conformance.families.ladders import Ladder
 from mlcanon.conformance.families.linear import penalised
 from mlcanon.spec.language.domains import positive
 from mlcanon.spec.language.draw import Draw, Numbers
@@ -48,6 +49,11 @@ def _has_minimum(values: Values) -> bool:
 
 
 def _softmax_case(values: dict[str, Any], draw: Draw) -> None:
+    if "many_steps" in draw.traits:
+        values["y"] = penalised.nearly_apart(values, draw, values["y"].max() + 1)
+    if "large" in draw.traits:
+        penalised.weigh_penalties(values, draw)
+        return
     if "rare_class" in draw.traits:
         _make_rare(values, draw)
     penalised.harden(values, draw)
@@ -66,5 +72,19 @@ BUILD: Builders = {
     "logistic.descent_step": _place_the_scores,
     "logistic.fit": _fit_case,
     "logistic.fit_multinomial": _softmax_case,
+}
+LADDERS: Ladders = {
+    # From some 2²⁴ operations for a Hessian on, solvers take a sample's or none.
+    "logistic.fit": penalised.ladders(columns=17),
+    "logistic.fit_multinomial": {
+        **penalised.ladders(columns=3, widest=131, K=3),
+        "many_classes": Ladder(
+            "K",
+            {19: 1, 259: 1},
+            lambda K: {"n": 5 * K, "d": 2, "m": 83},
+            least=2,
+            queries_repeat_rows=False,
+        ),
+    },
 }
 REQUIRES: Deciders = {minimum_exists: _has_minimum}

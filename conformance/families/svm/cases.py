@@ -7,6 +7,7 @@ import numpy as np
 
 from mlcanon.conformance.families import Builders, Deciders, Filters, Ladders
 from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
+from mlcanon.conformance.families.linear import penalised
 from mlcanon.conformance.families.svm.margins import caps_of, margins_of
 from mlcanon.conformance.families.svm.separation import is_separable
 from mlcanon.conformance.families.svm.solver import optimum
@@ -115,12 +116,20 @@ def _put_a_query_on_the_boundary(values: dict[str, Any], draw: Draw) -> None:
         values["b"] = -draw.pick(evaluate(decision.of(b=0), {**values, **draw.sizes}).tolist())
 
 
+def _squared_hinge_case(values: dict[str, Any], draw: Draw) -> None:
+    if "many_steps" in draw.traits:
+        values["y"] = 2 * penalised.nearly_apart(values, draw, 2) - 1
+    if "large" in draw.traits:
+        values["C"] = values["C"] / penalised.weigh_penalties(values, draw)
+
+
 BUILD: Builders = {
     "svm.canonical_scaling": _label_by_the_plane,
     "svm.classify": _put_a_query_on_the_boundary,
     "svm.fit_hard": _separate,
     "svm.fit": _overlap,
     "svm.fit_regression": _tube,
+    "svm.fit_squared_hinge": _squared_hinge_case,
 }
 SUITS: Filters = {
     "svm.fit_hard": lambda v: _within_reach(v, optimum(v).alpha.max()),
@@ -146,6 +155,7 @@ _KERNELISED = {
     "large_C": replace(_PRICES, least=1, queries_repeat_rows=True, noun="for C"),
 }
 LADDERS: Ladders = {
+    "svm.fit_squared_hinge": penalised.ladders(),
     "svm.fit": _KERNELISED,
     "svm.fit_regression": _KERNELISED
     | {"many_rows": _ladder("n", {301: 3, 2_003: 1}, *_EVERY, d=5)},
