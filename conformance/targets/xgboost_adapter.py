@@ -12,7 +12,7 @@ Array = np.ndarray[Any, Any]
 Outputs = dict[str, Any]
 
 describe("xgboost", xgboost.__version__)
-xgboost.set_config(nthread=1)  # the cases are tiny
+xgboost.set_config(nthread=1)  # the suite runs in several processes
 
 OBJECTIVES = {
     "squared_error": "reg:squarederror",
@@ -26,7 +26,8 @@ CONVENTIONS = ["softmax Hessian times 2", "least gain of 1e-6", "no step below m
 def _train(data: xgboost.DMatrix, loss: str, rounds: int, **settings: Any) -> xgboost.Booster:
     if settings.get("max_depth") == 0:
         raise Unsupported("a max_depth of 0 means no limit")
-    return xgboost.train({"objective": OBJECTIVES[loss], **settings}, data, rounds)
+    bins = max(256, 2 * data.num_row())  # one for each value
+    return xgboost.train({"objective": OBJECTIVES[loss], "max_bin": bins, **settings}, data, rounds)
 
 
 def _scores(model: xgboost.Booster, query: xgboost.DMatrix) -> Outputs:

@@ -62,26 +62,36 @@ def step_size(y, F, h, loss, *, end=0.8):
     return {"step": best_step(y, F, h, np.ones_like(F), loss, end)}
 
 
+def sides(terms, orders, cuts):
+    """Plain running sums up to each cut and after it, in the type of the terms."""
+    ordered = terms[orders]
+    left, right = ordered.cumsum(axis=1), ordered[:, ::-1].cumsum(axis=1)[:, -2::-1]
+    return np.array([left[cuts], right[cuts]])
+
+
 def leaves(points, wanted, weights, members, levels, random, eager, second_best):
     """Masks of the points, of which the first are X. `eager` splits even at no gain."""
     rows = np.flatnonzero(members[: len(weights)] & (weights > 0))
     X, w, r = points[rows], weights[rows], wanted[rows]
-    cuts = [(f, low) for f, column in enumerate(X.T) for low in np.unique(column)[:-1]]
-    if not levels or not cuts:
+    if not levels or (X[0] == X).all():
         return [members]
     r = r - w @ r / w.sum()  # uncentred, the squares below would swamp a light row's gain
-    left = np.array([X[:, feature] <= low for feature, low in cuts])
-    gains = sum((side @ (w * r)) ** 2 / (side @ w) for side in (left, ~left))
+    orders = X.T.argsort(kind="stable")
+    ordered = np.take_along_axis(X.T, orders, 1)
+    cuts = (ordered[:, :-1] < ordered[:, 1:]).nonzero()
+    gains = (sides(w * r, orders, cuts) ** 2 / sides(w, orders, cuts)).sum(axis=0)
     if not eager and gains.max() <= (w @ r) ** 2 / w.sum():
         return [members]
     if second_best:
         gains[gains == gains.max()] = -1
-    feature, low = cuts[random.choice(np.flatnonzero(gains == gains.max()))]
-    high = X[X[:, feature] > low, feature].min()
+    chosen = random.choice(np.flatnonzero(gains == gains.max()))
+    feature, place = cuts[0][chosen], cuts[1][chosen]
+    low, high = ordered[feature, place : place + 2]
     goes = points[:, feature] <= low if random.integers(2) else points[:, feature] < high
-    sides = (members & goes, members & ~goes)
     rest = levels - 1, random, eager, second_best
-    below = (leaves(points, wanted, weights, side, *rest) for side in sides)
+    below = (
+        leaves(points, wanted, weights, side, *rest) for side in (members & goes, members & ~goes)
+    )
     return [leaf for found in below for leaf in found]
 
 
@@ -155,3 +165,33 @@ FIT_VARIANTS = {
     "one level too few": lambda v: {"max_depth": max(v["max_depth"] - 1, 0)},
     "one level too many": lambda v: {"max_depth": v["max_depth"] + 1},
 }
+
+
+def binned(v, bins=255):
+    """For `changed`: each value becomes the least of its quantile's bin."""
+    tables = {name: v[name].copy() for name in ("X", "query")}
+    for feature, column in enumerate(v["X"].T):
+        if len(values := np.unique(column[~np.isnan(column)])) > bins:
+            edges = values[np.arange(bins) * len(values) // bins]
+            for x in (table[:, feature] for table in tables.values()):
+                x[x > edges[0]] = edges[np.searchsorted(edges, x[x > edges[0]], "right") - 1]
+    return tables
+
+
+def first_rows(count):
+    """For `changed`: only the first `count(n)` rows are read."""
+    names = {"X", "y", "F", "h", "sample_weight"}
+    return lambda v: {name: v[name][: count(len(v["y"]))] for name in v.keys() & names}
+
+
+whole_blocks = first_rows(lambda n: n // 256 * 256 or n)
+
+
+def hundred_rounds(solver):
+    """Later rounds add nothing."""
+
+    def fit(rounds, **v):
+        answer = solver(rounds=min(rounds, 100), **v)
+        return answer | {"stages": answer["stages"][np.minimum(range(rounds), 99)]}
+
+    return fit

@@ -1,10 +1,11 @@
 """Sound Newton boosting in plain numpy, which takes every legal choice at random."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit, softmax
+
+from support.gboost import sides
 
 LEFT, RIGHT = True, False
 
@@ -31,19 +32,26 @@ class Grower:
     forgets_side: bool = False
 
     def cuts(self, rows, features):
-        """A feature, the two values that its threshold lies between, and the missing rows' side."""
+        """Orders of the rows and cuts in them, with each one's feature, gap and missing side."""
+        found = []
         for feature in features:
             column = self.points[rows, feature]
-            values, lacks = np.unique(column[~np.isnan(column)]), np.isnan(column).any()
-            sides = self.missing_sides if lacks else [self.random.choice(self.missing_sides)]
-            for side in sides:
-                yield from ((feature, *ends, side) for ends in pairwise(values))
-            if lacks and len(values) and self.parts_missing:
-                yield feature, values[-1], np.inf, RIGHT
+            lacks = np.isnan(column).any()
+            for side in self.missing_sides if lacks else [self.random.choice(self.missing_sides)]:
+                found.append(
+                    (feature, side, np.where(np.isnan(column), -np.inf if side else np.inf, column))
+                )
+        feature, side, columns = map(np.array, zip(*found, strict=True))
+        orders = columns.argsort(kind="stable")
+        ordered = np.take_along_axis(columns, orders, 1)
+        low, high = ordered[:, :-1], ordered[:, 1:]
+        cuts = ((low < high) & (low > -np.inf) & ((high < np.inf) | self.parts_missing)).nonzero()
+        return orders, cuts, feature[cuts[0]], low[cuts], high[cuts], side[cuts[0]]
 
-    def counts(self, members, left, columns, h):
-        if self.counting == "weighed":
-            return left.sum(axis=1), (~left).sum(axis=1)
+    def counts(self, members, rows, columns, h):
+        """Under a convention."""
+        x = self.points[rows][:, columns[0]].T
+        left = np.where(np.isnan(x), columns[2][:, None], x <= columns[1][:, None])
         everyone = members[: len(self.weights)].sum()
         if self.counting == "all":
             on_left = (columns[1][:, None] >= self.points[: len(self.weights), columns[0]].T) | (
@@ -67,18 +75,20 @@ class Grower:
         G, H = g[rows].sum(), h[rows].sum()
         steps = self.root == "steps" or (self.root == "heavy" and self.min_child_weight <= H)
         leaf = np.where(members, self.value(G, H, self.l2) * (steps or not is_root), 0)
-        if not levels or not (cuts := list(self.cuts(rows, features))):
+        if not levels or not len(features):
             return leaf
-        feature, low, high, side = map(np.array, zip(*cuts, strict=True))
-        x = self.points[rows][:, feature].T
-        left = np.where(np.isnan(x), side[:, None], x <= low[:, None])
+        orders, cuts, feature, low, high, side = self.cuts(rows, features)
+        if not len(feature):
+            return leaf
         free = is_root and self.root == "worthless"
         gains = 0 if free else -self.merit(G, H, len(rows), self.l2)
-        allowed = np.minimum(*self.counts(members, left, (feature, low, side), h[rows]))
-        allowed = allowed >= self.min_leaf_rows
-        for own in (left, ~left):
-            gains = gains + self.merit(own @ g[rows], own @ h[rows], own.sum(axis=1), self.l2)
-            allowed &= self.is_heavy(own @ h[rows], own.sum(axis=1), self.min_child_weight)
+        sums = [sides(terms, orders, cuts) for terms in (g[rows], h[rows], np.ones_like(rows))]
+        counts = sums[2]
+        if self.counting != "weighed":
+            counts = self.counts(members, rows, (feature, low, side), h[rows])
+        allowed = np.minimum(*counts) >= self.min_leaf_rows
+        gains = gains + self.merit(*sums, self.l2).sum(axis=0)
+        allowed &= self.is_heavy(*sums[1:], self.min_child_weight).all(axis=0)
         allowed &= gains > self.least_gain
         if not allowed.any():
             return leaf

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders, Filters
+from mlcanon.conformance.families import Builders, Filters, Ladders
+from mlcanon.conformance.families.gboost.rounds import keys_of
+from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
 from mlcanon.conformance.families.logistic.cases import in_the_tails
 from mlcanon.conformance.families.tree.cases import checkerboard
 from mlcanon.spec.gboost.formulas import classifies
@@ -14,6 +16,16 @@ from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
 
 _MOST_POINTS, _ROWS_FOR_A_UNIT = 6, 16
+# By large class: the rounds, the depth, and the steps of a unit to which the features are cut, if
+# any. Such a feature has under 255 values, so a histogram can be held to the exact search.
+_PLANS = {
+    "many_rows": (2, 3, 0),
+    "many_raw_rows": (2, 4, 8),
+    "many_columns": (2, 2, 8),
+    "many_classes": (1, 1, 8),
+    "many_queries": (2, 3, 0),
+    "many_steps": (None, 1, 0),
+}
 
 
 def _to_extremes(values: dict[str, Any], draw: Draw) -> None:
@@ -51,8 +63,31 @@ def _one_round(values: dict[str, Any], draw: Draw) -> None:
     _take(values, slice((len(values["y"]) - 1) | 1))
 
 
+def _enlarge(values: dict[str, Any], draw: Draw) -> None:
+    """Every level of a tree finds something to gain, and the last feature is needed."""
+    (kind,) = draw.traits & _PLANS.keys()
+    (rounds, depth, steps), X = _PLANS[kind], values["X"]
+    values.update(rounds=np.array(rounds or draw.sizes["rounds"]), max_depth=np.array(depth))
+    values["rate"] = values["rate"] / (1 if rounds else 16)
+    if values["loss"] in ("log_loss", "softmax"):
+        X[:, -1] += values["y"] / values["y"].max() * 2
+    else:
+        values["y"] = values["y"] / 2 + np.abs(X[:, -1]) + X[:, 0] * X[:, -1] / 2
+    if steps:
+        values["X"] = np.floor(X * steps) / steps
+
+
 def _fit(values: dict[str, Any], draw: Draw) -> None:
-    if classifies(values):
+    if "large" in draw.traits:
+        _enlarge(values, draw)
+        if classifies(values):  # each point has both labels, and its own for its other rows
+            count = len(values["y"])
+            point, copy = np.divmod(np.arange(count), count // 5)[::-1]
+            values["X"], values["y"] = (
+                values["X"][point],
+                np.where(copy < 2, copy, values["y"][point]),
+            )
+    elif classifies(values):
         _overlap(values, draw)
     elif values["loss"] == "absolute_error" and draw.integer(0, 1):
         _one_round(values, draw)
@@ -83,7 +118,23 @@ def _telling_gaps(values: dict[str, Any], draw: Draw) -> None:
         values["query"] = np.column_stack([query, query[:, 0]])
 
 
+def _large_newton(values: dict[str, Any], draw: Draw) -> None:
+    """The limits are the libraries' usual ones, but for a least leaf that grows with the rows."""
+    _enlarge(values, draw)
+    X = values["X"]
+    values["min_child_weight"] = np.array(1e-3)
+    if "min_leaf_rows" in values:
+        values["min_leaf_rows"] = np.array(1 + len(X) // 64)
+    if "missing" in values:
+        values["missing"] = np.array(1)
+        for table in X, values["query"]:
+            table[draw.fill((len(table),), lambda: draw.integer(0, 7)) == 0, -1] = np.nan
+
+
 def _fit_newton(values: dict[str, Any], draw: Draw) -> None:
+    if "large" in draw.traits:
+        _large_newton(values, draw)
+        return
     if "checkerboard" in draw.traits:
         _hidden_interaction(values, draw)
     if "large_leaves" in draw.traits:  # as LightGBM and scikit-learn have it by default
@@ -115,11 +166,19 @@ def _classes_overlap(values: Values) -> bool:
     if not classifies(values):
         return True
     kept = (values["X"][(values["sample_weight"] > 0) & (values["y"] == k)] for k in (0, 1))
-    zeros, ones = ({*map(tuple, points.tolist())} for points in kept)
+    zeros, ones = ({*keys_of(points)} for points in kept)
     return zeros == ones
 
 
+def _step_size(values: dict[str, Any], draw: Draw) -> None:
+    """Among many rows, a direction that is drawn by chance has a best step of nearly 0."""
+    if "large" in draw.traits:
+        wanted = 4 * values["y"] - 2 if classifies(values) else values["y"] - values["F"]
+        values["h"] = values["h"] / 2 + wanted * draw.pick([-0.5, 0.5])
+
+
 BUILD: Builders = {
+    "gboost.step_size": _step_size,
     "gboost.loss": _to_extremes,
     "gboost.residuals": _to_extremes,
     "gboost.learner_objective": _to_extremes,
@@ -129,4 +188,24 @@ BUILD: Builders = {
 SUITS: Filters = {
     "gboost.step_size": lambda values: bool(values["h"].any()),
     "gboost.fit": _classes_overlap,
+}
+_SQUARED = ({"loss": "squared_error"},)
+_OF_A_FIT = {
+    "many_rows": Ladder("n", {301: 1, 4_999: 1, USUAL_ROWS: 1}, lambda _: {"d": 3}, _SQUARED),
+    "many_raw_rows": Ladder("n", {4_999: 3, USUAL_ROWS: 1}, lambda _: {"d": 3}),
+    "many_columns": Ladder("d", {259: 1}, lambda _: {"n": 301}, least=2),
+    "many_queries": Ladder("m", {4_999: 1}, lambda _: {"n": 53}, least=1),
+    "many_steps": Ladder("rounds", {103: 1}, lambda _: {"n": 41}, _SQUARED, least=1, noun="rounds"),
+}
+_EACH_LOSS = Ladder("n", {301: 3, USUAL_ROWS: 3})
+LADDERS: Ladders = {
+    "gboost.initial": {"many_rows": _EACH_LOSS},
+    "gboost.step_size": {"many_rows": _EACH_LOSS},
+    "gboost.fit": _OF_A_FIT,
+    "gboost.fit_newton": {
+        **_OF_A_FIT,
+        "many_classes": Ladder(
+            "K", {19: 1, 259: 1}, lambda K: {"n": 2 * K, "d": 2}, ({"loss": "softmax"},), least=2
+        ),
+    },
 }

@@ -1,10 +1,12 @@
 """The statements' conditions, on the spans of scores that right fits can reach."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
+from sympy import Expr
 
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Region, among, between
@@ -13,19 +15,34 @@ from mlcanon.conformance.families.gboost import descent, newton, rounds, scores
 from mlcanon.conformance.families.gboost.objective import Objective
 from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, exactly
 from mlcanon.spec.catalogue.statement import Condition, Statement
+from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.gboost.newton import Settings
 from mlcanon.spec.gboost.problems import Search
 
 _FINEST_FIRST = ("stages", "predictions", "probabilities", "labels")
 
 
-def _within(condition: Condition, find: Callable[[Evidence], tuple[Span, Any, bool]]) -> Check:
+def _excess(evidence: Evidence, loss: Expr, name: str, right: Span) -> str:
+    """The loss at the nearest right value is no less than the least."""
+    nearest = np.clip(evidence.answer[name], right.low, right.high)
+    with suppress(Undecided):
+        own, least = (evidence.expect(loss, **more).value for more in ({}, {name: nearest}))
+        if own > least:
+            return f"Its loss of {own:.6g} is at least {own - least:.2g} above the least."
+    return ""
+
+
+def _within(
+    condition: Condition, find: Callable[[Evidence], tuple[Span, Any, bool]], loss: Expr | None
+) -> Check:
     """`find` gives the right values, their scale, and whether they are few enough to tell."""
 
     def test(evidence: Evidence) -> Outcome:
         got, (right, scale, tells) = evidence.answer[condition.name], find(evidence)
         if (right & exactly(got)).empty:
-            return broken(got, right.shown(scale))
+            is_known = loss is not None and np.isfinite(right.width)
+            note = _excess(evidence, loss, condition.name, right) if is_known else ""
+            return broken(got, right.shown(scale), note)
         return HELD if tells else OPEN
 
     def region(evidence: Evidence) -> Region | None:
@@ -44,7 +61,7 @@ def _initial(statement: Statement) -> list[Check]:
         tells = is_tie or objective.rounded(starts).width <= objective.size
         return objective.tolerated(starts), objective.size, tells
 
-    return [_within(statement["initial"], find)]
+    return [_within(statement["initial"], find, statement.minimise)]
 
 
 def _best_steps(evidence: Evidence) -> tuple[Span, Any, bool]:
@@ -94,7 +111,7 @@ def _fit_newton(statement: Statement, **settings: Any) -> Iterator[Check]:
 
 CHECKS: Checks = {
     "gboost.initial": _initial,
-    "gboost.step_size": lambda statement: [_within(statement["step"], _best_steps)],
+    "gboost.step_size": lambda stated: [_within(stated["step"], _best_steps, stated.minimise)],
     "gboost.fit": _fit,
     "gboost.fit_newton": _fit_newton,
 }

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 from functools import partial
-from itertools import compress
 
 import numpy as np
 from sympy import Expr
 from sympy.core.symbol import Str
 
-from mlcanon.conformance.conditions import choice
 from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.conformance.families.gboost.objective import Objective
-from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, exactly
-from mlcanon.conformance.families.gboost.trees import Trees, sides_of
-from mlcanon.conformance.families.tree.splits import Rows, Split, splits_of
+from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, drift, exactly
+from mlcanon.conformance.families.gboost.splits import FEW_ROWS, Splits
+from mlcanon.conformance.families.gboost.trees import Place, Trees
+from mlcanon.conformance.families.tree.cuts import Numbers
 from mlcanon.spec.gboost.formulas import classifies, gap, word
 from mlcanon.spec.gboost.problems import Search, median
 from mlcanon.spec.language.rewrite import substitute
@@ -37,8 +36,10 @@ class Rule:
         widen = objective.rounded if classifies(evidence.inputs) else objective.tolerated
         return widen(right_starts(self.start, evidence, objective))
 
-    def round(self, evidence: Evidence, objective: Objective, F: Span) -> "Round":
-        return Round(self, evidence, objective, F)
+    def round(
+        self, evidence: Evidence, objective: Objective, F: Span, seen: Span | None
+    ) -> "Round":
+        return Round(self, evidence, objective, F, seen)
 
 
 def right_starts(start: Expr, evidence: Evidence, objective: Objective) -> Span:
@@ -49,36 +50,59 @@ def right_starts(start: Expr, evidence: Evidence, objective: Objective) -> Span:
     return exactly(expected.value).widened(expected.allowance)
 
 
-def _best_splits(evidence: Evidence, rows: Rows, residuals: Span) -> tuple[list[Split], bool]:
-    """The splits that may gain most, and whether it may be that none gains.
+@dataclass(frozen=True)
+class _Growth:
+    search: Search
+    objective: Objective
+    F: Span
+    residuals: Span
 
-    The oracle cannot bound the gains, as a residual at a kink is a whole interval.
-    """
-    splits, own = evidence.once(splits_of, rows), residuals[list(rows)]
-    largest = max(-own.low.min(), own.high.max())
-    if not splits or not np.isfinite(largest):
-        return splits, True
-    middle, radius = (own.low / 2 + own.high / 2) / largest, own.width / 2 / largest
-    weights, sides = evidence.inputs["sample_weight"][list(rows)], evidence.once(sides_of, rows)
-    shares = weights / weights.sum()
-    left, right = (1 - sides) * shares, sides * shares
-    on_left, on_right = left.sum(axis=1), right.sum(axis=1)
-    # The variance reduction is the product of the sides' shares and the squared gap of their means.
-    contrast = left / on_left[:, None] - right / on_right[:, None]
-    gap, doubt = np.abs(contrast @ middle), np.abs(contrast) @ radius
-    most = on_left * on_right * (gap + doubt) ** 2
-    least = on_left * on_right * np.maximum(gap - doubt, 0) ** 2
-    precision = evidence.precision
-    least = least * (1 - precision.tie_tolerance) - precision.reach * (shares @ middle**2)
-    *best, may_end = choice.possible(least, np.append(most, 0))  # a leaf gains 0
-    return list(compress(splits, best)), may_end
+    def merits(self, place: Place, splits: Splits) -> Span:
+        """The oracle cannot bound the gains, as a residual at a kink is a whole interval."""
+        own, weights = self.residuals[place.rows], self.objective.weights[place.rows]
+        largest = max(-own.low.min(), own.high.max())
+        if not 0 < largest < np.inf:
+            return Span(np.zeros(len(splits.at)), np.full(len(splits.at), np.inf))
+        shares, precision = weights / weights.sum(), self.objective.precision
+        own = Span(own.low / largest, own.high / largest)
+        sides, sums = splits.added(shares), splits.sums(own * exactly(shares))
+        means = Span(sums.low / sides, sums.high / sides)
+        # The variance reduction is the product of the sides' shares and their means' squared gap.
+        gains = (means[0] - means[1]).squared * exactly(sides[0] * sides[1])
+        doubt = precision.tie_tolerance + drift(precision, len(shares))
+        rounding = precision.reach * (shares @ (own.low / 2 + own.high / 2) ** 2)
+        return Span(gains.low * (1 - doubt) - rounding, gains.high)
+
+    def value(self, place: Place) -> Span:
+        return self.extremes(place.rows)
+
+    def extremes(self, rows: Numbers) -> Span:
+        leaf = self.objective[rows]
+        if self.search in ("tree", "none"):
+            return leaf.mean(self.residuals[rows])
+        if self.search == "newton" and leaf.loss == "log_loss":
+            return leaf.newton_steps(self.F[rows])
+        return leaf.best_constants(self.F[rows])
+
+    def alone(self, rows: Numbers) -> Span:
+        if self.search in ("tree", "none"):
+            return self.residuals[rows]
+        if self.objective.loss == "log_loss":
+            return Span(np.array(-np.inf), np.array(np.inf))
+        return exactly(self.objective.y[rows]) - self.F[rows]
 
 
 class Round:
     """One round, from scores within F. A residual at a kink lies within `kink`."""
 
     def __init__(
-        self, rule: Rule, evidence: Evidence, objective: Objective, F: Span, kink: Span = ANYTHING
+        self,
+        rule: Rule,
+        evidence: Evidence,
+        objective: Objective,
+        F: Span,
+        seen: Span | None,
+        kink: Span = ANYTHING,
     ) -> None:
         self._rule, self._objective, self._F = rule, objective, F
         self._rows = np.flatnonzero(evidence.inputs["sample_weight"] > 0)
@@ -86,29 +110,15 @@ class Round:
         residuals = objective.residuals(F[: len(objective.y)], rule.residual)
         has_kink = objective.loss == "absolute_error" and rule.residual != gap
         kinked = has_kink & (residuals.width > 1)
-        self._residuals = (residuals & kink).where(kinked, residuals)
+        growth = _Growth(rule.search, objective, F, (residuals & kink).where(kinked, residuals))
         self._kinks = int(kinked[self._rows].sum())
-        self._with_kink = partial(Round, rule, evidence, objective, F)
-        self._trees = Trees(
-            evidence,
-            lambda rows, _: _best_splits(evidence, rows, self._residuals),
-            self._leaf_value,
-            self._leaf_value,
-        )
+        self._with_kink = partial(Round, rule, evidence, objective, F, seen)
+        self._trees = Trees(evidence, growth, seen and seen - F)
         self._h = self._trees.outputs
         # With squared_error the leaves' means are best as they are.
         self._searches = rule.search == "tree" and objective.loss != "squared_error"
         # The residuals are a direction of descent, so no best step is negative.
         self._steps = Span(0.0, np.inf) if self._searches else exactly(1.0)
-
-    def _leaf_value(self, rows: Rows) -> Span:
-        own, search = list(rows), self._rule.search
-        leaf = self._objective[own]
-        if search in ("tree", "none"):
-            return leaf.mean(self._residuals[own])
-        if search == "newton" and leaf.loss == "log_loss":
-            return leaf.newton_steps(self._F[own])
-        return leaf.best_constants(self._F[own])
 
     @property
     def may_be_infinite(self) -> bool:
@@ -117,7 +127,7 @@ class Round:
             return False
         if self._searches:
             return bool(np.where(y == 1, h.high >= 0, h.low <= 0).all())
-        return not np.isfinite(h.width).all()
+        return not (h.width < np.inf).all()
 
     def _best(self, steps: Span) -> Span:
         if not self._searches:
@@ -133,8 +143,8 @@ class Round:
     def steps_to(self, scores: Span) -> Span | str:
         """The steps that lead to these scores, or why none does."""
         steps = self._steps_to(scores)
-        # A median puts one row at a kink. Its whole range would admit nearly every tree at once.
-        if self._kinks == 1 and isinstance(steps, Span):
+        # A median puts one row at a kink. Among few rows, its range admits nearly every tree.
+        if self._kinks == 1 and len(self._rows) <= FEW_ROWS and isinstance(steps, Span):
             reach = self._objective.precision.reach
             pieces = (self._with_kink(piece.widened(reach)) for piece in _SUBGRADIENTS)
             if all(isinstance(piece._steps_to(scores), str) for piece in pieces):

@@ -1,7 +1,6 @@
 """One round of `gboost.fit_newton`: a tree for each score, from the sums G and H of its nodes."""
 
 from dataclasses import dataclass
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,11 @@ import numpy as np
 from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.conformance.families.gboost.objective import Objective
 from mlcanon.conformance.families.gboost.scores import shares
-from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, exactly, hull
-from mlcanon.conformance.families.gboost.trees import Trees, sides_of
-from mlcanon.conformance.families.tree.splits import Rows, Split, splits_of, weighed_rows
+from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, drift, exactly, hull, summed
+from mlcanon.conformance.families.gboost.splits import FEW_ROWS, Splits
+from mlcanon.conformance.families.gboost.trees import Place, Trees
+from mlcanon.conformance.families.tree.cuts import Numbers
+from mlcanon.spec.evaluation.enclosures import UNIT
 from mlcanon.spec.gboost.newton import Settings
 from mlcanon.spec.language.symbols import K
 from mlcanon.spec.language.values import Array, Mask
@@ -26,8 +27,10 @@ class Rule:
     def first(self, evidence: Evidence, objective: Objective) -> Span:
         return objective.tolerated(exactly(evidence.inputs["initial"]))
 
-    def round(self, evidence: Evidence, objective: Objective, F: Span) -> "Round":
-        return Round(self.settings, evidence, objective, F)
+    def round(
+        self, evidence: Evidence, objective: Objective, F: Span, seen: Span | None
+    ) -> "Round":
+        return Round(self.settings, evidence, objective, F, seen)
 
 
 def _adds_exactly(weights: Array) -> bool:
@@ -55,18 +58,12 @@ def _derivatives(settings: Settings, evidence: Evidence, objective: Objective, F
     return g.widened(0, reach) * exactly(weights), h * exactly(weights)
 
 
-def _sums(members: Array, terms: Span) -> Span:
-    return Span(members @ terms.low, members @ terms.high)
-
-
 def _over(top: Span, bottom: Span) -> Span:
     return (top * Span(1 / bottom.high, 1 / bottom.low)).where(bottom.low > 0, ANYTHING)
 
 
-def _members(evidence: Evidence, rows: Rows) -> Array:
-    """For the left side and the right, and for each split, 1 for the rows that are there."""
-    right = evidence.once(sides_of, rows)
-    return np.array([1 - right, right])
+def _by_score(F: Span) -> Span:
+    return F if F.low.ndim > 1 else F[:, None]
 
 
 def _reaches(sizes: Span, least: float) -> Mask:
@@ -79,100 +76,126 @@ class _Growth:
 
     def __init__(self, settings: Settings, evidence: Evidence, g: Span, h: Span) -> None:
         self._settings, self._evidence, self._g, self._h = settings, evidence, g, h
-        self._inputs, self._root = evidence.inputs, weighed_rows(evidence)
+        self._inputs, self._precision = evidence.inputs, evidence.precision
         self._l2 = exactly(self._inputs["l2"])
-        self._tried = {self._root: np.ones((2, self._inputs["d"]), dtype=bool)}
-        """The features, by node."""
+        self._gaining: dict[Place, Mask] = {}
+        """The features that have a split which gains."""
+        # Libraries hand float64 sums down by subtraction, so a small node has the root's rounding.
+        count = len(g.low)
+        lost = UNIT * count**0.5 * (count > FEW_ROWS)
+        self._lost = [lost and lost * np.maximum(-one.low, one.high).sum() for one in (g, h)]
 
-    def _totals(self, rows: Rows) -> tuple[Span, Span]:
-        ones = np.ones(len(rows))
-        return _sums(ones, self._g[list(rows)]), _sums(ones, self._h[list(rows)])
+    def _sums(self, add: Any, rows: Numbers) -> tuple[Span, Span]:
+        G, H = (summed(add, terms[rows], self._precision) for terms in (self._g, self._h))
+        return G.widened(self._lost[0]), H.widened(self._lost[1])
 
-    def value(self, rows: Rows) -> Span:
-        (G, H), least = self._totals(rows), self._inputs["min_child_weight"]
+    def value(self, place: Place) -> Span:
+        (G, H), least = self._sums(np.sum, place.rows), self._inputs["min_child_weight"]
         step = _over(exactly(0.0) - G, H + self._l2)
-        root = self._settings.root if rows == self._root else "steps"
+        root = "steps" if place.parents else self._settings.root
         if root == "steps" or (root == "steps if heavy" and H.low >= least):
             return step
         return hull(
             [exactly(0.0), *([step] if root == "steps if heavy" and H.high >= least else [])]
         )
 
-    def extremes(self, rows: Rows) -> Span:
+    def _unpenalised(self, G: Span, H: Span) -> Span:
         """The penalty draws a leaf's value toward 0, and the less so the larger the leaf."""
-        G, H = self._totals(rows)
         free = _over(exactly(0.0) - G, H)
         return hull([free, exactly(0.0)]) if self._inputs["l2"] else free
 
-    def _merit(self, G: Span, H: Span) -> Span:
-        square = Span(np.clip(0, G.low, G.high) ** 2, np.maximum(-G.low, G.high) ** 2)
-        precision = self._evidence.precision
-        return _over(square, H + self._l2).widened(0, precision.reach + precision.tie_tolerance)
+    def extremes(self, rows: Numbers) -> Span:
+        return self._unpenalised(*self._sums(np.sum, rows))
 
-    def _enough_rows(self, rows: Rows, reached: Mask) -> Mask:
-        members, least = self._evidence.once(_members, rows), self._inputs["min_leaf_rows"]
-        counts, counting = members.sum(axis=2), self._settings.counting
-        weightless = reached[: self._inputs["n"]] & (self._inputs["sample_weight"] == 0)
-        spare = 0 if counting == "weighed" else int(weightless.sum())
+    def alone(self, rows: Numbers) -> Span:
+        return self._unpenalised(*self._sums(np.asarray, rows))
+
+    def _merit(self, G: Span, H: Span) -> Span:
+        doubt = self._precision.reach + self._precision.tie_tolerance
+        return _over(G.squared, H + self._l2).widened(0, doubt)
+
+    def _enough_rows(self, place: Place, splits: Splits, H: Span) -> Mask:
+        least, counting = self._inputs["min_leaf_rows"], self._settings.counting
+        spare, count = 0, len(place.rows)
+        if counting != "weighed":  # the rows without weight that may be here
+            spare = int(np.count_nonzero(place.reached < self._inputs["n"])) - count
         if counting != "estimated":
-            return _reaches(Span(counts, counts + spare), least)
-        # The first row of each value of a feature holds the share of all its rows.
-        table = np.nan_to_num(self._inputs["X"][list(rows)].T, nan=np.inf, posinf=np.inf)
-        alike = table[:, :, None] == table[:, None, :]
-        alike &= ~np.tril(alike, -1).any(axis=2, keepdims=True)
-        share = _over(_sums(alike, self._h[list(rows)]), self._totals(rows)[1]) & Span(0, 1)
-        share = share.widened(0, self._evidence.precision.reach)
-        features = [split.feature for split in self._evidence.once(splits_of, rows)]
-        found = []
-        for total in range(len(rows), len(rows) + spare + 1):
-            ends = (np.floor(total * end + 0.5)[features] for end in (share.low, share.high))
-            low, high = ((members * end).sum(axis=2) for end in ends)
+            return _reaches(Span(splits.counts, splits.counts + spare), least)
+        h, reach = self._h[place.rows], self._precision.reach + drift(self._precision, count)
+
+        def rounded(terms: Array, whole: float, factor: float) -> Array:
+            def rows(part: Array) -> Array:
+                share = np.clip(part / whole, 0, 1) if H.low > 0 else float(factor > count)
+                return np.asarray(np.floor(factor * share + 0.5))
+
+            return splits.by_value(terms, rows)
+
+        found, most = [], count + spare
+        bounds = (
+            [(one, one) for one in range(count, most + 1)] if spare <= FEW_ROWS else [(count, most)]
+        )
+        for few, many in bounds:
+            low = rounded(h.low, H.high, few * (1 - reach))
+            high = rounded(h.high, H.low, many * (1 + reach))
             found += [
-                _reaches(Span(np.array([a, total - b]), np.array([b, total - a])), least)
+                _reaches(Span(np.array([a, few - b]), np.array([b, many - a])), least)
                 for a, b in zip(low, high, strict=True)
             ]
         surely, possibly = np.swapaxes(found, 0, 1)
         return np.array([surely.all(axis=0), possibly.any(axis=0)])
 
-    def best_splits(self, rows: Rows, reached: Mask) -> tuple[list[Split], bool]:
-        if not (splits := self._evidence.once(splits_of, rows)):
-            return [], True
-        members, settings = self._evidence.once(_members, rows), self._settings
-        G, H = (_sums(members, terms[list(rows)]) for terms in (self._g, self._h))
+    def _tried(self, place: Place, splits: Splits, allowed: Mask) -> Mask:
+        """Where a feature is tried only if it gained at the parent."""
+        features = splits.features
+        if place.parents:
+            above = np.array([self._gaining[parent] for parent in place.parents])
+            allowed &= np.array([above[:, 0].all(axis=0), above[:, 1].any(axis=0)])[:, features]
+        gaining = self._gaining.setdefault(place, np.zeros((2, self._inputs["d"]), dtype=bool))
+        for own, some in zip(gaining, allowed, strict=True):
+            own[features[some]] = True
+        return allowed
+
+    def merits(self, place: Place, splits: Splits) -> Span:
+        settings, totals = self._settings, self._sums(np.sum, place.rows)
+        G, H = self._sums(splits.added, place.rows)
         merits = self._merit(G, H)
         merits = merits[0] + merits[1]
-        is_worthless = rows == self._root and settings.root == "stays, without merit"
-        bar = exactly(0.0) if is_worthless else self._merit(*self._totals(rows))
+        is_worthless = not place.parents and settings.root == "stays, without merit"
+        bar = exactly(0.0) if is_worthless else self._merit(*totals)
         bar += exactly(float(settings.least_gain))
         # Below the root, H may have been handed down with a guard against 0, as LightGBM's is.
-        H = H if rows == self._root else H.widened(0, self._evidence.precision.reach)
-        allowed = _reaches(H, self._inputs["min_child_weight"]) & self._enough_rows(rows, reached)
+        H = H.widened(0, self._precision.reach) if place.parents else H
+        allowed = _reaches(H, self._inputs["min_child_weight"])
+        allowed &= self._enough_rows(place, splits, totals[1])
         allowed &= np.array([merits.low > bar.high, merits.high >= bar.low])
-        if settings.forgets:
-            features = np.array([split.feature for split in splits])
-            allowed &= self._tried[rows][:, features]
-        surely, possibly = allowed
-        best = list(compress(splits, possibly & (merits.high >= merits.low[surely].max(initial=0))))
-        if settings.forgets:
-            gaining = allowed @ (features[:, None] == np.arange(self._inputs["d"]))
-            for child in {side for split in best for side in (split.left, split.right)}:
-                before = self._tried.get(child, gaining)
-                self._tried[child] = np.array([before[0] & gaining[0], before[1] | gaining[1]])
-        return best, not surely.any()
+        surely, possibly = self._tried(place, splits, allowed) if settings.forgets else allowed
+        return Span(np.where(surely, merits.low, -np.inf), np.where(possibly, merits.high, -np.inf))
 
 
 class Round:
     """One round, from scores within F."""
 
-    def __init__(self, settings: Settings, evidence: Evidence, objective: Objective, F: Span):
+    def __init__(
+        self,
+        settings: Settings,
+        evidence: Evidence,
+        objective: Objective,
+        F: Span,
+        seen: Span | None,
+    ) -> None:
         self._objective, self._F, self._rate = objective, F, evidence.inputs["rate"]
         g, h = _derivatives(settings, evidence, objective, F)
-        growths = (_Growth(settings, evidence, g[:, k], h[:, k]) for k in range(g.low.shape[1]))
-        self._trees = [Trees(evidence, one.best_splits, one.value, one.extremes) for one in growths]
+        changes = seen and _by_score(seen - F)
+        self._trees = [
+            Trees(
+                evidence, _Growth(settings, evidence, g[:, k], h[:, k]), changes and changes[:, k]
+            )
+            for k in range(g.low.shape[1])
+        ]
         ends = np.array([(one.low, one.high) for one in (trees.outputs for trees in self._trees)])
         self._values = Span(*(end.reshape(F.low.shape) for end in ends.transpose(1, 2, 0)))
         self.is_exact = all(trees.are_followed for trees in self._trees)
-        self.may_be_infinite = not np.isfinite(ends).all()
+        self.may_be_infinite = not (self._values.width < np.inf).all()
 
     def after(self, steps: Span | None = None) -> Span:
         return self._objective.rounded(self._F + exactly(self._rate) * self._values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from sympy import Expr, Function, lambdify
 from sympy.core.symbol import Str
 
 from mlcanon.conformance.conditions.evidence import Evidence
-from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, exactly
+from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, drift, exactly, summed
 from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.gboost import formulas
 from mlcanon.spec.language.nodes import Indicator
@@ -18,7 +18,8 @@ from mlcanon.spec.language.rewrite import at_end, substitute
 from mlcanon.spec.language.symbols import i
 from mlcanon.spec.language.values import Array
 
-_GRID = 32
+# A search tries so many steps at once, or fewer if they would make more cells than this.
+_GRID, _CELLS = 32, 2**12
 _OF_LOG_ODDS = ("log_loss", "softmax")
 
 
@@ -40,23 +41,30 @@ def _rank(value: float) -> int:
     return int(np.float64(min(abs(value), 1e300)).view(np.int64)) * (1 if value > 0 else -1)
 
 
-def _advance(ruled_out: Callable[[Array], Any], start: float, stop: float, finest: int) -> float:
+def _advance(
+    ruled_out: Callable[[Array], Any], start: float, stop: float, finest: int, grid: int
+) -> float:
     """Move from start toward stop as far as a step that is ruled out: past stop, if that is.
 
     The search is over the floats' ranks, so that it needs no scale.
     """
     near, far, found = _rank(start), _rank(stop), start
+    parts = range(grid + 1)
     while True:
-        ranks = np.array([near + (far - near) * part // _GRID for part in range(_GRID + 1)])
+        ranks = np.array([near + (far - near) * part // grid for part in range(grid + 1)])
         steps = np.copysign(np.abs(ranks).view(np.float64), ranks)
-        hits = np.flatnonzero(ruled_out(steps[:, None]))
-        if not len(hits):
+        if len(hits := np.flatnonzero(ruled_out(steps[parts, None]))):
+            last = parts[hits[-1]]
+        elif parts[0]:
+            last = 0
+        else:
             return found
-        if hits[-1] == _GRID:
+        if last == grid:
             return np.nan
-        near, far, found = int(ranks[hits[-1]]), int(ranks[hits[-1] + 1]), float(steps[hits[-1]])
+        near, far, found = int(ranks[last]), int(ranks[last + 1]), float(steps[last])
         if abs(far - near) <= finest:
             return found
+        parts = range(1, grid)  # both ends are known by now
 
 
 @dataclass(frozen=True)
@@ -99,7 +107,10 @@ class Objective:
 
     def mean(self, values: Span) -> Span:
         shares = self.weights / self.weights.sum()
-        return Span(values.low @ shares, values.high @ shares)
+        by_row = Span(values.low.T, values.high.T)
+        mean = summed(shares.dot, by_row, self.precision)
+        # The sum of the weights drifts too.
+        return mean.widened(0, drift(self.precision, len(shares)))
 
     def residuals(self, F: Span, residual: Expr = formulas.downhill) -> Span:
         """A residual never rises with F. The rounding of y − F is in F's own span."""
@@ -119,19 +130,20 @@ class Objective:
         The loss is convex, so where it surely falls, every best step is larger.
         """
         finest = int(2**49 * (self.precision.reach + self.precision.tolerance))
-        low, high = within.low, within.high
+        advance = partial(_advance, finest=finest, grid=min(max(_CELLS // len(self.y), 2), _GRID))
         return Span(
-            _advance(lambda steps: self.descent(F, h, steps).low > 0, low, high, finest),
-            _advance(lambda steps: self.descent(F, h, steps).high < 0, high, low, finest),
+            advance(lambda steps: self.descent(F, h, steps).low > 0, within.low, within.high),
+            advance(lambda steps: self.descent(F, h, steps).high < 0, within.high, within.low),
         )
 
     def medians(self, values: Span) -> Span:
         """From the lowest weighted median of the low ends to the highest of the high ends."""
+        doubt = self.precision.reach + drift(self.precision, len(self.y))
 
         def lowest(ends: Array) -> Any:
             order = np.argsort(ends)
             below = np.cumsum(self.weights[order])
-            return ends[order[np.argmax(below >= below[-1] * (0.5 - self.precision.reach))]]
+            return ends[order[np.argmax(below >= below[-1] * (0.5 - doubt))]]
 
         return Span(lowest(values.low), -lowest(-values.high))
 

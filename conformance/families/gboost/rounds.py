@@ -5,6 +5,7 @@ A tie widens the spans, so less is judged after it. A returned stage narrows the
 
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,6 +15,7 @@ from mlcanon.conformance.families.gboost.objective import Objective
 from mlcanon.conformance.families.gboost.scores import report, scores_of
 from mlcanon.conformance.families.gboost.spans import ANYTHING, Span, exactly, hull
 from mlcanon.spec.evaluation.tolerance import Precision
+from mlcanon.spec.language.values import Array
 
 # A span earns credit only if it is at most this part of the scores' size.
 _NARROW = 1 / 8
@@ -42,7 +44,8 @@ class Rule(Protocol):
     def first(self, evidence: Evidence, objective: Objective) -> Span:
         """The score, or the scores, that every point starts from."""
 
-    def round(self, evidence: Evidence, objective: Objective, F: Span) -> Round: ...
+    def round(self, evidence: Evidence, objective: Objective, F: Span, seen: Span | None) -> Round:
+        """With `seen`, the scores after it, it may leave out trees that cannot lead there."""
 
 
 def _start(evidence: Evidence, rule: Rule, objective: Objective) -> Span:
@@ -58,7 +61,7 @@ def reachable(evidence: Evidence, rule: Rule) -> Span:
     low, high = np.full(shape, -np.inf), np.full(shape, np.inf)
     for number in range(inputs["rounds"]):
         # A returned stage may be off by the tolerance, and the judge grants that again from there.
-        round = rule.round(evidence, objective, objective.tolerated(F))
+        round = rule.round(evidence, objective, objective.tolerated(F), None)
         if round.may_be_infinite:
             break
         F = objective.tolerated(round.after())
@@ -67,47 +70,54 @@ def reachable(evidence: Evidence, rule: Rule) -> Span:
     return Span(low, high)
 
 
+def keys_of(table: Array) -> list[bytes]:
+    """Equal for rows that are equal, or that lack the same values."""
+    plain = np.ascontiguousarray(np.where(np.isnan(table), np.inf, table + 0.0))
+    return list(plain.view(f"V{plain.itemsize * plain.shape[1]}").ravel().tolist())
+
+
 def _positions(evidence: Evidence) -> Any:
     """For each row of X and each query, a query that equals it, or −1."""
-    X, query = (
-        np.where(np.isnan(table), np.inf, table).tolist()  # NaN would not equal itself
-        for table in (evidence.inputs["X"], evidence.inputs["query"])
-    )
-    found = {tuple(point): position for position, point in enumerate(query)}
-    twins = [found.get(tuple(point), -1) for point in X]
-    return np.array([*twins, *range(len(query))])
+    X, query = (keys_of(evidence.inputs[name]) for name in ("X", "query"))
+    found = dict(zip(query, range(len(query)), strict=True))
+    return np.array([*map(found.get, X, repeat(-1)), *range(len(query))])
 
 
 def _follow(evidence: Evidence, rule: Rule, output: str, held_to: Precision) -> Outcome:
     """The rounds go at the evidence's precision, and what is returned is held to `held_to`."""
     got, objective = evidence.answer[output], Objective.of(evidence)
-    rounds, count, positions = evidence.inputs["rounds"], len(objective.y), _positions(evidence)
+    rounds, count = evidence.inputs["rounds"], len(objective.y)
+    positions, lenient = evidence.once(_positions), replace(objective, precision=held_to)
     returned = dict(enumerate(got, 1)) if output == "stages" else {rounds: got}
     F = _start(evidence, rule, objective)
     is_asked = (positions >= 0).reshape(-1, *[1] * (F.low.ndim - 1))
     weighed, narrow, result = np.flatnonzero(objective.weights), _NARROW * objective.size, OPEN
     for number in range(1, rounds + 1):
-        round = rule.round(evidence, objective, F)
+        hint = None
+        if number in returned and output in ("stages", "predictions"):
+            hint = scores_of(output, returned[number], lenient)[positions].where(is_asked, ANYTHING)
+        round = rule.round(evidence, objective, F, hint)
         if round.may_be_infinite:
             break
         if number not in returned:
             F = objective.tolerated(round.after())
             continue
-        right = round.after()
-        read = partial(scores_of, output, returned[number], near=right[count:])
-        scores = read(replace(objective, precision=held_to))
+        read = partial(scores_of, output, returned[number])
+        if not hint:
+            read = partial(read, near=round.after()[count:])
+        scores = read(lenient)
         seen = scores[positions].where(is_asked, ANYTHING)
         steps = "No finite scores give this." if scores.empty.any() else round.steps_to(seen)
         if isinstance(steps, str):
-            note = f"Round {number}: {steps}"
-            return report(output, returned[number], right[count:], objective, note)
+            right = rule.round(evidence, objective, F, None).after()[count:]
+            return report(output, returned[number], right, objective, f"Round {number}: {steps}")
         after = round.after(steps)
         pinned = round.is_exact and (seen - F)[weighed].width.max() <= narrow
         if pinned or after[count:].width.min() <= narrow:
             result = HELD
         if held_to != objective.precision:
             # The next tree must be right for the scores as returned, or for the exact ones.
-            seen = hull([read(objective)[positions], seen & right])
+            seen = hull([read(objective)[positions], seen & round.after()])
         F = seen.where(is_asked, objective.tolerated(after))
     return result
 

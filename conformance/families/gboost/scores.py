@@ -4,7 +4,7 @@ import numpy as np
 
 from mlcanon.conformance.conditions import choice
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
-from mlcanon.conformance.families.gboost.objective import Objective
+from mlcanon.conformance.families.gboost.objective import Objective, sigmoid
 from mlcanon.conformance.families.gboost.spans import Span, exactly
 from mlcanon.spec.language.values import Array, Mask
 
@@ -20,12 +20,17 @@ def _by_class(F: Span) -> Span:
 
 def shares(F: Span) -> Span:
     """The classes' probabilities at these scores."""
-    F = _by_class(F)
-    is_own = np.eye(F.low.shape[1], dtype=bool)
+    if F.low.ndim == 1:
+        lows, highs = np.column_stack([-F.high, F.low]), np.column_stack([-F.low, F.high])
+        return Span(sigmoid(lows), sigmoid(highs))
 
     def share(own: Array, others: Array) -> Array:
-        leads = np.where(is_own, 0, others[:, None, :] - own[:, :, None])
-        return np.asarray(1 / np.exp(leads).sum(axis=2))
+        """No class's own term is taken off a total, which would cancel."""
+        before, after = np.full((2, *own.T.shape), -np.inf)
+        before[1:] = np.logaddexp.accumulate(others.T[:-1])
+        after[:-1] = np.logaddexp.accumulate(others.T[:0:-1])[::-1]
+        leads = (np.where(np.isneginf(rest.T), -np.inf, rest.T - own) for rest in (before, after))
+        return np.asarray(1 / (1 + sum(map(np.exp, leads))))
 
     return Span(share(F.low, F.high), share(F.high, F.low))
 

@@ -10,6 +10,7 @@ from mlcanon.conformance.adapter import Unsupported
 
 from . import Array, Outputs, available, classified, offers
 
+_MOST_BINS = 255
 _LEAST_HESSIAN = 1e-3
 """The library's min_child_weight, for which it has no parameter."""
 
@@ -51,6 +52,8 @@ def boosting_fit_newton(
 ) -> Outputs:
     if loss == "softmax" and y.max() == 1:
         raise Unsupported("two classes always share one score")
+    if any(len(np.unique(column[~np.isnan(column)])) > _MOST_BINS for column in X.T):
+        raise Unsupported("it bins a feature that has over 255 values")
     weights = np.ones(len(y)) if sample_weight is None else sample_weight
     _require_no_limit(
         weights[weights > 0] / (1 if loss == "squared_error" else 4), min_child_weight

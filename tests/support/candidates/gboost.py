@@ -4,8 +4,20 @@ from functools import partial
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed, unweighted
-from support.gboost import FIT_VARIANTS, best_step, fit, initial, loss, residuals, step_size
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed, unweighted
+from support.gboost import (
+    FIT_VARIANTS,
+    best_step,
+    binned,
+    first_rows,
+    fit,
+    hundred_rounds,
+    initial,
+    loss,
+    residuals,
+    step_size,
+    whole_blocks,
+)
 
 INITIAL, STEP, FIT = "gboost.initial", "gboost.step_size", "gboost.fit"
 LAST = ["predictions"]
@@ -144,6 +156,15 @@ CANDIDATES = [
         lambda **v: (answer := fit(**v)) | {"labels": (answer["predictions"] > 0.5).astype(int)},
         "labels",
     ),
+    FaultyAtSize(INITIAL, "a last block dropped", changed(initial, whole_blocks), "many_rows"),
+    FaultyAtSize(
+        INITIAL, "a sample", changed(initial, first_rows(lambda n: 2**16)), "many_raw_rows"
+    ),
+    FaultyAtSize(STEP, "a last block dropped", changed(step_size, whole_blocks), "many_rows"),
+    FaultyAtSize(STEP, "a sample", changed(step_size, first_rows(lambda n: 2**16)), "many_rows"),
+    FaultyAtSize(FIT, "255 bins", changed(fit, binned), "many_rows"),
+    FaultyAtSize(FIT, "a sample", changed(fit, first_rows(lambda n: 2**16)), "many_rows"),
+    FaultyAtSize(FIT, "at most 100 rounds", hundred_rounds(fit), "many_steps"),
     Faulty("gboost.loss", "clipped probabilities", naive_loss, "value", "unstable"),
     Faulty(
         "gboost.residuals",

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
+from support.gboost import binned, whole_blocks
 from support.newton import LEFT, VARIANTS, fit_newton
 
 ID, ALL = "gboost.fit_newton", {"inputs": ("missing",)}
@@ -78,6 +79,20 @@ CANDIDATES = [
         lambda v: {"min_leaf_rows": min(v.get("min_leaf_rows", 1), 10)},
     ),
     altered("initial ignored", lambda v: {"initial": 0 * v["initial"]}),
+    FaultyAtSize(ID, "255 bins", changed(fit_newton, binned), "many_rows"),
+    FaultyAtSize(ID, "a last block dropped", changed(fit_newton, whole_blocks), "many_raw_rows"),
+    FaultyAtSize(
+        ID,
+        "an 8-bit class",
+        changed(fit_newton, lambda v: {"y": v["y"] % 256} if v["loss"] == "softmax" else {}),
+        "many_classes",
+    ),
+    FaultyAtSize(
+        ID,
+        "an 8-bit feature",
+        changed(fit_newton, lambda v: {name: v[name][:, :256] for name in ("X", "query")}),
+        "many_columns",
+    ),
     Faulty(ID, "normalised sigmoids for softmax", sigmoids, "probabilities"),
     Faulty(
         ID,
