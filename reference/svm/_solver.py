@@ -1,6 +1,7 @@
 """The course of a fit: SMO while it is the cheaper way, then the active-set method.
 
 Between the two, a linear fit of many rows leaps ahead to the guess of an interior-point method.
+Where only a few rows can lie on the margin, the active-set method needs neither.
 """
 
 import math
@@ -25,6 +26,8 @@ from mlcanon.reference.svm._rules import Monomials
 # Costs are counted, not timed, so that a fit is repeatable. The unit is one row in one SMO step.
 STEP_OVERHEAD = 50
 PIVOT_OVERHEAD = 60_000
+# With so few rows, or a hard margin on so few features, the pivots cost no more than SMO's passes.
+FEW = 8
 # Up to this many rows the exact optimum costs milliseconds, so a fit always goes on to it.
 ALWAYS_EXACT = 300
 # Up to this cost of a factorisation a linear fit never uses the kernel matrix for its pivots.
@@ -73,6 +76,8 @@ class Solver:
 
     def solve(self) -> Solution:
         """The best solution found. Raises Unbounded if there is no hard margin."""
+        if self._n <= FEW or (self._dual.hard and self._d <= FEW):
+            return self._finish(self._measure(np.zeros(self._n)))
         patience = self._patience()
         solution = self._descend(np.zeros(self._n), patience)
         if self._spent > patience and not self._good(solution):

@@ -46,7 +46,8 @@ def _heights(X: Array, normal: Array) -> Array:
 def _set_for_size(values: dict[str, Any], draw: Draw) -> None:
     """The kernel is about as wide as the data, and C·K is about 1 unless C is what climbs."""
     columns, degree = draw.sizes["d"], int(values["degree"] % 2 + 2)
-    values["gamma"] = draw.number(0.5, 1) / (4 * columns)
+    # A narrower kernel would fit so few rows exactly, whatever C is.
+    values["gamma"] = draw.number(0.5, 1) / (16 if "large_C" in draw.traits else 4) / columns
     values["coef0"], values["degree"] = draw.number(0.5, 1), degree
     usual = draw.number(2, 4) / (4 * columns if is_linear(values) else 2)
     values["C"] = float(draw.sizes.get("price", usual))
@@ -160,7 +161,7 @@ LADDERS: Ladders = {
     "svm.fit_regression": _KERNELISED
     | {"many_rows": _ladder("n", {301: 3, 2_003: 1}, *_EVERY, d=5)},
     "svm.fit_hard": {
-        "many_rows": _ladder("n", {301: 1, 4_999: 1, USUAL_ROWS: 1}, d=5),
+        "many_rows": _ladder("n", {301: 1, 4_999: 1, USUAL_ROWS: 1}, d=9),
         # Columns in other units make the margin thin, which has its own ladder.
         "many_raw_rows": None,
         "many_columns": replace(_ladder("d", {37: 1, 259: 1}, n=101), least=2),
