@@ -46,6 +46,8 @@ class Case:
     recipe: Recipe | None = None
     forms: Mapping[str, str] = field(default_factory=dict)
     """How the target is to hold some of the inputs."""
+    worked_out: dict[object, Any] = field(default_factory=dict, init=False, compare=False)
+    """What its judges keep."""
 
 
 @dataclass(frozen=True)

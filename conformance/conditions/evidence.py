@@ -1,5 +1,6 @@
 """One answer to one case, a check that is made of it, and the check's outcome."""
 
+import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeVar
@@ -9,7 +10,7 @@ from sympy import Expr
 
 from mlcanon.conformance.conditions.regions import Region
 from mlcanon.spec.catalogue.statement import Condition
-from mlcanon.spec.evaluation.array_oracle import Shared
+from mlcanon.spec.evaluation.array_oracle import Shared, estimate
 from mlcanon.spec.evaluation.tolerance import Expected, Precision
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.language.variables import NEW
@@ -26,14 +27,22 @@ class Evidence:
     precision: Precision
     offsets: Mapping[str, float] = field(default_factory=dict)
     _memo: dict[object, Any] = field(default_factory=dict)
+    _of_case: dict[object, Any] = field(default_factory=dict)
+
+    def _values(self, more: Mapping[str, object]) -> Values:
+        new = {NEW + name: value for name, value in self.answer.items()}
+        return {**self.answer, **new, **self.inputs, **more}
+
+    def estimate(self, expression: Expr, **more: object) -> Array:
+        """As `expect`, in plain float64 and with no allowance."""
+        return estimate(expression, self._values(more))
 
     def expect(self, expression: Expr, **more: object) -> Expected:
         """An expression of the inputs, the outputs and `more`."""
         if not more and expression in self._memo:
             known: Expected = self._memo[expression]
             return known
-        new = {NEW + name: value for name, value in self.answer.items()}
-        values = {**self.answer, **new, **self.inputs, **more}
+        values = self._values(more)
         moved = {NEW + name: shift for name, shift in self.offsets.items() if name in self.answer}
         shared = replace(self._memo.setdefault(Shared, Shared()), apart_from=more.keys())
         expected = Expected(expression, values, self.precision, {**self.offsets, **moved}, shared)
@@ -52,6 +61,22 @@ class Evidence:
         if (work, args) not in self._memo:
             self._memo[work, args] = work(self, *args)
         result: Result = self._memo[work, args]
+        return result
+
+    def for_case(self, work: Callable[[], Result], *key: object) -> Result:
+        """`work()`, shared among all the variants and answers of the case.
+
+        The key names it, and holds all that it reads and that may differ among those.
+        """
+        key = tuple(
+            (one.shape, zlib.crc32(np.ascontiguousarray(one).data))
+            if isinstance(one, np.ndarray)
+            else one
+            for one in key
+        )
+        if key not in self._of_case:
+            self._of_case[key] = work()
+        result: Result = self._of_case[key]
         return result
 
     def given(self, **outputs: Array) -> "Evidence":

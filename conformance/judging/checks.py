@@ -101,7 +101,7 @@ def evidence_of(
     for variant in map(entry.variant, variants):
         for name in variant.outputs.keys() & answer.keys():
             answer = {**answer, name: np.asarray(variant.outputs[name](answer[name], values))}
-    return Evidence(values, answer, precision, case.offsets)
+    return Evidence(values, answer, precision, case.offsets, _of_case=case.worked_out)
 
 
 def finite_outputs(entry: Judged, case: Case, answer: Mapping[str, Array]) -> dict[str, Array]:

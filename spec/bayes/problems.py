@@ -90,7 +90,8 @@ def _gaussian(
 ) -> Statement:
     X, query = points, point_query
     mu = Named("mu", Each(in_class(X[i, j]) / W[k], k < K, j < d))
-    variances = Named("v", Each(in_class((X[i, j] - mu[k, j]) ** 2) / divisor, k < K, j < d))
+    squares = Named("S", Each(in_class((X[i, j] - mu[k, j]) ** 2), k < K, j < d))
+    variances = Named("v", Each(squares[k, j] / divisor, k < K, j < d))
     v = used(variances[k, j])
     log_density = -constant * log(2 * pi * v) - (query[q, j] - mu[k, j]) ** 2 / (2 * v)
     score = Named("s", Each(log(prior) + Sum(log_density, j < d), q < m, k < K))
@@ -157,10 +158,8 @@ def _bernoulli(prior: Expr = share, outcomes: Expr = 2, absent: bool = True) -> 
     X, x = presences, presence_query[q, j]
     ones = Named("C", Each(in_class(X[i, j]), k < K, j < d))
     p = Named("p", Each((ones[k, j] + alpha) / (W[k] + outcomes * alpha), k < K, j < d))
-    factors = [
-        (p[k, j], ones[k, j] + alpha, x),
-        (1 - p[k, j], in_class(1 - X[i, j]) + alpha, 1 - x),
-    ]
+    zeros = Named("Z", Each(in_class(1 - X[i, j]), k < K, j < d))
+    factors = [(p[k, j], ones[k, j] + alpha, x), (1 - p[k, j], zeros[k, j] + alpha, 1 - x)]
     return _discrete(prior, p, *(factors if absent else factors[:1]))
 
 

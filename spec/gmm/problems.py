@@ -9,8 +9,9 @@ from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Statement, equals
 from mlcanon.spec.gmm import formulas as gmm
 from mlcanon.spec.gmm.formulas import G, covariances, means, weights
-from mlcanon.spec.language.domains import one_of, open_simplex, rational, whole
+from mlcanon.spec.language.domains import one_of, open_simplex, whole
 from mlcanon.spec.language.nodes import ArgMax, Cases, Each, Is, Named, Sum, half
+from mlcanon.spec.language.rank import varies_freely
 from mlcanon.spec.language.rewrite import substitute, with_known
 from mlcanon.spec.language.statements import Becomes, For
 from mlcanon.spec.language.symbols import d, i, index, j, k, m, n, scalar, u
@@ -85,7 +86,7 @@ def _stays_definite(values: Values) -> bool:
     X = values["X"]
     if is_diagonal(values):
         return bool(np.any(X[0] != X, axis=0).all())
-    return bool(rational(np.column_stack([X, np.ones(len(X))])).rank() > values["d"])
+    return varies_freely(X, np.zeros(len(X), np.int64))
 
 
 fit = Problem(

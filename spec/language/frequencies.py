@@ -15,7 +15,7 @@ def _counts(draw: Draw, shape: Shape) -> Numbers:
     """Whole ones only, since an implementation may hold counts as integers."""
     most = 1 if "ties" in draw.traits else 7
     least = -most if draw.traits & {"zeros", "domain_edge"} else 0
-    table = draw.fill(shape, lambda: float(max(0, draw.integer(least, most))))
+    table = draw.fill(shape, lambda: draw.integer(least, most)).clip(0).astype(float)
     if "tails" in draw.traits:  # common words in long documents, beside rare ones
         table *= draw.fill(shape, lambda: draw.pick([1, 2 ** (draw.depth // 2) - 1]))
     if "domain_edge" in draw.traits:  # enough evidence to outweigh a chance that is not quite 0
@@ -28,7 +28,7 @@ counts = replace(nonnegative, draw=_counts, traits=frozenset({"ties", "zeros", "
 
 def _presences(draw: Draw, shape: Shape) -> Numbers:
     odds = 3 if "zeros" in draw.traits else 1
-    return draw.fill(shape, lambda: int(draw.integer(0, odds) == 0))
+    return draw.fill(shape, lambda: draw.integer(0, odds) == 0).astype(np.int64)
 
 
 presences = replace(flag, draw=_presences, traits=frozenset({"zeros"}))

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 from sympy import exp, log
 
 from mlcanon.spec.catalogue.entries import Formula
@@ -10,11 +9,11 @@ from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language import domains
-from mlcanon.spec.language.domains import open_simplex, positions, rational, reals
+from mlcanon.spec.language.domains import open_simplex, positions, reals
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.nodes import ArgMax, Each, Inverse, Is, MaxOver, Named, Sum, half
+from mlcanon.spec.language.rank import varies_freely
 from mlcanon.spec.language.symbols import K, d, i, j, k, n, r, u
-from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Matrix, Vector
 
 
@@ -205,14 +204,9 @@ fisher_criterion = Formula(
 )
 
 
-def _full_rank(values: Values) -> bool:
-    """S_W is invertible just when the features and the class indicators are independent."""
-    indicators = values["y"][:, None] == np.unique(values["y"])
-    columns = np.hstack([values["X"], indicators])
-    return bool(rational(columns).rank() == columns.shape[1])
-
-
-invertible_scatter = Requirement("the within-class scatter is invertible", _full_rank)
+invertible_scatter = Requirement(
+    "the within-class scatter is invertible", lambda v: varies_freely(v["X"], v["y"])
+)
 S2 = Named("S_W", within_scatter.of(K=2))
 
 fisher_direction = Formula(

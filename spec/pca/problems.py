@@ -16,6 +16,7 @@ from mlcanon.spec.pca.formulas import Sigma, components, dimensions, mu
 
 eigenvalues = Named("lambda", Eigenvalues(Sigma))
 _kept = Sum(pca.projected_variance.of(w=Each(components[k, j], j < d)), k < dimensions)
+_images = Named("v", Each(Sum(Sigma[j, u] * components[k, u], u < d), k < dimensions, j < d))
 _dot = Sum(components[k, j] * components[r, j], j < d)
 _orthonormal = ForAll(k < dimensions, r < dimensions, Scaled(Eq(_dot, Is(k, r)), 1))
 
@@ -23,7 +24,7 @@ _orthonormal = ForAll(k < dimensions, r < dimensions, Scaled(Eq(_dot, Is(k, r)),
 def _fit(place: Expr = k, origin: Expr = mu) -> Statement:
     """A stable solver errs in proportion to the largest eigenvalue, in the small ones too."""
     own, largest = eigenvalues[place], eigenvalues[0]
-    residual = Sum(Sigma[j, u] * components[k, u], u < d) - own * components[k, j]
+    residual = _images[k, j] - own * components[k, j]
     conditions = [
         equals("mean", "the mean of each column", mu),
         equals(

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.moment_ladders import by_group
 from mlcanon.spec.language.draw import Draw
 
 
@@ -35,8 +36,22 @@ def _spread_out(values: dict[str, Any], draw: Draw) -> None:
         X[members[-1], flat] += draw.pick([-0.5, 0.25, 1])
 
 
+def _by_topic(values: dict[str, Any], draw: Draw) -> None:
+    """Each class keeps its own share of each word: too alike for a posterior to be only 0 and 1."""
+    classes, words = values["y"].max() + 1, draw.sizes["d"]
+    usual = draw.fill((words,), lambda: draw.number(1 / 4, 5 / 8))
+    shares = usual + draw.fill((classes, words), lambda: draw.number(-1, 1)) * min(1 / 4, 4 / words)
+    topics = draw.fill((len(values["query"]),), lambda: draw.integer(0, classes - 1))
+    for name, labels in ("X", values["y"]), ("query", topics):
+        values[name] *= (
+            draw.fill(values[name].shape, lambda: draw.integer(0, 255)) < 256 * shares[labels]
+        )
+
+
 def _unseen_word(values: dict[str, Any], draw: Draw) -> None:
     """A word of the vocabulary may occur in queries alone."""
+    if "large" in draw.traits:
+        _by_topic(values, draw)
     if "zeros" in draw.traits and draw.integer(0, 2):
         values["X"][:, draw.integer(0, draw.sizes["d"] - 1)] = 0
 
@@ -54,4 +69,9 @@ BUILD: Builders = {
     "bayes.fit_gaussian": _spread_out,
     "bayes.fit_multinomial": _unseen_word,
     "bayes.fit_bernoulli": _unseen_features,
+}
+LADDERS: Ladders = {
+    "bayes.fit_gaussian": by_group("K"),
+    "bayes.fit_multinomial": by_group("K"),
+    "bayes.fit_bernoulli": by_group("K"),
 }

@@ -1,4 +1,7 @@
-"""At α = 0 a row may be impossible in every class. It has no posterior, and any answer does."""
+"""The sums of a long table, and the queries that have no posterior.
+
+At α = 0 a row may be impossible in every class, and then any answer does.
+"""
 
 from dataclasses import replace
 
@@ -8,11 +11,30 @@ from sympy import Expr
 from mlcanon.conformance.conditions.evidence import OPEN, Check, Evidence, Outcome
 from mlcanon.conformance.conditions.judges import evaluated
 from mlcanon.conformance.conditions.regions import Region
+from mlcanon.conformance.conditions.sifting import on_rows, sifted
+from mlcanon.conformance.conditions.summaries import Summaries, summarised
 from mlcanon.conformance.families import Checks
+from mlcanon.conformance.families.moments import Groups
 from mlcanon.spec.bayes.problems import fit_multinomial
 from mlcanon.spec.catalogue.statement import Statement
 from mlcanon.spec.language.rewrite import named
 from mlcanon.spec.language.values import Mask
+
+_BY_QUERY = ("probabilities", "labels", "agreement")
+
+
+def _classes(evidence: Evidence) -> Groups:
+    inputs = evidence.inputs
+    return Groups(evidence, inputs["y"], inputs["K"], inputs["sample_weight"])
+
+
+_SUMMARIES: Summaries = {
+    "W": lambda evidence: _classes(evidence).totals(),
+    "C": lambda evidence: _classes(evidence).sums(),
+    "Z": lambda evidence: _classes(evidence).absences(),
+    "mu": lambda evidence: _classes(evidence).means(),
+    "S": lambda evidence: _classes(evidence).squares(),
+}
 
 
 def _on_allowed_rows(check: Check, vetoes: Expr) -> Check:
@@ -21,9 +43,7 @@ def _on_allowed_rows(check: Check, vetoes: Expr) -> Check:
         if inputs["alpha"] > 0:
             return np.full(inputs["m"], True), evidence
         rows = (evidence.expect(vetoes).value == 0).any(axis=1)
-        answer = {name: got[rows] for name, got in evidence.answer.items() if name in check.needs}
-        kept = {**inputs, "query": inputs["query"][rows], "m": int(rows.sum())}
-        return rows, Evidence(kept, answer, evidence.precision)
+        return rows, on_rows(evidence, "m", rows)
 
     def test(evidence: Evidence) -> Outcome:
         rows, part = narrowed(evidence)
@@ -46,13 +66,17 @@ def _on_allowed_rows(check: Check, vetoes: Expr) -> Check:
     return replace(check, test=test, region=region)
 
 
-def _discrete(statement: Statement, **_: object) -> list[Check]:
-    """Both fits have the same outputs, which is all that `evaluated` asks of the entry."""
-    vetoes = named(statement["probabilities"].claim, "vetoes")
-    return [
-        _on_allowed_rows(evaluated(fit_multinomial, statement[name]), vetoes)
-        for name in ("probabilities", "labels", "agreement")
-    ]
+def _fit(statement: Statement, **_: object) -> list[Check]:
+    """The fits have the same outputs for the queries, which is all that `evaluated` asks."""
+    checks = {one.name: evaluated(fit_multinomial, one) for one in statement.conditions}
+    for name in _BY_QUERY:
+        checks[name] = sifted(checks[name])
+        if "feature_probabilities" in checks:
+            vetoes = named(statement["probabilities"].claim, "vetoes")
+            checks[name] = _on_allowed_rows(checks[name], vetoes)
+    return [summarised(check, _SUMMARIES) for check in checks.values()]
 
 
-CHECKS: Checks = {"bayes.fit_multinomial": _discrete, "bayes.fit_bernoulli": _discrete}
+CHECKS: Checks = dict.fromkeys(
+    ("bayes.fit_gaussian", "bayes.fit_multinomial", "bayes.fit_bernoulli"), _fit
+)

@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders, Filters
+from mlcanon.conformance.families import Builders, Filters, Ladders
+from mlcanon.conformance.families.moment_ladders import by_group, ladder
+from mlcanon.spec.language.domains import reals
 from mlcanon.spec.language.draw import Draw, Numbers
 from mlcanon.spec.language.values import Values
 
@@ -38,11 +40,48 @@ def _choose_start(values: dict[str, Any], draw: Draw) -> None:
         values["centers"] = np.array(draw.shuffled([*np.unique(rows, axis=0)[:count], *remote]))
 
 
+def _set_apart(values: dict[str, Any], draw: Draw) -> None:
+    """Clusters overlap only a little, and each has a start, so a run ends in dozens of steps."""
+    count, columns = values["centers"].shape
+    places = reals.draw(draw, (count, columns)) * min(1, 3 / columns**0.5)
+    values["centers"] += places
+    for rows in values["X"], values["query"]:
+        rows += places[draw.fill((len(rows),), lambda: draw.integer(0, count - 1))]
+
+
+def _creep(values: dict[str, Any], draw: Draw) -> None:
+    """Rows on a line, in opposite pairs. Each step of Lloyd's algorithm moves one of them.
+
+    While the outer r on one side are a cluster, the next lies just within the means' midpoint.
+    """
+    rows, places, total = draw.sizes["n"], [1.0], 1.0
+    for r in range(1, rows // 2):
+        places.append(total / 2 * (1 / r - 1 / (rows - r)) * (1 + 1 / (8 * r + 8)))
+        total += places[-1]
+    line = draw.fill((draw.sizes["d"],), lambda: draw.number(1, 4))
+    values["X"] = np.outer(draw.shuffled([*places, *(-place for place in places)]), line)
+    values["centers"] = np.outer([1, -1 / (rows - 1)], line)
+    if "sample_weight" in values:
+        values["sample_weight"][:] = 2
+
+
+def _build(values: dict[str, Any], draw: Draw) -> None:
+    if "many_steps" in draw.traits:
+        _creep(values, draw)
+    else:
+        (_set_apart if "large" in draw.traits else _choose_start)(values, draw)
+
+
 def _enough_points(values: Values) -> bool:
     """Libraries may refuse equal centres, or more clusters than there are distinct rows."""
-    points = values["X"][values["sample_weight"] > 0], values["centers"]
+    first = np.flatnonzero(values["sample_weight"])[: 100 * values["clusters"]]
+    points = values["X"][first], values["centers"]
     return all(len(np.unique(rows, axis=0)) >= values["clusters"] for rows in points)
 
 
-BUILD: Builders = {"kmeans.fit": _choose_start}
+BUILD: Builders = {"kmeans.fit": _build}
 SUITS: Filters = {"kmeans.fit": _enough_points}
+_CREEPING = ladder(
+    "steps", {523: 1}, lambda steps: {"n": 2 * steps, "d": 2, "clusters": 2}, least=3, noun="steps"
+)
+LADDERS: Ladders = {"kmeans.fit": by_group("clusters", clusters=5) | {"many_steps": _CREEPING}}

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.moment_ladders import by_group
 from mlcanon.spec.language.draw import Draw
 
 
@@ -13,3 +14,4 @@ def _one_class_scaled(values: dict[str, Any], draw: Draw) -> None:
 
 
 BUILD: Builders = {"lda.class_means": _one_class_scaled}
+LADDERS: Ladders = {"lda.fit": by_group("K")}

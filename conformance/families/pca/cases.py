@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders, Filters
+from mlcanon.conformance.families import Builders, Filters, Ladders
+from mlcanon.conformance.families.moment_ladders import by_group, ladder
 from mlcanon.spec.language.domains import positions
 from mlcanon.spec.language.draw import Draw, Numbers
 
@@ -25,6 +26,9 @@ def _with_equal_eigenvalues(draw: Draw, rows: int, columns: int) -> Numbers:
 
 
 def _build(values: dict[str, Any], draw: Draw) -> None:
+    if "large" in draw.traits:
+        values["dimensions"] = np.array(min(draw.sizes["dimensions"], *values["X"].shape))
+        return
     if values["X"].shape[1] >= _MANY and "full_mantissa" not in draw.traits and draw.integer(0, 1):
         rows, columns = draw.integer(*_LARGE), draw.integer(*_LARGE)
         values["X"] = positions.draw(draw, (rows, columns))
@@ -38,3 +42,19 @@ def _build(values: dict[str, Any], draw: Draw) -> None:
 BUILD: Builders = {"pca.fit": _build}
 # A thin SVD has no more components than rows.
 SUITS: Filters = {"pca.fit": lambda v: v["dimensions"] <= v["n"]}
+# Libraries choose a solver by the shape: the covariance for ten rows to a feature, a random sketch
+# for few components of over 500 rows or features, and the rows' Gram matrix for a wide table.
+_USUAL = by_group("dimensions", dimensions=3)
+LADDERS: Ladders = {
+    "pca.fit": {
+        "many_rows": _USUAL["many_rows"],
+        "many_raw_rows": by_group("dimensions", dimensions=33)["many_raw_rows"],
+        "many_queries": _USUAL["many_queries"],
+        "many_columns": ladder(
+            "d", {419: 1}, lambda d: {"n": d + 104, "m": 2 * d + 1, "dimensions": 41}, least=2
+        ),
+        "wide_table": ladder(
+            "d", {521: 1, 1_031: 1}, lambda d: {"n": 67, "dimensions": 7 if d <= 521 else 67}
+        ),
+    }
+}

@@ -1,4 +1,4 @@
-"""Finds the covariance's exact eigenvalues for the claims, and the directions that they fix.
+"""Finds the covariance's eigenvalues for the claims, and the directions that they fix.
 
 A stable eigensolver or SVD gives the exact answer for a matrix that is near in norm. Such a change
 moves each eigenvalue, and each residual Σw − λw, by no more than its norm. So the norm of the
@@ -11,16 +11,16 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from flint import fmpq_mat
 from sympy import Expr
 
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.judges import evaluated
-from mlcanon.conformance.conditions.minimum.rational import exact, remembered
 from mlcanon.conformance.conditions.regions import Region, around
+from mlcanon.conformance.conditions.sifting import sifted
+from mlcanon.conformance.conditions.summaries import Summary, summarised, with_summaries
 from mlcanon.conformance.families import Checks
+from mlcanon.conformance.families.pca.spectrum import Spectrum, all_rows, lengths
 from mlcanon.spec.catalogue.statement import Condition, Statement
-from mlcanon.spec.evaluation.arithmetic import working_at
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.nodes import Each, Max
 from mlcanon.spec.language.rewrite import with_known
@@ -36,32 +36,19 @@ _WIDEST_TURN = 1 / 8
 _KNOWN = {"lambda": Vector("spectrum", d).whole, "Sigma": Matrix("covariance", d, d).whole}
 
 
-@remembered
-def _eigenvalues(X: Array) -> Array:
-    """All d of them, the largest first: the roots of the exact characteristic polynomial."""
-    rows, n = exact(X), len(X)
-    sums = fmpq_mat([[1] * n]) * rows
-    matrix = (rows.transpose() * rows - sums.transpose() * sums / n) / (n - 1)
-    with working_at(96):
-        roots: list[Any] = matrix.charpoly().numer().complex_roots()
-    return np.sort([float(root.real) for root, count in roots for _ in range(count)])[::-1]
-
-
-def _lengths(rows: Array) -> Array:
-    return np.asarray(np.hypot.reduce(rows, axis=-1, initial=0))
-
-
-def _drift(evidence: Evidence) -> float:
-    """How far rounding may move the covariance, in norm."""
-    return float(_lengths(evidence.expect(covariance.value).allowance.ravel()))
+def _mean(evidence: Evidence) -> Summary:
+    means, errors = all_rows(evidence).means()
+    return means[0], errors[0]
 
 
 def _known(evidence: Evidence, drift: float = 0.0) -> Evidence:
-    return evidence.given(
-        spectrum=_eigenvalues(evidence.inputs["X"]),
-        covariance=evidence.expect(covariance.value).value,
-        drift=np.array(drift / evidence.precision.reach),
-    )
+    """The drift allows for all that the rounding of a large table's Σ does to Σw."""
+    spectrum = Spectrum(evidence)
+    known = {"spectrum": spectrum.values(), "drift": np.array(drift / evidence.precision.reach)}
+    if spectrum.is_exact:
+        return evidence.given(**known, covariance=evidence.expect(covariance.value).value)
+    images = {"v": lambda at: (spectrum.times(at.answer["components"]), 0.0)}
+    return with_summaries(evidence.given(**known), {"mu": _mean, **images})
 
 
 def _evaluated(condition: Condition) -> Check:
@@ -73,7 +60,7 @@ def _evaluated(condition: Condition) -> Check:
 def _near_in_norm(condition: Condition) -> Check:
     """The drift takes trials, so it is worked out only for an answer that needs it."""
     check = _evaluated(replace(condition, floor=Max(condition.floor, scalar("drift"))))
-    drifting = check.on(lambda evidence: _known(evidence, _drift(evidence)))
+    drifting = check.on(lambda evidence: _known(evidence, Spectrum(evidence).drift()))
 
     def test(evidence: Evidence) -> Outcome:
         outcome = check.test(_known(evidence))
@@ -110,8 +97,7 @@ def _singular_values(statement: Statement) -> Check:
 
 def _directions(evidence: Evidence, place: Expr) -> Array:
     """One right set of components."""
-    vectors = np.linalg.eigh(evidence.expect(covariance.value).value)[1].T[::-1]
-    return np.asarray(vectors[_places(evidence, place)])
+    return Spectrum(evidence).vectors(_places(evidence, place))
 
 
 def _places(evidence: Evidence, place: Expr) -> list[int]:
@@ -121,10 +107,10 @@ def _places(evidence: Evidence, place: Expr) -> list[int]:
 
 def _turns(evidence: Evidence, place: Expr) -> Array:
     """How far each component may turn: without limit unless its eigenvalue stands apart."""
-    values, precision = _eigenvalues(evidence.inputs["X"]), evidence.precision
+    values, precision = Spectrum(evidence).values(), evidence.precision
     places = _places(evidence, place)
     gaps = [np.abs(np.delete(values, at) - values[at]).min(initial=np.inf) for at in places]
-    bound = _drift(evidence) + (precision.reach + precision.tolerance) * values[0]
+    bound = Spectrum(evidence).drift() + (precision.reach + precision.tolerance) * values[0]
     turns = 2 * bound / np.array(gaps) + precision.reach * values.size + precision.tolerance
     return np.where(turns < _WIDEST_TURN, turns, np.inf)
 
@@ -143,6 +129,16 @@ def _up_to_sign(expected: Array, allowance: Any, axis: int) -> Region:
     return replace(region, up_to="sign", pivots=pivots.ravel().tolist())
 
 
+def _variance_lost(evidence: Evidence) -> str:
+    """By the space that the components span."""
+    spectrum, got = Spectrum(evidence), evidence.answer["components"]
+    basis = np.linalg.qr(got.T)[0].T
+    best = spectrum.values()[: len(got)].sum()
+    lost = best - (spectrum.times(basis) * basis).sum()
+    is_told = lost > evidence.precision.reach * best
+    return f" The variance that they keep is {lost:.3g} short of {best:.6g}." * bool(is_told)
+
+
 def _components(condition: Condition, place: Expr) -> Check:
     check = _near_in_norm(condition)
     note = "One right answer is shown: signs, and rotations among equal eigenvalues, are free."
@@ -151,7 +147,8 @@ def _components(condition: Condition, place: Expr) -> Check:
         if (outcome := check.test(evidence)).state != "broken":
             return outcome
         got = evidence.answer["components"]
-        return replace(outcome, got=got, expected=_directions(evidence, place), note=note)
+        told = note + _variance_lost(evidence)
+        return replace(outcome, got=got, expected=_directions(evidence, place), note=told)
 
     def region(evidence: Evidence) -> Region:
         return _up_to_sign(_directions(evidence, place), _turns(evidence, place)[:, None], axis=1)
@@ -165,14 +162,21 @@ def _projections_alone(condition: Condition, place: Expr) -> Check:
 
     def right(evidence: Evidence) -> tuple[Array, Array]:
         expected = evidence.expect(condition.value, components=_directions(evidence, place))
-        distances = _lengths(evidence.inputs["query"] - evidence.expect(mu).value)
+        distances = lengths(evidence.inputs["query"] - evidence.expect(mu).value)
         rounding = expected.allowance + _known(evidence).floor(floored)
         return expected.value, np.outer(distances, _turns(evidence, place)) + rounding
 
+    def signed(expected: Array, got: Array) -> Array:
+        return expected * np.where((expected * got).sum(axis=0) < 0, -1, 1)
+
+    def doubts(evidence: Evidence) -> Array:
+        got, fixed = evidence.answer["projections"], np.isfinite(_turns(evidence, place))
+        plain = evidence.estimate(condition.value, components=_directions(evidence, place))
+        return np.asarray(np.abs(got - signed(plain, got))[:, fixed].max(axis=1, initial=0))
+
     def test(evidence: Evidence) -> Outcome:
         got, (expected, allowance) = evidence.answer["projections"], right(evidence)
-        fixed = np.isfinite(allowance).all(axis=0)
-        expected = expected * np.where((expected * got).sum(axis=0) < 0, -1, 1)
+        fixed, expected = np.isfinite(allowance).all(axis=0), signed(expected, got)
         if not (np.abs(got - expected) <= allowance)[:, fixed].all():
             return broken(got, np.where(fixed, expected, got), "The sign of each column is free.")
         return HELD if fixed.all() else OPEN
@@ -180,16 +184,16 @@ def _projections_alone(condition: Condition, place: Expr) -> Check:
     def region(evidence: Evidence) -> Region:
         return _up_to_sign(*right(evidence), axis=0)
 
-    return Check(
-        condition, ("projections",), test, unless=("components",), sharp=True, region=region
-    )
+    check = Check(condition, ("projections",), test, ("components",), sharp=True, region=region)
+    return summarised(sifted(check, doubts=doubts), {"mu": _mean})
 
 
 def _fit(statement: Statement, place: Expr = k, **_: object) -> Iterator[Check]:
+    yield summarised(evaluated(fit, statement["mean"]), {"mu": _mean})
     yield _near_in_norm(statement["variances"])
     yield _singular_values(statement)
     yield _components(statement["components"], place)
-    yield _evaluated(statement["projections"]).on(_known)
+    yield sifted(_evaluated(statement["projections"])).on(_known)
     yield _projections_alone(statement["projections"], place)
 
 
