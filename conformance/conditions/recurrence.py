@@ -13,13 +13,13 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 from flint import ctx
-from sympy import Expr
+from sympy import Expr, S
 
 from mlcanon.conformance.conditions.evidence import Check, Evidence
-from mlcanon.conformance.conditions.stepping import ArrayRuns, State, run, value
+from mlcanon.conformance.conditions.stepping import ArrayRuns, State, run_in_balls, value
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.arithmetic import Exact
-from mlcanon.spec.evaluation.oracle import Procedure
+from mlcanon.spec.evaluation.oracle import Procedure, is_large
 from mlcanon.spec.evaluation.tolerance import Expected
 from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.language.statements import Becomes, Repeat, Routine, Step, every_step
@@ -41,7 +41,7 @@ def _left(steps: Steps, arithmetic: Exact, start: State) -> State:
     if key not in runs:
         state, spent = marshal.loads(frozen), copy(arithmetic)
         spent.go_on_from(arithmetic)
-        run(steps, lambda one: one.in_balls(spent, state), state)
+        run_in_balls(steps, spent, state)
         runs[key] = state, spent
     state, spent = runs[key]
     arithmetic.go_on_from(spent)
@@ -85,6 +85,11 @@ def _procedure(steps: Steps, expression: Expr, given: frozenset[str]) -> Procedu
         if any(name == step.subject and depth <= len(step.place) for name, depth in reads):
             reads |= value(step.value).reads
     return Procedure(tuple(sorted(given)), in_balls, frozenset(r for r in reads if r[0] in given))
+
+
+def on_arrays(steps: Steps, inputs: Values) -> bool:
+    """Whether the steps are too large for the ball arithmetic."""
+    return is_large(_procedure(tuple(steps), S.Zero, frozenset(inputs)), inputs)
 
 
 @dataclass(frozen=True)

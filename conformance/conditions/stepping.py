@@ -1,8 +1,9 @@
 """Takes the steps of a recurrence, in the ball arithmetic or on whole arrays.
 
-On arrays each step starts from the midpoints that the last one left, since radii that are carried
-along grow exponentially even where the steps contract. That rounds as sound float64 code does, and
-a trial moves each step a thousand times as far. A trial's comparisons go by its own values.
+Radii that are carried along grow exponentially, even where the steps contract. So on arrays, and
+late in a long run of balls, each step starts from the midpoints that the last one left. That rounds
+no more than sound float64 code does, and a trial moves each step a thousand times as far. On arrays
+a trial's comparisons go by its own values, so it also shows what a switch at a kink changes.
 """
 
 import math
@@ -12,19 +13,22 @@ from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
+from flint import arb
 from sympy import Expr, Indexed, Symbol
 from sympy.core.symbol import Str
 
 from mlcanon.spec.evaluation.arithmetic import Exact
-from mlcanon.spec.evaluation.array_oracle import Jostled
-from mlcanon.spec.evaluation.arrays import Arrays
+from mlcanon.spec.evaluation.array_oracle import Estimates, Jostled
 from mlcanon.spec.evaluation.codegen import compiled, is_whole
+from mlcanon.spec.evaluation.exponentials import rescaled
 from mlcanon.spec.language.nodes import BINDERS, Cases, Each
 from mlcanon.spec.language.rewrite import free, parts, rebuild, substitute
 from mlcanon.spec.language.statements import Repeat, Routine, Step
 from mlcanon.spec.language.symbols import array, scalar
 
 State = dict[str, Any]
+# No small case takes so many steps.
+_ENCLOSED_STEPS = 200
 
 
 def _whole(expression: Expr, state: State) -> int:
@@ -79,13 +83,15 @@ class Value:
 
     def in_arrays(self, state: State, reach: float, seed: int) -> Any:
         self._load(Exact(), state)
-        form, exact = self._form, Arrays(state)
+        form, exact = self._form, Estimates(state)
         while cases := parts(form, Cases):
             word = next(iter(cases)).word
             form = _worded(form, word, state[word.name])
         arrays = Jostled(exact, reach, seed) if reach and not self.copies else exact
         with np.errstate(all="ignore"):
             found = arrays(form, {}).value.mid
+            if not np.isfinite(found).all():
+                found = arrays(rescaled(form), {}).value.mid
         return found.astype(int).tolist() if is_whole(form) else found
 
 
@@ -102,20 +108,36 @@ def _put(holder: Any, place: Sequence[int], new: Any) -> Any:
     return rows
 
 
-def run(steps: Sequence[Step], evaluate: Callable[[Value], Any], state: State) -> None:
+def _run(steps: Sequence[Step], evaluate: Callable[[Value], Any], state: State) -> None:
     for step in steps:
         if isinstance(step, Routine):
-            run(step.steps, evaluate, state)
+            _run(step.steps, evaluate, state)
         elif isinstance(step, Repeat):
             counter, *ends = step.limit
             first, last = (_whole(end, state) for end in ends)
             for turn in range(first, last + 1)[:: -1 if step.backwards else 1]:
                 state[counter.name] = turn
-                run(step.steps, evaluate, state)
+                _run(step.steps, evaluate, state)
         else:
             name, new = step.subject, evaluate(value(step.value))
             place = [_whole(position, state) for position in step.place]
             state[name] = _put(state.get(name), place, new)
+
+
+def _centred(balls: Any) -> Any:
+    if isinstance(balls, list):
+        return list(map(_centred, balls))
+    return balls.mid() if isinstance(balls, arb) and balls.is_finite() else balls
+
+
+def run_in_balls(steps: Sequence[Step], arithmetic: Exact, state: State) -> None:
+    taken = count()
+
+    def evaluate(one: Value) -> Any:
+        found = one.in_balls(arithmetic, state)
+        return found if next(taken) < _ENCLOSED_STEPS else _centred(found)
+
+    _run(steps, evaluate, state)
 
 
 class ArrayRuns:
@@ -128,7 +150,7 @@ class ArrayRuns:
     def _run(self, reach: float, seed: int) -> State:
         state = {name: [*one] if type(one) is list else one for name, one in self._start.items()}
         seeds = count((seed << 32) + 1)
-        run(self._steps, lambda one: one.in_arrays(state, reach, next(seeds)), state)
+        _run(self._steps, lambda one: one.in_arrays(state, reach, next(seeds)), state)
         return state
 
     def claimed(self, claim: Expr, values: State, reach: float, seed: int) -> Any:

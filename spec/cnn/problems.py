@@ -1,6 +1,6 @@
 """The backward pass through a convolutional layer."""
 
-from sympy import Expr
+from sympy import Expr, floor
 
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.judged import Cost, Variant
@@ -24,7 +24,7 @@ from mlcanon.spec.cnn.formulas import (
     wide,
     width,
 )
-from mlcanon.spec.language.nodes import Each, Sum
+from mlcanon.spec.language.nodes import Each, Is, Named, Sum
 from mlcanon.spec.language.symbols import i, j, k, r, u, v
 from mlcanon.spec.language.variables import Tensor
 
@@ -35,12 +35,21 @@ def _tap(row: Expr, column: Expr, flipped: bool) -> tuple[Expr, Expr]:
     return (tall - 1 - row, wide - 1 - column) if flipped else (row, column)
 
 
+def _placed() -> Expr:
+    """upstream by the last pixel of its window, and 0 where no window ends."""
+    top, left = i + padding + 1 - tall, j + padding + 1 - wide
+    row, column = floor(top / stride), floor(left / stride)
+    is_window = Is(stride * row, top) * Is(stride * column, left)
+    element = is_window * inside(row, down) * inside(column, across) * upstream[row, column, k]
+    return Named(
+        "D", Each(element, (i, 0, height + tall - 2), (j, 0, width + wide - 2), k < filters)
+    )
+
+
 def _by_image(flipped: bool) -> Expr:
-    """Pixel u, v meets this row and column of the filter in the window i, j."""
-    row, column = u + padding - stride * i, v + padding - stride * j
-    through = Sum(upstream[i, j, k] * W[(*_tap(row, column, flipped), r, k)], k < filters)
-    term = inside(row, tall) * inside(column, wide) * through
-    return Each(Sum(term, *places), u < height, v < width, r < channels)
+    """Pixel i, j meets the filter's element u, v in the window that ends this much further on."""
+    term = _placed()[i + tall - 1 - u, j + wide - 1 - v, k] * W[(*_tap(u, v, flipped), r, k)]
+    return Each(Sum(term, k < filters, u < tall, v < wide), i < height, j < width, r < channels)
 
 
 def _by_filters(flipped: bool, divisor: Expr) -> Expr:

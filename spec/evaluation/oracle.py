@@ -27,7 +27,7 @@ _QUICK, _TRIAL = _PRECISIONS[:2]
 # No small case passes any of these: one size, rows times features, and the numbers of one array.
 _LONGEST, _WIDEST, _LARGEST = 72, 400, 6_000
 # The same for what one step of a procedure reads: one axis, and all its numbers.
-_LONGEST_READ, _LARGEST_READ = 1_500, 20_000
+_LONGEST_READ, _LARGEST_READ = 144, 2_000
 
 
 class _Cancelled(Undecided):

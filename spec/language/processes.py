@@ -35,7 +35,7 @@ any_state, any_action = _positions(S), _positions(A)
 flags = replace(
     presences,
     text="1 where the next state is terminal, otherwise 0",
-    draw=lambda draw, shape: draw.fill(shape, lambda: int(draw.integer(0, 2) == 0)),
+    draw=lambda draw, shape: draw.fill(shape, lambda: 1 * (draw.integer(0, 2) == 0)),
 )
 
 

@@ -12,17 +12,22 @@ from mlcanon.spec.language.statements import Becomes, For
 from mlcanon.spec.language.symbols import j, k
 from mlcanon.spec.language.variables import Matrix, Vector
 from mlcanon.spec.qlearning.formulas import actions, earned, gamma, in_table, states
-from mlcanon.spec.reinforce.formulas import rate, returns, theta
+from mlcanon.spec.reinforce.formulas import rate, theta
 
 baselines = Vector("baseline", S, domain=payoffs).optional(lambda v: np.zeros(v["S"]))
 G = Vector("G", T)
+# reinforce.returns, each from the next.
+_RETURNS = [
+    Becomes("G", 0, T),
+    For(t < T, Becomes("G", earned[t] + gamma * G[t + 1], t), backwards=True),
+]
 
 
 def _fit(
     summed: bool = False,
     discounted: bool = False,
     backwards: bool = False,
-    worth: Expr = returns.value,
+    worth: Expr | None = None,
 ) -> Statement:
     # reinforce.policy and reinforce.baseline_update, on the one row that a step reads and changes.
     first, state = Matrix("theta_0", S, A), states[t]
@@ -35,7 +40,8 @@ def _fit(
         [equals("theta", text, theta.whole)],
         steps=[
             *([Becomes(first.name, theta.whole)] if summed else []),
-            Becomes("G", worth),
+            *_RETURNS,
+            *([] if worth is None else [Becomes("G", worth)]),
             For(t < T, Becomes("theta", ascended, state), backwards=backwards),
         ],
     )
@@ -56,7 +62,7 @@ fit = Problem(
         "descent": Variant(inputs=lambda v: {"rate": -v["rate"]}),
         "baseline ignored": Variant(inputs=lambda v: {"baseline": np.zeros(v["S"])}),
         "reward in place of the return": Variant({"worth": earned.whole}),
-        "whole return at every step": Variant({"worth": Each(returns[0], t < T)}),
+        "whole return at every step": Variant({"worth": Each(G[0], t < T)}),
         "in reverse order": Variant({"backwards": True}),
     },
     assumptions=[

@@ -67,8 +67,9 @@ def fit(
     order=iter,
 ):
     advantages = worth(rewards, gamma) - (0 if baseline is None else baseline[states])
-    table = theta
+    table = theta.copy()
     for t in order(range(len(states))):
         step = rate * gamma ** (t * discounted) * advantages[t]
-        table = table + step * score(theta if summed else table, states[t], actions[t])
+        row = (theta if summed else table)[states[t], None]
+        table[states[t]] += step * score(row, 0, actions[t])[0]
     return {"theta": table}

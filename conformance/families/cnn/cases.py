@@ -1,16 +1,18 @@
 """Images of shapes and signs that chance would seldom give."""
 
 from functools import partial
+from math import isqrt
 from typing import Any
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
 from mlcanon.spec.cnn.problems import upstream
 from mlcanon.spec.language.draw import Draw
 
 
 def _sometimes_thin(name: str, values: dict[str, Any], draw: Draw) -> None:
     """Cut one image in three down to a strip, which a filter may overhang on both sides."""
-    if draw.integer(0, 2) == 0:
+    if "large" not in draw.traits and draw.integer(0, 2) == 0:
         values[name] = values[name].take(range(draw.integer(1, 2)), axis=draw.integer(0, 1))
 
 
@@ -34,4 +36,25 @@ BUILD: Builders = {
     "cnn.backward": _thin_with_upstream,
     "cnn.max_pool": _sometimes_negative,
     "cnn.max_pool_backward": _sometimes_negative,
+}
+
+
+def _image(pixels: int) -> dict[str, int]:
+    side = isqrt(pixels)
+    return {"height": side - 1, "width": side + 1, "filter_height": 3, "filter_width": 2}
+
+
+LADDERS: Ladders = {
+    "cnn.backward": {
+        "many_rows": Ladder(
+            "n",
+            {4_999: 1, USUAL_ROWS: 1},
+            lambda n: _image(n) | {"channels": 2},
+            least=16,
+            noun="pixels",
+        ),
+        "large_arrays": Ladder(
+            "channels", {19: 1, 259: 1}, lambda c: _image(64) | {"filters": c + 2}, least=1
+        ),
+    }
 }

@@ -65,7 +65,7 @@ def _one_round(values: dict[str, Any], draw: Draw) -> None:
 
 def _enlarge(values: dict[str, Any], draw: Draw) -> None:
     """Every level of a tree finds something to gain, and the last feature is needed."""
-    (kind,) = draw.traits & _PLANS.keys()
+    kind = next((kind for kind in _PLANS if kind in draw.traits), "many_columns")
     (rounds, depth, steps), X = _PLANS[kind], values["X"]
     values.update(rounds=np.array(rounds or draw.sizes["rounds"]), max_depth=np.array(depth))
     values["rate"] = values["rate"] / (1 if rounds else 16)

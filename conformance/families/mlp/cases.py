@@ -1,8 +1,13 @@
 """Keeps drawn descents calm, and away from ReLU's kink."""
 
+from dataclasses import replace
+from math import sqrt
 from typing import Any
 
-from mlcanon.conformance.families import Builders, Deciders, Filters
+import numpy as np
+
+from mlcanon.conformance.families import Builders, Deciders, Filters, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
 from mlcanon.conformance.families.mlp.rehearsal import rehearse
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
@@ -21,9 +26,21 @@ def _calm(values: dict[str, Any], draw: Draw) -> None:
         values["rate"] = values["rate"] / 2
 
 
+def _large(values: dict[str, Any], draw: Draw) -> None:
+    """Wide layers stay calm, the targets follow the rows, and a long descent does not settle."""
+    X, steps = values["X"], draw.sizes.get("steps", 2)
+    widest = max(max(W.shape) for W in values["weights"])
+    values["weights"] = [W / sqrt(W.shape[1]) for W in values["weights"]]
+    values.update(steps=np.array(steps), rate=values["rate"] / max(widest / 2, steps / 8))
+    if values["loss"] == "log_loss":
+        values["Y"] = 1.0 * (X[:, :1] + 4 * values["Y"] > 2)
+    else:
+        values["Y"] = (values["Y"] + np.abs(X[:, :1]) + X[:, -1:]) / 2
+
+
 def _build(values: dict[str, Any], draw: Draw) -> None:
     """The last biases take every output into a tail, or to targets that are as large."""
-    _calm(values, draw)
+    (_large if "large" in draw.traits else _calm)(values, draw)
     biases = values["biases"]
     if "large_exponents" in draw.traits:
         biases[-1] = biases[-1] + draw.fill(biases[-1].shape, draw.exponent)
@@ -42,3 +59,35 @@ def _does_not_diverge(values: Values) -> bool:
 BUILD: Builders = {"mlp.fit": _build}
 SUITS: Filters = {"mlp.fit": _does_not_diverge}
 REQUIRES: Deciders = {off_the_kink: _is_off_the_kink}
+_NETWORK = {"layers": 2, "d": 3, "hidden1": 5, "outputs": 2}
+_LADDER = Ladder("n", {}, lambda _: _NETWORK, queries_repeat_rows=False, filtered=False)
+LADDERS: Ladders = {
+    "mlp.fit": {
+        "many_rows": replace(_LADDER, rungs={4_999: 2, USUAL_ROWS: 1}),
+        "many_raw_rows": None,  # one rate cannot serve such features
+        "many_columns": None,
+        "many_queries": replace(
+            _LADDER,
+            size="m",
+            rungs={4_999: 1},
+            beside=lambda _: _NETWORK | {"n": 7, "hidden1": 67, "outputs": 3},
+            least=1,
+        ),
+        "large_arrays": replace(
+            _LADDER,
+            size="hidden1",
+            rungs={19: 1, 259: 1},
+            beside=lambda h: {"n": 301, "layers": 3, "d": h + 4, "hidden2": 13, "outputs": h + 2},
+            least=2,
+            noun="hidden units",
+        ),
+        "many_steps": replace(
+            _LADDER,
+            size="steps",
+            rungs={211: 1},
+            beside=lambda _: {"layers": 2, "n": 3, "d": 1, "hidden1": 2, "outputs": 1},
+            least=1,
+            noun="steps",
+        ),
+    }
+}

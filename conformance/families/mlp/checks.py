@@ -8,6 +8,7 @@ import numpy as np
 
 from mlcanon.conformance.conditions.evidence import OPEN, Check, Evidence, Outcome
 from mlcanon.conformance.conditions.judges import evaluated
+from mlcanon.conformance.conditions.recurrence import on_arrays
 from mlcanon.conformance.conditions.regions import Region
 from mlcanon.conformance.families import Checks
 from mlcanon.conformance.families.mlp.rehearsal import rehearse
@@ -19,14 +20,21 @@ from mlcanon.spec.mlp.problems import fit
 _CLEAR = 16
 
 
-def _sized(evidence: Evidence) -> Evidence:
+def _with_sizes(evidence: Evidence) -> Evidence:
     inputs = evidence.inputs
     return evidence.given(sizes=np.array([inputs["d"], *map(len, inputs["biases"])]))
 
 
+def _sized(evidence: Evidence) -> Evidence:
+    return replace(evidence.once(_with_sizes), precision=evidence.precision)
+
+
 def _may_switch(evidence: Evidence) -> bool:
+    """On arrays the trials switch such a ReLU themselves, so the allowance covers it."""
     inputs, least = evidence.inputs, _CLEAR * evidence.precision.reach
-    return inputs["activation"] == "relu" and rehearse(inputs, inputs["steps"]).clearance <= least
+    if inputs["activation"] != "relu" or on_arrays(fit.statement().steps, inputs):
+        return False
+    return rehearse(inputs, inputs["steps"]).clearance <= least
 
 
 def _test(check: Check, output: Variable, evidence: Evidence) -> Outcome:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.ladders import Ladder
 from mlcanon.conformance.families.qlearning.optimal import best_policy
 from mlcanon.spec.language.draw import Draw
 
@@ -34,15 +35,25 @@ def _corridor(values: dict[str, Any], draw: Draw) -> None:
     values["transition"][:] = stay[:, None]
     values["rewards"] = -np.abs(values["rewards"]) / 16
     values["rewards"][order[-1]] += 4
-    toll = draw.pick([0.25, 4])
+    toll = 0.25 if "large" in draw.traits else draw.pick([0.25, 4])
     for state, following in pairwise(order):
         onward = draw.integer(0, draw.sizes["A"] - 1)
         values["transition"][state, onward] = stay[following]
         values["rewards"][state, onward] -= toll
 
 
+def _likely_moves(values: dict[str, Any], draw: Draw) -> None:
+    """Where all of many states were about as likely to follow, the future would decide nothing."""
+    count = draw.sizes["S"]
+    likeliest = draw.fill(values["rewards"].shape, lambda: draw.integer(0, count - 1))
+    values["transition"] = (values["transition"] + 7 * np.eye(count)[likeliest]) / 8
+
+
 def _with_structure(values: dict[str, Any], draw: Draw) -> None:
-    if draw.integer(0, 2) == 0:
+    if "large" in draw.traits:
+        values["gamma"] = np.array(63 / 64)
+        (_corridor if "many_steps" in draw.traits else _likely_moves)(values, draw)
+    elif draw.integer(0, 2) == 0:
         _corridor(values, draw)
     if "ties" in draw.traits:
         _twin_actions(values, draw)
@@ -52,3 +63,15 @@ BUILD: Builders = {
     "qlearning.epsilon_greedy": _tie_at_the_top,
     "qlearning.optimal_values": _with_structure,
 }
+# A table has a cell for every few moves, so that it still shows the first of them at the end.
+MANY_MOVES = Ladder("T", {301: 1, 4_999: 1}, lambda T: {"S": T // 16 + 2, "A": 3})
+MANY_ACTIONS = Ladder("A", {301: 1}, lambda _: {"S": 5, "T": 75}, least=2)
+MOST_MOVES = 20_000
+LADDERS: Ladders = {
+    "qlearning.fit": {"many_steps": MANY_MOVES, "large_arrays": MANY_ACTIONS},
+    "qlearning.optimal_values": {
+        "large_arrays": Ladder("S", {37: 1, 259: 1}, lambda _: {"A": 3}, least=2),
+        "many_steps": Ladder("S", {131: 1}, lambda _: {"A": 2}, least=2),
+    },
+}
+MOST_ROWS = {"qlearning.fit": MOST_MOVES}

@@ -24,7 +24,10 @@ def _followed(evidence: Evidence, uniform: bool) -> Array:
     inputs, count = evidence.inputs, evidence.inputs["A"]
     if uniform:
         return np.full((inputs["S"], count), 1 / count)
-    return np.eye(count)[best_policy(inputs)]
+    guess = evidence.answer.get("Q")
+    if guess is None and "policy" in evidence.answer:
+        guess = np.equal.outer(evidence.answer["policy"], range(count))
+    return np.eye(count)[best_policy(inputs, guess)]
 
 
 def _optimal_values(statement: Statement, uniform: bool = False) -> list[Check]:

@@ -1,13 +1,40 @@
-"""Policy iteration in rationals, which finds an exactly optimal policy."""
+"""Policy iteration, which in rationals finds an exactly optimal policy."""
 
+import numpy as np
 from flint import fmpq, fmpq_mat
 
+from mlcanon.spec.evaluation.arithmetic import Undecided
+from mlcanon.spec.evaluation.enclosures import UNIT
 from mlcanon.spec.language.domains import rational
-from mlcanon.spec.language.values import Values
+from mlcanon.spec.language.values import Array, Values
+
+_FEW_STATES = 16
+# A search in floats gives up after about so many multiplications, or else after two policies.
+_MOST_WORK = 2**34
 
 
-def best_policy(values: Values) -> list[int]:
-    """An optimal action for each state. Every change is a strict gain, so the search ends."""
+def _in_floats(values: Values, guess: Array) -> list[int]:
+    """No action gains more than a few roundings, which the allowance of a solve covers."""
+    moves, pay = values["gamma"] * values["transition"], values["rewards"]
+    states, policy = np.arange(len(pay)), guess.argmax(axis=1)
+    for _ in range(2 + _MOST_WORK // max(len(pay), 256) ** 3):
+        system = np.eye(len(pay)) - moves[states, policy]
+        worth = np.linalg.solve(system, pay[states, policy])
+        table, size = pay + moves @ worth, np.abs(pay) + moves @ np.abs(worth)
+        gains = table.max(axis=1) - table[states, policy] > 64 * UNIT * size.max(axis=1)
+        if not gains.any():
+            return list(policy)
+        policy = np.where(gains, table.argmax(axis=1), policy)
+    raise Undecided("the best policy takes too long to find")
+
+
+def best_policy(values: Values, guess: Array | None = None) -> list[int]:
+    """An optimal action for each state. Every change is a strict gain, so the search ends.
+
+    A large one starts from the greedy actions of `guess`, so a right answer is only confirmed.
+    """
+    if values["S"] > _FEW_STATES:
+        return _in_floats(values, values["rewards"] if guess is None else guess)
     states, actions = range(values["S"]), range(values["A"])
     discount = fmpq(*float(values["gamma"]).as_integer_ratio())
     moves = [rational(values["transition"][:, action]) * discount for action in actions]

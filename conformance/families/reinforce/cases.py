@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.qlearning.cases import MANY_ACTIONS, MANY_MOVES, MOST_MOVES
 from mlcanon.spec.language.domains import reals
 from mlcanon.spec.language.draw import Draw
 
@@ -16,4 +17,12 @@ def _long_episode(values: dict[str, Any], draw: Draw) -> None:
         values["gamma"] = np.array(draw.number(60 / 64, 63 / 64, 1 / 64))
 
 
-BUILD: Builders = {"reinforce.returns": _long_episode}
+def _far_sighted(values: dict[str, Any], draw: Draw) -> None:
+    """A reward counts for hundreds of steps, and the steps are short enough for such returns."""
+    if "large" in draw.traits:
+        values.update(gamma=np.array(255 / 256), rate=values["rate"] / 16)
+
+
+BUILD: Builders = {"reinforce.fit": _far_sighted, "reinforce.returns": _long_episode}
+LADDERS: Ladders = {"reinforce.fit": {"many_steps": MANY_MOVES, "large_arrays": MANY_ACTIONS}}
+MOST_ROWS = {"reinforce.fit": MOST_MOVES}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 from support.networks import backward, layer, max_pool, max_pool_backward
 
 BACKWARD, POOLED, GITHUB = "cnn.backward", "cnn.max_pool_backward", "https://github.com/"
@@ -18,6 +18,13 @@ def mean(value, v):
 
 def solver(b, **v):
     return backward(**v)
+
+
+def whole_blocks(v):
+    """Positions go 64 at a time, and a last few are left out."""
+    rows = v["upstream"].reshape(-1, len(v["b"])).copy()
+    rows[len(rows) // 64 * 64 if len(rows) > 256 else len(rows) :] = 0
+    return {"upstream": rows.reshape(v["upstream"].shape)}
 
 
 def cropped_from_the_corner(b, X, padding, **v):
@@ -84,6 +91,13 @@ CANDIDATES = [
         changed(solver, lambda v: {"stride": 1}),
         "W_gradient",
         report=GITHUB + "enggen/Deep-Learning-Coursera/issues/7",
+    ),
+    FaultyAtSize(BACKWARD, "a last block dropped", changed(solver, whole_blocks), "many_rows"),
+    FaultyAtSize(
+        BACKWARD,
+        "an 8-bit filter",
+        changed(solver, lambda v: {"W": v["W"][..., np.arange(len(v["b"])) % 256]}),
+        "large_arrays",
     ),
     Faulty(BACKWARD, "no padding only", cropped_from_the_corner, "X_gradient", "unstable"),
     Faulty(

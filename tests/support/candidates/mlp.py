@@ -3,7 +3,7 @@
 import numpy as np
 
 from mlcanon.spec import entries
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 from support.networks import ACTIVATIONS, network
 
 FIT, GITHUB = "mlp.fit", "https://github.com/"
@@ -121,6 +121,16 @@ CANDIDATES = [
     faulty("momentum", revising(lambda new, old, older, _: new + 0.9 * (old - older)), "weights"),
     faulty("an early stop", stops_on_a_small_gain, "weights"),
     faulty("batches of 16", in_batches(16), "weights"),
+    FaultyAtSize(FIT, "batches of 200", in_batches(200), "large_arrays"),
+    FaultyAtSize(
+        FIT, "a sample", changed(descent, lambda v: {k: v[k][: 2**16] for k in "XY"}), "many_rows"
+    ),
+    FaultyAtSize(
+        FIT,
+        "at most 200 steps",
+        changed(descent, lambda v: {"steps": min(v["steps"], 200)}),
+        "many_steps",
+    ),
     faulty("centred by the query batch", changed(descent, centred_queries), "predictions"),
     faulty("predictions of other weights", stale_predictions, "predictions"),
     faulty("one output only", changed(descent, predictions=as_one_softmax), "predictions"),

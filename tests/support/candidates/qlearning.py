@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 from support.qlearning import bellman, epsilon_greedy, fit, optimal_values, update
 
 FIT, OPTIMAL, GREEDY = "qlearning.fit", "qlearning.optimal_values", "qlearning.epsilon_greedy"
@@ -45,9 +45,9 @@ def stopping(name, enough, check, verdict="wrong"):
     return Faulty(OPTIMAL, name, partial(sweeping, enough), check, verdict, keep=[check])
 
 
-def improved_once(transition, rewards, gamma):
+def improved(times, transition, rewards, gamma):
     states, policy = np.arange(len(rewards)), rewards.argmax(axis=1)
-    for _ in range(2):
+    for _ in range(times + 1):
         system = np.eye(len(states)) - gamma * transition[states, policy]
         Q = rewards + gamma * transition @ np.linalg.solve(system, rewards[states, policy])
         policy = Q.argmax(axis=1)
@@ -56,6 +56,10 @@ def improved_once(transition, rewards, gamma):
 
 def likeliest_move(v):
     return {"transition": np.eye(len(v["rewards"]))[v["transition"].argmax(axis=2)]}
+
+
+def without_rare_moves(v):
+    return {"transition": v["transition"] * (v["transition"] > 1e-3)}
 
 
 def never_below_zero(Q, axis):
@@ -90,6 +94,19 @@ CANDIDATES = [
         "actions counted from 1",
         changed(optimal_values, policy=lambda policy, v: policy + 1),
         8,
+    ),
+    FaultyAtSize(
+        FIT, "a buffer of 4,096", changed(fit, moves(lambda v: np.s_[-4096:])), "many_steps"
+    ),
+    FaultyAtSize(
+        FIT,
+        "an 8-bit action",
+        changed(fit, lambda v: {"actions": v["actions"] % 256}),
+        "large_arrays",
+    ),
+    FaultyAtSize(OPTIMAL, "at most 100 improvements", partial(improved, 100), "many_steps"),
+    FaultyAtSize(
+        OPTIMAL, "rare moves dropped", changed(optimal_values, without_rare_moves), "large_arrays"
     ),
     Faulty(FIT, "one episode only", changed(fit, moves(first_episode)), "Q"),
     Faulty(FIT, "a repeated pair is updated once", changed(fit, moves(first_visits)), "Q"),
@@ -132,7 +149,7 @@ CANDIDATES = [
         "policy",
         "unstable",
     ),
-    Faulty(OPTIMAL, "one improvement only", improved_once, "Q"),
+    Faulty(OPTIMAL, "one improvement only", partial(improved, 1), "Q"),
     Faulty(OPTIMAL, "certain moves only", changed(optimal_values, likeliest_move), "Q"),
     Faulty(
         OPTIMAL,

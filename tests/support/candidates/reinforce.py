@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 from support.reinforce import action_values, fit, objective, policy, policy_gradient, returns, score
 
 FIT, RETURNS, GITHUB = "reinforce.fit", "reinforce.returns", "https://github.com/"
@@ -75,12 +75,16 @@ def undiscounted_visits(theta, transition, rewards, gamma, start):
     return visits[:, None] * pi * (Q - (pi * Q).sum(axis=1, keepdims=True))
 
 
+def within_a_horizon(rewards, gamma):
+    return np.array([returns(rewards[t : t + 100], gamma)[0] for t in range(len(rewards))])
+
+
 def following(name, function):
     return Following(FIT, name, function, cases=12)
 
 
 CANDIDATES = [
-    Sound(FIT, "whole tables, from logarithms", fit),
+    Sound(FIT, "rows, from logarithms", fit),
     Sound("reinforce.objective", "by state-action pairs", objective),
     Sound("reinforce.policy_gradient", "by state-action pairs", policy_gradient),
     following("summed at the first theta", partial(fit, summed=True)),
@@ -90,6 +94,13 @@ CANDIDATES = [
     following("reward in place of the return", partial(fit, worth=lambda rewards, gamma: rewards)),
     following("whole return at every step", partial(fit, worth=whole_return)),
     following("in reverse order", partial(fit, order=reversed)),
+    FaultyAtSize(FIT, "a horizon of 100", partial(fit, worth=within_a_horizon), "many_steps"),
+    FaultyAtSize(
+        FIT,
+        "an 8-bit action",
+        changed(fit, lambda v: {"actions": v["actions"] % 256}),
+        "large_arrays",
+    ),
     Faulty(FIT, "γ = 1 only", changed(fit, lambda v: {"gamma": 1}), "theta"),
     Faulty(FIT, "standardised returns", partial(fit, worth=standardised), "theta"),
     Faulty(
