@@ -1,6 +1,7 @@
 """The domains of whatever is built on splits, with the data that test a search for them."""
 
 from dataclasses import replace
+from functools import partial
 
 from mlcanon.spec.language.domains import Domain, positions, queries, whole
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
@@ -21,7 +22,7 @@ def _data(draw: Draw, shape: Shape) -> Numbers:
     for column in table.T:
         if "adjacent_floats" not in draw.traits and draw.integer(0, 2) == 0:
             levels = column[: draw.integer(2, 3)].tolist()
-            column[:] = [draw.pick(levels) for _ in column]
+            column[:] = draw.fill(column.shape, partial(draw.pick, levels))
     return table
 
 

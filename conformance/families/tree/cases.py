@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.tree.problems import regresses
 
 _DEEP = 12
+# A tree on more rows than this is not grown in full, which would take seconds.
+_FULLY_GROWN = 5_000
 
 
 def checkerboard(values: dict[str, Any], draw: Draw) -> None:
@@ -19,8 +22,41 @@ def checkerboard(values: dict[str, Any], draw: Draw) -> None:
         values["y"] = np.where(corners.sum(axis=1) == 1, values["y"].min(), values["y"].max())
 
 
+def as_recorded(table: Any, draw: Draw) -> Any:
+    """With few enough digits for float32, even in raw units. Small cases look for that cast."""
+    digits = 14 if "many_raw_rows" in draw.traits else 18
+    return np.ldexp(np.round(np.ldexp(table, digits)), -digits)
+
+
+def like_a_table(values: dict[str, Any], draw: Draw) -> None:
+    """For a large case. Some columns are small whole numbers. Of hundreds, the last tells most."""
+    if "many_columns" in draw.traits:
+        values["X"][:, -1] += 4 * values["y"] / np.abs(values["y"]).max()
+    for name in values.keys() & {"X", "query"}:
+        values[name] = as_recorded(values[name], draw)
+        values[name][:, 2:-1:5] = np.round(values[name][:, 2:-1:5] * 2)
+
+
+def _large(values: dict[str, Any], draw: Draw) -> None:
+    """Two columns have gaps, and in one of them the gaps tell of the target."""
+    like_a_table(values, draw)
+    if "min_leaf_rows" in values:
+        values["min_leaf_rows"] = np.array(draw.integer(2, 4 + len(values["y"]) // 2_000))
+    if "missing" in values:
+        values["missing"] = np.array(1)
+        for name in sorted(values.keys() & {"X", "query"}):
+            table = values[name][:, :2]
+            lots = draw.fill(table.shape, lambda: draw.integer(0, 15))
+            if name == "X":
+                lots[:, 0] //= 1 + 3 * (values["y"] >= np.median(values["y"]))
+            table[lots == 0] = np.nan
+
+
 def _targets(values: dict[str, Any], draw: Draw) -> None:
     """At times one split fits a regression exactly, as it does separated classes."""
+    if "large" in draw.traits:
+        _large(values, draw)
+        return
     if "close_fit" in draw.traits:  # one split leaves next to nothing for the others
         column = draw.pick(list(values["X"].T))
         values["y"] = values["y"] + (column > column.min()) * 2.0**draw.depth
@@ -43,7 +79,10 @@ def _widen(values: dict[str, Any], draw: Draw) -> None:
 def _tree(values: dict[str, Any], draw: Draw) -> None:
     """Some large trees grow deep. So do those with very light rows, which are split off last."""
     _targets(values, draw)
-    if "tails" in draw.traits or (len(values["X"]) >= 20 and draw.integer(0, 1)):
+    if "large" in draw.traits:
+        shallow = 7 if "many_raw_rows" in draw.traits else 14
+        values["max_depth"] = np.array(48 if len(values["X"]) <= _FULLY_GROWN else shallow)
+    elif "tails" in draw.traits or (len(values["X"]) >= 20 and draw.integer(0, 1)):
         values["max_depth"] = np.array(_DEEP)
     elif "missing" in draw.traits:
         _widen(values, draw)
@@ -51,3 +90,32 @@ def _tree(values: dict[str, Any], draw: Draw) -> None:
 
 
 BUILD: Builders = {"tree.best_split": _targets, "tree.fit": _tree}
+
+
+def _first(*criteria: str) -> tuple[dict[str, str], ...]:
+    return tuple({"criterion": one} for one in criteria)
+
+
+def _ladders(rungs: dict[int, int], width: int) -> dict[str, Ladder | None]:
+    """Every training row is a query too, so the queries need no ladder of their own."""
+    usual = _first("squared_error", "gini", "gain_ratio", "misclassification", "entropy")
+    return {
+        "many_rows": Ladder("n", rungs, lambda _: {"d": width, "m": 301}, usual),
+        "many_raw_rows": Ladder(
+            "n",
+            {301: 2, USUAL_ROWS: 1},
+            lambda _: {"d": 4, "m": 301, "K": 3},
+            _first("entropy", "gini", "squared_error"),
+        ),
+        "many_columns": Ladder("d", {259: 1}, lambda _: {"n": 151}, usual, least=2),
+        "many_classes": Ladder(
+            "K", {19: 2, 259: 1}, lambda K: {"n": 5 * K, "d": 3}, _first("gini", "entropy"), least=2
+        ),
+        "many_queries": None,
+    }
+
+
+LADDERS: Ladders = {
+    "tree.best_split": _ladders({301: 5, 4_999: 5, USUAL_ROWS: 2}, 9),
+    "tree.fit": _ladders({301: 5, 2_003: 4, USUAL_ROWS: 1}, 5),
+}

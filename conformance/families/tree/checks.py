@@ -1,6 +1,6 @@
 """The statements' conditions, each at the splits or the nodes that a search finds for it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -12,8 +12,9 @@ from mlcanon.conformance.conditions.evidence import Check, Evidence, Outcome
 from mlcanon.conformance.conditions.regions import Option, Region, between, one_of
 from mlcanon.conformance.conditions.values import accepted, compare
 from mlcanon.conformance.families import Checks
-from mlcanon.conformance.families.tree import growth
+from mlcanon.conformance.families.tree import growth, large, large_leaves
 from mlcanon.conformance.families.tree.leaves import Output
+from mlcanon.conformance.families.tree.search import is_large
 from mlcanon.conformance.families.tree.splits import root
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.evaluation.tolerance import Expected
@@ -22,6 +23,16 @@ from mlcanon.spec.language.rewrite import parts
 from mlcanon.spec.language.statements import Equals
 from mlcanon.spec.language.values import Mask
 from mlcanon.spec.tree.problems import ARRAYS
+
+
+def _or_large(check: Check, test: Callable[[Evidence], Outcome]) -> Check:
+    """With another test for a large case, which has no region."""
+    region = check.region
+    return replace(
+        check,
+        test=lambda evidence: (test if is_large(evidence) else check.test)(evidence),
+        region=region and (lambda evidence: None if is_large(evidence) else region(evidence)),
+    )
 
 
 def _best_split(statement: Statement) -> Iterator[Check]:
@@ -51,17 +62,21 @@ def _best_split(statement: Statement) -> Iterator[Check]:
         return root(evidence, gain).over_splits(MaxOver), evidence.precision.tolerance
 
     of_split = partial(Check, statement["best_split"], test=is_best, discrete=True)
-    yield of_split(("feature",), also=("threshold", "missing_left"), region=features)
-    yield of_split(("threshold",), unless=("feature",), also=("missing_left",), region=thresholds)
     alone = choice.among_the_right(statement["best_split"], ("missing_left",), sides)
-    yield replace(alone, unless=("feature", "threshold"))
-    yield Check(
+    for check in (
+        of_split(("feature",), also=("threshold", "missing_left"), region=features),
+        of_split(("threshold",), unless=("feature",), also=("missing_left",), region=thresholds),
+        replace(alone, unless=("feature", "threshold")),
+    ):
+        yield _or_large(check, large.root_split)
+    of_gain = Check(
         statement["gain"],
         ("gain",),
         lambda evidence: compare(evidence.answer["gain"], *most(evidence)),
         sharp=True,
         region=lambda evidence: accepted(*most(evidence)),
     )
+    yield _or_large(of_gain, large.root_gain)
 
 
 def _value(condition: Condition) -> Expr:
@@ -77,16 +92,21 @@ def _fit(statement: Statement) -> Iterator[Check]:
         statement["structure"], ARRAYS, growth.structure, discrete=True, also=("missing_left",)
     )
     yield Check(statement["max_depth"], ARRAYS, growth.depth, discrete=True)
-    for name, rule in ("best_split", growth.best_split), ("missing_split", growth.no_missing_split):
+    for name, rule, of_many in (
+        ("best_split", growth.best_split, large.every_split),
+        ("missing_split", growth.no_missing_split, large.no_missing_split),
+    ):
         test = partial(growth.at_each_node, rule, gain)
-        yield Check(statement[name], ARRAYS, test, discrete=True, also=("missing_left",))
+        check = Check(statement[name], ARRAYS, test, discrete=True, also=("missing_left",))
+        yield _or_large(check, of_many)
     of_node = partial(growth.impurity, _value(statement["impurity"]))
     test = partial(growth.at_each_node, of_node, gain)
-    yield Check(statement["impurity"], (*ARRAYS, "impurity"), test, sharp=True)
+    check = Check(statement["impurity"], (*ARRAYS, "impurity"), test, sharp=True)
+    yield _or_large(check, large.impurity)
     for name in "labels", "probabilities", "predictions":
-        output = Output(name, gain, _value(statement[name]))
-        discrete = name == "labels"
-        yield Check(statement[name], (name,), output.test, discrete=discrete, region=output.region)
+        own, discrete = Output(name, gain, _value(statement[name])), name == "labels"
+        check = Check(statement[name], (name,), own.test, discrete=discrete, region=own.region)
+        yield _or_large(check, partial(large_leaves.test, name))
 
 
 CHECKS: Checks = {"tree.best_split": _best_split, "tree.fit": _fit}

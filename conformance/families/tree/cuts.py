@@ -37,14 +37,35 @@ class Nodes:
         sizes = np.array([len(rows) for rows in nodes])
         return cls(np.concatenate(nodes).astype(np.intp), sizes.cumsum() - sizes, sizes)
 
+    @classmethod
+    def grouped(cls, owners: Numbers, rows: Numbers, count: int) -> "Nodes":
+        """So many nodes, from each row with its node."""
+        sizes = np.bincount(owners, minlength=count)
+        return cls(rows[owners.argsort(kind="stable")], sizes.cumsum() - sizes, sizes)
+
     def __getitem__(self, chosen: Any) -> "Nodes":
         return Nodes(self.rows, self.starts[chosen], self.sizes[chosen])
 
+    def only(self, chosen: Mask) -> "Nodes":
+        """The others keep their positions, and lose their rows."""
+        return Nodes(self.rows, self.starts, self.sizes * chosen)
+
+    def slots(self) -> tuple[Numbers, Numbers]:
+        """For each row of each node in turn, its node and its position in `rows`."""
+        owners = np.arange(len(self.sizes)).repeat(self.sizes)
+        shifts = self.starts - self.sizes.cumsum() + self.sizes
+        return owners, np.arange(len(owners)) + shifts[owners]
+
+    def listed(self) -> tuple[Numbers, Numbers]:
+        """What `grouped` takes."""
+        owners, slots = self.slots()
+        return owners, self.rows[slots]
+
     def batches(self) -> Iterator["Batch"]:
-        """Those that have rows, by size, so that little is padding."""
+        """Those that have rows, the largest first, and by size so that little is padding."""
         held = np.flatnonzero(self.sizes)
         kinds = (4 * np.log2(self.sizes[held])).astype(int)
-        for kind in np.unique(kinds):
+        for kind in np.unique(kinds)[::-1]:
             alike = held[kinds == kind]
             places = np.arange(self.sizes[alike].max())
             step = max(_BLOCK // len(places), 1)
@@ -58,7 +79,7 @@ class Batch:
     """Nodes of about one size. Its tables are nodes × places."""
 
     nodes: Numbers
-    """Their positions among all the nodes."""
+    """Their positions among all the nodes, rising."""
     rows: Numbers
     real: Mask
     """False at padding, which repeats the node's first row."""

@@ -10,8 +10,9 @@ from mlcanon.conformance.conditions import choice
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Option, Region, among, one_of
 from mlcanon.conformance.conditions.values import accepted, compare
-from mlcanon.conformance.families.tree.growth import lacks_sides, places
+from mlcanon.conformance.families.tree.growth import places
 from mlcanon.conformance.families.tree.splits import Node, Rows, Split, root
+from mlcanon.conformance.families.tree.walk import lacks_sides
 from mlcanon.spec.evaluation.tolerance import Expected
 from mlcanon.spec.language.values import Array, Mask
 from mlcanon.spec.tree.problems import ARRAYS

@@ -98,6 +98,12 @@ def weighed_rows(evidence: Evidence) -> Rows:
     return tuple(np.flatnonzero(evidence.inputs["sample_weight"] > 0).tolist())
 
 
+def enough(evidence: Evidence) -> str:
+    """What each side of a split must have."""
+    least = evidence.inputs["min_leaf_rows"]
+    return "weight" if least == 1 else f"{least} rows of positive weight"
+
+
 @cache
 def _on_own_rows(expression: Expr, word: str) -> Expr:
     """Under this criterion, for the node's rows alone, and with split s looked up in a list."""
@@ -180,13 +186,13 @@ class Node:
 
     def judge(self, tolerance: float, **got: Array) -> Outcome:
         """Whether a best split has these outputs."""
-        enough = "weight" if self._least == 1 else f"{self._least} rows of positive weight"
+        least = enough(self._evidence)
         if not self.splits:
-            return broken(got, "no split", f"No split leaves {enough} on both sides.")
+            return broken(got, "no split", f"No split leaves {least} on both sides.")
         matching = {split for split in self.splits if split.matches(got)}
         if matching and any(matching.intersection(best) for best in self.best_splits(tolerance)):
             return HELD
-        found = f"leaves a side without {enough}"
+        found = f"leaves a side without {least}"
         if got.get("missing_left", 0) not in _EITHER:
             found = "sends the missing to neither side"
         if matching:
