@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
-from mlcanon.conformance.families.tree.cases import checkerboard
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
+from mlcanon.conformance.families.tree.cases import checkerboard, like_a_table
 from mlcanon.spec.language.draw import Draw
 
 
@@ -28,9 +29,15 @@ def _one_loud_learner(values: dict[str, Any], draw: Draw) -> None:
         values["votes"][0, draw.integer(0, len(values["y"]) - 1)] *= -1 if exponent > 0 else 1
 
 
-def _latin_square(values: dict[str, Any], draw: Draw) -> None:
-    """Each line of a grid holds every class once, so that no stump beats a guess."""
-    if "checkerboard" in draw.traits:
+def _two_classes(values: dict[str, Any], draw: Draw) -> None:
+    (like_a_table if "large" in draw.traits else checkerboard)(values, draw)
+
+
+def _any_classes(values: dict[str, Any], draw: Draw) -> None:
+    """In a checkerboard each line holds every class once, so that no stump beats a guess."""
+    if "large" in draw.traits:
+        like_a_table(values, draw)
+    elif "checkerboard" in draw.traits:
         count = draw.integer(2, 4)
         cells = np.array(draw.shuffled(list(np.ndindex(count, count))))
         values["X"] = values["X"][0] + cells * draw.number(0.5, 2)
@@ -40,6 +47,30 @@ def _latin_square(values: dict[str, Any], draw: Draw) -> None:
 BUILD: Builders = {
     "adaboost.reweight": _all_but_faultless,
     "adaboost.exponential_loss": _one_loud_learner,
-    "adaboost.fit": checkerboard,
-    "adaboost.fit_multiclass": _latin_square,
+    "adaboost.fit": _two_classes,
+    "adaboost.fit_multiclass": _any_classes,
+}
+
+
+def _of_rows(n: int) -> dict[str, int]:
+    return {"d": 4, "m": 301, "K": 3, "rounds": 19 if n < USUAL_ROWS else 3}
+
+
+# Every training row is a query too, so the queries need no ladder of their own.
+_LADDERS: dict[str, Ladder | None] = {
+    "many_rows": Ladder("n", {301: 1, USUAL_ROWS: 1}, _of_rows),
+    "many_raw_rows": Ladder("n", {4_999: 1}, _of_rows),
+    "many_columns": Ladder("d", {259: 1}, lambda _: {"n": 101, "rounds": 5}, least=2),
+    "many_queries": None,
+}
+_MANY_ROUNDS = Ladder("rounds", {131: 1}, lambda _: {"n": 301, "d": 4, "K": 3}, least=1)
+LADDERS: Ladders = {
+    "adaboost.fit": {**_LADDERS, "many_steps": _MANY_ROUNDS},
+    "adaboost.fit_multiclass": {
+        **_LADDERS,
+        "many_steps": _MANY_ROUNDS,
+        "many_classes": Ladder(
+            "K", {331: 1}, lambda K: {"n": 3 * K, "d": 3, "rounds": 19}, least=2
+        ),
+    },
 }

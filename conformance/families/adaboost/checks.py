@@ -10,10 +10,7 @@ from mlcanon.conformance.families import Checks
 from mlcanon.conformance.families.adaboost import rounds, voting
 from mlcanon.conformance.families.adaboost.rounds import Rule
 from mlcanon.spec.catalogue.statement import Statement
-from mlcanon.spec.language.nodes import Each, Least, Named
-from mlcanon.spec.language.rewrite import parts, with_known
 from mlcanon.spec.language.statements import Equals
-from mlcanon.spec.language.symbols import array, i, index, n, scalar
 
 _NEEDS = {"weak_learner": ("votes",), "stopping": (), "agreement": ()}
 
@@ -25,14 +22,9 @@ def _fit(
     sharpness: Expr = S.One,
     **_: object,
 ) -> Iterator[Check]:
-    (vote,) = parts(statement["labels"].claim, Named)
-    (least,) = parts(statement["stopping"].claim, Least)
     weak: Expr = statement["weak_learner"].claim
-    s, chance = index("s"), weak.function.rhs
-    error = with_known(least.args[0], stump=Each(array("stumps", integer=True)[s, i], i < n))
-    errors = Each(error, s < scalar("S", integer=True))
-    steps, alpha = tuple(statement.steps), statement.step("alpha")
-    rule = Rule(steps, alpha, chance, vote, errors, factor, scaled)
+    _, *boosting = statement.steps
+    rule = Rule(tuple(boosting), statement.step("alpha"), weak.function.rhs, factor, scaled)
     shares = statement["probabilities"]
     tests: dict[str, Callable[[Evidence], Outcome]] = {
         "votes": rounds.votes_are_classes,
@@ -42,7 +34,7 @@ def _fit(
         "alphas": partial(rounds.alphas, rule),
         "decision": partial(voting.decision, rule),
         "labels": partial(voting.labels, rule),
-        "probabilities": partial(voting.softmax, rule, shares, sharpness)
+        "probabilities": partial(voting.softmax, rule, sharpness)
         if isinstance(shares.claim, Equals)
         else partial(voting.probabilities, rule),
         "agreement": partial(voting.agreement, rule),

@@ -7,7 +7,6 @@ is allowed t times the reach of rounding.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -16,28 +15,25 @@ from sympy import Expr
 from mlcanon.conformance.conditions import recurrence
 from mlcanon.conformance.conditions.choice import SIGNS, mislabelled
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
-from mlcanon.conformance.families.tree.splits import splits_of
-from mlcanon.spec.adaboost.formulas import t, weights
-from mlcanon.spec.adaboost.problems import epsilon, learners
+from mlcanon.conformance.families.tree.cuts import Columns, Nodes, Numbers
+from mlcanon.conformance.families.tree.points import points
+from mlcanon.spec.adaboost.formulas import weights
 from mlcanon.spec.evaluation.oracle import evaluate
-from mlcanon.spec.language.nodes import Each
 from mlcanon.spec.language.values import Array
 
-_ERRORS = Each(epsilon[t], t < learners)
+# No weight reaches 0, so that only a learner without a miss has no error.
+_LEAST_WEIGHT = 2.0**-1000
 
 
 @dataclass(frozen=True)
 class Rule:
     """The parts of the statement, and the factors that a convention puts on its outputs."""
 
-    steps: recurrence.Steps
+    round: recurrence.Steps
+    """The steps after the first weights."""
     alpha: Expr
     chance: Expr
     """The error that each learner must beat."""
-    vote: Expr
-    """Σαh, or each class's Σα."""
-    stump_errors: Expr
-    """Of each row of `stumps`."""
     factor: int | None
     scaled: bool
 
@@ -56,46 +52,77 @@ def chance(evidence: Evidence, rule: Rule) -> float:
     return float(evidence.expect(rule.chance).value)
 
 
-def shown_votes(evidence: Evidence) -> Array | None:
+def _valid_votes(evidence: Evidence) -> Array | None:
     votes = evidence.answer.get("votes")
-    return votes if votes is not None and np.isin(votes, classes(evidence)).all() else None
+    if votes is None or "K" not in evidence.inputs:
+        return votes if votes is not None and (np.abs(votes) == 1).all() else None
+    return votes if (votes == np.clip(votes.round(), 0, evidence.inputs["K"] - 1)).all() else None
 
 
-def as_queries(evidence: Evidence) -> tuple[list[int], Any]:
+def shown_votes(evidence: Evidence) -> Array | None:
+    return evidence.once(_valid_votes)
+
+
+def as_queries(evidence: Evidence) -> tuple[Numbers, Any]:
     """The training rows that are among the queries: where they are there, and their labels."""
-    same = (evidence.inputs["X"][:, None] == evidence.inputs["query"]).all(axis=2)
-    found = same.any(axis=1)
-    return same.argmax(axis=1)[found].tolist(), evidence.inputs["y"][found]
+    asked = evidence.once(points).asked
+    return asked[asked >= 0], evidence.inputs["y"][asked >= 0]
 
 
-def _after(evidence: Evidence, rule: Rule, count: int, expression: Expr) -> Array:
-    """Its exact value after so many rounds."""
-    votes, (row, _) = evidence.answer["votes"][:count].astype(int), evidence.once(as_queries)
-    known = {"votes": votes, "row": row, "learners": int(count), "epsilon": []}
-    return recurrence.after(rule.steps, evidence).expect(expression, **known).value
+def _factors(evidence: Evidence, rule: Rule, masses: Array) -> Array:
+    """What a round multiplies the weights by, of the rows that are hit and of those missed.
+
+    The steps tell no other rows apart, so they run on these two as if they were rows.
+    """
+    two_rows = {"n": 2, "y": [1, 1], "votes": [[1, -1]], "row": [0, 1], "weights": masses}
+    after = recurrence.after(rule.round, evidence)
+    return np.asarray(
+        after.expect(weights.whole, **two_rows, learners=1, epsilon=[]).value / masses
+    )
+
+
+def _replayed(evidence: Evidence, rule: Rule) -> tuple[Array, Array] | None:
+    """The errors, and the weights that they leave."""
+    if (votes := shown_votes(evidence)) is None:
+        return None
+    row, y = evidence.once(as_queries)
+    if len(row) < evidence.inputs["n"]:
+        return None
+    errors, shares = [], np.full(len(y), 1 / len(y))
+    for vote in votes[: evidence.inputs["rounds"]]:
+        missed = vote[row] != y
+        masses = np.array([(shares * ~missed).sum(), (shares * missed).sum()])
+        errors.append(masses[1] / masses.sum())
+        if not masses.all():
+            break
+        factors = _factors(evidence, rule, masses)
+        shares = np.maximum(shares * factors[missed.astype(np.intp)], _LEAST_WEIGHT)
+    return np.array(errors), shares
 
 
 def replay(evidence: Evidence, rule: Rule) -> Array | None:
-    """The exact errors, up to a learner that is never wrong or never right.
+    """The errors, to a few roundings a round, up to a learner that is never wrong or never right.
 
     None without valid votes, or where some training row is not among the queries.
     """
-    votes, (row, y) = shown_votes(evidence), evidence.once(as_queries)
-    if votes is None or len(row) < evidence.inputs["n"]:
-        return None
-    hits = votes[: evidence.inputs["rounds"], row] == y
-    is_last = hits.all(axis=1) | ~hits.any(axis=1)
-    return _after(evidence, rule, is_last.argmax() + 1 if is_last.any() else len(hits), _ERRORS)
+    replayed = evidence.once(_replayed, rule)
+    return None if replayed is None else replayed[0]
 
 
 def drift(evidence: Evidence, count: int) -> Array:
-    """How far, relatively, the weights of each of the first rounds may be off."""
-    return evidence.precision.reach * np.arange(1.0, count + 1)
+    """How far, relatively, the weights of each of the first rounds may be off.
+
+    The weights take few values, so the roundings of a running sum do not cancel: each of its n
+    steps may lose half a unit of what has been summed, which on average is half of the whole.
+    """
+    precision = evidence.precision
+    reach = precision.reach * max(evidence.inputs["n"] / 4 / precision.units, 1)
+    return np.asarray(reach * np.arange(1.0, count + 1))
 
 
 def known_errors(evidence: Evidence, rule: Rule) -> Array | None:
     """The error of every learner: the exact ones, or failing that, those that are returned."""
-    exact = evidence.once(replay, rule)
+    exact = replay(evidence, rule)
     if exact is not None and len(exact) == len(evidence.answer["votes"]):
         return exact
     return evidence.answer.get("errors")
@@ -135,7 +162,7 @@ def _starts_at_chance(evidence: Evidence, exact: Array, limit: float) -> bool:
 
 
 def weak_learners(rule: Rule, evidence: Evidence) -> Outcome:
-    if (exact := evidence.once(replay, rule)) is None:
+    if (exact := replay(evidence, rule)) is None:
         return OPEN
     limit = chance(evidence, rule)
     too_large = exact >= limit + drift(evidence, len(exact)) + evidence.precision.tolerance
@@ -145,15 +172,22 @@ def weak_learners(rule: Rule, evidence: Evidence) -> Outcome:
     return HELD
 
 
-def best_stump(evidence: Evidence, rule: Rule, weights: Array) -> tuple[float, str]:
+def best_stump(evidence: Evidence, weights: Array) -> tuple[float, str]:
     """The least error of a split with a different label on each side, and where it is."""
-    if not (splits := splits_of(evidence, tuple(range(len(weights))))):
-        return 1.0, ""
-    pairs = np.array(list(permutations(classes(evidence), 2)))
-    stumps = np.vstack([pairs[:, list(split.sides)] for split in splits])
-    missed = evidence.expect(rule.stump_errors, weights=weights, stumps=stumps, S=len(stumps)).value
-    best = splits[missed.argmin() // len(pairs)]
-    return missed.min(), f"x[{best.feature}] ≤ {best.low!r}"
+    columns, y = Columns(evidence.inputs["X"]), evidence.inputs["y"]
+    batch, least, where = next(Nodes.of(np.arange(len(y))).batches()), 1.0, ""
+    for cuts in columns.cuts(batch):
+        hit = best_left = best_right = np.full(cuts.allowed.shape, -np.inf)
+        for label in classes(evidence):
+            left, right = cuts.sums(batch.take(weights * (y == label)))
+            hit = np.maximum(hit, np.maximum(left + best_right, best_left + right))
+            best_left, best_right = np.maximum(best_left, left), np.maximum(best_right, right)
+        missed = np.where(cuts.allowed, weights.sum() - hit, np.inf)
+        at = np.unravel_index(missed.argmin(), missed.shape)
+        if missed[at] < least:
+            low, _ = columns.gaps(cuts, at)
+            least, where = max(missed[at], 0.0), f"x[{cuts.columns[at[0]]}] ≤ {float(low)!r}"
+    return least, where
 
 
 def stopping(rule: Rule, evidence: Evidence) -> Outcome:
@@ -163,13 +197,11 @@ def stopping(rule: Rule, evidence: Evidence) -> Outcome:
         return OPEN
     if (count := counts[0]) > most:
         return broken(count, f"at most {most}", "The values count learners.")
-    exact = evidence.once(replay, rule)
-    errors = answer.get("errors", np.ones(0)) if exact is None else exact
+    errors, last = evidence.once(_replayed, rule) or (answer.get("errors", np.ones(0)), None)
     for at in np.flatnonzero(errors[: count - 1] == 0):
         return broken(count, at + 1, f"The values count learners. Learner {at} makes no error.")
-    if exact is not None and count == len(errors) < most and errors.all():
-        last = _after(evidence, rule, count - (errors[-1:] == 1).sum(), weights.whole)
-        least, where = best_stump(evidence, rule, last)
+    if last is not None and count == len(errors) < most and errors.all():
+        least, where = best_stump(evidence, last)
         slack = drift(evidence, count + 1)[-1] + evidence.precision.tolerance
         if least < chance(evidence, rule) - slack:
             note = f"The values count learners. A stump at {where} has the error {least:.10g}."
@@ -179,7 +211,7 @@ def stopping(rule: Rule, evidence: Evidence) -> Outcome:
 
 def errors(rule: Rule, evidence: Evidence) -> Outcome:
     got, tolerance = evidence.answer["errors"], evidence.precision.tolerance
-    if (exact := evidence.once(replay, rule)) is None:
+    if (exact := replay(evidence, rule)) is None:
         limit = chance(evidence, rule)
         possible = (got >= 0) & (got < limit + drift(evidence, len(got)) + tolerance)
         return OPEN if possible.all() else broken(got, f"each from 0 to below {limit:.10g}")

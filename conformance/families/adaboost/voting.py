@@ -10,7 +10,6 @@ from mlcanon.conformance.conditions.comparisons import TELLING
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
 from mlcanon.conformance.families.adaboost import rounds
 from mlcanon.conformance.families.adaboost.rounds import Rule
-from mlcanon.spec.catalogue.statement import Condition
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.values import Array, Mask
 
@@ -21,7 +20,7 @@ class Tally:
 
     alphas: Array
     total: Array | None
-    """The rule's vote, unless the last α is free and not returned, or not finite."""
+    """The vote, unless the last α is free and not returned, or not finite."""
     slack: float
     factor: float | None
     """What a returned decision is to `total`; None for any positive multiple."""
@@ -30,11 +29,13 @@ class Tally:
     surely_alone: bool
 
 
-def _at(evidence: Evidence, expression: Expr, alphas: Array) -> Array:
-    """Its value for as many of the first learners as there are alphas."""
-    votes = evidence.answer["votes"][: len(alphas)].astype(int)
-    values = {"alpha": alphas, "votes": votes, "learners": len(votes)}
-    return evaluate(expression, {**evidence.inputs, **values})
+def _total(evidence: Evidence, alphas: Array) -> Array:
+    """Σαh, or each class's Σα, over as many of the first learners as there are alphas."""
+    votes, m = evidence.answer["votes"][: len(alphas)], evidence.inputs["m"]
+    if not (count := evidence.inputs.get("K")):
+        return alphas @ votes
+    cells = np.arange(m) * count + votes.astype(np.intp)
+    return np.bincount(cells.ravel(), alphas.repeat(m), m * count).astype(float).reshape(m, count)
 
 
 def _tally(evidence: Evidence, rule: Rule) -> Tally | None:
@@ -58,7 +59,7 @@ def _tally(evidence: Evidence, rule: Rule) -> Tally | None:
         return None
     return Tally(
         alphas=alphas,
-        total=_at(evidence, rule.vote, alphas) if finite.all() else None,
+        total=_total(evidence, alphas) if finite.all() else None,
         slack=float(slacks[finite].sum()),
         factor=None if rule.scaled else factor,
         alone=votes[-1] if maybe else None,
@@ -66,7 +67,7 @@ def _tally(evidence: Evidence, rule: Rule) -> Tally | None:
     )
 
 
-def _is_led_by_the_last(evidence: Evidence, rule: Rule, got: Array, tally: Tally) -> bool:
+def _is_led_by_the_last(evidence: Evidence, got: Array, tally: Tally) -> bool:
     """Whether the last learner's votes, times any α, are the decision or complete it."""
     last = evidence.answer["votes"][-1]
     sizes = got * last
@@ -79,7 +80,7 @@ def _is_led_by_the_last(evidence: Evidence, rule: Rule, got: Array, tally: Tally
         return False
     if tally.factor is None:  # two free numbers, so only the signs are asked for
         return bool((sizes > 0).all()) or len(evidence.answer["votes"]) > 1
-    before = _at(evidence, rule.vote, tally.alphas[:-1])
+    before = _total(evidence, tally.alphas[:-1])
     return bool(np.ptp((got / tally.factor - before) * last) <= 2 * (slack + tally.slack))
 
 
@@ -91,7 +92,7 @@ def decision(rule: Rule, evidence: Evidence) -> Outcome:
         return OPEN
     if tally.total is not None and rounds.matches(got, tally.total, tally.slack, tally.factor):
         return HELD if (np.abs(tally.total) > tally.slack).any() else OPEN
-    if tally.alone is not None and _is_led_by_the_last(evidence, rule, got, tally):
+    if tally.alone is not None and _is_led_by_the_last(evidence, got, tally):
         return OPEN
     if tally.total is None:
         return broken(got, tally.alone, "The last learner decides alone, with any α.")
@@ -133,8 +134,8 @@ def labels(rule: Rule, evidence: Evidence) -> Outcome:
     inputs, (row, y) = evidence.inputs, evidence.once(rounds.as_queries)
     missed, limit = int((evidence.answer["labels"][row] != y).sum()), rounds.chance(evidence, rule)
     if inputs["rounds"] == 1 and missed / inputs["n"] > limit:
-        least, _ = rounds.best_stump(evidence, rule, np.full(inputs["n"], 1 / inputs["n"]))
-        if least < limit - evidence.precision.reach - evidence.precision.tolerance:
+        least, _ = rounds.best_stump(evidence, np.full(inputs["n"], 1 / inputs["n"]))
+        if least < limit - rounds.drift(evidence, 1)[0] - evidence.precision.tolerance:
             note = "The values count the training rows that the one learner gets wrong."
             return broken(missed, f"below {inputs['n'] * limit:g}", note)
     return OPEN
@@ -148,19 +149,22 @@ def probabilities(rule: Rule, evidence: Evidence) -> Outcome:
     return _chooses(evidence, _tally(evidence, rule), "probabilities")
 
 
-def softmax(rule: Rule, condition: Condition, sharpness: Expr, evidence: Evidence) -> Outcome:
+def softmax(rule: Rule, sharpness: Expr, evidence: Evidence) -> Outcome:
     """The probabilities are those of the scores, unless a learner may decide alone."""
     if rule.factor != 1:  # the returned alphas are on another scale than the scores
         kept = {name: got for name, got in evidence.answer.items() if name != "alphas"}
         evidence = replace(evidence, answer=kept)
     tally = _tally(evidence, rule)
-    if tally is None or tally.alone is not None:
+    if tally is None or tally.total is None or tally.alone is not None:
         return probabilities(rule, evidence)
     got, precision = evidence.answer["probabilities"], evidence.precision
-    expected = _at(evidence, condition.value, tally.alphas)
+    known = {"alpha": tally.alphas, "learners": len(tally.alphas), "K": evidence.inputs["K"]}
+    steepness = float(evaluate(sharpness, known))
+    scores = steepness * tally.total
+    raised = np.exp(scores - scores.max(axis=1, keepdims=True))
+    expected = raised / raised.sum(axis=1, keepdims=True)
     # The slack moves the difference of two scores, and Σα too where the sharpness holds it.
-    steepness = abs(float(_at(evidence, sharpness, tally.alphas)))
-    growth = np.expm1(min(4 * steepness * tally.slack, 700))
+    growth = np.expm1(min(4 * abs(steepness) * tally.slack, 700))
     if not rounds.matches(got, expected, growth * expected + 2 * precision.reach, 1):
         return broken(got, expected)
     return HELD if growth < TELLING else OPEN

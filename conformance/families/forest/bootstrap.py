@@ -56,18 +56,17 @@ def _never_the_last_row(trees: int, n: int) -> Array:
     return table
 
 
-def _multinomial(counts: list[float], shares: list[float]) -> float:
-    pairs = [(c, p) for c, p in zip(counts, shares, strict=True) if c]
-    terms = (c * math.log(p) - math.lgamma(c + 1) if p else -math.inf for c, p in pairs)
-    return math.exp(math.lgamma(sum(counts) + 1) + sum(terms))
+def _multinomial(counts: Array, shares: Array) -> float:
+    values, times = np.unique(counts, return_counts=True)
+    orders = math.lgamma(counts.sum() + 1) - times @ [math.lgamma(c + 1) for c in values]
+    return math.exp(orders + counts[counts > 0] @ np.log(shares[counts > 0]))
 
 
 def _unstratified(table: Array, y: Array, chances: Array) -> Outcome:
     """The number of samples that have the data's own class sizes is binomial."""
-    members = y[:, None] == np.unique(y)
-    sizes = members.sum(axis=0)
-    chance = _multinomial(sizes.tolist(), (chances @ members).tolist())
-    exact = int((table @ members == sizes).all(axis=1).sum())
+    sizes = np.bincount(y)
+    chance = _multinomial(sizes.astype(float), np.bincount(y, chances))
+    exact = sum(np.array_equal(np.bincount(y, sample), sizes) for sample in table)
     if unlikely(exact, chance, len(table)) is None:
         return HELD
     note = "The values count the samples with the class sizes of y: look for stratified draws."
@@ -81,11 +80,15 @@ def _uniform(table: Array, inputs: Values) -> Outcome:
     wanted = f"about {trees} each" if is_even else np.round(trees * n * chances, 1)
     if len(barred := np.flatnonzero(totals * (chances == 0))):
         return mislabelled(totals, wanted, f"{_DRAWS}, and row {barred[0]} has no weight.")
-    groups = [np.eye(n), np.tri(n)]
+    both = np.array([totals, chances])
+    groups = [both, both.cumsum(axis=1)]
     if not is_even:
-        groups.append(chances[:, None] >= chances)
-    members = np.vstack(groups)
-    found = unlikely(members @ totals, members @ chances, trees * n)
+        order = chances.argsort()
+        groups.append(
+            both[:, order].cumsum(axis=1)[:, chances[order].searchsorted(chances, "right") - 1]
+        )
+    counts, shares = np.hstack(groups)
+    found = unlikely(counts, shares, trees * n)
     if found is None:
         return _unstratified(table, inputs["y"], chances) if "K" in inputs else HELD
     kind, row = divmod(found, n)
@@ -106,12 +109,12 @@ def _with_replacement(table: Array, inputs: Values) -> Outcome:
 def _independent(table: Array, inputs: Values) -> Outcome:
     """Two counts, each with its chances given the earlier trees."""
     trees, n = table.shape
-    seen: set[tuple[float, ...]] = set()
+    seen: set[bytes] = set()
     of_a_repeat = [0.0]
-    for sample in table.tolist():
-        added = 0.0 if tuple(sample) in seen else _multinomial(sample, inputs["chance"].tolist())
+    for sample in table:
+        added = 0.0 if sample.tobytes() in seen else _multinomial(sample, inputs["chance"])
         of_a_repeat.append(of_a_repeat[-1] + added)
-        seen.add(tuple(sample))
+        seen.add(sample.tobytes())
     repeats = trees - len(seen)
     if unlikely(repeats, of_a_repeat[:-1], 1) is not None:
         note = "The values count different samples: look for one seed or generator state in many "

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
-from mlcanon.conformance.families.tree.cases import checkerboard
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
+from mlcanon.conformance.families.tree.cases import as_recorded, checkerboard, like_a_table
 from mlcanon.spec.forest.problems import classifies
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
@@ -36,7 +37,18 @@ def _options(values: dict[str, Any], draw: Draw) -> None:
         del values["max_depth"]
 
 
+def _large(values: dict[str, Any], draw: Draw) -> None:
+    like_a_table(values, draw)
+    if not classifies(values):
+        values["y"] = as_recorded(values["y"], draw)
+    if "max_depth" in values:
+        values["max_depth"] = np.array(6)
+
+
 def _forest(values: dict[str, Any], draw: Draw) -> None:
+    if "large" in draw.traits:
+        _large(values, draw)
+        return
     checkerboard(values, draw)
     rows, features = values["X"].shape
     if classifies(values) and rows > features and _separated(values):
@@ -51,3 +63,26 @@ def _forest(values: dict[str, Any], draw: Draw) -> None:
 
 
 BUILD: Builders = {"forest.fit": _forest}
+
+_CLASSIFYING, _REGRESSING = ({"task": "classification"},), ({"task": "regression"},)
+
+
+def _of_rows(n: int) -> dict[str, int]:
+    return {"d": 4, "m": 301, "K": 3, "trees": 7 if n < USUAL_ROWS else 2}
+
+
+# Every training row is a query too, so the queries need no ladder of their own.
+LADDERS: Ladders = {
+    "forest.fit": {
+        "many_rows": Ladder("n", {4_999: 2, USUAL_ROWS: 1}, _of_rows, _CLASSIFYING),
+        "many_raw_rows": Ladder("n", {4_999: 2}, _of_rows, _REGRESSING),
+        "many_columns": Ladder(
+            "d", {259: 1}, lambda _: {"n": 101, "trees": 3}, _REGRESSING, least=2
+        ),
+        "many_classes": Ladder(
+            "K", {259: 1}, lambda K: {"n": 3 * K, "d": 4, "trees": 3}, _CLASSIFYING, least=2
+        ),
+        "many_steps": Ladder("trees", {259: 1}, lambda _: {"n": 53, "d": 4}, _CLASSIFYING, least=1),
+        "many_queries": None,
+    }
+}

@@ -23,22 +23,38 @@ import numpy as np
 from mlcanon.spec.forest.problems import LEVEL
 from mlcanon.spec.language.values import Array
 
-_TILTS = 2.0 ** np.arange(-4, 4.5, 0.5)
+
+def _tilts(indicators: int, too_many: bool) -> Array:
+    """The telling ones shrink as the root of the number of indicators."""
+    sizes = 2.0 ** np.arange(min(-4, 3 - indicators.bit_length() // 2), 4.5, 0.5)
+    return np.concatenate([-sizes, sizes]) if too_many else -sizes
 
 
-def unlikely(counts: Any, chances: Any, trials: int, *, too_many: bool = True) -> int | None:
+def _largest_ratios(counts: Any, p: Array, trials: int, tilts: Array) -> Array:
+    """For each count, as a logarithm."""
+    most = np.full(len(p), -np.inf)
+    for some in np.array_split(tilts, min(1 + p.size // 1024, len(tilts))):
+        scale = np.log(1 - p + p * np.exp(some)[:, None, None]).sum(axis=2)
+        most = np.maximum(most, (np.outer(some, counts) - trials * scale).max(axis=0))
+    return most
+
+
+def unlikely(
+    counts: Any, chances: Any, trials: int, *, too_many: bool = True, total: Array | None = None
+) -> int | None:
     """The position of the count that fair draws explain least, if the test rejects them.
 
     Count j sums `trials` indicators for each chance in row j of `chances`. Without `too_many`, a
-    count need only be at least such a sum.
+    count need only be at least such a sum. `total` adds a last count, the sum of the others, with
+    those chances.
     """
-    tilts = np.concatenate([-_TILTS, _TILTS]) if too_many else -_TILTS
     p = np.clip(np.reshape(chances, (np.size(counts), -1)), 0, 1)
-    scale = np.log(1 - p + p * np.exp(tilts)[:, None, None]).sum(axis=2)
-    ratios = np.outer(tilts, counts) - trials * scale
-    if ratios.max() < math.log(ratios.size / LEVEL):
-        return None
-    return int(ratios.max(axis=0).argmax())
+    parts = [(np.ravel(counts), p)] + (
+        [] if total is None else [(np.sum(counts), np.clip([total], 0, 1))]
+    )
+    tilts = _tilts(int(trials) * parts[-1][1].shape[1], too_many)
+    most = np.concatenate([_largest_ratios(*part, trials, tilts) for part in parts])
+    return None if most.max() < math.log(most.size * len(tilts) / LEVEL) else int(most.argmax())
 
 
 def in_bag(share: Array, n: int) -> Array:

@@ -5,6 +5,9 @@ import numpy as np
 from mlcanon.conformance.conditions.choice import mislabelled, possible
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
 from mlcanon.conformance.families.forest.bootstrap import masses
+from mlcanon.conformance.families.ladders import SMALL_ROWS
+from mlcanon.conformance.families.tree.cuts import Numbers, sum_reach
+from mlcanon.conformance.families.tree.points import points
 from mlcanon.spec.language.values import Array
 
 
@@ -12,19 +15,13 @@ def is_limited(evidence: Evidence) -> bool:
     return bool(evidence.inputs["max_depth"] < evidence.inputs["n"])
 
 
-def same(left: Array, right: Array) -> Array:
-    """1 for each pair of equal rows."""
-    table: Array = (left[:, None] == right).all(axis=2).astype(float)
-    return table
-
-
-def rounding(evidence: Evidence) -> float:
-    """How far a mean of targets may be from its value. A label is exact."""
+def rounding(evidence: Evidence, rows: Array) -> Array:
+    """How far a mean of the targets of so many rows may be from its value. A label is exact."""
     if "K" in evidence.inputs:
-        return 0.0
+        return np.zeros(len(rows))
     y, precision = evidence.inputs["y"], evidence.precision
     size = np.abs(y - evidence.offsets.get("y", 0)).max()
-    return float(precision.reach * np.abs(y).max() + precision.tolerance * size)
+    return np.asarray(sum_reach(precision, rows) * np.abs(y).max() + precision.tolerance * size)
 
 
 def few_enough(evidence: Evidence) -> Outcome:
@@ -33,10 +30,22 @@ def few_enough(evidence: Evidence) -> Outcome:
         return OPEN
     most = 2 ** inputs["max_depth"]
     for tree, votes in enumerate(evidence.answer["votes"]):
-        if (count := len(set(votes.tolist()))) > most:
+        if (count := len(np.unique(votes))) > most:
             note = f"The values count the different votes of tree {tree}, and so its leaves."
             return broken(count, f"at most {most}", note)
     return HELD if most < min(inputs["m"], inputs.get("K", inputs["m"])) else OPEN
+
+
+def _nearest_right(evidence: Evidence, votes: Array, leaf: Numbers, y: Array, mass: Array) -> Array:
+    """Each leaf's mean, or its vote if that is a mode, or else its first mode."""
+    totals, precision = np.bincount(leaf, mass), evidence.precision
+    if not (classes := evidence.inputs.get("K")):
+        return np.asarray(np.bincount(leaf, mass * y) / totals)
+    counts = np.bincount(leaf * classes + y, mass, len(votes) * classes).reshape(-1, classes)
+    shares, doubt = counts / totals[:, None], sum_reach(precision, np.bincount(leaf)[:, None])
+    modes = possible(shares, shares + doubt + precision.tolerance)
+    is_mode = (modes & (votes[:, None] == np.arange(classes))).any(axis=1)
+    return np.where(is_mode, votes, modes.argmax(axis=1))
 
 
 def summarise_their_rows(evidence: Evidence) -> Outcome:
@@ -44,21 +53,19 @@ def summarise_their_rows(evidence: Evidence) -> Outcome:
     inputs, table = evidence.inputs, evidence.once(masses)
     if table is None or not is_limited(evidence):
         return OPEN
-    y, asked, outcome = inputs["y"], same(inputs["X"], inputs["query"]), OPEN
+    asked, outcome = evidence.once(points).asked, OPEN
     for tree, mass in enumerate(table):
-        if not asked[mass > 0].any(axis=1).all():
+        rows = np.flatnonzero(mass)
+        if not len(rows) or (asked[rows] < 0).any():
             continue
-        at_rows = evidence.answer["votes"][tree, asked.argmax(axis=1)]
-        for vote in np.unique(at_rows[mass > 0]):
-            own = mass * (at_rows == vote)
-            if "K" in inputs:
-                shares = np.bincount(y, own) / own.sum()
-                doubt = evidence.precision.reach + evidence.precision.tolerance
-                right = np.flatnonzero(possible(shares, shares + doubt))
-            else:
-                right = np.array([own @ y / own.sum()])
-            if np.abs(right - vote).min() > rounding(evidence):
-                note = f"Tree {tree} gives it to its drawn rows {np.flatnonzero(own).tolist()}."
-                return (mislabelled if "K" in inputs else broken)(vote, right[0], note)
-            outcome = HELD
+        votes, leaf = np.unique(evidence.answer["votes"][tree, asked[rows]], return_inverse=True)
+        right = _nearest_right(evidence, votes, leaf, inputs["y"][rows], mass[rows])
+        for at in np.flatnonzero(np.abs(right - votes) > rounding(evidence, np.bincount(leaf))):
+            own = rows[leaf == at]
+            which = f"drawn rows {own.tolist()}"
+            if len(own) > SMALL_ROWS:
+                which = f"{len(own):,} drawn rows, of which the first is {own[0]}"
+            note = f"Tree {tree} gives it to its {which}."
+            return (mislabelled if "K" in inputs else broken)(votes[at], right[at], note)
+        outcome = HELD
     return outcome
