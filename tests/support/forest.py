@@ -41,6 +41,18 @@ def cells(X, y, rows, query, queries, random):
     return ((q, rows[copies[q]]) for q in queries)
 
 
+def _many_cells(points, targets, rows, masses, random):
+    """What `cells` gives the queries, for a large table. `points` numbers X and the queries."""
+    own, asked = points[rows], points[len(targets) :]
+    sums, totals = (
+        np.zeros((len(points), width), targets.dtype) for width in (targets.shape[1], 1)
+    )
+    np.add.at(sums, own, masses[:, None] * targets[rows])
+    np.add.at(totals[:, 0], own, masses)
+    homes = np.where(totals[asked, 0] > 0, asked, random.choice(own, len(asked)))
+    return sums[homes] / totals[homes]
+
+
 def _last_mode(shares):
     return shares.shape[-1] - 1 - shares[..., ::-1].argmax(axis=-1)
 
@@ -50,19 +62,23 @@ def forest(X, y, task, trees, seed, query, *, draw=fair, soft=False, grow=None, 
 
     `masses(rows)` is how much each draw counts in its tree.
     """
-    grow = grow or (cells if seed % 2 or trees > 10 else cuts)
+    grow = grow or (cells if seed % 2 or trees > 10 or len(X) > 72 else cuts)
     masses = masses or (lambda rows: np.ones(len(rows), X.dtype))
     random = np.random.default_rng(seed)
     samples = draw(random, y, trees)
     width = y.max() + 1 if task == "classification" else 1
     leaves = np.zeros((trees, len(query), width), X.dtype)
+    targets = np.eye(width, dtype=X.dtype)[y] if task == "classification" else y[:, None]
+    points = np.unique(np.vstack([X, query]), axis=0, return_inverse=True)[1].ravel()
     for tree, rows in enumerate(samples):
         if not len(rows := rows[masses(rows) > 0]):
             leaves[tree, :, 0] = 1  # with no weight to go by, any vote will do
             continue
+        if grow is cells and len(X) > 72:
+            leaves[tree] = _many_cells(points, targets, rows, masses(rows), random)
+            continue
         for queries, own in grow(X, y, rows, query, np.arange(len(query)), random):
-            targets = np.eye(width, dtype=X.dtype)[y[own]] if task == "classification" else y[own]
-            leaves[tree, queries] = masses(own) @ targets / masses(own).sum()
+            leaves[tree, queries] = masses(own) @ targets[own] / masses(own).sum()
     if task == "regression":
         return {"samples": samples, "votes": leaves[..., 0], "predictions": leaves.mean(0)[:, 0]}
     votes = _last_mode(leaves)

@@ -41,7 +41,7 @@ IMPURITIES["gain_ratio"] = entropy
 
 def value(y, masses, classes):
     """The mean, or the class shares, under each row of masses."""
-    sums = masses @ (np.eye(classes, dtype=masses.dtype)[y] if classes else y[:, None])
+    sums = masses @ (y[:, None] == np.arange(classes) if classes else y[:, None])
     return sums / masses.sum(axis=-1, keepdims=True)
 
 
@@ -76,6 +76,40 @@ def ranked_splits(X, y, criterion, weights, cuts=distinct_values, impurity=impur
     return [Split(gains[at], *found[at]) for at in order]
 
 
+def by_running_sums(X, y, criterion, weights, allowed=lambda cut, rows: True):
+    """The same for many rows, one split at a time. Every sum is a plain one in X's dtype."""
+    absent = np.isnan(X)
+    features = np.append(np.arange(X.shape[1]), np.flatnonzero(absent.any(axis=0)))
+    ends = np.where(np.arange(len(features)) < X.shape[1], np.inf, -np.inf).astype(X.dtype)
+    table = np.where(absent[:, features], ends, X[:, features])
+    order = table.argsort(axis=0)
+    values = np.take_along_axis(table, order, axis=0)
+    if criterion == "squared_error":
+        terms = np.column_stack([weights, weights * (y - value(y, weights, 0))])
+    else:
+        terms = weights[:, None] * (y[:, None] == np.unique(y))
+    terms = terms[order]
+    sides = np.stack([terms.cumsum(axis=0)[:-1], terms[::-1].cumsum(axis=0)[-2::-1]])
+    if criterion == "squared_error":
+        gains = (sides[..., 1] ** 2 / sides[..., 0]).sum(axis=0) / weights.sum()
+    else:
+        sizes = sides.sum(axis=3)
+        parts = sizes / sizes.sum(axis=0)
+        children = (parts * IMPURITIES[criterion](sides / sizes[..., None])).sum(axis=0)
+        gains = impurity(y, weights, criterion) - children
+        if criterion == "gain_ratio":
+            gains = gains / entropy(np.moveaxis(parts, 0, -1))
+    cuts, columns = ((values[:-1] < values[1:]) & allowed(np.c_[1 : len(X)], len(X))).nonzero()
+    for at in np.argsort(-gains[cuts, columns]):
+        cut, column = cuts[at], columns[at]
+        low, high = values[cut : cut + 2, column]
+        yield Split(gains[cut, column], features[column], low, high, table[:, column] <= low)
+
+
+def search_for(X):
+    return ranked_splits if len(X) <= 72 else by_running_sums
+
+
 def anywhere(low, high, random):
     middle = low + (high - low) / 2
     middle = middle if middle < high or high == np.inf else low
@@ -104,10 +138,10 @@ def best_split(
     min_leaf_rows=1,
     missing=0,
     *,
-    splits=ranked_splits,
+    splits=None,
     place=anywhere,
 ):
-    weights = _weights(X, sample_weight)
+    weights, splits = _weights(X, sample_weight), splits or search_for(X)
     kept = weights > 0
     ranked, random = splits(X[kept], y[kept], criterion, weights[kept]), chance(X)
     best = next(one for one in ranked if enough_rows(one, X, weights, min_leaf_rows))
@@ -129,7 +163,7 @@ def tree(
     allows=enough_rows,
     side_of=as_trained,
     side_for_queries=lambda side: side,
-    splits=ranked_splits,
+    splits=None,
     place=anywhere,
     value=value,
     goes_left=np.less_equal,
@@ -138,22 +172,23 @@ def tree(
     weights, random = _weights(X, sample_weight), chance(X, query)
     classes = 0 if criterion == "squared_error" else y.max() + 1
     values, eager = np.zeros((len(query), max(classes, 1)), X.dtype), random.integers(4) == 0
-    nodes, pending = [], [(weights > 0, np.ones(len(query), bool), 0)]
+    nodes, pending = [], [(np.flatnonzero(weights > 0), np.arange(len(query)), 0)]
+    splits = splits or search_for(X)
     for rows, asked, depth in pending:
         own = X[rows], y[rows], criterion, weights[rows]
-        ranked = splits(*own) if depth < max_depth and rows.sum() > 1 else []
-        best = next((one for one in ranked if allows(one, X[rows], own[3], min_leaf_rows)), None)
+        ranked = splits(*own) if depth < max_depth and len(rows) > 1 else []
+        best = next((one for one in ranked if allows(one, own[0], own[3], min_leaf_rows)), None)
         if best and (eager or best.gain > 0):
             threshold, child = place(best.low, best.high, random), len(pending)
             side = side_of(best, X[rows], random) if missing else 0
             mixed = impurity(y[rows], own[3], criterion)
             nodes.append((best.feature, threshold, child + 1, child, mixed, side))
-            x, asked_x = X[:, best.feature], query[:, best.feature]
+            x, asked_x = X[rows, best.feature], query[asked, best.feature]
             left = np.where(np.isnan(x), side, x <= best.low) > 0
             asked_left = goes_left(asked_x, threshold)
             asked_left[np.isnan(asked_x)] = side_for_queries(side)
-            pending.append((rows & ~left, asked & ~asked_left, depth + 1))
-            pending.append((rows & left, asked & asked_left, depth + 1))
+            pending.append((rows[~left], asked[~asked_left], depth + 1))
+            pending.append((rows[left], asked[asked_left], depth + 1))
         else:
             nodes.append((np.nan, np.nan, -1, 99, np.nan, np.nan))
             values[asked] = value(y[rows], weights[rows], classes)

@@ -29,14 +29,19 @@ def _one_loud_learner(values: dict[str, Any], draw: Draw) -> None:
         values["votes"][0, draw.integer(0, len(values["y"]) - 1)] *= -1 if exponent > 0 else 1
 
 
+def _large(values: dict[str, Any], draw: Draw) -> None:
+    like_a_table(values, draw)
+    values["rounds"] = np.array(draw.sizes["rounds"])
+
+
 def _two_classes(values: dict[str, Any], draw: Draw) -> None:
-    (like_a_table if "large" in draw.traits else checkerboard)(values, draw)
+    (_large if "large" in draw.traits else checkerboard)(values, draw)
 
 
 def _any_classes(values: dict[str, Any], draw: Draw) -> None:
     """In a checkerboard each line holds every class once, so that no stump beats a guess."""
     if "large" in draw.traits:
-        like_a_table(values, draw)
+        _large(values, draw)
     elif "checkerboard" in draw.traits:
         count = draw.integer(2, 4)
         cells = np.array(draw.shuffled(list(np.ndindex(count, count))))

@@ -39,6 +39,7 @@ def _options(values: dict[str, Any], draw: Draw) -> None:
 
 def _large(values: dict[str, Any], draw: Draw) -> None:
     like_a_table(values, draw)
+    values["trees"] = np.array(draw.sizes["trees"])
     if not classifies(values):
         values["y"] = as_recorded(values["y"], draw)
     if "max_depth" in values:

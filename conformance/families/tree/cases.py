@@ -31,7 +31,7 @@ def as_recorded(table: Any, draw: Draw) -> Any:
 def like_a_table(values: dict[str, Any], draw: Draw) -> None:
     """For a large case. Some columns are small whole numbers. Of hundreds, the last tells most."""
     if "many_columns" in draw.traits:
-        values["X"][:, -1] += 4 * values["y"] / np.abs(values["y"]).max()
+        values["X"][:, -1] += 3 * (values["y"] > values["y"].min() / 2 + values["y"].max() / 2)
     for name in values.keys() & {"X", "query"}:
         values[name] = as_recorded(values[name], draw)
         values[name][:, 2:-1:5] = np.round(values[name][:, 2:-1:5] * 2)
