@@ -7,11 +7,9 @@ from typing import Any
 
 import numpy as np
 from flint import fmpq_mat
-from sympy import Expr
 
 from mlcanon.conformance.conditions.minimum.rational import dependence, exact, selection
 from mlcanon.spec.catalogue.penalised import Penalised
-from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language.nodes import Each
 from mlcanon.spec.language.rewrite import free
@@ -29,12 +27,6 @@ def is_large(inputs: Values) -> bool:
     if max(rows, len(inputs.get("query", ()))) > 160 or rows * columns > 1000:
         return True
     return bool(min(rows, columns) > 10 or inputs.get("K", 1) * columns > 100)
-
-
-def value_of(expression: Expr, values: Values) -> Array:
-    if is_large(values):
-        return ArrayEvaluation(expression, values).value
-    return evaluate(expression, values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +57,7 @@ class Design:
 
     @classmethod
     def of(cls, model: Penalised, inputs: Values) -> "Design":
-        weights, d = value_of(Each(model.weight, i < n), inputs), inputs["d"]
+        weights, d = evaluate(Each(model.weight, i < n), inputs), inputs["d"]
         kept, per_row = weights > 0, model.plane.intercept.lengths(inputs)
         settings = model.l1, model.l2, model.intercept_l1, model.intercept_l2, model.positive
         ones, l1, l2, level_l1, level_l2, positive = (

@@ -8,12 +8,7 @@ from sympy import Expr
 
 from mlcanon.conformance.conditions.choice import SIGNS, among_the_right
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
-from mlcanon.conformance.conditions.minimum.design import (
-    MOST_PARAMETERS,
-    Design,
-    is_large,
-    value_of,
-)
+from mlcanon.conformance.conditions.minimum.design import MOST_PARAMETERS, Design, is_large
 from mlcanon.conformance.conditions.minimum.direct import LeastSquares
 from mlcanon.conformance.conditions.minimum.iterative import Optimum
 from mlcanon.conformance.conditions.minimum.large.factored import Factored
@@ -28,6 +23,7 @@ from mlcanon.spec.catalogue.penalised import Penalised, squared_error
 from mlcanon.spec.catalogue.statement import Condition
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.choices import choices
+from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.evaluation.tolerance import Expected, OutOfRange
 from mlcanon.spec.language.nodes import Sign
 from mlcanon.spec.language.rewrite import with_known
@@ -38,7 +34,7 @@ _least_squares, _optimum = remembered(LeastSquares), remembered(Optimum)
 # For an output that is a function of the score, this stands for an infinite one.
 _FAR = 1e4
 # The queries' scores are evaluated twice for each class. This bounds the count of them all.
-_MOST_SCORES = 2**25
+_MOST_SCORES = 2**23
 
 
 def has_closed_form(model: Penalised) -> bool:
@@ -91,7 +87,7 @@ def _queries(evidence: Evidence, model: Penalised, tolerance: float) -> list[Arr
 
 def _at_queries(evidence: Evidence, model: Penalised, value: Expr) -> Iterator[Array]:
     scores = evidence.once(_queries, model, evidence.precision.tolerance)
-    return (value_of(value, {**evidence.inputs, "s": s}) for s in scores)
+    return (evaluate(value, {**evidence.inputs, "s": s}) for s in scores)
 
 
 def monotone(model: Penalised, condition: Condition) -> Check:
@@ -154,7 +150,7 @@ def total_loss(model: Penalised, condition: Condition) -> Check:
         uphill = np.copysign(scores.allowance, minimisers.slopes[:, 0])
         at[design.kept], worst[design.kept] = scores.expected, scores.expected + uphill
         expected = evidence.expect(value, z=at)
-        rise = float(value_of(value, {**evidence.inputs, "z": worst}) - expected.value)
+        rise = float(evaluate(value, {**evidence.inputs, "z": worst}) - expected.value)
         return expected, 0.0, abs(rise) + evidence.precision.tolerance * expected.magnitude
 
     return Check(

@@ -14,7 +14,7 @@ from mlcanon.conformance.conditions.minimum.design import MOST_PARAMETERS, Desig
 from mlcanon.conformance.conditions.minimum.iterative import LEAST_SLOPE
 from mlcanon.spec.catalogue.penalised import Loss, squared_error
 from mlcanon.spec.evaluation.arithmetic import Undecided
-from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation
+from mlcanon.spec.evaluation.array_oracle import estimate
 from mlcanon.spec.language.nodes import Each
 from mlcanon.spec.language.symbols import K, i, k, n, u
 from mlcanon.spec.language.values import Array
@@ -77,8 +77,8 @@ class Landscape:
         z = scores if self.loss.is_quadratic else self._tamed(scores)
         values = {**design.data, "n": len(z), "K": design.count}
         each = Each(expression, i < n, *[k < K] * (by_class and bool(design.per_row)))
-        found = ArrayEvaluation(each, {**values, "z": z.reshape(-1, *design.per_row)})
-        return found.value.reshape(len(z), -1)
+        found = estimate(each, {**values, "z": z.reshape(-1, *design.per_row)})
+        return found.reshape(len(z), -1)
 
     def _tamed(self, scores: Array) -> Array:
         return tamed(scores) if self.loss.is_relative else scores.clip(-_FAR, _FAR)
