@@ -281,6 +281,8 @@ class Arrays:
             return total
 
         def size() -> Table:
+            if len(tables) == 2 and tables[0] is tables[1]:
+                return total
             return self._contracted(list(map(size_of, tables)), index, ranges)
 
         # Every piece of one sum is moved alike, and so as the whole sum would be.
@@ -294,5 +296,5 @@ class Arrays:
         while len(tables) > 2:
             first, second = cheapest_pair([one.axes for one in tables], ranges)
             tables[first] = multiply(tables[first], tables.pop(second))
-        total = contracted(self.floats.contracted, tables[0], tables[1], index, _BLOCK)
+        total = contracted(self.floats, tables[0], tables[1], index, _BLOCK)
         return reduce(multiply, (one for one in factors if index not in one.axes), total)

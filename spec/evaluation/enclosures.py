@@ -147,14 +147,23 @@ def contracted(
     `quick` gives the same sums in any order, for the radius.
     """
     rounding, quick = 1.01 * max(terms, 1) * UNIT, quick or sum_of
-    size = np.abs(left.mid)
-    other = size if right is left else np.abs(right.mid)
+    size, other = np.abs(left.mid), np.abs(right.mid)
     # Scaled down only after the sum, so that nothing underflows before it meets a large factor.
     widened = other if right.radius is None else other + right.radius * (1 / rounding)
     radius = quick(size, widened) * rounding
     if left.radius is not None:
         radius += quick(left.radius, other if right.radius is None else other + right.radius)
     return _with_underflow(Enclosure(sum_of(left.mid, right.mid), radius * _SUMMED), left, right)
+
+
+def squared(sum_of: Bilinear, terms: int, value: Enclosure, quick: Bilinear) -> Enclosure:
+    """As `contracted`, for sums of squares. Cauchy and Schwarz bound the mixed terms."""
+    mid = sum_of(value.mid, value.mid)
+    radius = 1.01 * max(terms, 1) * UNIT * mid
+    if value.radius is not None:
+        spread = quick(value.radius, value.radius)
+        radius += 2 * (np.sqrt(mid) * np.sqrt(spread + _LOST) + spread)
+    return _with_underflow(Enclosure(mid, radius * _SUMMED), value)
 
 
 def inverse(matrices: Enclosure) -> Enclosure:

@@ -33,6 +33,10 @@ def contracted(
     return Enclosure(quick(left.mid, right.mid))
 
 
+def squared(sum_of: Bilinear, terms: int, value: Enclosure, quick: Bilinear) -> Enclosure:
+    return Enclosure(quick(value.mid, value.mid))
+
+
 def inverse(matrices: Enclosure) -> Enclosure:
     try:
         return Enclosure(np.linalg.inv(matrices.mid))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from math import prod
+from types import ModuleType
 
 import numpy as np
 from sympy import Expr
@@ -75,9 +76,7 @@ def stacked(axis: Expr, lengths: Sequence[int], tables: Iterable[Table]) -> Tabl
     return Table(axes, Enclosure(mid, radius))
 
 
-def contracted(
-    contract: Callable[..., Enclosure], left: Table, right: Table, index: Expr, block: int
-) -> Table:
+def contracted(floats: ModuleType, left: Table, right: Table, index: Expr, block: int) -> Table:
     """The sum of their products over an index that both have, so many terms at a time."""
     shared = [axis for axis in left.axes if axis in right.axes and axis != index]
     rows = [axis for axis in left.axes if axis not in right.axes]
@@ -97,6 +96,7 @@ def contracted(
         cuts = (slice(start, start + block) for start in range(0, length or 1, block))
         return reduce(np.add, (quick(a[..., cut], b[..., cut]) for cut in cuts))
 
-    first = as_matrices(left, rows)
-    second = first if right is left else as_matrices(right, columns)
-    return Table(kept, contract(sum_of, min(length, block) + length // block, first, second, quick))
+    first, terms = as_matrices(left, rows), min(length, block) + length // block
+    if right is left:
+        return Table(kept, floats.squared(sum_of, terms, first, quick))
+    return Table(kept, floats.contracted(sum_of, terms, first, as_matrices(right, columns), quick))
