@@ -7,7 +7,8 @@ __all__ = ["Finding", "Known", "Report", "Result", "UsageError", "check", "judge
 
 if TYPE_CHECKING:
     from mlcanon.conformance.base.errors import UsageError
-    from mlcanon.conformance.checking.api import check, judge
+    from mlcanon.conformance.checking.api import check
+    from mlcanon.conformance.checking.given import judge
     from mlcanon.conformance.judging.results import Finding, Result
     from mlcanon.conformance.reporting.report import Known, Report
 else:
@@ -18,7 +19,7 @@ else:
         "Result": "judging.results",
         "UsageError": "base.errors",
         "check": "checking.api",
-        "judge": "checking.api",
+        "judge": "checking.given",
     }
 
     # Adapters import this package too, and must not pay for sympy.

@@ -72,9 +72,11 @@ def most_rows(entry: Judged) -> int:
     return int(_table(entry.id, "cases", "MOST_ROWS").get(entry.id, most))
 
 
-def bind(entry: Judged, inputs: Mapping[str, object]) -> Bound:
+def bind(
+    entry: Judged, inputs: Mapping[str, object], admit: Callable[[Values], None] | None = None
+) -> Bound:
     """Check inputs, and return them with their sizes and defaults. Raises ValueError."""
-    values, deciders = entry.bind(inputs), _table(entry.id, "cases", "REQUIRES")
+    values, deciders = entry.bind(inputs, admit), _table(entry.id, "cases", "REQUIRES")
     for requirement in entry.requires:
         if requirement in deciders and not deciders[requirement](values):
             raise ValueError(f"{entry.id} requires that {requirement.text}")

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from mlcanon.conformance import families
+from mlcanon.conformance.cases.shrink import count_numbers
 from mlcanon.conformance.judging.checks import Checked, Failure, check_again
 from mlcanon.conformance.judging.declared import compatible, entry_for
 from mlcanon.conformance.transport.protocol import Offer
@@ -21,6 +22,8 @@ _FIRST_LOOK, _COUNTER_EXAMPLES = 4, 64
 _ENOUGH_CASES = 8
 # How many failing cases are searched for a slip. Fewer could match by chance.
 _FEWEST, _MOST = 4, 12
+# The numbers of a case, times the variants that are tried on it.
+_NUMBERS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,17 @@ def candidates(offer: Offer) -> Iterator[Match]:
         yield Match((), False, "This is right without the conventions that are declared.")
 
 
+def _affordable(offer: Offer, failing: Sequence[Checked]) -> list[Match]:
+    """On large data, each convention by itself, and then what few others there is time for."""
+    every, declared = list(candidates(offer)), len(offer.conventions)
+    tries = _NUMBERS // max([1, *(count_numbers(one.case) for one in failing[:_FIRST_LOOK])])
+    if tries >= len(every):
+        return every
+    singles = [one for one in every if one.is_convention and len(one.variants) == declared + 1]
+    others = sorted((one for one in every if one not in singles), key=lambda one: len(one.variants))
+    return singles + others[: max(0, tries - len(singles))]
+
+
 def _passes(offer: Offer, check: str, before: Checked, match: Match, are_few: bool) -> bool:
     """The check holds under the variants. Where they mend it, they break no other check."""
     if check not in before.failures:
@@ -86,7 +100,7 @@ def _best_match(offer: Offer, check: str, ordinary: Sequence[Checked]) -> Match 
     def pass_under(match: Match, some: Sequence[Checked]) -> Iterator[bool]:
         return (_passes(offer, check, one, match, are_few) for one in some)
 
-    for match in candidates(offer):
+    for match in _affordable(offer, failing) if failing else ():
         if most == len(failing):
             break
         # A convention that is not followed shows on more than a stray case.

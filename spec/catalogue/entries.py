@@ -14,11 +14,13 @@ from mlcanon.spec.catalogue.judged import Cost, Judged, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.choices import choices, is_choice
-from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.evaluation.effort import MOST_STEPS, steps
+from mlcanon.spec.evaluation.oracle import at_its_best
 from mlcanon.spec.language.domains import reals
 from mlcanon.spec.language.nodes import Applied, Cases, Each, Node
 from mlcanon.spec.language.rewrite import free, parts, substitute
 from mlcanon.spec.language.statements import Equals, Parallel
+from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Variable, sizes_of
 
 
@@ -106,20 +108,28 @@ class Formula(Judged):
         """The formula in LaTeX, followed by the definitions of the symbols that it names."""
         return printing.latex(self.value)
 
+    def _admit(self, values: Values) -> None:
+        if (count := steps(self.value, values)) > MOST_STEPS:
+            raise ValueError(
+                f"{self.id} takes {count:,} steps here, and the most is {MOST_STEPS:,}"
+            )
+
     def evaluate(
         self, **inputs: object
     ) -> float | np.ndarray[tuple[int, ...], np.dtype[np.float64 | np.int64]]:
         """The correctly rounded float64 value; among tied labels, the smallest.
 
         Where every value in an interval is right, as at a kink, it is the one nearest 0.
-        Raises ValueError for an input outside the formula's domain.
+        A formula of over a million terms is worked out in float64, and its error is then below
+        1e-6 of its largest element. Raises ValueError for an input outside the formula's domain,
+        or one too large for that.
         """
-        values = self.bind(inputs)
+        values = self.bind(inputs, self._admit)
         try:
             if is_choice(self.value):
-                shortfall, label = choices(self.value, lambda gaps: evaluate(gaps, values))
+                shortfall, label = choices(self.value, lambda gaps: at_its_best(gaps, values))
                 return np.asarray(label(shortfall.argmin(axis=-1)), dtype=np.int64)
-            result = evaluate(self.value, values)
+            result = at_its_best(self.value, values)
         except Undecided as error:
             raise ValueError(f"{self.id}: {error}") from None
         return result if result.ndim else float(result)

@@ -89,12 +89,19 @@ class Judged:
         """Under the conventions or mistakes of these names."""
         return self._stated(**self.settings(variants))
 
-    def bind(self, inputs: Mapping[str, object]) -> Bound:
-        """Check inputs, and return them with their sizes and defaults. Raises ValueError."""
+    def bind(
+        self, inputs: Mapping[str, object], admit: Callable[[Values], None] | None = None
+    ) -> Bound:
+        """Check inputs, and return them with their sizes and defaults. Raises ValueError.
+
+        `admit` may refuse their sizes, before the requirements take their time.
+        """
         try:
             values = Bound(bind(self.inputs, inputs))
         except ValueError as error:
             raise ValueError(f"{self.id}: {error}") from None
+        if admit:
+            admit(values)
         for requirement in self.requires:
             if requirement.holds and not requirement.holds(values):
                 raise ValueError(f"{self.id} requires that {requirement.text}")

@@ -8,17 +8,17 @@ from functools import cache
 
 import numpy as np
 from sympy import Expr
-from sympy.core.symbol import Str
 
 from mlcanon.spec.evaluation import estimates
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.arrays import Arrays, Place
+from mlcanon.spec.evaluation.effort import MOST_STEPS, chosen, steps
 from mlcanon.spec.evaluation.enclosures import Enclosure, Floats
 from mlcanon.spec.evaluation.exponentials import rescaled
+from mlcanon.spec.evaluation.ordering import by_order
 from mlcanon.spec.evaluation.pieces import Known, Ranges, Tables
 from mlcanon.spec.evaluation.tables import Table
 from mlcanon.spec.language import nodes
-from mlcanon.spec.language.rewrite import parts, substitute
 from mlcanon.spec.language.values import Values
 
 # Rounding errors of both signs grow as the root of a sum's length, once it has so many terms.
@@ -91,17 +91,19 @@ class Jostled(Estimates):
         roots = np.sqrt(np.abs(np.diagonal(matrices.mid, axis1=-2, axis2=-1)))
         return self._moved(matrices.mid, roots[..., None] * roots[..., None, :], place)
 
+    def sorted_by(self, cuts: Expr) -> Floats:
+        return self._exact.sorted_by(cuts)
+
     def holds(self, relation: Expr, ranges: Ranges) -> Table:
         with self._exact.known.piece(self.known.cut):
             found = self._exact(nodes.Indicator(relation), ranges)
         return Table(found.axes, Enclosure(found.value.mid))
 
 
-def _chosen(expression: Expr, values: Values) -> Expr:
-    while cases := parts(expression, nodes.Cases):
-        word = next(iter(cases)).word
-        expression = substitute(expression, {word: Str(values[word.name])})
-    return expression
+def _prepared(expression: Expr, values: Values, most: int) -> Expr:
+    if steps(expression, values) > most:
+        raise Undecided("it takes too long at this size")
+    return by_order(chosen(expression, values))
 
 
 def _run(arrays: Arrays, expression: Expr) -> Enclosure:
@@ -109,11 +111,11 @@ def _run(arrays: Arrays, expression: Expr) -> Enclosure:
         return arrays(expression, {}).value
 
 
-def estimate(expression: Expr, values: Values) -> Floats:
+def estimate(expression: Expr, values: Values, most: int = MOST_STEPS) -> Floats:
     """With no bound on its error. Raises `Undecided` where it is not finite."""
-    chosen = _chosen(expression, values)
+    prepared = _prepared(expression, values, most)
     for form in (lambda one: one), rescaled:
-        if np.isfinite(found := _run(Estimates(values), form(chosen)).mid).all():
+        if np.isfinite(found := _run(Estimates(values), form(prepared)).mid).all():
             return found
     raise Undecided("the value is undefined at this input, or beyond float64")
 
@@ -124,7 +126,7 @@ class ArrayEvaluation:
     def __init__(self, expression: Expr, values: Values, shared: Shared | None = None) -> None:
         self._shared = shared = shared or Shared()
         self._exact = Arrays(values, Known(shared.tables[None], shared.apart_from))
-        self._expression = _chosen(expression, values)
+        self._expression = _prepared(expression, values, MOST_STEPS)
         found = _run(self._exact, self._expression)
         widest, size = np.max(found.width, initial=0), np.abs(found.mid).max(initial=0)
         if not widest <= _WIDE * size < np.inf:

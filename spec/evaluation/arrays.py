@@ -19,7 +19,9 @@ from sympy import Expr
 from mlcanon.spec.evaluation import enclosures
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.codegen import is_whole
-from mlcanon.spec.evaluation.enclosures import UNIT, Enclosure
+from mlcanon.spec.evaluation.enclosures import UNIT, Enclosure, Floats
+from mlcanon.spec.evaluation.exponentials import LogDeterminant
+from mlcanon.spec.evaluation.ordering import Cuts, Running, cuts_of, running
 from mlcanon.spec.evaluation.pieces import Known, Ranges, cells, cheapest_pair, own_ranges, widest
 from mlcanon.spec.evaluation.tables import (
     Table,
@@ -48,7 +50,7 @@ _EXTREMES: Mapping[object, Any] = {
     nodes.MinOver: np.minimum,
 }
 _KEPT = (*nodes.BINDERS, nodes.Inverse, nodes.Determinant, nodes.Indicator, nodes.Named)
-_KEPT += (sympy.IndexedBase, sympy.Symbol)
+_KEPT += (sympy.IndexedBase, sympy.Symbol, Cuts, Running, LogDeterminant)
 
 
 class Arrays:
@@ -104,6 +106,8 @@ class Arrays:
             return self._part(expression, {**ranges, **own})
         if isinstance(expression, nodes.BINDERS):
             return self._fold(expression, ranges)
+        if kind is Running:
+            return self._running(expression, ranges)
         if kind is sympy.Add:
             terms, add = list(map(at, args)), partial(joined, self.floats.add)
             total = reduce(add, terms)
@@ -141,8 +145,11 @@ class Arrays:
             return enclosures.extreme(lambda arrays: np.floor(arrays[0]), value)
         if kind is nodes.Inverse:
             return self.floats.inverse(self.factorised(value, place))
-        if kind is nodes.Determinant:
-            return self.floats.determinant(self.factorised(value, place))
+        if kind is Cuts:
+            return Enclosure(cuts_of(value.mid))
+        if kind in (nodes.Determinant, LogDeterminant):
+            found = self.floats.log_determinant(self.factorised(value, place))
+            return found if kind is LogDeterminant else self.floats.monotone(np.exp, found)
         raise TypeError(f"the oracle does not take {kind.__name__}: {place[0]}")
 
     def holds(self, relation: Expr, ranges: Ranges) -> Table:
@@ -150,6 +157,17 @@ class Arrays:
             return number(bool(relation))
         sides = self(relation.lhs, ranges), self(relation.rhs, ranges)
         return joined(lambda a, b: enclosures.indicator(a, relation.rel_op, b), *sides)
+
+    def sorted_by(self, cuts: Expr) -> Floats:
+        return self(cuts, {}).value.mid
+
+    def _running(self, node: Expr, ranges: Ranges) -> Table:
+        terms, cuts = self(node.args[0], ranges), self.sorted_by(node.args[1])
+
+        def of(some: Table) -> Table:
+            return replace(some, value=running(self.floats, node, some.value, cuts))
+
+        return self.summed(of(terms), lambda: of(size_of(terms)), cuts.shape[1], (node, ranges))
 
     def _power(self, base: Table, exponent: Expr, place: Place) -> Table:
         if exponent.is_Rational and exponent.q == 2:

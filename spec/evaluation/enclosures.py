@@ -10,9 +10,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat
-
-from mlcanon.spec.evaluation.arithmetic import working_at
 
 Floats = np.ndarray[Any, Any]
 Bilinear = Callable[[Floats, Floats], Floats]
@@ -184,13 +181,21 @@ def inverse(matrices: Enclosure) -> Enclosure:
     return _rounded(near, 0, first + rest * slack, _LOST)
 
 
-def determinant(matrices: Enclosure) -> Enclosure:
-    """Over the last two axes, in ball arithmetic: a statement's matrices of this kind are small."""
-    mids = matrices.mid
-    radii, found = np.broadcast_to(matrices.width, mids.shape), np.empty((2, *mids.shape[:-2]))
-    with working_at(128):
-        for at in np.ndindex(mids.shape[:-2]):
-            rows = zip(mids[at].tolist(), radii[at].tolist(), strict=True)
-            ball = arb_mat([list(map(arb, *row)) for row in rows]).det()
-            found[:, *at] = float(ball.mid()), float(ball.rad())
-    return _rounded(found[0], 2, found[1], _LOST)
+def log_determinant(matrices: Enclosure) -> Enclosure:
+    """Over the last two axes, of matrices that are positive definite.
+
+    For a triangular T and TATᵀ = I + E, ln det(I + E) is within ‖E‖²/(2 − 2‖E‖) of E's trace.
+    """
+    size, mid = matrices.mid.shape[-1], matrices.mid
+    try:
+        near = Enclosure(np.tril(np.linalg.inv(np.linalg.cholesky(mid))))
+    except np.linalg.LinAlgError:
+        near = Enclosure(np.full_like(mid, np.nan))
+    half = contracted(np.matmul, size, near, matrices)
+    whitened = contracted(np.matmul, size, half, near.map(lambda a: a.swapaxes(-1, -2)))
+    excess = add(whitened, Enclosure(-np.eye(size)))
+    norm = np.sqrt((_outer(excess) ** 2).sum(axis=(-1, -2))) * _SUMMED
+    own, scales = (one.map(lambda a: np.diagonal(a, 0, -2, -1)) for one in (excess, near))
+    terms = add(own, multiply(Enclosure(np.array(-2.0)), monotone(np.log, scales)))
+    total = contracted(np.matmul, size, terms, Enclosure(np.ones(size)))
+    return _rounded(total.mid, 0, total.radius, norm**2 / np.maximum(1 - norm, 0), _LOST)

@@ -44,5 +44,6 @@ def inverse(matrices: Enclosure) -> Enclosure:
         return Enclosure(np.full_like(matrices.mid, np.nan))
 
 
-def determinant(matrices: Enclosure) -> Enclosure:
-    return Enclosure(np.linalg.det(matrices.mid))
+def log_determinant(matrices: Enclosure) -> Enclosure:
+    sign, logarithm = np.linalg.slogdet(matrices.mid)
+    return Enclosure(logarithm + np.log(sign))

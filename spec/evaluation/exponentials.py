@@ -5,11 +5,19 @@ from functools import cache
 import sympy
 from sympy import Expr, S, exp, log
 
-from mlcanon.spec.language.nodes import At, Each, Indicator, Max, MaxOver, Named
+from mlcanon.spec.language.nodes import At, Determinant, Each, Indicator, Max, MaxOver, Named, Node
 from mlcanon.spec.language.rewrite import parts, rebuild
 
 _NO_TERM = S(-(2**900))
 """The exponent of a term that a guard rules out."""
+
+
+class LogDeterminant(Node):
+    """The logarithm of a determinant, which may itself be far out of range."""
+
+
+def _has_exponentials(expression: Expr) -> bool:
+    return bool(parts(expression, exp) or parts(expression, Determinant))
 
 
 def _raised(factor: Expr, exponent: Expr) -> Expr:
@@ -30,10 +38,12 @@ def _term(term: Expr) -> tuple[Expr, Expr, Expr]:
 def _split(expression: Expr) -> tuple[Expr, Expr]:
     """As f and e in f·exp(e), with the greatest exponent taken out of each sum."""
     args = expression.args
-    if not parts(expression, exp):
+    if not _has_exponentials(expression):
         return expression, S.Zero
     if isinstance(expression, exp):
         return S.One, rescaled(args[0])
+    if isinstance(expression, Determinant):
+        return S.One, LogDeterminant(rescaled(args[0]))
     if isinstance(expression, Named):
         return _split(args[1])
     if expression.is_Mul:
@@ -79,7 +89,7 @@ def _within(expression: Expr) -> Expr:
 @cache
 def rescaled(expression: Expr) -> Expr:
     """The same value. Exponents cancel before they are raised, as in a stable softmax."""
-    if not parts(expression, exp):
+    if not _has_exponentials(expression):
         return expression
     if expression.is_Mul or expression.is_Pow:
         return _raised(*_split(expression))

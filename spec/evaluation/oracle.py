@@ -17,6 +17,7 @@ from sympy import Expr
 from mlcanon.spec.evaluation.arithmetic import ZERO, Exact, Jostled, Undecided, working_at
 from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation, Shared
 from mlcanon.spec.evaluation.codegen import Compiled, compiled
+from mlcanon.spec.evaluation.effort import steps
 from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.language.values import Array, Values
 
@@ -28,6 +29,7 @@ _QUICK, _TRIAL = _PRECISIONS[:2]
 _LONGEST, _WIDEST, _LARGEST = 72, 400, 6_000
 # The same for what one step of a procedure reads: one axis, and all its numbers.
 _LONGEST_READ, _LARGEST_READ = 144, 2_000
+_MOST_IN_BALLS, _NEAR = 1_000_000, 1e-6
 
 
 class _Cancelled(Undecided):
@@ -214,3 +216,13 @@ def evaluation(
 
 def evaluate(expression: Expr, values: Values) -> Array:
     return evaluation(expression, values).value.copy()
+
+
+def at_its_best(expression: Expr, values: Values) -> Array:
+    """For a user: correctly rounded where that takes seconds, and never far off."""
+    if steps(expression, values, on_arrays=False) <= _MOST_IN_BALLS:
+        return exactly(expression, values).value.copy()
+    found = ArrayEvaluation(expression, values)
+    if np.max(found.radius) > _NEAR * np.abs(found.value).max():
+        raise Undecided("the input is too large for exact arithmetic, and float64 cannot settle it")
+    return found.value.copy()

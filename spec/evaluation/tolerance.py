@@ -15,6 +15,7 @@ from sympy import Expr
 
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation, Shared, estimate
+from mlcanon.spec.evaluation.effort import steps
 from mlcanon.spec.evaluation.oracle import Procedure, evaluate, evaluation
 from mlcanon.spec.language.rewrite import largest_term
 from mlcanon.spec.language.values import Array, Values
@@ -25,7 +26,10 @@ IMPRECISE = {"float64": 1e-6, "float32": 1e-3}
 ITERATIVE, ITERATIVE_IMPRECISE = 1e-6, 1e-2
 TRIALS = 6
 # At a large input, an error so many times the allowance after so many steps needs no more of them.
-_FAR, _FIRST_STEPS = 100, 4
+# Sound code errs by under a tenth of a usual trial, so it ends there once in a million times.
+_FAR = {2: 100_000, 4: 100}
+# The search for the largest term may take so many steps, or so many times those of the value.
+_FEW_STEPS, _MORE_STEPS = 2**24, 64
 
 
 class OutOfRange(Undecided):
@@ -93,8 +97,8 @@ class Expected:
             if step == len(self._steps):
                 self._steps.append(np.maximum(self._steps[-1], self._floor + self._spread(step)))
             yield self._steps[step]
-            may_end = self._is_large and step == _FIRST_STEPS
-            if may_end and np.max(error, initial=0) > _FAR * self._steps[step].max(initial=0):
+            far = _FAR.get(step) if self._is_large else None
+            if far and np.max(error, initial=0) > far * self._steps[step].max(initial=0):
                 return
 
     @property
@@ -126,7 +130,10 @@ class Expected:
         values = {**self._values, **centred}
 
         def largest(expression: Expr) -> float:
-            found = (estimate if self._is_large else evaluate)(expression, values)
+            if self._is_large:
+                most = max(_FEW_STEPS, _MORE_STEPS * steps(self._expression, values))
+                return float(np.abs(estimate(expression, values, most)).max(initial=0))
+            found = evaluate(expression, values)
             return float(np.abs(found).max(initial=0))
 
         try:

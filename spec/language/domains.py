@@ -9,6 +9,8 @@ from sympy import Expr
 
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 
+_RANK, _MOST_IN_RATIONALS = 4, 72
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -126,8 +128,10 @@ def _labels(draw: Draw, length: int, count: int) -> Numbers:
     if "unbalanced" in draw.traits:
         pool += [draw.pick(pool)] * 2 * count
     drawn = draw.fill((max(0, length - count),), lambda: draw.pick(pool))
-    labels = [*range(count), *drawn.tolist()]
-    return np.array(draw.shuffled(labels)[:length])
+    if "large" in draw.traits:
+        keys = draw.fill((count + len(drawn),), lambda: draw.integer(0, 2**52))
+        return np.concatenate([np.arange(count), drawn])[np.argsort(keys, kind="stable")[:length]]
+    return np.array(draw.shuffled([*range(count), *drawn.tolist()])[:length])
 
 
 def _ranks(value: Numbers) -> Numbers:
@@ -135,7 +139,7 @@ def _ranks(value: Numbers) -> Numbers:
 
 
 def _all_present(value: Numbers) -> bool:
-    return bool(np.array_equal(value, _ranks(value)))
+    return bool(0 <= value.min() <= value.max() < value.size and np.bincount(value).all())
 
 
 def groups(count: Expr) -> Domain:
@@ -159,7 +163,7 @@ def classes(count: Expr) -> Domain:
 two_classes = Domain(
     "labels 0 and 1, both present",
     lambda draw, shape: _labels(draw, shape[0], 2),
-    lambda value: set(value.tolist()) == {0, 1},
+    lambda value: _is_binary(value) and value.min() < value.max(),
     frozenset({"labels", "unbalanced"}),
     integer=True,
 )
@@ -170,7 +174,9 @@ signs = replace(
     contains=lambda value: bool((np.abs(value) == 1).all()),
 )
 both_signs = replace(
-    signs, text="−1 and +1, both present", contains=lambda value: set(value.tolist()) == {-1, 1}
+    signs,
+    text="−1 and +1, both present",
+    contains=lambda value: signs.contains(value) and value.min() < value.max(),
 )
 
 
@@ -197,7 +203,7 @@ simplex = Domain(
     "non-negative and sum to 1",
     _shares,
     # Shares that were rounded to float32 still count as summing to 1.
-    lambda value: bool((value >= 0).all() and abs(value.sum() - 1) <= 1e-6),
+    lambda value: bool((value >= 0).all() and (abs(value.sum(axis=-1) - 1) <= 1e-6).all()),
     frozenset({"ties", "zeros", "unbalanced", "tails"}),
     repair=_close_sum,
 )
@@ -244,6 +250,10 @@ row_weights = replace(
 def _gram(draw: Draw, shape: Shape) -> Numbers:
     """LLᵀ for a triangular L with a positive diagonal."""
     order = shape[0]
+    if "large" in draw.traits:  # a large triangle is all but singular
+        factor = draw.fill((order, _RANK), lambda: draw.number(-1, 1, 0.25))
+        own = np.diag(draw.fill((order,), lambda: draw.number(0.75, 2, 0.25)))
+        return sum((np.outer(column, column) for column in factor.T), own)
     factor = np.tril(draw.fill(shape, lambda: draw.number(-1, 1, 0.25)), -1)
     diagonal = draw.fill((order,), lambda: draw.number(0.75, 2, 0.25))
     if "near_singular" in draw.traits:
@@ -260,9 +270,19 @@ def _is_symmetric(value: Numbers) -> bool:
 
 
 def _is_definite(value: Numbers) -> bool:
+    """In rationals where float64 cannot tell, unless that would take long."""
+    if not (np.diag(value) > 0).all() or not _is_symmetric(value):
+        return False
+    roots = np.sqrt(np.diag(value))
+    with np.errstate(over="ignore"):
+        scaled = np.clip(value / roots / roots[:, None], -2, 2)
+    if np.linalg.eigvalsh(scaled + scaled.T)[0] > len(value) ** 2 * 2.0**-48:
+        return True
+    if len(value) > _MOST_IN_RATIONALS:
+        return False
     rows = rational(value).tolist()
     minors = (fmpq_mat([row[:a] for row in rows[:a]]) for a in range(1, len(rows) + 1))
-    return _is_symmetric(value) and all(minor.det() > 0 for minor in minors)
+    return all(minor.det() > 0 for minor in minors)
 
 
 symmetric = Domain(
@@ -287,7 +307,22 @@ def stacked(one: Domain, text: str) -> Domain:
 
 
 definite_matrices = stacked(definite, "matrices that are symmetric and positive definite")
-simplex_rows = stacked(simplex, "not negative, with each row summing to 1")
+
+
+def shares_along_rows(one: Domain) -> Domain:
+    """A stack of shares, but drawn and tested as a whole where it is large."""
+
+    def drawn(draw: Draw, shape: Shape) -> Numbers:
+        if "large" not in draw.traits:
+            return one.draw(draw, shape)
+        parts = draw.fill(shape, lambda: draw.number(0.125, 2))
+        parts *= parts * parts
+        return np.asarray(parts / parts.cumsum(axis=-1)[..., -1:])
+
+    return replace(one, draw=drawn, contains=simplex.contains)
+
+
+simplex_rows = shares_along_rows(stacked(simplex, "not negative, with each row summing to 1"))
 
 
 def _with_unused(draw: Draw, shape: Shape) -> Numbers:

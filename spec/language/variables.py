@@ -227,13 +227,15 @@ def _numbers(variable: Variable, raw: object, missing: Any = 0) -> Numbers:
     if value.size == 0:
         raise ValueError(f"{name} is empty")
     may_lack = "missing" in variable.domain.traits
-    if not (np.isfinite(value) | np.isnan(value) & may_lack).all():
-        raise ValueError(f"{name} holds {'infinity' if may_lack else 'NaN or infinity'}")
-    if np.isnan(value).any() and not np.array_equal(missing, 1):
-        raise ValueError(f"{name} holds NaN, which needs missing = 1")
+    if value.dtype.kind == "f" and not np.isfinite(value).all():
+        if not may_lack or np.isinf(value).any():
+            raise ValueError(f"{name} holds {'infinity' if may_lack else 'NaN or infinity'}")
+        if not np.array_equal(missing, 1):
+            raise ValueError(f"{name} holds NaN, which needs missing = 1")
     if not variable.domain.integer:
-        return value.astype(np.float64)
-    if (value != np.round(value.astype(float))).any() or np.abs(value.astype(float)).max() >= 2**62:
+        return value.astype(np.float64, copy=False)
+    is_whole = value.dtype.kind != "f" or (value == np.round(value)).all()
+    if not is_whole or max(float(value.max()), -float(value.min())) >= 2**62:
         raise ValueError(f"{name} must be whole, and below 2^62 in size")
     return value.astype(np.int64)
 
