@@ -8,19 +8,20 @@ from mlcanon.spec.catalogue.fitting import sample_weight, weights_ignored
 from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.language.domains import positions, targets
-from mlcanon.spec.language.nodes import Abs, Indicator, MaxOver, MinOver, Sum
+from mlcanon.spec.language.nodes import Abs, Indicator, Max, MaxOver, MinOver, Sum
 from mlcanon.spec.language.statements import AtMinimum, ForAll, Scaled
 from mlcanon.spec.language.symbols import i, n, r
 from mlcanon.spec.language.variables import Vector
 
 x, y = Vector("x", n, domain=positions), Vector("y", n, domain=targets)
 fitted = Vector("fitted", n)
+spread = MaxOver(y[i], i < n) - MinOver(y[i], i < n)
 
 
 def _fit() -> Statement:
     # Differences of running totals are sound, and round each mean by the size of all the targets.
-    size = MaxOver(Abs(y[i]), i < n)
-    spread = MaxOver(y[i], i < n) - MinOver(y[i], i < n)
+    # Among many rows, that is half a unit of their sum: 1/128 of the reach in float32.
+    size = Max(MaxOver(Abs(y[i]), i < n), Sum(Abs(y[i]), i < n) / 128)
     fall = MaxOver(Indicator(x[r] <= x[i]) * (fitted[r] - fitted[i]), r < n)
     conditions = [
         Condition(

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
 from mlcanon.conformance.families.knn.cases import part_clusters
+from mlcanon.conformance.families.ladders import Ladder
 from mlcanon.spec.language.draw import Draw
 
 # The input classes that give the rows no structure of their own.
@@ -34,9 +35,43 @@ def _choose_radius(values: dict[str, Any], draw: Draw) -> None:
     values["radius"] = np.array(draw.pick([*radii[radii == reaches]] * len(X) + [*radii]))
 
 
+def _scatter(values: dict[str, Any], draw: Draw) -> None:
+    """Near a plane, with one crowd, and a radius at which winding clusters lie among noise.
+
+    On a line, where nearly all rows are cores, the chains are hundreds of links long.
+    """
+    X, least = values["X"], int(values["min_points"]) + 3
+    n, d = X.shape
+    X[: n // 12] = X[0] + X[: n // 12] / 128
+    slopes = draw.fill((2, d), lambda: draw.number(-1, 1)) / 2 ** (d.bit_length() // 2)
+    if d > 2:
+        X[:, 2:] = X[:, 2:] / 2 ** (3 + d.bit_length() // 2) + X[:, :1] * slopes[0, 2:]
+        X[:, 2:] += X[:, 1:2] * slopes[1, 2:]
+    if "sample_weight" in values:
+        values["sample_weight"] = values["sample_weight"] / 2
+    squares = sum((column[-32:, None] - column) ** 2 for column in X.T)
+    reaches = np.sort(np.partition(squares, min(least, n) - 1)[:, min(least, n) - 1])
+    radius = np.sqrt(reaches[len(reaches) * (7 if d == 1 else 4) // 8])
+    values.update(radius=np.array(radius * 33 / 32), min_points=np.array(least))
+
+
 def _build(values: dict[str, Any], draw: Draw) -> None:
     part_clusters(values, draw)
-    (_line_up if draw.traits & _UNSHAPED and draw.integer(0, 2) else _choose_radius)(values, draw)
+    if "large" in draw.traits:
+        _scatter(values, draw)
+    elif draw.traits & _UNSHAPED and draw.integer(0, 2):
+        _line_up(values, draw)
+    else:
+        _choose_radius(values, draw)
 
 
 BUILD: Builders = {"dbscan.fit": _build}
+LADDERS: Ladders = {
+    "dbscan.fit": {
+        "many_rows": Ladder("n", {301: 2, 4_999: 2}, lambda _: {"d": 2}),
+        # Columns in other units would leave no radius that suits them.
+        "many_raw_rows": Ladder("n", {301: 1, 2_003: 1}, lambda _: {"d": 1}),
+        "many_columns": Ladder("d", {37: 2, 259: 1}, lambda _: {"n": 907}, least=2),
+    }
+}
+MOST_ROWS = {"dbscan.fit": 200_000}

@@ -4,7 +4,6 @@ Where the two are the same, as they nearly always are, just the right answers pa
 """
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,45 +11,15 @@ from mlcanon.conformance.conditions import choice
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome
 from mlcanon.conformance.conditions.regions import Region, around
 from mlcanon.conformance.families import Checks
+from mlcanon.conformance.families.dbscan.graph import Graph, are_cores, links
 from mlcanon.spec.catalogue.statement import Condition, Statement
-from mlcanon.spec.dbscan.problems import D
 from mlcanon.spec.language.draw import Numbers
 from mlcanon.spec.language.values import Array, Mask
 
-# Even float32 adds and squares numbers of so many bits without rounding.
-_SHORT = 10
-
-
-class Graph(NamedTuple):
-    near: Mask
-    core: Mask
-    member: Mask
-    """The rows that are no noise."""
-
-
-def _is_short(numbers: Array) -> Mask:
-    """Along the last axis."""
-    top = np.frexp(np.abs(numbers).max(axis=-1, keepdims=True))[1]
-    return np.asarray((np.ldexp(numbers, _SHORT - top) % 1 == 0).all(axis=-1))
-
-
-def _exact_pairs(evidence: Evidence) -> Mask:
-    X, radius = evidence.inputs["X"], evidence.inputs["radius"]
-    pairs = (np.column_stack([X, np.tile([*row, radius], (len(X), 1))]) for row in X)
-    return np.asarray([*map(_is_short, pairs)] | (evidence.expect(D).value == 0))
-
-
-def _components(links: Mask) -> Numbers:
-    """For each row, the first that a chain of links joins it to."""
-    first = np.arange(len(links))
-    while ((lower := np.where(links, first, first[:, None]).min(axis=1)) < first).any():
-        first = np.minimum(first, lower)
-    return first
-
 
 def _right_answer(graph: Graph) -> Numbers:
-    reach = graph.near & graph.core
-    first = _components(reach & graph.core[:, None])[reach.argmax(axis=1)]
+    (rows, cores), first = graph.to_cores, np.full(len(graph.core), len(graph.core))
+    np.minimum.at(first, rows, graph.components[cores])
     return np.where(graph.member, np.searchsorted(np.unique(first[graph.member]), first), -1)
 
 
@@ -62,41 +31,37 @@ def _noise(got: Array, sure: Graph, possible: Graph) -> Mask:
 
 
 def _linked(got: Array, sure: Graph, possible: Graph) -> Mask:
-    return np.asarray(sure.core & (sure.near & sure.core & (got != got[:, None])).any(axis=1))
+    rows, cores = sure.to_cores
+    return sure.core & sure.marked(rows[got[rows] != got[cores]])
 
 
 def _separate(got: Array, sure: Graph, possible: Graph) -> Mask:
-    together = possible.core & possible.core[:, None] & (got == got[:, None]) & (got >= 0)
-    first = _components(possible.near & possible.core & possible.core[:, None])
-    return np.asarray((together & (first != first[:, None])).any(axis=1))
+    rows = np.flatnonzero(possible.core & (got >= 0))
+    _, firsts, cluster = np.unique(got[rows], return_index=True, return_inverse=True)
+    components = possible.components[rows]
+    return possible.marked(rows[components != components[firsts][cluster]])
 
 
 def _border(got: Array, sure: Graph, possible: Graph) -> Mask:
-    reached = (possible.near & possible.core & (got == got[:, None])).any(axis=1)
-    return np.asarray((got >= 0) & possible.member & ~reached)
+    rows, cores = possible.to_cores
+    return (got >= 0) & possible.member & ~possible.marked(rows[got[rows] == got[cores]])
 
 
 def _fit(
     statement: Statement, strict: bool = False, counts_itself: bool = True, borders: bool = True
 ) -> Iterator[Check]:
-    def with_cores(near: Mask, core: Mask) -> Graph:
-        return Graph(near, core, np.asarray((near & core).any(axis=1)) if borders else core)
-
-    def graph(evidence: Evidence, distances: Array, side: int) -> Graph:
-        """`side` is the way in which a weight may be rounded."""
-        inputs = evidence.inputs
-        radius, weights = inputs["radius"], inputs["sample_weight"]
-        distances = np.where(evidence.once(_exact_pairs), evidence.expect(D).value, distances)
-        near = distances < radius if strict else distances <= radius
-        near = near | near.T if side > 0 else near & near.T
-        counted = weights * (near & (counts_itself | ~np.eye(len(near), dtype=bool)))
-        rounding = side * evidence.precision.reach * ~_is_short(counted)
-        return with_cores(near, counted.sum(axis=1) * (1 + rounding) >= inputs["min_points"])
+    def graph(evidence: Evidence, side: int, step: int, tolerance: float) -> Graph:
+        """`side` is the way in which a distance and a weight may be rounded."""
+        near = links(evidence, side, step, tolerance, strict)
+        return Graph(near, are_cores(evidence, near, side, counts_itself), borders)
 
     def graphs(evidence: Evidence) -> Iterator[tuple[Graph, Graph]]:
         """What is sure and what is possible, as the allowance grows."""
-        for low, high in choice.bounds(evidence.expect(D), evidence.precision.tolerance):
-            yield graph(evidence, high, -1), graph(evidence, low, 1)
+        for step in 0, 1:
+            sure, possible = (
+                evidence.once(graph, side, step, evidence.precision.tolerance) for side in (-1, 1)
+            )
+            yield sure, possible
 
     def cores(evidence: Evidence) -> Iterator[Mask]:
         return (np.column_stack([~sure.core, may.core]) for sure, may in graphs(evidence))
@@ -111,11 +76,11 @@ def _fit(
             for sure, possible in graphs(evidence):
                 is_open = not sure.core.any() and possible.core.all()
                 if said is not None and ((said == sure.core) | (said == possible.core)).all():
-                    sure, possible = (with_cores(one.near, said == 1) for one in (sure, possible))
+                    sure, possible = (one.with_cores(said == 1) for one in (sure, possible))
                 if not (rows := np.flatnonzero(faults(got, sure, possible))).size:
                     return OPEN if is_open else HELD
             note = f"It fails at row {rows[0]}. The expected clusters may have any numbers."
-            right = _right_answer(graph(evidence, evidence.expect(D).value, 0))
+            right = _right_answer(evidence.once(graph, 0, 0, 0.0))
             return choice.mislabelled(got, right, note)
 
         own = region if faults is _noise else None

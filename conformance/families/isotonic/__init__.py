@@ -1,1 +1,1 @@
-"""Isotonic regression needs its pools, which are found in rationals."""
+"""Isotonic regression needs its pools, and targets that give it many."""

@@ -4,11 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
 from mlcanon.spec.language.draw import Draw
 
 
+def _long_pools(values: dict[str, Any], draw: Draw) -> None:
+    """The targets fall over a quarter of the range. In raw units, about three rows share an x.
+
+    At the end they rise with no noise, and one row pools hundreds of those, one after another.
+    """
+    x = values["x"]
+    if "many_raw_rows" in draw.traits:
+        x = np.round(x * (steps := 2 ** max(1, len(x).bit_length() - 5))) / steps
+    y = np.where(x > 3, 8 * x - 16, values["y"] / 2 + x - 2 * np.clip(x, -1, 1))
+    y[x.argmax()] -= len(x) / 1024
+    values.update(x=x, y=y)
+
+
 def _build(values: dict[str, Any], draw: Draw) -> None:
+    if "large" in draw.traits:
+        _long_pools(values, draw)
+        return
     if draw.integer(0, 2) == 0:
         values["x"] = np.round(values["x"])
     if draw.integer(0, 2) == 0:  # for which libraries skip their sort
@@ -19,3 +36,6 @@ def _build(values: dict[str, Any], draw: Draw) -> None:
 
 
 BUILD: Builders = {"isotonic.fit": _build}
+LADDERS: Ladders = {
+    "isotonic.fit": {"many_rows": Ladder("n", {301: 1, 4_999: 1, USUAL_ROWS: 1})},
+}

@@ -1,10 +1,13 @@
 """Rows that no one origin suits, and now and then as many neighbours as there are rows."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
 from mlcanon.spec.language.draw import Draw
 
 
@@ -15,10 +18,62 @@ def part_clusters(values: dict[str, Any], draw: Draw) -> None:
             values[name] += np.resize([1, -1], (len(values[name]), 1)) * 2.0**draw.depth
 
 
+def ask_near_the_ends(values: dict[str, Any]) -> None:
+    """A few queries among many rows would miss those of a last block, or of a last class."""
+    X, query = values["X"], values["query"]
+    rows = [-1, 0, X[:, 0].argmax(), X[:, 0].argmin(), np.argmax(values.get("y", 0))][: len(query)]
+    query[: len(rows)] = X[rows] + query[: len(rows)] / 64
+
+
 def _build(values: dict[str, Any], draw: Draw) -> None:
     part_clusters(values, draw)
-    if draw.integer(0, 15) == 0:
+    if "large" in draw.traits:
+        ask_near_the_ends(values)
+        if "many_rows" in draw.traits:  # more votes than a byte counts
+            values["k"] = np.array(min(len(values["X"]) // 7, 1_031))
+        elif draw.traits.isdisjoint({"many_queries", "many_raw_queries"}):
+            values["k"] = values["k"] + 2
+    elif draw.integer(0, 15) == 0:
         values["k"] = np.array(len(values["X"]))
 
 
+def _ladders(*words: dict[str, str]) -> dict[str, Ladder]:
+    """The first of the settings is the one that libraries tune most."""
+    ladder, every = partial(Ladder, words=words, queries_repeat_rows=False), len(words)
+    return {
+        "many_rows": ladder("n", {301: every, 4_999: every, USUAL_ROWS: 1}, lambda _: _FEW),
+        "many_raw_rows": ladder("n", {301: 1, USUAL_ROWS: 1}, lambda _: _FEW | {"d": 3}),
+        "many_columns": ladder(
+            "d", {37: every, 259: 1}, lambda d: {"n": 2 * d + 263, "m": 203}, least=2
+        ),
+        "many_queries": ladder("m", {301: 1, USUAL_ROWS: 1}, lambda _: {"n": 53, "d": 2}, least=1),
+    }
+
+
+_FEW = {"d": 5, "m": 33}
+_SEARCH = _ladders(*({"distance": one} for one in ("euclidean", "manhattan", "cosine")))
+_FIT = _ladders(
+    {"task": "classification", "weighting": "uniform"},
+    {"task": "regression", "weighting": "distance"},
+)
+
 BUILD: Builders = {"knn.search": _build, "knn.fit": _build}
+LADDERS: Ladders = {
+    "knn.search": {
+        **_SEARCH,
+        "many_raw_queries": replace(
+            _SEARCH["many_queries"], rungs={301: 1, 40_003: 1}, beside=lambda _: {"n": 53, "d": 4}
+        ),
+    },
+    "knn.fit": {
+        **_FIT,
+        "many_classes": Ladder(
+            "K",
+            {19: 1, 259: 1},
+            lambda K: _FEW | {"n": 7 * K},
+            ({"task": "classification", "weighting": "distance"},),
+            least=2,
+            queries_repeat_rows=False,
+        ),
+    },
+}
