@@ -20,21 +20,21 @@ spread = MaxOver(y[i], i < n) - MinOver(y[i], i < n)
 
 def _fit() -> Statement:
     # Differences of running totals are sound, and round each mean by the size of all the targets.
-    # Among many rows, that is half a unit of their sum: 1/128 of the reach in float32.
-    size = Max(MaxOver(Abs(y[i]), i < n), Sum(Abs(y[i]), i < n) / 128)
+    # Among many rows, that is half a unit of their sum: 1/128 of float32's reach. A fall has two.
+    largest, total = MaxOver(Abs(y[i]), i < n), Sum(Abs(y[i]), i < n)
     fall = MaxOver(Indicator(x[r] <= x[i]) * (fitted[r] - fitted[i]), r < n)
     conditions = [
         Condition(
             "order",
             "the fit never falls as x rises, so equal x share a value",
             ForAll(i < n, Scaled(fall <= 0, spread)),
-            floor=size,
+            floor=Max(largest, total / 64),
         ),
         Condition(
             "fitted",
             "each row with weight has the value that all minimisers give it",
             AtMinimum("fitted", fitted.whole),
-            floor=size,
+            floor=Max(largest, total / 128),
         ),
     ]
     return Statement(

@@ -63,7 +63,7 @@ def _is_short(numbers: Array, largest: Array) -> Mask:
 def _screened(X: Array, radius: float, doubt: float) -> tuple[Numbers, Numbers]:
     """The pairs that lie within the radius by more than the doubt, and those within the doubt.
 
-    Sorted along the widest column, a block of rows is compared only with those that are close in it.
+    Sorted along the widest column, a block of rows meets only those that are close in it.
     """
     (X, ends), _ = in_range(X, np.array([max(radius - doubt, 0), radius + doubt]))
     column = X[:, np.ptp(X, axis=0).argmax()]

@@ -1,1 +1,1 @@
-"""Gaussian processes need only case builders."""
+"""Gaussian processes need case builders, and a factorisation to judge a large fit."""

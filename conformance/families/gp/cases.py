@@ -1,11 +1,14 @@
 """Covariances that come from one kernel, and data whose covariance a sound solver can factorise."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders, Filters
+from mlcanon.conformance.families import Builders, Filters, Ladders
 from mlcanon.conformance.families.kernel.cases import reaching_the_tail
+from mlcanon.conformance.families.knn.cases import ask_near_the_ends
+from mlcanon.conformance.families.ladders import Ladder
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.gp.formulas import A
 from mlcanon.spec.gp.problems import KERNEL, signal_variance
@@ -73,6 +76,10 @@ def _within_reach(values: dict[str, Any], draw: Draw) -> None:
         values["query"] = values["query"][:, :2]
     if "domain_edge" not in draw.traits:
         values["gamma"] = values["gamma"] / 2 ** (2 + len(values["X"][0]).bit_length())
+    if "large" in draw.traits:
+        ask_near_the_ends(values)
+    if "many_raw_rows" in draw.traits:  # a series that turns several times
+        values["gamma"] = 16 * values["gamma"]
     if "near_singular" in draw.traits:
         values["X"][-1] = values["X"][0] + values["X"][-1] * 2.0**-draw.depth
         _little_noise(values, draw)
@@ -92,3 +99,13 @@ BUILD: Builders = {
     "gp.fit": _within_reach,
 }
 SUITS: Filters = {"gp.fit": _can_be_factorised}
+_ladder = partial(Ladder, queries_repeat_rows=False)
+LADDERS: Ladders = {
+    "gp.fit": {
+        "many_rows": _ladder("n", {301: 1, 2_003: 1}, lambda _: {"d": 5, "m": 33}),
+        # Columns in other units would leave the kernel no width that suits them.
+        "many_raw_rows": _ladder("n", {301: 1, 1_031: 1}, lambda _: {"d": 1, "m": 33}),
+        "many_columns": _ladder("d", {37: 1, 259: 1}, lambda _: {"n": 101, "m": 33}, least=2),
+        "many_queries": _ladder("m", {301: 1, 4_999: 1}, lambda _: {"n": 151, "d": 3}, least=1),
+    },
+}

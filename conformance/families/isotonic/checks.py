@@ -36,7 +36,7 @@ def _one_by_one(starts: Numbers, weights: Array, totals: Array) -> Numbers:
 
 
 def _starts(x: Array, y: Array, weights: Array) -> Numbers:
-    """The first of the sorted rows of each pool. All falls are pooled at once, while they are many."""
+    """Each pool's first among the sorted rows. While falls are many, all are pooled at once."""
     starts, sums = np.arange(len(x)), np.array([weights, weights * y])
     is_first = np.append(True, x[1:] > x[:-1])
     while True:

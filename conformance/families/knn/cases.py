@@ -22,7 +22,7 @@ def ask_near_the_ends(values: dict[str, Any]) -> None:
     """A few queries among many rows would miss those of a last block, or of a last class."""
     X, query = values["X"], values["query"]
     rows = [-1, 0, X[:, 0].argmax(), X[:, 0].argmin(), np.argmax(values.get("y", 0))][: len(query)]
-    query[: len(rows)] = X[rows] + query[: len(rows)] / 64
+    query[: len(rows)] = X[rows] + query[: len(rows)] / (8 + len(X) // 1024)
 
 
 def _build(values: dict[str, Any], draw: Draw) -> None:

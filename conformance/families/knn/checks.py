@@ -17,7 +17,7 @@ from mlcanon.spec.language.values import Mask
 
 
 def _in_order(evidence: Evidence) -> Outcome:
-    """The nearest row that is not listed before a place is listed after it, or among the first k."""
+    """The nearest row that is not listed before a place is one of the k nearest of all."""
     inputs, precision, got = evidence.inputs, evidence.precision, evidence.answer["indices"]
     (m, k), n = got.shape, inputs["n"]
     (rows, least), queries = evidence.once(nearest, k + 1), np.arange(m)[:, None]

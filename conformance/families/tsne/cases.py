@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders, Deciders, Filters
+from mlcanon.conformance.families import Builders, Deciders, Filters, Ladders
+from mlcanon.conformance.families.ladders import Ladder
 from mlcanon.conformance.families.tsne.search import rows_of
 from mlcanon.spec.language.domains import positions
 from mlcanon.spec.language.draw import Draw
@@ -29,7 +30,7 @@ def _is_attainable(values: Values) -> bool:
 def _suits(values: Values) -> bool:
     """No search has to part neighbours whose distances rounding may merge."""
     rows = rows_of(values["X"])
-    close = (rows.gaps <= _NEARLY_TIED * rows.nearest[:, None]).sum(axis=1) - 1
+    close = (rows.gaps <= _NEARLY_TIED * rows.nearest[:, None]).sum(axis=1)
     return bool(close.max() + _STEP <= values["perplexity"] <= values["n"] - 1 - _STEP)
 
 
@@ -48,8 +49,15 @@ def _choose_perplexity(values: dict[str, Any], draw: Draw, cluster: float = math
     values["perplexity"] = np.array(draw.number(low, max(low, high), _STEP))
 
 
+def _usual_perplexity(values: dict[str, Any], draw: Draw, cluster: int) -> None:
+    values["perplexity"] = np.array(min(draw.number(10, 50), 1 + cluster / 4))
+
+
 def _build_search(values: dict[str, Any], draw: Draw) -> None:
     """A small, sparse cluster beside a dense one needs bandwidths of another order."""
+    if "large" in draw.traits:
+        _usual_perplexity(values, draw, len(values["X"]))
+        return
     if draw.traits.isdisjoint(_UNEVEN):
         _choose_perplexity(values, draw)
         return
@@ -75,6 +83,11 @@ def _clusters(data: Array) -> tuple[Array, int]:
 
 def _build(values: dict[str, Any], draw: Draw) -> None:
     rows, features = values["X"].shape
+    if "large" in draw.traits:  # no cluster is wider than 16 in any feature
+        values["X"] = values["X"] / 8 + 8 * (np.arange(rows)[:, None] % 3 - 1)
+        values["dimensions"] = np.maximum(values["dimensions"], 2)
+        _usual_perplexity(values, draw, rows // 3)
+        return
     if values["dimensions"] == 1 or rows <= features:
         _choose_perplexity(values, draw)
         return
@@ -86,3 +99,16 @@ def _build(values: dict[str, Any], draw: Draw) -> None:
 BUILD: Builders = {"tsne.bandwidths": _build_search, "tsne.fit": _build}
 SUITS: Filters = {"tsne.bandwidths": _suits, "tsne.fit": _suits}
 REQUIRES: Deciders = {attainable: _is_attainable}
+LADDERS: Ladders = {
+    "tsne.bandwidths": {
+        "many_rows": Ladder("n", {301: 1, 1_031: 1}, lambda _: {"d": 5}),
+        "many_raw_rows": Ladder("n", {301: 1}, lambda _: {"d": 3}),
+    },
+    # A descent takes hundreds of passes over the pairs. Raw units bear on P alone.
+    "tsne.fit": {
+        "many_rows": Ladder("n", {151: 1, 523: 1}, lambda _: {"d": 5}),
+        "many_raw_rows": None,
+        "many_columns": Ladder("d", {67: 1}, lambda _: {"n": 61}, least=2),
+    },
+}
+MOST_ROWS = {"tsne.fit": 3_000}

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 from sympy import Expr
@@ -12,14 +11,8 @@ from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence,
 from mlcanon.conformance.conditions.judges import evaluated
 from mlcanon.conformance.conditions.values import compare
 from mlcanon.conformance.families import Checks
-from mlcanon.conformance.families.tsne.affinities import (
-    SHARES,
-    leeways,
-    probabilities,
-    solved,
-    widths,
-)
-from mlcanon.conformance.families.tsne.search import whole_squares
+from mlcanon.conformance.families.tsne.affinities import leeways, probabilities, solved, widths
+from mlcanon.conformance.families.tsne.search import squares_of
 from mlcanon.spec.catalogue.statement import Statement
 from mlcanon.spec.evaluation.tolerance import ITERATIVE
 from mlcanon.spec.language.draw import Numbers
@@ -27,13 +20,18 @@ from mlcanon.spec.language.values import Array
 from mlcanon.spec.tsne.problems import KEPT, LEAST_ROWS, SEPARATION, fit
 
 
+def _distances(Y: Array) -> Array:
+    squares, shift = squares_of(Y)
+    return np.ldexp(np.sqrt(squares), -shift)
+
+
 def _log_similarities(Y: Array, free: bool) -> Array:
     """ln q in floats, for what needs only a few digits. The diagonal is 0."""
     freedom = max(Y.shape[1] - 1, 1) if free else 1
-    distances = np.hypot.reduce(np.abs(Y[:, None] - Y), axis=-1)
-    logs = -(freedom + 1) * np.log(np.hypot(1, distances / np.sqrt(freedom)))
+    logs = -(freedom + 1) * np.log(np.hypot(1, _distances(Y) / np.sqrt(freedom)))
     apart = ~np.eye(len(Y), dtype=bool)
-    return np.where(apart, logs - np.logaddexp.reduce(logs[apart]), 0)
+    top = logs[apart].max()
+    return np.where(apart, logs - top - np.log(np.exp(logs[apart] - top).sum()), 0)
 
 
 def _cost(
@@ -41,7 +39,7 @@ def _cost(
 ) -> Outcome:
     """Against the exact probabilities, whichever the answer holds."""
     got, precision = evidence.answer["cost"], evidence.precision
-    shares = solved(evidence, squared, SHARES[squared] if by_row else statement["P"].value).value
+    shares = evidence.once(solved, squared, not by_row)
     expected = evidence.expect(statement["cost"].value, P=shares, conditional=shares)
     logs = _log_similarities(evidence.answer["embedding"], free)
     scale = max(1.0, expected.magnitude)  # as a mean of logarithms, its own scale is 1
@@ -59,21 +57,21 @@ def _cost(
 
 def _mates(evidence: Evidence) -> Numbers | None:
     """Which rows share a cluster, for the coarsest well-separated clusters if there are any."""
-    squares = np.array(whole_squares(evidence.inputs["X"])[0], object)
-    levels = sorted(set(squares.flat), reverse=True)
-    for between, within in pairwise(levels):
-        # With a ratio above 2, the triangle inequality makes this relation transitive.
-        if between >= SEPARATION**2 * within:
-            mates = np.asarray(squares <= within, bool)
-            return mates if mates.sum(axis=1).min() >= LEAST_ROWS else None
-    return None
+    squares = squares_of(evidence.inputs["X"])[0]
+    levels = np.unique(squares)
+    # With a ratio above 2, the triangle inequality makes this relation transitive.
+    within = levels[:-1][levels[1:] >= SEPARATION**2 * levels[:-1]]
+    if not within.size:
+        return None
+    mates: Numbers = squares <= within[-1]
+    return mates if mates.sum(axis=1).min() >= LEAST_ROWS else None
 
 
 def _clusters(evidence: Evidence, squared: bool) -> Numbers | None:
     """The same, on a case where an optimiser is expected to succeed."""
     if evidence.inputs["dimensions"] < 2 or (mates := evidence.once(_mates)) is None:
         return None
-    kept = (solved(evidence, squared, SHARES[squared]).value * mates).sum(axis=1)
+    kept = (evidence.once(solved, squared, False) * mates).sum(axis=1)
     return mates if kept.min() >= KEPT else None
 
 
@@ -81,7 +79,7 @@ def _descends(statement: Statement, squared: bool, evidence: Evidence) -> Outcom
     if _clusters(evidence, squared) is None:
         return OPEN
     claim: Expr = statement["descent"].claim
-    P = solved(evidence, squared, statement["P"].value).value
+    P = evidence.once(solved, squared, True)
     reached, collapsed = (float(evidence.expect(side, P=P).value) for side in claim.args)
     if reached < collapsed - ITERATIVE:
         return HELD
@@ -92,7 +90,7 @@ def _keeps_neighbours(squared: bool, evidence: Evidence) -> Outcome:
     if (mates := _clusters(evidence, squared)) is None:
         return OPEN
     Y = evidence.answer["embedding"]
-    distances = np.hypot.reduce(np.abs(Y[:, None] - Y), axis=-1)
+    distances = _distances(Y)
     np.fill_diagonal(distances, np.inf)
     own, other = (np.where(side, distances, np.inf).min(axis=1) for side in (mates, ~mates))
     strays = np.flatnonzero(own >= other)

@@ -1,26 +1,65 @@
-"""The judge's own perplexity search, on squared distances that are exact."""
+"""The judge's own perplexity search."""
 
-import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
+import scipy
 
+from mlcanon.conformance.families.knn.distances import CELLS, in_range
 from mlcanon.spec.language.draw import Numbers
 from mlcanon.spec.language.values import Array
 
 # ln β, for gaps of at most 1: from rows that are uniform to rounding, to just short of overflow.
 _BRACKET = (-40.0, 700.0)
-# They leave a width of 4e-8, over which the entropy is a straight line to within rounding.
-_HALVINGS = 34
+# Newton's step from an entropy so near the target ends within rounding of it.
+_NEAR, _STEPS, _LONGEST_STEP = 2.0**-26, 100, 4.0
+VANISHING = 600.0
+"""A weight of e to minus this is taken for 0, so that no product underflows."""
+
+
+def weights_at(exponents: Array) -> Array:
+    weights = np.exp(-np.minimum(exponents, VANISHING))
+    weights *= exponents < VANISHING
+    return np.asarray(weights)
+
+
+def _entropies(gaps: Array, beta: Array) -> tuple[Array, Array]:
+    """Each row's, and minus its derivative by ln β."""
+    exponents = np.minimum(beta[:, None] * gaps, VANISHING)
+    weights = np.exp(-exponents)
+    total = weights.sum(axis=1)
+    weights *= exponents
+    mean = weights.sum(axis=1) / total
+    return np.log(total) + mean, np.einsum("ij,ij->i", weights, exponents) / total - mean**2
+
+
+def _search(gaps: Array, wanted: Array, start: Array) -> Array:
+    """ln β, by Newton's method inside a bracket."""
+    found, live = start.copy(), np.arange(len(gaps))
+    at, (low, high) = start, (np.full(len(gaps), end) for end in _BRACKET)
+    for turn in range(_STEPS):
+        entropy, slope = _entropies(gaps[live], np.exp(at))
+        excess = entropy - wanted[live]
+        low, high = np.where(excess > 0, at, low), np.where(excess > 0, high, at)
+        longest = _LONGEST_STEP * (1 + turn)
+        step = at + np.clip(excess / np.maximum(slope, 1e-200), -longest, longest)
+        is_near = np.abs(excess) <= _NEAR * np.minimum(slope, 1)
+        is_inside = (low < step) & (step < high) & (turn % 8 < 7)
+        found[live] = at = np.where(is_near | is_inside, step, (low + high) / 2)
+        going = ~is_near & (high - low > _NEAR**2 * _BRACKET[1])
+        live, at, low, high = live[going], at[going], low[going], high[going]
+        if not live.size:
+            break
+    return found
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Row i of the probabilities is ∝ exp(−βᵢ·gapsᵢ), without the diagonal.
+    """Row i of the probabilities is ∝ exp(−βᵢ·gapsᵢ).
 
-    A gap is a squared distance less the row's least. Each row has a `unit` of its own, the root of
-    its largest squared distance, and `nearest` is its least one in that unit.
+    A gap is a squared distance less the row's least, and ∞ on the diagonal. Each row has a `unit`
+    of its own, the root of its largest squared distance, and `nearest` is its least in that unit.
     """
 
     gaps: Array
@@ -28,51 +67,38 @@ class Rows:
     unit: Array
     ties: Numbers
 
-    @cached_property
-    def _apart(self) -> Array:
-        return 1 - np.eye(len(self.gaps))
+    def _blocks(self) -> list[slice]:
+        step = 1 + CELLS // len(self.gaps)
+        return [slice(start, start + step) for start in range(0, len(self.gaps), step)]
 
-    @np.errstate(under="ignore")
     def probabilities(self, beta: Array) -> Array:
-        """`beta` has an element for each row, and may have further axes in front."""
-        weights = np.exp(-beta[..., None] * self.gaps) * self._apart
-        return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+        weights = weights_at(beta[:, None] * self.gaps)
+        weights /= weights.sum(axis=1, keepdims=True)
+        return weights
 
-    def _entropies(self, beta: Array) -> Array:
-        weights = np.exp(-beta[..., None] * self.gaps)
-        total, moment = (
-            np.einsum("...ij,ij->...i", weights, by) for by in (self._apart, self.gaps)
-        )
-        return np.asarray(np.log(total) + beta * moment / total)
-
-    @np.errstate(under="ignore")
     def perplexities(self, beta: Array) -> Array:
-        return np.asarray(np.exp(self._entropies(beta)))
+        return np.exp(np.hstack([_entropies(self.gaps[at], beta[at])[0] for at in self._blocks()]))
 
-    @np.errstate(under="ignore")
-    def solve(self, perplexities: Array) -> Array:
-        """Each row's β, by bisection. A perplexity that is out of reach gets the nearest one."""
-        low, width = np.full(perplexities.shape, _BRACKET[0]), _BRACKET[1] - _BRACKET[0]
+    def solve(self, perplexities: Array, start: Array | None = None) -> Array:
+        """Each row's β. A perplexity that is out of reach gets the nearest one."""
         wanted = np.log(np.maximum(perplexities, 1))
-        for _ in range(_HALVINGS):
-            width /= 2
-            low += width * (self._entropies(np.exp(low + width)) > wanted)
-        first, last = (self._entropies(np.exp(end)) for end in (low, low + width))
-        part = (first - wanted) / np.where(first > last, first - last, np.inf)
-        return np.asarray(np.exp(low + width * np.clip(part, 0, 1)))
+        if start is None:  # about so many rows lie within a bandwidth
+            place = int(np.clip(perplexities.max(), 0, len(self.gaps) - 2))
+            start = 2 / np.maximum(np.partition(self.gaps, place)[:, place], 1e-200)
+        found = (_search(self.gaps[at], wanted[at], np.log(start[at])) for at in self._blocks())
+        return np.exp(np.hstack([*found]))
 
     def sigma(self, beta: Array) -> Array:
         return np.asarray(self.unit / np.sqrt(2 * beta))
 
+    def beta(self, sigma: Array) -> Array:
+        return np.asarray(np.clip((self.unit / sigma) ** 2 / 2, 1e-300, 1e300))
 
-def whole_squares(X: Array) -> tuple[list[list[int]], int]:
-    """The squared distances of X times a power of two, which are whole, and that power of two."""
-    ratios = [element.as_integer_ratio() for element in X.ravel().tolist()]
-    scale = max(below for _, below in ratios)
-    points = np.array([above * (scale // below) for above, below in ratios], object).reshape(
-        X.shape
-    )
-    return ((points[:, None] - points) ** 2).sum(axis=-1).tolist(), scale
+
+def squares_of(X: Array) -> tuple[Array, int]:
+    """The squared distances of X times a power of two, and its exponent."""
+    (points,), shift = in_range(X)
+    return scipy.spatial.distance.cdist(points, points, "sqeuclidean"), shift
 
 
 def rows_of(X: Array, squared: bool = True) -> Rows:
@@ -80,19 +106,15 @@ def rows_of(X: Array, squared: bool = True) -> Rows:
     return _rows_of(X.astype(np.float64).tobytes(), len(X), squared)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=2)
 def _rows_of(data: bytes, count: int, squared: bool) -> Rows:
-    table, scale = whole_squares(np.frombuffer(data).reshape(count, -1))
-    guard = 1 << 128  # keeps the integer roots as accurate as a float
+    table, shift = squares_of(np.frombuffer(data).reshape(count, -1))
     if not squared:
-        table = [[math.isqrt(square * (scale * guard**2) ** 2) for square in row] for row in table]
-        scale *= guard
-    gaps, nearest, unit, ties = [], [], [], []
-    for own, row in enumerate(table):
-        others = row[:own] + row[own + 1 :]
-        least, most = min(others), max(others) or 1
-        gaps.append([max(square - least, 0) / most for square in row])
-        nearest.append(least / most)
-        unit.append(math.isqrt(most * guard**2) / (scale * guard))
-        ties.append(others.count(least))
-    return Rows(np.array(gaps), np.array(nearest), np.array(unit), np.array(ties))
+        table, shift = np.ldexp(np.sqrt(table), -shift), 0
+    most = np.where(table.any(axis=1), table.max(axis=1), 1)
+    np.fill_diagonal(table, np.inf)
+    least = table.min(axis=1)
+    table -= least[:, None]
+    ties = (table == 0).sum(axis=1)
+    table /= most[:, None]
+    return Rows(table, least / most, np.ldexp(np.sqrt(most), -shift), ties)

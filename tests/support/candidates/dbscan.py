@@ -3,9 +3,10 @@
 from functools import partial
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from support.candidate import Faulty, Following, Sound, changed, unweighted
-from support.neighbours import dbscan, distances, expanded
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed, unweighted
+from support.neighbours import dbscan, distances, expanded, up_to
 
 FIT, ROWS = "dbscan.fit", ["assignment"]
 
@@ -17,6 +18,7 @@ def without_borders(**v):
 
 def grown(X, radius, min_points, *, revisits=True, borders_link=False, steps=None):
     """A row that is no core is marked as noise, until a cluster reaches it."""
+    up_to(2_500, X)
     near = distances(X, X) <= radius
     core, assignment = near.sum(axis=1) >= min_points, np.full(len(X), -2)
     for start in range(len(X)):
@@ -27,6 +29,8 @@ def grown(X, radius, min_points, *, revisits=True, borders_link=False, steps=Non
         for _ in range(steps or len(X)):
             edge = near[edge & (core | borders_link)].any(axis=0)
             edge &= assignment < (0 if revisits else -1)
+            if not edge.any():
+                break
             assignment[edge] = start
     return {"core": core.astype(int), "assignment": assignment}
 
@@ -40,6 +44,7 @@ def with_options(**options):
 
 
 def by_hypot(X, Z):
+    up_to(400, X)
     return np.hypot.reduce(np.abs(Z[:, None] - X), axis=2)
 
 
@@ -64,6 +69,11 @@ def merged_by_a_border(**v):
 def without_equal_rows(X, Z):
     D = distances(X, Z)
     return np.where((D == 0) & ~np.eye(len(X), dtype=bool), np.inf, D)
+
+
+def counted_in_a_byte(X, radius, min_points):
+    counts = KDTree(X).query_ball_point(X, radius, return_length=True)
+    return {"core": counts.astype(np.int8) >= min_points}
 
 
 CANDIDATES = [
@@ -93,4 +103,6 @@ CANDIDATES = [
         "unstable",
         ["core"],
     ),
+    FaultyAtSize(FIT, "an 8-bit count", counted_in_a_byte, "many_rows"),
+    FaultyAtSize(FIT, "chains of 64 links at most", growing(steps=64), "many_raw_rows"),
 ]

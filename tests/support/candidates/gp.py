@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 from support import gp
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 
 FIT, EVIDENCE = "gp.fit", "log_marginal_likelihood"
 SKLEARN = "https://github.com/scikit-learn/scikit-learn/"
@@ -55,6 +55,15 @@ def by_determinant(gram, y, noise_variance):
 def fit_by_determinant(X, y, gamma, signal_variance, noise_variance, query):
     gram = signal_variance * np.exp(-gamma * ((X[:, None] - X) ** 2).sum(axis=2))
     return {EVIDENCE: by_determinant(gram, y, noise_variance)}
+
+
+def a_thousand_rows(v):
+    return {name: v[name][:: 1 + len(v["y"]) // 1000] for name in ("X", "y")}
+
+
+def last_block_left_at_the_prior(variance, v):
+    is_solved = np.arange(len(variance)) < (len(variance) // 1024 * 1024 or len(variance))
+    return np.where(is_solved, variance, v["signal_variance"])
 
 
 CANDIDATES = [
@@ -125,4 +134,11 @@ CANDIDATES = [
         "unstable",
     ),
     Faulty("gp.variance", "an explicit inverse", gp.variance_by_inverse, "value", "unstable"),
+    FaultyAtSize(FIT, "a sample of the rows", changed(gp.fit, a_thousand_rows), "many_rows"),
+    FaultyAtSize(
+        FIT,
+        "the last block of queries dropped",
+        changed(gp.fit, variance=last_block_left_at_the_prior),
+        "many_queries",
+    ),
 ]

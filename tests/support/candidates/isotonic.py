@@ -1,8 +1,10 @@
 """Isotonic regression."""
 
+from functools import partial
+
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed, unweighted
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed, unweighted
 from support.neighbours import isotonic
 
 FIT = "isotonic.fit"
@@ -51,9 +53,30 @@ def running_maximum(x, y):
     return {"fitted": np.where(x <= x[:, None], y, -np.inf).max(axis=1)}
 
 
+def on_a_stack(x, y, sample_weight=None, *, most_steps=np.inf):
+    """Running means in the targets' type. Equal x in falling y are sure to be pooled."""
+    weights = np.ones_like(y) if sample_weight is None else sample_weight
+    order, pools = np.lexsort((-y, x)), []
+    order = order[weights[order] > 0]
+    for mean, weight in zip(y[order], weights[order], strict=True):
+        pool, steps = (mean, weight, 1), 0
+        while pools and pools[-1][0] >= pool[0] and (steps := steps + 1) <= most_steps:
+            (low, some, rows), (high, more, others) = pools.pop(), pool
+            pool = (low * some + high * more) / (some + more), some + more, rows + others
+        pools.append(pool)
+    means, _, sizes = zip(*pools, strict=True)
+    return {"fitted": np.interp(x, x[order], np.repeat(means, sizes))}
+
+
+def binned(v):
+    edges = np.sort(v["x"])[:: 1 + len(v["x"]) // 1024]
+    return {"x": edges.searchsorted(v["x"], side="right")}
+
+
 CANDIDATES = [
     Sound(FIT, "greatest least mean", isotonic),
     Sound(FIT, "running totals", by_running_totals),
+    Sound(FIT, "a stack of means", changed(on_a_stack)),
     Following(FIT, "equal x may differ", ranked("x", "y")),
     Following(FIT, "weights ignored", changed(isotonic, unweighted)),
     Following(FIT, "rows not sorted", ranked()),
@@ -71,5 +94,9 @@ CANDIDATES = [
         changed(isotonic, lambda v: {"x": v["x"].round(9)}),
         "fitted",
         "unstable",
+    ),
+    FaultyAtSize(FIT, "a thousand bins", changed(on_a_stack, binned), "many_raw_rows"),
+    FaultyAtSize(
+        FIT, "100 steps back at most", changed(partial(on_a_stack, most_steps=100)), "many_rows"
     ),
 ]

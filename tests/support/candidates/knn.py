@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 from support.neighbours import centred, distances, expanded, fit, inverse, outputs, search
 
 SEARCH, FIT = "knn.search", "knn.fit"
@@ -88,6 +88,22 @@ def weighing(weigh):
     return changed(partial(fit, weigh=weigh))
 
 
+def whole_blocks(v):
+    return {"X": v["X"][: len(v["X"]) // 1024 * 1024 or None]}
+
+
+def expanded_for_thousands(X, query, distance):
+    return (expanded if query.size >= 128_000 else distances)(X, query, distance)
+
+
+def votes_in_a_byte(X, y, task, k, weighting, query):
+    if task == "regression" or weighting == "distance":
+        return fit(X, y, task, k, weighting, query)
+    labels = y[search(X, query, k)["indices"]]
+    votes = (labels[..., None] == np.arange(y.max() + 1)).sum(axis=1, dtype=np.uint8)
+    return {"probabilities": votes / k}
+
+
 CANDIDATES = [
     Sound(SEARCH, "any ties", changed(search)),
     Sound(SEARCH, "centred", measuring(search, centred)),
@@ -136,4 +152,23 @@ CANDIDATES = [
     Faulty(FIT, "the nearest row's label", nearest_label, "labels", keep=["labels"]),
     Faulty(FIT, "the median", by_median, "predictions"),
     Faulty(FIT, "expanded squares", measuring(fit, expanded), "labels", "unstable", ["labels"]),
+    FaultyAtSize(SEARCH, "the last block dropped", changed(search, whole_blocks), "many_rows"),
+    FaultyAtSize(
+        SEARCH,
+        "16-bit row numbers",
+        changed(search, indices=lambda rows, v: rows.astype(np.uint16)),
+        "many_raw_rows",
+    ),
+    FaultyAtSize(
+        SEARCH,
+        "expanded for thousands of queries",
+        measuring(search, expanded_for_thousands),
+        "many_raw_queries",
+        ["indices"],
+        {"dtype": "float32"},
+    ),
+    FaultyAtSize(FIT, "8-bit votes", votes_in_a_byte, "many_rows"),
+    FaultyAtSize(
+        FIT, "8-bit labels", changed(fit, labels=lambda y, v: y % 256), "many_classes", ["labels"]
+    ),
 ]

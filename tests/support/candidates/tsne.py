@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from support import tsne
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 
 SEARCH, FIT, FREEDOM = "tsne.bandwidths", "tsne.fit", "dimensions-1 degrees of freedom"
 SKLEARN = "https://github.com/scikit-learn/scikit-learn/issues/"
@@ -81,6 +81,20 @@ def textbook_conditional(X, sigma):
 
 def no_steps(X, perplexity, dimensions, seed):
     return {"embedding": np.random.default_rng(seed).normal(0, 1e-4, (len(X), dimensions))}
+
+
+def sparse_among_many(rows, v):
+    return truncated(rows, v) if len(rows) > 256 else rows
+
+
+def fifty_components(v):
+    centred = v["X"] - v["X"].mean(axis=0)
+    return {"X": centred @ np.linalg.svd(centred)[2][:50].T} if centred.shape[1] > 50 else {}
+
+
+def cost_of_whole_blocks(P, Y, v):
+    rows = slice(len(P) // 128 * 128 or None)
+    return tsne.divergence(P[rows], tsne.similarities(Y)[rows])
 
 
 CANDIDATES = [
@@ -159,4 +173,15 @@ CANDIDATES = [
         lambda P, Y: (P * np.log(P / tsne.similarities(Y)))[~np.eye(len(P), dtype=bool)].sum(),
         "value",
     ),
+    FaultyAtSize(
+        SEARCH,
+        "near neighbours only, among many rows",
+        changed(tsne.bandwidths, conditional=sparse_among_many),
+        "many_rows",
+    ),
+    FaultyAtSize(
+        SEARCH, "fifty components", changed(tsne.bandwidths, fifty_components), "many_columns"
+    ),
+    FaultyAtSize(FIT, "fifty components", changed(tsne.fit, fifty_components), "many_columns"),
+    FaultyAtSize(FIT, "the last block dropped", costing(cost_of_whole_blocks), "many_rows"),
 ]
