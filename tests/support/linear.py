@@ -41,7 +41,7 @@ def by_svd(X, y, query, sample_weight=None, wander=0):
     weights = _weights(X, sample_weight)
     A, centre, lengths = standardised(X, weights)
     ones = np.sqrt(weights / weights.sum())
-    U, s, V = svd(np.column_stack([ones, A]))
+    U, s, V = svd(np.column_stack([ones, A]), full_matrices=len(X) <= X.shape[1])
     rank = int((s > _cutoff(X) * s[0]).sum())
     u = V[:rank].T @ (U[:, :rank].T @ (np.sqrt(weights) * y) / s[:rank])
     u = u + wander * np.abs(u).max() * V[rank:].sum(axis=0)
@@ -54,7 +54,9 @@ def by_qr(X, y, query, sample_weight=None):
     weights = _weights(X, sample_weight)
     A, centre, lengths = standardised(X, weights)
     A, kept = np.column_stack([np.sqrt(weights), A]), [0]
-    for j in range(1, A.shape[1]):
+    if len(X) > 72 and np.linalg.matrix_rank(A, 1e-3) == A.shape[1]:
+        kept = list(range(A.shape[1]))
+    for j in range(len(kept), A.shape[1]):
         scaled = A[:, [*kept, j]] / np.append(np.linalg.norm(A[:, kept], axis=0), 1)
         if np.linalg.matrix_rank(scaled, _cutoff(X)) > len(kept):
             kept.append(j)

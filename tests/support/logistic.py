@@ -45,7 +45,7 @@ def newton(X, y, l2, query, sample_weight=None, stop=0, wander=0, penalised=0, s
         if np.abs(A @ step).max() <= cutoff**0.7:
             break
     if wander and l2 == 0:
-        _, s, V = np.linalg.svd(A)
+        _, s, V = np.linalg.svd(A, full_matrices=len(A) < len(A.T))
         u = u + wander * V[(s > cutoff * s[0]).sum() :].sum(axis=0)
     theta, z = to_theta @ u, u[0] + (query - centre) / lengths @ u[1:]
     return {

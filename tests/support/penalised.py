@@ -20,8 +20,9 @@ def _lowest(H, g, start, l1, positive):
         if on.any():
             move[on] = gesv(H[on][:, on], -(g + H @ (x - start) + l1 * sides)[on])[2]
         if (crossing := corners & (sides * (x + move) < 0)).any():
-            first = np.divide(-x, move, out=np.full_like(x, np.inf), where=crossing).argmin()
-            x -= x[first] / move[first] * move
+            reaches = np.divide(-x, move, out=np.full_like(x, np.inf), where=crossing)
+            first = reaches == reaches.min()
+            x += reaches.min() * move
             x[first] = sides[first] = 0
             continue
         x += move
@@ -29,8 +30,20 @@ def _lowest(H, g, start, l1, positive):
         excess = np.where(on, 0, np.where(positive, pull, abs(pull)) - l1 - noise)
         if excess.max() <= 0:
             break
-        sides[excess.argmax()] = np.sign(pull[excess.argmax()])
+        entering = np.argsort(-excess, kind="stable")[: 1 + len(x) // 64 * on.sum() // 8]
+        sides[entering] += np.sign(pull[entering]) * (excess[entering] > 0)
     return x / units
+
+
+def _hessian(A, weights, bends):
+    """The bends are n × K × K, or for a softmax of many classes its n × K probabilities."""
+    (n, p), K = A.shape, bends.shape[1]
+    bent = (A[:, :, None] * bends.reshape(n, 1, -1)).reshape(n, -1)
+    H = (A.T * weights @ bent).reshape(p, p, K, -1)
+    if bends.ndim == 3:
+        return H.swapaxes(1, 2).reshape(p * K, -1)
+    own = H * np.eye(K, dtype=A.dtype)
+    return own.swapaxes(1, 2).reshape(p * K, -1) - bent.T * weights @ bent
 
 
 def minimise(
@@ -60,8 +73,7 @@ def minimise(
 
     theta = np.append(kind(start) * kind(fit_intercept), np.zeros(len(centre) * count, kind))
     for _ in range(steps):
-        bends = weights[:, None, None] * loss(scores(theta))[1]
-        H = np.einsum("ia,ib,iku->akbu", heavy, heavy, bends).reshape(len(theta), -1)
+        H = _hessian(heavy, weights, loss(scores(theta))[1])
         target = _lowest(H + np.diag(ridge), gradient(theta), theta, lasso, bounded)
         step, rise = target - theta, lasso @ (abs(target) - abs(theta))
         moves = scores(step)
@@ -132,7 +144,7 @@ def multinomial(
     def together(z):
         p = softmax(z, axis=1)
         others = p @ (1 - eye)  # 1 − p, with no subtraction
-        bends = p[:, :, None] * np.where(eye, others[:, None], -p[:, None])
+        bends = p if len(eye) > 64 else p[:, :, None] * np.where(eye, others[:, None], -p[:, None])
         return np.where(eye[y], -others, p), bends
 
     loss = _two_classes(eye[y]) if each_alone else together

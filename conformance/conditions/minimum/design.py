@@ -23,10 +23,10 @@ MOST_PARAMETERS = 2048
 
 def is_large(inputs: Values) -> bool:
     """Whether exact arithmetic would take more than about a second."""
-    rows, columns = inputs["X"].shape
-    if max(rows, len(inputs.get("query", ()))) > 160 or rows * columns > 1000:
+    (rows, columns), classes = inputs["X"].shape, inputs.get("K", 1)
+    if max(rows, len(inputs.get("query", ()))) > 160 or rows * columns * classes > 1000:
         return True
-    return bool(min(rows, columns) > 10 or inputs.get("K", 1) * columns > 100)
+    return bool(min(rows, columns) > 10 or columns > 20 or classes > 6)
 
 
 @dataclass(frozen=True, eq=False)

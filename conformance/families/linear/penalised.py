@@ -69,7 +69,7 @@ def ladders(columns: int = 5, widest: int = 259, **sizes: int) -> dict[str, Ladd
         "many_rows": ladder("n", {4_999: 2, USUAL_ROWS: 1}, lambda _: {"d": columns}, least=8),
         "many_raw_rows": Ladder("n", {2_003: 1, USUAL_ROWS: 1}, lambda _: {"d": 4, **sizes}),
         "many_columns": ladder("d", {widest: 1}, lambda d: {"n": 3 * d + 2, "m": 83}),
-        "wide_table": ladder("d", {301: 2}, lambda _: {"n": 37, "m": 41}),
+        "wide_table": Ladder("d", {301: 2}, lambda _: {"n": 37, **sizes}, least=2),
         "many_steps": ladder("n", {1_601: 2}, lambda _: {"d": 23, "m": 901}, least=47),
         "many_queries": None,
     }

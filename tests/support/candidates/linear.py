@@ -113,11 +113,14 @@ def ridge(X, y, l2, query, sample_weight=None, fit_intercept=1, intercept_l2=0):
         roots = np.sqrt(weights)
         Q, R = np.linalg.qr(np.r_[roots[:, None] * design, np.diag(np.sqrt(penalties))])
         level, *coef = solve_triangular(R, Q[: len(y)].T @ (roots * (y - y0)))
-        return np.array(coef), lambda rows: y0 + fit_intercept * level + (rows - x0) @ coef
+        return np.array(coef), lambda rows: y0 + fit_intercept * level + (rows - x0) @ coef, Q
 
-    coef, at = solve(weights)
-    others = [weights * (np.arange(len(y)) != row) for row in range(len(y))]
-    left_out = [solve(own)[1](x) if own.any() else 0 for own, x in zip(others, X, strict=True)]
+    coef, at, Q = solve(weights)
+    if X.size > 1000:  # but by the leverages on a large table
+        left_out = y - (y - at(X)) / (1 - np.square(Q[: len(y)]).sum(axis=1))
+    else:
+        others = [weights * (np.arange(len(y)) != row) for row in range(len(y))]
+        left_out = [solve(own)[1](x) if own.any() else 0 for own, x in zip(others, X, strict=True)]
     answer = {"coef": coef, "intercept": at(0 * X[0]), "predictions": at(query)}
     return answer | {"leave_one_out": np.array(left_out)}
 
