@@ -22,7 +22,7 @@ def by_eigh(X, dimensions, query, *, order=-1):
 
 
 def by_svd(X, dimensions, query):
-    _, values, vectors = svd(X - X.mean(axis=0))
+    _, values, vectors = svd(X - X.mean(axis=0), full_matrices=dimensions > len(X))
     return answer(X, dimensions, query, values**2 / (len(X) - 1), vectors)
 
 

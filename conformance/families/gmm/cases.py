@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from sympy import Expr
 
-from mlcanon.conformance.families import Builders, Filters
+from mlcanon.conformance.families import Builders, Filters, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS
+from mlcanon.conformance.families.moment_ladders import ladder
 from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.gmm.formulas import G, distance, distances
 from mlcanon.spec.gmm.problems import is_diagonal
@@ -50,10 +52,21 @@ def _add_far_cluster(values: dict[str, Any], draw: Draw) -> None:
     values["covariances"] = np.vstack([values["covariances"], [np.eye(features)]])[order]
 
 
+def _overlap(values: dict[str, Any], draw: Draw) -> None:
+    """Drawn covariances of many features would be nearly singular, and drawn means far apart."""
+    count, features = values["means"].shape
+    variances = draw.fill((count, features, 1), lambda: draw.number(0.5, 1))
+    values["covariances"] = variances * np.eye(features) + 1 / 8
+    values["means"] *= min(1, 4 / features)
+    values["steps"] = np.array(draw.sizes["steps"])
+
+
 def _broad_start(values: dict[str, Any], draw: Draw) -> None:
     """Components about as wide as the data share the rows, and seldom collapse."""
     if "uneven_clusters" in draw.traits:
         _add_far_cluster(values, draw)
+    if "large" in draw.traits:
+        _overlap(values, draw)
     values["covariances"] = 8 * values["covariances"]
     if is_diagonal(values):
         values["covariances"] *= np.eye(values["X"].shape[1])
@@ -78,7 +91,7 @@ def _keeps_clear(values: Values) -> bool:
         shares, parts = gamma.mean(axis=1), gamma / gamma.sum(axis=1, keepdims=True)
         centres = parts @ X
         deviations = X - centres[:, None]
-        spreads = kept * np.einsum("ki,kij,kiu->kju", parts, deviations, deviations)
+        spreads = kept * ((parts[..., None] * deviations).mT @ deviations)
     return True
 
 
@@ -109,3 +122,26 @@ BUILD: Builders = {
     "gmm.fit": _broad_start,
 }
 SUITS: Filters = {"gmm.fit": lambda values: _keeps_clear(values) or _keeps_clear_apart(values)}
+_FEW = {"m": 73, "G": 3, "d": 3, "steps": 2}
+_FULL, _DIAGONAL = ({"covariance_type": word} for word in ("full", "diagonal"))
+LADDERS: Ladders = {
+    "gmm.fit": {
+        "many_rows": ladder("n", {2_003: 2, USUAL_ROWS: 1}, lambda _: _FEW, (_FULL, _DIAGONAL)),
+        "many_raw_rows": ladder("n", {4_999: 1}, lambda _: _FEW, (_DIAGONAL,)),
+        "many_columns": ladder(
+            "d", {67: 1}, lambda d: _FEW | {"n": 30 * d, "G": 2, "steps": 1}, (_FULL,), least=2
+        ),
+        "many_classes": ladder(
+            "G", {259: 1}, lambda G: _FEW | {"n": 7 * G, "d": 1, "steps": 1}, (_DIAGONAL,), least=2
+        ),
+        "many_queries": ladder("m", {4_999: 1}, lambda _: _FEW | {"n": 173}, (_FULL,), least=1),
+        "many_steps": ladder(
+            "steps",
+            {103: 1},
+            lambda _: _FEW | {"n": 1_511, "G": 2, "d": 1},
+            (_DIAGONAL,),
+            least=4,
+            noun="steps",
+        ),
+    }
+}

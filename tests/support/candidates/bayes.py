@@ -6,7 +6,7 @@ import numpy as np
 
 from support import bayes
 from support.bayes import FITS, FORMULAS, fit_bernoulli, fit_gaussian, fit_multinomial, log_normal
-from support.candidate import Faulty, Following, Sound, changed, unweighted
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed, unweighted
 
 GAUSSIAN, MULTINOMIAL, BERNOULLI = FITS
 # Explaining a failure is slow, so each variant gets the cheapest output that shows it.
@@ -100,6 +100,26 @@ def plain_product(priors, likelihoods):
 
 def faulty(id, name, function, check, verdict="wrong", report=""):
     return Faulty(id, name, function, check, verdict, keep=[check], report=report)
+
+
+def first_rows(v):
+    """A 16-bit count of the rows stops at its top."""
+    return {name: v[name][:65_535] for name in v.keys() & {"X", "y", "sample_weight"}}
+
+
+def counts_in_16_bits(X, y, alpha, query):
+    counts = np.array([X[y == k].sum(axis=0) % 2**15 for k in range(y.max() + 1)])
+    return {"feature_probabilities": FORMULAS["bayes.multinomial"](counts, alpha)}
+
+
+def last_query_stale(shares, v):
+    """The last row of a batch of thousands repeats the one before."""
+    return shares if len(shares) < 4_096 else np.vstack([shares[:-1], shares[-2]])
+
+
+def first_features(v):
+    """The loop that scores a query counts its features in a byte."""
+    return {"X": v["X"][:, :255], "query": v["query"][:, :255]}
 
 
 CANDIDATES = [
@@ -226,5 +246,29 @@ CANDIDATES = [
         lambda x, p: np.exp(x * np.log(p)),
         "value",
         "unstable",
+    ),
+    FaultyAtSize(GAUSSIAN, "65,535 rows at most", changed(fit_gaussian, first_rows), "many_rows"),
+    FaultyAtSize(
+        GAUSSIAN,
+        "a stale last row",
+        changed(fit_gaussian, probabilities=last_query_stale),
+        "many_queries",
+        POSTERIOR,
+    ),
+    FaultyAtSize(MULTINOMIAL, "counts in 16 bits", counts_in_16_bits, "many_raw_rows"),
+    FaultyAtSize(
+        MULTINOMIAL,
+        "classes in a byte",
+        changed(fit_multinomial, labels=lambda value, _: value.astype(np.int8)),
+        "many_classes",
+        ["labels"],
+    ),
+    FaultyAtSize(BERNOULLI, "65,535 rows at most", changed(fit_bernoulli, first_rows), "many_rows"),
+    FaultyAtSize(
+        BERNOULLI,
+        "255 features at most",
+        changed(fit_bernoulli, first_features),
+        "many_columns",
+        POSTERIOR,
     ),
 ]

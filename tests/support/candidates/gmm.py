@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 from support.gmm import em, posterior, scores
 
 FIT, PARAMETERS = "gmm.fit", ["weights", "covariances"]
@@ -144,5 +144,19 @@ CANDIDATES = [
     Faulty("gmm.update_weights", "hard assignments", hard_counts, "value"),
     Faulty(
         "gmm.update_weights", "drops an unused component", without_the_unused, "answer", "unstable"
+    ),
+    FaultyAtSize(
+        FIT,
+        "100 steps at most",
+        changed(em, lambda v: {"steps": min(v["steps"], 100)}),
+        "many_steps",
+        ["means"],
+    ),
+    FaultyAtSize(
+        FIT,
+        "the last block dropped",
+        changed(em, lambda v: {"X": v["X"][: len(v["X"]) // 256 * 256 or None]}),
+        "many_rows",
+        PARAMETERS,
     ),
 ]

@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed, unweighted
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed, unweighted
 from support.kmeans import lloyd, nearest
 
 FIT, SKLEARN = "kmeans.fit", "https://github.com/scikit-learn/scikit-learn/issues/"
@@ -75,6 +75,12 @@ def tied_rows_dropped(X, centers):
     return ((squares[..., None] < squares[:, None]).sum(axis=2) == len(centers) - 1).argmax(axis=1)
 
 
+def from_a_sample(**v):
+    """At most 256 rows for each centre train it."""
+    kept = slice(256 * len(v["centers"]))
+    return lloyd(**v | {name: v[name][kept] for name in v.keys() & {"X", "sample_weight"}})
+
+
 CANDIDATES = [
     Sound(FIT, "Lloyd's", any_lloyd, company={"objective": ["centers"], "labels": ["centers"]}),
     Sound("kmeans.assign", "ties either way", lambda X, centers: nearest(X, centers, "mixed")),
@@ -134,5 +140,13 @@ CANDIDATES = [
         "balanced clusters only",
         lambda X, assignment: np.eye(k := assignment.max() + 1)[assignment].T @ X / (len(X) / k),
         "value",
+    ),
+    FaultyAtSize(FIT, "300 steps at most", partial(lloyd, limit=300), "many_steps", ["assignment"]),
+    FaultyAtSize(FIT, "a sample of the rows", from_a_sample, "many_rows", ["centers"]),
+    FaultyAtSize(
+        FIT,
+        "clusters in a byte",
+        changed(lloyd, assignment=lambda value, _: value.astype(np.uint8)),
+        "many_classes",
     ),
 ]

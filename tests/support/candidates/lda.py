@@ -7,7 +7,7 @@ from scipy.linalg import eigh
 from scipy.special import expit, softmax
 
 from support import lda as plain
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 from support.lda import discriminant, fit, scatter
 
 FIT = "lda.fit"
@@ -91,6 +91,12 @@ def with_a_rank_cut_off(means, covariance):
     return np.linalg.pinv(covariance, 1e-6) @ (means[1] - means[0])
 
 
+def of_whole_blocks(X, y):
+    """The scatter leaves out the rows after the last whole block."""
+    centred = (X - plain.means(X, y)[y])[: len(X) // 256 * 256 or None]
+    return centred.T @ centred / int(len(y) - y.max() - 1)
+
+
 CANDIDATES = [
     Sound(FIT, "an explicit inverse", fit, slips={"labels": next_class}),
     *(
@@ -157,4 +163,15 @@ CANDIDATES = [
         ]
     ),
     Faulty("lda.posterior", "centred on the first class", from_the_first_mean, "value", "unstable"),
+    # Size
+    FaultyAtSize(
+        FIT, "the last block dropped", pooling(of_whole_blocks), "many_rows", ["probabilities"]
+    ),
+    FaultyAtSize(
+        FIT,
+        "classes in a byte",
+        changed(fit, labels=lambda value, _: value.astype(np.int8)),
+        "many_classes",
+        ["labels"],
+    ),
 ]

@@ -5,14 +5,15 @@ from zlib import crc32
 
 import numpy as np
 
-from support.candidate import Faulty, Following, Sound, changed
+from support.candidate import Faulty, FaultyAtSize, Following, Sound, changed
 from support.pca import answer, by_eigh, by_svd, turned
 
 FIT = "pca.fit"
 
 
 def any_solver(X, dimensions, query):
-    return (by_svd, turned)[crc32(X.tobytes()) % 2](X, dimensions, query)
+    """The eigensolver would take seconds on a very wide table."""
+    return (by_svd, turned)[X.shape[1] < 500 and crc32(X.tobytes()) % 2](X, dimensions, query)
 
 
 def of_matrix(matrix, decompose=np.linalg.eigh, order=lambda values: np.argsort(-values)):
@@ -64,6 +65,23 @@ def projecting(origin):
 
 def variances(edit):
     return changed(by_svd, variances=lambda value, v: edit(value, len(v["X"])))
+
+
+def sketched_when_wide(X, dimensions, query):
+    """A random sketch with ten spare directions and seven power steps, from 500 features on."""
+    if X.shape[1] < 500:
+        return by_svd(X, dimensions, query)
+    centred = X - X.mean(axis=0)
+    basis = np.random.default_rng(0).normal(size=(X.shape[1], dimensions + 10))
+    for _ in range(7):
+        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+    _, values, vectors = np.linalg.svd(centred @ basis, full_matrices=False)
+    return answer(X, dimensions, query, values**2 / (len(X) - 1), vectors @ basis.T)
+
+
+def last_block_not_projected(projections, v):
+    stop = len(projections) // 1024 * 1024 or len(projections)
+    return projections * (np.arange(len(projections)) < stop)[:, None]
 
 
 CANDIDATES = [
@@ -146,4 +164,19 @@ CANDIDATES = [
         report="https://github.com/scikit-learn-contrib/scikit-matter/pull/85",
     ),
     Faulty("pca.covariance", "squares first", squares_first, "value", "unstable"),
+    FaultyAtSize(FIT, "a random sketch", sketched_when_wide, "wide_table"),
+    FaultyAtSize(
+        FIT,
+        "a sample of the rows",
+        changed(by_svd, lambda v: {"X": v["X"][:65_536]}),
+        "many_rows",
+        ["components"],
+    ),
+    FaultyAtSize(
+        FIT,
+        "the last block is not projected",
+        changed(by_svd, projections=last_block_not_projected),
+        "many_queries",
+        ["projections"],
+    ),
 ]
