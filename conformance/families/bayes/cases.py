@@ -71,7 +71,7 @@ BUILD: Builders = {
     "bayes.fit_bernoulli": _unseen_features,
 }
 LADDERS: Ladders = {
-    "bayes.fit_gaussian": by_group("K"),
-    "bayes.fit_multinomial": by_group("K"),
-    "bayes.fit_bernoulli": by_group("K"),
+    "bayes.fit_gaussian": by_group(),
+    "bayes.fit_multinomial": by_group(),
+    "bayes.fit_bernoulli": by_group(raw_columns=5),
 }

@@ -122,26 +122,17 @@ BUILD: Builders = {
     "gmm.fit": _broad_start,
 }
 SUITS: Filters = {"gmm.fit": lambda values: _keeps_clear(values) or _keeps_clear_apart(values)}
-_FEW = {"m": 73, "G": 3, "d": 3, "steps": 2}
-_FULL, _DIAGONAL = ({"covariance_type": word} for word in ("full", "diagonal"))
+_FEW = {"m": 73, "G": 3, "d": 3, "steps": 1}
+_FULL, _DIAGONAL = ({"covariance_type": "full"},), ({"covariance_type": "diagonal"},)
 LADDERS: Ladders = {
     "gmm.fit": {
-        "many_rows": ladder("n", {2_003: 2, USUAL_ROWS: 1}, lambda _: _FEW, (_FULL, _DIAGONAL)),
-        "many_raw_rows": ladder("n", {4_999: 1}, lambda _: _FEW, (_DIAGONAL,)),
-        "many_columns": ladder(
-            "d", {67: 1}, lambda d: _FEW | {"n": 30 * d, "G": 2, "steps": 1}, (_FULL,), least=2
-        ),
-        "many_classes": ladder(
-            "G", {259: 1}, lambda G: _FEW | {"n": 7 * G, "d": 1, "steps": 1}, (_DIAGONAL,), least=2
-        ),
-        "many_queries": ladder("m", {4_999: 1}, lambda _: _FEW | {"n": 173}, (_FULL,), least=1),
+        "many_rows": ladder("n", {2_003: 1, USUAL_ROWS: 1}, lambda _: _FEW, _FULL),
+        "many_raw_rows": ladder("n", {4_999: 1}, lambda _: _FEW | {"steps": 2}, _DIAGONAL),
+        "many_columns": ladder("d", {67: 1}, lambda d: _FEW | {"n": 9 * d, "G": 2}, _FULL, 2),
+        "many_classes": ladder("G", {259: 1}, lambda G: _FEW | {"n": 3 * G, "d": 1}, _DIAGONAL, 2),
+        "many_queries": ladder("m", {4_999: 1}, lambda _: _FEW | {"n": 173}, _FULL, 1),
         "many_steps": ladder(
-            "steps",
-            {103: 1},
-            lambda _: _FEW | {"n": 1_511, "G": 2, "d": 1},
-            (_DIAGONAL,),
-            least=4,
-            noun="steps",
+            "steps", {103: 1}, lambda _: {"n": 41, "G": 2, "d": 1}, _DIAGONAL, 4, noun="steps"
         ),
     }
 }

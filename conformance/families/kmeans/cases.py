@@ -84,4 +84,7 @@ SUITS: Filters = {"kmeans.fit": _enough_points}
 _CREEPING = ladder(
     "steps", {523: 1}, lambda steps: {"n": 2 * steps, "d": 2, "clusters": 2}, least=3, noun="steps"
 )
-LADDERS: Ladders = {"kmeans.fit": by_group("clusters", clusters=5) | {"many_steps": _CREEPING}}
+_CROWDED = ladder("clusters", {259: 1}, lambda count: {"n": 6 * count, "d": 11}, least=2)
+LADDERS: Ladders = {
+    "kmeans.fit": {**by_group(clusters=5), "many_classes": _CROWDED, "many_steps": _CREEPING}
+}

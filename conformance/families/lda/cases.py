@@ -14,4 +14,4 @@ def _one_class_scaled(values: dict[str, Any], draw: Draw) -> None:
 
 
 BUILD: Builders = {"lda.class_means": _one_class_scaled}
-LADDERS: Ladders = {"lda.fit": by_group("K")}
+LADDERS: Ladders = {"lda.fit": by_group(raw_columns=13)}

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlcanon.conformance.families import Builders, Filters, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS
 from mlcanon.conformance.families.moment_ladders import by_group, ladder
 from mlcanon.spec.language.domains import positions
 from mlcanon.spec.language.draw import Draw, Numbers
@@ -44,12 +45,11 @@ BUILD: Builders = {"pca.fit": _build}
 SUITS: Filters = {"pca.fit": lambda v: v["dimensions"] <= v["n"]}
 # Libraries choose a solver by the shape: the covariance for ten rows to a feature, a random sketch
 # for few components of over 500 rows or features, and the rows' Gram matrix for a wide table.
-_USUAL = by_group("dimensions", dimensions=3)
 LADDERS: Ladders = {
     "pca.fit": {
-        "many_rows": _USUAL["many_rows"],
-        "many_raw_rows": by_group("dimensions", dimensions=33)["many_raw_rows"],
-        "many_queries": _USUAL["many_queries"],
+        **by_group(d=9, dimensions=3),
+        "many_classes": None,
+        "many_raw_rows": ladder("n", {USUAL_ROWS: 1}, lambda _: {"d": 33, "dimensions": 33}),
         "many_columns": ladder(
             "d", {419: 1}, lambda d: {"n": d + 104, "m": 2 * d + 1, "dimensions": 41}, least=2
         ),
