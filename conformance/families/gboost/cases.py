@@ -1,5 +1,6 @@
 """The structure that drawn data get."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ _MOST_POINTS, _ROWS_FOR_A_UNIT = 6, 16
 # any. Such a feature has under 255 values, so a histogram can be held to the exact search.
 _PLANS = {
     "many_rows": (2, 3, 0),
-    "many_raw_rows": (2, 4, 8),
+    "many_raw_rows": (2, 3, 8),
     "many_columns": (2, 2, 8),
     "many_classes": (1, 1, 8),
     "many_queries": (2, 3, 0),
@@ -71,6 +72,7 @@ def _enlarge(values: dict[str, Any], draw: Draw) -> None:
     values["rate"] = values["rate"] / (1 if rounds else 16)
     if values["loss"] in ("log_loss", "softmax"):
         X[:, -1] += values["y"] / values["y"].max() * 2
+        X[:, 0] += values["y"] % 2 * 2
     else:
         values["y"] = values["y"] / 2 + np.abs(X[:, -1]) + X[:, 0] * X[:, -1] / 2
     if steps:
@@ -124,7 +126,7 @@ def _large_newton(values: dict[str, Any], draw: Draw) -> None:
     X = values["X"]
     values["min_child_weight"] = np.array(1e-3)
     if "min_leaf_rows" in values:
-        values["min_leaf_rows"] = np.array(1 + len(X) // 64)
+        values["min_leaf_rows"] = np.array(1 + len(X) // 256)
     if "missing" in values:
         values["missing"] = np.array(1)
         for table in X, values["query"]:
@@ -189,12 +191,15 @@ SUITS: Filters = {
     "gboost.step_size": lambda values: bool(values["h"].any()),
     "gboost.fit": _classes_overlap,
 }
-_SQUARED = ({"loss": "squared_error"},)
+_SQUARED, _BINARY = ({"loss": "squared_error"},), ({"loss": "log_loss"},)
 _OF_A_FIT = {
-    "many_rows": Ladder("n", {301: 1, 4_999: 1, USUAL_ROWS: 1}, lambda _: {"d": 3}, _SQUARED),
-    "many_raw_rows": Ladder("n", {4_999: 3, USUAL_ROWS: 1}, lambda _: {"d": 3}),
-    "many_columns": Ladder("d", {259: 1}, lambda _: {"n": 301}, least=2),
-    "many_queries": Ladder("m", {4_999: 1}, lambda _: {"n": 53}, least=1),
+    "many_rows": Ladder("n", {1_201: 1, USUAL_ROWS: 1}, lambda _: {"d": 2}, _SQUARED),
+    # Every loss takes the first rung, and the one that is named goes on.
+    "many_raw_rows": Ladder(
+        "n", {1_201: 3, USUAL_ROWS: 1}, lambda _: {"d": 2, "K": 3}, ({"loss": "absolute_error"},)
+    ),
+    "many_columns": Ladder("d", {259: 1}, lambda _: {"n": 301}, _SQUARED, least=2),
+    "many_queries": Ladder("m", {4_999: 1}, lambda _: {"n": 53}, _BINARY, least=1),
     "many_steps": Ladder("rounds", {103: 1}, lambda _: {"n": 41}, _SQUARED, least=1, noun="rounds"),
 }
 _EACH_LOSS = Ladder("n", {301: 3, USUAL_ROWS: 3})
@@ -204,6 +209,7 @@ LADDERS: Ladders = {
     "gboost.fit": _OF_A_FIT,
     "gboost.fit_newton": {
         **_OF_A_FIT,
+        "many_raw_rows": replace(_OF_A_FIT["many_raw_rows"], words=_BINARY),
         "many_classes": Ladder(
             "K", {19: 1, 259: 1}, lambda K: {"n": 2 * K, "d": 2}, ({"loss": "softmax"},), least=2
         ),

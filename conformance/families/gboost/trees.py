@@ -118,7 +118,7 @@ class Trees:
                 rated.append((splits[near], merits.high[near]))
         best = [splits[most >= bar] for splits, most in rated if most.max() >= bar]
         count = sum(len(splits.at) for splits in best)
-        if self._changes and count > _MOST_PARTINGS and len(place.rows) > FEW_ROWS:
+        if self._changes and count > 1 and len(place.rows) > FEW_ROWS:
             labels, most = _apart(self._changes[place.rows]), 2 ** min(levels - 1, 32)
             if labels.max() >= 2 * most:
                 best = []

@@ -33,9 +33,10 @@ def _corridor(values: dict[str, Any], draw: Draw) -> None:
     """
     stay, order = np.eye(draw.sizes["S"]), draw.shuffled(range(draw.sizes["S"]))
     values["transition"][:] = stay[:, None]
-    values["rewards"] = -np.abs(values["rewards"]) / 16
+    is_long = "large" in draw.traits  # then no state but the last is worth a toll to stay in
+    values["rewards"] = -np.abs(values["rewards"]) / (2048 if is_long else 16)
     values["rewards"][order[-1]] += 4
-    toll = 0.25 if "large" in draw.traits else draw.pick([0.25, 4])
+    toll = 0.25 if is_long else draw.pick([0.25, 4])
     for state, following in pairwise(order):
         onward = draw.integer(0, draw.sizes["A"] - 1)
         values["transition"][state, onward] = stay[following]

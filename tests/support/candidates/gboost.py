@@ -160,8 +160,15 @@ CANDIDATES = [
     FaultyAtSize(
         INITIAL, "a sample", changed(initial, first_rows(lambda n: 2**16)), "many_raw_rows"
     ),
-    FaultyAtSize(STEP, "a last block dropped", changed(step_size, whole_blocks), "many_rows"),
-    FaultyAtSize(STEP, "a sample", changed(step_size, first_rows(lambda n: 2**16)), "many_rows"),
+    FaultyAtSize(
+        STEP, "a sample", changed(step_size, first_rows(lambda n: 2**12)), "many_raw_rows"
+    ),
+    FaultyAtSize(
+        STEP,
+        "a 16-bit length",
+        changed(step_size, first_rows(lambda n: n % 2**16)),
+        "many_raw_rows",
+    ),
     FaultyAtSize(FIT, "255 bins", changed(fit, binned), "many_rows"),
     FaultyAtSize(FIT, "a sample", changed(fit, first_rows(lambda n: 2**16)), "many_rows"),
     FaultyAtSize(FIT, "at most 100 rounds", hundred_rounds(fit), "many_steps"),
