@@ -28,7 +28,9 @@ __all__ = ["Unsupported", "describe", "implements"]
 
 _MAX_TOLERANCE = 1e-2
 _SPARSE = ("csr", "csc", "coo", "csr_unsorted", "csc_unsorted")
-_FORMS = (*_SPARSE, "column_major", "strided", "integer")
+_LAYOUTS = ("column_major", "strided")
+_DENSE = (*_LAYOUTS, "integer")
+_FORMS = (*_SPARSE, *_DENSE)
 
 
 class Unsupported(Exception):

@@ -344,9 +344,9 @@ def _in_form(form: str, text: str, hint: str, move: Edit | None = None) -> Input
         form,
         text,
         lambda variables: bool(forms.takers(form, variables)),
-        sizes={"d": (3, 4), "n": (9, 12)} if form in _SPARSE else {},
+        sizes={"d": (4, 5), "n": (11, 14)} if form in _SPARSE else {},
         move=move,
-        ladder=dict.fromkeys(("float64", "float32"), (3, -3, 0) if form == "integer" else (0,)),
+        ladder=dict.fromkeys(("float64", "float32"), (2, -2, 0) if form == "integer" else (0,)),
         hint=hint,
         form=form,
     )

@@ -59,13 +59,19 @@ def thin_out(sketch: Sketch) -> None:
     draw, values = sketch.draw, sketch.values
     names = [one.name for one in _tables(sketch.variables)]
     data, odds = values[names[0]], 4 if "large" in draw.traits else 1
+    columns = data.shape[1]
     repeating = [name for name in names[1:] if np.array_equal(values[name][: len(data)], data)]
+    has_empty_rows = draw.integer(0, 1)
     for name in names:
         is_kept = draw.fill(values[name].shape, lambda: draw.integer(0, odds)) == 0
-        is_kept[draw.integer(0, len(is_kept) - 1)] &= draw.integer(0, 2) == 0
+        rows = len(is_kept)
+        if has_empty_rows:
+            is_kept[draw.integer(0, rows - 1)] = False
+        else:  # as a cosine requires
+            is_kept[range(rows), draw.fill((rows,), lambda: draw.integer(0, columns - 1))] = True
         values[name] = values[name] * is_kept
-    if data.shape[1] > 2 and draw.integer(0, 2) == 0:
-        values[names[0]][:, draw.integer(0, data.shape[1] - 1)] = 0
+    if has_empty_rows and columns > 2 and draw.integer(0, 1):
+        values[names[0]][:, draw.integer(0, columns - 1)] = 0
     for name in repeating:
         values[name][: len(data)] = values[names[0]]
 

@@ -1,9 +1,13 @@
 """The small cases of each form that an offer names."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
+from mlcanon.conformance.adapter import _LAYOUTS, _SPARSE
 from mlcanon.conformance.cases.classes import FORMS
+from mlcanon.conformance.cases.forms import assigned
 from mlcanon.conformance.cases.generate import Case, Slot, draw_case, settings_for
 from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.draw import Draw, seeded
@@ -23,10 +27,10 @@ def _covering(settings: Sequence[Mapping[str, str]]) -> list[Mapping[str, str]]:
     return chosen
 
 
-def in_form(
+def _drawn(
     entry: Judged, form: str, seed: int, number: int | None, dtype: str, optional: Collection[str]
 ) -> Iterator[Case]:
-    """Every other one has the optional inputs. None if the entry has no input for the form."""
+    """Every other one has the optional inputs."""
     kind, draw = FORMS[form], Draw(seeded(seed, entry.id, form))
     every = draw.shuffled(settings_for(entry, optional))
     if not (suited := [words for words in every if kind.suits(applicable(entry.inputs, words))]):
@@ -43,4 +47,21 @@ def in_form(
             for _ in range(_TRIES)
         )
         if case := next(filter(None, tries), None):
-            yield replace(case, input_class=kind)
+            yield case
+
+
+def in_forms(
+    entry: Judged,
+    forms: Collection[str],
+    seed: int,
+    number: int | None,
+    dtype: str,
+    optional: Collection[str],
+) -> Iterator[Case]:
+    """The sparse forms have the same data, as do the layouts. One that no input takes has none."""
+    data = cache(lambda form: list(_drawn(entry, form, seed, number, dtype, optional)))
+    for form in (form for form in FORMS if form in forms):
+        for case in data("csr" if form in _SPARSE else "strided" if form in _LAYOUTS else form):
+            with suppress(ValueError):
+                held = assigned(form, applicable(entry.inputs, case.values), case.inputs)
+                yield replace(case, input_class=FORMS[form], forms=held)

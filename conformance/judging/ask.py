@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 
-from mlcanon.conformance.cases.classes import FORMS
 from mlcanon.conformance.cases.generate import Case, generate
-from mlcanon.conformance.cases.in_forms import in_form
+from mlcanon.conformance.cases.in_forms import in_forms
 from mlcanon.conformance.cases.recipes import Climb, climbs
 from mlcanon.conformance.judging.checks import Checked, check_reply
 from mlcanon.conformance.judging.declared import entry_for, taken
@@ -47,8 +46,7 @@ class Asker:
 def cases_for(offer: Offer, seed: int, number: int | None) -> list[Case]:
     entry = entry_for(offer)
     options = seed, number, offer.dtype, taken(entry, offer)
-    formed = (in_form(entry, form, *options) for form in FORMS if form in offer.forms)
-    return [*generate(entry, *options), *chain.from_iterable(formed)]
+    return [*generate(entry, *options), *in_forms(entry, offer.forms, *options)]
 
 
 def climbs_for(offer: Offer, seed: int, rows: int) -> list[Climb]:

@@ -17,8 +17,8 @@ _EVERYDAY = ("plain", "uneven_weights", "optional_inputs")
 _TURNS = 3
 
 
-def failing_anyway(small: Sequence[Checked], case: Case) -> set[str]:
-    """The checks that fail on a small case of the same kind. Another would tell no more."""
+def _failing_anyway(small: Sequence[Checked], case: Case) -> set[str]:
+    """The checks that fail on a small case of the same kind. A large one would tell no more."""
     words = {name: value for name, value in case.inputs.items() if isinstance(value, str)}
     return {
         check
@@ -53,7 +53,7 @@ def climb(
         checked = None
         for turn in range(recipe.turn, recipe.turn + turns):
             if case := case_of(entry, way.input_class, replace(recipe, turn=turn), offer.dtype):
-                skip = failing_anyway(small, case)
+                skip = _failing_anyway(small, case)
                 checked = check_reply(offer, case, ask(case), skip=skip)
                 if _ending(checked) != "declined":
                     break

@@ -10,7 +10,7 @@ from mlcanon.conformance.judging.ask import Asker, ask_and_check
 from mlcanon.conformance.judging.checks import Failure
 from mlcanon.conformance.judging.climbing import climb
 from mlcanon.conformance.judging.diagnosis import diagnose
-from mlcanon.conformance.judging.forms import against_dense, in_forms
+from mlcanon.conformance.judging.forms import against_dense, check_forms
 from mlcanon.conformance.judging.ratios import with_ratios
 from mlcanon.conformance.judging.results import Finding, Result, grouped
 from mlcanon.conformance.judging.shrinking import hint, shrunk
@@ -50,7 +50,7 @@ def run(
     """`mark` says which findings are known, so that the new ones are shrunk first."""
     ask = Asker(send)
     small = ask_and_check(offer, ask, [case for case in cases if not case.forms])
-    small += in_forms(offer, ask, [case for case in cases if case.forms], small)
+    small += check_forms(offer, ask, [case for case in cases if case.forms], small)
     checked, reached = list(small), {}
     for way in () if ask.has_given_up else climbs:
         large, reached[way.input_class.name] = climb(offer, ask, way, small)

@@ -6,12 +6,14 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from mlcanon.conformance.adapter import Unsupported, describe, implements
+from mlcanon.conformance import adapter
+from mlcanon.conformance.adapter import _FORMS, Unsupported, describe
 
 Array = np.ndarray[Any, Any]
 Outputs = dict[str, Any]
 
 describe("lightgbm", lightgbm.__version__)
+implements = partial(adapter.implements, forms=_FORMS)
 
 OBJECTIVES = {
     "squared_error": "regression",
@@ -39,7 +41,7 @@ def _train(
     if max_depth == 0:
         raise Unsupported("a max_depth of 0 means no limit")
     shape = {"max_depth": max_depth, "num_leaves": 2**max_depth}
-    rows = max(255, len(np.asarray(data.data)))
+    rows = max(255, np.shape(data.data)[0])
     bins = {"max_bin": 2 * rows, "bin_construct_sample_cnt": rows}
     return lightgbm.train(
         {**SETTINGS, "objective": OBJECTIVES[loss], **shape, **bins, **settings}, data, rounds

@@ -1,13 +1,18 @@
 """The reference as a target. Every formula and problem is found by its id."""
 
 import importlib
+import re
 from collections.abc import Callable
 from importlib.metadata import version
 
-from mlcanon.conformance.adapter import describe, implements
+from mlcanon.conformance.adapter import _DENSE, _FORMS, describe, implements
 from mlcanon.conformance.targets.signatures import naming_every_input
 from mlcanon.spec import Formula, Problem, entries
 from mlcanon.spec.language.variables import applicable, bind
+
+_TAKES_SPARSE = re.compile(
+    r"(glm|linear|logistic)\.fit|bayes.fit_(multinomial|bernoulli)|svm.fit_squared_hinge"
+)
 
 
 def solver(entry: Formula | Problem) -> Callable[..., object]:
@@ -18,7 +23,8 @@ def solver(entry: Formula | Problem) -> Callable[..., object]:
         if isinstance(entry, Formula):
             return function(**inputs)
         result = function(**{key: value for key, value in inputs.items() if key != "query"})
-        outputs = applicable(entry.outputs, bind(entry.inputs, inputs))
+        dense = {key: x.toarray() if hasattr(x, "toarray") else x for key, x in inputs.items()}
+        outputs = applicable(entry.outputs, bind(entry.inputs, dense))
         parts = {output.name: getattr(result, output.name) for output in outputs}
         return {
             key: part(inputs["query"]) if callable(part) else part for key, part in parts.items()
@@ -30,4 +36,6 @@ def solver(entry: Formula | Problem) -> Callable[..., object]:
 describe("mlcanon.reference", version("mlcanon"))
 for _entry in entries.values():
     if isinstance(_entry, Formula | Problem):
-        implements(_entry.id)(solver(_entry))
+        implements(_entry.id, forms=_FORMS if _TAKES_SPARSE.match(_entry.id) else _DENSE)(
+            solver(_entry)
+        )

@@ -10,12 +10,14 @@ from scipy import optimize, signal, special, stats
 from scipy.cluster import vq
 from scipy.spatial import KDTree, distance
 
-from mlcanon.conformance.adapter import Unsupported, describe, implements
+from mlcanon.conformance import adapter
+from mlcanon.conformance.adapter import _DENSE, _LAYOUTS, Unsupported, describe
 
 Array = np.ndarray[Any, Any]
 Outputs = dict[str, Any]
 
 describe("SciPy", scipy.__version__)
+implements = partial(adapter.implements, forms=_DENSE)
 # The catalogue leaves the centre of an empty cluster free.
 warnings.filterwarnings("ignore", "One of the clusters is empty")
 
@@ -83,7 +85,7 @@ def assign(X: Array, centers: Array) -> Any:
     return vq.vq(X, centers)[0]
 
 
-@implements("kmeans.fit")
+@implements("kmeans.fit", forms=_LAYOUTS)  # it refuses integers
 def kmeans_fit(X: Array, centers: Array, query: Array) -> Outputs:
     """`kmeans2` has no stopping rule, so it takes far more steps than a few dozen rows need."""
     found, assignment = vq.kmeans2(X, centers, iter=50, minit="matrix")
@@ -155,6 +157,6 @@ def isotonic_fit(x: Array, y: Array, sample_weight: Array | None = None) -> Outp
     weights = np.ones(len(y)) if sample_weight is None else sample_weight
     if not weights.all():
         raise Unsupported("isotonic_regression takes only positive weights")
-    order = np.lexsort((-y, x))
+    order = np.lexsort((-1.0 * y, x))
     fitted = optimize.isotonic_regression(y[order], weights=weights[order]).x
     return {"fitted": fitted[order.argsort()]}

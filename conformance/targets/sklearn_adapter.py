@@ -3,6 +3,7 @@
 They turn off what the catalogue lacks through the library's own settings, and repair no result.
 """
 
+import re
 import warnings
 from functools import partial
 from typing import TYPE_CHECKING
@@ -28,7 +29,7 @@ import sklearn.tree
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from mlcanon.conformance.adapter import describe, implements
+from mlcanon.conformance.adapter import _DENSE, _FORMS, describe, implements
 
 if TYPE_CHECKING:
     from ._sklearn import implementations
@@ -37,9 +38,19 @@ else:  # as any adapter's neighbours are, it is found by way of its folder
 
 describe("scikit-learn", sklearn.__version__)
 _RELEASE = tuple(map(int, sklearn.__version__.split(".")[:2]))
+# By "id label". Given sparse rows, its neighbour trees give way to brute force.
+_TAKES_SPARSE = re.compile(
+    r"(adaboost|forest|glm|kernel|kmeans|linear|logistic|svm|tree)\.\w+ (?!svd|LassoLars)"
+    r"|(dbscan|knn)\.\w+ default|(gboost|mlp|tsne)\.fit |tsne.bandwidths|metric.silhouette"
+    r"|bayes.fit_(multinomial|bernoulli)" + "|pca.fit" * (_RELEASE >= (1, 5))
+)
+# Private functions answer these, and take only what the estimators have validated.
+_PRIVATE = re.compile(r"gboost.(loss|residuals|initial)|logistic.cost|tsne.(cost|gradient)")
 
 for one in implementations():
-    options = dict(one.options)
+    is_sparse = _TAKES_SPARSE.match(f"{one.id} {one.options.get('label', 'default')}")
+    forms = () if _PRIVATE.match(one.id) else _FORMS if is_sparse else _DENSE
+    options = {"forms": forms, **one.options}
     if one.id == "lda.fit" and "label" not in options and _RELEASE < (1, 9):
         # The svd solver then divided by n − K.
         options["conventions"] = [name for name in options["conventions"] if name != "divisor n"]

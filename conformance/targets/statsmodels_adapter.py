@@ -15,12 +15,14 @@ from statsmodels.stats.weightstats import DescrStatsW
 from statsmodels.tools import eval_measures
 from statsmodels.tools.sm_exceptions import ConvergenceWarning
 
-from mlcanon.conformance.adapter import Unsupported, describe, implements
+from mlcanon.conformance import adapter
+from mlcanon.conformance.adapter import _DENSE, Unsupported, describe
 
 Array = np.ndarray[Any, Any]
 Outputs = dict[str, Any]
 
 describe("statsmodels", statsmodels.__version__)
+implements = partial(adapter.implements, forms=_DENSE)
 # A solver that says it stopped short has refused the case, and has not given a wrong answer.
 warnings.simplefilter("error", ConvergenceWarning)
 

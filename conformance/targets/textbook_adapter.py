@@ -6,7 +6,7 @@ from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 
-from mlcanon.conformance.adapter import describe, implements
+from mlcanon.conformance.adapter import _LAYOUTS, describe, implements
 from mlcanon.conformance.targets.signatures import naming_every_input
 from mlcanon.spec import Problem, entries
 from mlcanon.spec.language.variables import bind
@@ -32,4 +32,4 @@ def solvers() -> dict[str, Callable[..., object]]:
 
 describe("mlcanon's textbook code", version("mlcanon"))
 for _id, _solve in solvers().items():
-    implements(_id)(_solve)
+    implements(_id, forms=_LAYOUTS)(_solve)

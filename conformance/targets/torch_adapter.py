@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mlcanon.conformance.adapter import describe, implements
+from mlcanon.conformance.adapter import _LAYOUTS, describe, implements
 
 Array = np.ndarray[Any, Any]
 Function = Callable[..., Any]
@@ -25,7 +25,8 @@ ACTIVATIONS = {"relu": nn.ReLU, "sigmoid": nn.Sigmoid, "tanh": nn.Tanh, "identit
 
 def in_both_types(id: str) -> Callable[[Function], Function]:
     """The arrays come in the declared type, and torch computes in the type of its arguments."""
-    double, single = implements(id), implements(id, label="float32", dtype="float32")
+    double = implements(id, forms=_LAYOUTS)
+    single = implements(id, label="float32", dtype="float32", forms=_LAYOUTS)
     return lambda function: single(double(function))
 
 

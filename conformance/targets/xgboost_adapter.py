@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 import xgboost
 
-from mlcanon.conformance.adapter import Unsupported, describe, implements
+from mlcanon.conformance import adapter
+from mlcanon.conformance.adapter import _DENSE, Unsupported, describe
 
 Array = np.ndarray[Any, Any]
 Outputs = dict[str, Any]
 
 describe("xgboost", xgboost.__version__)
 xgboost.set_config(nthread=1)  # the suite runs in several processes
+# To XGBoost, what a sparse table leaves out is missing and not 0, which is another problem.
+implements = partial(adapter.implements, forms=_DENSE)
 
 OBJECTIVES = {
     "squared_error": "reg:squarederror",

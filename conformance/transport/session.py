@@ -64,8 +64,8 @@ class _NoMessage(Exception):
 class Session:
     """A running target. Creating one starts it, or raises UsageError; leaving `with` ends it.
 
-    A request gets `timeout` seconds. The first for each offer in each process, which may have to
-    compile, gets at least `first_timeout`, until that offer has hung once.
+    A request gets `timeout` seconds. The first for each offer and form in each process, which may
+    have to compile, gets at least `first_timeout`, until that offer has hung once.
     """
 
     def __init__(
@@ -78,7 +78,7 @@ class Session:
         self._timeout = _seconds(timeout)
         self._first_timeout = 0.0 if first_timeout is None else _seconds(first_timeout)
         self._number = 0
-        self._warm: set[tuple[str, str]] = set()
+        self._warm: set[tuple[str, ...]] = set()
         self._hung: set[tuple[str, str]] = set()
         self._process: Process | None = None
         self.handshake: Handshake = self._start()[1]
@@ -122,9 +122,10 @@ class Session:
             process = self._process or self._start()[0]
         except UsageError as error:
             return Reply("crashed", message=f"the target could not be restarted: {error}")
-        if key not in self._warm and key not in self._hung:
+        kind = *key, *set((forms or {}).values())
+        if kind not in self._warm and key not in self._hung:
             seconds = max(seconds, self._first_timeout)
-        self._warm.add(key)
+        self._warm.add(kind)
         carried = room and room + sum(getattr(one, "size", 0) for one in inputs.values())
         grace = carried / (RAW_NUMBERS_PER_SECOND if self._is_worker else TEXT_NUMBERS_PER_SECOND)
 

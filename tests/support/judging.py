@@ -9,7 +9,7 @@ import numpy as np
 from mlcanon.conformance.adapter import Unsupported
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.cases.generate import generate
-from mlcanon.conformance.cases.in_forms import in_form
+from mlcanon.conformance.cases.in_forms import in_forms
 from mlcanon.conformance.families.ladders import SMALL_ROWS
 from mlcanon.conformance.judging.ask import climbs_for
 from mlcanon.conformance.judging.checks import check_reply
@@ -35,8 +35,7 @@ def _offer(id, function, options):
 def _cases(offer, seed, number):
     entry = entries[offer.id]
     options = seed, number, offer.dtype, taken(entry, offer)
-    formed = [case for form in offer.forms for case in in_form(entry, form, *options)]
-    return _generate(entry, *options) + formed
+    return [*_generate(entry, *options), *in_forms(entry, offer.forms, *options)]
 
 
 def _carried(answer):

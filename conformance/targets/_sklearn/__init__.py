@@ -62,6 +62,10 @@ def available(**readers: Callable[[], object]) -> Outputs:
     return outputs
 
 
+def is_sparse(table: Any) -> bool:
+    return hasattr(table, "toarray")
+
+
 def classified(model: Any, query: Array) -> dict[str, Callable[[], object]]:
     return {
         "probabilities": lambda: model.predict_proba(query),

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcanon.conformance.adapter import Unsupported
 
-from . import Array, Outputs, available, classified, offers
+from . import Array, Outputs, available, classified, is_sparse, offers
 
 
 def _samples(forest: Any) -> Any:
@@ -40,7 +40,8 @@ def forest_fit(
     limit = {} if max_depth is None else {"max_depth": max_depth}
     model = kind(n_estimators=trees, random_state=seed, **limit)
     model = model.fit(X, y, sample_weight=sample_weight)
-    checked = query.astype(np.float32)  # as the forest itself does, once for all its trees
+    # As the forest itself does, once for all its trees.
+    checked = (query.tocsr() if is_sparse(query) else query).astype(np.float32)
     inside = {
         "samples": lambda: _samples(model),
         "votes": lambda: [tree.predict(checked, check_input=False) for tree in model.estimators_],
@@ -122,7 +123,7 @@ def boosting_fit(
     model = kind(
         loss=loss, n_estimators=rounds, max_depth=max_depth, learning_rate=rate, random_state=0
     ).fit(X, y, sample_weight=sample_weight)
-    initial = {"initial": lambda: model._raw_predict_init(X[:1]).item()}
+    initial = {"initial": lambda: model._raw_predict_init(np.zeros((1, X.shape[1]))).item()}
     if loss != "log_loss":
         return available(
             **initial,

@@ -10,7 +10,7 @@ import numpy as np
 
 from mlcanon.conformance.adapter import Unsupported
 
-from . import Array, Outputs, available, classified, offers
+from . import Array, Outputs, available, classified, is_sparse, offers
 
 
 @offers("kernel.squared_distance")
@@ -45,8 +45,8 @@ def hinge(sklearn: Any, z: Array, y: Array) -> Any:
 
 def _by_row(model: Any, n: int) -> Array:
     """The signed multipliers."""
-    every = np.zeros(n)
-    every[model.support_] = np.ravel(model.dual_coef_)
+    every, dual = np.zeros(n), model.dual_coef_
+    every[model.support_] = np.ravel(dual.toarray() if is_sparse(dual) else dual)
     return every
 
 
@@ -97,7 +97,7 @@ def svm_fit_precomputed(
     sample_weight: Array | None = None,
     **kernel: Any,
 ) -> Outputs:
-    if len(X) > 72 or len(query) > 1000:
+    if len(y) > 72 or query.shape[0] > 1000:
         raise Unsupported("a large case is judged through alpha")
     metric = kernel.pop("kernel")
     between = partial(

@@ -51,7 +51,7 @@ def dbscan_fit(
     model = sklearn.cluster.DBSCAN(eps=radius, min_samples=min_points, **method)
     model.fit(X, sample_weight=sample_weight)
     return available(
-        core=lambda: np.isin(np.arange(len(X)), model.core_sample_indices_),
+        core=lambda: np.isin(np.arange(X.shape[0]), model.core_sample_indices_),
         assignment=lambda: model.labels_,
     )
 

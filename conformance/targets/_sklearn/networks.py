@@ -55,13 +55,13 @@ def network_targets(Y: Array) -> Array:
 def mlp_fit(
     sklearn: Any, X: Array, Y: Array, loss: str, steps: int, query: Array, **network: Any
 ) -> Outputs:
-    model = started_network(sklearn, loss=loss, rows=len(X), **network)
+    model = started_network(sklearn, loss=loss, rows=len(Y), **network)
     for _ in range(steps):
         model.partial_fit(X, network_targets(Y))
     if loss == "log_loss":
         predictions = model.predict_proba(query)[:, -Y.shape[1] :]
     else:
-        predictions = model.predict(query).reshape(len(query), -1)
+        predictions = model.predict(query).reshape(query.shape[0], -1)
     answer = {
         "weights": [W.T.copy() for W in model.coefs_],
         "biases": [b.copy() for b in model.intercepts_],

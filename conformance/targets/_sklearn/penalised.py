@@ -8,7 +8,7 @@ from typing import Any, Callable
 
 from mlcanon.conformance.adapter import Unsupported
 
-from . import Array, Outputs, available, classified, offers
+from . import Array, Outputs, available, classified, is_sparse, offers
 from .linear import flags, regressed
 
 # These take many cheap passes. Where so many are too few, the limit is ours and no fault of theirs.
@@ -51,6 +51,8 @@ def ridge(
     sample_weight: Array | None = None,
     fit_intercept: int = 1,
 ) -> Outputs:
+    if is_sparse(X) and fit_intercept and solver in ("cholesky", "saga"):
+        raise Unsupported(f"{solver} fits no intercept to a sparse table")
     limits = {"tol": 1e-12, "max_iter": _PASSES, "random_state": 0}
     model = sklearn.linear_model.Ridge(alpha=l2, solver=solver, **limits, **flags(fit_intercept))
     return regressed(_patiently(model, X, y, sample_weight), query)

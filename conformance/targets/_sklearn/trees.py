@@ -8,9 +8,13 @@ import numpy as np
 
 from mlcanon.conformance.adapter import Unsupported
 
-from . import Array, Outputs, available, classified, offers
+from . import Array, Outputs, available, classified, is_sparse, offers
 
 _TREES = "DecisionTreeClassifier", "DecisionTreeRegressor"
+
+
+def _has_gaps(*tables: Array) -> bool:
+    return any(not is_sparse(one) and np.isnan(one).any() for one in tables)
 
 
 def _tree(
@@ -55,7 +59,7 @@ def best_split(
 ) -> Outputs:
     if len(set(y if sample_weight is None else y[sample_weight > 0])) == 1:
         raise Unsupported("a tree does not split a pure node")
-    has_gaps = bool(missing and np.isnan(X).any())
+    has_gaps = bool(missing and _has_gaps(X))
     tree = _tree(sklearn, X, y, criterion, 1, sample_weight, min_leaf_rows, has_gaps).tree_
     return available(
         feature=lambda: tree.feature[0],
@@ -77,7 +81,7 @@ def tree_fit(
     min_leaf_rows: int = 1,
     missing: int = 0,
 ) -> Outputs:
-    has_gaps = bool(missing and np.isnan(np.vstack([X, query])).any())
+    has_gaps = bool(missing and _has_gaps(X, query))
     model = _tree(sklearn, X, y, criterion, max_depth, sample_weight, min_leaf_rows, has_gaps)
     nodes = {
         "feature": lambda: model.tree_.feature,

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from . import Array, Outputs, available, classified, offers
+from mlcanon.conformance.adapter import Unsupported
+
+from . import Array, Outputs, available, classified, is_sparse, offers
 
 
 @offers("kmeans.assign")
@@ -71,7 +73,9 @@ def gmm_fit(
 
 @offers("pca.fit", "PCA")
 def pca_fit(sklearn: Any, X: Array, dimensions: int, query: Array) -> Outputs:
-    model = sklearn.decomposition.PCA(n_components=dimensions).fit(X)
+    if is_sparse(X) and dimensions == min(X.shape):
+        raise Unsupported("ARPACK, its solver for sparse tables, cannot find every component")
+    model = sklearn.decomposition.PCA(n_components=dimensions, random_state=0).fit(X)
     return available(
         mean=lambda: model.mean_,
         components=lambda: model.components_,
@@ -122,7 +126,7 @@ def tsne_fit(sklearn: Any, X: Array, perplexity: float, dimensions: int, seed: i
         n_components=dimensions,
         perplexity=perplexity,
         early_exaggeration=1,
-        learning_rate=len(X) / 4,
+        learning_rate=X.shape[0] / 4,
         min_grad_norm=0.1,
         init="random",
         method="exact",
