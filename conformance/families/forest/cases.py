@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcanon.conformance.families import Builders, Ladders
 from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
-from mlcanon.conformance.families.tree.cases import as_recorded, checkerboard, like_a_table
+from mlcanon.conformance.families.tree.cases import checkerboard, like_a_table
 from mlcanon.spec.forest.problems import classifies
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
@@ -40,8 +40,6 @@ def _options(values: dict[str, Any], draw: Draw) -> None:
 def _large(values: dict[str, Any], draw: Draw) -> None:
     like_a_table(values, draw)
     values["trees"] = np.array(draw.sizes["trees"])
-    if not classifies(values):
-        values["y"] = as_recorded(values["y"], draw)
     if "max_depth" in values:
         values["max_depth"] = np.array(6)
 

@@ -22,18 +22,23 @@ def checkerboard(values: dict[str, Any], draw: Draw) -> None:
         values["y"] = np.where(corners.sum(axis=1) == 1, values["y"].min(), values["y"].max())
 
 
-def as_recorded(table: Any, draw: Draw) -> Any:
-    """With few enough digits for float32, even in raw units. Small cases look for that cast."""
-    digits = 14 if "many_raw_rows" in draw.traits else 18
+def _recorded(table: Any, digits: int) -> Any:
     return np.ldexp(np.round(np.ldexp(table, digits)), -digits)
 
 
 def like_a_table(values: dict[str, Any], draw: Draw) -> None:
-    """For a large case. Some columns are small whole numbers. Of hundreds, the last tells most."""
+    """For a large case. Some columns are small whole numbers. Of hundreds, the last tells most.
+
+    The numbers have few digits, as measurements do. Among so many, some would else be all but
+    equal, and show only what the classes of adjacent floats and of offsets show already.
+    """
+    y = values["y"]
     if "many_columns" in draw.traits:
-        values["X"][:, -1] += 3 * (values["y"] > values["y"].min() / 2 + values["y"].max() / 2)
+        values["X"][:, -1] += 3 * (y > y.min() / 2 + y.max() / 2)
+    if y.dtype.kind == "f":
+        values["y"] = _recorded(y, 9)
     for name in values.keys() & {"X", "query"}:
-        values[name] = as_recorded(values[name], draw)
+        values[name] = _recorded(values[name], 14 if "many_raw_rows" in draw.traits else 18)
         values[name][:, 2:-1:5] = np.round(values[name][:, 2:-1:5] * 2)
 
 
