@@ -44,7 +44,9 @@ def forest_fit(
     checked = (query.tocsr() if is_sparse(query) else query).astype(np.float32)
     inside = {
         "samples": lambda: _samples(model),
-        "votes": lambda: [tree.predict(checked, check_input=False) for tree in model.estimators_],
+        "votes": lambda: np.array(
+            [tree.predict(checked, check_input=False) for tree in model.estimators_]
+        ),
     }
     if task == "regression":
         return available(**inside, predictions=lambda: model.predict(query))

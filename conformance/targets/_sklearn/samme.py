@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from . import Array, Outputs, available, classified, offers
 
 
@@ -18,7 +20,7 @@ def _boosted(sklearn: Any, X: Array, y: Array, rounds: int, query: Array, signed
             raise
         return {"votes": []}  # the library's way to say that it found no first learner
     return available(
-        votes=lambda: [learner.predict(query) for learner in model.estimators_],
+        votes=lambda: np.array([learner.predict(query) for learner in model.estimators_]),
         errors=lambda: model.estimator_errors_[: len(model.estimators_)],
         alphas=lambda: model.estimator_weights_[: len(model.estimators_)],
         **({"decision": lambda: model.decision_function(query)} if signed else {}),
