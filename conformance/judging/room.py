@@ -21,7 +21,7 @@ def _length(value: object) -> int:
         return max(map(_length, value), default=0)
     if isinstance(value, np.ndarray) and value.ndim:
         is_widths = value.dtype.kind == "i" and value.size <= SMALL_ROWS
-        return max(*value.shape, int(value.max(initial=0)) * is_widths)
+        return max(*value.shape, int(value.max()) if is_widths else 0)
     return int(value) if isinstance(value, int | np.integer) else 0
 
 
