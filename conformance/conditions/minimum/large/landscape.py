@@ -164,21 +164,32 @@ class Spot:
         return np.ones(1) if land.design.y.dtype.kind == "i" else land.unit * self.bends
 
     @cached_property
-    def _mass(self) -> Array:
-        design, slopes = self.landscape.design, np.abs(self.slopes)
-        mass = design.weights @ np.maximum(slopes, LEAST_SLOPE * self._large)
-        return np.asarray(mass[design.owners])
+    def _sizes(self) -> tuple[Array, Array]:
+        """For each parameter, the sum of the slopes' sizes and the usual size of its feature.
+
+        A few rows lie within twice their root mean square. Many reach much farther than that.
+        """
+        land, design = self.landscape, self.landscape.design
+        pulls = design.weights[:, None] * np.maximum(np.abs(self.slopes), LEAST_SLOPE * self._large)
+        mass, units = np.ones(len(pulls)) @ pulls, 1 / np.where(land.radii > 0, land.radii, 1)[1:]
+        squares = np.zeros((len(units), design.count))
+        for rows in design.blocks():
+            block = land.block(rows)
+            block *= units
+            squares += np.square(block, out=block).T @ pulls[rows]
+        shares = np.vstack([np.ones(design.count), np.fmin(1, 2 * np.sqrt(squares / mass))])
+        return mass[design.owners], land.flat(land.radii[:, None] * shares)
 
     @cached_property
     def scale(self) -> Array:
-        land, design, mass = self.landscape, self.landscape.design, self._mass
-        ridge = np.sqrt(mass * land.unit * design.penalties)
-        scale = np.hypot.reduce([mass * land.radii[design.features], ridge, design.high])
+        design, (mass, radii) = self.landscape.design, self._sizes
+        ridge = np.sqrt(mass * self.landscape.unit * design.penalties)
+        scale = np.hypot.reduce([mass * radii, ridge, design.high])
         return np.where(design.has_corner & (scale == 0), mass, scale)
 
     @cached_property
     def stiffness(self) -> Array:
-        return np.asarray(self.scale / self._mass * self.scale / self.landscape.unit)
+        return np.asarray(self.scale / self._sizes[0] * self.scale / self.landscape.unit)
 
     @cached_property
     def rounding(self) -> Array:
