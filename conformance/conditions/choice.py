@@ -19,6 +19,8 @@ from mlcanon.spec.language.nodes import Sign
 from mlcanon.spec.language.values import Array, Mask
 
 SIGNS = (-1, 1)
+# The size of so many scores is costly, and is worked out only if rounding does not decide.
+_MANY = 10_000
 
 # Which options are right
 
@@ -29,7 +31,9 @@ def possible(low: Array, high: Array) -> Mask:
 
 
 def _margins(scores: Expected, tolerance: float) -> Iterator[Array]:
-    return (one + (tolerance and tolerance * scores.size) for one in scores.allowances())
+    if tolerance and scores.value.size > _MANY:
+        yield next(scores.allowances())
+    yield from (one + (tolerance and tolerance * scores.size) for one in scores.allowances())
 
 
 def bounds(scores: Expected, tolerance: float) -> Iterator[tuple[Array, Array]]:

@@ -1,7 +1,6 @@
 """One minimiser of a large case, by the method of `newton` in float64."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -80,12 +79,12 @@ def steps(spot: Spot) -> Iterator[tuple[Spot, Array]]:
             hessian = land.hessian(spot)
 
 
-def minimiser(start: Spot) -> Spot:
-    """Its callers allow for the `residual` that is left."""
-    before, spot = np.inf, start
-    for spot, moves in islice(steps(start), _MOST_STEPS):
+def minimiser(start: Spot, *, is_rough: bool = False) -> Spot:
+    """Callers allow for the `residual` that is left. A rough one has about four digits."""
+    before, last = np.inf, _SMALL_CHANGE / 4 if is_rough else _LAST_CHANGE
+    for spot, moves in steps(start):
         change = np.abs(moves).max() / start.landscape.unit
-        if change <= _LAST_CHANGE or before / 2 < change < _LAST_CHANGE**0.5:
+        if change <= last or before / 2 < change < _LAST_CHANGE**0.5:
             return spot
         before = change
     raise Undecided("Newton's method has not converged")

@@ -65,13 +65,17 @@ class Sloped(Vicinity):
         return self._land.at(self.design.movable * np.maximum(phi, least))
 
     @cached_property
-    def _optimum(self) -> Spot:
+    def _nearly(self) -> Spot:
         start = self._land.at(np.zeros(len(self.design.owners)))
         if self._returned is not None:
             near = self._allowed(self._answer.phi)
             near = self._answer if np.array_equal(near.phi, self._answer.phi) else near
             start = min(start, near, key=lambda one: one.objective)
-        return minimiser(start)
+        return minimiser(start, is_rough=True)
+
+    @cached_property
+    def _optimum(self) -> Spot:
+        return minimiser(self._nearly)
 
     @property
     def slopes(self) -> Array:
@@ -87,7 +91,7 @@ class Sloped(Vicinity):
         """A minimiser, if one can be found, and what the answer loses."""
         answer = self._answer
         try:
-            best = self._optimum
+            best = self._nearly
         except Undecided:
             step = np.nan_to_num(answer.residual / answer.stiffness)
             least = min(self._allowed(answer.phi - step / 4**t).objective for t in range(-2, 10))
