@@ -9,9 +9,10 @@ from sympy import Expr
 
 from mlcanon.spec import Formula, Problem
 from mlcanon.spec.catalogue.judged import Judged
-from mlcanon.spec.language.nodes import BINDERS
-from mlcanon.spec.language.rewrite import free
-from mlcanon.spec.language.symbols import EXTENTS, m, n
+from mlcanon.spec.evaluation.ordering import by_order
+from mlcanon.spec.language.nodes import BINDERS, Determinant, Inverse
+from mlcanon.spec.language.rewrite import free, parts
+from mlcanon.spec.language.symbols import EXTENTS, n
 from mlcanon.spec.language.variables import sizes_of
 
 SMALL_ROWS, USUAL_ROWS, MOST_ROWS = 72, 70_001, 10_000_000
@@ -68,7 +69,7 @@ def _nested_rows(expression: Expr, rows: frozenset[Expr] = frozenset()) -> int:
     """The most indices over rows that any part of it has to run through at once."""
     rows &= free(expression)
     if isinstance(expression, BINDERS):
-        rows |= {limit[0] for limit in expression.limits if free(limit[2]) & {n, m}}
+        rows |= {limit[0] for limit in expression.limits if n in free(limit[2])}
     return max([len(rows), *(_nested_rows(part, rows) for part in expression.args)])
 
 
@@ -76,7 +77,7 @@ def _nested_rows(expression: Expr, rows: frozenset[Expr] = frozenset()) -> int:
 def pairs_rows(entry: Judged) -> bool:
     """Whether its cost grows as the square of the rows, or faster."""
     if isinstance(entry, Formula):
-        return _nested_rows(entry.value) > 1
+        return _nested_rows(by_order(entry.value)) > 1
     assert isinstance(entry, Problem)
     return any(power.base == n for power in entry.cost.time.atoms(sympy.Pow))
 
@@ -98,6 +99,27 @@ def usual(entry: Judged) -> dict[str, Ladder]:
         )
     if "m" in sizes:
         ladders["many_queries"] = Ladder("m", {301: 1, 4_999: 1}, lambda _: {"n": 53}, least=1)
+    return _of_formula(entry, ladders) if isinstance(entry, Formula) else ladders
+
+
+def _of_formula(entry: Formula, ladders: dict[str, Ladder]) -> dict[str, Ladder]:
+    """Raw rows tell more only where an input has an origin. Any other sizes climb together."""
+    sizes = sizes_of(entry.inputs)
+    raw = ladders.pop("many_raw_rows", None)
+    if raw and any(one.domain.measure and one.domain.measure.shifts for one in entry.inputs):
+        ladders["many_raw_rows"] = replace(raw, rungs={301: 1}) if pairs_rows(entry) else raw
+    solved = parts(entry.value, Inverse) | parts(entry.value, Determinant)
+    if any(n in one.args[0].shape for one in solved):
+        ladders["many_rows"] = replace(ladders["many_rows"], rungs={301: 1, 521: 1})
+    if others := [name for name in sizes if name not in ("n", "m", "d", *_GROUPS)]:
+        rank = max(sum(str(axis) in others for axis in one.shape) for one in entry.inputs)
+        top = {1: USUAL_ROWS if sizes == others else 521, 2: 259}.get(rank, 67)
+
+        def beside(size: int) -> dict[str, int]:
+            own = {name: size + 2 * at for at, name in enumerate(others)}
+            return {"n": 3 * size + 2, "m": 53, **own}
+
+        ladders["large_arrays"] = Ladder(others[0], {37: 1, top: 1}, beside, least=2)
     return ladders
 
 

@@ -8,11 +8,15 @@ from itertools import combinations
 import numpy as np
 
 from mlcanon.conformance import families
+from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.cases.shrink import count_numbers
+from mlcanon.conformance.judging.abridging import is_long
 from mlcanon.conformance.judging.checks import Checked, Failure, check_again
 from mlcanon.conformance.judging.declared import compatible, entry_for
 from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.spec import Formula
 from mlcanon.spec.catalogue.judged import Judged
+from mlcanon.spec.evaluation.effort import steps
 from mlcanon.spec.language.values import Array
 
 _Edit = Callable[[Array], Array]
@@ -22,8 +26,8 @@ _FIRST_LOOK, _COUNTER_EXAMPLES = 4, 64
 _ENOUGH_CASES = 8
 # How many failing cases are searched for a slip. Fewer could match by chance.
 _FEWEST, _MOST = 4, 12
-# The numbers of a case, times the variants that are tried on it.
-_NUMBERS = 5_000_000
+# The work that variants may take on one case, and what each takes for a number of its input.
+_STEPS, _STEPS_FOR_A_NUMBER = 10**8, 20
 
 
 @dataclass(frozen=True)
@@ -66,15 +70,18 @@ def candidates(offer: Offer) -> Iterator[Match]:
         yield Match((), False, "This is right without the conventions that are declared.")
 
 
-def _affordable(offer: Offer, failing: Sequence[Checked]) -> list[Match]:
-    """On large data, each convention by itself, and then what few others there is time for."""
-    every, declared = list(candidates(offer)), len(offer.conventions)
-    tries = _NUMBERS // max([1, *(count_numbers(one.case) for one in failing[:_FIRST_LOOK])])
-    if tries >= len(every):
-        return every
-    singles = [one for one in every if one.is_convention and len(one.variants) == declared + 1]
-    others = sorted((one for one in every if one not in singles), key=lambda one: len(one.variants))
-    return singles + others[: max(0, tries - len(singles))]
+def _affordable(offer: Offer, case: Case) -> Iterator[Match]:
+    """On large data, each convention by itself, and then what others there is time for."""
+    entry, left, scan = entry_for(offer), _STEPS, _STEPS_FOR_A_NUMBER * count_numbers(case)
+    for match in candidates(offer):
+        cost = scan
+        if isinstance(entry, Formula) and is_long(case):  # a variant may pair the rows
+            cost = max(cost, steps(entry.statement(match.variants)["value"].value, case.values))
+        if match.is_convention and len(match.variants) == len(offer.conventions) + 1:
+            yield match
+        elif cost <= left:
+            left -= cost
+            yield match
 
 
 def _passes(offer: Offer, check: str, before: Checked, match: Match, are_few: bool) -> bool:
@@ -100,7 +107,7 @@ def _best_match(offer: Offer, check: str, ordinary: Sequence[Checked]) -> Match 
     def pass_under(match: Match, some: Sequence[Checked]) -> Iterator[bool]:
         return (_passes(offer, check, one, match, are_few) for one in some)
 
-    for match in _affordable(offer, failing) if failing else ():
+    for match in _affordable(offer, failing[0].case) if failing else ():
         if most == len(failing):
             break
         # A convention that is not followed shows on more than a stray case.

@@ -30,7 +30,8 @@ def labels_follow_probabilities(classes: Expr | int = K) -> Condition:
 
 def _every_class_weighs(values: Values) -> bool:
     y = values["y"]
-    return y.dtype.kind == "f" or set(y[values["sample_weight"] > 0]) == set(y)
+    weighs = values["sample_weight"] > 0
+    return bool(y.dtype.kind == "f" or weighs.all() or np.isin(y, np.unique(y[weighs])).all())
 
 
 weighted_classes = Requirement("every class keeps some weight", _every_class_weighs)

@@ -74,7 +74,10 @@ class Jostled(Estimates):
     def _moved(self, mid: Floats, size: Floats, place: Place, terms: int = 1) -> Enclosure:
         key = self._seed, _fingerprint(place[0]), sorted(span.start for span in place[1].values())
         start = zlib.crc32(str(key).encode()) ** 2 % _MOVES
-        moved = np.resize(_all_moves()[start : start + min(mid.size, _MOVES)], mid.shape)
+        moved = np.empty_like(mid, dtype=np.float64)
+        for at in range(0, mid.size, _MOVES):
+            stretch = moved.ravel("K")[at : at + _MOVES]
+            stretch[:] = _all_moves()[start : start + len(stretch)]
         moved *= size
         moved *= growth(terms) * self._reach
         moved += mid

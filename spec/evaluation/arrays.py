@@ -7,7 +7,7 @@ memory nor the bound on rounding grows with the number of its terms.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import cache, partial, reduce
 from operator import itemgetter
 from types import ModuleType
 from typing import Any
@@ -53,6 +53,17 @@ _KEPT = (*nodes.BINDERS, nodes.Inverse, nodes.Determinant, nodes.Indicator, node
 _KEPT += (sympy.IndexedBase, sympy.Symbol, Cuts, Running, LogDeterminant)
 
 
+@cache
+def _bound(kind: Any, body: Expr, *limits: Expr) -> Expr:
+    return kind(body, *limits)
+
+
+def _laid_out(value: Any) -> Floats:
+    """numpy is slow along a short axis, so a narrow table is stored by columns."""
+    is_narrow = np.ndim(value) == 2 and np.shape(value)[1] <= 8 < len(value)
+    return np.asarray(value, dtype=np.float64, order="F" if is_narrow else "K")
+
+
 class Arrays:
     """One evaluation, whose every result holds the true value."""
 
@@ -92,7 +103,7 @@ class Arrays:
             span = ranges[expression]
             return Table((expression,), Enclosure(np.arange(float(span.start), span.stop)))
         if isinstance(expression, sympy.Symbol | sympy.IndexedBase):
-            given = Enclosure(np.asarray(self.values[expression.name], dtype=np.float64))
+            given = Enclosure(_laid_out(self.values[expression.name]))
             return Table((), given if is_whole(expression) else self.rounded(given, place))
         if isinstance(expression, sympy.Rational | sympy.NumberSymbol):
             is_exact = expression.is_Rational and sympy.Rational(float(expression)) == expression
@@ -236,7 +247,10 @@ class Arrays:
             np.logical_and, [(a >= 0) & (a < end) for a, end in zip(where, shape, strict=True)]
         )
         clipped = tuple(np.clip(a, 0, end - 1) for a, end in zip(where, shape, strict=True))
-        return Table(axes, source.value.map(lambda a: np.where(is_inside, a[clipped], np.nan)))
+        found = source.value.map(itemgetter(clipped))
+        if not is_inside.all():
+            found = found.map(lambda a: np.where(is_inside, a, np.nan))
+        return Table(axes, found)
 
     def _span(self, limit: Expr, ranges: Ranges) -> range:
         low, high = (self(end, ranges).value.mid for end in limit[1:])
@@ -253,9 +267,13 @@ class Arrays:
 
     def _fold(self, binder: Expr, ranges: Ranges) -> Table:
         """The outermost range, with the others inside it."""
-        *inner, limit = binder.limits
+        limits, indices = binder.limits, {limit[0] for limit in binder.limits}
+        if all(indices.isdisjoint(free(end)) for limit in limits for end in limit[1:]):
+            # The longest range goes innermost, where it is a matrix product's.
+            limits = sorted(limits, key=lambda one: -len(self._span(one, ranges)))
+        *inner, limit = limits
         index, low, high = limit
-        body = binder.func(binder.function, *inner) if inner else binder.function
+        body = _bound(binder.func, binder.function, *inner) if inner else binder.function
         span, guards = self._span(limit, ranges), []
         if not (free(low) | free(high)).isdisjoint(ranges):
             bounds = sympy.Ge(index, low, evaluate=False), sympy.Le(index, high, evaluate=False)
@@ -263,12 +281,16 @@ class Arrays:
         ranges = {**ranges, index: span}
         if binder.func is sympy.Sum:
             factors = [*guards, *sympy.Mul.make_args(body)]
-            work = partial(self._sum, binder, factors, len(span))
+            work = partial(self._sum, binder, index, factors, len(span))
             axes, merge = widest(factors, index, ranges), self.floats.add
         elif guards:
             raise Undecided("only a sum's range may depend on an index")
         else:
-            work, axes, merge = partial(self._reduced, binder, body), {*ranges}, self._merge(binder)
+            work, axes, merge = (
+                partial(self._reduced, binder, index, body),
+                {*ranges},
+                self._merge(binder),
+            )
         return self.known.in_pieces(work, ranges, axes, (index, partial(joined, merge)))
 
     def _merge(self, binder: Expr) -> Any:
@@ -276,8 +298,8 @@ class Arrays:
             return self.floats.multiply
         return partial(enclosures.extreme, partial(reduce, _EXTREMES[binder.func]))
 
-    def _reduced(self, binder: Expr, body: Expr, ranges: Ranges) -> Table:
-        index, table = binder.limits[-1][0], self(body, ranges)
+    def _reduced(self, binder: Expr, index: Expr, body: Expr, ranges: Ranges) -> Table:
+        table = self(body, ranges)
         kept = tuple(axis for axis in table.axes if axis != index)
         shape = [len(ranges[axis]) for axis in (index, *kept)]
         value = table.along([index, *kept]).map(lambda a: np.broadcast_to(a, shape))
@@ -286,8 +308,10 @@ class Arrays:
             return Table(kept, reduce(self.floats.multiply, factors, Enclosure(np.ones(shape[1:]))))
         return Table(kept, enclosures.extreme(lambda a: _EXTREMES[binder.func].reduce(a[0]), value))
 
-    def _sum(self, binder: Expr, factors: Sequence[Expr], terms: int, ranges: Ranges) -> Table:
-        index, tables = binder.limits[-1][0], []
+    def _sum(
+        self, binder: Expr, index: Expr, factors: Sequence[Expr], terms: int, ranges: Ranges
+    ) -> Table:
+        tables: list[Table] = []
         for one in factors:
             is_square = one.is_Pow and one.exp == 2
             tables += [self(one.base, ranges)] * 2 if is_square else [self(one, ranges)]

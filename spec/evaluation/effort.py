@@ -56,7 +56,8 @@ def steps(expression: Expr, values: Values, *, on_arrays: bool = True) -> int:
         ranges = {**ranges, **{index: span(high, indices) for index, _, high in part.limits}}
         own = cells(ranges, ranges)
         if on_arrays and isinstance(part, sympy.Sum):
-            axes = widest(sympy.Mul.make_args(part.function), part.limits[0][0], ranges)
+            longest = max((limit[0] for limit in part.limits), key=lambda one: len(ranges[one]))
+            axes = widest(sympy.Mul.make_args(part.function), longest, ranges)
             own = max(own // _PRODUCTS, cells(axes, ranges))
         return max(own, most(part.function, ranges))
 

@@ -9,7 +9,7 @@ from sympy import Expr
 
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 
-_RANK, _MOST_IN_RATIONALS = 4, 72
+_RANK, MOST_IN_RATIONALS = 4, 72
 
 
 @dataclass(frozen=True)
@@ -278,7 +278,7 @@ def _is_definite(value: Numbers) -> bool:
         scaled = np.clip(value / roots / roots[:, None], -2, 2)
     if np.linalg.eigvalsh(scaled + scaled.T)[0] > len(value) ** 2 * 2.0**-48:
         return True
-    if len(value) > _MOST_IN_RATIONALS:
+    if len(value) > MOST_IN_RATIONALS:
         return False
     rows = rational(value).tolist()
     minors = (fmpq_mat([row[:a] for row in rows[:a]]) for a in range(1, len(rows) + 1))

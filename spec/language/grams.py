@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlcanon.spec.language.domains import rational, symmetric
+from mlcanon.spec.language.domains import MOST_IN_RATIONALS, definite, rational, symmetric
 from mlcanon.spec.language.draw import Numbers
 from mlcanon.spec.language.values import Values
 
@@ -34,17 +34,24 @@ grams = replace(
 
 def from_one_kernel(values: Values) -> bool:
     """The rows and any one query have a joint covariance. One for all queries at once follows."""
-    n, cross = values["n"], values["cross"].T
-    joint = np.empty((values["m"], n + 1, n + 1))
-    joint[:, :n, :n], joint[:, n, n] = values["gram"], values["prior_variance"]
-    joint[:, n, :n] = joint[:, :n, n] = cross
-    return _is_semidefinite(joint)
+    gram, cross, own = values["gram"], values["cross"], values["prior_variance"]
+    variances = np.diag(gram)
+    if cross[variances == 0].any() or cross[:, own == 0].any():
+        return False
+    roots, own_roots = (np.sqrt(np.where(one > 0, one, 1)) for one in (variances, own))
+    spectrum, axes = np.linalg.eigh(gram / roots / roots[:, None])
+    slack = _ROUNDING * (spectrum[-1] + 1)
+    with np.errstate(over="ignore"):
+        along = axes.T @ np.clip(cross / roots[:, None] / own_roots, -2, 2)
+    return bool(((1 / (spectrum + slack)) @ along**2 <= 1 + slack).all())
 
 
 def definite_with_noise(values: Values) -> bool:
     gram, noise = values["gram"], values["noise_variance"]
     if noise > 2 * _ROUNDING * len(gram) * gram.max():  # more than rounding can have taken
         return True
+    if len(gram) > MOST_IN_RATIONALS:
+        return definite.contains(gram + noise * np.eye(len(gram)))
     noisy = rational(gram) + rational(noise * np.eye(len(gram)))
     # Real roots are all positive just when the coefficients alternate in sign.
     return all(c * (-1) ** a > 0 for a, c in enumerate(noisy.charpoly().coeffs()[::-1]))

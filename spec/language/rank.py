@@ -44,3 +44,8 @@ def varies_freely(X: Numbers, labels: Numbers) -> bool:
             if is_due and nmod_mat(gram.tolist(), prime).rank() == columns:
                 return True
     return False
+
+
+def has_full_rank(X: Numbers) -> bool:
+    """Whether the columns are independent. Beside a row of zeros, constant means 0."""
+    return varies_freely(np.vstack([X, np.zeros_like(X[0])]), np.zeros(len(X) + 1, np.intp))

@@ -4,8 +4,9 @@ from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
 from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.catalogue.penalised import coef, intercept
-from mlcanon.spec.language.domains import positive, rational, reals, targets
+from mlcanon.spec.language.domains import positive, reals, targets
 from mlcanon.spec.language.nodes import Each, Inverse, Is, Named, Sum
+from mlcanon.spec.language.rank import has_full_rank
 from mlcanon.spec.language.symbols import d, i, j, n, u
 from mlcanon.spec.language.variables import Scalar, Vector
 
@@ -77,5 +78,5 @@ normal_equation = Formula(
         "each feature alone": moment[j] / gram[j, j],
         "not inverted": Sum(gram[j, u] * moment[u], u < d),
     },
-    requires=[Requirement("X has full column rank", lambda v: rational(v["X"]).rank() == v["d"])],
+    requires=[Requirement("X has full column rank", lambda v: has_full_rank(v["X"]))],
 )

@@ -31,7 +31,8 @@ binary_has_two = Requirement(
 
 def weighing(values: Values, *names: str) -> set[float]:
     """What these inputs hold in the rows that have weight."""
-    return {one for name in names for one in values[name][values["sample_weight"] > 0].tolist()}
+    weighs = values["sample_weight"] > 0
+    return {one for name in names for one in np.unique(values[name][weighs]).tolist()}
 
 
 def divisors_in(*names: str) -> Requirement:
@@ -49,7 +50,7 @@ def divisors_in(*names: str) -> Requirement:
 
 def varies(name: str) -> Requirement:
     text = f"{name} is not the same in all rows that have weight"
-    return Requirement(text, lambda v: len(weighing(v, name)) > 1)
+    return Requirement(text, lambda v: bool(np.ptp(v[name][v["sample_weight"] > 0])))
 
 
 # Scores and probabilities
@@ -88,7 +89,7 @@ found = predicted.within(domains.groups(clusters)).with_traits("empty_group")
 
 beats_chance = Requirement(
     "y and predicted do not both put all rows together, or both put all apart",
-    lambda v: {len(set(v["y"])), len(set(v["predicted"]))} not in ({1}, {v["n"]}),
+    lambda v: {len(np.unique(v[name])) for name in ("y", "predicted")} not in ({1}, {v["n"]}),
 )
 some_together_some_apart = Requirement(
     "there are from 2 to n − 1 clusters", lambda v: 1 < v["clusters"] < v["n"]

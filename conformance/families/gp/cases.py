@@ -19,7 +19,7 @@ from mlcanon.spec.language.rewrite import substitute
 from mlcanon.spec.language.symbols import i, n
 from mlcanon.spec.language.values import Values
 
-_LONG_DIAGONAL = 20
+_LONG_DIAGONAL, _LARGE_RANK = 20, 12
 # With noise, "near_singular" goes further. Without it, float32 must be able to factorise A too.
 _MOST_CONDITION, _MOST_WITHOUT_NOISE = 2.0**42, 2.0**12
 _condition_number = substitute(signal_variance * MaxOver(Inverse(A)[i, i], i < n), KERNEL)
@@ -50,6 +50,7 @@ def _from_one_kernel(values: dict[str, Any], draw: Draw) -> None:
         n, unit = _LONG_DIAGONAL, _many_targets(values, draw)
     # Few features give a singular gram, which the noise makes up for.
     width = n + 3 if "domain_edge" in draw.traits else draw.pick([2, n + 3])
+    width = min(width, _LARGE_RANK) if "large" in draw.traits else width
     features = unit * draw.fill((n + m, width), lambda: draw.number(-1, 1, 0.25))
     if m:
         features[n] = features[0] if draw.integer(0, 1) else features[n]
@@ -63,8 +64,9 @@ def _from_one_kernel(values: dict[str, Any], draw: Draw) -> None:
         features = np.ldexp(features, -np.arange(width) * (draw.depth // 2))
         _little_noise(values, draw)
     # One column at a time, because BLAS sums in an order that depends on the machine.
-    joint = sum((np.outer(column, column) for column in features.T), np.zeros((n + m, n + m)))
-    parts = {"gram": joint[:n, :n], "cross": joint[:n, n:], "prior_variance": joint.diagonal()[n:]}
+    joint = sum((np.outer(column[:n], column) for column in features.T), np.zeros((n, n + m)))
+    own = sum((column[n:] ** 2 for column in features.T), np.zeros(m))
+    parts = {"gram": joint[:, :n], "cross": joint[:, n:], "prior_variance": own}
     values.update({name: part.copy() for name, part in parts.items() if name in values})
 
 

@@ -76,6 +76,13 @@ def _weightless_top(values: dict[str, Any], draw: Draw) -> None:
         values["sample_weight"][values["score"] == values["score"].max()] = 0
 
 
+def _telling(values: dict[str, Any], draw: Draw) -> None:
+    """Many scores favour class 1. Raw ones come in steps, as those of a forest do."""
+    if "large" in draw.traits:
+        score = values["score"] / 4 + values["y"] * draw.number(0.25, 1)
+        values["score"] = np.floor(score * 64) / 64 if "many_raw_rows" in draw.traits else score
+
+
 def _confident(values: dict[str, Any], draw: Draw) -> None:
     """Zeros go to other classes than the row's own, and one row is as good as ruled out.
 
@@ -131,8 +138,8 @@ BUILD: Builders = {
     "metric.precision": _built(_mostly_right, _untrue),
     "metric.recall": _built(_mostly_right, _unpredicted),
     "metric.f1": _built(_mostly_right, _either_absent),
-    "metric.roc_auc": _built(_weightless_top),
-    "metric.average_precision": _built(_weightless_top),
+    "metric.roc_auc": _built(_telling, _weightless_top),
+    "metric.average_precision": _built(_telling, _weightless_top),
     "metric.log_loss": _built(_untrue, _confident),
     "metric.brier": _built(_untrue),
     "metric.mean_squared_error": _built(_close),
@@ -146,5 +153,5 @@ SUITS: Filters = {
     "metric.precision": _either_is_positive("predicted"),
     "metric.recall": _either_is_positive("y"),
     "metric.f1": _either_is_positive("y", "predicted"),
-    "metric.r2": lambda v: len(weighing(v, "predicted")) > 1,
+    "metric.r2": lambda v: np.ptp(v["predicted"][v["sample_weight"] > 0]) > 0,
 }

@@ -9,6 +9,7 @@ from mlcanon.conformance.conditions.evidence import Check, Evidence
 from mlcanon.conformance.conditions.values import in_interval
 from mlcanon.conformance.families import Checks
 from mlcanon.spec.catalogue.statement import Statement
+from mlcanon.spec.evaluation.array_oracle import growth
 from mlcanon.spec.language.nodes import Between
 from mlcanon.spec.language.rewrite import substitute
 from mlcanon.spec.language.symbols import scalar
@@ -18,7 +19,8 @@ _slack = scalar("slack")
 
 
 def _with_slack(evidence: Evidence) -> Evidence:
-    return replace(evidence, inputs={**evidence.inputs, _slack.name: evidence.precision.reach})
+    slack = evidence.precision.reach * float(growth(evidence.inputs["n"]))
+    return replace(evidence, inputs={**evidence.inputs, _slack.name: slack})
 
 
 def _quantile(statement: Statement, **_: Expr) -> Iterator[Check]:

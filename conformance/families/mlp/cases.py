@@ -62,6 +62,7 @@ REQUIRES: Deciders = {off_the_kink: _is_off_the_kink}
 _NETWORK = {"layers": 2, "d": 3, "hidden1": 5, "outputs": 2}
 _LADDER = Ladder("n", {}, lambda _: _NETWORK, queries_repeat_rows=False, filtered=False)
 LADDERS: Ladders = {
+    "mlp.parameter_count": {"large_arrays": None},
     "mlp.fit": {
         "many_rows": replace(_LADDER, rungs={4_999: 2, USUAL_ROWS: 1}),
         "many_raw_rows": None,  # one rate cannot serve such features
@@ -89,5 +90,5 @@ LADDERS: Ladders = {
             least=1,
             noun="steps",
         ),
-    }
+    },
 }

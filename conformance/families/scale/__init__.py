@@ -1,1 +1,1 @@
-"""Scaling needs only case builders."""
+"""Scaling needs case builders, and a way to tell constant columns in a large table."""
