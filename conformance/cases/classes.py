@@ -398,7 +398,7 @@ _LARGE = [
         _large("large_csr", "a large sparse table, in raw units", hard=True),
         needs=FORMS["csr"].needs,
         move=forms.thin_out_in_raw_units,
-        ladder={"float64": (3,), "float32": (2,)},
+        ladder={"float64": (6,), "float32": (3,)},
         hint="Look for an iterative solver that only sparse data get, and for its stopping rule.",
         form="csr",
     ),

@@ -79,8 +79,9 @@ def thin_out(sketch: Sketch) -> None:
 def thin_out_in_raw_units(sketch: Sketch) -> None:
     """Sparse solvers iterate, so columns get many units. One that declines gets a single unit."""
     thin_out(sketch)
-    for _ in range(0 if "unit_settings" in sketch.draw.traits else 3):
-        edits.mix_scales(sketch)
+    draw = sketch.draw
+    for depth in () if "unit_settings" in draw.traits else (1, draw.depth // 2, draw.depth):
+        edits.mix_scales(replace(sketch, draw=replace(draw, depth=depth)))
 
 
 def make_whole(sketch: Sketch) -> None:
