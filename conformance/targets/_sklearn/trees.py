@@ -37,7 +37,7 @@ def _tree(
     )
     least = {"min_samples_leaf": min_leaf_rows} if min_leaf_rows > 1 else {}
     model = kind(criterion=criterion, max_depth=max_depth, random_state=0, **least)
-    if has_gaps and not hasattr(model.fit(np.nan_to_num(X), y).tree_, "missing_go_to_left"):
+    if has_gaps and not hasattr(model.fit(np.nan_to_num(X[:2]), y[:2]).tree_, "missing_go_to_left"):
         raise Unsupported("scikit-learn's trees take missing values from 1.3 on")
     try:
         return model.fit(X, y, sample_weight=sample_weight)
