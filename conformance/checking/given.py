@@ -13,7 +13,7 @@ from mlcanon.conformance.adapter import _check_options
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.cases.classes import GIVEN
 from mlcanon.conformance.cases.generate import Case
-from mlcanon.conformance.families.ladders import SMALL_ROWS
+from mlcanon.conformance.families.ladders import MOST_ROWS, SMALL_ROWS
 from mlcanon.conformance.judging.checks import check_reply
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.results import Result
@@ -40,6 +40,9 @@ def _require(entry: Judged, what: str, count: int, most: int) -> None:
 
 def _sizes(entry: Judged, values: Values) -> Iterator[tuple[str, int, int]]:
     """What the cost of judging depends on: each with its count, and the most that is taken."""
+    if families.is_linear(entry, values):
+        yield "rows", values["n"], MOST_ROWS
+        return
     for name in {"n", "T"} & values.keys() & EXTENTS.keys():
         yield EXTENTS[name].noun, values[name], families.most_rows(entry)
     if isinstance(entry, Formula):

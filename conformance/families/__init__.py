@@ -7,6 +7,7 @@ FAMILY/cases.py    BUILD edits drawn inputs in place, to meet the requirements o
                    REQUIRES decides those requirements that take a solver, and is keyed by them.
                    LADDERS changes the usual ladders of large cases, by input class; None drops one.
                    MOST_ROWS is the most that an entry's judges take, where the usual is not.
+                   LINEAR tells those inputs of a costly entry whose rows the judges never pair.
 FAMILY/checks.py   CHECKS takes the statement and the variants' settings, and gives the checks of
                    those conditions that take code. The general judges check the others.
 """
@@ -70,6 +71,11 @@ def every_ladder(entry: Judged) -> dict[str, Ladder]:
 def most_rows(entry: Judged) -> int:
     most = _MOST_PAIRED_ROWS if pairs_rows(entry) else MOST_ROWS
     return int(_table(entry.id, "cases", "MOST_ROWS").get(entry.id, most))
+
+
+def is_linear(entry: Judged, values: Values) -> bool:
+    test = _table(entry.id, "cases", "LINEAR").get(entry.id)
+    return test is not None and bool(test(values))
 
 
 def bind(

@@ -51,6 +51,9 @@ def _set_for_size(values: dict[str, Any], draw: Draw) -> None:
     values["coef0"], values["degree"] = draw.number(0.5, 1), degree
     usual = draw.number(2, 4) / (4 * columns if is_linear(values) else 2)
     values["C"] = float(draw.sizes.get("price", usual))
+    if "large_C" in draw.traits:  # a small feature counts only where C is large
+        for rows in values["X"], values["query"]:
+            rows[:, 0] /= 256
 
 
 def _soften(values: dict[str, Any], draw: Draw) -> None:
@@ -74,6 +77,9 @@ def _tube(values: dict[str, Any], draw: Draw) -> None:
     _soften(values, draw)
     if "large" in draw.traits:
         values["epsilon"] = draw.number(0.25, 1)
+        if "many_rows" in draw.traits and is_linear(values):  # equal rows share a multiplier
+            first = np.arange(len(values["y"])) // 5
+            values["X"], values["y"] = values["X"][first], values["y"][first]
         return
     if draw.integer(0, 1):
         normal = [draw.number(-1, 1, step=0.25) for _ in values["X"][0]]
@@ -146,7 +152,7 @@ def _ladder(size: str, rungs: dict[int, int], *kernels: str, **beside: int) -> L
 
 
 _EVERY = "rbf", "linear", "polynomial"
-_PRICES = _ladder("price", dict.fromkeys([10**3, 10**5, 10**7, 10**9], 3), *_EVERY, n=23, d=2)
+_PRICES = _ladder("price", dict.fromkeys([10**3, 10**5, 10**7, 10**9], 3), *_EVERY, n=23, d=3)
 _GAPS = _ladder("thinness", {10**power: 1 for power in range(1, 6)}, n=17, d=4)
 _KERNELISED = {
     "many_rows": _ladder("n", {301: 3, 2_003: 2}, *_EVERY, d=5),
@@ -170,3 +176,4 @@ LADDERS: Ladders = {
     },
 }
 MOST_ROWS = {"svm.fit": 50_000, "svm.fit_regression": 50_000, "svm.fit_hard": 10_000_000}
+LINEAR: Filters = dict.fromkeys(MOST_ROWS, is_linear)
