@@ -111,6 +111,8 @@ def _of_formula(entry: Formula, ladders: dict[str, Ladder]) -> dict[str, Ladder]
     solved = parts(entry.value, Inverse) | parts(entry.value, Determinant)
     if any(n in one.args[0].shape for one in solved):
         ladders["many_rows"] = replace(ladders["many_rows"], rungs={301: 1, 521: 1})
+    elif any(one.shape == (n, n) for one in (*entry.inputs, *entry.outputs)):
+        ladders["many_rows"] = replace(ladders["many_rows"], rungs={301: 1, 1_031: 1})
     if others := [name for name in sizes if name not in ("n", "m", "d", *_GROUPS)]:
         rank = max(sum(str(axis) in others for axis in one.shape) for one in entry.inputs)
         top = {1: USUAL_ROWS if sizes == others else 521, 2: 259}.get(rank, 67)

@@ -25,9 +25,10 @@ from mlcanon.spec.language.values import Array, Values
 # value to be below the least subnormal.
 _PRECISIONS = (128, 192, 1408, 4096, 16384)
 _QUICK, _TRIAL = _PRECISIONS[:2]
-# No small case passes any of these: one size, rows times features, and the numbers of one array.
-_LONGEST, _WIDEST, _LARGEST = 72, 400, 6_000
-# The same for what one step of a procedure reads: one axis, and all its numbers.
+# No small case passes any of these: an array's numbers, a vector's length, an axis of a table, and
+# the steps, of which fewer are allowed where some size is longer than such an axis.
+_LARGEST, _LONGEST_VECTOR, _LONGEST, _STEPS, _STEPS_IF_LONG = 6_000, 1_500, 96, 120_000, 40_000
+# Nor does what one step of a procedure reads: one axis, and all its numbers.
 _LONGEST_READ, _LARGEST_READ = 144, 2_000
 _MOST_IN_BALLS, _NEAR = 1_000_000, 1e-6
 
@@ -179,10 +180,16 @@ def is_large(expression: Expr, values: Values) -> bool:
     """Whether it takes the arithmetic on arrays."""
     if isinstance(expression, Procedure):
         return any(_is_large_read(values[name], depth) for name, depth in expression.reads)
-    sizes = {one.name: values[one.name] for one in free(expression) if one.is_positive}
-    if max([0, *sizes.values()]) > _LONGEST or sizes.get("n", 0) * sizes.get("d", 0) > _WIDEST:
-        return True
-    return any(getattr(values[name], "size", 0) > _LARGEST for name in _names(expression))
+    for value in (values[name] for name in _names(expression)):
+        shape = getattr(value, "shape", ())
+        longest = _LONGEST if len(shape) > 1 else _LONGEST_VECTOR
+        if math.prod(shape) > _LARGEST or max((0, *shape)) > longest:
+            return True
+    sizes = [1, *(values[one.name] for one in free(expression) if one.is_positive)]
+    if max(sizes) ** 2 * math.prod(sizes) <= _STEPS:  # too few to be worth counting
+        return False
+    most = _STEPS_IF_LONG if max(sizes) > _LONGEST else _STEPS
+    return steps(expression, values, on_arrays=False) > most
 
 
 def exactly(expression: Expr, values: Values) -> Evaluation:

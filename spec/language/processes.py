@@ -5,7 +5,14 @@ from dataclasses import replace
 import numpy as np
 from sympy import Expr
 
-from mlcanon.spec.language.domains import Domain, nonnegative, reals, simplex, stacked
+from mlcanon.spec.language.domains import (
+    Domain,
+    nonnegative,
+    reals,
+    shares_along_rows,
+    simplex,
+    stacked,
+)
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
 from mlcanon.spec.language.frequencies import presences
 from mlcanon.spec.language.symbols import Extent, index, size
@@ -81,7 +88,9 @@ def _next_state(draw: Draw, shape: Shape) -> Numbers:
 
 
 _outcomes = replace(simplex, draw=_next_state, traits=simplex.traits - {"unbalanced"})
-transitions = stacked(
-    stacked(_outcomes, "for each action"),
-    "for each state and action, the next state's probabilities: not negative, summing to 1",
+transitions = shares_along_rows(
+    stacked(
+        stacked(_outcomes, "for each action"),
+        "for each state and action, the next state's probabilities: not negative, summing to 1",
+    )
 )

@@ -23,7 +23,7 @@ def in_the_tails(values: dict[str, Any], draw: Draw, count: int) -> Numbers:
 
 def _place_the_scores(values: dict[str, Any], draw: Draw) -> None:
     """Keep ordinary scores within ±4. The hard classes then stretch them into the tails."""
-    while max(abs(sum(row * values["beta"])) for row in values["X"]) > 4:
+    while np.abs((values["X"] * values["beta"]).cumsum(axis=1)[:, -1]).max() > 4:
         values["beta"] = values["beta"] / 2
     if "large_exponents" in draw.traits:
         values["X"][:, 0], values["beta"][0] = in_the_tails(values, draw, len(values["X"])), 1

@@ -162,6 +162,7 @@ _KERNELISED = {
     "large_C": replace(_PRICES, least=1, queries_repeat_rows=True, noun="for C"),
 }
 LADDERS: Ladders = {
+    "svm.canonical_scaling": {"many_raw_rows": None},  # the plane would not move with the rows
     "svm.fit_squared_hinge": penalised.ladders(),
     "svm.fit": _KERNELISED,
     "svm.fit_regression": _KERNELISED
