@@ -10,7 +10,7 @@ from sympy import Expr
 
 from mlcanon.conformance.conditions.regions import Region
 from mlcanon.spec.catalogue.statement import Condition
-from mlcanon.spec.evaluation.array_oracle import Shared, estimate
+from mlcanon.spec.evaluation.array_oracle import Shared
 from mlcanon.spec.evaluation.tolerance import Expected, Precision
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.language.variables import NEW
@@ -29,20 +29,13 @@ class Evidence:
     _memo: dict[object, Any] = field(default_factory=dict)
     _of_case: dict[object, Any] = field(default_factory=dict)
 
-    def _values(self, more: Mapping[str, object]) -> Values:
-        new = {NEW + name: value for name, value in self.answer.items()}
-        return {**self.answer, **new, **self.inputs, **more}
-
-    def estimate(self, expression: Expr, **more: object) -> Array:
-        """As `expect`, in plain float64 and with no allowance."""
-        return estimate(expression, self._values(more))
-
     def expect(self, expression: Expr, **more: object) -> Expected:
         """An expression of the inputs, the outputs and `more`."""
         if not more and expression in self._memo:
             known: Expected = self._memo[expression]
             return known
-        values = self._values(more)
+        new = {NEW + name: value for name, value in self.answer.items()}
+        values = {**self.answer, **new, **self.inputs, **more}
         moved = {NEW + name: shift for name, shift in self.offsets.items() if name in self.answer}
         shared = replace(self._memo.setdefault(Shared, Shared()), apart_from=more.keys())
         expected = Expected(expression, values, self.precision, {**self.offsets, **moved}, shared)
@@ -63,17 +56,22 @@ class Evidence:
         result: Result = self._memo[work, args]
         return result
 
+    def _digest(self, values: Array) -> object:
+        """An input or an output is read only once. It is kept, so that no other gets its id."""
+        if id(values) in self._of_case:
+            return self._of_case[id(values)][0]
+        read = values[:1] if values.strides == (0,) else values
+        digest = values.shape, zlib.crc32(np.ascontiguousarray(read).data)
+        if any(values is one for one in (*self.inputs.values(), *self.answer.values())):
+            self._of_case[id(values)] = digest, values
+        return digest
+
     def for_case(self, work: Callable[[], Result], *key: object) -> Result:
         """`work()`, shared among all the variants and answers of the case.
 
         The key names it, and holds all that it reads and that may differ among those.
         """
-        key = tuple(
-            (one.shape, zlib.crc32(np.ascontiguousarray(one).data))
-            if isinstance(one, np.ndarray)
-            else one
-            for one in key
-        )
+        key = tuple(self._digest(one) if isinstance(one, np.ndarray) else one for one in key)
         if key not in self._of_case:
             self._of_case[key] = work()
         result: Result = self._of_case[key]

@@ -1,10 +1,10 @@
 """A condition on each of very many rows: all are sifted, and the most doubtful ones are judged.
 
-The sieve is the statement in plain float64, with no bounds and no trials. A row that it lets
-through is nearer to that value than every row that is judged.
+The sieve is plain float64, with no bounds and no trials, so it finds no fault by itself. A row that
+it lets through is nearer to its value than every row that is judged.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -13,17 +13,17 @@ import numpy as np
 from mlcanon.conformance.conditions.choice import mislabelled
 from mlcanon.conformance.conditions.evidence import Check, Evidence, Outcome
 from mlcanon.conformance.conditions.regions import Region
-from mlcanon.spec.evaluation.choices import choices
 from mlcanon.spec.language.draw import Numbers
 from mlcanon.spec.language.values import Array
 
+Scorer = Callable[[Evidence], Callable[[Array], Array]]
+"""Gives a function of some queries, with a row of scores for each option. The greatest is best."""
 JUDGED = 1_601
-_AT_A_TIME = 2**14
+_AT_A_TIME = 4_096
 _BY_ROW = {"m": ("query", "probabilities", "labels", "projections"), "n": ("X", "assignment")}
-Doubts = Callable[[Evidence], Array]
 
 
-def on_rows(evidence: Evidence, size: str, rows: Numbers | slice) -> Evidence:
+def on_rows(evidence: Evidence, size: str, rows: Numbers) -> Evidence:
     """As if there were only these queries, or with the size "n", only these rows of X."""
     table, *outputs = _BY_ROW[size]
     kept = evidence.inputs[table][rows]
@@ -32,10 +32,11 @@ def on_rows(evidence: Evidence, size: str, rows: Numbers | slice) -> Evidence:
     return replace(evidence, inputs=inputs, answer=answer, _memo={})
 
 
-def by_blocks(measure: Doubts, evidence: Evidence, size: str) -> Array:
-    starts = range(0, evidence.inputs[size], _AT_A_TIME)
-    blocks = (on_rows(evidence, size, slice(start, start + _AT_A_TIME)) for start in starts)
-    return np.concatenate([measure(block) for block in blocks])
+def by_blocks(measure: Callable[..., Array], *tables: Array) -> Array:
+    """The results are joined along their last axis."""
+    starts = range(0, len(tables[0]), _AT_A_TIME)
+    blocks = ([table[start : start + _AT_A_TIME] for table in tables] for start in starts)
+    return np.concatenate([measure(*block) for block in blocks], axis=-1)
 
 
 def greatest(doubts: Array) -> Numbers:
@@ -43,36 +44,54 @@ def greatest(doubts: Array) -> Numbers:
     return np.sort(np.argpartition(doubts, -min(JUDGED, len(doubts)))[-JUDGED:])
 
 
-def _errors(check: Check, evidence: Evidence) -> Array:
-    got, value = evidence.answer[check.needs[0]], check.condition.value
-    if not check.discrete:
-        return np.asarray(np.abs(got - evidence.estimate(value)).max(axis=1))
-    shortfalls, _ = choices(value, evidence.estimate)
-    chosen = got[:, None] == np.arange(shortfalls.shape[1])
-    return np.asarray(np.where(chosen, shortfalls, np.inf).min(axis=1))
-
-
-def sifted(check: Check, size: str = "m", doubts: Doubts | None = None) -> Check:
-    """By default a row is as doubtful as it is far off, or as its choice falls short."""
-    measure = doubts or partial(by_blocks, partial(_errors, check), size=size)
-
+def sifted(check: Check, doubts: Callable[[Evidence], Array], size: str = "m") -> Check:
     def test(evidence: Evidence) -> Outcome:
         if evidence.inputs[size] <= JUDGED:
             return check.test(evidence)
         # The variants are tried on the rows that the declared conventions leave in doubt.
         got, *others = (evidence.answer[name] for name in check.needs)
-        rows = evidence.for_case(lambda: greatest(measure(evidence)), check.name, got, *others)
+        rows = evidence.for_case(lambda: greatest(doubts(evidence)), check.name, got, *others)
         outcome = check.test(on_rows(evidence, size, rows))
         if outcome.state != "broken":
             return outcome
         right = got.copy()
         right[rows] = outcome.expected
-        note = f"{outcome.note} Only the {JUDGED:,} rows that are furthest off were compared."
+        note = f"{outcome.note} Only the {JUDGED:,} most doubtful rows were compared.".strip()
         if check.discrete:
-            return mislabelled(got, right.astype(np.int64), note.strip())
-        return replace(outcome, got=got, expected=right, note=note.strip())
+            return mislabelled(got, right.astype(np.int64), note)
+        return replace(outcome, got=got, expected=right, note=note)
 
     def region(evidence: Evidence) -> Region | None:
         return check.region(evidence) if check.region and evidence.inputs[size] <= JUDGED else None
 
     return replace(check, test=test, region=region)
+
+
+def shortfalls(scores: Array, labels: Array) -> Array:
+    """How far each label's score is below the best. It is infinite for a label that has none."""
+    chosen = np.arange(len(scores))[:, None] == labels
+    return np.asarray(scores.max(axis=0) - np.where(chosen, scores, -np.inf).max(axis=0))
+
+
+def _share_errors(scores: Array, shares: Array) -> Array:
+    odds = np.exp(scores - scores.max(axis=0))
+    return np.asarray(np.abs(odds / odds.sum(axis=0) - shares.T).max(axis=0))
+
+
+def doubts_of(output: str, scorer: Scorer, evidence: Evidence) -> Array:
+    """Of the labels, or of probabilities that are the scores' softmax."""
+    score, measure = scorer(evidence), shortfalls if output == "labels" else _share_errors
+    tables = evidence.inputs["query"], evidence.answer[output]
+    return by_blocks(lambda rows, got: measure(score(rows), got), *tables)
+
+
+def _disagreements(evidence: Evidence) -> Array:
+    tables = evidence.answer["probabilities"], evidence.answer["labels"]
+    return by_blocks(lambda shares, labels: shortfalls(shares.T.copy(), labels), *tables)
+
+
+def sifted_decisions(checks: Mapping[str, Check], scorer: Scorer) -> dict[str, Check]:
+    """A classifier's checks by name, with those of its queries sifted."""
+    doubts = {name: partial(doubts_of, name, scorer) for name in ("probabilities", "labels")}
+    sieves = {**doubts, "agreement": _disagreements}
+    return {**checks, **{name: sifted(checks[name], sieve) for name, sieve in sieves.items()}}

@@ -73,10 +73,6 @@ class _Summarised(Evidence):
             return super().expect(short, **more, **known)
         return Evidence.expect(replace(self, inputs={**self.inputs, **known}), short)
 
-    def estimate(self, expression: Expr, **more: object) -> Array:
-        short, known = self._restated(expression)
-        return super().estimate(short, **more, **known)
-
 
 def with_summaries(evidence: Evidence, summaries: Summaries) -> Evidence:
     """The same evidence, which takes these wherever X is long."""

@@ -7,6 +7,7 @@ a product of two deviations may be off by what that error in both makes of it.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,16 @@ from mlcanon.spec.language.values import Array
 
 # Sums of so many rows err by less than the reach, and stay in the cache.
 _BLOCK = 1_024
+
+
+def squared_distances(centres: Array, weights: Array, rows: Array) -> Array:
+    """For each centre, Σ w·(x − centre)² of each row, with the centre's own weights."""
+    columns = np.array(rows.T, np.float64, order="C")
+    gaps, squares = np.empty_like(columns), np.empty((len(centres), len(rows)))
+    for centre, factors, own in zip(centres, weights, squares, strict=True):
+        np.square(np.subtract(columns, centre[:, None], out=gaps), out=gaps)
+        np.matmul(factors, gaps, out=own)
+    return squares
 
 
 @dataclass(frozen=True)
@@ -39,8 +50,14 @@ class Groups:
                 rows = members[start : start + _BLOCK]
                 yield label, self.evidence.inputs["X"].take(rows, axis=0), self.weights[rows]
 
+    @cached_property
+    def _found(self) -> dict[str, Array]:
+        return self.evidence.for_case(dict, Groups, self.labels, self.count, self.weights)
+
     def _kept(self, name: str, work: Callable[[], Array]) -> Array:
-        return self.evidence.for_case(work, name, self.labels, self.count, self.weights)
+        if name not in self._found:
+            self._found[name] = work()
+        return self._found[name]
 
     def _sums(self, name: str, terms: Callable[[int, Array, Array], list[Array | float]]) -> Array:
         """For each of the terms, a row for each group."""

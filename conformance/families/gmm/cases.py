@@ -59,6 +59,9 @@ def _overlap(values: dict[str, Any], draw: Draw) -> None:
     values["covariances"] = variances * np.eye(features) + 1 / 8
     values["means"] *= min(1, 4 / features)
     values["steps"] = np.array(draw.sizes["steps"])
+    if "many_steps" in draw.traits:  # components that are nearly alike drift apart slowly
+        values["means"] = values["X"][0] + np.arange(count)[:, None] / 4
+        values["covariances"][:] = values["covariances"][0]
 
 
 def _broad_start(values: dict[str, Any], draw: Draw) -> None:

@@ -15,11 +15,11 @@ from sympy import Expr, S
 from mlcanon.conformance.conditions.choice import chooses, mislabelled, tied
 from mlcanon.conformance.conditions.evidence import OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.judges import evaluated
-from mlcanon.conformance.conditions.sifting import by_blocks, greatest, on_rows, sifted
+from mlcanon.conformance.conditions.sifting import by_blocks, doubts_of, greatest, on_rows, sifted
 from mlcanon.conformance.conditions.summaries import Summary, summarised, with_summaries
 from mlcanon.conformance.conditions.values import compare
 from mlcanon.conformance.families import Checks
-from mlcanon.conformance.families.kmeans.costs import cost, shortfalls, with_saving
+from mlcanon.conformance.families.kmeans.costs import cost, detours, nearness, with_saving
 from mlcanon.conformance.families.moments import Groups
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.evaluation.array_oracle import growth
@@ -49,7 +49,7 @@ def _filled(evidence: Evidence, labels: Numbers) -> tuple[Numbers, Array, Expect
 
 def _column_sizes(evidence: Evidence) -> Array:
     """The floor of the centres, which grows as a sum of all the rows does."""
-    sizes = evidence.for_case(lambda: evidence.estimate(column_sizes), "column sizes")
+    sizes = evidence.for_case(lambda: evidence.expect(column_sizes).value, "column sizes")
     return sizes * growth(evidence.inputs["n"])
 
 
@@ -92,19 +92,21 @@ def _tie_broken(evidence: Evidence, labels: Numbers, rows: Numbers, nearest: Mas
     return _are_means(evidence, closest)
 
 
-def _nearest_with_leads(choice: Expr, evidence: Evidence) -> Array:
-    """For each row its nearest centre, and by how much the next one falls short."""
-    gaps, _ = choices(choice, evidence.estimate)
-    leads = np.partition(gaps, 1)[:, 1] if gaps.shape[1] > 1 else np.ones(len(gaps))
-    return np.column_stack([gaps.argmin(axis=1), leads])
+def _nearest_with_leads(centres: Array, rows: Array) -> Array:
+    """Each row's nearest centre, and by how much the next one falls short."""
+    scores = nearness(centres)(rows)
+    nearest, best = scores.argmax(axis=0), scores.max(axis=0)
+    scores[nearest, np.arange(len(rows))] = -np.inf
+    return np.array([nearest, best - scores.max(axis=0)])
 
 
 def _centres(choice: Expr, evidence: Evidence) -> Outcome:
     """Under the returned assignment, or else under some way of breaking the ties."""
     if (given := evidence.answer.get("assignment")) is not None:
         return _are_means(evidence, given) if _are_clusters(evidence, given) else OPEN
-    sift = partial(by_blocks, partial(_nearest_with_leads, choice), evidence, "n")
-    first, leads = evidence.for_case(sift, "nearest", evidence.answer["centers"]).T
+    centres = evidence.answer["centers"]
+    sift = partial(by_blocks, partial(_nearest_with_leads, centres), evidence.inputs["X"])
+    first, leads = evidence.for_case(sift, "nearest", centres)
     weighs = evidence.inputs["sample_weight"] > 0
     labels, close = first.astype(np.int64), greatest(np.where(weighs, -leads, -np.inf))
     gaps, _ = choices(choice, on_rows(evidence, "n", close).expect)
@@ -121,8 +123,10 @@ def _centres(choice: Expr, evidence: Evidence) -> Outcome:
 def _by_row(check: Check) -> Check:
     """For the assignment or the labels. A wrong assignment is told by what it costs."""
     if check.name == "labels":
-        return sifted(check)
-    by_row = sifted(check, "n", shortfalls)
+        return sifted(
+            check, partial(doubts_of, "labels", lambda at: nearness(at.answer["centers"]))
+        )
+    by_row = sifted(check, detours, "n")
 
     def test(evidence: Evidence) -> Outcome:
         if (outcome := by_row.test(evidence)).state != "broken":

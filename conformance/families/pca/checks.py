@@ -16,7 +16,7 @@ from sympy import Expr
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.judges import evaluated
 from mlcanon.conformance.conditions.regions import Region, around
-from mlcanon.conformance.conditions.sifting import sifted
+from mlcanon.conformance.conditions.sifting import by_blocks, sifted
 from mlcanon.conformance.conditions.summaries import Summary, summarised, with_summaries
 from mlcanon.conformance.families import Checks
 from mlcanon.conformance.families.pca.spectrum import Spectrum, all_rows, lengths
@@ -156,6 +156,20 @@ def _components(condition: Condition, place: Expr) -> Check:
     return replace(check, test=test, region=region)
 
 
+def _projected(evidence: Evidence, components: Array) -> Array:
+    mean = evidence.expect(mu).value
+    return by_blocks(lambda rows: components @ (rows - mean).T, evidence.inputs["query"]).T
+
+
+def _projection_errors(evidence: Evidence) -> Array:
+    plain = _projected(evidence, evidence.answer["components"])
+    return np.asarray(np.abs(plain - evidence.answer["projections"]).max(axis=1))
+
+
+def _signed(expected: Array, got: Array) -> Array:
+    return expected * np.where((expected * got).sum(axis=0) < 0, -1, 1)
+
+
 def _projections_alone(condition: Condition, place: Expr) -> Check:
     """An eigenvalue that stands apart fixes its column up to sign. The others are open."""
     floored = replace(condition, floor=with_known(condition.floor, **_KNOWN))
@@ -166,17 +180,14 @@ def _projections_alone(condition: Condition, place: Expr) -> Check:
         rounding = expected.allowance + _known(evidence).floor(floored)
         return expected.value, np.outer(distances, _turns(evidence, place)) + rounding
 
-    def signed(expected: Array, got: Array) -> Array:
-        return expected * np.where((expected * got).sum(axis=0) < 0, -1, 1)
-
     def doubts(evidence: Evidence) -> Array:
         got, fixed = evidence.answer["projections"], np.isfinite(_turns(evidence, place))
-        plain = evidence.estimate(condition.value, components=_directions(evidence, place))
-        return np.asarray(np.abs(got - signed(plain, got))[:, fixed].max(axis=1, initial=0))
+        plain = _projected(evidence, _directions(evidence, place))
+        return np.asarray(np.abs(got - _signed(plain, got))[:, fixed].max(axis=1, initial=0))
 
     def test(evidence: Evidence) -> Outcome:
         got, (expected, allowance) = evidence.answer["projections"], right(evidence)
-        fixed, expected = np.isfinite(allowance).all(axis=0), signed(expected, got)
+        fixed, expected = np.isfinite(allowance).all(axis=0), _signed(expected, got)
         if not (np.abs(got - expected) <= allowance)[:, fixed].all():
             return broken(got, np.where(fixed, expected, got), "The sign of each column is free.")
         return HELD if fixed.all() else OPEN
@@ -185,7 +196,7 @@ def _projections_alone(condition: Condition, place: Expr) -> Check:
         return _up_to_sign(*right(evidence), axis=0)
 
     check = Check(condition, ("projections",), test, ("components",), sharp=True, region=region)
-    return summarised(sifted(check, doubts=doubts), {"mu": _mean})
+    return summarised(sifted(check, doubts), {"mu": _mean})
 
 
 def _fit(statement: Statement, place: Expr = k, **_: object) -> Iterator[Check]:
@@ -193,7 +204,7 @@ def _fit(statement: Statement, place: Expr = k, **_: object) -> Iterator[Check]:
     yield _near_in_norm(statement["variances"])
     yield _singular_values(statement)
     yield _components(statement["components"], place)
-    yield sifted(_evaluated(statement["projections"])).on(_known)
+    yield sifted(_evaluated(statement["projections"]), _projection_errors).on(_known)
     yield _projections_alone(statement["projections"], place)
 
 

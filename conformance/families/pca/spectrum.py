@@ -25,7 +25,7 @@ def lengths(rows: Array) -> Array:
 
 def all_rows(evidence: Evidence) -> Groups:
     rows = evidence.inputs["n"]
-    return Groups(evidence, np.zeros(rows, np.uint8), 1, np.ones(rows))
+    return Groups(evidence, np.broadcast_to(0, rows), 1, np.broadcast_to(1.0, rows))
 
 
 @remembered
