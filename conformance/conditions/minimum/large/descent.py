@@ -54,15 +54,18 @@ def _lowest(design: Design, start: Array, slope: Array, hessian: Array) -> Array
     raise Undecided("the active set has not settled")
 
 
-def steps(spot: Spot) -> Iterator[tuple[Spot, Array]]:
-    """Each iterate, with how Newton's whole step toward it would have moved the scores."""
+def steps(spot: Spot, stale: float = _SMALL_CHANGE) -> Iterator[tuple[Spot, Array]]:
+    """Each iterate, with how Newton's whole step toward it would have moved the scores.
+
+    A Hessian serves again after a step that moved none by more than `stale`, if the steps shrink.
+    """
     land, design, loss = spot.landscape, spot.landscape.design, spot.landscape.loss
-    hessian = land.hessian(spot)
+    hessian, change = land.hessian(spot), np.inf
     for _ in range(_MOST_STEPS):
         ahead = land.at(_lowest(design, spot.phi, spot.gradient, hessian))
         step, moves = ahead.phi - spot.phi, ahead.scores - spot.scores
         moves -= loss.is_relative * moves[:, :1]
-        change = np.abs(moves).max()
+        before, change = change, np.abs(moves).max()
         # By convexity, the corners' terms rise along the step no faster than this.
         rise = (np.abs(ahead.phi) - np.abs(spot.phi)) @ design.high
         share = 1 if loss.is_quadratic else min(1, (16 + np.abs(spot.scores).max()) / (change or 1))
@@ -75,14 +78,14 @@ def steps(spot: Spot) -> Iterator[tuple[Spot, Array]]:
                 break
             share /= 2
         yield (spot := ahead), moves
-        if loss.has_pieces or (change > _SMALL_CHANGE and not loss.is_quadratic):
+        if change > min(stale, before / 4) and (loss.has_pieces or not loss.is_quadratic):
             hessian = land.hessian(spot)
 
 
 def minimiser(start: Spot, *, is_rough: bool = False) -> Spot:
     """Callers allow for the `residual` that is left. A rough one has about four digits."""
     before, last = np.inf, _SMALL_CHANGE / 4 if is_rough else _LAST_CHANGE
-    for spot, moves in steps(start):
+    for spot, moves in steps(start, 1 if is_rough else _SMALL_CHANGE):
         change = np.abs(moves).max() / start.landscape.unit
         if change <= last or before / 2 < change < _LAST_CHANGE**0.5:
             return spot

@@ -70,7 +70,8 @@ class Sloped(Vicinity):
         if self._returned is not None:
             near = self._allowed(self._answer.phi)
             near = self._answer if np.array_equal(near.phi, self._answer.phi) else near
-            start = min(start, near, key=lambda one: one.objective)
+            is_close = (np.abs(near.residual) <= near.scale / 8).all()
+            start = near if is_close else min(start, near, key=lambda one: one.objective)
         return minimiser(start, is_rough=True)
 
     @cached_property
