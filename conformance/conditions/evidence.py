@@ -28,6 +28,8 @@ class Evidence:
     offsets: Mapping[str, float] = field(default_factory=dict)
     _memo: dict[object, Any] = field(default_factory=dict)
     _of_case: dict[object, Any] = field(default_factory=dict)
+    is_brief: bool = False
+    """Only the state of an outcome is read, so a costly explanation may be left out."""
 
     def expect(self, expression: Expr, **more: object) -> Expected:
         """An expression of the inputs, the outputs and `more`."""

@@ -161,7 +161,8 @@ def check_answer(
 ) -> Checked:
     """Under the named conventions or mistake, and without the checks in `skip`.
 
-    To save time, it makes `only` one check, or makes one `first` and stops if that fails.
+    To save time, it makes `only` one check, or makes one `first`, stops if that fails, and
+    explains no failure at length.
     """
     conditions, finite = families.checks(entry, variants), finite_outputs(entry, case, answer)
     # An output that is no condition of its own is only held to be finite.
@@ -180,7 +181,7 @@ def check_answer(
             failure, outputs=(name,), measure=lambda: inf, not_finite=True
         )
         found.judged.add(name)
-    evidence = evidence_of(entry, case, finite, precision, variants)
+    evidence = replace(evidence_of(entry, case, finite, precision, variants), is_brief=bool(first))
     wanted = (one for one in conditions if one.name not in skip)
     for condition in sorted(wanted, key=lambda one: one.name != first):
         if first and found.fails(first):

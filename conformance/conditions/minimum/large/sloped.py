@@ -124,7 +124,7 @@ class Sloped(Vicinity):
             tells = self.reach(evidence) * answer.rounding <= answer.scale / 8
             return HELD.measured(sides) if tells[varies].all() else OPEN
         share = (error[varies] / answer.scale[varies]).max(initial=0)
-        right, loss = self._shortfall
+        right, loss = (None, "") if evidence.is_brief else self._shortfall
         note = f"{layout} The gradient is {share:.2g} of the size of its terms.{loss}"
         return broken(self._returned, right, note).measured(sides)
 
