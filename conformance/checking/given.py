@@ -53,7 +53,7 @@ def _sizes(entry: Judged, values: Values) -> Iterator[tuple[str, int, int]]:
             yield "features", features, _MOST_FEATURES
         elif entry.cost.time.has(sympy.Min):
             yield "features, or as many rows", min(rows, features), _MOST_FEATURES
-        if {"n", "s"} & set(map(str, entry.cost.prediction.free_symbols)):
+        if {"n", "s"} & set(map(str, sympy.S(entry.cost.prediction).free_symbols)):
             yield "pairs of a row and a query", rows * values.get("m", 0), _MOST_PAIRS
 
 

@@ -82,11 +82,15 @@ def _fit(statement: Statement, power: int = 1, all_tied: bool = False) -> Iterat
         got = evidence.answer[output]
         for queries, starts, value, allowance in steps(evidence):
             excess = np.abs(got[queries].reshape(value.shape) - value) - allowance
-            closest = np.lexsort((excess.max(axis=1), queries))[starts]
+            worst = excess.max(axis=1)
+            is_closest = ~(worst > np.minimum.reduceat(worst, starts)[queries])
+            closest = (places := np.flatnonzero(is_closest))[places.searchsorted(starts)]
             if holds := (excess[closest] <= 0).all():
                 break
         right, allowance = value[closest].reshape(got.shape), allowance[closest].reshape(got.shape)
-        if holds and (got != right).any() and allowance.min() >= np.ptp(right) > 0:
+        widest = np.ptp(evidence.inputs["y"]) if output == "predictions" else 1
+        is_vague = allowance.min() >= np.ptp(right) > 0 or 2 * allowance.min() >= widest > 0
+        if holds and (got != right).any() and is_vague:
             return OPEN
         note = "Where rows are tied, the closest right value is shown." * (len(queries) > len(got))
         outcome = HELD if holds else broken(got, right, note)

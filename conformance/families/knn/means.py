@@ -1,8 +1,5 @@
 """What each right set of neighbours gives, and how far rounding may move it."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -28,32 +25,44 @@ class Means(NamedTuple):
     allowance: Array
 
 
-def _selections(sizes: Sequence[int], least: int, most: int) -> Iterator[tuple[int, ...]]:
-    """How many rows to take from each group, so that their number is within these bounds."""
-    waiting: list[tuple[int, ...]] = [()]
-    while waiting:
-        taken = waiting.pop()
-        total, rest = sum(taken), sizes[len(taken) :]
-        if total == most or not rest:
-            yield taken + (0,) * len(rest)
-        else:
-            fewest = max(0, least - total - sum(rest[1:]))
-            waiting += [(*taken, one) for one in range(fewest, min(rest[0], most - total) + 1)]
+def _groups(y: Numbers, D: Array, doubtful: Mask) -> tuple[Numbers, Numbers]:
+    """Doubtful rows of one target and distance count as one: each group's size and first place."""
+    order = np.lexsort((D, y, ~doubtful))
+    y, D, doubtful = (np.take_along_axis(one, order, 1) for one in (y, D, doubtful))
+    is_first = doubtful.copy()
+    is_first[:, 1:] &= (y[:, 1:] != y[:, :-1]) | (D[:, 1:] != D[:, :-1])
+    group = is_first.cumsum(axis=1) - 1
+    sizes, firsts = np.zeros((2, len(y), group.max(initial=-1) + 1), np.intp)
+    np.add.at(sizes, (doubtful.nonzero()[0], group[doubtful]), 1)
+    firsts[is_first.nonzero()[0], group[is_first]] = order[is_first]
+    return sizes, firsts
 
 
 def _sets(
-    keys: Array, sure: Mask, possible: Mask, least: int, most: int, room: int
-) -> Array | None:
-    """Each as a count for each row, or None if they are too many. Rows of one key count as one."""
-    firsts: dict[bytes, int] = {}
-    doubtful = np.flatnonzero(possible & ~sure).tolist()
-    groups = Counter(firsts.setdefault(keys[row].tobytes(), row) for row in doubtful)
-    found = _selections([*groups.values()], least - sure.sum(), most - sure.sum())
-    if len(taken := [*islice(found, room + 1)]) > room:
-        return None
-    sets = np.tile(sure.astype(np.float64), (len(taken), 1))
-    sets[:, [*groups]] = taken
-    return sets
+    sure: Mask, sizes: Numbers, firsts: Numbers, least: int, most: int
+) -> tuple[Numbers, Array]:
+    """Each way to take from `least` to `most` rows: its query, and a count for each row.
+
+    All queries go through their groups together. One that has too many ways gets none.
+    """
+    queries, total, steps = np.arange(len(sure)), sure.sum(axis=1), []
+    rests, room = sizes.sum(axis=1, keepdims=True) - sizes.cumsum(axis=1), _MOST_SETS
+    for size, rest in zip(sizes.T, rests.T, strict=True):
+        fewest = np.maximum(0, least - total - rest[queries])
+        ways = np.minimum(size[queries], most - total) - fewest + 1
+        counts = np.bincount(queries, ways)
+        while counts[counts <= room].sum() > len(sure) + _MOST_CELLS // sure.shape[1]:
+            room //= 2
+        ways[counts[queries] > room] = 0
+        before = np.repeat(np.arange(len(ways)), ways)
+        taken = (fewest - ways.cumsum() + ways)[before] + np.arange(len(before))
+        queries, total = queries[before], total[before] + taken
+        steps.append((before, taken))
+    sets, at = 1.0 * sure[queries], np.arange(len(queries))
+    for (before, taken), first in zip(steps[::-1], firsts.T[::-1], strict=True):
+        sets[np.arange(len(at)), first[queries]] += taken[at]
+        at = before[at]
+    return queries, sets
 
 
 def _totals(inputs: Values, weights: Array, y: Numbers) -> Array:
@@ -70,6 +79,8 @@ def _weighted(
     """The means under weights of D^−power, and how far the margins of D can move them."""
     least, weights, most = (
         np.where(sets > 0, sets * np.where(D == 0, 1, D[:, :1] / one) ** power, 0)
+        if power
+        else sets
         for one in (D + margin, D, D - margin)
     )
     value, gains = _totals(inputs, weights, y) / weights.sum(axis=1, keepdims=True), most - weights
@@ -106,7 +117,8 @@ def _contenders(evidence: Evidence, step: int) -> tuple[Numbers, Array, Array, A
         spare *= 8
         is_last = rows.shape[1] == inputs["n"] or len(rows) * (k + spare) > _MOST_CELLS
         if is_last or not possible[:, -1].any():
-            return rows, least.value, low, high, possible
+            kept = np.s_[:, : np.flatnonzero(possible.any(axis=0))[-1] + 2]
+            return rows[kept], least.value[kept], low[kept], high[kept], possible[kept]
 
 
 def means(evidence: Evidence, step: int, power: int, all_tied: bool) -> Means:
@@ -119,19 +131,17 @@ def means(evidence: Evidence, step: int, power: int, all_tied: bool) -> Means:
     power *= inputs["weighting"] == "distance"
     is_cut = possible[:, -1] & (width < inputs["n"])
     is_vague = is_cut | (possible & (low <= 0) & (D > 0)).any(axis=1) & (power > 0)
-    tied, several = np.flatnonzero((possible.sum(axis=1) > k) & ~is_vague), {}
-    room = min(_MOST_SETS, max(2, 4 * _MOST_CELLS // (1 + width * len(tied))))
-    counts = np.ones(m, np.intp)
-    for q in tied:
-        keys, sure = np.column_stack([y[q], power * D[q]]), high[q] < np.sort(low[q])[k]
-        if (found := _sets(keys, sure, possible[q], k, width if all_tied else k, room)) is None:
-            is_vague[q] = True
-        else:
-            several[q], counts[q] = found, len(found)
-    queries, starts = np.repeat(np.arange(m), counts), counts.cumsum() - counts
-    sets = 1.0 * possible[queries]
-    for q, found in several.items():
-        sets[starts[q] : starts[q] + len(found)] = found
+    queries, sets = np.arange(m), 1.0 * possible
+    if (tied := np.flatnonzero((possible.sum(axis=1) > k) & ~is_vague)).size:
+        sure = high[tied] < np.sort(low[tied])[:, k, None]
+        groups = _groups(y[tied], power * D[tied], possible[tied] & ~sure)
+        owners, several = _sets(sure, *groups, k, width if all_tied else k)
+        counts = np.bincount(tied[owners], minlength=m)
+        is_vague[tied] = counts[tied] == 0
+        queries = np.repeat(queries, np.maximum(counts, 1))
+        sets = sets[queries]
+        sets[counts[queries] > 0] = several
+    starts = queries.searchsorted(np.arange(m))
     value, moves = _weighted(inputs, sets, y[queries], D[queries], (high - D)[queries], power)
     every = inputs["y"][None]
     for some, among, mask in (

@@ -122,6 +122,8 @@ def tsne_bandwidths(sklearn: Any, X: Array, perplexity: float) -> Outputs:
 @offers("tsne.fit", "TSNE", conventions=["dimensions-1 degrees of freedom"], tolerance=1e-3)
 def tsne_fit(sklearn: Any, X: Array, perplexity: float, dimensions: int, seed: int) -> Outputs:
     """A dozen rows need a small rate, no exaggeration and few steps."""
+    if X.shape[0] > 200:
+        raise Unsupported("its exact descent takes seconds on so many rows")
     model = sklearn.manifold.TSNE(
         n_components=dimensions,
         perplexity=perplexity,
