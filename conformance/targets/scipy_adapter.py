@@ -87,8 +87,12 @@ def assign(X: Array, centers: Array) -> Any:
 
 @implements("kmeans.fit", forms=_LAYOUTS)  # it refuses integers
 def kmeans_fit(X: Array, centers: Array, query: Array) -> Outputs:
-    """`kmeans2` has no stopping rule, so it takes far more steps than a few dozen rows need."""
-    found, assignment = vq.kmeans2(X, centers, iter=50, minit="matrix")
+    """`kmeans2` has no stopping rule, so it is called again until the centres stay."""
+    found = centers
+    for _ in range(200):
+        before, (found, assignment) = found, vq.kmeans2(X, found, iter=5, minit="matrix")
+        if np.array_equal(found, before):
+            break
     return {"centers": found, "assignment": assignment, "labels": vq.vq(query, found)[0]}
 
 

@@ -96,7 +96,7 @@ decline_if_empty <- function(condition) {
 
 fit_by <- function(algorithm, X, centers) {
   model <- withCallingHandlers(
-    clustering(X, centers, iter.max = 100, algorithm = algorithm),
+    clustering(X, centers, iter.max = 1000, algorithm = algorithm),
     error = decline_if_empty, warning = decline_if_empty
   )
   list(centers = model$centers, assignment = model$cluster - 1, objective = model$tot.withinss)

@@ -51,7 +51,7 @@ LADDERS: Ladders = {
         "many_classes": None,
         "many_raw_rows": ladder("n", {USUAL_ROWS: 1}, lambda _: {"d": 33, "dimensions": 33}),
         "many_columns": ladder(
-            "d", {419: 1}, lambda d: {"n": d + 104, "m": 2 * d + 1, "dimensions": 41}, least=2
+            "d", {419: 1}, lambda d: {"n": d + 60, "m": 2 * d + 1, "dimensions": 41}, least=2
         ),
         "wide_table": ladder(
             "d", {521: 1, 1_031: 1}, lambda d: {"n": 67, "dimensions": 7 if d <= 521 else 67}

@@ -21,7 +21,9 @@ def kmeans_assign(sklearn: Any, X: Array, centers: Array) -> Any:
 def kmeans_fit(
     sklearn: Any, X: Array, centers: Array, query: Array, sample_weight: Array | None = None
 ) -> Outputs:
-    model = sklearn.cluster.KMeans(n_clusters=len(centers), init=centers, n_init=1, tol=0)
+    model = sklearn.cluster.KMeans(
+        n_clusters=len(centers), init=centers, n_init=1, tol=0, max_iter=10_000
+    )
     with warnings.catch_warnings():
         # The warning is of a cluster that ends empty, which is allowed.
         warnings.simplefilter("ignore")

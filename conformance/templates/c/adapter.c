@@ -38,7 +38,7 @@ static void kmeans(void) {
     double *assignment = mlc_vector("assignment", n), *labels = mlc_vector("labels", m);
 
     for (size_t i = 0; i < start.size; i++) centers[i] = start.data[i];
-    for (int step = 0; step < 100; step++) {
+    for (int step = 0; step < 1000; step++) {
         int moved = step == 0;
         for (size_t i = 0; i < n; i++) {
             double k = nearest(X.data + i * d, centers, clusters, d);

@@ -20,7 +20,7 @@ implement("kernel.rbf", {}, ({ X, Z, gamma }) =>
 implement("kmeans.fit", { inputs: ["sample_weight"] }, ({ X, centers, query, sample_weight }) => {
   const weights = sample_weight ?? X.map(() => 1);
   let assignment = [];
-  for (let step = 0; step < 100; step++) {
+  for (let step = 0; step < 1000; step++) {
     const previous = assignment;
     assignment = X.map((x) => nearest(x, centers));
     if (assignment.every((k, i) => k === previous[i])) break;

@@ -36,7 +36,7 @@ def rbf(X: Array, Z: Array, gamma: float) -> Array:
 def kmeans(X: Array, centers: Array, query: Array, sample_weight: Array = None) -> dict[str, Array]:
     weights = [1.0] * len(X) if sample_weight is None else sample_weight
     assignment = None
-    for _ in range(100):
+    for _ in range(1000):
         previous, assignment = assignment, [nearest(x, centers) for x in X]
         if assignment == previous:
             break

@@ -18,7 +18,7 @@ implement("kernel.rbf", function(X, Z, gamma) exp(-gamma * squared_distances(X, 
 # A problem returns any of its outputs, by name. Naming an optional input has it tested.
 implement("kmeans.fit", function(X, centers, query, sample_weight = rep(1, nrow(X))) {
   assignment <- NULL
-  for (step in 1:100) {
+  for (step in 1:1000) {
     previous <- assignment
     assignment <- nearest(X, centers)
     if (identical(assignment, previous)) break
