@@ -15,14 +15,14 @@ from typing import Any
 import numpy as np
 from flint import arb
 from sympy import Expr, Indexed, Symbol
-from sympy.core.symbol import Str
 
 from mlcanon.spec.evaluation.arithmetic import Exact
 from mlcanon.spec.evaluation.array_oracle import Estimates, Jostled
 from mlcanon.spec.evaluation.codegen import compiled, is_whole
+from mlcanon.spec.evaluation.effort import chosen
 from mlcanon.spec.evaluation.exponentials import rescaled
-from mlcanon.spec.language.nodes import BINDERS, Cases, Each
-from mlcanon.spec.language.rewrite import free, parts, rebuild, substitute
+from mlcanon.spec.language.nodes import BINDERS, Each
+from mlcanon.spec.language.rewrite import free, rebuild
 from mlcanon.spec.language.statements import Repeat, Routine, Step
 from mlcanon.spec.language.symbols import array, scalar
 
@@ -33,11 +33,6 @@ _ENCLOSED_STEPS = 200
 
 def _whole(expression: Expr, state: State) -> int:
     return int(compiled(expression)(Exact(), state))
-
-
-@cache
-def _worded(expression: Expr, word: Expr, chosen: str) -> Expr:
-    return substitute(expression, {word: Str(chosen)})
 
 
 class Value:
@@ -83,10 +78,7 @@ class Value:
 
     def in_arrays(self, state: State, reach: float, seed: int) -> Any:
         self._load(Exact(), state)
-        form, exact = self._form, Estimates(state)
-        while cases := parts(form, Cases):
-            word = next(iter(cases)).word
-            form = _worded(form, word, state[word.name])
+        form, exact = chosen(self._form, state), Estimates(state)
         arrays = Jostled(exact, reach, seed) if reach and not self.copies else exact
         with np.errstate(all="ignore"):
             found = arrays(form, {}).value.mid

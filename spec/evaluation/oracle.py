@@ -86,6 +86,10 @@ class Procedure:
     in_arrays: Callable[[Values, float, int], Any] | None = field(default=None, compare=False)
     """Takes the values, and a trial's reach and seed. A reach of 0 moves nothing."""
 
+    def is_long(self, values: Values) -> bool:
+        """Whether an input is large, although each step may read little of it."""
+        return any(_is_large_read(values[name], 0) for name in self.inputs)
+
 
 class ArrayProcedure:
     """As `Evaluation`, of a procedure at a large input."""

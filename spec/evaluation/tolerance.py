@@ -78,6 +78,7 @@ class Expected:
         self._expression, self._values, self._offsets = expression, values, offsets
         self._evaluation = evaluation(expression, values, shared)
         self._is_large = isinstance(self._evaluation, ArrayEvaluation)
+        self._is_long = isinstance(expression, Procedure) and expression.is_long(values)
         self._reach, self._trials = precision.reach, precision.trials
         self.value = self._evaluation.value
         self.magnitude = float(np.abs(self.value).max(initial=0))
@@ -97,7 +98,7 @@ class Expected:
             if step == len(self._steps):
                 self._steps.append(np.maximum(self._steps[-1], self._floor + self._spread(step)))
             yield self._steps[step]
-            far = _FAR.get(step) if self._is_large else None
+            far = _FAR.get(step) if self._is_large or self._is_long else None
             if far and np.max(error, initial=0) > far * self._steps[step].max(initial=0):
                 return
 
