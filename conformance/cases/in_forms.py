@@ -14,6 +14,8 @@ from mlcanon.spec.language.draw import Draw, seeded
 from mlcanon.spec.language.variables import applicable
 
 _LEAST_TURNS, _TRIES = 2, 30
+# Code that takes every format converts most, so beside unsorted CSR these share the cases out.
+_CONVERTED = ("csc", "coo", "csc_unsorted")
 _CASES_FOR_A_TURN = 40  # of those that `--cases` asks for
 
 
@@ -61,7 +63,10 @@ def in_forms(
     """The sparse forms have the same data, as do the layouts. One that no input takes has none."""
     data = cache(lambda form: list(_drawn(entry, form, seed, number, dtype, optional)))
     for form in (form for form in FORMS if form in forms):
-        for case in data("csr" if form in _SPARSE else "strided" if form in _LAYOUTS else form):
+        cases = data("csr" if form in _SPARSE else "strided" if form in _LAYOUTS else form)
+        if form in _CONVERTED and "csr_unsorted" in forms and number is None:
+            cases = cases[_CONVERTED.index(form) :: len(_CONVERTED)] or cases[:1]
+        for case in cases:
             with suppress(ValueError):
                 held = assigned(form, applicable(entry.inputs, case.values), case.inputs)
                 yield replace(case, input_class=FORMS[form], forms=held)
