@@ -126,9 +126,9 @@ def _of_formula(entry: Formula, ladders: dict[str, Ladder]) -> dict[str, Ladder]
 
 
 def sparse(rows: Ladder) -> Ladder:
-    """From an entry's ladder of rows. Its table grows both ways."""
+    """From an entry's ladder of rows. Its table has 40 columns, and grows towards a square."""
 
     def beside(size: int) -> dict[str, int]:
-        return {**rows.beside(size), "d": max(2, min(2 * size // 15, _MOST_SPARSE_COLUMNS))}
+        return {**rows.beside(size), "d": max(2, min(size**2 // 2_265, _MOST_SPARSE_COLUMNS))}
 
     return replace(rows, rungs={301: 1}, beside=beside)
