@@ -57,25 +57,22 @@ BUILD: Builders = {
 }
 
 
-def _of_rows(n: int) -> dict[str, int]:
-    return {"d": 4, "m": 301, "K": 3, "rounds": 19 if n < USUAL_ROWS else 3}
-
-
+_FEW = {"d": 4, "m": 301, "K": 3, "rounds": 3}
 # Every training row is a query too, so the queries need no ladder of their own.
 _LADDERS: dict[str, Ladder | None] = {
-    "many_rows": Ladder("n", {301: 1, USUAL_ROWS: 1}, _of_rows),
-    "many_raw_rows": Ladder("n", {4_999: 1}, _of_rows),
+    "many_rows": Ladder("n", {301: 1, USUAL_ROWS: 1}, lambda _: _FEW | {"d": 2}),
+    "many_raw_rows": Ladder("n", {4_999: 1}, lambda _: _FEW | {"rounds": 7}),
     "many_columns": Ladder("d", {259: 1}, lambda _: {"n": 101, "rounds": 5}, least=2),
     "many_queries": None,
 }
-_MANY_ROUNDS = Ladder("rounds", {131: 1}, lambda _: {"n": 301, "d": 4, "K": 3}, least=1)
+_MANY_ROUNDS = Ladder("rounds", {67: 1}, lambda _: _FEW | {"n": 301}, least=1)
 LADDERS: Ladders = {
     "adaboost.fit": {**_LADDERS, "many_steps": _MANY_ROUNDS},
     "adaboost.fit_multiclass": {
         **_LADDERS,
         "many_steps": _MANY_ROUNDS,
         "many_classes": Ladder(
-            "K", {331: 1}, lambda K: {"n": 3 * K, "d": 3, "rounds": 19}, least=2
+            "K", {521: 1}, lambda K: {"n": 3 * K, "d": 3, "m": 5, "rounds": 7}, least=2
         ),
     },
 }

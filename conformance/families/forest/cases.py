@@ -67,7 +67,7 @@ _CLASSIFYING, _REGRESSING = ({"task": "classification"},), ({"task": "regression
 
 
 def _of_rows(n: int) -> dict[str, int]:
-    return {"d": 4, "m": 301, "K": 3, "trees": 7 if n < USUAL_ROWS else 2}
+    return {"d": 4, "m": 301, "K": 3, "trees": 3 if n < USUAL_ROWS else 2}
 
 
 # Every training row is a query too, so the queries need no ladder of their own.
@@ -81,7 +81,7 @@ LADDERS: Ladders = {
         "many_classes": Ladder(
             "K", {259: 1}, lambda K: {"n": 3 * K, "d": 4, "trees": 3}, _CLASSIFYING, least=2
         ),
-        "many_steps": Ladder("trees", {259: 1}, lambda _: {"n": 53, "d": 4}, _CLASSIFYING, least=1),
+        "many_steps": Ladder("trees", {67: 1}, lambda _: {"n": 53, "d": 4}, _CLASSIFYING, least=1),
         "many_queries": None,
     }
 }

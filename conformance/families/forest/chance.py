@@ -30,12 +30,16 @@ def _tilts(indicators: int, too_many: bool) -> Array:
     return np.concatenate([-sizes, sizes]) if too_many else -sizes
 
 
-def _largest_ratios(counts: Any, p: Array, trials: int, tilts: Array) -> Array:
-    """For each count, as a logarithm."""
-    most = np.full(len(p), -np.inf)
-    for some in np.array_split(tilts, min(1 + p.size // 1024, len(tilts))):
+def _largest_ratios(counts: Array, p: Array, trials: int, tilts: Array) -> Array:
+    """For each count, as a logarithm; −∞ may stand for one that is too small to reject."""
+    most, mean = np.full(len(p), -np.inf), trials * p.sum(axis=1)
+    # A binomial count's is at most its χ², which spares nearly all of a long list the logarithms.
+    is_near = (counts - mean) ** 2 < -math.log(LEVEL) * mean * (1 - mean / trials)
+    far = np.flatnonzero(~is_near | (p.shape[1] > 1))
+    counts, p = counts[far], p[far]
+    for some in np.array_split(tilts, min(1 + p.size // 1024, len(tilts))) if len(far) else ():
         scale = np.log(1 - p + p * np.exp(some)[:, None, None]).sum(axis=2)
-        most = np.maximum(most, (np.outer(some, counts) - trials * scale).max(axis=0))
+        most[far] = np.maximum(most[far], (np.outer(some, counts) - trials * scale).max(axis=0))
     return most
 
 
@@ -49,9 +53,9 @@ def unlikely(
     those chances.
     """
     p = np.clip(np.reshape(chances, (np.size(counts), -1)), 0, 1)
-    parts = [(np.ravel(counts), p)] + (
-        [] if total is None else [(np.sum(counts), np.clip([total], 0, 1))]
-    )
+    parts = [(np.ravel(counts), p)]
+    if total is not None:
+        parts.append((np.ravel(np.sum(counts)), np.clip(total[None], 0, 1)))
     tilts = _tilts(int(trials) * parts[-1][1].shape[1], too_many)
     most = np.concatenate([_largest_ratios(*part, trials, tilts) for part in parts])
     return None if most.max() < math.log(most.size * len(tilts) / LEVEL) else int(most.argmax())

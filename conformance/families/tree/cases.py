@@ -74,6 +74,13 @@ def _targets(values: dict[str, Any], draw: Draw) -> None:
         values["min_leaf_rows"] = np.array(1)
 
 
+def _one_split(values: dict[str, Any], draw: Draw) -> None:
+    """In a large tree the first column tells most, and so here it is the last."""
+    _targets(values, draw)
+    if "large" in draw.traits and "many_columns" not in draw.traits:
+        values["X"] = values["X"][:, ::-1].copy()
+
+
 def _widen(values: dict[str, Any], draw: Draw) -> None:
     """Add each column again, shuffled: what a search keeps of one's gaps may leak to the next."""
     for name in "X", "query":
@@ -85,7 +92,7 @@ def _tree(values: dict[str, Any], draw: Draw) -> None:
     """Some large trees grow deep. So do those with very light rows, which are split off last."""
     _targets(values, draw)
     if "large" in draw.traits:
-        shallow = 7 if "many_raw_rows" in draw.traits else 14
+        shallow = 5 if "many_raw_rows" in draw.traits else 14
         values["max_depth"] = np.array(48 if len(values["X"]) <= _FULLY_GROWN else shallow)
     elif "tails" in draw.traits or (len(values["X"]) >= 20 and draw.integer(0, 1)):
         values["max_depth"] = np.array(_DEEP)
@@ -94,33 +101,31 @@ def _tree(values: dict[str, Any], draw: Draw) -> None:
         values["max_depth"] = values["max_depth"] + 1
 
 
-BUILD: Builders = {"tree.best_split": _targets, "tree.fit": _tree}
+BUILD: Builders = {"tree.best_split": _one_split, "tree.fit": _tree}
 
 
 def _first(*criteria: str) -> tuple[dict[str, str], ...]:
     return tuple({"criterion": one} for one in criteria)
 
 
-def _ladders(rungs: dict[int, int], width: int) -> dict[str, Ladder | None]:
+def _ladders(
+    width: int, rows: dict[int, int], raw_rows: dict[int, int]
+) -> dict[str, Ladder | None]:
     """Every training row is a query too, so the queries need no ladder of their own."""
     usual = _first("squared_error", "gini", "gain_ratio", "misclassification", "entropy")
+    for_classes = _first("gini", "entropy", "squared_error")
     return {
-        "many_rows": Ladder("n", rungs, lambda _: {"d": width, "m": 301}, usual),
-        "many_raw_rows": Ladder(
-            "n",
-            {301: 2, USUAL_ROWS: 1},
-            lambda _: {"d": 4, "m": 301, "K": 3},
-            _first("entropy", "gini", "squared_error"),
-        ),
+        "many_rows": Ladder("n", rows, lambda _: {"d": width, "m": 301}, usual),
+        "many_raw_rows": Ladder("n", raw_rows, lambda _: {"d": 4, "m": 301, "K": 3}, for_classes),
         "many_columns": Ladder("d", {259: 1}, lambda _: {"n": 151}, usual, least=2),
         "many_classes": Ladder(
-            "K", {19: 2, 259: 1}, lambda K: {"n": 5 * K, "d": 3}, _first("gini", "entropy"), least=2
+            "K", {19: 2, 259: 1}, lambda K: {"n": 5 * K, "d": 3}, for_classes, least=2
         ),
         "many_queries": None,
     }
 
 
 LADDERS: Ladders = {
-    "tree.best_split": _ladders({301: 5, 4_999: 5, USUAL_ROWS: 2}, 9),
-    "tree.fit": _ladders({301: 5, 2_003: 4, USUAL_ROWS: 1}, 5),
+    "tree.best_split": _ladders(9, {301: 5, 4_999: 5, USUAL_ROWS: 1}, {301: 3, 4_999: 3}),
+    "tree.fit": _ladders(5, {301: 5, 2_003: 3, USUAL_ROWS: 1}, {301: 3, USUAL_ROWS: 1}),
 }

@@ -49,7 +49,7 @@ from mlcanon.reference._shared.tree.state import (
 )
 
 # The kernel returns to Python after about this many cells of X, so that Ctrl-C is heard.
-SLICE_WORK = 1 << 24
+SLICE_WORK = 1 << 22
 # The operations that a scan or a partition spends on a cell.
 CELL_WORK = 8
 # Making a generator takes as long as a small stump, and most trees draw nothing.

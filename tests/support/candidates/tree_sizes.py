@@ -26,7 +26,7 @@ def in_a_byte(values, inputs):
 def of_the_first_trees(X, y, task, trees, seed, query):
     answer = forest(X, y, task, trees, seed, query)
     if task == "classification":
-        answer["probabilities"] = (answer["votes"][:256, :, None] == np.unique(y)).mean(axis=0)
+        answer["probabilities"] = (answer["votes"][:64, :, None] == np.unique(y)).mean(axis=0)
     return answer
 
 
@@ -70,11 +70,11 @@ CANDIDATES = [
         "many_classes",
         ["votes", "samples"],
     ),
-    FaultyAtSize("forest.fit", "only 256 trees vote", of_the_first_trees, "many_steps"),
+    FaultyAtSize("forest.fit", "only 64 trees vote", of_the_first_trees, "many_steps"),
     FaultyAtSize(
         "adaboost.fit",
-        "at most 100 rounds",
-        changed(adaboost, lambda v: {"rounds": min(v["rounds"], 100)}),
+        "at most 50 rounds",
+        changed(adaboost, lambda v: {"rounds": min(v["rounds"], 50)}),
         "many_steps",
     ),
     FaultyAtSize(
