@@ -98,12 +98,12 @@ def in_interval(condition: Condition, needs: tuple[str, ...], value: Expr) -> Ch
             return error, whole_allowance(evidence) + slack
 
         first, second = map(evidence.expect, forms)
-        for allowance in map(np.maximum, first.allowances(), second.allowances()):
+        for allowance in map(np.maximum, first.allowances(error), second.allowances(error)):
             if (error <= allowance + slack).all():
                 swallowed = first.swallowed(allowance) and second.swallowed(allowance)
                 return OPEN if swallowed and error.any() else HELD.measured(sides)
         note = "Where an interval is right, its nearest value is shown." * bool((low < high).any())
-        return broken(got, nearest, note).measured(sides)
+        return broken(got, nearest, note).measured(lambda: (error, allowance + slack))
 
     return Check(condition, needs, test, sharp=True, region=region)
 

@@ -59,6 +59,14 @@ class Precision:
     def reach(self) -> float:
         return self.units * float(np.finfo(self.dtype).eps)
 
+    def drift(self, terms: Array) -> float:
+        """How far a plain running sum of these may be off because they repeat, by their sizes' sum.
+
+        Equal terms round alike, by up to a quarter of eps each on average. Others round at random.
+        """
+        counts = np.unique(terms, return_counts=True)[1]
+        return float(np.linalg.norm(counts) * np.finfo(self.dtype).eps / 4)
+
     def loosened(self) -> "Precision":
         """The bound between an imprecise answer and a wrong one."""
         return replace(self, tolerance=self.outer_tolerance)

@@ -23,6 +23,8 @@ def reaching_the_tail(rows: Numbers, others: Numbers, draw: Draw) -> Numbers:
 
 
 def _narrow(values: dict[str, Any], draw: Draw) -> None:
+    if "large" in draw.traits:  # many features would else set all rows far apart
+        values["gamma"] = values["gamma"] / (8 * draw.sizes["d"])
     if "large_exponents" in draw.traits:
         values["gamma"] = reaching_the_tail(values["X"], values["Z"], draw)
 

@@ -1,16 +1,19 @@
 """Predictions that bear on the truth, classes that are absent, and shares that are just reached."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders, Filters
+from mlcanon.conformance.families import Builders, Filters, Ladders
+from mlcanon.conformance.families.ladders import usual
 from mlcanon.spec.language.domains import reals
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.metric.inputs import weighing
+from mlcanon.spec.metric.labels import f1, precision, recall
 
 Builder = Callable[[dict[str, Any], Draw], None]
 
@@ -154,4 +157,10 @@ SUITS: Filters = {
     "metric.recall": _either_is_positive("y"),
     "metric.f1": _either_is_positive("y", "predicted"),
     "metric.r2": lambda v: np.ptp(v["predicted"][v["sample_weight"] > 0]) > 0,
+}
+# Only these averages tell the classes apart.
+_BY_CLASS = {"average": "macro"}, {"average": "weighted"}
+LADDERS: Ladders = {
+    one.id: {"many_classes": replace(usual(one)["many_classes"], words=_BY_CLASS)}
+    for one in (precision, recall, f1)
 }

@@ -19,7 +19,8 @@ _slack = scalar("slack")
 
 
 def _with_slack(evidence: Evidence) -> Evidence:
-    slack = evidence.precision.reach * float(growth(evidence.inputs["n"]))
+    precision, weights = evidence.precision, evidence.inputs["sample_weight"]
+    slack = max(precision.reach * float(growth(len(weights))), precision.drift(weights))
     return replace(evidence, inputs={**evidence.inputs, _slack.name: slack})
 
 

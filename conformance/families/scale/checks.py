@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from sympy import Expr
 
 from mlcanon.conformance.conditions.evidence import Check, Evidence, Outcome
-from mlcanon.conformance.conditions.values import equal
+from mlcanon.conformance.conditions.values import compare, equal
 from mlcanon.conformance.families import Checks
 from mlcanon.spec.catalogue.statement import Statement
 from mlcanon.spec.evaluation.oracle import is_large
-from mlcanon.spec.language.nodes import Indicator
+from mlcanon.spec.language.nodes import Each, Indicator
 from mlcanon.spec.language.rewrite import parts
-from mlcanon.spec.language.symbols import array, j
+from mlcanon.spec.language.symbols import array, d, j
+from mlcanon.spec.language.values import Array
 from mlcanon.spec.scale.formulas import corrected, sigma, span
 
 _varies = array("varies", integer=True)
@@ -26,18 +28,32 @@ def _with_varies(evidence: Evidence) -> Evidence:
     return replace(evidence, inputs={**evidence.inputs, _varies.name: varies})
 
 
-def _scaled(statement: Statement, **_: Expr) -> Iterator[Check]:
+def _drift(evidence: Evidence, scaled: Array) -> Array:
+    """What the sums for a column's mean and variance lose where its values repeat."""
+    X, precision = evidence.inputs["X"], evidence.precision
+    spread = np.where(evidence.inputs[_varies.name], evidence.estimate(Each(sigma, j < d)), 1)
+    sizes = np.abs(X).mean(axis=0) / spread + np.abs(scaled)
+    return np.asarray([precision.drift(column) for column in X.T] * sizes)
+
+
+def _scaled(statement: Statement, *, has_sums: bool, **_: Expr) -> Iterator[Check]:
     (condition,) = statement.conditions
     value = condition.value
     told = value.xreplace({one: one.xreplace(_SPREADS) for one in parts(value, Indicator)})
-    small, large = (equal(condition, ("value",), form) for form in (value, told))
+    small = equal(condition, ("value",), value)
 
     def test(evidence: Evidence) -> Outcome:
-        return (large.on(_with_varies) if is_large(value, evidence.inputs) else small).test(
-            evidence
-        )
+        if not is_large(value, evidence.inputs):
+            return small.test(evidence)
+        evidence = _with_varies(evidence)
+        expected = evidence.expect(told)
+        floor = _drift(evidence, expected.value) if has_sums else 0.0
+        return compare(evidence.answer["value"], expected, evidence.precision.tolerance, floor)
 
     yield replace(small, test=test)
 
 
-CHECKS: Checks = {"scale.standard": _scaled, "scale.min_max": _scaled}
+CHECKS: Checks = {
+    "scale.standard": partial(_scaled, has_sums=True),
+    "scale.min_max": partial(_scaled, has_sums=False),
+}

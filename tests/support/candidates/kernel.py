@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from support.candidate import Faulty, Sound
+from support.candidate import Faulty, FaultyAtSize, Sound
 from support.svm import FORMULAS, squared_distance
 
 DISTANCE, POLYNOMIAL, RBF = "kernel.squared_distance", "kernel.polynomial", "kernel.rbf"
@@ -78,4 +78,16 @@ CANDIDATES = [
     ),
     Faulty("kernel.linear", "a square matrix is mirrored", mirrored_when_square, "value"),
     Faulty("kernel.linear", "no loop for the rest", whole_blocks_of_8, "value", "unstable"),
+    FaultyAtSize(
+        RBF,
+        "an 8-bit count of features",
+        lambda X, Z, gamma: rbf(X[:, :255], Z[:, :255], gamma),
+        "many_columns",
+    ),
+    FaultyAtSize(
+        POLYNOMIAL,
+        "a 12-bit index of queries",
+        lambda Z, **v: polynomial(Z=Z[np.arange(len(Z)) % 4096], **v),
+        "many_queries",
+    ),
 ]

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.stats import rankdata
 
-from support.candidate import Faulty, Sound
+from support.candidate import Faulty, FaultyAtSize, Sound
 
 GITHUB = "https://github.com/"
 SKLEARN = GITHUB + "scikit-learn/scikit-learn/"
@@ -98,8 +98,10 @@ def matthews_in_int64(y, predicted, sample_weight=None):
 def curve(y, score, sample_weight):
     """The weights of each class that pass each threshold."""
     weights = weights_of(y, sample_weight).astype(score.dtype)
-    passing = score >= np.append(np.inf, np.unique(score[weights > 0])[::-1])[:, None]
-    return (passing @ (weights * (y == label)) for label in (0, 1))
+    order = np.argsort(-score)[weights[np.argsort(-score)] > 0]
+    ends = np.flatnonzero(np.append(np.diff(score[order]) != 0, True))
+    sums = (np.cumsum((weights * (y == label))[order])[ends] for label in (0, 1))
+    return (np.insert(one, 0, 0) for one in sums)
 
 
 def roc_auc(y, score, sample_weight=None):
@@ -164,7 +166,7 @@ def r2(y, predicted, sample_weight=None, floor=0):
 def quantile(values, share, sample_weight=None, exactly=0):
     """The middle of the interval, from shares that are summed from the top."""
     weights = weights_of(values, sample_weight).astype(values.dtype)
-    order = [row for row in np.argsort(-values) if weights[row]]
+    order = np.argsort(-values)[weights[np.argsort(-values)] > 0]
     above, rest = np.cumsum(weights[order] / weights.sum()), values.dtype.type(1 - share)
     slack = exactly / weights.sum()
     ends = np.searchsorted(above, rest - slack), np.searchsorted(above, rest + slack, "right")
@@ -176,8 +178,13 @@ def quantile(values, share, sample_weight=None, exactly=0):
 
 def adjusted_rand(y, predicted, kind=float):
     """From the pairs on which the two agree and disagree."""
-    a, b = (np.equal.outer(one, one)[np.triu_indices(len(y), 1)] for one in (y, predicted))
-    neither, only_b, only_a, both = np.bincount(2 * a + b, minlength=4).astype(kind)
+    cells, counted = table(y, predicted).astype(np.int64), []
+    for sizes in cells, cells.sum(axis=1), cells.sum(axis=0), cells.sum():
+        counted.append((sizes * (sizes - 1) // 2).sum())
+    joint, a, b, every = counted
+    both, only_a, only_b, neither = np.array(
+        [joint, a - joint, b - joint, every - a - b + joint]
+    ).astype(kind)
     room = (both + only_a) * (only_a + neither) + (both + only_b) * (only_b + neither)
     return 2 * (both * neither - only_a * only_b) / room
 
@@ -197,6 +204,33 @@ def silhouette(X, assignment, between=distances, alone=0, nearest=np.min):
     a, b = means[own], nearest(means[~own].reshape(len(X), -1), axis=1)
     widths = np.where(a < b, 1 - a / b, b / a - 1)
     return np.where(own.sum(axis=0)[assignment] > 1, widths, alone).mean()
+
+
+def in_whole_blocks(function, block=4096):
+    """The rows after the last whole block are dropped, if there is one."""
+
+    def implementation(**given):
+        rows = len(given["y"]) // block * block or None
+        return function(
+            **{name: one[:rows] if np.ndim(one) else one for name, one in given.items()}
+        )
+
+    return implementation
+
+
+def roc_auc_in_bins(y, score):
+    edges = np.unique(score) if len(y) < 1000 else np.quantile(score, np.linspace(0, 1, 200))
+    return roc_auc(y, np.searchsorted(edges, score).astype(float))
+
+
+def rank_sum_in_int32(y, score):
+    ones = np.int32(y.sum())
+    twice = (2 * rankdata(score)[y == 1]).astype(np.int32).sum(dtype=np.int32)
+    return (twice / 2 - ones * (ones + 1.0) / 2) / (ones * float(len(y) - ones))
+
+
+def at_size(id, name, function, input_class="many_rows"):
+    return FaultyAtSize(f"metric.{id}", name, function, input_class)
 
 
 def faulty(id, name, function, verdict="wrong", **more):
@@ -347,5 +381,42 @@ CANDIDATES = [
         "squares before differences",
         partial(silhouette, between=expanded),
         "unstable",
+    ),
+    at_size("accuracy", "a last block is dropped", in_whole_blocks(accuracy)),
+    at_size("brier", "a last block is dropped", in_whole_blocks(brier)),
+    at_size("r2", "a last block is dropped", in_whole_blocks(r2, 65_536)),
+    at_size("roc_auc", "200 thresholds", roc_auc_in_bins),
+    at_size("roc_auc", "ranks summed in int32", rank_sum_in_int32),
+    at_size(
+        "average_precision",
+        "a sample of 10,000 rows",
+        lambda y, score: average_precision(y[:10_000], score[:10_000]),
+    ),
+    at_size(
+        "quantile",
+        "a sample of 10,000 rows",
+        lambda values, share: quantile(values[:: len(values) // 10_000 + 1], share),
+    ),
+    at_size(
+        "confusion_matrix",
+        "counts in 12 bits",
+        lambda y, predicted: np.minimum(confusion_matrix(y, predicted), 4095),
+    ),
+    at_size(
+        "f1",
+        "an 8-bit class",
+        lambda y, predicted, average: f1(y % 256, predicted % 256, average),
+        "many_classes",
+    ),
+    at_size(
+        "log_loss",
+        "an 8-bit class",
+        lambda y, probabilities: log_loss(y % 256, probabilities),
+        "many_classes",
+    ),
+    at_size(
+        "silhouette",
+        "a sample of 1,000 rows",
+        lambda X, assignment: silhouette(X[:1000], assignment[:1000]),
     ),
 ]

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from support.candidate import Faulty, Sound
+from support.candidate import Faulty, FaultyAtSize, Sound
 
 STANDARD, MIN_MAX = "scale.standard", "scale.min_max"
 SKLEARN = "https://github.com/scikit-learn/scikit-learn/issues/"
@@ -73,5 +73,17 @@ CANDIDATES = [
         "the greatest value starts at 0",
         lambda X, query: min_max(np.vstack([X, np.maximum(X[0], 0)]), query),
         "value",
+    ),
+    FaultyAtSize(
+        STANDARD,
+        "fitted on the first 50,000 rows",
+        lambda X, query: standard(X[:50_000], query),
+        "many_rows",
+    ),
+    FaultyAtSize(
+        MIN_MAX,
+        "a last block is dropped",
+        lambda X, query: min_max(X[: len(X) // 256 * 256 or None], query),
+        "many_raw_rows",
     ),
 ]
