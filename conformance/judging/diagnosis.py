@@ -28,6 +28,8 @@ _ENOUGH_CASES = 8
 _FEWEST, _MOST = 4, 12
 # The work that variants may take on one case, and what each takes for a number of its input.
 _STEPS, _STEPS_FOR_A_NUMBER = 10**8, 20
+# A recurrence reads its input about so many times more.
+_PASSES = 32
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,15 @@ def candidates(offer: Offer) -> Iterator[Match]:
         yield Match((), False, "This is right without the conventions that are declared.")
 
 
+def _is_long_run(offer: Offer, case: Case) -> bool:
+    return is_long(case) and bool(entry_for(offer).statement().steps)
+
+
 def _affordable(offer: Offer, case: Case) -> Iterator[Match]:
     """On large data, each convention by itself, and then what others there is time for."""
     entry, left, scan = entry_for(offer), _STEPS, _STEPS_FOR_A_NUMBER * count_numbers(case)
     for match in candidates(offer):
-        cost = scan
+        cost = scan * _PASSES if _is_long_run(offer, case) else scan
         if isinstance(entry, Formula) and is_long(case):  # a variant may pair the rows
             cost = max(cost, steps(entry.statement(match.variants)["value"].value, case.values))
         if match.is_convention and len(match.variants) == len(offer.conventions) + 1:
@@ -184,7 +190,11 @@ def diagnose(offer: Offer, checked: Sequence[Checked]) -> dict[str, Diagnosis]:
     """For each check that fails on some case."""
     ordinary = [one for one in checked if one.case.input_class.is_basic]
     checks = dict.fromkeys(check for one in checked for check in one.failures)
-    matches = {check: _best_match(offer, check, ordinary) for check in checks}
+    if checks and len(ordinary) == 1 and _is_long_run(offer, ordinary[0].case):
+        # Every check rests on the same costly steps, so one search serves them all.
+        matches = dict.fromkeys(checks, _best_match(offer, next(iter(checks)), ordinary))
+    else:
+        matches = {check: _best_match(offer, check, ordinary) for check in checks}
     followed = [match for match in matches.values() if match and match.is_convention]
 
     def borrowed(check: str) -> Match | None:
