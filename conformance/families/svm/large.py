@@ -51,6 +51,9 @@ class _Large(Evidence):
             if expression == without_b(summed):
                 alpha = {name: np.asarray(value) for name, value in more.items()}
                 return (self.given(**alpha) if more else self).once(_summed, rows, 0.0)
+        if "M" in self.answer and self.precision.trials:
+            # The margins are known, and their rounding is already a part of the tolerance.
+            return replace(self, precision=replace(self.precision, trials=0)).expect(expression)
         return super().expect(_without_pairs(expression), **more)
 
 
