@@ -106,3 +106,21 @@ def test_equal_rows_with_other_labels_are_free_in_a_large_forest():
     answer = {"samples": samples, "votes": np.zeros((1, 1000))}
     assert not judge("forest.fit", data | {"y": np.arange(1000) % 2}, answer).findings
     assert checks(judge("forest.fit", data | {"y": STEP["y"]}, answer)) == {"fully_grown"}
+
+
+def test_a_running_sum_of_equal_terms_may_drift():
+    n, tenth = 70_001, np.float32(0.1)
+    mean = np.full(n, tenth).cumsum()[-1] / np.float32(n)
+    assert abs(mean / tenth - 1) > 4e-4  # several times what unequal terms would lose
+    data = {"X": np.arange(n)[:, None], "y": np.full(n, tenth), "query": [[0]]}
+    tree_data = data | {"criterion": "squared_error", "max_depth": 0}
+    forest_data = data | {"task": "regression", "trees": 1, "seed": 0}
+    samples = np.append(0, np.random.default_rng(0).integers(n, size=n - 1))[None]
+    for got, is_right in (mean, True), (1.01 * tenth, False):
+        results = (
+            judge("tree.fit", tree_data, {"predictions": [got]}, dtype="float32"),
+            judge(
+                "forest.fit", forest_data, {"samples": samples, "votes": [[got]]}, dtype="float32"
+            ),
+        )
+        assert [not one.findings for one in results] == [is_right] * 2

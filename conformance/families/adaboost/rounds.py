@@ -15,7 +15,7 @@ from sympy import Expr
 from mlcanon.conformance.conditions import recurrence
 from mlcanon.conformance.conditions.choice import SIGNS, mislabelled
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
-from mlcanon.conformance.families.tree.cuts import Columns, Nodes, Numbers
+from mlcanon.conformance.families.tree.cuts import Columns, Nodes, Numbers, sum_reach
 from mlcanon.conformance.families.tree.points import points
 from mlcanon.spec.adaboost.formulas import weights
 from mlcanon.spec.evaluation.oracle import evaluate
@@ -110,14 +110,9 @@ def replay(evidence: Evidence, rule: Rule) -> Array | None:
 
 
 def drift(evidence: Evidence, count: int) -> Array:
-    """How far, relatively, the weights of each of the first rounds may be off.
-
-    The weights take few values, so the roundings of a running sum do not cancel: each of its n
-    steps may lose half a unit of what has been summed, which on average is half of the whole.
-    """
-    precision = evidence.precision
-    reach = precision.reach * max(evidence.inputs["n"] / 4 / precision.units, 1)
-    return np.asarray(reach * np.arange(1.0, count + 1))
+    """How far, relatively, the weights of each of the first rounds may be off. Most are equal."""
+    n = evidence.inputs["n"]
+    return np.asarray(sum_reach(evidence.precision, n, repeats=n) * np.arange(1.0, count + 1))
 
 
 def known_errors(evidence: Evidence, rule: Rule) -> Array | None:

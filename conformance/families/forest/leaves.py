@@ -15,13 +15,21 @@ def is_limited(evidence: Evidence) -> bool:
     return bool(evidence.inputs["max_depth"] < evidence.inputs["n"])
 
 
-def rounding(evidence: Evidence, rows: Array) -> Array:
-    """How far a mean of the targets of so many rows may be from its value. A label is exact."""
+def _commonest(evidence: Evidence) -> int:
+    return int(np.unique(evidence.inputs["y"], return_counts=True)[1].max())
+
+
+def rounding(evidence: Evidence, rows: Numbers | None = None) -> Array | float:
+    """How far a mean of targets may be from its value. A label is exact.
+
+    It is over so many rows, or else over rows whose targets are equal.
+    """
     if "K" in evidence.inputs:
-        return np.zeros(len(rows))
-    y, precision = evidence.inputs["y"], evidence.precision
-    size = np.abs(y - evidence.offsets.get("y", 0)).max()
-    return np.asarray(sum_reach(precision, rows) * np.abs(y).max() + precision.tolerance * size)
+        return 0.0
+    y, precision, most = evidence.inputs["y"], evidence.precision, evidence.once(_commonest)
+    terms, size = most if rows is None else rows, np.abs(y - evidence.offsets.get("y", 0)).max()
+    reach = sum_reach(precision, terms, np.minimum(terms, most))
+    return np.asarray(reach * np.abs(y).max() + precision.tolerance * size)
 
 
 def few_enough(evidence: Evidence) -> Outcome:

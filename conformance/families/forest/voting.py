@@ -12,7 +12,6 @@ from mlcanon.conformance.conditions.values import compare
 from mlcanon.conformance.families.forest.bootstrap import copies
 from mlcanon.conformance.families.forest.chance import in_bag, unlikely
 from mlcanon.conformance.families.forest.known import (
-    Known,
     chances_to_count,
     conflicting,
     drawn_queries,
@@ -36,10 +35,6 @@ def _ballots(evidence: Evidence) -> Numbers | None:
     if votes is None or not (votes == np.clip(votes.round(), 0, last)).all():
         return None
     return votes.astype(np.intp)
-
-
-def _rounding(evidence: Evidence, known: Known) -> Array:
-    return rounding(evidence, known.summed(np.ones(evidence.inputs["n"])))
 
 
 def _often_enough(
@@ -75,7 +70,7 @@ def fully_grown(evidence: Evidence) -> Outcome:
     if "K" in evidence.inputs and evidence.once(_ballots) is None:
         return choice.mislabelled(votes, f"labels from 0 to {evidence.inputs['K'] - 1}")
     known = evidence.once(known_queries, drawn is None)
-    right = np.abs(votes[:, known.queries] - known.y) <= _rounding(evidence, known)
+    right = np.abs(votes[:, known.queries] - known.y) <= rounding(evidence)
     if drawn is None:
         return _often_enough(evidence, right.sum(axis=0))
     for tree, position in np.argwhere(drawn & ~right):
@@ -91,7 +86,7 @@ def predictions(mean: Expr, evidence: Evidence) -> Outcome:
         return compare(got, evidence.expect(mean), evidence.precision.tolerance)
     known, drawn = evidence.once(known_queries, False), evidence.once(drawn_queries)
     if drawn is not None:
-        is_off = np.abs(got[known.queries] - known.y) > _rounding(evidence, known)
+        is_off = np.abs(got[known.queries] - known.y) > rounding(evidence)
         for position in np.flatnonzero(drawn.all(axis=0) & is_off):
             note = f"Every tree drew the row that is query {(query := known.queries[position])}."
             return broken(got[query], known.y[position], note)

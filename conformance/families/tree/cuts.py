@@ -16,12 +16,15 @@ _BLOCK = 2**15
 _BITS, _PADDING = 32, 2**31 - 1
 
 
-def sum_reach(precision: Precision, terms: Any) -> Any:
+def sum_reach(precision: Precision, terms: Any, repeats: Any = 0) -> Any:
     """How far a sound sum of so many terms may be from the suite's, over the sum of their sizes.
 
     The target's errors grow as the tolerance rule has it, and the suite's are bounded outright.
+    But equal terms round alike: each of `repeats` may lose half a unit of the running sum, which
+    on average is half of the whole.
     """
-    return precision.reach * np.sqrt(np.maximum(terms / 1024, 1)) + UNIT * terms
+    growth = np.maximum(np.sqrt(np.maximum(terms / 1024, 1)), repeats / 4 / precision.units)
+    return precision.reach * growth + UNIT * terms
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,18 @@ import numpy as np
 from mlcanon.conformance.conditions.evidence import Evidence
 from mlcanon.conformance.families.tree.cuts import Batch, Cuts, sum_reach
 from mlcanon.spec.evaluation.enclosures import UNIT
-from mlcanon.spec.language.values import Array
+from mlcanon.spec.language.values import Array, Mask
 
 _TINY = 2.0**-1000
 # The suite's sums are off by a unit for each row, and the slope of p·log p stays below this.
 _STEEPEST = 64
+
+
+def _repeats(table: Array, counted: Mask) -> Array:
+    """For each row, √Σr² over its values, where r is how often each occurs."""
+    ordered, places = np.sort(np.where(counted, table, np.inf), axis=1), np.arange(table.shape[1])
+    before = places - np.maximum.accumulate(places * (ordered != np.roll(ordered, 1, 1)), axis=1)
+    return np.asarray(np.sqrt((2 * before + 1).sum(axis=1, keepdims=True, where=ordered < np.inf)))
 
 
 class _Summary:
@@ -24,13 +31,15 @@ class _Summary:
 
     def __init__(self, evidence: Evidence, batch: Batch, tolerance: float) -> None:
         self._inputs = evidence.inputs
-        weights = batch.take(evidence.inputs["sample_weight"])
-        weights = np.maximum(weights / weights.max(axis=1, keepdims=True), _TINY) * batch.real
+        given, self._y = batch.take(self._inputs["sample_weight"]), self._inputs["y"][batch.rows]
+        weights = np.maximum(given / given.max(axis=1, keepdims=True), _TINY) * batch.real
         self._weights = weights / weights.sum(axis=1, keepdims=True)
-        self._y = evidence.inputs["y"][batch.rows]
-        self.pure = (self._y == self._y[:, :1]).all(axis=1)
         sizes = batch.real.sum(axis=1, keepdims=True)
-        self._reach = 2 * sum_reach(evidence.precision, sizes)  # a mean is a ratio of two sums
+        add_exactly = (given == given.round()).all(axis=1) & (given.sum(axis=1) <= 2**24)
+        repeats = _repeats(given, batch.real & ~add_exactly[:, None])
+        if "K" not in self._inputs:
+            repeats = np.maximum(repeats, _repeats(self._y * given, batch.real))
+        self._reach = 2 * sum_reach(evidence.precision, sizes, repeats)  # for a ratio of two sums
         self._share = self._reach + _STEEPEST * UNIT * sizes + tolerance
         self._floor = evidence.precision.units * float(np.finfo(evidence.precision.dtype).tiny)
 
