@@ -61,7 +61,7 @@ def _softmax_case(values: dict[str, Any], draw: Draw) -> None:
 
 def _fit_case(values: dict[str, Any], draw: Draw) -> None:
     _softmax_case(values, draw)
-    if not _has_minimum(values):
+    if "large" not in draw.traits and not _has_minimum(values):
         values["l2"] = positive.draw(draw, ())
 
 

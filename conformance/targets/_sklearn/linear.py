@@ -41,6 +41,7 @@ def normal_equation(sklearn: Any, X: Array, y: Array) -> Any:
     return sklearn.linear_model.LinearRegression(fit_intercept=False).fit(X, y).coef_
 
 
+@offers("linear.fit", label="float32", dtype="float32", forms=())
 @offers("linear.fit", "LinearRegression")
 def linear_fit(
     sklearn: Any,

@@ -14,6 +14,20 @@ from .linear import flags, regressed
 # These take many cheap passes. Where so many are too few, the limit is ours and no fault of theirs.
 _PASSES = 3000
 _STOCHASTIC = ("sag", "saga")
+_FEW_ROWS, _FEW_COLUMNS, _MOST_ROWS, _PASSES_IF_LARGE = 72, 20, 10_000, 150
+
+
+def _is_large(X: Array) -> bool:
+    return bool(X.shape[0] > _FEW_ROWS or X.shape[1] > _FEW_COLUMNS)
+
+
+def _passes(X: Array, *, by_rows: bool = False, is_slow: bool = False) -> int:
+    """Declines a table on which the solver would take seconds, as by rows on any but a tall one."""
+    rows, columns = X.shape
+    is_wide = by_rows and _is_large(X) and rows < 200 * columns
+    if is_wide or ((by_rows or is_slow) and rows > _MOST_ROWS):
+        raise Unsupported("the solver would be slow on so large a table")
+    return _PASSES_IF_LARGE if by_rows and _is_large(X) else _PASSES
 
 
 def _patiently(model: Any, X: Array, y: Array, weights: Array | None) -> Any:
@@ -21,7 +35,7 @@ def _patiently(model: Any, X: Array, y: Array, weights: Array | None) -> Any:
         return model.fit(X, y, sample_weight=weights)
     except Warning as warning:
         if type(warning).__name__ == "ConvergenceWarning":
-            raise Unsupported(f"it warns that {_PASSES} passes are too few") from None
+            raise Unsupported(f"it warns that {model.max_iter} passes are too few") from None
         raise
 
 
@@ -53,7 +67,8 @@ def ridge(
 ) -> Outputs:
     if is_sparse(X) and fit_intercept and solver in ("cholesky", "saga"):
         raise Unsupported(f"{solver} fits no intercept to a sparse table")
-    limits = {"tol": 1e-12, "max_iter": _PASSES, "random_state": 0}
+    passes = _passes(X, by_rows=solver in _STOCHASTIC)
+    limits = {"tol": 1e-12, "max_iter": passes, "random_state": 0}
     model = sklearn.linear_model.Ridge(alpha=l2, solver=solver, **limits, **flags(fit_intercept))
     return regressed(_patiently(model, X, y, sample_weight), query)
 
@@ -146,9 +161,11 @@ def logistic(
     if y.max() > 1:
         settings.update(_if_it_has(sklearn, "LogisticRegression", multi_class="multinomial"))
     is_slow = solver in (*_STOCHASTIC, "liblinear")
-    settings.update({"max_iter": _PASSES, "random_state": 0} if is_slow else {"max_iter": 200})
+    by_rows = solver in _STOCHASTIC or (solver == "liblinear" and l1 > 0)
+    passes = _passes(X, by_rows=by_rows, is_slow=solver in ("liblinear", "newton-cg"))
+    settings.update({"max_iter": passes, "random_state": 0} if is_slow else {"max_iter": 200})
     model = make(C=1 / (l1 + l2) if l1 + l2 else math.inf, solver=solver, tol=1e-10, **settings)
-    if is_slow:
+    if is_slow or _is_large(X):
         _patiently(model, X, y, sample_weight)
     else:
         model.fit(X, y, sample_weight=sample_weight)
@@ -176,6 +193,8 @@ def unbalanced(
 def multinomial(solver: str, sklearn: Any, **inputs: Any) -> Outputs:
     if inputs["y"].max() < 2:
         raise Unsupported("for two classes it has one score, as in logistic.fit")
+    if solver == "newton-cholesky" and (inputs["y"].max() + 1) * inputs["X"].shape[1] > 400:
+        raise Unsupported("it would be slow to form so large a Hessian")
     return unbalanced(solver, sklearn, **inputs)
 
 
@@ -215,6 +234,8 @@ def generalised(
     model = getattr(sklearn.linear_model, name)(
         alpha=l2 / _total(y, sample_weight), **family, **limits, **flags(fit_intercept)
     )
+    if _is_large(X):
+        return regressed(_patiently(model, X, y, sample_weight), query)
     return regressed(model.fit(X, y, sample_weight=sample_weight), query)
 
 
@@ -235,7 +256,7 @@ def squared_hinge(
     sample_weight: Array | None = None,
     fit_intercept: int = 1,
 ) -> Outputs:
-    limits = {"tol": 1e-10, "max_iter": _PASSES, "random_state": 0}
+    limits = {"tol": 1e-10, "max_iter": _passes(X, by_rows=dual), "random_state": 0}
     model = sklearn.svm.LinearSVC(C=C, dual=dual, **limits, **flags(fit_intercept))
     _patiently(model, X, y, sample_weight)
     return available(

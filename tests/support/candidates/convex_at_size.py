@@ -103,7 +103,5 @@ CANDIDATES = [
     FaultyAtSize(GLM, "rows counted in 16 bits", on_rows(glm, as_16_bits_count), "many_rows"),
     FaultyAtSize(GLM, "a cap on the features", first_columns(glm), "wide_table"),
     FaultyAtSize(HINGE, "a cap on the steps", stopped(squared_hinge, 3), "many_steps"),
-    FaultyAtSize(
-        HINGE, "a subsample", on_rows(squared_hinge, lambda v: slice(1024)), "many_rows", keep=["w"]
-    ),
+    FaultyAtSize(HINGE, "a subsample", on_rows(squared_hinge, lambda v: slice(1024)), "many_rows"),
 ]

@@ -5,6 +5,7 @@ the Hessian anywhere on the way from the minimiser. A subgradient within `slack`
 answer within Σ slackⱼ·√H⁻¹ⱼⱼ of it, in the norm of H.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Evidence, Outcome, broken
-from mlcanon.conformance.conditions.minimum.design import Design
+from mlcanon.conformance.conditions.minimum.design import MOST_PARAMETERS, Design
 from mlcanon.conformance.conditions.minimum.iterative import LINEAR
 from mlcanon.conformance.conditions.minimum.large.descent import in_units, minimiser
 from mlcanon.conformance.conditions.minimum.large.landscape import Landscape, Spot
@@ -70,8 +71,9 @@ class Sloped(Vicinity):
         if self._returned is not None:
             near = self._allowed(self._answer.phi)
             near = self._answer if np.array_equal(near.phi, self._answer.phi) else near
-            is_close = (np.abs(near.residual) <= near.scale / 8).all()
-            start = near if is_close else min(start, near, key=lambda one: one.objective)
+            with suppress(Undecided):
+                is_close = not (np.abs(near.residual) / near.scale > 1 / 8).any()
+                start = near if is_close else min(start, near, key=lambda one: one.objective)
         return minimiser(start, is_rough=True)
 
     @cached_property
@@ -121,8 +123,12 @@ class Sloped(Vicinity):
         if (error <= evidence.precision.tolerance * answer.scale).all():
             return HELD.measured(sides)
         if np.less_equal(*sides()).all():
-            tells = self.reach(evidence) * answer.rounding <= answer.scale / 8
-            return HELD.measured(sides) if tells[varies].all() else OPEN
+            if (self.reach(evidence) * answer.rounding <= answer.scale / 8)[varies].all():
+                return HELD.measured(sides)
+            # An absurdly large answer has no gradient to speak of, but it has a distance.
+            if len(error) > MOST_PARAMETERS:
+                return OPEN
+            return self.extend(evidence, model, np.eye(len(error)), np.asarray(self._returned))
         share = (error[varies] / answer.scale[varies]).max(initial=0)
         right, loss = (None, "") if evidence.is_brief else self._shortfall
         note = f"{layout} The gradient is {share:.2g} of the size of its terms.{loss}"
