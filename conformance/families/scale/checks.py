@@ -11,6 +11,7 @@ from mlcanon.conformance.conditions.evidence import Check, Evidence, Outcome
 from mlcanon.conformance.conditions.values import compare, equal
 from mlcanon.conformance.families import Checks
 from mlcanon.spec.catalogue.statement import Statement
+from mlcanon.spec.evaluation.array_oracle import estimate
 from mlcanon.spec.evaluation.oracle import is_large
 from mlcanon.spec.language.nodes import Each, Indicator
 from mlcanon.spec.language.rewrite import parts
@@ -31,7 +32,9 @@ def _with_varies(evidence: Evidence) -> Evidence:
 def _drift(evidence: Evidence, scaled: Array) -> Array:
     """What the sums for a column's mean and variance lose where its values repeat."""
     X, precision = evidence.inputs["X"], evidence.precision
-    spread = np.where(evidence.inputs[_varies.name], evidence.estimate(Each(sigma, j < d)), 1)
+    spread = np.where(
+        evidence.inputs[_varies.name], estimate(Each(sigma, j < d), evidence.inputs), 1
+    )
     sizes = np.abs(X).mean(axis=0) / spread + np.abs(scaled)
     return np.asarray([precision.drift(column) for column in X.T] * sizes)
 
