@@ -114,7 +114,7 @@ class Sloped(Vicinity):
         except Undecided:
             is_finite = False
         if not is_finite:
-            self._land.at(0 * answer.phi).gradient  # noqa: B018 - the data themselves may overflow
+            _ = self._land.at(np.zeros(len(answer.phi))).gradient  # raises if the data overflow
             return broken(self._returned, None, f"{layout} Their gradient overflows.")
 
         def sides() -> tuple[Array, Array]:
