@@ -129,8 +129,9 @@ def widths(condition: Condition, squared: bool) -> Check:
         yield whole(evidence)
 
     def whole(evidence: Evidence) -> Array:
-        precision = evidence.precision
-        return precision.tolerance + precision.reach + evidence.once(_rounding, squared)[1]
+        spread = np.full(evidence.inputs["n"], next(allowances(evidence)))
+        matters = _rounding_may_matter(evidence, squared)
+        return np.asarray(spread + (evidence.once(_rounding, squared)[1] if matters else 0))
 
     def test(evidence: Evidence) -> Outcome:
         got, rows = evidence.answer["sigma"], rows_of(evidence.inputs["X"], squared)
