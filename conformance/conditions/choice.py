@@ -110,28 +110,3 @@ def best(condition: Condition, needs: tuple[str, ...], choice: Expr) -> Check:
 
     labels = SIGNS if isinstance(choice.function, Sign) else None
     return among_the_right(condition, needs, rights, labels)
-
-
-def least_first(
-    condition: Condition, output: str, scores: Expr, count: Callable[[Evidence], int]
-) -> Check:
-    """The output's last axis lists so many options, each the least of those not listed before."""
-
-    def test(evidence: Evidence) -> Outcome:
-        got, exact = evidence.answer[output], evidence.expect(scores)
-        listed = got[..., None] == np.arange(exact.value.shape[-1])
-        gone = listed.cumsum(axis=-2) > listed
-        for low, high in bounds(exact, evidence.precision.tolerance):
-            right = possible(*(np.where(gone, -np.inf, -end[..., None, :]) for end in (high, low)))
-            holds = (listed & right & ~gone).any(axis=-1).all(axis=-1, keepdims=True)
-            if holds.all():
-                return OPEN if right.all(where=~gone) else HELD
-        first = exact.value.argsort(kind="stable")[..., : count(evidence)]
-        return mislabelled(got, np.where(holds, got, first).astype(np.int64))
-
-    def region(evidence: Evidence) -> Region | None:
-        *_, (low, high) = bounds(evidence.expect(scores), evidence.precision.tolerance)
-        least, most = (np.sort(end)[..., : count(evidence), None] for end in (low, high))
-        return among((low[..., None, :] <= most) & (high[..., None, :] >= least))
-
-    return Check(condition, (output,), test, discrete=True, region=region)
