@@ -18,8 +18,12 @@ _AT_A_TIME = 32
 # Slow is not wrong: on a large case, each of these declines it.
 OUT_OF_TIME = Reply("declined", message="out of time")
 OUT_OF_MEMORY = Reply("declined", message="out of memory")
-# As Python, R, C++, Java and Node say it. The system ends a process that takes too much.
-_NO_MEMORY = re.compile(r"MemoryError|out of memory|cannot allocate|bad_alloc|SIGKILL", re.I)
+# As Python, R, C++, Rust, Java and Node say it. The system ends a process that takes too much.
+_NO_MEMORY = re.compile(
+    r"MemoryError|out of memory|can(no|')t allocate|bad_alloc|memory (exhausted|limit|allocation)"
+    r"|allocation failed|Invalid string length|SIGKILL",
+    re.IGNORECASE,
+)
 
 
 class Asker:

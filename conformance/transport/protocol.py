@@ -6,12 +6,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, cast
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from mlcanon.conformance.adapter import _check_options, _check_unique
 from mlcanon.conformance.base.errors import UsageError
-from mlcanon.conformance.transport._arrays import LONG, STUB
+from mlcanon.conformance.transport._arrays import LONG, STUB, packed
 from mlcanon.conformance.transport._framing import Message, Unreadable, objects
 from mlcanon.conformance.transport._values import BadValue, clip, from_json, to_json
 from mlcanon.conformance.transport.limits import MAX_VALUES, PROTOCOL
@@ -101,6 +102,8 @@ def write_request(
         "types": {name: kind for name, (_, kind) in typed.items() if kind},
         **more,
     }
+    if offer.large:  # far faster. Other programs keep the spacing that they have met
+        return msgspec.json.encode(request) + b"\n"
     return json.dumps(request, allow_nan=False).encode() + b"\n"
 
 
@@ -109,7 +112,7 @@ def _typed(
 ) -> tuple[object, str | None]:
     """An input as JSON data, and the name of its type if it is numeric."""
     if isinstance(value, str | bool) or value is None:
-        return value, None
+        return str(value) if isinstance(value, str) else value, None
     if isinstance(value, list) and value and all(isinstance(part, np.ndarray) for part in value):
         common = "int64" if all(part.dtype.kind in "biu" for part in value) else dtype
         return [_data(part, common, arrays) for part in value], f"{common}[]"
@@ -247,7 +250,7 @@ def _reply(message: Message) -> Reply:
         return Reply("malformed", message=f'the reply has both "answer" and "{refusals[0]}"')
     if not refusals and "answer" in message:
         try:
-            return Reply("answer", from_json(message["answer"]))
+            return Reply("answer", _answer(message["answer"]))
         except BadValue as error:
             return Reply("malformed", message=f"the answer cannot be read: {error}")
     present = [key for key in _REFUSALS if key in message]
@@ -255,6 +258,15 @@ def _reply(message: Message) -> Reply:
     if key == "error" and message[key] == {}:
         return Reply("raised", message="{}, as JavaScript writes any Error: send its message")
     return Reply(_REFUSALS[key], message=_text(message[key]))
+
+
+def _answer(data: object, depth: int = 0) -> object:
+    """A long output becomes an array at once, with no look at each number."""
+    if long := packed(data, lambda count: None):
+        return np.frombuffer(long[1]).reshape(long[0])
+    if isinstance(data, dict) and not depth and "0" not in data:
+        return {clip(name): _answer(output, 1) for name, output in data.items()}
+    return from_json(data, depth)
 
 
 def _is_number(value: object) -> bool:

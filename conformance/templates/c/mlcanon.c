@@ -290,7 +290,7 @@ static const char *label_of(const mlc_offer *offer) {
 }
 
 static void greet(const char *name, const char *version, const mlc_offer *offers, size_t count) {
-    write_text("\n{\"protocol\":1,\"name\":", name);
+    write_text("\n{\"protocol\":1,\"large\":true,\"name\":", name);
     write_text(",\"version\":", version);
     printf(",\"implements\":[");
     for (size_t i = 0; i < count; i++) {

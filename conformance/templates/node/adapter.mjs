@@ -4,7 +4,7 @@
 import { implement, serve } from "./mlcanon.mjs";
 
 const sum = (terms) => terms.reduce((total, term) => total + term, 0);
-const squaredDistance = (x, z) => sum(x.map((_, j) => (x[j] - z[j]) ** 2));
+const squaredDistance = (x, z) => x.reduce((total, xj, j) => total + (xj - z[j]) ** 2, 0);
 
 function nearest(x, centers) {
   const distances = centers.map((center) => squaredDistance(x, center));

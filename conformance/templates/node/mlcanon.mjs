@@ -26,9 +26,10 @@ export function implement(id, options, run) {
 
 /** Answer requests until the input ends. `name` and `version` are the library's, for the report. */
 export async function serve(name, version) {
-  await send(write({ protocol: 1, name, version, implements: offers.map(({ entry }) => entry) }));
+  const entries = offers.map(({ entry }) => entry);
+  await send(write({ protocol: 1, name, version, large: true, implements: entries }));
   for await (const line of createInterface({ input: process.stdin })) {
-    if (line.trim()) await send(await reply(JSON.parse(line, read)));
+    if (line.trim()) await send(await reply(parse(line)));
   }
   // A library's timers or workers would keep Node alive. Every write has drained, so none is cut.
   process.exit();
@@ -57,9 +58,12 @@ function place(error) {
   return frame ? ` (${frame[1]})` : "";
 }
 
-// A missing value in an array is spelt "NaN".
-function read(_, value) {
-  return value === "NaN" && Array.isArray(this) ? NaN : value;
+// A missing value in an array is spelt "NaN". A reviver is slow, so other lines go without.
+function parse(line) {
+  if (!line.includes('"NaN"')) return JSON.parse(line);
+  return JSON.parse(line, function (_, value) {
+    return value === "NaN" && Array.isArray(this) ? NaN : value;
+  });
 }
 
 // Left alone, JSON.stringify writes NaN and the infinities as null, and a typed array as an object.

@@ -1,50 +1,48 @@
 """An adapter for mlcanon. Replace the bodies with calls to your library, and add other ids.
 
 `mlcanon list` names the ids, and `mlcanon show ID` gives the inputs, outputs and conventions of
-one. `implements` also takes label, conventions, dtype and tolerance. To decline a case, raise
-Unsupported("why"), from the same module.
+one. `implements` also takes label, conventions, dtype, tolerance and forms. To decline a case,
+raise Unsupported("why"), from the same module.
 """
 
 from __future__ import annotations
 
-import math
 from typing import Any
+
+import numpy as np
 
 from mlcanon.conformance.adapter import describe, implements
 
-Array = Any  # a numpy array, or nested lists where numpy is missing
+Array = Any  # a numpy array
 
 describe("mylib", "0.1")
 
 
-def squared_distance(x: Array, z: Array) -> float:
-    return math.fsum((x[j] - z[j]) ** 2 for j in range(len(x)))
+def squared_distances(X: Array, Z: Array) -> Array:
+    return np.column_stack([((X - z) ** 2).sum(axis=1) for z in Z])
 
 
-def nearest(x: Array, centers: Array) -> int:
-    return min(range(len(centers)), key=lambda k: squared_distance(x, centers[k]))
+def nearest(X: Array, centers: Array) -> Array:
+    return squared_distances(X, centers).argmin(axis=1)
 
 
-# A formula returns its value. A function gets the inputs that it names.
-@implements("kernel.rbf")
+# A formula returns its value. A function gets the inputs that it names, and in the forms named.
+@implements("kernel.rbf", forms=["column_major", "strided"])
 def rbf(X: Array, Z: Array, gamma: float) -> Array:
-    return [[math.exp(-gamma * squared_distance(x, z)) for z in Z] for x in X]
+    return np.exp(-gamma * squared_distances(X, Z))
 
 
 # A problem returns any of its outputs, by name. Naming an optional input has it tested.
 @implements("kmeans.fit")
 def kmeans(X: Array, centers: Array, query: Array, sample_weight: Array = None) -> dict[str, Array]:
-    weights = [1.0] * len(X) if sample_weight is None else sample_weight
-    assignment = None
-    for _ in range(1000):
-        previous, assignment = assignment, [nearest(x, centers) for x in X]
-        if assignment == previous:
+    weights = np.ones(len(X)) if sample_weight is None else sample_weight
+    assignment = np.full(len(X), -1)
+    for _ in range(10_000):
+        previous, assignment = assignment, nearest(X, centers)
+        if (assignment == previous).all():
             break
-        for k, center in enumerate(centers):
-            rows = [i for i in range(len(X)) if assignment[i] == k]
-            total = sum(weights[i] for i in rows)
-            if total > 0:
-                for j in range(len(center)):
-                    center[j] = sum(weights[i] * X[i][j] for i in rows) / total
-    labels = [nearest(x, centers) for x in query]
-    return {"centers": centers, "assignment": assignment, "labels": labels}
+        for k in range(len(centers)):
+            rows = assignment == k
+            if weights[rows].any():
+                centers[k] = np.average(X[rows], axis=0, weights=weights[rows])
+    return {"centers": centers, "assignment": assignment, "labels": nearest(query, centers)}

@@ -7,10 +7,11 @@ script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 source(file.path(dirname(gsub("~+~", " ", script, fixed = TRUE)), "mlcanon.R"))
 
 squared_distances <- function(X, Z) {
-  Reduce(`+`, lapply(seq_len(ncol(X)), function(j) outer(X[, j], Z[, j], `-`)^2))
+  columns <- t(X)
+  matrix(apply(Z, 1, function(z) colSums((columns - z)^2)), nrow(X))
 }
 
-nearest <- function(X, centers) apply(squared_distances(X, centers), 1, which.min)
+nearest <- function(X, centers) max.col(-squared_distances(X, centers), "first")
 
 # A formula returns its value. A function gets the inputs that it names.
 implement("kernel.rbf", function(X, Z, gamma) exp(-gamma * squared_distances(X, Z)))
@@ -24,7 +25,7 @@ implement("kmeans.fit", function(X, centers, query, sample_weight = rep(1, nrow(
     if (identical(assignment, previous)) break
     for (k in seq_len(nrow(centers))) {
       weights <- sample_weight * (assignment == k)
-      if (sum(weights) > 0) centers[k, ] <- colSums(weights * X) / sum(weights)
+      if (sum(weights) > 0) centers[k, ] <- crossprod(X, weights) / sum(weights)
     }
   }
   # mlcanon's indices and class labels start at 0, in inputs and in outputs.

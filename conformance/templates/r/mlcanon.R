@@ -65,6 +65,9 @@ invisible(list2env(envir = environment(), local({
   write_array <- function(parts, shape) {
     if (length(shape) < 2) return(enclose(parts))
     rows <- matrix(parts, shape[1])
+    if (length(shape) == 2 && all(shape > 0)) {
+      return(enclose(sprintf("[%s]", do.call(paste, c(asplit(rows, 2), sep = ",")))))
+    }
     enclose(vapply(seq_len(shape[1]), function(i) write_array(rows[i, ], shape[-1]), ""))
   }
 
@@ -117,11 +120,12 @@ invisible(list2env(envir = environment(), local({
   serve <- function(name, version = NULL) {
     entries <- lapply(offers, `[[`, "entry")
     if (!is.null(version)) version <- as.character(version)
-    send(write_value(list(protocol = 1, name = name, version = version, implements = entries)))
+    about <- write_value(list(protocol = 1, name = name, version = version, implements = entries))
+    send(sub("{", '{"large":true,', about, fixed = TRUE))
     input <- file("stdin", "r")
     on.exit(close(input))
     while (length(line <- readLines(input, 1, encoding = "UTF-8"))) {
-      if (nzchar(trimws(line))) send(reply(jsonlite::parse_json(line)))
+      if (grepl("{", line, fixed = TRUE, useBytes = TRUE)) send(reply(jsonlite::parse_json(line)))
     }
   }
 
