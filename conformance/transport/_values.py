@@ -56,7 +56,7 @@ def to_json(
             if abs(item) > sys.float_info.max:
                 raise BadValue(TOO_LARGE)
             return int(item)
-        long = None if arrays is None else packed(item, require)
+        long = None if arrays is None or depth > MAX_DEPTH - 2 else packed(item, require)
         if arrays is not None and long:
             room -= count_of(long[0])
             arrays.append(long[1])

@@ -137,7 +137,6 @@ class Session:
                 and self._is_worker
                 and f'"{STUB}":'.encode() in line
             ):
-                process.send(b"\n")
                 return _with_bytes(reply, process, seconds + grace)
             return reply
 
@@ -201,7 +200,9 @@ def _with_bytes(reply: Reply, process: Process, seconds: float) -> Reply:
         return arrays[-1]
 
     answer = with_arrays(reply.answer, make)
-    process.fill([one.data.cast("B") for one in arrays], seconds)
+    if arrays:
+        process.send(b"\n")
+        process.fill([one.data.cast("B") for one in arrays], seconds)
     return replace(reply, answer=answer)
 
 

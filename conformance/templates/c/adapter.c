@@ -13,9 +13,11 @@ static double squared_distance(const double *x, const double *z, size_t d) {
 
 static size_t nearest(const double *x, const double *centers, size_t clusters, size_t d) {
     size_t best = 0;
-    for (size_t k = 1; k < clusters; k++)
-        if (squared_distance(x, centers + k * d, d) < squared_distance(x, centers + best * d, d))
-            best = k;
+    double least = INFINITY;
+    for (size_t k = 0; k < clusters; k++) {
+        double distance = squared_distance(x, centers + k * d, d);
+        if (distance < least) least = distance, best = k;
+    }
     return best;
 }
 
@@ -34,7 +36,7 @@ static void kmeans(void) {
     mlc_array X = mlc_input("X"), start = mlc_input("centers"), query = mlc_input("query");
     const double *weights = mlc_given("sample_weight") ? mlc_input("sample_weight").data : NULL;
     size_t n = X.shape[0], d = X.shape[1], clusters = start.shape[0], m = query.shape[0];
-    double *centers = mlc_matrix("centers", clusters, d);
+    double *centers = mlc_matrix("centers", clusters, d), *sums = mlc_alloc(d, sizeof *sums);
     double *assignment = mlc_vector("assignment", n), *labels = mlc_vector("labels", m);
 
     for (size_t i = 0; i < start.size; i++) centers[i] = start.data[i];
@@ -46,16 +48,17 @@ static void kmeans(void) {
             assignment[i] = k;
         }
         if (!moved) break;
-        for (size_t k = 0; k < clusters; k++)
-            for (size_t j = 0; j < d; j++) {
-                double sum = 0, total = 0;
-                for (size_t i = 0; i < n; i++) {
-                    double weight = assignment[i] != k ? 0 : weights ? weights[i] : 1;
-                    sum += weight * X.data[i * d + j];
-                    total += weight;
-                }
-                if (total > 0) centers[k * d + j] = sum / total;
+        for (size_t k = 0; k < clusters; k++) {
+            double total = 0;
+            for (size_t j = 0; j < d; j++) sums[j] = 0;
+            for (size_t i = 0; i < n; i++) {
+                if (assignment[i] != k) continue;
+                double weight = weights ? weights[i] : 1;
+                for (size_t j = 0; j < d; j++) sums[j] += weight * X.data[i * d + j];
+                total += weight;
             }
+            for (size_t j = 0; j < d && total > 0; j++) centers[k * d + j] = sums[j] / total;
+        }
     }
     for (size_t i = 0; i < m; i++) labels[i] = nearest(query.data + i * d, centers, clusters, d);
 }

@@ -3,8 +3,11 @@
 // of one. mlcanon.mjs lists the options of `implement`, and says how to decline a case.
 import { implement, serve } from "./mlcanon.mjs";
 
-const sum = (terms) => terms.reduce((total, term) => total + term, 0);
-const squaredDistance = (x, z) => x.reduce((total, xj, j) => total + (xj - z[j]) ** 2, 0);
+function squaredDistance(x, z) {
+  let sum = 0;
+  for (let j = 0; j < x.length; j++) sum += (x[j] - z[j]) * (x[j] - z[j]);
+  return sum;
+}
 
 function nearest(x, centers) {
   const distances = centers.map((center) => squaredDistance(x, center));
@@ -24,12 +27,13 @@ implement("kmeans.fit", { inputs: ["sample_weight"] }, ({ X, centers, query, sam
     const previous = assignment;
     assignment = X.map((x) => nearest(x, centers));
     if (assignment.every((k, i) => k === previous[i])) break;
-    centers = centers.map((center, k) => {
-      const rows = [...X.keys()].filter((i) => assignment[i] === k);
-      const total = sum(rows.map((i) => weights[i]));
-      if (total === 0) return center;
-      return center.map((_, j) => sum(rows.map((i) => weights[i] * X[i][j])) / total);
+    const sums = centers.map((center) => new Float64Array(center.length));
+    const totals = new Float64Array(centers.length);
+    assignment.forEach((k, i) => {
+      for (let j = 0; j < X[i].length; j++) sums[k][j] += weights[i] * X[i][j];
+      totals[k] += weights[i];
     });
+    centers = centers.map((old, k) => old.map((x, j) => (totals[k] ? sums[k][j] / totals[k] : x)));
   }
   return { centers, assignment, labels: query.map((x) => nearest(x, centers)) };
 });

@@ -37,7 +37,7 @@ def rbf(X: Array, Z: Array, gamma: float) -> Array:
 def kmeans(X: Array, centers: Array, query: Array, sample_weight: Array = None) -> dict[str, Array]:
     weights = np.ones(len(X)) if sample_weight is None else sample_weight
     assignment = np.full(len(X), -1)
-    for _ in range(10_000):
+    for _ in range(1000):
         previous, assignment = assignment, nearest(X, centers)
         if (assignment == previous).all():
             break
