@@ -92,6 +92,9 @@ def _tube(values: dict[str, Any], draw: Draw) -> None:
 def _part(values: dict[str, Any], draw: Draw) -> None:
     """Move the classes apart along a slanting normal. At a thin margin, half the rows line it."""
     X, y = values["X"], values["y"]
+    if "large_csr" in draw.traits:  # the classes stay apart whichever values then become 0
+        X[:] = (np.abs(X) + 1) * y[:, None]
+        return
     normal = draw.fill(X.shape[1:], lambda: draw.number(0.5, 1) * draw.pick([1, -1]))
     square = sum((normal * normal).tolist())
     wanted = np.abs(_heights(X, normal)) + np.sqrt(square) / 2
