@@ -137,6 +137,19 @@ def test_the_trees_of_scikit_learn_1_6_misplace_missing_rows(python_with):
     assert not wrong_in(LATEST)
 
 
+def test_the_rank_cut_off_of_scikit_learn_1_6_grows_with_the_rows(python_with):
+    def on_raw_rows_in_float32(requirement):
+        report = check("sklearn", only="linear.fit", python=python_with("3.11", requirement))
+        (result,) = (one for one in report.results if one.label == "float32")
+        assert result.reached["many_raw_rows"].size
+        return [one for one in result.findings if one.input_class == "many_raw_rows"]
+
+    (finding,) = on_raw_rows_in_float32("scikit-learn==1.6.1")
+    assert (finding.check, finding.verdict) == ("fitted_values", "unstable")
+    assert finding.size > 72
+    assert not on_raw_rows_in_float32(LATEST)
+
+
 def test_the_forests_of_scikit_learn_1_8_weigh_uniform_draws(python_with):
     python = python_with("3.11", "scikit-learn==1.8.0")
     (result,) = check("sklearn", only="forest.fit", python=python).results
