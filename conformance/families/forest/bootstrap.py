@@ -65,7 +65,7 @@ def _multinomial(counts: Array, shares: Array) -> float:
 def _unstratified(table: Array, y: Array, chances: Array) -> Outcome:
     """The number of samples that have the data's own class sizes is binomial."""
     sizes = np.bincount(y)
-    chance = _multinomial(sizes.astype(float), np.bincount(y, chances))
+    chance = _multinomial(sizes.astype(float), np.bincount(y, chances).astype(float))
     exact = sum(np.array_equal(np.bincount(y, sample), sizes) for sample in table)
     if unlikely(exact, chance, len(table)) is None:
         return HELD

@@ -131,7 +131,7 @@ class Columns:
     def cuts(self, batch: Batch, least: int = 1) -> Iterator[Cuts]:
         """In blocks. Each side must have `least` rows."""
         places = np.arange(batch.rows.size).reshape(batch.rows.shape)
-        lefts = np.arange(1, places.shape[1])
+        lefts = np.arange(1, batch.rows.shape[1])
         enough = np.minimum(lefts, batch.real.sum(axis=1, keepdims=True) - lefts) >= least
         if not enough.any():
             return

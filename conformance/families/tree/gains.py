@@ -84,7 +84,8 @@ class Classes(_Summary):
         super().__init__(evidence, batch, tolerance)
         self._criterion, count, classes = self._inputs["criterion"], len(self._y), self._inputs["K"]
         cells = np.arange(count)[:, None] * classes + self._y
-        p = np.bincount(cells.ravel(), self._weights.ravel(), count * classes).reshape(count, -1)
+        sums = np.bincount(cells.ravel(), self._weights.ravel(), count * classes)
+        p = np.asarray(sums, float).reshape(count, -1)
         if self._criterion == "misclassification":
             self.impurity = 1 - p.max(axis=1, keepdims=True)
         elif self._criterion == "gini":

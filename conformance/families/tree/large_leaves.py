@@ -40,9 +40,9 @@ def _children(evidence: Evidence, held: Nodes, asked: Nodes, splits: Records) ->
     feature, side, low, high = (splits[name] for name in ("feature", "missing_left", "low", "high"))
     at, rows = held[splits["node"]].listed()
     x = inputs["X"][rows, feature[at]]
-    child = 2 * at + np.where(np.isnan(x), side[at] == 0, x > low[at])
+    child: Numbers = 2 * at + np.where(np.isnan(x), side[at] == 0, x > low[at])
     marks = np.zeros(2 * len(splits), np.uint64)
-    np.add.at(marks, child, np.random.PCG64(0).random_raw(inputs["n"])[rows])
+    np.add.at(marks, child, np.asarray(np.random.PCG64(0).random_raw(inputs["n"]))[rows])
     _, first, node = np.unique(marks, return_index=True, return_inverse=True)
     is_first = first[node[child]] == child
     below = Nodes.grouped(node[child[is_first]], rows[is_first], len(first))
@@ -50,7 +50,7 @@ def _children(evidence: Evidence, held: Nodes, asked: Nodes, splits: Records) ->
     at, queries = asked[splits["node"]].listed()
     x = inputs["query"][queries, feature[at]]
     goes = np.where(np.isnan(x), [side[at] != 0, side[at] != 1], [x < high[at], x > low[at]])
-    pairs = np.unique((node[[2 * at, 2 * at + 1],] * inputs["m"] + queries)[goes])
+    pairs = np.unique((node.reshape(-1, 2)[at].T * inputs["m"] + queries)[goes])
     return [below, Nodes.grouped(*np.divmod(pairs, inputs["m"]), len(first))]
 
 
@@ -82,8 +82,8 @@ def _leaves(evidence: Evidence) -> tuple[Leaves, Mask]:
             is_lost[asked.listed()[1]] = False
         if not lacks_sides(evidence):
             return returned, is_lost
-    grown, is_lost = _reachable(evidence, np.flatnonzero(is_lost))
-    return returned + grown, is_lost
+    grown, still_lost = _reachable(evidence, np.flatnonzero(is_lost))
+    return returned + grown, still_lost
 
 
 def test(name: str, evidence: Evidence) -> Outcome:

@@ -73,7 +73,8 @@ def walk(evidence: Evidence) -> Walk | str:
     if not len(left):
         return "There is no root."
     numbers, seen = np.zeros(1, np.intp), np.arange(len(left)) == 0
-    rows, queries, levels = whole(evidence), Nodes.of(np.arange(inputs["m"])), []
+    rows, queries = whole(evidence), Nodes.of(np.arange(inputs["m"]))
+    levels: list[list[Numbers]] = []
     while len(numbers):
         depths = np.full(len(numbers), len(levels))
         levels.append([numbers, depths, rows.starts, rows.sizes, queries.starts, queries.sizes])
