@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -73,11 +74,15 @@ def _at(tree: Walk, at: int, outcome: Outcome) -> Outcome:
 @_of_a_tree
 def every_split(evidence: Evidence, tree: Walk) -> Outcome:
     got = splits_at(evidence, tree.numbers)
-    for batch in tree.rows.only(~tree.is_leaf).batches():
+    # A node that has failed is the quickest way to rule out a convention or a mistake.
+    failed: list[int] = evidence.for_case(list, "failed nodes")
+    parents = tree.rows.only(~tree.is_leaf)
+    for batch in chain(parents.only(np.isin(tree.numbers, failed)).batches(), parents.batches()):
         splits, _ = best_splits(evidence, batch, evidence.precision.tolerance)
         for at in np.setdiff1d(batch.nodes, splits["node"][search.matches(splits, got)]):
             own = {name: by_node[[at]] for name, by_node in got.items()}
             best = splits[splits["node"] == at]
+            failed.append(tree.numbers[at])
             return _at(tree, at, _beaten(evidence, tree.rows[[at]], own, best))
     return HELD
 

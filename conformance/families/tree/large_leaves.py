@@ -3,6 +3,8 @@
 Ties multiply those trees. A query that may reach a node where they are not followed is not judged.
 """
 
+from functools import partial
+
 import numpy as np
 
 from mlcanon.conformance.conditions.choice import mislabelled
@@ -13,7 +15,7 @@ from mlcanon.conformance.families.tree.gains import summary
 from mlcanon.conformance.families.tree.search import NO_SPLITS, Records
 from mlcanon.conformance.families.tree.walk import lacks_sides, walk
 from mlcanon.spec.language.values import Mask
-from mlcanon.spec.tree.problems import ARRAYS
+from mlcanon.spec.tree.problems import ARRAYS, fit
 
 Leaves = list[tuple[Nodes, Nodes]]
 """Their rows, and the queries that may reach them."""
@@ -82,7 +84,9 @@ def _leaves(evidence: Evidence) -> tuple[Leaves, Mask]:
             is_lost[asked.listed()[1]] = False
         if not lacks_sides(evidence):
             return returned, is_lost
-    grown, still_lost = _reachable(evidence, np.flatnonzero(is_lost))
+    work, precision = partial(_reachable, evidence, np.flatnonzero(is_lost)), evidence.precision
+    read = precision.reach, precision.tie_tolerance, *(evidence.inputs[v.name] for v in fit.inputs)
+    grown, still_lost = evidence.for_case(work, _reachable, is_lost, *read)
     return returned + grown, still_lost
 
 

@@ -1,6 +1,7 @@
 """The splits that may be best in each of many nodes. They are the records of one array."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ def are_mixed(evidence: Evidence, nodes: Nodes) -> Mask:
 
 
 def columns_of(evidence: Evidence) -> Columns:
-    return Columns(evidence.inputs["X"])
+    return evidence.for_case(partial(Columns, X := evidence.inputs["X"]), Columns, X)
 
 
 def _scored(evidence: Evidence, batch: Batch, tolerance: float) -> Iterator[tuple[Cuts, Any, Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -64,11 +65,7 @@ def _parted(parents: Nodes, table: Array, splits: Mapping[str, Array]) -> tuple[
     return Nodes(parents.rows, starts.ravel(), sizes[:, :2].ravel()), sizes[:, 2] > 0
 
 
-def walk(evidence: Evidence) -> Walk | str:
-    """Or why the arrays are no tree.
-
-    Below a split whose missing rows go nobody knows where, no node has rows.
-    """
+def _walk(evidence: Evidence) -> Walk | str:
     inputs, left, right = evidence.inputs, evidence.answer["left"], evidence.answer["right"]
     if not len(left):
         return "There is no root."
@@ -97,3 +94,13 @@ def walk(evidence: Evidence) -> Walk | str:
     numbers, depths, *ends = table[:, table[3] > 0]
     held, asked = Nodes(rows.rows, *ends[:2]), Nodes(queries.rows, *ends[2:])
     return Walk(numbers, depths, left[numbers] == -1, held, asked)
+
+
+def walk(evidence: Evidence) -> Walk | str:
+    """Or why the arrays are no tree.
+
+    Below a split whose missing rows go nobody knows where, no node has rows.
+    """
+    read = [evidence.inputs[name] for name in ("X", "query", "sample_weight")]
+    read += [evidence.answer.get(name) for name in (*SPLIT, "left", "right")]
+    return evidence.for_case(partial(_walk, evidence), Walk, *read)
