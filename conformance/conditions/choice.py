@@ -30,10 +30,10 @@ def possible(low: Array, high: Array) -> Mask:
     return np.asarray(high >= low.max(axis=-1, keepdims=True))
 
 
-def _margins(scores: Expected, tolerance: float) -> Iterator[Array]:
+def _margins(scores: Expected, tolerance: float, error: Array | float = 0.0) -> Iterator[Array]:
     if tolerance and scores.value.size > _MANY:
         yield next(scores.allowances())
-    yield from (one + (tolerance and tolerance * scores.size) for one in scores.allowances())
+    yield from (one + (tolerance and tolerance * scores.size) for one in scores.allowances(error))
 
 
 def bounds(scores: Expected, tolerance: float) -> Iterator[tuple[Array, Array]]:
@@ -46,9 +46,9 @@ def unbeaten(scores: Expected, tolerance: float) -> Iterator[Mask]:
     return starmap(possible, bounds(scores, tolerance))
 
 
-def tied(shortfalls: Expected, tolerance: float) -> Iterator[Mask]:
+def tied(shortfalls: Expected, tolerance: float, error: Array | float = 0.0) -> Iterator[Mask]:
     """The same from the options' shortfalls, in which errors that the scores share cancel."""
-    return (shortfalls.value <= margin for margin in _margins(shortfalls, tolerance))
+    return (shortfalls.value <= margin for margin in _margins(shortfalls, tolerance, error))
 
 
 # How a returned choice is judged
@@ -106,7 +106,10 @@ def best(condition: Condition, needs: tuple[str, ...], choice: Expr) -> Check:
     """Each element of the first of `needs` is one that the `ArgMax` or `Sign` allows."""
 
     def rights(evidence: Evidence) -> Iterator[Mask]:
-        return tied(choices(choice, evidence.expect)[0], evidence.precision.tolerance)
+        shortfalls, label = choices(choice, evidence.expect)
+        got, names = evidence.answer.get(needs[0]), label(np.arange(shortfalls.value.shape[-1]))
+        taken = 0.0 if got is None else shortfalls.value[got[..., None] == names]
+        return tied(shortfalls, evidence.precision.tolerance, taken)
 
     labels = SIGNS if isinstance(choice.function, Sign) else None
     return among_the_right(condition, needs, rights, labels)

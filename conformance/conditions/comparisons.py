@@ -15,7 +15,7 @@ from sympy import Expr
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.spec import printing
 from mlcanon.spec.catalogue.statement import Condition
-from mlcanon.spec.evaluation.tolerance import Expected, OutOfRange
+from mlcanon.spec.evaluation.tolerance import Expected, OutOfRange, joint_allowances
 from mlcanon.spec.language.nodes import Each
 from mlcanon.spec.language.rewrite import free
 from mlcanon.spec.language.statements import Scaled, Universal
@@ -126,12 +126,12 @@ def _outcome(comparison: Comparison, evidence: Evidence, floor: Array | float) -
     def sides() -> tuple[Array, Array]:
         return error, subject.allowance + bound.allowance + slack
 
-    for rounding in map(np.add, subject.allowances(), bound.allowances()):
+    for rounding in joint_allowances(subject, bound, np.add, error):
         if (error <= rounding + slack).all():
             blurred = (rounding + floor >= TELLING * size) & (size > 0)
             return OPEN if blurred.any() else HELD.measured(sides)
     note = _told(comparison, evidence, error - rounding - slack)
-    return broken(subject.value, nearest, note).measured(sides)
+    return broken(subject.value, nearest, note).measured(lambda: (error, rounding + slack))
 
 
 def _all_hold(condition: Condition, parts: list[Comparison], evidence: Evidence) -> Outcome:

@@ -9,7 +9,7 @@ from sympy import Expr
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Region, around, between
 from mlcanon.spec.catalogue.statement import Condition
-from mlcanon.spec.evaluation.tolerance import Expected
+from mlcanon.spec.evaluation.tolerance import Expected, joint_allowances
 from mlcanon.spec.language.rewrite import at_end
 from mlcanon.spec.language.values import Array
 
@@ -98,7 +98,7 @@ def in_interval(condition: Condition, needs: tuple[str, ...], value: Expr) -> Ch
             return error, whole_allowance(evidence) + slack
 
         first, second = map(evidence.expect, forms)
-        for allowance in map(np.maximum, first.allowances(error), second.allowances(error)):
+        for allowance in joint_allowances(first, second, np.maximum, error):
             if (error <= allowance + slack).all():
                 swallowed = first.swallowed(allowance) and second.swallowed(allowance)
                 return OPEN if swallowed and error.any() else HELD.measured(sides)

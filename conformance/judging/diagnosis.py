@@ -11,7 +11,13 @@ from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.cases.shrink import count_numbers
 from mlcanon.conformance.judging.abridging import is_long
-from mlcanon.conformance.judging.checks import Checked, Failure, check_again
+from mlcanon.conformance.judging.checks import (
+    Checked,
+    Failure,
+    check_again,
+    check_answer,
+    precision_of,
+)
 from mlcanon.conformance.judging.declared import compatible, entry_for
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula
@@ -90,10 +96,21 @@ def _affordable(offer: Offer, case: Case) -> Iterator[Match]:
             yield match
 
 
+def _is_far_off(offer: Offer, check: str, before: Checked, match: Match) -> bool:
+    """A formula at a large input is first tried with no trials, which take most of the time."""
+    entry, case = entry_for(offer), before.case
+    if not isinstance(entry, Formula) or not is_long(case):
+        return False
+    hasty = replace(precision_of(entry, offer, case), trials=0)
+    return check_answer(entry, case, before.answer, hasty, match.variants).fails(check)
+
+
 def _passes(offer: Offer, check: str, before: Checked, match: Match, are_few: bool) -> bool:
     """The check holds under the variants. Where they mend it, they break no other check."""
     if check not in before.failures:
         return not check_again(offer, before, match.variants, only=check).fails(check)
+    if _is_far_off(offer, check, before, match):
+        return False
     after = check_again(offer, before, match.variants, first=check)
     # A case or two can be left open by any variant, and that is no match.
     if after.fails(check) or (are_few and before.fails(check) and not after.judged):

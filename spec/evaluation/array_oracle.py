@@ -1,5 +1,6 @@
 """An expression at a large input: its enclosure, and the trials of the tolerance rule."""
 
+import math
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection
@@ -55,6 +56,15 @@ def growth(terms: Floats | int) -> Floats:
     return np.asarray(np.sqrt(np.maximum(1, terms / _SHORT_SUM)))
 
 
+def _share(terms: int, reach: float) -> float:
+    """Of the sum of the terms' sizes, by which a sum may move.
+
+    Past some 100,000 terms, a running sum in float32 drops those below half its last place. Where
+    they are squares, which crowd at 0, it loses about (n·u)^1.5/40, and u is 1/128 of the reach.
+    """
+    return max(float(growth(terms)) * reach, math.pow(terms * reach / 128, 1.5) / 8)
+
+
 class Estimates(Arrays):
     """Plain floating point."""
 
@@ -79,7 +89,7 @@ class Jostled(Estimates):
             stretch = moved.ravel("K")[at : at + _MOVES]
             stretch[:] = _all_moves()[start : start + len(stretch)]
         moved *= size
-        moved *= growth(terms) * self._reach
+        moved *= np.copysign(_share(terms, abs(self._reach)), self._reach)
         moved += mid
         return Enclosure(moved)
 

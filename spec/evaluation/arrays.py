@@ -157,7 +157,7 @@ class Arrays:
         if kind is nodes.Inverse:
             return self.floats.inverse(self.factorised(value, place))
         if kind is Cuts:
-            return Enclosure(cuts_of(value.mid))
+            return Enclosure(cuts_of(value.mid, later_first=bool(place[0].args[1])))
         if kind in (nodes.Determinant, LogDeterminant):
             found = self.floats.log_determinant(self.factorised(value, place))
             return found if kind is LogDeterminant else self.floats.monotone(np.exp, found)

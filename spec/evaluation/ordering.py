@@ -23,15 +23,15 @@ _SIGNS = (-1, 1), (-1, -1), (0, -1), (0, 0), (0, 1), (1, 1), (1, -1)
 
 
 class Cuts(Node):
-    """`Cuts(keys)`: the sorted order, and then where each cut lies for each row."""
+    """`Cuts(keys, later_first)`: the sorted order, and then where each cut lies for each row."""
 
 
 class Running(Node):
     """`Running(terms, cuts, cut, is_after, is_max)`: for each row, those on one side of a cut."""
 
 
-def cuts_of(keys: Floats) -> Floats:
-    order = np.argsort(keys, kind="stable")
+def cuts_of(keys: Floats, *, later_first: bool) -> Floats:
+    order = np.argsort(-keys, kind="stable")[::-1] if later_first else keys.argsort(kind="stable")
     found, ranked = np.empty((5, len(keys)), np.intp), keys[order]
     found[0], found[2, order] = order, np.arange(len(keys))
     found[1, order], found[4, order] = (ranked.searchsorted(ranked, s) for s in ("left", "right"))
@@ -112,10 +112,13 @@ def _by_cuts(binder: Expr) -> Expr | None:
     if not (weights := _weights(paired, key, index, row)) or weights[0] * weights[-1]:
         return None
     is_after = int(weights[0] == 0)
+    # Ties are sorted in whichever order lets the weights only rise or only fall.
+    later_first = int(bool((weights[3] - weights[1]) * (2 * is_after - 1) < 0))
+    weights[1:4] = weights[3:0:-1] if later_first else weights[1:4]
     rises = [(b - a) * (2 * is_after - 1) for a, b in pairwise(weights)]
     if min(rises) < 0 or (is_max and sorted(rises) != [0, 0, 0, 1]):
         return None
-    cuts = Cuts(Each(key[index], limit))
+    cuts = Cuts(Each(key[index], limit), later_first)
     sides = (Running(terms, cuts, cut, is_after, int(is_max))[row] for cut in range(len(rises)))
     return sympy.Add(*(rise * side for rise, side in zip(rises, sides, strict=True)))
 

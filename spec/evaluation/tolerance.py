@@ -106,9 +106,13 @@ class Expected:
             if step == len(self._steps):
                 self._steps.append(np.maximum(self._steps[-1], self._floor + self._spread(step)))
             yield self._steps[step]
-            far = _FAR.get(step) if self._is_large or self._is_long else None
-            if far and np.max(error, initial=0) > far * self._steps[step].max(initial=0):
+            if self.is_far(error, self._steps[step], step):
                 return
+
+    def is_far(self, error: Array | float, allowance: Array, step: int) -> bool:
+        """Whether the steps after this one are costly, and could not cover the error."""
+        far = _FAR.get(step) if self._is_large or self._is_long else None
+        return bool(far and np.max(error, initial=0) > far * allowance.max(initial=0))
 
     @property
     def allowance(self) -> Array:
@@ -154,3 +158,13 @@ class Expected:
         except Undecided:
             return self.magnitude
         return max(own, whole if whole > self._reach**2 * expanded else expanded)
+
+
+def joint_allowances(
+    first: Expected, second: Expected, join: np.ufunc, error: Array
+) -> Iterator[Array]:
+    """As `Expected.allowances`, for an error that both values bear on."""
+    for step, allowance in enumerate(map(join, first.allowances(), second.allowances())):
+        yield allowance
+        if first.is_far(error, allowance, step) or second.is_far(error, allowance, step):
+            return
