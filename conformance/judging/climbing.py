@@ -90,8 +90,12 @@ def least_size(
     failure: Failure,
     questions: int,
     again: Callable[[Checked], Failure | None],
+    known: int | None = None,
 ) -> tuple[Failure, str]:
-    """The like failure at the least size that halving finds, and a sentence that says so."""
+    """The like failure at the least size that halving finds, and a sentence that says so.
+
+    A size that is `known` is tried first, with the one below it.
+    """
     entry, kind, recipe = entry_for(offer), failure.case.input_class, failure.case.recipe
     assert recipe
     ladder = families.every_ladder(entry)[kind.name]
@@ -99,7 +103,8 @@ def least_size(
     low = max([ladder.least - 1, *(size for size in ladder.rungs if size < failing)])
     passing = low if low in ladder.rungs else 0
     for _ in range(questions):
-        if (size := (low + failing) // 2) <= low:
+        guesses = [size for size in ((known, known - 1) if known else ()) if low < size < failing]
+        if (size := [*guesses, (low + failing) // 2][0]) <= low:
             break
         case = case_of(entry, kind, replace(recipe, size=size), offer.dtype)
         checked = case and check_reply(offer, case, ask(case), only=failure.check)

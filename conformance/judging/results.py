@@ -92,6 +92,7 @@ class Finding:
     _wording: Wording = field(default=Wording(), repr=False, compare=False)
     _raised: str = field(default="", repr=False, compare=False)
     """An exception's type."""
+    _known_size: int | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,9 @@ def run(
         leads, is_telling = finding in leading, partial(_is_telling, finding, mark)
         budget = _budget(finding, leads, spare) if shrinking else 0
         start = fault.example if is_telling(fault.example) else fault.farthest
-        example, asked, size, onset = shrunk(offer, ask, start, diagnoses, budget, is_telling)
+        example, asked, size, onset = shrunk(
+            offer, ask, start, diagnoses, budget, is_telling, finding._known_size
+        )
         spare -= 0 if leads else asked
         hard_only = example.check not in ordinary and example.verdict not in ("error", "convention")
         remark = hint(offer, ask, example, with_onset=leads and shrinking) if hard_only else ""

@@ -38,6 +38,7 @@ def shrunk(
     diagnoses: Mapping[str, Diagnosis],
     budget: int,
     is_telling: Callable[[Failure], bool],
+    known_size: int | None = None,
 ) -> Shrunk:
     """The smallest like failure that `budget` questions find."""
     smallest, check, size, remark = failure, failure.check, None, ""
@@ -57,7 +58,8 @@ def shrunk(
         return smaller is not None
 
     if failure.case.recipe:
-        smallest, remark = least_size(offer, ask, failure, budget // _LARGE_QUESTION, alike)
+        questions = budget // _LARGE_QUESTION
+        smallest, remark = least_size(offer, ask, failure, questions, alike, known_size)
         size = smallest.case.recipe.size if smallest.case.recipe else None
         if is_long(smallest.case):
             return Shrunk(smallest, budget, size, remark)

@@ -116,7 +116,7 @@ class Baseline:
         )
         if known is None or worse:
             return finding
-        return replace(finding, known=True, reason=self.reason(known))
+        return replace(finding, known=True, reason=self.reason(known), _known_size=known.size)
 
     def gone(self, report: Report) -> tuple[Known, ...]:
         """Only the baseline's own cases can show that a finding has gone."""

@@ -99,7 +99,7 @@ def as_stored(offer, cases, check="value"):
         | {"offsets": {name: by for name, by in case.offsets.items() if name in case.inputs}}
         for case in cases
     ]
-    found, _, _ = report_file.read(stored(report(*findings, id=offer.id, dtype=offer.dtype)))
+    found, *_ = report_file.read(stored(report(*findings, id=offer.id, dtype=offer.dtype)))
     return found[offer.id, "default"]
 
 
@@ -124,7 +124,7 @@ def test_of_the_conventions_that_fit_the_input_the_runs_are_named(mlcanon, name)
     finding = PLAIN | {"check": "covariance", "verdict": "convention", "variants": [name]}
     finding["input"] = {"X": [[0], [2], [5], [7]], "y": [0, 0, 1, 1], "query": [[0]]}
     offer, reply = Offer("lda.fit", any_inputs=True), Reply("answer", {"covariance": [[1]]})
-    found, _, _ = report_file.read(stored(report(finding, id=offer.id)))
+    found, *_ = report_file.read(stored(report(finding, id=offer.id)))
     (now,) = replay(offer, lambda inputs: reply, found[offer.id, "default"]).findings
     assert (now.verdict, name in now.variants) == ("convention", True)
     assert f'"{name}"' in now.diagnosis

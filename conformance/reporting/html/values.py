@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from mlcanon.conformance.judging.results import Finding, Json
-from mlcanon.conformance.reporting.terminal import literal, offset_prefix
+from mlcanon.conformance.reporting.terminal import literal, offset_prefix, sizes
 from mlcanon.conformance.reporting.text import printable
 
 Parts = list[tuple[str, bool]]
@@ -39,7 +39,7 @@ def _laid_out(value: Json, less: float = 0, indent: int = 1) -> str:
 
 
 def inputs(finding: Finding) -> dict[str, str]:
-    texts = {}
+    texts = {"sizes": sizes(finding)} if finding.recipe else {}
     for name, value in finding.input.items():
         shift = finding.offsets.get(name, 0)
         text = _laid_out(value, shift)
