@@ -42,7 +42,10 @@ def _scatter(values: dict[str, Any], draw: Draw) -> None:
     """
     X, least = values["X"], int(values["min_points"]) + 3
     n, d = X.shape
-    X[: n // 12] = X[0] + X[: n // 12] / 128
+    if "many_classes" in draw.traits:
+        X += 16 * np.transpose(np.divmod(np.arange(n) % draw.sizes["clusters"], 19))
+    else:
+        X[: n // 12] = X[0] + X[: n // 12] / 128
     slopes = draw.fill((2, d), lambda: draw.number(-1, 1)) / 2 ** (d.bit_length() // 2)
     if d > 2:
         X[:, 2:] = X[:, 2:] / 2 ** (3 + d.bit_length() // 2) + X[:, :1] * slopes[0, 2:]
@@ -72,6 +75,7 @@ LADDERS: Ladders = {
         # Columns in other units would leave no radius that suits them.
         "many_raw_rows": Ladder("n", {301: 1, 2_003: 1}, lambda _: {"d": 1}),
         "many_columns": Ladder("d", {37: 2, 259: 1}, lambda _: {"n": 907}, least=2),
+        "many_classes": Ladder("clusters", {19: 1, 331: 1}, lambda count: {"n": 9 * count, "d": 2}),
     }
 }
 MOST_ROWS = {"dbscan.fit": 200_000}

@@ -37,7 +37,8 @@ def _in_order(evidence: Evidence) -> Outcome:
         later = np.minimum.accumulate(high[:, ::-1], axis=1)[:, ::-1]
         left = highs.min(axis=1, where=~is_taken, initial=np.inf, keepdims=True)
         if (holds := is_list & (low <= np.minimum(later, left)).all(axis=1)).all():
-            return OPEN if (lows.max(axis=1) <= highs.min(axis=1)).all() else HELD
+            are_tied = rows.shape[1] == n and (lows.max(axis=1) <= highs.min(axis=1)).all()
+            return OPEN if are_tied or (lows < 0).all() & least.value.any() else HELD
     return choice.mislabelled(got, np.where(holds[:, None], got, rows[:, :k]).astype(np.int64))
 
 

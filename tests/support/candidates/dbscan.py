@@ -71,6 +71,10 @@ def without_equal_rows(X, Z):
     return np.where((D == 0) & ~np.eye(len(X), dtype=bool), np.inf, D)
 
 
+def in_a_byte(assignment, v):
+    return np.where(assignment < 0, -1, np.unique(assignment, return_inverse=True)[1] % 256)
+
+
 def counted_in_a_byte(X, radius, min_points):
     counts = KDTree(X).query_ball_point(X, radius, return_length=True)
     return {"core": counts.astype(np.int8) >= min_points}
@@ -104,5 +108,8 @@ CANDIDATES = [
         ["core"],
     ),
     FaultyAtSize(FIT, "an 8-bit count", counted_in_a_byte, "many_rows"),
+    FaultyAtSize(
+        FIT, "8-bit cluster numbers", changed(dbscan, assignment=in_a_byte), "many_classes"
+    ),
     FaultyAtSize(FIT, "chains of 64 links at most", growing(steps=64), "many_raw_rows"),
 ]
