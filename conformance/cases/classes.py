@@ -346,7 +346,9 @@ def _in_form(form: str, text: str, hint: str, move: Edit | None = None) -> Input
         lambda variables: bool(forms.takers(form, variables)),
         sizes={"d": (4, 5), "n": (11, 14)} if form in _SPARSE else {},
         move=move,
-        ladder=dict.fromkeys(("float64", "float32"), (2, -2, 0) if form == "integer" else (0,)),
+        ladder=dict.fromkeys(
+            ("float64", "float32"), (2, 0, -2) if form == "integer" else (2, 1, 0)
+        ),
         hint=hint,
         form=form,
     )

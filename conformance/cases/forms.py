@@ -55,23 +55,26 @@ def assigned(form: str, variables: Sequence[Variable], inputs: Values) -> dict[s
 
 
 def thin_out(sketch: Sketch) -> None:
-    """Half of a small table becomes 0, and most of a large one. A row or a column may be empty."""
+    """Half of a small table becomes 0, and most of a large one.
+
+    From a depth of 1 a row is empty, and from 2 a column too. Neither gets a stored zero.
+    """
     draw, values = sketch.draw, sketch.values
     names = [one.name for one in _tables(sketch.variables)]
     data, odds = values[names[0]], 4 if "large" in draw.traits else 1
     columns = data.shape[1]
     repeating = [name for name in names[1:] if np.array_equal(values[name][: len(data)], data)]
-    has_empty_rows = draw.integer(0, 1)
+    depth = draw.integer(0, 1) if "large" in draw.traits else draw.depth
     for name in names:
         is_kept = draw.fill(values[name].shape, lambda: draw.integer(0, odds)) == 0
         rows = len(is_kept)
-        if has_empty_rows:
-            is_kept[draw.integer(0, rows - 1)] = False
+        if depth:
+            is_kept[draw.integer(0, rows - 1) & ~1] = False
         else:  # as a cosine requires
             is_kept[range(rows), draw.fill((rows,), lambda: draw.integer(0, columns - 1))] = True
         values[name] = values[name] * is_kept
-    if has_empty_rows and columns > 2 and draw.integer(0, 1):
-        values[names[0]][:, draw.integer(0, columns - 1)] = 0
+    if depth > 1 and columns > 2:
+        values[names[0]][:, draw.integer(0, columns - 1) & ~1] = 0
     for name in repeating:
         values[name][: len(data)] = values[names[0]]
 

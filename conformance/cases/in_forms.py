@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from mlcanon.conformance.adapter import _LAYOUTS, _SPARSE
 from mlcanon.conformance.cases.classes import FORMS
@@ -13,7 +14,7 @@ from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.language.draw import Draw, seeded
 from mlcanon.spec.language.variables import applicable
 
-_LEAST_TURNS, _TRIES = 2, 30
+_TRIES_FOR_A_RUNG, _TRIES = 10, 30
 # Code that takes every format converts most, so beside unsorted CSR these share the cases out.
 _CONVERTED = ("csc", "coo", "csc_unsorted")
 _CASES_FOR_A_TURN = 40  # of those that `--cases` asks for
@@ -38,16 +39,14 @@ def _drawn(
     if not (suited := [words for words in every if kind.suits(applicable(entry.inputs, words))]):
         return
     settings, flip = _covering(suited), draw.integer(0, 1)
-    usual = max(_LEAST_TURNS, len(settings), len(kind.ladder[dtype]))
+    usual = max(len(settings), 3 if form == "integer" else 2)
     for turn in range(usual if number is None else number // _CASES_FOR_A_TURN):
         integer = seeded(seed, entry.id, form, turn)
         slot = Slot(replace(kind, optional=(turn + flip) % 2 == 1), settings[turn % len(settings)])
         # Many libraries fix a setting at 1, which round 4 does too.
-        options = {"round": 4 * (turn % 3 == 1), "rung": turn}
-        tries = (
-            draw_case(entry, slot, integer, dtype=dtype, optional=optional, **options)
-            for _ in range(_TRIES)
-        )
+        options: dict[str, Any] = {"round": 4 * (turn % 3 == 1), "optional": optional}
+        rungs = (2 * turn + tried // _TRIES_FOR_A_RUNG for tried in range(_TRIES))
+        tries = (draw_case(entry, slot, integer, rung=at, dtype=dtype, **options) for at in rungs)
         if case := next(filter(None, tries), None):
             yield case
 

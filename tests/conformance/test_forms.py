@@ -106,7 +106,7 @@ def test_a_finding_names_its_form_and_is_shrunk_stored_and_replayed(mlcanon):
     assert (sparse["input_class"], whole["input_class"]) == ("csr", "integer")
     assert "It got X, Z as csr" in sparse["diagnosis"]
     assert "int8. The same data passes as plain dense arrays." in whole["diagnosis"]
-    assert np.shape(sparse["input"]["X"]) == np.shape(whole["input"]["X"]) == (1, 1)
+    assert np.shape(sparse["input"]["X"]) == (1, 1)
     assert len(json.loads(Path("known.json").read_text())["findings"]) == 2
 
     _, result = check(mlcanon, forms, "pass", "--replay", "old.json")

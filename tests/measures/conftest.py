@@ -2,7 +2,12 @@
 
 import zlib
 
-ONE_IN = {"test_variants_are_named.py": 3, "test_realistic_faults.py": 3, "test_large_cases.py": 8}
+ONE_IN = {
+    "test_forms.py": 6,
+    "test_variants_are_named.py": 3,
+    "test_realistic_faults.py": 3,
+    "test_large_cases.py": 8,
+}
 
 
 def pytest_generate_tests(metafunc):

@@ -1,6 +1,7 @@
 """The data of the forms raise no false alarm, and catch what dense floats cannot."""
 
 from functools import wraps
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -14,7 +15,6 @@ from support.judging import examine
 
 FIRST = {sound.id: sound for sound in reversed(candidates(Sound))}
 SOUND = [one for one in FIRST.values() if takers("integer", entries[one.id].inputs)]
-SAMPLE = {"linear.fit", "knn.search", "tree.fit", "kmeans.fit"}
 
 
 def is_sparse(table):
@@ -40,9 +40,7 @@ def converting(sound, dtype):
 
 
 @pytest.mark.parametrize("sound", SOUND, ids=label)
-def test_sound_code_passes_in_every_form(sound, seed, pytestconfig):
-    if sound.id not in SAMPLE and not pytestconfig.getoption("seeds"):
-        pytest.skip("--seeds takes every entry")
+def test_sound_code_passes_in_every_form(sound, seed):
     dtype = "float32" if seed % 2 else "float64"
     result = examine(
         sound.id,
@@ -88,7 +86,7 @@ def bisected(X, coef, intercept):
     if getattr(X, "format", "") != "csr":
         return dense(X) @ coef + intercept
     table = np.zeros(X.shape)
-    for i, (start, end) in enumerate(zip(X.indptr, X.indptr[1:], strict=False)):
+    for i, (start, end) in enumerate(pairwise(X.indptr)):
         for j in range(X.shape[1]):
             at = start + np.searchsorted(X.indices[start:end], j)
             table[i, j] = X.data[at] if at < end and X.indices[at] == j else 0
@@ -115,9 +113,7 @@ def narrow_offsets(X, coef, intercept):
     if getattr(X, "format", "") != "csr":
         return dense(X) @ coef + intercept
     terms, starts = X.data * coef[X.indices], X.indptr.astype(np.uint8)
-    return intercept + np.array(
-        [terms[a:b].sum() for a, b in zip(starts, starts[1:], strict=False)]
-    )
+    return intercept + np.array([terms[a:b].sum() for a, b in pairwise(starts)])
 
 
 FAULTY = [
@@ -140,7 +136,7 @@ def test_a_fault_that_needs_a_form_is_caught(id, function, kind, pytestconfig):
         classes = {"plain", "large_csr", *FORMS}
         result = examine(id, function, seed=seed, forms=_FORMS, classes=classes, rows=301)
         found = {one.input_class: one for one in result.findings}
-        assert kind in found and "plain" not in found, seed
+        assert found.keys() & {kind, "plain"} == {kind}, seed
         assert "The same data passes as plain dense arrays." in found[kind].diagnosis
 
 

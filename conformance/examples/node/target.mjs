@@ -18,6 +18,11 @@ function seeded(key) {
   return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 }
 
+// For those whose time grows with the square of the rows, or faster.
+function requireAtMost(most, X) {
+  if (X.length > most) throw new Unsupported(`it is too slow for more than ${most} rows`);
+}
+
 // ml-kernel
 
 const kernelOptions = {
@@ -37,6 +42,7 @@ for (const [kind, options] of Object.entries(kernelOptions)) {
 
 implement("svm.fit", {}, (inputs) => {
   const { X, y, C, kernel, query } = inputs;
+  requireAtMost(100, X);
   const model = new SVM({
     C,
     kernel,
@@ -66,6 +72,7 @@ for (const [label, Tree, criterion, output] of [
 
   const grow = (inputs, maxDepth) => {
     if (inputs.criterion !== criterion) throw new Unsupported(`the criterion is ${criterion}`);
+    requireAtMost(400, inputs.X);
     const model = new Tree({ maxDepth, minNumSamples: 1, gainThreshold: 0 });
     model.train(inputs.X, inputs.y);
     return model;
@@ -151,6 +158,7 @@ implement("linear.fit", {}, ({ X, y, query }) => {
 
 function embed(inputs, options) {
   const { X, perplexity } = inputs;
+  requireAtMost(150, X);
   Math.random = seeded(inputs.seed ?? 0); // tsne-js has no setting for it
   const model = new TSNE({ perplexity, learningRate: X.length / 4, ...options });
   model.init({ data: X, type: "dense" });

@@ -55,6 +55,7 @@ offer(
 # A likelihood of 0 is replaced with `threshold`, which is smoothing that the catalogue lacks. This
 # is the least that the package can work with: at 0 it subtracts infinite logarithms.
 posterior <- function(model, query, threshold = 2^-1074) {
+  if (length(query) > 30000) unsupported("predict takes the values one at a time, in R")
   list(
     priors = proportions(model$apriori),
     probabilities = predict(model, query, "raw", threshold = threshold),

@@ -1,6 +1,7 @@
 offer <- function(id, run, ..., label = "stats") implement(id, run, ..., label = label)
 
 offer("kernel.squared_distance", function(X, Z) {
+  if (nrow(X) + nrow(Z) > 2000) unsupported("dist takes every pair among X and Z together")
   rows <- seq_len(nrow(X))
   as.matrix(dist(rbind(X, Z)))[rows, -rows, drop = FALSE]^2
 })
