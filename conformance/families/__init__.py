@@ -64,7 +64,9 @@ def every_ladder(entry: Judged) -> dict[str, Ladder]:
     """With the one that only an offer of sparse rows climbs."""
     ladders = ladders_of(entry)
     return (
-        ladders | {"large_csr": sparse(ladders["many_rows"])} if "many_rows" in ladders else ladders
+        {**ladders, "large_csr": ladders.get("large_csr", sparse(ladders["many_rows"]))}
+        if "many_rows" in ladders
+        else ladders
     )
 
 

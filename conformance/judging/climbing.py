@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case, Recipe
@@ -43,6 +44,12 @@ def _ending(checked: Checked | None) -> Ending:
     return "" if checked.judged or checked.tallied else "undecided"
 
 
+@lru_cache(maxsize=1)
+def _drawn(id: str) -> dict[str, Case | None]:
+    """The cases of the latest entry, which all its labels are asked."""
+    return {}
+
+
 def climb(
     offer: Offer, ask: Asker, way: Climb, small: Sequence[Checked]
 ) -> tuple[list[Checked], Reach]:
@@ -52,7 +59,10 @@ def climb(
     def asked(recipe: Recipe, turns: int) -> Checked | None:
         checked = None
         for turn in range(recipe.turn, recipe.turn + turns):
-            if case := case_of(entry, way.input_class, replace(recipe, turn=turn), offer.dtype):
+            drawn, own = _drawn(entry.id), replace(recipe, turn=turn)
+            if (key := f"{way.input_class.name} {own} {offer.dtype}") not in drawn:
+                drawn[key] = case_of(entry, way.input_class, own, offer.dtype)
+            if case := drawn[key]:
                 skip = _failing_anyway(small, case)
                 checked = check_reply(offer, case, ask(case), skip=skip)
                 if _ending(checked) != "declined":

@@ -8,6 +8,7 @@ from mlcanon.conformance.conditions.minimum.design import is_large
 from mlcanon.conformance.conditions.minimum.rational import rounded, with_ones
 from mlcanon.conformance.conditions.minimum.scores import optimum
 from mlcanon.conformance.families import Builders, Deciders, Filters, Ladders
+from mlcanon.conformance.families.ladders import Ladder
 from mlcanon.conformance.families.linear import penalised
 from mlcanon.spec.glm.problems import free_intercept, minimum_exists
 from mlcanon.spec.language.domains import positive
@@ -63,6 +64,13 @@ def _has_tame_queries(values: Values) -> bool:
 
 
 BUILD: Builders = {"glm.deviance": _suit_the_power, "glm.fit": _fit_case}
-LADDERS: Ladders = {"glm.fit": penalised.ladders()}
+# Past about a thousand rows and columns, a sparse solver no longer factorises.
+_SPARSE = Ladder(
+    "n",
+    {301: 1, 1_201: 1},
+    lambda n: {"d": 1_103 if n > 1_103 else max(2, 2 * n // 15), "m": 53},
+    queries_repeat_rows=False,
+)
+LADDERS: Ladders = {"glm.fit": penalised.ladders() | {"large_csr": _SPARSE}}
 SUITS: Filters = {"glm.fit": _has_tame_queries}
 REQUIRES: Deciders = {minimum_exists: _has_minimum}

@@ -127,9 +127,11 @@ def _put_a_query_on_the_boundary(values: dict[str, Any], draw: Draw) -> None:
 
 
 def _squared_hinge_case(values: dict[str, Any], draw: Draw) -> None:
-    if "many_steps" in draw.traits:
+    if draw.traits & {"many_steps", "large_C"}:
         values["y"] = 2 * penalised.nearly_apart(values, draw, 2) - 1
-    if "large" in draw.traits:
+    if "large_C" in draw.traits:  # Newton's steps then end at the first rows that they meet
+        values["C"] = np.ldexp(np.frexp(values["C"])[0], 18)
+    elif "large" in draw.traits:
         values["C"] = values["C"] / penalised.weigh_penalties(values, draw)
 
 
@@ -166,7 +168,7 @@ _KERNELISED = {
 }
 LADDERS: Ladders = {
     "svm.canonical_scaling": {"many_raw_rows": None},  # the plane would not move with the rows
-    "svm.fit_squared_hinge": penalised.ladders(),
+    "svm.fit_squared_hinge": penalised.ladders() | {"large_C": _ladder("n", {101: 2}, d=23, m=53)},
     "svm.fit": _KERNELISED,
     "svm.fit_regression": _KERNELISED
     | {"many_rows": _ladder("n", {301: 3, 2_003: 1}, *_EVERY, d=5)},

@@ -50,7 +50,8 @@ class _Ellipsoid(NamedTuple):
 class Sloped(Vicinity):
     def __init__(self, design: Design, loss: Loss, returned: Array | None) -> None:
         self.design, self._loss, self._returned = design, loss, returned
-        self._ellipsoid: _Ellipsoid | None = None
+        self._ellipsoid: _Ellipsoid | str = ""
+        """Or why there is none, which is as costly to learn."""
 
     @cached_property
     def _land(self) -> Landscape:
@@ -177,8 +178,6 @@ class Sloped(Vicinity):
 
         Loosening keeps it: another set of non-zero coefficients is not imprecise.
         """
-        if self._ellipsoid is not None:
-            return self._ellipsoid
         design, best, land = self.design, self._optimum, self._land
         strict = replace(evidence.precision, tolerance=evidence.precision.tie_tolerance)
         slack = self._slack(replace(evidence, precision=strict), best) + np.abs(best.residual)
@@ -194,7 +193,6 @@ class Sloped(Vicinity):
                 sides = ([land.bends(best.scores + s * drift) for s in (-t, t)] for t in (1, 2))
                 least = [np.minimum.reduce([bends, *both]) for both in sides]
             if not ((design.movable & ~loose & (room <= give)).any() or (least[0] < bends).any()):
-                self._ellipsoid = found
                 return found
             loose, bends = loose | design.movable & (room <= 2 * give), least[1]
             hessian = land.hessian(best, bends) if self._loss.has_pieces else hessian
@@ -202,7 +200,13 @@ class Sloped(Vicinity):
 
     def _bounds(self, evidence: Evidence, *, of_scores: bool) -> tuple[_Ellipsoid, float, Array]:
         """With its radius, and how far each parameter may be off besides."""
-        best, found, precision = self._optimum, self._around(evidence), evidence.precision
+        try:
+            found = self._ellipsoid = self._ellipsoid or self._around(evidence)
+        except Undecided as reason:
+            found = self._ellipsoid = str(reason)
+        if isinstance(found, str):
+            raise Undecided(found)
+        best, precision = self._optimum, evidence.precision
         slack = self._slack(evidence, best) + np.abs(best.residual)
         radius = self._radius(found.root, slack, of_scores=of_scores)
         if not self._loss.is_quadratic:
