@@ -23,7 +23,9 @@ def _fit(
     **_: object,
 ) -> Iterator[Check]:
     weak: Expr = statement["weak_learner"].claim
-    rule = Rule(tuple(statement.steps[1:]), statement.step("alpha"), weak.function.rhs, factor, scaled)
+    rule = Rule(
+        tuple(statement.steps[1:]), statement.step("alpha"), weak.function.rhs, factor, scaled
+    )
     shares = statement["probabilities"]
     tests: dict[str, Callable[[Evidence], Outcome]] = {
         "votes": rounds.votes_are_classes,

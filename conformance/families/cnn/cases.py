@@ -49,7 +49,11 @@ def _image(pixels: int) -> dict[str, int]:
 
 
 _PIXELS = Ladder(
-    "n", {4_999: 1, USUAL_ROWS: 1}, lambda n: _image(n) | {"channels": 4, "filters": 2}, least=16, noun="pixels"
+    "n",
+    {4_999: 1, USUAL_ROWS: 1},
+    lambda n: _image(n) | {"channels": 4, "filters": 2},
+    least=16,
+    noun="pixels",
 )
 _CHANNELS = Ladder("channels", {19: 1, 259: 1}, lambda c: _image(64) | {"filters": c + 2}, least=1)
 # Libraries convolve by Fourier transforms once the filter is large.

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from mlcanon.conformance.families import Builders
+from mlcanon.conformance.families import Builders, Ladders
+from mlcanon.conformance.families.ladders import Ladder
 from mlcanon.spec.language.draw import Draw, Numbers
 
 
@@ -30,3 +31,8 @@ def _narrow(values: dict[str, Any], draw: Draw) -> None:
 
 
 BUILD: Builders = {"kernel.polynomial": _high_degree, "kernel.rbf": _narrow}
+# No entry depends on another row, so a few thousand raw ones show all that more would.
+LADDERS: Ladders = {
+    f"kernel.{name}": {"many_raw_rows": Ladder("n", {301: 1, 4_999: 1}, lambda _: {"d": 3})}
+    for name in ("squared_distance", "rbf")
+}

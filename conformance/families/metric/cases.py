@@ -14,6 +14,7 @@ from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.metric.inputs import weighing
 from mlcanon.spec.metric.labels import f1, precision, recall
+from mlcanon.spec.metric.partitions import silhouette
 
 Builder = Callable[[dict[str, Any], Draw], None]
 
@@ -163,4 +164,10 @@ _BY_CLASS = {"average": "macro"}, {"average": "weighted"}
 LADDERS: Ladders = {
     one.id: {"many_classes": replace(usual(one)["many_classes"], words=_BY_CLASS)}
     for one in (precision, recall, f1)
+} | {
+    silhouette.id: {
+        "many_classes": replace(
+            usual(silhouette)["many_classes"], beside=lambda count: {"n": 3 * count}
+        )
+    }
 }

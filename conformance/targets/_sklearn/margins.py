@@ -40,6 +40,8 @@ def hinge(sklearn: Any, z: Array, y: Array) -> Any:
     """The library gives a weighted mean, so each row is weighted alone in turn."""
     if len(set(y)) < 2:
         raise Unsupported("the library takes a lone label for the negative one")
+    if len(y) > 100:
+        raise Unsupported("the library takes a call for each row, which is too slow for so many")
     return [sklearn.metrics.hinge_loss(y, z, sample_weight=row) for row in np.eye(len(y))]
 
 
