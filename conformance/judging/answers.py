@@ -96,7 +96,7 @@ def _array(output: Variable, raw: object, sizes: dict[str, int]) -> Array:
 def _joined(output: Variable, raw: object, sizes: dict[str, int]) -> Array:
     """A list of arrays, one after another in a vector."""
     members = output.members(sizes)
-    parts = list(raw) if isinstance(raw, list) or np.ndim(raw) else [raw]
+    parts = list(raw) if isinstance(raw, list | np.ndarray) else [raw]
     if len(parts) != len(members):
         raise Malformed(f"{output.name} should be a list of {len(members)} arrays")
     arrays = [_array(member, part, sizes) for member, part in zip(members, parts, strict=True)]

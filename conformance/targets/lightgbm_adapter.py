@@ -41,7 +41,8 @@ def _train(
     if max_depth == 0:
         raise Unsupported("a max_depth of 0 means no limit")
     shape = {"max_depth": max_depth, "num_leaves": 2**max_depth}
-    rows = max(255, np.shape(data.data)[0])
+    table: Any = data.data
+    rows = max(255, table.shape[0])
     bins = {"max_bin": 2 * rows, "bin_construct_sample_cnt": rows}
     return lightgbm.train(
         {**SETTINGS, "objective": OBJECTIVES[loss], **shape, **bins, **settings}, data, rounds

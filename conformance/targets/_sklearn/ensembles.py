@@ -31,7 +31,7 @@ def forest_fit(
     task: str,
     trees: int,
     seed: int,
-    query: Array,
+    query: Any,
     sample_weight: Array | None = None,
     max_depth: int | None = None,
 ) -> Outputs:
