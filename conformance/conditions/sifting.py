@@ -55,7 +55,7 @@ def sifted(check: Check, doubts: Callable[[Evidence], Array], size: str = "m") -
         if outcome.state != "broken":
             return outcome
         right = got.copy()
-        right[rows] = outcome.expected
+        right[rows] = np.asarray(outcome.expected)
         note = f"{outcome.note} Only the {JUDGED:,} most doubtful rows were compared.".strip()
         if check.discrete:
             return mislabelled(got, right.astype(np.int64), note)
@@ -93,5 +93,5 @@ def _disagreements(evidence: Evidence) -> Array:
 def sifted_decisions(checks: Mapping[str, Check], scorer: Scorer) -> dict[str, Check]:
     """A classifier's checks by name, with those of its queries sifted."""
     doubts = {name: partial(doubts_of, name, scorer) for name in ("probabilities", "labels")}
-    sieves = {**doubts, "agreement": _disagreements}
+    sieves: dict[str, Callable[[Evidence], Array]] = {**doubts, "agreement": _disagreements}
     return {**checks, **{name: sifted(checks[name], sieve) for name, sieve in sieves.items()}}

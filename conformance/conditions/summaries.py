@@ -58,7 +58,7 @@ class _Summarised(Evidence):
 
     def _restated(self, expression: Expr) -> tuple[Expr, Values]:
         short, labels = _shortened(expression, frozenset(self.summaries))
-        known = {}
+        known: dict[str, Array] = {}
         for label in labels:
             value, bound = np.broadcast_arrays(*self.summaries[label](self))
             if not np.isfinite(value + bound).all():

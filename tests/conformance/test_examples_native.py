@@ -57,7 +57,7 @@ def test_r_has_no_news_and_its_sound_packages_pass_on_ordinary_inputs(mlcanon):
 
 @pytest.mark.languages
 def test_r_declines_an_empty_cluster_under_every_algorithm():
-    results = check([str(EXAMPLES / "r" / "run")], only="kmeans.fit").results
+    results = check([str(EXAMPLES / "r" / "run")], only="kmeans.fit", rows=72).results
     assert {one.label: one.verdict for one in results} == {"stats": "pass", "stats-lloyd": "pass"}
     assert all(0 < one.declined < one.judged for one in results)
 

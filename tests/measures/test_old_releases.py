@@ -106,7 +106,9 @@ def test_glum_has_no_news_and_passes_on_ordinary_inputs(python_with):
 
 
 def test_the_lda_of_scikit_learn_1_8_is_not_accused_of_dividing_by_n_minus_k(python_with):
-    report = check("sklearn", only="lda.fit", python=python_with("3.11", "scikit-learn==1.8.0"))
+    report = check(
+        "sklearn", only="lda.fit", rows=72, python=python_with("3.11", "scikit-learn==1.8.0")
+    )
     assert report.target_version == "1.8.0"
     assert report.passed
     assert not {one.verdict for one in report.results} - {"pass", "unstable"}

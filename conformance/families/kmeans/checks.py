@@ -38,7 +38,7 @@ def _are_clusters(evidence: Evidence, labels: Array) -> bool:
     return bool(np.isin(labels, np.arange(evidence.inputs["clusters"])).all())
 
 
-def _filled(evidence: Evidence, labels: Numbers) -> tuple[Numbers, Array, Expected]:
+def _filled(evidence: Evidence, labels: Numbers) -> tuple[Numbers, Numbers, Expected]:
     """The clusters that have weight, their weights and their means."""
     weights = evidence.inputs["sample_weight"]
     filled = np.flatnonzero(totals := np.bincount(labels.astype(np.int64), weights))
