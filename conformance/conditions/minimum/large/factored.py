@@ -39,7 +39,7 @@ def _triangle(design: Design) -> Array:
         parts.append(np.linalg.qr(block, mode="r"))
     while len(parts) > 1:
         parts = [*parts[2:], np.linalg.qr(np.vstack(parts[:2]), mode="r")]
-    return parts[0]
+    return np.asarray(parts[0])
 
 
 class _Factors:
@@ -107,7 +107,7 @@ class Factored(Vicinity):
     def _shortfall(self, residual_length: float, excess: float) -> str:
         factors = self._factors
         lengths = np.array([residual_length, factors.residual_length])
-        note = excess_of(*(lengths**2 / 2).tolist(), excess)
+        note = excess_of(lengths[0] ** 2 / 2, lengths[1] ** 2 / 2, excess)
         if self.design.penalties.any() or not (self.design.ones and factors.spread):
             return note
         got, right = 1 - (lengths / factors.spread) ** 2

@@ -64,7 +64,7 @@ class Sloped(Vicinity):
 
     def _allowed(self, phi: Array) -> Spot:
         least = np.where(np.isinf(self.design.low), 0, -np.inf)
-        return self._land.at(self.design.movable * np.maximum(phi, least))
+        return self._land.at(np.where(self.design.movable, np.maximum(phi, least), 0.0))
 
     @cached_property
     def _nearly(self) -> Spot:
@@ -111,7 +111,7 @@ class Sloped(Vicinity):
         answer, layout = self._answer, self.design.layout
         try:
             error, varies = np.abs(answer.residual), answer.scale > 0
-            is_finite = np.isfinite(error + answer.scale).all()
+            is_finite = bool(np.isfinite(error + answer.scale).all())
         except Undecided:
             is_finite = False
         if not is_finite:
@@ -160,7 +160,7 @@ class Sloped(Vicinity):
     def _lengths(self, root: Array, rows: Array) -> Array:
         """Of the forms of these centred rows' scores, in the norm of root·rootᵀ."""
         own = (np.linalg.qr(one, mode="r") for one in self._contrasted(root).transpose(1, 2, 0))
-        return np.column_stack([lengths_of(rows @ triangle.T) for triangle in own])
+        return np.column_stack([lengths_of(rows @ np.transpose(triangle)) for triangle in own])
 
     def _radius(self, root: Array, slack: Array, *, of_scores: bool) -> float:
         """Without corners, a shift that the classes share is a problem of its own."""

@@ -30,7 +30,7 @@ class Placed(NamedTuple):
 
 
 def lengths_of(rows: Array) -> Array:
-    return np.sqrt(np.einsum("...j,...j->...", rows, rows))
+    return np.asarray(np.sqrt(np.einsum("...j,...j->...", rows, rows)))
 
 
 def following(forms: Array, null: Array) -> Array:
@@ -64,7 +64,7 @@ class Vicinity(ABC):
 
     def reach(self, evidence: Evidence) -> float:
         """What rounding may do to a sum over the rows."""
-        return evidence.precision.reach * growth(len(self.design.y))
+        return evidence.precision.reach * float(growth(len(self.design.y)))
 
     def scores(self, evidence: Evidence, rows: Array, excuse: float) -> Region:
         values, allowance, free = self.placed(evidence, rows)
