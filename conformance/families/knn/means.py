@@ -28,7 +28,8 @@ class Means(NamedTuple):
 def _groups(y: Numbers, D: Array, doubtful: Mask) -> tuple[Numbers, Numbers]:
     """Doubtful rows of one target and distance count as one: each group's size and first place."""
     order = np.lexsort((D, y, ~doubtful))
-    y, D, doubtful = (np.take_along_axis(one, order, 1) for one in (y, D, doubtful))
+    at = np.arange(len(y))[:, None], order
+    y, D, doubtful = y[at], D[at], doubtful[at]
     is_first = doubtful.copy()
     is_first[:, 1:] &= (y[:, 1:] != y[:, :-1]) | (D[:, 1:] != D[:, :-1])
     group = is_first.cumsum(axis=1) - 1
@@ -58,7 +59,7 @@ def _sets(
         taken = (fewest - ways.cumsum() + ways)[before] + np.arange(len(before))
         queries, total = queries[before], total[before] + taken
         steps.append((before, taken))
-    sets, at = 1.0 * sure[queries], np.arange(len(queries))
+    sets, at = sure[queries].astype(np.float64), np.arange(len(queries))
     for (before, taken), first in zip(steps[::-1], firsts.T[::-1], strict=True):
         sets[np.arange(len(at)), first[queries]] += taken[at]
         at = before[at]
@@ -97,8 +98,8 @@ def _extremes(inputs: Values, y: Numbers, possible: Mask) -> tuple[Array, Array]
     if inputs["task"] == "regression":
         among = np.where(possible, y, y[:, :1])
         return among.min(axis=1, keepdims=True), among.max(axis=1, keepdims=True)
-    counts = _totals(inputs, 1.0 * possible, y)
-    return 1.0 * (counts == possible.sum(axis=1, keepdims=True)), 1.0 * (counts > 0)
+    counts = _totals(inputs, possible.astype(np.float64), y)
+    return counts // possible.sum(axis=1, keepdims=True), np.sign(counts)
 
 
 def _contenders(evidence: Evidence, step: int) -> tuple[Numbers, Array, Array, Array, Mask]:
@@ -131,7 +132,7 @@ def means(evidence: Evidence, step: int, power: int, all_tied: bool) -> Means:
     power *= inputs["weighting"] == "distance"
     is_cut = possible[:, -1] & (width < inputs["n"])
     is_vague = is_cut | (possible & (low <= 0) & (D > 0)).any(axis=1) & (power > 0)
-    queries, sets = np.arange(m), 1.0 * possible
+    queries, sets = np.arange(m), possible.astype(np.float64)
     if (tied := np.flatnonzero((possible.sum(axis=1) > k) & ~is_vague)).size:
         sure = high[tied] < np.sort(low[tied])[:, k, None]
         groups = _groups(y[tied], power * D[tied], possible[tied] & ~sure)

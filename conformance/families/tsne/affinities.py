@@ -52,7 +52,7 @@ def _rounding(evidence: Evidence, squared: bool) -> tuple[Array, Array]:
     X, rows, places = inputs["X"], rows_of(inputs["X"], squared), np.arange(inputs["n"])
     exponents, shares = beta[:, None] * rows.gaps, evidence.once(solved, squared, False)
     pairs = np.nonzero(places[:, None] < places)
-    value, margin = between(X, X, *pairs, precision)
+    value, margin = between(X, X, pairs[0], pairs[1], precision)
     moves = np.zeros(shares.shape)
     moves[pairs] = moves[pairs[::-1]] = margin * (2 * value + margin) if squared else margin
     moves *= (beta / rows.unit**2)[:, None]
