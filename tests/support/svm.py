@@ -57,9 +57,11 @@ def interior(gram, y, least, most, stop):
 
 
 def patient(gram, y, least, most, stop):
-    """SMO, unless it crawls."""
+    """SMO, unless it crawls or overflows."""
     signed, low, high = smo(gram, y, least, most, stop, 10**6)
-    return (signed, low, high) if low - high <= stop else interior(gram, y, least, most, stop)
+    if -np.inf < low - high <= stop:
+        return signed, low, high
+    return interior(gram, y, least, most, stop)
 
 
 def fit(
@@ -93,7 +95,7 @@ def chunking(X, y, query, **settings):
         return fit(X, y, query, **settings, solve=patient)
     rows, alpha = np.array([y.argmin(), y.argmax()]), np.zeros(len(y))
     while True:
-        answer = fit(X[rows], y[rows], query, solve=patient)
+        answer = fit(X[rows].astype(float), y[rows], query, solve=patient)
         short = 1 - y * (X @ answer["w"] + answer["b"])
         short[rows] = 0
         if short.max() <= 5e-7:
