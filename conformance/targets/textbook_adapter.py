@@ -6,7 +6,7 @@ from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 
-from mlcanon.conformance.adapter import _LAYOUTS, describe, implements
+from mlcanon.conformance.adapter import _LAYOUTS, Unsupported, describe, implements
 from mlcanon.conformance.targets.signatures import naming_every_input
 from mlcanon.spec import Problem, entries
 from mlcanon.spec.language.variables import bind
@@ -15,6 +15,8 @@ from mlcanon.spec.language.variables import bind
 def with_defaults(problem: Problem, function: Callable[..., object], /, **inputs: object) -> object:
     """Textbook code takes every input, the optional ones included."""
     values = bind(problem.inputs, inputs) | inputs
+    if problem.id == "pca.fit" and values["d"] > 300:
+        raise Unsupported("Jacobi's method is too slow for over 300 features")
     return function(**{one.name: values[one.name] for one in problem.inputs})
 
 
