@@ -27,8 +27,11 @@ class _Summed(Expected):
             raise Undecided("a kernel's sum overflows")
         self.value, self._steps = value, [reach * np.abs(value), reach * (np.abs(value) + sizes)]
 
-    def allowances(self) -> Iterator[Array]:
+    def allowances(self, error: Array | float = 0.0) -> Iterator[Array]:
         return iter(self._steps)
+
+    def is_far(self, error: Array | float, allowance: Array, step: int) -> bool:
+        return False
 
 
 @cache
