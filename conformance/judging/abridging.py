@@ -55,5 +55,7 @@ def abridged(entry: Judged, failure: Failure) -> tuple[Failure, Values, dict[str
         return failure, case.inputs, None
     settings = {name: value for name, value in case.inputs.items() if np.isscalar(value)}
     sizes = {name: int(case.values[name]) for name in sizes_of(entry.inputs) if name in case.values}
-    made = case.recipe and {**asdict(case.recipe), "checksum": checksum(case), "sizes": sizes}
+    made: dict[str, Any] | None = None
+    if case.recipe:
+        made = {**asdict(case.recipe), "checksum": checksum(case), "sizes": sizes}
     return _at_its_worst(failure), settings, made

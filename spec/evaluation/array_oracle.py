@@ -12,10 +12,11 @@ from sympy import Expr
 
 from mlcanon.spec.evaluation import estimates
 from mlcanon.spec.evaluation.arithmetic import Undecided
-from mlcanon.spec.evaluation.arrays import Arrays, Place
+from mlcanon.spec.evaluation.arrays import Arrays
 from mlcanon.spec.evaluation.effort import MOST_STEPS, chosen, steps
 from mlcanon.spec.evaluation.enclosures import Enclosure, Floats
 from mlcanon.spec.evaluation.exponentials import rescaled
+from mlcanon.spec.evaluation.folds import Place
 from mlcanon.spec.evaluation.ordering import by_order
 from mlcanon.spec.evaluation.pieces import Known, Ranges, Tables
 from mlcanon.spec.evaluation.tables import Table

@@ -10,7 +10,7 @@ from sympy import exp, log
 from mlcanon.conformance import judge
 from mlcanon.conformance.cases.generate import generate
 from mlcanon.spec import Formula, Problem, entries
-from mlcanon.spec.evaluation import arrays, oracle, ordering, pieces, tolerance
+from mlcanon.spec.evaluation import arrays, folds, oracle, ordering, pieces, tolerance
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.array_oracle import ArrayEvaluation, Shared
 from mlcanon.spec.evaluation.choices import choices, is_choice
@@ -29,7 +29,7 @@ x = array("x")
 @pytest.fixture
 def tiny_pieces(monkeypatch):
     """So that small cases are blocked and cut as large ones are."""
-    monkeypatch.setattr(arrays, "_BLOCK", 3)
+    monkeypatch.setattr(folds, "_BLOCK", 3)
     monkeypatch.setattr(arrays, "_WHOLE", 1)
     monkeypatch.setattr(ordering, "_BLOCK", 3)
     monkeypatch.setattr(pieces, "_CELLS", 48)

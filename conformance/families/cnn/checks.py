@@ -107,7 +107,8 @@ def _shared_in_any_way(statement: Statement, **mistake: object) -> list[Check]:
         if is_plain(evidence):
             return equal_shares.test(evidence)
         got, groups = evidence.answer["value"], _groups(evidence.once(_maxima))
-        if all(_sums(evidence, one).holds(np.bincount(one[0], got.flat[one[1]])) for one in groups):
+        sums = ((one, np.bincount(one[0], got.flat[one[1]]).astype(np.float64)) for one in groups)
+        if all(_sums(evidence, one).holds(total) for one, total in sums):
             return HELD
         note = "Tied maxima may share a window's gradient in any way; equal shares are shown."
         return broken(got, evidence.once(_equal_shares)[0].reshape(got.shape), note)
