@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from mlcanon.conformance import check
-from mlcanon.conformance.cases.classes import CLASSES
+from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from support.pythons import find_python
 
 pytestmark = pytest.mark.releases
@@ -50,7 +50,7 @@ def test_a_fault_of_scikit_learn(report, id, broken, python_with):
     def on_ordinary_inputs(release):
         (result,) = check(ADAPTER, only=id, python=python_with("3.7", release)).results
         assert result.judged
-        return {one.check for one in result.findings if not CLASSES[one.input_class].hard}
+        return {one.check for one in result.findings if not FINDING_CLASSES[one.input_class].hard}
 
     assert broken in on_ordinary_inputs(FAULTY), f"{REPORTS}{report}"
     assert not on_ordinary_inputs(MENDED)
@@ -158,7 +158,7 @@ def test_the_forests_of_scikit_learn_1_8_weigh_uniform_draws(python_with):
     assert "uniform draws times weights" in result.conventions
     assert "uneven_weights" not in result.unjudged_classes
     # A tree that draws no row with weight gives NaN.
-    ordinary = [one for one in result.findings if not CLASSES[one.input_class].hard]
+    ordinary = [one for one in result.findings if not FINDING_CLASSES[one.input_class].hard]
     assert all(one.input_class == "zero_weights" and "NaN" in str(one.got) for one in ordinary)
 
 

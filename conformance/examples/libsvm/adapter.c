@@ -93,10 +93,14 @@ static void classify(void) {
     predict(mlc_alloc(m, sizeof(double)), mlc_vector(NULL, m));
 }
 
-/* Training. It gives NULL where the library refuses the settings. */
+/* Training. It gives NULL where the case is declined, or the library refuses the settings. */
 
 static struct svm_model *trained(struct svm_parameter settings, double C, double *y) {
     mlc_array X = mlc_input("X");
+    if (X.shape[0] > 72 && (X.shape[0] > 1000 || (C > 100 && isfinite(C)))) {
+        mlc_unsupported("at this eps it can take minutes, and it has no setting to stop sooner");
+        return NULL;
+    }
     struct svm_problem problem = {(int)X.shape[0], y, sparse_rows(X)};
     settings.C = C;
     settings.cache_size = 1;
