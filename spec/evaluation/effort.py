@@ -1,6 +1,5 @@
 """How much work an expression takes, so that what would take hours is refused at once."""
 
-from collections.abc import Collection
 from functools import cache
 
 import sympy
@@ -12,7 +11,7 @@ from mlcanon.spec.evaluation.codegen import compiled
 from mlcanon.spec.evaluation.ordering import by_order
 from mlcanon.spec.evaluation.pieces import Ranges, cells, own_ranges, widest
 from mlcanon.spec.language import nodes
-from mlcanon.spec.language.rewrite import free, parts, substitute
+from mlcanon.spec.language.rewrite import parts, substitute
 from mlcanon.spec.language.values import Values
 
 MOST_STEPS = 4 * 10**9
@@ -35,12 +34,12 @@ def chosen(expression: Expr, values: Values) -> Expr:
 
 
 def steps(expression: Expr, values: Values, *, on_arrays: bool = True) -> int:
-    """Of its costliest part. A length that depends on an index is taken as 1."""
+    """Of its costliest part. A length that depends on an index is taken at its longest."""
     seen: set[object] = set()
 
-    def span(high: Expr, indices: Collection[Expr]) -> range:
-        is_known = free(high).isdisjoint(indices)
-        return range(int(compiled(high)(Exact(), values)) + 1 if is_known else 1)
+    def span(high: Expr, ranges: Ranges) -> range:
+        ends = ({one.name: some[at] for one, some in ranges.items()} for at in (0, -1))
+        return range(max(int(compiled(high)(Exact(), {**values, **end})) for end in ends) + 1)
 
     def most(part: Expr, ranges: Ranges) -> int:
         ranges = own_ranges(part, ranges)
@@ -52,8 +51,11 @@ def steps(expression: Expr, values: Values, *, on_arrays: bool = True) -> int:
             return max(cube // (_PRODUCTS // 8 if on_arrays else 1), most(part.args[0], ranges))
         if not isinstance(part, nodes.BINDERS):
             return max([0, *(most(arg, ranges) for arg in part.args)])
-        indices = {*ranges, *(limit[0] for limit in part.limits)}
-        ranges = {**ranges, **{index: span(high, indices) for index, _, high in part.limits}}
+        # sympy lists the innermost range first.
+        for index, _, high in part.limits[:: 1 if isinstance(part, nodes.Binder) else -1]:
+            ranges = {**ranges, index: span(high, ranges)}
+            if not ranges[index]:
+                return 0
         own = cells(ranges, ranges)
         if on_arrays and isinstance(part, sympy.Sum):
             longest = max((limit[0] for limit in part.limits), key=lambda one: len(ranges[one]))

@@ -27,7 +27,12 @@ def _far_sighted(values: dict[str, Any], draw: Draw) -> None:
 
 
 BUILD: Builders = {"reinforce.fit": _far_sighted, "reinforce.returns": _long_episode}
+_STATES = Ladder("S", {37: 1, 259: 1}, lambda _: {"A": 3}, least=2)
 LADDERS: Ladders = {
+    **{
+        f"reinforce.{name}": {"large_arrays": _STATES}
+        for name in ("action_values", "objective", "policy_gradient")
+    },
     "reinforce.returns": {"large_arrays": None, "many_steps": Ladder("T", {301: 1, 1_031: 1})},
     "reinforce.fit": {"many_steps": MANY_MOVES, "large_arrays": MANY_ACTIONS},
 }
