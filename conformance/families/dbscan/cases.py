@@ -38,7 +38,7 @@ def _choose_radius(values: dict[str, Any], draw: Draw) -> None:
 def _scatter(values: dict[str, Any], draw: Draw) -> None:
     """Near a plane, with one crowd, and a radius at which winding clusters lie among noise.
 
-    On a line, where nearly all rows are cores, the chains are hundreds of links long.
+    On a line, over half the rows form one chain, which is over a hundred links long at the top.
     """
     X, least = values["X"], int(values["min_points"]) + 3
     n, d = X.shape
@@ -52,9 +52,12 @@ def _scatter(values: dict[str, Any], draw: Draw) -> None:
         X[:, 2:] += X[:, 1:2] * slopes[1, 2:]
     if "sample_weight" in values:
         values["sample_weight"] = values["sample_weight"] / 2
+    chain = X[n // 12 : 2 * n // 3 if d == 1 else 0]
+    chain[:] = 8
     squares = sum((column[-32:, None] - column) ** 2 for column in X.T)
     reaches = np.sort(np.partition(squares, min(least, n) - 1)[:, min(least, n) - 1])
-    radius = np.sqrt(reaches[len(reaches) * (7 if d == 1 else 4) // 8])
+    radius = np.sqrt(reaches[len(reaches) // 2])
+    chain += np.arange(len(chain))[:, None] * radius / least
     values.update(radius=np.array(radius * 33 / 32), min_points=np.array(least))
 
 
@@ -75,7 +78,9 @@ LADDERS: Ladders = {
         # Columns in other units would leave no radius that suits them.
         "many_raw_rows": Ladder("n", {301: 1, 2_003: 1}, lambda _: {"d": 1}),
         "many_columns": Ladder("d", {37: 2, 259: 1}, lambda _: {"n": 907}, least=2),
-        "many_classes": Ladder("clusters", {19: 1, 331: 1}, lambda count: {"n": 9 * count, "d": 2}),
+        "many_classes": Ladder(
+            "clusters", {19: 1, 331: 1}, lambda count: {"n": 9 * count, "d": 2}, noun="groups"
+        ),
     }
 }
 MOST_ROWS = {"dbscan.fit": 200_000}
