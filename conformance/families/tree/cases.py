@@ -1,5 +1,6 @@
 """The structure that drawn data get."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -108,10 +109,7 @@ def _first(*criteria: str) -> tuple[dict[str, str], ...]:
     return tuple({"criterion": one} for one in criteria)
 
 
-def _ladders(
-    width: int, rows: dict[int, int], raw_rows: dict[int, int]
-) -> dict[str, Ladder | None]:
-    """Every training row is a query too, so the queries need no ladder of their own."""
+def _ladders(width: int, rows: dict[int, int], raw_rows: dict[int, int]) -> dict[str, Ladder]:
     usual = _first("squared_error", "gini", "gain_ratio", "misclassification", "entropy")
     for_classes = _first("gini", "entropy", "squared_error")
     return {
@@ -121,11 +119,16 @@ def _ladders(
         "many_classes": Ladder(
             "K", {19: 2, 259: 1}, lambda K: {"n": 5 * K, "d": 3}, for_classes, least=2
         ),
-        "many_queries": None,
     }
 
 
+_OF_A_SPLIT = _ladders(9, {301: 5, 4_999: 5, USUAL_ROWS: 1}, {301: 3, 4_999: 3})
+# The targets have a step, which a sample of the rows finds as well as all of them do.
+_SMOOTH = replace(_OF_A_SPLIT["many_rows"], words=_first("gini", "squared_error"))
 LADDERS: Ladders = {
-    "tree.best_split": _ladders(9, {301: 5, 4_999: 5, USUAL_ROWS: 1}, {301: 3, 4_999: 3}),
-    "tree.fit": _ladders(5, {301: 5, 2_003: 3, USUAL_ROWS: 1}, {301: 3, USUAL_ROWS: 1}),
+    "tree.best_split": {**_OF_A_SPLIT, "many_rows": _SMOOTH},
+    "tree.fit": {
+        **_ladders(5, {301: 5, 2_003: 3, USUAL_ROWS: 1}, {301: 3, USUAL_ROWS: 1}),
+        "many_queries": None,  # every training row is a query too
+    },
 }
