@@ -93,8 +93,15 @@ static void classify(void) {
     predict(mlc_alloc(m, sizeof(double)), mlc_vector(NULL, m));
 }
 
-/* Training. It gives NULL where the case is declined, or the library refuses the settings. */
+/* Training. The library stops after so many steps, and says so only in its progress report. */
 
+static int steps;
+
+static void count_steps(const char *progress) {
+    sscanf(progress, " optimization finished, #iter = %d", &steps);
+}
+
+/* NULL where the case is declined, or the library refuses the settings. */
 static struct svm_model *trained(struct svm_parameter settings, double C, double *y) {
     mlc_array X = mlc_input("X");
     if (X.shape[0] > 72 && (X.shape[0] > 1000 || (C > 100 && isfinite(C)))) {
@@ -107,8 +114,15 @@ static struct svm_model *trained(struct svm_parameter settings, double C, double
     settings.eps = 1e-5;
     settings.shrinking = 1;
     const char *refusal = svm_check_parameter(&problem, &settings);
-    if (refusal) mlc_error(refusal);
-    return refusal ? NULL : svm_train(&problem, &settings);
+    if (refusal) {
+        mlc_error(refusal);
+        return NULL;
+    }
+    struct svm_model *model = svm_train(&problem, &settings);
+    if (steps < 10000000) return model;
+    svm_free_and_destroy_model(&model);
+    mlc_unsupported("LIBSVM does not finish in ten million steps");
+    return NULL;
 }
 
 /* `negative` is the label that the library is given for the class -1. */
@@ -173,11 +187,9 @@ static const mlc_offer offers[] = {
      .tolerance = 1e-3},
 };
 
-static void quiet(const char *progress) { (void)progress; }
-
 int main(void) {
     char version[32];
     snprintf(version, sizeof version, "%d.%d", libsvm_version / 100, libsvm_version % 100);
-    svm_set_print_string_function(quiet);
+    svm_set_print_string_function(count_steps);
     return mlc_serve("LIBSVM", version, offers, sizeof offers / sizeof *offers);
 }

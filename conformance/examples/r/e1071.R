@@ -11,8 +11,18 @@ offer("mlp.activation_derivative", only_sigmoid(dsigmoid))
 
 # Support vector machines
 
+# LIBSVM stops after ten million steps, and only prints a warning.
+finished <- function(...) {
+  said <- capture.output(
+    model <- svm(..., scale = FALSE, tolerance = 1e-5, fitted = FALSE, cachesize = 1),
+    type = "message"
+  )
+  if (any(grepl("max number of iterations", said))) unsupported("LIBSVM does not finish")
+  model
+}
+
 machine <- function(X, y, query, ...) {
-  model <- svm(X, factor(y), scale = FALSE, tolerance = 1e-5, fitted = FALSE, cachesize = 1, ...)
+  model <- finished(X, factor(y), ...)
   predicted <- predict(model, query, decision.values = TRUE)
   list(
     alpha = replace(numeric(length(y)), model$index, abs(model$coefs)),
@@ -39,10 +49,9 @@ offer_machine("svm.fit_hard", function(X, y, query) {
 offer(
   "svm.fit_regression", conventions = "b is rho", tolerance = 1e-3,
   function(X, y, C, epsilon, kernel, gamma, coef0, degree, query) {
-    model <- svm(
-      X, y, scale = FALSE, type = "eps-regression", tolerance = 1e-5, fitted = FALSE, cachesize = 1,
-      cost = C, epsilon = epsilon, kernel = if (kernel == "rbf") "radial" else kernel,
-      gamma = gamma, coef0 = coef0, degree = degree
+    model <- finished(
+      X, y, type = "eps-regression", cost = C, epsilon = epsilon,
+      kernel = if (kernel == "rbf") "radial" else kernel, gamma = gamma, coef0 = coef0, degree = degree
     )
     fit <- list(alpha = replace(numeric(length(y)), model$index, model$coefs), b = model$rho)
     # The package refuses to predict where the tube holds every row.

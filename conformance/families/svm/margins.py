@@ -9,6 +9,7 @@ import numpy as np
 from sympy import Expr
 
 from mlcanon.spec.evaluation.oracle import evaluate
+from mlcanon.spec.language.draw import Numbers
 from mlcanon.spec.language.nodes import Each
 from mlcanon.spec.language.symbols import i, n
 from mlcanon.spec.language.values import Array, Values
@@ -36,7 +37,7 @@ def caps_of(values: Values) -> Array:
 class Margins:
     """Margin v asks that the score of its row be at least, or at most, y − sign·`epsilon`."""
 
-    rows: Array
+    rows: Numbers
     signs: Array
     epsilon: float
     levels: Expr

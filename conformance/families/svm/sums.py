@@ -9,6 +9,7 @@ stays far within it.
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,7 @@ def _rbf(X: Array, beta: Array, Z: Array, gamma: float) -> tuple[Array, Array, A
     for rows, columns in product(_tiles(Z), _tiles(X)):
         if squares[rows].max() > _FAR:
             pairs = zip(Z[rows].T, X[columns].T, strict=True)
-            tile = -gamma * sum(np.subtract.outer(*pair) ** 2 for pair in pairs)
+            tile = np.asarray(-gamma * sum(np.subtract.outer(*pair) ** 2 for pair in pairs))
         else:
             tile = left[rows] @ right[columns].T
         found[rows] += (
@@ -77,7 +78,7 @@ def _rbf(X: Array, beta: Array, Z: Array, gamma: float) -> tuple[Array, Array, A
 
 
 @lru_cache(maxsize=4)
-def _remembered(settings: tuple[float, ...], columns: int, *arrays: bytes) -> tuple[Array, ...]:
+def _remembered(settings: tuple[Any, ...], columns: int, *arrays: bytes) -> tuple[Array, ...]:
     X, beta, Z = map(np.frombuffer, arrays)
     kernel = _rbf if len(settings) == 1 else _polynomial
     return kernel(X.reshape(-1, columns), beta, Z.reshape(-1, columns), *settings)
