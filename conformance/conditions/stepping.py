@@ -150,9 +150,9 @@ class ArrayRuns:
         if (reach, seed) not in self._left:
             self._left[reach, seed] = self._run(reach, seed)
         state = {**values, **self._left[reach, seed]}
-        first, *others = claim.limits if isinstance(claim, Each) else [None]
-        if not any(first[0] in free(limit) for limit in others):
+        limits = claim.limits if isinstance(claim, Each) else ()
+        if not any(limits[0][0] in free(limit) for limit in limits[1:]):
             return value(claim).in_arrays(state, reach, seed)
-        part, (counter, _, last) = value(Each(claim.function, *others)), first
+        part, (counter, _, last) = value(Each(claim.function, *limits[1:])), limits[0]
         states = ({**state, counter.name: at} for at in range(_whole(last, state) + 1))
         return np.concatenate([part.in_arrays(one, reach, seed) for one in states], axis=None)

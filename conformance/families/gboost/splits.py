@@ -85,10 +85,10 @@ class Splits:
     def kinds(self, labels: Numbers) -> Numbers:
         """How many different labels each side has."""
         ordered = labels.take(self.cuts.order[:, 0])
-        columns, places = np.indices(ordered.shape)
+        columns, places = np.arange(len(ordered))[:, None], np.arange(ordered.shape[1])
         ends = np.full((2, len(ordered), labels.max() + 1), ordered.shape[1])
-        np.minimum.at(ends[0], (columns, ordered), places)
-        np.minimum.at(ends[1], (columns, ordered), places[:, ::-1])
+        for own, distances in zip(ends, (places, places[::-1]), strict=True):
+            np.minimum.at(own, (columns, ordered), np.broadcast_to(distances, ordered.shape))
         return np.asarray((ends[:, self._places[0]] < self.counts[..., None]).sum(axis=-1))
 
     def listed(self, lacks: Mask) -> Iterator[Split]:

@@ -128,7 +128,7 @@ class Trees:
 
     def _partings(self, rows: Numbers, best: list[Splits]) -> list[list[Split]] | None:
         """The splits, by how they part the rows. None if that is in too many ways."""
-        lacks = np.isnan(self._columns.take(rows, axis=1)).any(axis=1)
+        lacks = np.asarray(np.isnan(self._columns.take(rows, axis=1)).any(axis=1))
         found: dict[bytes, list[Split]] = {}
         for split in (one for splits in best for one in splits.listed(lacks)):
             left = split.goes_left(self._columns[split.feature].take(rows))
