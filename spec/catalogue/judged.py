@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from sympy import Expr
 
 from mlcanon.spec.catalogue.statement import Statement
+from mlcanon.spec.catalogue.variants import explained
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.language.variables import Variable, bind
 
@@ -81,6 +82,10 @@ class Judged:
 
     def variant(self, name: str) -> Variant:
         return {**self.mistakes, **self.conventions}[name]
+
+    def explain(self, variant: str) -> str:
+        """What a convention or a mistake is, and who does it."""
+        return explained(self.id, variant)
 
     def settings(self, variants: tuple[str, ...]) -> dict[str, object]:
         return {k: v for name in variants for k, v in self.variant(name).settings.items()}

@@ -7,6 +7,7 @@ from typing import ClassVar
 from sympy import Expr
 
 from mlcanon.spec.catalogue import notebook
+from mlcanon.spec.catalogue.variants import explained
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +29,10 @@ class Relation:
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id}: {self.title}>"
+
+    def explain(self, variant: str) -> str:
+        """What a convention is, and who follows it."""
+        return explained(self.id, variant, f"It does not hold where {self.conventions[variant]}.")
 
     def _repr_markdown_(self) -> str:
         remarks = {"check": self.checks, "convention": self.conventions}
