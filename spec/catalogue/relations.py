@@ -32,7 +32,7 @@ class Relation:
 
     def explain(self, variant: str) -> str:
         """What a convention is, and who follows it."""
-        return explained(self.id, variant, f"It does not hold where {self.conventions[variant]}.")
+        return explained(self.id, variant, f"Here {self.conventions[variant]}.")
 
     def _repr_markdown_(self) -> str:
         remarks = {"check": self.checks, "convention": self.conventions}
