@@ -16,6 +16,7 @@ const offers = [];
  *   label        tells several implementations of one id apart
  *   dtype        "float32" if the library computes in it
  *   tolerance    a problem's allowed relative error, at most 0.01
+ *   large        false for small cases alone
  */
 export function implement(id, options, run) {
   if (typeof run !== "function") {

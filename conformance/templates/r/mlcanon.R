@@ -8,6 +8,7 @@
 #   label        tells several implementations of one id apart
 #   dtype        "float32" if the package computes in it
 #   tolerance    a problem's allowed relative error, at most 0.01
+#   large        FALSE for small cases alone
 #
 # unsupported("why") declines a case that the package does not claim to handle.
 #
@@ -22,12 +23,12 @@ invisible(list2env(envir = environment(), local({
   offers <- list()
 
   implement <- function(id, run, conventions = NULL, label = "default", dtype = "float64",
-                        tolerance = NULL) {
+                        tolerance = NULL, large = TRUE) {
     stopifnot(is.function(run))
     inputs <- names(formals(args(run)))
     entry <- list(
       id = id, label = label, inputs = as.list(setdiff(inputs, "...")),
-      conventions = as.list(conventions), dtype = dtype, tolerance = tolerance
+      conventions = as.list(conventions), dtype = dtype, tolerance = tolerance, large = large
     )
     offers[[length(offers) + 1]] <<- list(entry = entry, run = run, inputs = inputs)
     invisible(run)
@@ -121,7 +122,8 @@ invisible(list2env(envir = environment(), local({
     entries <- lapply(offers, `[[`, "entry")
     if (!is.null(version)) version <- as.character(version)
     about <- write_value(list(protocol = 1, name = name, version = version, implements = entries))
-    send(sub("{", '{"large":true,', about, fixed = TRUE))
+    # write_value has no true or false, since an answer's logical values stand for numbers.
+    send(gsub('"large":0', '"large":false', gsub('"large":1', '"large":true', about)))
     input <- file("stdin", "r")
     on.exit(close(input))
     while (length(line <- readLines(input, 1, encoding = "UTF-8"))) {
