@@ -75,6 +75,8 @@ def convolve_by_fft(f: Array, g: Array) -> Any:
 
 @implements("cnn.layer")
 def layer(X: Array, W: Array, b: Array, stride: int, padding: int) -> Any:
+    if W.size > 100_000:
+        raise Unsupported("direct correlation is too slow for so many filters and channels")
     padded = np.pad(X, [(padding, padding), (padding, padding), (0, 0)])
     maps = [signal.correlate(padded, one, "valid", "direct") for one in np.moveaxis(W, -1, 0)]
     return np.concatenate(maps, axis=-1)[::stride, ::stride] + b
@@ -88,6 +90,8 @@ def assign(X: Array, centers: Array) -> Any:
 @implements("kmeans.fit", forms=_LAYOUTS)  # it refuses integers
 def kmeans_fit(X: Array, centers: Array, query: Array) -> Outputs:
     """`kmeans2` has no stopping rule, so it is called again until the centres stay."""
+    if X.size > 1_000_000:
+        raise Unsupported("repeated calls are too slow for over a million numbers")
     found = centers
     for _ in range(200):
         before, (found, assignment) = found, vq.kmeans2(X, found, iter=5, minit="matrix")

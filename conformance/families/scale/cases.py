@@ -9,6 +9,8 @@ from mlcanon.spec.language.draw import Draw
 def _constant(values: dict[str, Any], draw: Draw) -> None:
     X = values["X"]
     column = X[:, draw.integer(0, X.shape[1] - 1)]
+    if {"large", "unit_settings"} <= draw.traits:  # the second try, for a target that declines one
+        return
     if "full_mantissa" in draw.traits and X.shape[1] > 1:
         column[:] = draw.number(-4, 4)
     if "zero_weights" in draw.traits:
