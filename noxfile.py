@@ -205,7 +205,7 @@ def languages(session: nox.Session) -> None:
 
 @nox.session
 def browser(session: nox.Session) -> None:
-    """The handbook and the HTML report in headless Chromium: MLCANON_BROWSER, or on the PATH."""
+    """The handbook and the HTML report in the system's Chromium and Firefox, both headless."""
     environment(session, shared(session).parent, "playwright")
     installed(session, "pytest", "-q", "-m", "browser", "tests/browser", *session.posargs)
 

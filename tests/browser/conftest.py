@@ -1,12 +1,20 @@
-"""Headless Chromium. MLCANON_BROWSER names the program, where it is not on PATH."""
+"""Each test runs in headless Chromium and in Firefox: `-k chromium` or `-k firefox` picks one.
+
+MLCANON_BROWSER names Chromium's program and MLCANON_FIREFOX Firefox's, where they are not on PATH.
+Playwright drives the system's Firefox by WebDriver BiDi, which needs no driver.
+"""
 
 import os
 import shutil
 from dataclasses import dataclass, field
+from functools import cache
 
 import pytest
 
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+_PROGRAMS = {
+    "chromium": ("MLCANON_BROWSER", "chromium", "chromium-browser", "google-chrome", "chrome"),
+    "firefox": ("MLCANON_FIREFOX", "firefox-esr", "firefox"),
+}
 _QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -15,21 +23,51 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+_QUIET_FIREFOX = {
+    "network.dns.disabled": True,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+}
+
+
+def _program(browser):
+    variable, *names = _PROGRAMS[browser]
+    chosen = os.environ.get(variable)
+    program = next(filter(None, map(shutil.which, [chosen] if chosen else names)), None)
+    return program or pytest.fail(f"no {browser} found: put it on PATH, or name it in {variable}")
 
 
 @pytest.fixture(scope="session")
-def browser():
+def launch():
+    """Starts a browser once. Firefox takes the theme and the ban on scripts only as it starts."""
     # Imported here, since the default run collects these tests and has no Playwright.
     from playwright.sync_api import sync_playwright
 
-    chosen = os.environ.get("MLCANON_BROWSER")
-    program = next(filter(None, map(shutil.which, [chosen] if chosen else _NAMES)), None)
-    if program is None:
-        pytest.fail("no Chromium found: put it on PATH, or name it in MLCANON_BROWSER")
+    @cache
+    def chromium():
+        return playwright.chromium.launch(executable_path=_program("chromium"), args=_QUIET)
+
+    @cache
+    def firefox(theme, scripts):
+        settings = {
+            "layout.css.prefers-color-scheme.content-override": ["dark", "light"].index(theme),
+            "javascript.enabled": scripts,
+        }
+        return playwright.firefox.launch(
+            channel="moz-firefox",
+            executable_path=_program("firefox"),
+            firefox_user_prefs=_QUIET_FIREFOX | settings,
+        )
+
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=program, args=_QUIET)
-        yield launched
-        launched.close()
+        yield lambda browser, *wishes: firefox(*wishes) if browser == "firefox" else chromium()
+
+
+@pytest.fixture(params=list(_PROGRAMS))
+def browser(request):
+    return request.param
 
 
 @dataclass
@@ -61,22 +99,32 @@ class Tab:
 
 
 @pytest.fixture
-def tab(browser):
+def tab(launch, browser):
     """Makes offline tabs. A script's error, or a request beyond file: and data:, fails the test."""
     tabs = []
 
-    def make(width=1280, height=900, theme="light", **options):
-        size = {"width": width, "height": height}
-        context = browser.new_context(viewport=size, color_scheme=theme, offline=True, **options)
+    def make(width=1280, height=900, theme="light", java_script_enabled=True, **options):
+        context = launch(browser, theme, java_script_enabled).new_context(
+            viewport={"width": width, "height": height},
+            color_scheme=theme,
+            java_script_enabled=java_script_enabled,
+            offline=True,
+            **options,
+        )
         made = Tab(context.new_page())
 
         def watch(request):
             if not request.url.startswith(("file:", "data:")):
                 made.faults.append(f"asked for {request.url}")
 
+        def note(error):
+            # What a page's policy blocks is an error to Firefox, and a mere message to Chromium.
+            if "settings blocked" not in str(error):
+                made.faults.append(str(error))
+
         context.on("request", watch)
         context.on("requestfailed", lambda request: made.faults.append(f"no {request.url[:200]}"))
-        made.page.on("pageerror", lambda error: made.faults.append(str(error)))
+        made.page.on("pageerror", note)
         tabs.append(made)
         return made
 
