@@ -102,6 +102,8 @@ def fit_elastic_net(
 ) -> Outputs:
     if not l1 + l2:
         raise Unsupported("without a penalty it is linear.fit")
+    if l1 and (X.size > 30_000 or X.shape[1] > 100):
+        raise Unsupported("it builds a model for each coordinate's step, which is too slow here")
     total = len(y) if sample_weight is None else sample_weight.sum()
     limits = {"maxiter": 60, "cnvrg_tol": 1e-8} if l1 else {}
     result = _squares(X, y, sample_weight, fit_intercept).fit_regularized(
@@ -148,6 +150,8 @@ def logit(
 ) -> Outputs:
     if l2:
         raise Unsupported("Logit has no ridge penalty")
+    if l1 and X.shape[1] > 100:
+        raise Unsupported("SLSQP is too slow for over 100 features")
     _require_full_rank(_design(X, fit_intercept), "Logit")
     model = Logit(y, _design(X, fit_intercept))
     if l1:
