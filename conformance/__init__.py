@@ -3,16 +3,18 @@
 import importlib
 from typing import TYPE_CHECKING
 
-__all__ = ["Finding", "Known", "Report", "Result", "UsageError", "check", "judge"]
+__all__ = ["Cause", "Finding", "Known", "Report", "Result", "UsageError", "check", "judge"]
 
 if TYPE_CHECKING:
     from mlcanon.conformance.base.errors import UsageError
     from mlcanon.conformance.checking.api import check
     from mlcanon.conformance.checking.given import judge
     from mlcanon.conformance.judging.results import Finding, Result
+    from mlcanon.conformance.reporting.causes import Cause
     from mlcanon.conformance.reporting.report import Known, Report
 else:
     _HOMES = {
+        "Cause": "reporting.causes",
         "Finding": "judging.results",
         "Known": "reporting.report",
         "Report": "reporting.report",

@@ -46,6 +46,7 @@ class _Registration(NamedTuple):
     forms: tuple[str, ...]
     function: Callable[..., object]
     registrar: CodeType
+    names: tuple[str, ...]
 
 
 _registrations: list[_Registration] = []
@@ -67,6 +68,7 @@ def implements(
     dtype: Literal["float64", "float32"] = "float64",
     tolerance: float | None = None,
     forms: str | Iterable[str] = (),
+    names: str | Iterable[str] = (),
 ) -> Callable[[Callable[_P, _R]], Callable[_P, _R]]:
     """Offer the decorated function as an implementation of the formula or problem `id`.
 
@@ -80,12 +82,15 @@ def implements(
     `forms` names what the function takes beside dense floats in rows, and brings cases in each:
     scipy's "csr", "csc", "coo", "csr_unsorted" and "csc_unsorted", and numpy arrays that are
     "column_major", "strided" or "integer".
+
+    `names` are the library's own names for what the function calls, such as "SVC", for reports.
     """
     if callable(id):
         raise TypeError('@implements needs an id, as in @implements("tree.gini")')
-    names = (conventions,) if isinstance(conventions, str) else tuple(conventions)
+    followed = (conventions,) if isinstance(conventions, str) else tuple(conventions)
     others = (forms,) if isinstance(forms, str) else tuple(forms)
-    _check_options(id, label, names, dtype, tolerance, others)
+    called = (names,) if isinstance(names, str) else tuple(names)
+    _check_options(id, label, followed, dtype, tolerance, others, called)
     declared = None if tolerance is None else float(tolerance)
     registrar = sys._getframe(1).f_code
 
@@ -97,7 +102,7 @@ def implements(
         taken = [(r.id, r.label) for r in _registrations if r.registrar is registrar]
         _check_unique(id, label, taken)
         _registrations.append(
-            _Registration(id, label, names, dtype, declared, others, function, registrar)
+            _Registration(id, label, followed, dtype, declared, others, function, registrar, called)
         )
         return function
 
@@ -111,6 +116,7 @@ def _check_options(
     dtype: object,
     tolerance: object,
     forms: Iterable[object] = (),
+    names: Iterable[object] = (),
 ) -> None:
     """The rules for an offer, in whichever language it is made."""
     if not isinstance(id, str) or not id:
@@ -120,6 +126,9 @@ def _check_options(
     for name in conventions:
         if not isinstance(name, str):
             raise ValueError(f"the conventions of {id} must be names, not {name!r}")
+    for name in names:
+        if not isinstance(name, str) or not name:
+            raise ValueError(f"the names of {id} must be text such as 'SVC', not {name!r}")
     for form in forms:
         if not isinstance(form, str) or form not in _FORMS:
             raise ValueError(f"{id} names the form {form!r}, and the forms are {', '.join(_FORMS)}")

@@ -172,11 +172,16 @@ def mix_scales(sketch: Sketch) -> None:
     changed = np.array(draw.shuffled([0, 1, *(draw.integer(0, 1) for _ in range(count))][:count]))
     exponents = changed * draw.pick([1, -1]) * draw.depth
     for variable in in_group(sketch.variables, "features"):
-        axes = [axis for axis, length in enumerate(variable.shape) if length == d]
-        for axis in axes:
-            along = [count if other == axis else 1 for other in range(len(variable.shape))]
-            steps = (exponents * _power(variable) // len(axes)).reshape(along)
-            sketch.values[variable.name] = np.ldexp(sketch.values[variable.name], steps)
+        scale_columns(variable, sketch.values, exponents * _power(variable))
+
+
+def scale_columns(variable: Variable, values: dict[str, Any], exponents: Any) -> None:
+    """By a power of two for each feature, which its axes over the features share out."""
+    axes = [axis for axis, length in enumerate(variable.shape) if length == d]
+    for axis in axes:
+        along = [-1 if other == axis else 1 for other in range(len(variable.shape))]
+        steps = (exponents // len(axes)).reshape(along)
+        values[variable.name] = np.ldexp(values[variable.name], steps)
 
 
 def stretch(sketch: Sketch) -> None:

@@ -44,6 +44,8 @@ class Plan:
     """Whether results carry the ratios that the HTML report draws."""
     relating: Options | None = None
     """For a target of estimators or metrics."""
+    showing: str = ""
+    """The name of the one finding whose input or script is wanted."""
 
     def start(self) -> Session:
         session = Session(

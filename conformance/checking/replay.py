@@ -76,7 +76,7 @@ def _finding_again(
     kept = _convention_kept(offer, old, now) if check == old.check else {}
     failure = diagnosed(offer, now, check, kept or diagnoses)
     hint = "" if kept or failure.verdict == "error" else now.case.input_class.hint
-    found = finding_of(offer, checked, Fault(failure, failure, size=old.size), hint)
+    found = finding_of(offer, checked, Fault(failure, failure, size=old.size), hint=hint)
     # Shrinking can inflate a relative error, which would then seem to have grown.
     before = old.error if check == old.check else None
     return replace(found, error=min(float(before), found.error) if before and found.error else None)

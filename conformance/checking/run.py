@@ -10,9 +10,11 @@ from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.lookup import matching
 from mlcanon.conformance.checking import replay
 from mlcanon.conformance.checking.jobs import results
+from mlcanon.conformance.checking.leads import examined
 from mlcanon.conformance.checking.plan import Plan
 from mlcanon.conformance.families.ladders import SMALL_ROWS
 from mlcanon.conformance.judging.declared import entry_for
+from mlcanon.conformance.judging.grouping import with_causes
 from mlcanon.conformance.judging.results import Result, is_relation, offered_as
 from mlcanon.conformance.reporting import baseline_file
 from mlcanon.conformance.reporting.baseline import Baseline
@@ -109,8 +111,8 @@ def _updated(report: Report, old: Baseline, path: Path) -> Report:
                 f" Now worse, so reread its reason: {result.id} ({result.label}) {listed(worse)}."
             )
     if not all(map(new.reason, new.known.values())):
-        note += " Give each its reason."
-    marked = tuple(_marked(new, result) for result in report.results)
+        note += " Give each cause its reason."
+    marked = tuple(with_causes([_marked(new, result) for result in report.results]))
     return replace(report, results=marked, gone=(), notes=(*new.notes(report), note))
 
 
@@ -125,8 +127,9 @@ def carry_out(
         if plan.updating:
             _require_one_seed(plan, left_out)
         found = results(plan, session, offers, jobs, progress)
-    places = {offered_as(one.id, one.label): place for place, one in enumerate(offers)}
-    found.sort(key=lambda result: places[offered_as(result.id, result.label)])
+        places = {offered_as(one.id, one.label): place for place, one in enumerate(offers)}
+        found.sort(key=lambda result: places[offered_as(result.id, result.label)])
+        found = examined(plan, session, found)
     ids = {result.id for result in found}
     idle = ", ".join(id for id in dict(iter(places)) if is_relation(id) and id not in ids)
     if not found:

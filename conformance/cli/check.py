@@ -1,9 +1,11 @@
 """`mlcanon check`."""
 
+import json
 import os
 import re
 import shlex
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +13,12 @@ import typer
 
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import require_writable, write_bytes, write_json
+from mlcanon.conformance.checking.leads import named, whole_input
 from mlcanon.conformance.checking.plan import prepare
 from mlcanon.conformance.checking.run import carry_out
 from mlcanon.conformance.cli.arguments import option
-from mlcanon.conformance.reporting import junit, terminal
+from mlcanon.conformance.reporting import commands, junit, terminal
+from mlcanon.conformance.reporting.causes import Member
 from mlcanon.conformance.reporting.text import Page
 from mlcanon.conformance.targets import bundled
 from mlcanon.conformance.transport.pool import usual_jobs
@@ -34,6 +38,12 @@ def _surplus(target: str, words: list[str]) -> UsageError:
     else:
         advice = f"a program goes after --, as in `mlcanon check -- {shlex.join([target, *words])}`"
     return UsageError(f"{words[0]!r} is one argument too many: {advice}")
+
+
+def _script(member: Member) -> str:
+    if not member.finding.script:
+        raise UsageError("only a target in Python has scripts: --input prints the finding's input")
+    return member.finding.script
 
 
 def check(
@@ -78,11 +88,27 @@ def check(
     json_file: Annotated[Path | None, option("FILE", "Write the report as JSON.", "--json")] = None,
     junit_file: Annotated[Path | None, option("FILE", "Write JUnit XML.", "--junit")] = None,
     html_file: Annotated[Path | None, option("FILE", "Write a page to read.", "--html")] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Show every implementation, and known findings in full.")
+    ] = False,
+    input_of: Annotated[
+        str | None, option("FINDING", "Print only this finding's input, as JSON.", "--input")
+    ] = None,
+    script_of: Annotated[
+        str | None, option("FINDING", "Print only a script that shows this finding.", "--script")
+    ] = None,
 ) -> None:
     """Judge any estimator or metric, a bundled target such as sklearn, an adapter or a program."""
     if target and context.args:
         raise _surplus(target, context.args)
     chosen = one_target(target, context.obj)
+    if showing := input_of or script_of or "":
+        if (input_of and script_of) or update_baseline or json_file or junit_file or html_file:
+            raise UsageError(
+                "--input and --script each print one thing, and write no file: "
+                "give one of them, without reports or --update-baseline"
+            )
+        only = [showing.partition(":")[0]]
     taken = {"the baseline": baseline, "the report that is replayed": replay}
     if target and (source := re.fullmatch(r"(.+\.py)(:.*)?", target)):
         taken["the estimator's file" if source[2] else "the adapter"] = Path(source[1])
@@ -117,11 +143,15 @@ def check(
     )
     with Page(stderr=True).console.status("Checking") as status:
         report = carry_out(
-            plan,
+            replace(plan, showing=showing),
             usual if jobs is None else jobs,
             lambda done, total: status.update(f"Checked {done} of {total}"),
         )
-    again = terminal.rerun(chosen, context.params)
+    if showing:
+        member = named(report.results, showing)
+        print(_script(member) if script_of else json.dumps(whole_input(member)))
+        return
+    again = commands.rerun(chosen, context.params)
     try:
         if json_file:
             write_json(json_file, report.to_dict(), "report")
@@ -132,5 +162,5 @@ def check(
 
             write_bytes(html_file, page(report, again).encode(), "report")
     finally:  # a full disk must not cost the verdicts too
-        terminal.show(Page(), report, again)
+        terminal.show(Page(), report, again, everything)
     raise typer.Exit(0 if report.passed else 1)

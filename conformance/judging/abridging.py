@@ -34,18 +34,25 @@ def _start(value: Any) -> Any:
 
 def _at_its_worst(failure: Failure) -> Failure:
     got, expected = failure.got, failure.expected
+
+    def part(index: object) -> str:
+        return failure.compared and f"{failure.compared}[{index}]"
+
     if not isinstance(got, np.ndarray) or got.size <= _SHOWN:
         return replace(failure, got=_start(got), expected=_start(expected))
     is_paired = isinstance(expected, np.ndarray) and expected.shape == got.shape
     if not is_paired and not failure.not_finite:
         note = f"{failure.note} Its first {_SHOWN} values are shown.".strip()
-        return replace(failure, got=_start(got), expected=_start(expected), note=note)
+        shown = replace(failure, got=_start(got), expected=_start(expected))
+        return replace(shown, note=note, compared=part(f":{_SHOWN}"))
     with np.errstate(invalid="ignore"):
         off = np.abs(got - expected) if is_paired else ~np.isfinite(got)
     at = np.unravel_index(off.argmax(), got.shape)  # NaN counts as the largest
     note = f"{failure.note} The value at {list(map(int, at))} is shown, which is furthest off."
     right = np.asarray(expected)[at] if is_paired else None
-    return replace(failure, got=got[at], expected=right, note=note.strip())
+    return replace(
+        failure, got=got[at], expected=right, note=note.strip(), compared=part(off.argmax())
+    )
 
 
 def abridged(entry: Judged, failure: Failure) -> tuple[Failure, Values, dict[str, Json] | None]:

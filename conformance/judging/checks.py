@@ -48,6 +48,10 @@ class Failure:
     """Whether it passes under the variants that its diagnosis has found."""
     variants: tuple[str, ...] = ()
     """The undeclared ones among them."""
+    compared: str = ""
+    """The outputs that `got` consists of, if it does."""
+    warning: str | None = None
+    """That of the reply."""
 
     @cached_property
     def error(self) -> float | None:
@@ -122,6 +126,18 @@ def _severe(case: Case) -> Verdict:
     return "unstable" if case.input_class.hard else "wrong"
 
 
+def _compared(got: object, answer: Mapping[str, Array], outputs: tuple[str, ...]) -> str:
+    if not isinstance(got, np.ndarray | np.generic) or not outputs:
+        return ""
+    for name in outputs:
+        if np.array_equal(np.ravel(got), answer[name].ravel()):
+            return name
+    if got.size != sum(answer[name].size for name in outputs):
+        return ""
+    joined = np.concatenate([answer[name].ravel() for name in outputs])
+    return " and ".join(outputs) * np.array_equal(np.sort(got, None), np.sort(joined))
+
+
 def _test(condition: Check, evidence: Evidence, found: Checked) -> None:
     """Adds what the condition makes of the answer to `found`."""
     outcome, name, failure = outcome_of(condition, evidence), condition.name, None
@@ -132,7 +148,8 @@ def _test(condition: Check, evidence: Evidence, found: Checked) -> None:
         is_restated = any(got is not found.answer[one] for one, got in evidence.answer.items())
         note = outcome.note + _RESTATED * (is_restated and not condition.mostly)
         shown = outcome.got, outcome.expected, note.strip(), condition.statement, outputs
-        failure = Failure(name, found.case, _severe(found.case), *shown)
+        compared = _compared(outcome.got, found.answer, outputs)
+        failure = Failure(name, found.case, _severe(found.case), *shown, compared=compared)
     if condition.mostly:
         found.tallied[name] = failure
         return
@@ -178,7 +195,7 @@ def check_answer(
         right = region.expected if region and np.isfinite(region.allowance).all() else None
         failure = Failure(name, case, _severe(case), answer[name], right, _NOT_FINITE)
         found.failures[name] = replace(
-            failure, outputs=(name,), measure=lambda: inf, not_finite=True
+            failure, outputs=(name,), measure=lambda: inf, not_finite=True, compared=name
         )
         found.judged.add(name)
     evidence = replace(evidence_of(entry, case, finite, precision, variants), is_brief=bool(first))
@@ -189,6 +206,13 @@ def check_answer(
         if only in (None, condition.name) and condition.applies(finite):
             _test(condition, evidence, found)
     return found
+
+
+def _with_warning(found: Checked, warning: str | None) -> Checked:
+    failures = {name: replace(one, warning=warning) for name, one in found.failures.items()}
+    tallied = {name: one and replace(one, warning=warning) for name, one in found.tallied.items()}
+    reply = replace(found.reply, warning=warning)
+    return replace(found, reply=reply, failures=failures, tallied=tallied)
 
 
 def check_reply(
@@ -203,9 +227,10 @@ def check_reply(
             reply = Reply("malformed", reply.answer, str(error))
         else:
             precision = precision_of(entry, offer, case)
-            return check_answer(
+            found = check_answer(
                 entry, case, answer, precision, offer.conventions, only=only, skip=skip
             )
+            return _with_warning(found, reply.warning)
     found = Checked(case, replace(reply, answer=None), held=survived)
     check = NO_ANSWER.get(reply.kind, "answer")
     if reply.kind != "declined" and not found.is_refused and check not in skip:
@@ -229,4 +254,5 @@ def check_again(
         return before
     entry, case = entry_for(offer), before.case
     precision = precision_of(entry, offer, case)
-    return check_answer(entry, case, before.answer, precision, variants, only=only, first=first)
+    found = check_answer(entry, case, before.answer, precision, variants, only=only, first=first)
+    return _with_warning(found, before.reply.warning)

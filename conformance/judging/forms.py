@@ -43,11 +43,11 @@ def check_forms(
     return found
 
 
-def against_dense(offer: Offer, ask: Asker, failure: Failure) -> str:
-    """What comes of the same data as dense floats, in rows."""
+def against_dense(offer: Offer, ask: Asker, failure: Failure) -> tuple[str, str]:
+    """What comes of the same data as dense floats in rows, and the form's hint if it applies."""
     dense = _when_dense(offer, ask, failure.case, failure.check)
     if failure.check in dense.failures:
-        return "The same data fails as plain dense arrays too."
+        return "The same data fails as plain dense arrays too.", ""
     if dense.reply.kind != "answer":
-        return "The same data gets no answer as plain dense arrays."
-    return f"The same data passes as plain dense arrays. {failure.case.input_class.hint}"
+        return "The same data gets no answer as plain dense arrays.", ""
+    return "The same data passes as plain dense arrays.", failure.case.input_class.hint

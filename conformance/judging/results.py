@@ -1,11 +1,8 @@
 """What judging gives: a result for each implementation, with its findings."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
-
-from mlcanon.conformance.cases.classes import FINDING_CLASSES
 
 Verdict: TypeAlias = Literal[
     "pass", "imprecise", "convention", "unstable", "wrong", "error", "unchecked"
@@ -27,7 +24,6 @@ SEVERITY: Mapping[Verdict, int] = {
     "error": 5,
     "unchecked": 6,
 }
-_DIGITS = re.compile(r"\d+")
 
 
 def is_relation(id: str) -> bool:
@@ -39,6 +35,10 @@ def offered_as(id: str, label: str) -> tuple[str, str]:
     return id, label.partition("(")[0] if is_relation(id) else label
 
 
+def title_of(id: str, label: str) -> str:
+    return id if label == "default" else f"{id} ({label})"
+
+
 @dataclass(frozen=True)
 class Wording:
     """The parts of a diagnosis."""
@@ -46,13 +46,37 @@ class Wording:
     statement: str = ""
     """That of a problem's broken condition."""
     remarks: str = ""
+    hint: str = ""
+    """What the input class suggests. A baseline's reason takes its place."""
     worse: str = ""
     """How the finding has outgrown its baseline."""
 
     def text(self) -> str:
         broken = self.statement and f"Broken: {self.statement}."
-        said = " ".join(filter(None, [broken, self.remarks]))
+        said = " ".join(filter(None, [broken, self.remarks, self.hint]))
         return f"{said or 'No named mistake or convention matches.'} {self.worse}".rstrip()
+
+
+@dataclass(frozen=True)
+class Account:
+    """What a baseline says of a cause."""
+
+    cause: str
+    title: str = ""
+    affects: tuple[str, ...] = ()
+    """In the library's own names."""
+    reason: str = ""
+    cure: str = ""
+    """The setting that cures it."""
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """What a baseline holds of a finding, to group it by and to start searches from."""
+
+    account: Account | None = None
+    size: int | None = None
+    onset: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,11 +89,15 @@ class Finding:
     known: bool = False
     """Whether the baseline lists it, and it has not become worse."""
     reason: str = ""
-    """The baseline's reason."""
+    """The baseline's reason, also where the finding has become worse."""
+    cause: str = ""
+    """Its name among the report's causes."""
     input: Mapping[str, Json]
     """Of a large input, only the settings."""
     got: Json
     expected: Json
+    compared: str = ""
+    """The outputs that those two are values of, if they are, with any flat index."""
     diagnosis: str
     variants: tuple[str, ...] = ()
     """The undeclared conventions, or the mistake, that the diagnosis names."""
@@ -79,6 +107,10 @@ class Finding:
     """The largest error among them, relative to the output's size, where that can be measured."""
     outputs: tuple[str, ...] = ()
     """Those that the check read."""
+    warned: bool | None = None
+    """Whether the library warned on each of the worst cases. None if the target does not say."""
+    onset: float | None = None
+    """The mildest offset or scale that was found to fail, where one was searched for."""
     skipped: int = 0
     """How many of the class's cases were declined or refused, or lacked one of those outputs."""
     offsets: Mapping[str, float] = field(default_factory=dict)
@@ -88,11 +120,15 @@ class Finding:
     recipe: Mapping[str, Json] | None = None
     """What makes a large input again, with its sizes."""
     script: str = ""
-    """For a relation, Python that shows it with the library alone."""
+    """Python that shows it without mlcanon: for a relation, and for the one that leads a cause."""
     _wording: Wording = field(default=Wording(), repr=False, compare=False)
-    _raised: str = field(default="", repr=False, compare=False)
-    """An exception's type."""
-    _known_size: int | None = field(default=None, repr=False, compare=False)
+    _raised: tuple[str, str] = field(default=("", ""), repr=False, compare=False)
+    """An exception's type and place."""
+    _cases: frozenset[int] = field(default=frozenset(), repr=False, compare=False)
+    """The positions of the failing ones among the implementation's."""
+    _names: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    """The library's names for the outputs, where its script tells them."""
+    _recalled: Recalled = field(default=Recalled(), repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -158,6 +194,8 @@ class Result:
     conventions: tuple[str, ...]
     dtype: Literal["float64", "float32"]
     tolerance: float | None
+    names: tuple[str, ...] = ()
+    """The library's own, as the adapter gives them."""
     forms: tuple[str, ...] = ()
     """Those in which some case was judged."""
     reached: Mapping[str, Reach] = field(default_factory=dict)
@@ -180,27 +218,3 @@ class Result:
         new = (finding for finding in self.findings if not finding.known)
         is_grave = any(strict or finding.verdict != "imprecise" for finding in new)
         return is_grave or (is_owed and self.verdict == "unchecked")
-
-
-def grouped(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Findings that probably have one cause, the one to show in full first.
-
-    A check that fails on plain inputs fails for the same reason on the others. Otherwise the cause
-    lies in the first input class that trips it, along with whatever else that class trips.
-    Exceptions of two types have two causes.
-    """
-    order = list(FINDING_CLASSES)
-    groups: dict[tuple[bool, str, str], list[Finding]] = {}
-    by_check: dict[tuple[bool, str], list[Finding]] = {}
-    for finding in sorted(findings, key=lambda one: order.index(one.input_class)):
-        raised = finding.check == "exception"
-        # Numbers in a message without a type, such as an index, vary with the case.
-        check = f"{finding.check} {_DIGITS.sub('', finding._raised)}"
-        group = by_check.get((finding.known, check))
-        if group is None or SEVERITY[finding.verdict] > SEVERITY[group[0].verdict]:
-            cause = check if raised or finding.input_class == "plain" else finding.verdict
-            group = groups.setdefault((finding.known, finding.input_class, cause), [])
-        if not FINDING_CLASSES[finding.input_class].hard:
-            by_check[finding.known, check] = group
-        group.append(finding)
-    return sorted(groups.values(), key=lambda group: (group[0].known, -SEVERITY[group[0].verdict]))

@@ -11,9 +11,10 @@ from mlcanon.conformance.judging.checks import Failure
 from mlcanon.conformance.judging.climbing import climb
 from mlcanon.conformance.judging.diagnosis import diagnose
 from mlcanon.conformance.judging.forms import against_dense, check_forms
+from mlcanon.conformance.judging.grouping import grouped
 from mlcanon.conformance.judging.ratios import with_ratios
-from mlcanon.conformance.judging.results import Finding, Result, grouped
-from mlcanon.conformance.judging.shrinking import hint, shrunk
+from mlcanon.conformance.judging.results import Finding, Result
+from mlcanon.conformance.judging.shrinking import hinted, shrunk
 from mlcanon.conformance.judging.verdict import faults_of, finding_of, result_of
 from mlcanon.conformance.transport.protocol import Offer, Reply
 from mlcanon.spec.language.values import Values
@@ -68,15 +69,16 @@ def run(
         leads, is_telling = finding in leading, partial(_is_telling, finding, mark)
         budget = _budget(finding, leads, spare) if shrinking else 0
         start = fault.example if is_telling(fault.example) else fault.farthest
-        example, asked, size, onset = shrunk(
-            offer, ask, start, diagnoses, budget, is_telling, finding._known_size
+        example, asked, size, least = shrunk(
+            offer, ask, start, diagnoses, budget, is_telling, finding._recalled.size
         )
         spare -= 0 if leads else asked
         hard_only = example.check not in ordinary and example.verdict not in ("error", "convention")
-        remark = hint(offer, ask, example, with_onset=leads and shrinking) if hard_only else ""
-        remark = against_dense(offer, ask, example) if example.case.forms else remark
+        remark, hint = hinted(offer, ask, example) if hard_only else ("", "")
+        remark, hint = against_dense(offer, ask, example) if example.case.forms else (remark, hint)
         fault = replace(fault, example=example, size=size)
-        findings[position] = mark(finding_of(offer, checked, fault, f"{onset} {remark}".strip()))
+        remark = f"{least} {remark}".strip()
+        findings[position] = mark(finding_of(offer, checked, fault, remark, hint))
 
     result = result_of(offer, checked, findings, not_run=len(cases) - len(small))
     result = replace(result, reached=reached)

@@ -1,7 +1,6 @@
-"""Asks the target more about a failure: on smaller inputs, and with smaller offsets."""
+"""Asks the target more about a failure: on smaller inputs, and without its offset."""
 
 from collections.abc import Callable, Mapping
-from math import copysign
 from typing import NamedTuple
 
 from mlcanon.conformance.cases.generate import Case, finish
@@ -14,7 +13,6 @@ from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.diagnosis import Diagnosis, diagnosed
 from mlcanon.conformance.transport.protocol import Offer
 
-_SMALLER_OFFSETS = (2.0**8, 2.0**14, 2.0**20, 2.0**27, 2.0**33)
 _LARGE_QUESTION = 4  # what it costs of a budget
 
 
@@ -67,30 +65,21 @@ def shrunk(
     return Shrunk(smallest, asked, size)
 
 
-def _at_offset(offer: Offer, ask: Asker, failure: Failure, size: float) -> Checked | None:
-    """The failure's check on the same data with another offset. None if that gets no answer."""
+def _centred(offer: Offer, ask: Asker, failure: Failure) -> Checked | None:
+    """The failure's check on the same data without the offset. None if that gets no answer."""
     case = failure.case
-    offsets = {name: copysign(size, shift) for name, shift in case.offsets.items()}
-    moved = {name: case.inputs[name] - case.offsets[name] + offsets[name] for name in offsets}
-    inputs = {**case.inputs, **moved}
-    other = finish(entry_for(offer), case.input_class, inputs, offsets if size else {}, offer.dtype)
+    moved = {name: case.inputs[name] - shift for name, shift in case.offsets.items()}
+    other = finish(entry_for(offer), case.input_class, {**case.inputs, **moved}, {}, offer.dtype)
     if other is None or ask.has_given_up or (reply := ask(other)).kind != "answer":
         return None
     return check_reply(offer, other, reply, only=failure.check)
 
 
-def hint(offer: Offer, ask: Asker, failure: Failure, *, with_onset: bool) -> str:
-    """What a hard input's class suggests. For an offset, it is put to the test."""
+def hinted(offer: Offer, ask: Asker, failure: Failure) -> tuple[str, str]:
+    """A remark and a hint for a hard input's class. For an offset, the hint is put to the test."""
     case = failure.case
-    if not case.offsets or (centred := _at_offset(offer, ask, failure, 0)) is None:
-        return case.input_class.hint
+    if not case.offsets or (centred := _centred(offer, ask, failure)) is None:
+        return "", case.input_class.hint
     if failure.check in centred.failures:
-        return "The same data fails without the offset too."
-    onset, shown = "", max(map(abs, case.offsets.values()))
-    for size in (size for size in _SMALLER_OFFSETS if with_onset and size < shown):
-        moved = _at_offset(offer, ask, failure, size)
-        there = moved.failures.get(failure.check) if moved else None
-        if there and there.verdict == failure.verdict:
-            onset = f", and already fails at {size:.0f}"
-            break
-    return f"The same data passes without the offset{onset}. {case.input_class.hint}"
+        return "The same data fails without the offset too.", ""
+    return "The same data passes without the offset.", case.input_class.hint

@@ -14,6 +14,7 @@ from mlcanon.conformance.judging.abridging import abridged
 from mlcanon.conformance.judging.checks import Checked, Failure
 from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.conformance.judging.diagnosis import Diagnosis, diagnose, diagnosed
+from mlcanon.conformance.judging.grouping import with_causes
 from mlcanon.conformance.judging.results import (
     SEVERITY,
     Finding,
@@ -41,13 +42,17 @@ class Fault:
     """Its example only illustrates a tally, so it proves nothing alone and is not shrunk."""
     size: int | None = None
     """The least on its ladder, from which its example may have shrunk further."""
+    is_sometimes_silent: bool = False
+    """One of the worst came with no warning."""
 
 
 def _summed_up(failures: Sequence[Failure]) -> Fault:
     verdict = max((one.verdict for one in failures), key=SEVERITY.__getitem__)
     worst = [one for one in failures if one.verdict == verdict]
     example = min(worst, key=lambda one: (not one.is_explained, complexity(one.case)))
-    return Fault(example, max(worst, key=lambda one: one.error or 0), len(failures))
+    farthest = max(worst, key=lambda one: one.error or 0)
+    is_silent = any(one.warning == "" for one in worst)
+    return Fault(example, farthest, len(failures), is_sometimes_silent=is_silent)
 
 
 def faults_of(
@@ -82,13 +87,18 @@ def _held(forms: Mapping[str, str]) -> str:
     return f"It got {', '.join(forms)} as {form}{zeros}."
 
 
-def finding_of(offer: Offer, checked: Sequence[Checked], fault: Fault, remark: str = "") -> Finding:
+def finding_of(
+    offer: Offer, checked: Sequence[Checked], fault: Fault, remark: str = "", hint: str = ""
+) -> Finding:
     entry, failure, error = entry_for(offer), fault.example, fault.farthest.error
     case = failure.case
     failure, given, recipe = abridged(entry, failure)
-    alike = (one for one in checked if one.case.input_class is case.input_class)
+    alike = {at: one for at, one in enumerate(checked) if one.case.input_class is case.input_class}
+    lacking = (coverage.lacking(entry, one) for one in alike.values())
     statement = failure.statement if entry.kind == "problem" else ""
-    wording = Wording(statement, " ".join(filter(None, [_held(case.forms), failure.note, remark])))
+    remarks = " ".join(filter(None, [_held(case.forms), failure.note, remark]))
+    wording = Wording(statement, remarks, "" if failure.variants else hint)
+    warned = None if failure.warning is None else bool(failure.warning)
     return Finding(
         check=failure.check,
         input_class=case.input_class.name,
@@ -96,17 +106,20 @@ def finding_of(offer: Offer, checked: Sequence[Checked], fault: Fault, remark: s
         input={name: cast(Json, to_json(value)) for name, value in given.items()},
         got=cast(Json, to_json(failure.got)),
         expected=cast(Json, to_json(failure.expected)),
+        compared=failure.compared,
         diagnosis=wording.text(),
         variants=failure.variants,
         failures=fault.count,
         error=error and float(f"{error:.2g}"),
         outputs=failure.outputs,
-        skipped=count_skipped((coverage.lacking(entry, one) for one in alike), failure.outputs),
+        warned=warned and not fault.is_sometimes_silent,
+        skipped=count_skipped(lacking, failure.outputs),
         offsets={name: shift for name, shift in case.offsets.items() if name in given},
         size=fault.size or (case.recipe.size if case.recipe else None),
         recipe=recipe,
         _wording=wording,
-        _raised=failure.raised[0],
+        _raised=failure.raised,
+        _cases=frozenset(at for at, one in alike.items() if failure.check in one.failures),
     )
 
 
@@ -136,6 +149,7 @@ def result_of(
         conventions=offer.conventions,
         dtype=offer.dtype,
         tolerance=offer.tolerance,
+        names=offer.names,
         forms=tuple(dict.fromkeys(one.case.input_class.form for one in judged if one.case.forms)),
         _tested=Tested() if not_run else coverage.tested(entry, checked, decided),
     )
@@ -144,4 +158,5 @@ def result_of(
 def verdict_on(offer: Offer, checked: Sequence[Checked]) -> Result:
     """The result of these cases alone, with no more questions to a target."""
     faults = faults_of(offer, checked, diagnose(offer, checked))
-    return result_of(offer, checked, [finding_of(offer, checked, fault) for fault in faults])
+    findings = [finding_of(offer, checked, fault) for fault in faults]
+    return with_causes([result_of(offer, checked, findings)])[0]

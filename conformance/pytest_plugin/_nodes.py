@@ -9,11 +9,12 @@ import pytest
 import typer
 
 from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.checking.leads import examined
 from mlcanon.conformance.checking.plan import prepare
 from mlcanon.conformance.checking.run import choose, report_on
 from mlcanon.conformance.cli.check import check, one_target
 from mlcanon.conformance.pytest_plugin._lines import NOTES, Line
-from mlcanon.conformance.reporting import gaps, terminal
+from mlcanon.conformance.reporting import commands, gaps, phrases, terminal
 from mlcanon.conformance.reporting.text import printable
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec.language.variables import suggestion
@@ -25,6 +26,9 @@ _NOT_HERE = {
     "html_file": "--html does not apply under pytest: run `mlcanon check` for a report",
     "update_baseline": "--update-baseline does not apply under pytest: run `mlcanon check` with it",
     "replay": "--replay does not apply under pytest: use its --last-failed",
+    "everything": "--all does not apply under pytest: each test shows its findings",
+    "input_of": "--input does not apply under pytest: run `mlcanon check` with it",
+    "script_of": "--script does not apply under pytest: run `mlcanon check` with it",
 }
 
 
@@ -42,7 +46,8 @@ def _parse(words: list[str]) -> tuple[str | list[str], dict[str, Any]]:
     for name, advice in _NOT_HERE.items():
         if options[name]:
             raise UsageError(advice)
-    del options["jobs"], options["junit_file"], options["json_file"], options["html_file"]
+    for name in _NOT_HERE.keys() - {"update_baseline", "replay"}:
+        del options[name]
     return one_target(options.pop("target"), words[split + 1 :]), options
 
 
@@ -68,7 +73,7 @@ class Target(pytest.Collector):
         try:
             with chdir(self.line.folder):
                 target, options = _parse(self.line.words)
-                self.again = terminal.rerun(target, options)
+                self.again = commands.rerun(target, options)
                 self.plan = prepare(target, **options)
                 self.process = self.plan.start()
             self.config.add_cleanup(self.process.close)
@@ -94,16 +99,17 @@ class Implementation(pytest.Item):
         try:
             with chdir(target.line.folder):  # a target that crashes is started again
                 results = target.plan.results(target.process, self._offer)
+                results = examined(target.plan, target.process, results)
         except UsageError as error:
             raise pytest.fail.Exception(f"mlcanon: {printable(str(error))}", False) from None
         if not results:
             pytest.skip("the relation does not apply")
         report = report_on(target.plan, target.process.handshake, results, target.left_out)
         outcomes = [terminal.as_test(report, result, target.again) for result in results]
-        notes = [*report.notes, *(f"Gone: {terminal.gone(one)}" for one in report.gone)]
+        notes = [*report.notes, *(f"Gone: {phrases.gone(one)}" for one in report.gone)]
         for result in results:
             if unchecked := "; ".join(f"{lead}: {text}" for lead, text in gaps.of_result(result)):
-                notes.append(f"Not checked in {terminal.title(result)}: {unchecked}")
+                notes.append(f"Not checked in {phrases.title(result)}: {unchecked}")
         notes.append(gaps.left_out(report, [offer.id for offer in target.chosen]))
         self.add_report_section("call", NOTES, printable("\n".join(filter(None, notes))))
         outcome = min(

@@ -49,6 +49,7 @@ class Side:
     """It warned that it had not converged."""
     has_run: bool = False
     """Its code did not raise, whatever its outputs did."""
+    warned: bool = False
 
 
 class Lost(Exception):
@@ -69,7 +70,9 @@ def _side(call: Call, reply: Reply) -> Side:
     given = dict(zip(call.asked, reply.answer["values"], strict=True))
     values = {k: np.array(v, dtype=float) for k, v in given.items() if not isinstance(v, str)}
     refusal = next((one for one in given.values() if isinstance(one, str)), "")
-    return Side(values, refusal, reply.answer["stopped_short"], has_run=True)
+    return Side(
+        values, refusal, reply.answer["stopped_short"], has_run=True, warned=reply.answer["warned"]
+    )
 
 
 class Bench:

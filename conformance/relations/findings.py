@@ -126,4 +126,6 @@ def of_difference(
         variants=tuple(conventions),
         error=float(f"{error:.2g}") if is_finite else float("inf"),
         outputs=(name,),
+        compared=name,
+        warned=seen.expected.warned or seen.got.warned,
     )

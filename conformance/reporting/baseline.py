@@ -7,7 +7,9 @@ from math import inf
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.judging.results import (
     SEVERITY,
+    Account,
     Finding,
+    Recalled,
     Result,
     count_skipped,
     is_relation,
@@ -56,14 +58,13 @@ class Baseline:
     target_version: str | None = None
     seed: int = 0
     cases: int | None = None
-    causes: Mapping[str, str] = field(default_factory=dict)
-    """Reasons that findings share, by name."""
+    causes: Mapping[str, Account] = field(default_factory=dict)
 
     def has_cases(self, seed: int, cases: int | None) -> bool:
         return (seed, cases) == (self.seed, self.cases)
 
     def reason(self, known: Known) -> str:
-        return known.reason or self.causes.get(known.cause, "")
+        return known.reason or self.causes.get(known.cause, Account("")).reason
 
     def _bar(self, known: Known, repeats: bool) -> float:
         """The largest error that the known finding covers."""
@@ -107,16 +108,21 @@ class Baseline:
         known = self.known.get(_key(id, label, finding.check, finding.input_class))
         known = known or self._wandering(id, label, finding)
         worse = self._worse(known, finding, own_cases) if known else ""
+        reason = self.reason(known) if known else ""
         wording = replace(
-            finding._wording, worse=worse and f"The baseline knows this only {worse}."
+            finding._wording,
+            hint="" if reason else finding._wording.hint,
+            worse=worse and f"The baseline knows this only {worse}.",
         )
-        # Another baseline may have marked it before.
-        finding = replace(
-            finding, diagnosis=wording.text(), _wording=wording, known=False, reason=""
+        recalled = known and Recalled(self.causes.get(known.cause), known.size, known.onset)
+        return replace(
+            finding,
+            known=bool(known and not worse),
+            reason=reason,
+            diagnosis=wording.text(),
+            _wording=wording,
+            _recalled=recalled or Recalled(),
         )
-        if known is None or worse:
-            return finding
-        return replace(finding, known=True, reason=self.reason(known), _known_size=known.size)
 
     def gone(self, report: Report) -> tuple[Known, ...]:
         """Only the baseline's own cases can show that a finding has gone."""
@@ -159,11 +165,17 @@ class Baseline:
             if old.intermittent:
                 verdict = max(new.verdict, old.verdict, key=SEVERITY.__getitem__)
                 new = replace(new, verdict=verdict, error=_largest(new.error, old.error))
-            known[key] = replace(
-                new, cause=old.cause, reason=old.reason, intermittent=old.intermittent
-            )
-        version = report.target_version
-        return Baseline(known, version, report.seed, report.cases, self.causes)
+            cause = old.cause if old.cause or old.reason else new.cause
+            known[key] = replace(new, cause=cause, reason=old.reason, intermittent=old.intermittent)
+        # A cause that has no findings left stays only for what its owner has written.
+        used = {one.cause for one in known.values()}
+        found = {one.cause: Account(one.cause, one.title) for one in report.causes}
+        causes = {
+            name: self.causes.get(name, account)
+            for name, account in {**self.causes, **found}.items()
+            if name in used or self.causes.get(name, account).reason
+        }
+        return Baseline(known, report.target_version, report.seed, report.cases, causes)
 
 
 def _findings(report: Report) -> dict[Key, Known]:
@@ -179,6 +191,8 @@ def _findings(report: Report) -> dict[Key, Known]:
             outputs=finding.outputs,
             skipped=finding.skipped,
             size=finding.size,
+            onset=finding.onset,
+            cause=finding.cause,
         )
         for result in report.results
         for finding in result.findings

@@ -8,7 +8,7 @@ import msgspec
 
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.files import read_json, require_schema, write_json
-from mlcanon.conformance.judging.results import SEVERITY
+from mlcanon.conformance.judging.results import SEVERITY, Account
 from mlcanon.conformance.reporting.baseline import Baseline, Key, key_of
 from mlcanon.conformance.reporting.report import Known, public_fields
 from mlcanon.spec.language.variables import suggestion
@@ -33,6 +33,7 @@ class _Finding(msgspec.Struct, forbid_unknown_fields=True):
     outputs: tuple[str, ...] = ()
     skipped: int = 0
     size: Count | None = None
+    onset: Annotated[float, msgspec.Meta(ge=1, le=1e300)] | None = None
     cause: str = ""
     reason: str = ""
     intermittent: bool = False
@@ -46,8 +47,11 @@ class _Finding(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class _Cause(msgspec.Struct, forbid_unknown_fields=True):
-    cause: str
+    cause: Annotated[str, msgspec.Meta(min_length=1)]
+    title: str = ""
+    affects: tuple[str, ...] = ()
     reason: str = ""
+    cure: str = ""
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -63,11 +67,11 @@ def _baseline(data: object) -> Baseline:
     if "results" in require_schema(data, SCHEMA, '"findings": []'):
         raise ValueError("it is a report. --update-baseline writes a baseline")
     file = msgspec.convert(data, _File)
-    causes: dict[str, str] = {}
+    causes: dict[str, Account] = {}
     for item in file.causes:
         if item.cause in causes:
             raise ValueError(f"it lists the cause {item.cause!r} twice: keep one of the two")
-        causes[item.cause] = item.reason
+        causes[item.cause] = Account(**msgspec.structs.asdict(item))
     known: dict[Key, Known] = {}
     for finding in file.findings:
         one = Known(**msgspec.structs.asdict(finding))
@@ -94,7 +98,8 @@ def write(baseline: Baseline, path: Path) -> None:
     """Empty keys are left out, but for the reason, which is there to be filled in."""
     rows = (public_fields(baseline.known[key]) for key in sorted(baseline.known))
     findings = [{k: v for k, v in row.items() if v or k in ("label", "reason")} for row in rows]
-    causes = [{"cause": name, "reason": reason} for name, reason in baseline.causes.items()]
+    accounts = map(public_fields, baseline.causes.values())
+    causes = [{k: v for k, v in row.items() if v or k == "reason"} for row in accounts]
     header = {name: getattr(baseline, name) for name in _HEADER}
     write_json(
         path, {"schema": SCHEMA, **header, "causes": causes, "findings": findings}, "baseline"

@@ -1,9 +1,10 @@
-"""The report as JUnit XML: one test case for each implementation."""
+"""The report as JUnit XML: one test case for each implementation, and the causes by rank."""
 
 from collections import Counter
 from xml.etree import ElementTree
 
-from mlcanon.conformance.reporting import gaps, terminal
+from mlcanon.conformance.reporting import gaps, phrases, terminal
+from mlcanon.conformance.reporting.commands import Again
 from mlcanon.conformance.reporting.report import Report
 from mlcanon.conformance.reporting.text import printable
 
@@ -18,7 +19,7 @@ def _add(
     return element
 
 
-def xml(report: Report, again: terminal.Again, seconds: float) -> bytes:
+def xml(report: Report, again: Again, seconds: float) -> bytes:
     """Known findings are skipped tests, which is how pytest writes expected failures."""
     outcomes = [terminal.as_test(report, result, again) for result in report.results]
     states = Counter(outcome.state for outcome in outcomes)
@@ -35,16 +36,28 @@ def xml(report: Report, again: terminal.Again, seconds: float) -> bytes:
     for name in ("mlcanon", "target_version", "seed", "cases", "strict"):
         if (value := getattr(report, name)) is not None:
             _add(properties, "property", name=name, value=value)
+    for cause in report.causes:
+        _add(properties, "property", name="cause", value=cause.title)
     for result, outcome in zip(report.results, outcomes, strict=True):
         group = f"{report.target}.{result.id.partition('.')[0]}"
-        case = _add(suite, "testcase", classname=group, name=terminal.title(result))
+        case = _add(suite, "testcase", classname=group, name=phrases.title(result))
         if outcome.state == "failed":
             _add(case, "failure", outcome.text, message=outcome.headline, type=outcome.kind)
             continue
         if outcome.state in ("known", "skipped"):
             _add(case, "skipped", message=outcome.headline)
         _add(case, "system-out", outcome.text)
-    if notes := list(filter(None, [*report.notes, gaps.left_out(report)])):
+    if notes := list(
+        filter(
+            None,
+            [
+                phrases.strictness(report),
+                terminal.ranking(report),
+                *report.notes,
+                gaps.left_out(report),
+            ],
+        )
+    ):
         _add(suite, "system-out", "\n".join(notes))
     ElementTree.indent(root)
     content: bytes = ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)

@@ -4,10 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from mlcanon.conformance.families.ladders import SMALL_ROWS
 from mlcanon.conformance.judging.results import Json, Result, Verdict
+from mlcanon.conformance.reporting.causes import Cause, ranked
 
 SCHEMA = 1
 
@@ -26,7 +28,8 @@ class Known:
     outputs: tuple[str, ...] = ()
     skipped: int = 0
     size: int | None = None
-    """Those five are as in a `Finding`. None is not recorded."""
+    onset: float | None = None
+    """Those six are as in a `Finding`. None is not recorded."""
     cause: str = ""
     """One of the baseline's causes, whose reason it shares unless it has its own."""
     reason: str = ""
@@ -57,6 +60,11 @@ class Report:
     """Known findings whose check now holds on their input class, on the baseline's own cases."""
     notes: tuple[str, ...] = ()
 
+    @cached_property
+    def causes(self) -> tuple[Cause, ...]:
+        """Those of all findings, the most harmful first."""
+        return ranked(self.results)
+
     @property
     def passed(self) -> bool:
         """Whether `mlcanon check` exits with 0."""
@@ -66,7 +74,9 @@ class Report:
 
     def to_dict(self) -> dict[str, Json]:
         """What `--json` writes, as dicts and lists."""
-        return {"schema": SCHEMA, "passed": self.passed, **public_fields(self)}
+        own = public_fields(self)
+        head = {"schema": SCHEMA, "passed": self.passed, "mlcanon": own["mlcanon"]}
+        return {**head, "causes": _data(self.causes), **own}
 
 
 def public_fields(value: Any) -> dict[str, Json]:

@@ -1,38 +1,24 @@
 """The report as text: for the terminal, and for one test in JUnit XML or pytest."""
 
 import io
-import json
-import re
-import shlex
 import textwrap
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, cast
+from typing import Literal
 
-import numpy as np
-
-from mlcanon.conformance.cases.classes import FINDING_CLASSES
-from mlcanon.conformance.judging.results import (
-    SEVERITY,
-    Finding,
-    Json,
-    Result,
-    grouped,
-    is_relation,
-    offered_as,
-)
-from mlcanon.conformance.reporting import gaps
-from mlcanon.conformance.reporting.report import Known, Report
+from mlcanon.conformance.judging.results import SEVERITY, Finding, Result, is_relation, offered_as
+from mlcanon.conformance.reporting import commands, gaps, phrases
+from mlcanon.conformance.reporting.causes import Cause, Member
+from mlcanon.conformance.reporting.commands import Again
+from mlcanon.conformance.reporting.report import Report
 from mlcanon.conformance.reporting.text import Page, printable
-from mlcanon.conformance.transport.protocol import to_json
 
 _STYLES = {"pass": "green", "imprecise": "yellow", "convention": "yellow", "unchecked": "magenta"}
 _LONGEST_ANSWER, _WIDEST_TITLE = 600, 60
-_REPEATED = ("seed", "cases", "rows", "strict", "timeout", "python", "baseline", "replay", "like")
+# A longer report lists only the implementations with news, and tells less of the lesser causes.
+_SHORT_REPORT, _TOLD_CAUSES = 24, 16
 State = Literal["passed", "known", "skipped", "failed"]
-Again = Callable[[Result], str]
-"""Gives the command that runs a result's id once more."""
 
 
 @dataclass(frozen=True)
@@ -51,66 +37,29 @@ def _style(verdict: str) -> str:
     return "bold " + _STYLES.get(verdict, "red")
 
 
-def literal(value: Json, less: float = 0) -> str:
-    """Exact, and ready to paste into a test in most languages."""
-    shown = to_json(np.asarray(value, float) - less) if less else value
-    return json.dumps(shown, ensure_ascii=False)
-
-
-def title(result: Result) -> str:
-    return result.id if result.label == "default" else f"{result.id} ({result.label})"
-
-
-def offset_prefix(shift: float, gap: str = " ") -> str:
-    return f"{shift:.0f} +{gap}" if shift else ""
-
-
-def sizes(finding: Finding) -> str:
-    """Those of an input that is stored as a recipe."""
-    counts = cast(Mapping[str, int], (finding.recipe or {})["sizes"])
-    return ", ".join(f"{name} = {count:,}" for name, count in counts.items())
-
-
-def coverage(result: Result) -> str:
-    """What became of the cases, and what was declared."""
-    counts = {"judged": result.judged, "declined": result.declined, "refused": result.refused}
-    counts["undecided"] = gaps.undecided(result)
-    counts["not run"] = result.not_run
-    parts = [f"{count} {name}" for name, count in counts.items() if count or name == "judged"]
-    if (rows := result.reached.get("many_rows")) and rows.size:
-        parts.append(f"up to {rows.size:,} {rows.counts}")
-    parts += [f"in {gaps.counted(len(result.forms), 'form')}"] if result.forms else []
-    parts += [gaps.counted(len(result.settings), "other setting")] if result.settings else []
-    parts += [f'as "{name}"' for name in result.conventions]
-    parts += [result.dtype] if result.dtype != "float64" else []
-    parts += [f"tolerance {result.tolerance:g}"] if result.tolerance else []
-    return ", ".join(parts)
-
-
-def _cause(finding: Finding) -> str:
-    return f"{finding.check}, on inputs with {FINDING_CLASSES[finding.input_class].text}"
-
-
 def _summary(page: Page, result: Result, width: int) -> None:
-    known = result.findings and all(finding.known for finding in result.findings)
+    new = phrases.new_verdict(result)
+    is_known = result.findings and new != result.verdict
     page.line(
         (f"{result.verdict:<10}  ", _style(result.verdict)),
-        f"{title(result):<{width}}  ",
-        ("known; " if known else "", "cyan"),
-        (coverage(result), "dim"),
+        f"{phrases.title(result):<{width}}  ",
+        ((f"known, and newly {new}; " if new else "known; ") if is_known else "", "cyan"),
+        (phrases.coverage(result), "dim"),
     )
     for lead, text in gaps.of_result(result):
         page.prose(text, " " * 12, f"{lead}: ", "dim")
 
 
 def _values(page: Page, finding: Finding) -> None:
-    rows = [("sizes", sizes(finding))] if finding.recipe else []
+    rows = [("sizes", phrases.sizes(finding))] if finding.recipe else []
     for name, value in finding.input.items():
         shift = finding.offsets.get(name, 0)
-        rows.append((name, offset_prefix(shift) + literal(value, shift)))
+        rows.append((name, phrases.offset_prefix(shift) + phrases.literal(value, shift)))
+    if compared := phrases.compared(finding):
+        rows.append(("values of", compared))
     for name, value in (("got", finding.got), ("expected", finding.expected)):
         if value is not None:
-            text = literal(value)
+            text = phrases.literal(value)
             rows.append(
                 (name, text if len(text) <= _LONGEST_ANSWER else text[:_LONGEST_ANSWER] + "…")
             )
@@ -119,70 +68,76 @@ def _values(page: Page, finding: Finding) -> None:
         page.line((f"  {name:<{width}}  ", "dim"), text)
 
 
-def _finding(page: Page, result: Result, group: list[Finding], again: str) -> None:
-    first = group[0]
+def _in_full(page: Page, cause: Cause, members: Sequence[Member], again: Again) -> None:
+    """The first of some findings of one cause, with the others named under it."""
+    result, first = members[0]
     page.line()
     page.line(
         (first.verdict, _style(first.verdict)),
-        (f"  {title(result)}", "bold"),
-        f"  {_cause(first)}",
+        (f"  {phrases.title(result)}", "bold"),
+        f"  {phrases.failing(first)}",
         ("  (known)" if first.known else "", "cyan"),
     )
-    if first.script:
+    page.prose(cause.title, "  ", "Cause: ")
+    if is_relation(result.id):
         page.line(textwrap.indent(first.script, "    "))
     else:
         _values(page, first)
     page.prose(first.diagnosis, "  ")
-    if first.reason:
-        page.prose(first.reason, "  ", "Known: ", "cyan")
-    checks = dict.fromkeys(one.check for one in group)
-    classes = dict.fromkeys(one.input_class for one in group)
-    for lead, (_, *others) in (("Also fails: ", checks), ("Also on: ", classes)):
-        page.prose(", ".join(others), "  ", lead, "dim")
-    if not first.known:
-        page.line(("  Again: ", "dim"), again)
+    page.prose(first.reason, "  ", "Known: " if first.known else "Known when milder: ", "cyan")
+    for lead, names in (
+        ("Also in: ", [phrases.title(one.result) for one in members]),
+        ("Also fails: ", [one.finding.check for one in members]),
+        ("Also on: ", [one.finding.input_class for one in members]),
+    ):
+        page.prose(", ".join(list(dict.fromkeys(names))[1:]), "  ", lead, "dim")
+    for lead, command in commands.for_finding(members[0], again, bool(cause.script)).items():
+        page.line((f"  {lead}: ", "dim"), command)
 
 
-def gone(known: Known) -> str:
-    return (
-        f"{known.id} ({known.label}) no longer fails {known.check} on {known.input_class}. "
-        "--update-baseline removes it."
-    )
-
-
-def rerun(target: str | Sequence[str], options: Mapping[str, object]) -> Again:
-    """Gives the command that checks one id once more, from the options of `check` by name."""
-    words = [
-        word
-        for name in _REPEATED
-        if (value := options.get(name))
-        for word in ([f"--{name}"] if value is True else [f"--{name}", str(value)])
+def _own(report: Report, result: Result) -> list[tuple[Cause, list[Member]]]:
+    """A result's findings by cause, the new ones first."""
+    return [
+        (cause, own)
+        for known in (False, True)
+        for cause in report.causes
+        if (own := [m for m in cause._members if m.result is result and m.finding.known == known])
     ]
-    for flag, name in (("--grid", "grid"), ("--convention", "conventions")):
-        words += [
-            word for one in cast(Sequence[str], options.get(name) or ()) for word in (flag, one)
-        ]
 
-    def again(result: Result) -> str:
-        if not isinstance(target, str):
-            return shlex.join(["mlcanon", "check", "--only", result.id, *words, "--", *target])
-        subject = re.split(r"\W", result.label)[0]  # in the place of a package's glob
-        one = re.sub(r"(?<=:)\w*[*?[][\w*?[\]]*$", subject, target)
-        return shlex.join(["mlcanon", "check", one, "--only", result.id, *words])
 
-    return again
+def _ranking(page: Page, causes: Sequence[Cause], told: int, with_reasons: bool) -> None:
+    """Beyond the first `told`, a known cause has only its title."""
+    indent = " " * 4
+    for place, cause in enumerate(causes, start=1):
+        page.line(
+            f"{place:>2}. ",
+            (cause.title, "bold"),
+            (f"  {cause.verdict}", _style(cause.verdict)),
+            (", known" if cause.known else ", new", "cyan" if cause.known else "bold"),
+        )
+        if place <= told or not cause.known:
+            page.prose(phrases.few(cause.affects), indent, "In ")
+            cure = f" Cure: {cause.cure}." * bool(cause.cure)
+            page.prose(phrases.facts(cause) + cure, indent)
+            page.prose(cause.reason * (with_reasons and cause.known), indent, "Known: ", "cyan")
+
+
+def ranking(report: Report) -> str:
+    text = io.StringIO()
+    _ranking(Page(plain=text), report.causes, len(report.causes), with_reasons=True)
+    return text.getvalue()
 
 
 def as_test(report: Report, result: Result, again: Again) -> Outcome:
-    groups = grouped(result.findings)
+    own = _own(report, result)
     lost = [one for one in report.gone if (one.id, one.label) == (result.id, result.label)]
     text = io.StringIO()
     page = Page(plain=text)
     _summary(page, result, 0)
-    for group in groups:
-        _finding(page, result, group, again(result))
+    for cause, members in own:
+        _in_full(page, cause, members, again)
     for known in lost:
-        page.prose(gone(known), lead="Gone: ")
+        page.prose(phrases.gone(known), lead="Gone: ")
 
     def outcome(state: State, kind: str, why: str) -> Outcome:
         return Outcome(state, kind, printable(" ".join(f"{kind}: {why}".split())), text.getvalue())
@@ -194,13 +149,13 @@ def as_test(report: Report, result: Result, again: Again) -> Outcome:
             "no case could be judged",
         )
     if result.fails(strict=report.strict):
-        news = (one for group in groups for one in group if not one.known)
+        news = (one.finding for _, members in own for one in members if not one.finding.known)
         worst = max(news, key=lambda one: SEVERITY[one.verdict])
-        return outcome("failed", worst.verdict, _cause(worst))
+        return outcome("failed", worst.verdict, phrases.failing(worst))
     if lost and report.strict:
-        return outcome("failed", "gone", gone(lost[0]))
-    if first := next((group[0] for group in groups if group[0].known), None):
-        return outcome("known", first.verdict, f"{_cause(first)} (known). {first.reason}")
+        return outcome("failed", "gone", phrases.gone(lost[0]))
+    if first := next((some[0].finding for _, some in own if some[0].finding.known), None):
+        return outcome("known", first.verdict, f"{phrases.failing(first)} (known). {first.reason}")
     return outcome("passed", result.verdict, f"{result.judged} judged")
 
 
@@ -229,25 +184,36 @@ def _rows(results: Sequence[Result]) -> list[Result]:
     ]
 
 
-def show(page: Page, report: Report, again: Again) -> None:
+def show(page: Page, report: Report, again: Again, everything: bool = False) -> None:
     target = " ".join(filter(None, [report.target, report.target_version]))
     page.line((target, "bold"), f", checked by mlcanon {report.mlcanon} with seed {report.seed}")
-    page.line()
-    rows = _rows(report.results)
-    width = min(max(len(title(result)) for result in rows), _WIDEST_TITLE)
-    for result in rows:
-        _summary(page, result, width)
-    groups = [(result, group) for result in report.results for group in grouped(result.findings)]
-    for result, group in sorted(groups, key=lambda pair: not pair[1][0].known):  # news comes last
-        _finding(page, result, group, again(result))
+    page.prose(phrases.strictness(report), style="bold")
+    rows, causes = _rows(report.results), report.causes
+    is_whole = everything or len(rows) <= _SHORT_REPORT
+    if causes:
+        page.line()
+        page.line((f"{gaps.counted(len(causes), 'cause')}, the most harmful first:", "bold"))
+        _ranking(page, causes, len(causes) if is_whole else _TOLD_CAUSES, with_reasons=is_whole)
+    if rows := [one for one in rows if is_whole or one.fails(strict=True)]:
+        page.line()
+        width = min(max(len(phrases.title(result)) for result in rows), _WIDEST_TITLE)
+        for result in rows:
+            _summary(page, result, width)
+    for result in report.results if everything else ():
+        for cause, members in _own(report, result):
+            if members[0].finding.known:
+                _in_full(page, cause, members, again)
+    for cause in causes:  # news comes last
+        if news := [one for one in cause._members if not one.finding.known]:
+            _in_full(page, cause, news, again)
     page.line()
     for known in report.gone:
-        page.prose(gone(known), lead="Gone: ")
+        page.prose(phrases.gone(known), lead="Gone: ")
     for note in (*report.notes, gaps.left_out(report), gaps.in_all(report)):
         page.prose(note)
-    verdicts = Counter(result.verdict for result in report.results)
-    findings = Counter(finding.known for result in report.results for finding in result.findings)
-    tally = ", ".join(f"{verdicts[name]} {name}" for name in SEVERITY if verdicts[name])
-    if findings:
-        tally += f". Findings: {findings[False]} new, {findings[True]} known"
-    page.line(("OK" if report.passed else "FAILED", _style("pass" * report.passed)), f": {tally}.")
+    if not everything and (not is_whole or any(one.known for one in causes)):
+        page.prose("--all shows every implementation, and the known findings in full.", style="dim")
+    word, counts = phrases.standing(report)
+    style = _style({"OK": "pass", "Failed": "wrong"}.get(word, "imprecise"))
+    verdicts = f"{counts}. Verdicts: {phrases.tally(report)}" if counts else phrases.tally(report)
+    page.line((word.upper(), style), f": {verdicts}.")

@@ -32,6 +32,8 @@ class Target:
     """The default for one case, in seconds."""
     subjects: str = ""
     """For estimators and metrics, their name or glob."""
+    adapter: tuple[str, ...] = ()
+    """For a Python target that outlasts the run, its adapter's path and arguments."""
     lifetime: set[None] = field(default_factory=set, compare=False)
     """Its copies share this, and its temporary file goes when the last of them does."""
 
@@ -43,7 +45,8 @@ def bundled() -> list[str]:
 def _of_subjects(target: str, name: str, python: str | None, **given: object) -> Target:
     command = python_command(_HERE / "estimators.py", python)
     # Any call may be the first with its types, for which a library may have to compile.
-    return Target(target, [*command, json.dumps({"target": target, **given})], None, 60, name)
+    command.append(json.dumps({"target": target, **given}))
+    return Target(target, command, None, 60, name, () if given["is_pickle"] else (*command[2:],))
 
 
 def _of_object(thing: object, python: str | None, like: str | None) -> Target:
@@ -84,7 +87,8 @@ def resolve(target: object, python: str | None, like: str | None = None) -> Targ
         baseline = _HERE / f"{target}_baseline.json"
         command = python_command(_HERE / f"{target}_adapter.py", python)
         # Any case may be the first to reach a kernel, which is then compiled.
-        return Target(target, command, baseline if baseline.exists() else None, timeout=120)
+        known = baseline if baseline.exists() else None
+        return Target(target, command, known, timeout=120, adapter=(command[2],))
     name = os.fspath(target)
     if interpreter := _INTERPRETERS.get(Path(name).suffix.lower()):
         raise UsageError(
@@ -97,4 +101,5 @@ def resolve(target: object, python: str | None, like: str | None = None) -> Targ
             f"{', '.join(bundled())}, an estimator MODULE:NAME, an adapter FILE.py, "
             "or a program after --."
         )
-    return Target(name, python_command(Path(name), python))
+    command = python_command(Path(name), python)
+    return Target(name, command, adapter=(command[2],))

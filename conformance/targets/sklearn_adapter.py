@@ -33,8 +33,10 @@ from mlcanon.conformance.adapter import _DENSE, _FORMS, describe, implements
 
 if TYPE_CHECKING:
     from ._sklearn import implementations
+    from ._sklearn.transcript import transcribe
 else:  # as any adapter's neighbours are, it is found by way of its folder
     from _sklearn import implementations
+    from _sklearn.transcript import transcribe
 
 describe("scikit-learn", sklearn.__version__)
 _RELEASE = tuple(map(int, sklearn.__version__.split(".")[:2]))
@@ -50,13 +52,14 @@ _PRIVATE = re.compile(r"gboost.(loss|residuals|initial)|logistic.cost|tsne.(cost
 for one in implementations():
     is_sparse = _TAKES_SPARSE.match(f"{one.id} {one.options.get('label', 'default')}")
     forms = () if _PRIVATE.match(one.id) else _FORMS if is_sparse else _DENSE
-    options = {"forms": forms, **one.options}
+    options = {"forms": forms, "names": one.classes, **one.options}
     if one.id == "lda.fit" and "label" not in options and _RELEASE < (1, 9):
         # The svd solver then divided by n − K.
         options["conventions"] = [name for name in options["conventions"] if name != "divisor n"]
     if one.id == "forest.fit" and _RELEASE >= (1, 9):
         options["conventions"] = ["soft voting"]  # the weights became the chances of the draws
-    implements(one.id, **options)(partial(one.function, sklearn))
+    offered = implements(one.id, **options)(partial(one.function, sklearn))
+    vars(offered)["_transcribe"] = partial(transcribe, one.function, sklearn)
 
 # A solver that says it stopped short has refused the case, and has not given a wrong answer.
 warnings.simplefilter("error", ConvergenceWarning)

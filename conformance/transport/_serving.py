@@ -11,6 +11,7 @@ import io
 import json
 import os
 import sys
+import warnings
 from typing import TYPE_CHECKING
 
 from .. import adapter
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
     from io import BufferedReader
     from types import ModuleType
     from typing import Any, BinaryIO, Callable, NoReturn
+
+# These say nothing of an answer.
+_OF_THE_CODE = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ResourceWarning)
 
 
 class _CannotServe(Exception):
@@ -98,8 +102,16 @@ def _converse(path: str, requests: BufferedReader, replies: BinaryIO) -> None:
             if offer["any_inputs"] or name in offer["inputs"]:
                 form = request.get("forms", {}).get(name)
                 arguments[name] = formed(value, form) if form else value
+        if request.get("transcribe"):  # a bundled adapter may write its calls down as Python
+            function = getattr(function, "_transcribe", lambda **_: "")
+            send({"request": request["request"], "unsupported": "", "calls": function(**arguments)})
+            continue
         arrays: list[memoryview] = []
-        reply = _call(function, arguments, path, request.get("limit", MAX_VALUES), arrays)
+        with warnings.catch_warnings(record=True) as caught:
+            reply = _call(function, arguments, path, request.get("limit", MAX_VALUES), arrays)
+        for one in caught:
+            if not issubclass(one.category, _OF_THE_CODE):
+                reply.setdefault("warning", clip(f"{one.category.__name__}: {one.message}"))
         send({"request": request["request"], **reply})
         # The suite says when it has read the line, so that it takes no bytes for lines.
         if "answer" in reply and arrays and requests.readline():
@@ -165,6 +177,7 @@ def _offer(entry: adapter._Registration) -> dict[str, Any]:
         "dtype": entry.dtype,
         "tolerance": entry.tolerance,
         "forms": entry.forms,
+        **({"names": entry.names} if entry.names else {}),
     }
 
 

@@ -3,7 +3,7 @@
 import json
 import reprlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias, cast
 
 import msgspec
@@ -43,7 +43,7 @@ class Offer:
 
     `inputs` are those that it takes, and `any_inputs` says that it takes all. `required` are a
     Python function's parameters without a default. `large` says that it can take large cases,
-    and `forms` names what it takes beside dense floats in rows.
+    and `forms` names what it takes beside dense floats in rows. `names` are the library's own.
     """
 
     id: str
@@ -56,6 +56,7 @@ class Offer:
     tolerance: float | None = None
     large: bool = False
     forms: tuple[str, ...] = ()
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,10 @@ class Reply:
     kind: _Kind
     answer: object = None
     message: str = ""
+    warning: str | None = field(default=None, compare=False)
+    """The library's first, or "" for none. None if the target does not say."""
+    calls: Any = field(default=None, compare=False)
+    """What a Python worker was asked to transcribe."""
 
     @property
     def raised(self) -> tuple[str, str]:
@@ -188,7 +193,7 @@ def _offer(entry: object, large: bool) -> Offer:
     if not isinstance(entry, dict) or "id" not in entry:
         raise ValueError(f'"implements" holds {_brief.repr(entry)}, not an object with an "id"')
 
-    def field(key: str, default: object = None) -> object:
+    def given(key: str, default: object = None) -> object:
         value = _scalar(entry.get(key))
         return default if value is None else value
 
@@ -198,9 +203,9 @@ def _offer(entry: object, large: bool) -> Offer:
             raise ValueError(f'"{key}" of {id} must be a list of names, not {_brief.repr(items)}')
         return tuple(map(_text, items))
 
-    id, label = field("id"), field("label", "default")
-    dtype, tolerance = field("dtype", "float64"), field("tolerance")
-    _check_options(id, label, (), dtype, tolerance, names("forms"))
+    id, label = given("id"), given("label", "default")
+    dtype, tolerance = given("dtype", "float64"), given("tolerance")
+    _check_options(id, label, (), dtype, tolerance, names("forms"), names("names"))
     return Offer(
         id=_text(id),
         label=_text(label),
@@ -212,6 +217,7 @@ def _offer(entry: object, large: bool) -> Offer:
         tolerance=cast(float | None, tolerance),
         large=_flag(entry, "large", large, f" of {id}"),
         forms=names("forms"),
+        names=names("names"),
     )
 
 
@@ -239,7 +245,9 @@ def read_reply(line: bytes, number: int, limit: int = MAX_VALUES) -> Reply | Non
                 f"it has the number {given}, and the request has {number}. "
                 "Send one reply to each request, and copy its number"
             )
-        return _reply(message)
+        said = _scalar(message.get("warning"))
+        warning = None if said is None else _text(said or "")
+        return replace(_reply(message), warning=warning, calls=message.get("calls"))
     return None
 
 

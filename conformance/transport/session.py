@@ -102,18 +102,19 @@ class Session:
         timeout: float | None = None,
         room: int = 0,
         forms: Mapping[str, str] | None = None,
+        transcribe: bool = False,
     ) -> Reply:
         """Send one case. Whatever the target does, the result is a Reply.
 
         `room` is the most numbers in a right answer to a large case. `forms` says how the
-        target is to hold some of the inputs.
+        target is to hold some of the inputs. `transcribe` asks a Python worker for its `calls`.
         """
         seconds = self._timeout if timeout is None else _seconds(timeout)
         key = offer.id, offer.label
         number = self._number = self._number + 1
         limit = MAX_VALUES + room * VALUES_PER_NUMBER
         arrays: list[memoryview] = []
-        more = {"forms": forms} if forms else {}
+        more = {key: one for key, one in (("forms", forms), ("transcribe", transcribe)) if one}
         if self._is_worker:
             request = write_request(number, offer, inputs, arrays, limit=limit, **more)
         else:
@@ -131,6 +132,8 @@ class Session:
 
         def read(line: bytes) -> Reply | None:
             reply = read_reply(line, number, limit)
+            if reply and self._is_worker:  # it always listens for warnings
+                reply = replace(reply, warning=reply.warning or "")
             if (
                 reply
                 and reply.kind == "answer"

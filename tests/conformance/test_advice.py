@@ -78,15 +78,6 @@ def test_a_convention_is_no_instability_where_only_a_hard_case_shows_it():
     assert {one.verdict for one in result.findings} == {"convention"}
 
 
-def test_a_smaller_offset_that_fails_is_named():
-    def expanded(X, Z):
-        return (X**2).sum(axis=1)[:, None] - 2 * X @ Z.T + (Z**2).sum(axis=1)
-
-    assert "already fails at" in diagnoses(
-        examine("kernel.squared_distance", expanded, shrinking=True)
-    )
-
-
 def test_no_stand_in_shows_as_the_expected_value():
     inputs = {"X": [[0], [1]], "centers": [[0], [-1]]}
     (finding,) = judge("kmeans.fit", inputs, {"centers": [[0.5], [np.nan]]}).findings

@@ -16,7 +16,7 @@ from mlcanon.conformance import check, judge
 from mlcanon.conformance.cases.classes import CLASSES
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.checks import check_reply
-from mlcanon.conformance.judging.results import grouped
+from mlcanon.conformance.judging.grouping import grouped
 from mlcanon.conformance.judging.verdict import verdict_on
 from mlcanon.conformance.transport.protocol import Offer, Reply
 from support.cli import COMMAND
@@ -147,7 +147,9 @@ def test_requests_and_reports_depend_neither_on_jobs_nor_on_what_else_runs(mlcan
         part, requests = run("--only", only)
         results = [result for result in whole["results"] if result["id"] == only]
         others = list({result["id"]: 0 for result in whole["results"] if result["id"] != only})
-        assert json.loads(part) == whole | {"results": results, "left_out": others}
+        causes = [cause for cause in whole["causes"] if cause["ids"] == [only]]
+        own = {"causes": causes, "results": results, "left_out": others}
+        assert json.loads(part) == whole | own
         assert requests == {key: value for key, value in asked.items() if key[0] == only}
     assert (
         run("--only", "tree.gini", seed=8)[1]["tree.gini", "default"]

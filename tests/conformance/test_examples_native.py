@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from mlcanon.conformance import check
+from mlcanon.conformance.reporting import baseline_file
 
 EXAMPLES = Path(__file__).parents[2] / "conformance" / "examples"
 
@@ -35,9 +36,9 @@ def checked(mlcanon, name):
 
 @pytest.mark.parametrize("name", ["r", "glmnet", "glum", "libsvm"])
 def test_every_known_finding_has_a_reason(name):
-    findings = json.loads((EXAMPLES / name / "baseline.json").read_bytes())["findings"]
-    assert findings
-    assert all(finding["reason"] for finding in findings)
+    known = baseline_file.read(EXAMPLES / name / "baseline.json")
+    assert known.known
+    assert all(map(known.reason, known.known.values()))
 
 
 @pytest.mark.languages

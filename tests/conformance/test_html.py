@@ -69,7 +69,7 @@ def test_the_page_changes_nothing_in_the_other_reports(mlcanon):
 
 def test_a_run_without_findings_makes_a_small_page(mlcanon):
     run, page = check(mlcanon, mlcanon.adapter(gini=RIGHT), "--cases", 1)
-    assert (run.code, page.one(".outcome").words) == (0, "OK No new findings.")
+    assert (run.code, page.one(".outcome").words) == (0, "OK No findings.")
     assert "1 judged" in page.one("#tree.gini").text
     assert Path("out.html").stat().st_size < 30_000
 

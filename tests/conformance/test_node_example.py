@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from mlcanon.conformance import check, judge
+from mlcanon.conformance.reporting import baseline_file
 
 CONFORMANCE = Path(__file__).parents[2] / "conformance"
 EXAMPLE = CONFORMANCE / "examples" / "node"
@@ -39,9 +40,9 @@ def test_versions_are_exact_and_the_lock_names_no_registry():
 
 
 def test_every_known_finding_has_a_reason():
-    known = json.loads((EXAMPLE / "baseline.json").read_text(encoding="utf-8"))["findings"]
-    assert known
-    assert all(one["reason"] for one in known)
+    known = baseline_file.read(EXAMPLE / "baseline.json")
+    assert known.known
+    assert all(map(known.reason, known.known.values()))
 
 
 @pytest.mark.languages

@@ -172,7 +172,7 @@ def refusal(mlcanon, data, *options):
         (["--baseline", "known.json", "--update-baseline"], "too few cases to update"),
         (["--json", "./old.json"], "overwrite the report that is replayed"),
         (["--junit", "old.json"], "overwrite the report that is replayed"),
-        (["--seed", 1], "drop --seed and --cases"),
+        (["--seed", 1], "drop --seed, --cases and --rows"),
     ],
 )
 def test_options_that_contradict_a_replay_are_refused(mlcanon, options, words):

@@ -16,7 +16,7 @@ sklearn = pytest.importorskip("sklearn")
 def test_a_bundled_baseline_has_a_version_and_every_reason(target):
     known = baseline_file.read(resolve(target, None).baseline)
     assert known.target_version
-    assert all(one.reason for one in known.known.values())
+    assert all(map(known.reason, known.known.values()))
 
 
 @pytest.fixture(scope="module")

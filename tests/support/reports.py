@@ -107,7 +107,7 @@ class _Parser(HTMLParser):
     def handle_starttag(self, tag, attributes):
         element = Element(tag, dict(attributes))
         self.open[-1].children.append(element)
-        if tag not in ("meta", "link", "wbr"):
+        if tag not in ("meta", "link", "wbr", "input"):
             self.open.append(element)
 
     def handle_endtag(self, tag):

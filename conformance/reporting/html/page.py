@@ -9,7 +9,8 @@ from markupsafe import Markup, escape
 
 from mlcanon.conformance.cases.classes import FINDING_CLASSES
 from mlcanon.conformance.judging.results import SEVERITY, is_relation
-from mlcanon.conformance.reporting import gaps, terminal
+from mlcanon.conformance.reporting import commands, gaps, phrases
+from mlcanon.conformance.reporting.causes import Member
 from mlcanon.conformance.reporting.html import plot, values
 from mlcanon.conformance.reporting.html.sections import groups, sections
 from mlcanon.conformance.reporting.report import Report
@@ -64,12 +65,13 @@ def _policy(style: str, script: str) -> str:
     )
 
 
-def page(report: Report, again: terminal.Again) -> str:
+def page(report: Report, again: commands.Again) -> str:
     every = list(sections(report))
     grouped, parts = groups(every), defaultdict(list)
     listed = {one.anchor for group in grouped for one in group.listed}
     for section in sorted(every, key=lambda one: -SEVERITY[one.result.verdict]):
         parts[section.part].append(section)
+    given = {one.verdict for one in report.gone}.union(*(one.verdicts for one in every))
     has_maths = any(
         (check.demand.form, check.demand.claim) != (None, None)
         for one in every
@@ -77,7 +79,8 @@ def page(report: Report, again: terminal.Again) -> str:
     )
     style = pages.stylesheet(font.data_url() if has_maths else None)
     style += Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
-    script, environment = pages.theme_script(), pages.environment(_TEMPLATES)
+    script = pages.theme_script() + Markup((_TEMPLATES / "filter.js").read_text(encoding="utf-8"))
+    environment = pages.environment(_TEMPLATES)
     environment.finalize = _finalize
     environment.filters["name"] = lambda text: values.visible(text, _LONGEST_NAME)
     environment.filters["uncut"] = lambda text: escape(printable(text))
@@ -87,7 +90,10 @@ def page(report: Report, again: terminal.Again) -> str:
         counted=gaps.counted,
         gaps=gaps,
         plots=plot,
-        terminal=terminal,
+        phrases=phrases,
+        commands=commands,
+        Member=Member,
+        is_relation=is_relation,
         values=values,
     )
     return environment.get_template("report.html").render(
@@ -98,7 +104,10 @@ def page(report: Report, again: terminal.Again) -> str:
         parts=parts,
         meanings=_legend(report),
         verdicts=Counter(result.verdict for result in report.results),
-        known=Counter(one.known for result in report.results for one in result.findings),
+        sections=every,
+        given=[name for name in SEVERITY if name in given],
+        places={cause.cause: place for place, cause in enumerate(report.causes, start=1)},
+        has_scripts=any(cause.script for cause in report.causes),
         style=style,
         script=script,
         policy=_policy(style, script),

@@ -14,10 +14,10 @@ from mlcanon.conformance.judging.results import (
     SEVERITY,
     Finding,
     Result,
-    grouped,
     is_relation,
     offered_as,
 )
+from mlcanon.conformance.reporting.causes import Cause
 from mlcanon.conformance.reporting.html.plot import Plot, plot
 from mlcanon.conformance.reporting.report import Report
 from mlcanon.spec import Formula, Law, Relation, entries
@@ -52,7 +52,7 @@ class Check:
     findings: Sequence[Finding]
     plot: Plot
     leads: bool
-    """It holds a finding that the terminal shows in full, and that is new if any is."""
+    """It holds a new finding that leads a cause in this implementation."""
 
     @property
     def worst(self) -> Finding:
@@ -76,6 +76,20 @@ class Section:
     @property
     def news(self) -> int:
         return sum(not finding.known for finding in self.result.findings)
+
+    @property
+    def states(self) -> set[str]:
+        return {"known" if one.known else "new" for one in self.result.findings}
+
+    @property
+    def verdicts(self) -> set[str]:
+        return {self.result.verdict, *(one.verdict for one in self.result.findings)}
+
+    @property
+    def names(self) -> set[str]:
+        """What a filter finds it by."""
+        own = (one.cause for one in self.result.findings)
+        return {self.result.id, self.result.label, *self.result.names, *own} - {"default"}
 
     @property
     def part(self) -> str:
@@ -127,9 +141,9 @@ def _demand(
     return Demand(statements, claim=shown_claim(own[0].condition.claim))
 
 
-def _checks(entry: Judged | Relation, result: Result) -> Iterator[Check]:
-    groups = grouped(result.findings)
-    leaders = [group[0] for group in groups if group[0].known == groups[0][0].known]
+def _checks(entry: Judged | Relation, result: Result, causes: Sequence[Cause]) -> Iterator[Check]:
+    groups = [[one.finding for one in cause._members if one.result is result] for cause in causes]
+    leaders = [group[0] for group in groups if group]
     ordered = [finding for group in groups for finding in group]
     ordered.sort(key=lambda one: (one.known, one not in leaders, -SEVERITY[one.verdict]))
     for name in dict.fromkeys(finding.check for finding in ordered):
@@ -140,7 +154,14 @@ def _checks(entry: Judged | Relation, result: Result) -> Iterator[Check]:
             own = (*entry.mistakes, *entry.conventions)
             variants = {one: entry.form(one) for one in own if one in named}
         demand, drawn = _demand(entry, result, name, findings), plot(result._ratios.get(name, ()))
-        yield Check(name, demand, variants, findings, drawn, leads=findings[0] in leaders)
+        yield Check(
+            name,
+            demand,
+            variants,
+            findings,
+            drawn,
+            leads=findings[0] in leaders and not findings[0].known,
+        )
 
 
 def sections(report: Report) -> Iterator[Section]:
@@ -151,7 +172,7 @@ def sections(report: Report) -> Iterator[Section]:
         seen[result.id] += 1
         # A label is the user's text, and so is kept out of addresses.
         anchor = result.id + f"-{seen[result.id]}" * (seen[result.id] > 1)
-        yield Section(anchor, result, entry, list(_checks(entry, result)))
+        yield Section(anchor, result, entry, list(_checks(entry, result, report.causes)))
 
 
 def groups(every: Sequence[Section]) -> list[Group]:

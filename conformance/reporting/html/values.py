@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from mlcanon.conformance.judging.results import Finding, Json
-from mlcanon.conformance.reporting.terminal import literal, offset_prefix, sizes
+from mlcanon.conformance.reporting.phrases import literal, offset_prefix, sizes
 from mlcanon.conformance.reporting.text import printable
 
 Parts = list[tuple[str, bool]]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 _STOPPED_SHORT = re.compile(r"converge|max(imum)?[ _](number of )?iter", re.IGNORECASE)
+_OF_THE_CODE = (DeprecationWarning, PendingDeprecationWarning, FutureWarning, ResourceWarning)
 
 
 def _numbers(value: Any) -> Any:
@@ -37,4 +38,6 @@ def run(code: str, asked: list[str], names: dict[str, Any]) -> dict[str, Any]:
             except Exception as error:
                 values.append(f"{type(error).__name__}: {error}")
     said = (f"{one.category.__name__} {one.message}" for one in caught)
-    return {"values": values, "stopped_short": any(map(_STOPPED_SHORT.search, said))}
+    stopped_short = any(map(_STOPPED_SHORT.search, said))
+    warned = any(not issubclass(one.category, _OF_THE_CODE) for one in caught)
+    return {"values": values, "stopped_short": stopped_short, "warned": warned}
