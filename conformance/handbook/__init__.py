@@ -6,6 +6,7 @@ values     what the oracle says of them
 figures    pictures, from the reference, which `axes` draws
 notation   every sign and symbol that the entries use
 display    values, prose and calls as a page shows them
+search     the records that it searches, and their other `names`
 site       the pages
 folder     writes them, and keeps other files safe
 """

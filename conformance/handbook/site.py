@@ -16,18 +16,20 @@ from jinja2 import Environment
 from mlcanon.conformance.handbook import display, notation
 from mlcanon.conformance.handbook.examples import illustrate
 from mlcanon.conformance.handbook.families import Family, families
+from mlcanon.conformance.handbook.names import libraries
+from mlcanon.conformance.handbook.search import index_script, lunr
 from mlcanon.conformance.handbook.textbook import listing
 from mlcanon.conformance.transport.pool import mapped, usual_jobs
 from mlcanon.conformance.web import font, maths, pages
-from mlcanon.spec import Law, Problem, Relation, entries
+from mlcanon.spec import Law, Relation, entries
 from mlcanon.spec.catalogue import describe
 from mlcanon.spec.catalogue.laws import PROOFS
-from mlcanon.spec.catalogue.registry import Entry
 from mlcanon.spec.catalogue.typeset import typeset
 from mlcanon.spec.printing import MATHML
 
 _HERE = Path(__file__).parent
 _FONT_NOTICE = "font-notice.txt"
+_SCRIPTS = ("contents.js", "search.js", "search-box.js")
 
 
 @cache
@@ -94,39 +96,8 @@ def _family_page(family: Family) -> str:
     return _render("family", family=family, figure=figures().get(family.id))
 
 
-def _words(entry: Entry) -> list[str]:
-    """What a search finds an entry by, beyond its id and title."""
-    if isinstance(entry, Law):
-        return [entry.assumes, entry.method]
-    if isinstance(entry, Relation):
-        named = {**entry.conventions, **entry.checks}
-        return [*named, *named.values(), entry.applies]
-    conditions = entry.statement().conditions if isinstance(entry, Problem) else []
-    names = [one.name for one in (*entry.inputs, *entry.outputs) if one.name != "value"]
-    statements = [one.text for one in conditions]
-    return [
-        *entry.mistakes,
-        *entry.conventions,
-        *statements,
-        entry.note,
-        ", ".join(dict.fromkeys(names)),
-    ]
-
-
-def _search_index() -> str:
-    """A script, since a page that is opened from a file may not fetch JSON."""
-    records = [
-        ["costs", "page", "Costs of all the algorithms", "", ["time, space, complexity, big O"]],
-        ["notation", "page", "Notation", "", ["signs, symbols, sizes, glossary"]],
-    ]
-    for family in families():
-        records.append([family.id, "family", family.name, "", [family.tagline, *family.account]])
-        records += [[x.id, x.kind, x.title, family.name, _words(x)] for x in family.entries]
-    return f"const RECORDS = {json.dumps(records, separators=(',', ':'))};\n"
-
-
-def _asset(name: str) -> str:
-    return (_HERE / "assets" / name).read_text(encoding="utf-8")
+def _assets(*names: str) -> str:
+    return "".join((_HERE / "assets" / name).read_text(encoding="utf-8") for name in names)
 
 
 def _fixed() -> dict[str, Callable[[], str | bytes]]:
@@ -134,9 +105,13 @@ def _fixed() -> dict[str, Callable[[], str | bytes]]:
     return {
         font.FILE: font.contents,
         _FONT_NOTICE: font.notice,
-        "handbook.css": lambda: str(pages.stylesheet(font.FILE)) + _asset("handbook.css"),
-        "handbook.js": lambda: str(pages.theme_script()) + _asset("search.js"),
-        "handbook-index.js": _search_index,
+        "handbook.css": lambda: (
+            str(pages.stylesheet(font.FILE)) + _assets("handbook.css", "search.css")
+        ),
+        "handbook.js": lambda: str(pages.theme_script()) + _assets(*_SCRIPTS),
+        "handbook-index.js": index_script,
+        "lunr.js": lunr,
+        "libraries.html": partial(_render, "libraries", libraries=libraries(), entries=entries),
         "index.html": _front_page,
         **{f"{name}.html": partial(_render, name) for name in ("costs", "notation")},
         **{f"{family.id}.html": partial(_family_page, family) for family in families()},

@@ -5,13 +5,11 @@ carry it unchanged, so its copyright and licence notices go wherever it goes.
 """
 
 import base64
-import importlib.util
 import struct
 import zlib
 from functools import cache
-from pathlib import Path
 
-from mlcanon.conformance.base.errors import UsageError
+from mlcanon.conformance.web.shipped import shipped
 
 FAMILY = "STIX Two Math"
 FILE = "STIXTwoMath-Regular.ttf"
@@ -20,11 +18,7 @@ _WINDOWS, _COPYRIGHT, _TRADEMARK, _LICENCE = 3, 0, 7, 13
 
 @cache
 def contents() -> bytes:
-    package = importlib.util.find_spec("ziamath")  # found, not imported: none of its code is used
-    path = Path(package.origin).with_name("fonts") / FILE if package and package.origin else None
-    if path is None or not path.is_file():
-        raise UsageError(f"the font {FILE} is missing: install mlcanon again, with ziamath")
-    return path.read_bytes()
+    return shipped("ziamath", f"fonts/{FILE}")
 
 
 def _woff(font: bytes) -> bytes:

@@ -6,10 +6,13 @@ Playwright drives the system's Firefox by WebDriver BiDi, which needs no driver.
 
 import os
 import shutil
+import subprocess
 from dataclasses import dataclass, field
 from functools import cache
 
 import pytest
+
+from support.cli import COMMAND
 
 _PROGRAMS = {
     "chromium": ("MLCANON_BROWSER", "chromium", "chromium-browser", "google-chrome", "chrome"),
@@ -132,3 +135,11 @@ def tab(launch, browser):
     for made in tabs:
         made.page.context.close()
     assert [fault for made in tabs for fault in made.faults] == []
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The whole handbook."""
+    folder = tmp_path_factory.mktemp("handbook") / "a folder"
+    subprocess.run([*COMMAND, "handbook", "-o", folder], check=True)
+    return folder

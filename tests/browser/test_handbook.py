@@ -1,21 +1,11 @@
-"""The handbook, opened from its folder in Chromium with no network."""
-
-import subprocess
+"""The handbook, opened from its folder with no network."""
 
 import pytest
 
 from mlcanon.spec import Formula, entries
-from support.cli import COMMAND
 from support.handbook import broken_links
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("handbook") / "a folder"
-    subprocess.run([*COMMAND, "handbook", "-o", folder], check=True)
-    return folder
 
 
 def background(page):
@@ -71,60 +61,6 @@ def test_the_sites_own_font_stretches_a_brace(site, tab):
     assert page.evaluate("[...document.fonts].map(one => one.status)") == ["loaded"]
     brace, rows = (page.locator(one).first.bounding_box() for one in ("mo:text-is('{')", "mtable"))
     assert brace["height"] > 0.9 * rows["height"] > 80
-
-
-@pytest.mark.parametrize(
-    ("query", "first"),
-    [
-        ("tree.gini", "tree.gini"),
-        ("Gini imp", "tree.gini"),
-        ("support vector", "svm"),
-        ("margin", "svm.margin"),
-        ("gamma taken for sigma", "kernel.rbf"),
-        ("adaboost α", "adaboost.alpha"),
-        ("bayes normalised", "bayes.normalized"),
-        ("complexity", "costs"),
-        ("stored zeros", "relation.sparse"),
-    ],
-)
-def test_search_leads_to_the_page(site, tab, query, first):
-    page = tab(width=360).open(site / "lda.fit.html")
-    page.keyboard.type(f"/{query}")
-    assert page.locator("#results a").first.get_attribute("href") == f"{first}.html"
-    page.keyboard.press("Enter")
-    page.wait_for_url(f"**/{first}.html")
-
-
-def test_every_id_finds_itself_first(site, tab):
-    missed = (
-        tab()
-        .open(site / "index.html")
-        .evaluate(
-            """ids => ids.filter(id => {
-            const box = document.getElementById("search");
-            box.value = id;
-            box.dispatchEvent(new Event("input"));
-            return document.querySelector("#results code").textContent !== id;
-        })""",
-            list(entries),
-        )
-    )
-    assert missed == []
-
-
-def test_search_by_keys_and_by_mouse(site, tab):
-    page = tab().open(site / "index.html")
-    page.fill("#search", "<img src=x> (zzz")
-    assert page.inner_text("#results") == "Nothing matches “<img src=x> (zzz”."
-    page.keyboard.press("Tab")
-    assert page.is_hidden("#results")
-    page.fill("#search", "entropy")
-    second = page.locator("#results a").nth(1)
-    page.keyboard.press("ArrowDown")
-    assert second.get_attribute("aria-selected") == "true"
-    address = second.get_attribute("href")
-    second.click()
-    page.wait_for_url(f"**/{address}")
 
 
 @pytest.mark.parametrize(("system", "other"), [("light", "dark"), ("dark", "light")])

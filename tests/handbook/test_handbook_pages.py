@@ -67,7 +67,7 @@ def test_a_new_formula_gets_its_page_and_its_places(monkeypatch):
         families.families.cache_clear()
         site._environment.cache_clear()
         assert "tree.cubes.html" in site.names()
-        own, index = site.entry_page("tree.cubes"), site._search_index()
+        own, index = site.entry_page("tree.cubes"), site.index_script()
         (tree,) = (one for one in families.families() if one.id == "tree")
         listing = site._render("family", family=tree, figure=None)
     finally:
@@ -115,7 +115,7 @@ def test_a_laws_page_has_its_hypotheses_its_conclusions_and_what_it_assumes():
 
 def test_a_relations_page_has_all_of_it_and_explains_each_function():
     (family,) = (one for one in FAMILIES if one.id == "relation")
-    listing, index = site._render("family", family=family, figure=None), site._search_index()
+    listing, index = site._render("family", family=family, figure=None), site.index_script()
     for entry in family.entries:
         assert isinstance(entry, Relation)
         text, named = site.entry_page(entry.id), {**entry.checks, **entry.conventions}

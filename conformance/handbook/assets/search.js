@@ -1,111 +1,77 @@
-// Searches RECORDS, whose rows are [id, kind, title, family's name, other texts].
-addEventListener("DOMContentLoaded", () => {
-  const MOST = 30;
-  const GREEK = { α: "alpha", β: "beta", γ: "gamma", δ: "delta", ε: "epsilon", θ: "theta", λ: "lambda", ξ: "xi", σ: "sigma" };
-  const box = document.getElementById("search");
-  const list = document.getElementById("results");
+// Gives the records of search.py to Lunr, and returns a function from a query to its hits.
+function searcher({ records, fillers, alike }) {
+  const FIELDS = { whole: 6, name: 2, title: 2, about: 1, text: 0.5 };
+  // A page outranks a part of a page that matches as well.
+  const KINDS = { family: 1.2, library: 0.6, mistake: 0.45, convention: 0.45, check: 0.45 };
+  const skipped = new Set(fillers);
 
-  // Words that start with a space, in one spelling, so that " gin" finds the start of a word.
-  const plain = (text) =>
-    " " +
-    text
-      .toLowerCase()
-      .replace(/[α-ω]/g, (letter) => ` ${GREEK[letter] || letter} `)
-      .replace(/[^\p{L}\p{N}]+/gu, " ")
-      .replace(/iz(?=[ae])/g, "is")
-      .replace(/center/g, "centre")
-      .replace(/neighbor/g, "neighbour")
-      .trim();
+  // The stemmer knows -ize, and not -ise.
+  const root = (word) => lunr.stemmer(new lunr.Token(word.replace(/(?<=...)is(?=e|at|ing)/, "iz"))).toString();
+  const firsts = new Map(alike.flatMap((group) => group.map((word) => [root(word), root(group[0])])));
+  const stems = new Map();
+  const stem = (word) => stems.get(word) ?? stems.set(word, firsts.get(root(word)) ?? root(word)).get(word);
 
-  const records = RECORDS.map(([id, kind, title, family, texts]) => ({
-    id, kind, title, texts,
-    key: plain(id), name: plain(id.split(".").at(-1)), heading: plain(title), family: plain(family), others: texts.map(plain),
-  }));
+  function words(text) {
+    const bare = text.normalize("NFKD").replace(/\p{M}/gu, "");
+    const apart = bare.replace(/([a-z])([A-Z])|([A-Z])([A-Z][a-z]{2})/g, "$1$3 $2$4");
+    const all = apart.toLowerCase().match(/[α-ω]|[a-z\d]+/g) ?? [];
+    return all.filter((word) => all.length === 1 || !skipped.has(word)); // "for" may become "forest"
+  }
 
-  function score(record, query, words) {
-    let total = 0;
-    for (const word of words) {
-      const whole = (text) => `${text} `.includes(`${word} `);
-      const points =
-        (record.key.includes(word) ? 6 + 2 * whole(record.key) : 0) +
-        (record.heading.includes(word) ? 4 + whole(record.heading) : 0) +
-        (record.family.includes(word) ? 2 : 0) +
-        (record.others.some((text) => text.includes(word)) ? 1 : 0);
-      if (!points) return 0;
-      total += points;
+  // Neighbours are also joined, so that a phrase counts for more, and "k-means" is "kmeans".
+  const pairs = (all) => all.slice(1).map((word, at) => all[at] + word);
+  const terms = (text, all = words(text)) => [...all, ...pairs(all)].map(stem);
+  const wholes = (text) => [stem(words(text).join("")), words(text).map(stem).join("")];
+  const distinct = (texts, split) => [...new Set(texts.flatMap((text) => split(text)))].filter(Boolean);
+
+  const pages = new Map(records.filter((one) => !one.anchor).map((one) => [one.page, one]));
+  function fields({ page, anchor, title, text = "", family = "", names = [] }) {
+    const parent = pages.get(page);
+    const own = anchor ? [title] : [page, page.split(".").at(-1), ...names.map(([name]) => name)];
+    const about = anchor ? [page, parent.title, parent.family ?? ""] : [family, ...names.map(([, library]) => library)];
+    return {
+      whole: distinct([title, ...own], wholes),
+      name: anchor ? [] : distinct(own, terms),
+      title: terms(title),
+      about: distinct(about, terms),
+      text: words(text).map(stem),
+    };
+  }
+
+  const builder = new lunr.Builder();
+  builder.b(0.3); // an entry with many names is no worse a match for one of them
+  for (const [name, boost] of Object.entries(FIELDS)) builder.field(name, { boost });
+  records.forEach((one, id) => builder.add({ id, ...fields(one) }, { boost: KINDS[one.kind] ?? 1 }));
+  const index = builder.build();
+
+  const loose = Object.keys(FIELDS).filter((name) => name !== "whole");
+  const known = (term) => term in index.invertedIndex;
+
+  function ask(query, text) {
+    const typed = words(text);
+    query.term(distinct([text], wholes), { fields: ["whole"] });
+    // A library's full name for a thing ends in the name that we know.
+    if (/\w(\.|::)\w/.test(text)) query.term(distinct([text.split(/\.|::/).at(-1)], wholes), { fields: ["whole"], boost: 0.3 });
+    query.term(distinct(typed, stem), { fields: loose });
+    query.term(distinct(pairs(typed), stem), { fields: loose, boost: 0.5 });
+    for (const word of typed.filter((one) => !known(stem(one)))) {
+      if (word === typed.at(-1)) query.term(word, { fields: loose, boost: 0.5, wildcard: lunr.Query.wildcard.TRAILING });
+      if (word.length > 4 && word.length < 30) query.term(stem(word), { fields: loose, boost: 0.5, editDistance: word.length > 8 ? 2 : 1 });
     }
-    if (record.key === query || record.heading === query) total += 100;
-    if (record.name === query) total += 10;
-    if (words.length > 1 && [record.heading, ...record.others].some((text) => text.includes(query))) total += 10;
-    return total + (record.kind === "family" && record.heading.includes(query) ? 20 : 0) - record.key.length / 100;
   }
 
-  function element(tag, text, className = "") {
-    return Object.assign(document.createElement(tag), { textContent: text, className });
-  }
-
-  function option(record, query, place) {
-    const link = Object.assign(element("a", ""), { href: `${record.id}.html`, id: `result-${place}`, tabIndex: -1 });
-    link.setAttribute("role", "option");
-    link.append(element("code", record.id), element("span", record.kind, "badge"), element("div", record.title));
-    const reason = record.texts[record.others.findIndex((text) => text.includes(query))];
-    if (reason && reason.length < 90 && !`${record.key}${record.heading}`.includes(query)) {
-      link.append(element("div", `“${reason}”`, "muted"));
-    }
-    return link;
-  }
-
-  let chosen = 0;
-  const options = () => [...list.querySelectorAll("a")];
-
-  function choose(place) {
-    const all = options();
-    chosen = all.length ? (place + all.length) % all.length : 0;
-    all.forEach((one, at) => one.setAttribute("aria-selected", at === chosen));
-    box.setAttribute("aria-activedescendant", all[chosen]?.id ?? "");
-    all[chosen]?.scrollIntoView({ block: "nearest" });
-  }
-
-  function reveal(shown) {
-    list.hidden = !shown;
-    box.setAttribute("aria-expanded", shown);
-  }
-
-  function update() {
-    const query = plain(box.value);
-    const words = query.match(/ \S+/g) ?? [];
-    const found = records
-      .map((record) => [words.length ? score(record, query, words) : 0, record])
-      .filter(([points]) => points > 0)
-      .sort((a, b) => b[0] - a[0]);
-    list.replaceChildren(...found.slice(0, MOST).map(([, record], place) => option(record, query, place)));
-    if (!found.length) list.append(element("p", `Nothing matches “${box.value.trim()}”.`));
-    if (found.length > MOST) list.append(element("p", `${found.length - MOST} more match: add a word.`));
-    reveal(box.value.trim() !== "");
-    choose(0);
-  }
-
-  box.addEventListener("input", update);
-  box.addEventListener("focus", update);
-  box.addEventListener("keydown", (event) => {
-    if (event.isComposing || list.hidden) return;
-    if (event.key === "ArrowDown" || event.key === "ArrowUp") {
-      event.preventDefault();
-      choose(chosen + (event.key === "ArrowDown" ? 1 : -1));
-    }
-    if (event.key === "Enter") options()[chosen]?.click();
-    if (event.key === "Escape" || event.key === "Tab") reveal(false);
-  });
-  addEventListener("pointerdown", (event) => event.target.closest(".search") || reveal(false));
-  addEventListener("keydown", (event) => {
-    if (event.key === "/" && event.target !== box && !event.ctrlKey && !event.metaKey) {
-      event.preventDefault();
-      box.focus();
-    }
-  });
-
-  // The contents scroll by themselves, and should start at the family that is open.
-  const contents = document.querySelector(".contents");
-  const open = contents.querySelector("[aria-current]");
-  if (open) contents.scrollTop = open.offsetTop - contents.clientHeight / 2;
-});
+  return (text) => {
+    const wanted = distinct(words(text), stem).filter(known);
+    const hits = index.query((query) => ask(query, text)).flatMap(({ ref, score, matchData: { metadata } }) => {
+      const record = records[ref];
+      const own = Object.values(metadata).some((places) => Object.keys(places).some((name) => name !== "about"));
+      if (!score || (record.anchor && !own)) return [];
+      // Lunr adds up the words that match, and does not mind those that do not.
+      const share = (1 + wanted.filter((term) => term in metadata).length) / (1 + wanted.length);
+      const shared = ([name]) => distinct([name], (one) => [...terms(one), ...wholes(one)]).filter((term) => term in metadata).length;
+      const [name] = (record.names ?? []).filter(shared).sort((a, b) => shared(b) - shared(a));
+      return { record, name, score: !record.anchor && record.page === text.trim() ? Infinity : score * share ** 2 };
+    });
+    return hits.sort((a, b) => b.score - a.score);
+  };
+}
