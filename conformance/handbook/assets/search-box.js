@@ -16,7 +16,7 @@ addEventListener("DOMContentLoaded", () => {
     const link = Object.assign(element("a", ""), { href, id: `result-${place}`, tabIndex: -1 });
     link.setAttribute("role", "option");
     link.append(element("code", page), element("span", kind, `badge ${TONES[kind] ?? ""}`), element("div", title));
-    const more = anchor ? text?.replaceAll("`", "") : name && (name[1] ? `In ${name[1]}: ${name[0]}` : `See also: ${name[0]}`);
+    const more = anchor ? text?.replaceAll("`", "") : name && (name[1] ? `In ${name[1]}: ${name[0]}` : `Also: ${name[0]}`);
     if (more) link.append(element("div", more, "muted"));
     return link;
   }
