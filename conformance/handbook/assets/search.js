@@ -3,6 +3,7 @@ function searcher({ records, fillers, alike }) {
   const FIELDS = { whole: 6, name: 2, title: 2, about: 1, text: 0.5 };
   // A page outranks a part of a page that matches as well.
   const KINDS = { family: 1.2, library: 0.6, mistake: 0.45, convention: 0.45, check: 0.45 };
+  const SENTENCE = 5; // so many words are likely to recite a law
   const skipped = new Set(fillers);
 
   // The stemmer knows -ize, and not -ise.
@@ -68,9 +69,10 @@ function searcher({ records, fillers, alike }) {
       if (!score || (record.anchor && !own)) return [];
       // Lunr adds up the words that match, and does not mind those that do not.
       const share = (1 + wanted.filter((term) => term in metadata).length) / (1 + wanted.length);
+      const recited = record.kind === "law" && wanted.length >= SENTENCE ? 1.5 : 1;
       const shared = ([name]) => distinct([name], (one) => [...terms(one), ...wholes(one)]).filter((term) => term in metadata).length;
       const [name] = (record.names ?? []).filter(shared).sort((a, b) => shared(b) - shared(a));
-      return { record, name, score: !record.anchor && record.page === text.trim() ? Infinity : score * share ** 2 };
+      return { record, name, score: !record.anchor && record.page === text.trim() ? Infinity : score * share ** 2 * recited };
     });
     return hits.sort((a, b) => b.score - a.score);
   };
