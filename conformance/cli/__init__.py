@@ -9,11 +9,11 @@ import typer
 
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.base.lookup import entry_named, matching
-from mlcanon.conformance.cli import pages
 from mlcanon.conformance.cli.arguments import Glob, Id
 from mlcanon.conformance.cli.check import check
 from mlcanon.conformance.cli.handbook import handbook
 from mlcanon.conformance.cli.init import init
+from mlcanon.conformance.cli.listing import listing, record
 from mlcanon.conformance.cli.proving import proofs
 from mlcanon.conformance.cli.stale import report_files, set_aside_on_exit_2
 from mlcanon.conformance.cli.vectors import vectors
@@ -62,15 +62,23 @@ def list_entries(
     """List the formulas, problems, laws and relations."""
     chosen = [entries[id] for id in matching(entries, [glob] if glob else [], "the ids")]
     if as_json:
-        print(json.dumps([pages.record(entry) for entry in chosen], indent=2))
+        print(json.dumps([record(entry) for entry in chosen], indent=2))
     else:
-        pages.listing(Page(), chosen)
+        listing(Page(), chosen)
 
 
 @app.command()
-def show(id: Id) -> None:
+def show(
+    id: Id,
+    witnesses: Annotated[
+        bool,
+        typer.Option("--witnesses", help="Add an input that shows each convention and mistake."),
+    ] = False,
+) -> None:
     """Show one entry: its formula or conditions, inputs, conventions and known mistakes."""
-    pages.show(Page(), entry_named(id))
+    from mlcanon.conformance.cli import pages  # it loads parts of the handbook
+
+    pages.show(Page(), entry_named(id), witnesses=witnesses)
 
 
 def _assignment(text: str) -> tuple[str, object]:
@@ -92,7 +100,11 @@ def evaluate(
         list[str] | None, typer.Argument(metavar="NAME=JSON...", help="Such as 'p=[0.5, 0.5]'.")
     ] = None,
 ) -> None:
-    """Print a formula's correctly rounded value, as JSON."""
+    """Print a formula's value, as JSON.
+
+    It is correctly rounded up to a million steps of arithmetic. Beyond that, its error is below
+    1e-6 of its largest element.
+    """
     entry = entry_named(id)
     if not isinstance(entry, Formula):
         raise UsageError(f"{id} is a {entry.kind}, and has no one value: see `mlcanon show {id}`")

@@ -3,8 +3,11 @@
 families   each family's account, from its docstring
 examples   finds worked examples and witnesses, with the case generator and the shrinker
 values     what the oracle says of them
+recorded   the witnesses that it cannot derive
+judging    an entry's tolerance and large cases, in words
 figures    pictures, from the reference, which `axes` draws
-notation   every sign and symbol that the entries use
+signs      every sign that the entries use
+notation   every symbol
 display    values, prose and calls as a page shows them
 search     the records that it searches, and their other `names`
 site       the pages

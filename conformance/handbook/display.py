@@ -60,6 +60,8 @@ def _number(value: float) -> str:
     """In full where that is short, as every input is."""
     if np.isnan(value):
         return "<mn>NaN</mn>"
+    if np.isinf(value):
+        return f"<mn>{'−' * (value < 0)}∞</mn>"
     count = _EXACT_DIGITS if float(f"{value:.{_EXACT_DIGITS}g}") == value else DIGITS
     digits, _, power = f"{value + 0.0:.{count}g}".replace("-", "−").partition("e")
     exponent = power and re.sub(r"^\+?(−?)0*", r"\1", power)
@@ -104,7 +106,7 @@ def assignment(name: str, value: object) -> Markup:
 
 
 def _rounded(array: np.ndarray) -> np.ndarray:
-    noise = 10.0 ** -(DIGITS + 1) * max(1.0, float(np.abs(array).max()))
+    noise = 10.0 ** -(DIGITS + 1) * np.abs(array).max(initial=1.0, where=np.isfinite(array))
     kept = [float(f"{one:.{DIGITS}g}") * (abs(one) > noise) for one in array.ravel().tolist()]
     return np.reshape(kept, array.shape)
 
@@ -130,7 +132,7 @@ def open_outputs(entry: Problem, worked: Example) -> list[str]:
 
 def steps(entry: Formula, worked: Example) -> dict[str, np.ndarray]:
     """The values that the formula names, each after those that it needs."""
-    named = [one.named for one in printing.equations(entry.value, MATHML, "value") if one.named]
+    named = [one.named for one in printing.equations(entry.written(), MATHML, "value") if one.named]
     named.sort(key=lambda one: len(parts(one, Named)))
     found = {one.args[0].name: value_of(one, worked.case.values) for one in named}
     return {name: value for name, value in found.items() if value is not None}
@@ -141,7 +143,9 @@ def definitions(entry: Problem, stated: Typeset) -> tuple[list[Equation], list[E
 
     One that depends on a counter does not say what it defines, and goes with the task's loops.
     """
-    named = {one for _, form, _ in task_of(entry.statement()) for one in parts(form, Named)}
+    statement = entry.statement()
+    forms = (statement.written(form) for _, form, _ in task_of(statement))
+    named = {one for form in forms for one in parts(form, Named)}
     early = [one for one in stated.definitions if stated.task and one.named in (None, *named)]
     return early, [one for one in stated.definitions if one not in early]
 
@@ -155,12 +159,12 @@ def order(cost: str) -> Markup:
     return Markup(f'<span class="order">{letters}</span>')
 
 
-def _literal(value: object) -> str:
+def literal(value: object) -> str:
     return re.sub(r"\.0\b", "", json.dumps(value, default=np.ndarray.tolist))
 
 
 def _called(function: str, arguments: Mapping[str, object]) -> str:
-    pairs = [f"{name}={_literal(value)}" for name, value in arguments.items()]
+    pairs = [f"{name}={literal(value)}" for name, value in arguments.items()]
     line = f"{function}({', '.join(pairs)})"
     return (
         line
@@ -178,7 +182,7 @@ def call(entry: Formula | Problem, worked: Example) -> str:
     # A fit takes no query: an output with a row for each query is a method.
     query = inputs.pop("query", None)
     lines.append(_called(f"result = {entry.id}", inputs))
-    lines += [] if query is None else [f"query = {_literal(query)}"]
+    lines += [] if query is None else [f"query = {literal(query)}"]
     for output in applicable(entry.outputs, worked.case.values):
         lines.append(f"print(result.{output.name}{'(query)' * (m in output.shape)})")
     return "\n".join(lines)

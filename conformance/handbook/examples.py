@@ -13,6 +13,8 @@ import numpy as np
 
 from mlcanon.conformance.cases.generate import Case, Slot, draw_case, generate, slots
 from mlcanon.conformance.cases.shrink import complexity, shrink
+from mlcanon.conformance.handbook.display import given, shaped
+from mlcanon.conformance.handbook.recorded import Rejected, recorded
 from mlcanon.conformance.handbook.values import Example, Witness, departure, solved
 from mlcanon.spec import Formula, Problem
 from mlcanon.spec.catalogue.judged import Judged
@@ -22,6 +24,7 @@ from mlcanon.spec.language.variables import sizes_of
 
 _FORMULA_DRAWS, _PROBLEM_DRAWS, _OTHER_DRAWS = 16, 3, 2
 _TRIES, _BUDGET = 30, 200
+Illustrated = tuple[Example, dict[str, Witness | Rejected]]
 
 
 @cache
@@ -120,7 +123,7 @@ def _simplified(entry: Judged, first: Case, also: Callable[[Case], bool] | None 
     return shrink(entry, first, "float64", is_telling, _BUDGET)[0]
 
 
-def _of_formula(entry: Formula) -> tuple[Example, dict[str, Witness]]:
+def _of_formula(entry: Formula) -> Illustrated:
     drawn = list(_drawn(entry, slots(entry)[0], _FORMULA_DRAWS))
     best = min((solved(entry, case) for case in drawn), key=partial(_rank, entry))
     worst = _rank(entry, best)[:2]
@@ -147,7 +150,7 @@ def _of_formula(entry: Formula) -> tuple[Example, dict[str, Witness]]:
     return worked, {name: one for name, one in found.items() if one}
 
 
-def _of_problem(entry: Problem) -> tuple[Example, dict[str, Witness]]:
+def _of_problem(entry: Problem) -> Illustrated:
     """A problem's answer is dear, so cases are simplified before the oracle sees them."""
 
     def examples(slot: Slot, number: int) -> Iterator[Example]:
@@ -157,7 +160,8 @@ def _of_problem(entry: Problem) -> tuple[Example, dict[str, Witness]]:
         x for x in slots(entry) if x.input_class.name == "plain" or x.input_class.optional
     )
     ranked = sorted(examples(first, _PROBLEM_DRAWS), key=partial(_rank, entry))
-    names, found = [*entry.conventions, *entry.mistakes], dict[str, Witness]()
+    names = [*entry.conventions, *entry.mistakes]
+    found = dict[str, Witness | Rejected](recorded(entry))
     rest = (
         one for slot in others if not slot.input_class.hard for one in examples(slot, _OTHER_DRAWS)
     )
@@ -170,7 +174,16 @@ def _of_problem(entry: Problem) -> tuple[Example, dict[str, Witness]]:
     return ranked[0], found
 
 
-def illustrate(entry: Formula | Problem) -> tuple[Example, dict[str, Witness]]:
-    """A variant has no witness if it shows only in outputs that the inputs do not determine."""
+def compared(entry: Judged, witness: Witness | Rejected) -> dict[str, dict[str, object]]:
+    """Its values, by the words that lead them."""
+    case = witness.case
+    if isinstance(witness, Rejected):
+        return {"On": given(entry, case), "it gives": shaped(entry, witness.answer, case)}
+    got, right = (shaped(entry, {witness.output: x}, case) for x in (witness.got, witness.right))
+    return {"On": given(entry, case), "it gives": got, "and not": right}
+
+
+def illustrate(entry: Formula | Problem) -> Illustrated:
+    """A variant that shows only in outputs with many right values needs a recorded witness."""
     with np.errstate(all="ignore"):  # a mistake may overflow
         return _of_formula(entry) if isinstance(entry, Formula) else _of_problem(entry)

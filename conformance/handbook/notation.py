@@ -1,113 +1,13 @@
-"""Every sign and symbol that the entries use, for the notation page."""
+"""Every symbol that the entries use, for the notation page."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
-from itertools import chain
-
-import sympy
-from sympy import Expr
-from sympy.core.function import AppliedUndef
 
 from mlcanon.conformance.handbook.families import Family
 from mlcanon.spec import Formula, Problem, Relation, printing
 from mlcanon.spec.catalogue import describe
-from mlcanon.spec.catalogue.registry import Entry
-from mlcanon.spec.catalogue.typeset import task_of
-from mlcanon.spec.language import nodes, statements
-from mlcanon.spec.language.rewrite import free, parts
-from mlcanon.spec.language.symbols import array, i, j, n, scalar
-
-_x, _A, _a, _b = array("x"), array("A"), scalar("a"), scalar("b")
-_vector, _matrix = nodes.Each(_x[i], i < n), nodes.Each(_A[i, j], i < n, j < n)
-_square = (_a - _b) ** 2
-
-SIGNS: dict[type, tuple[Expr, str]] = {
-    sympy.Indexed: (_A[i, j], "An element. Indices start at 0, and the first is the row."),
-    sympy.Sum: (
-        nodes.Sum(_x[i], i < n),
-        "The sum over i = 0 … n − 1. It takes in all on its right, up to the next + or −.",
-    ),
-    sympy.Product: (nodes.Product(_x[i], i < n), "The product over the range."),
-    nodes.MaxOver: (nodes.MaxOver(_x[i], i < n), "The greatest value over the range."),
-    nodes.MinOver: (nodes.MinOver(_x[i], i < n), "The least value over the range."),
-    nodes.ArgMax: (
-        nodes.ArgMax(_x[i], i < n),
-        "An index with the greatest value; with arg min, the least. Any tied one is right.",
-    ),
-    nodes.Each: (
-        nodes.Each(_x[i] ** 2, i < n),
-        "An array, given by its element, as a formula's LaTeX gives it.",
-    ),
-    nodes.Indicator: (
-        nodes.Is(_a, _b),
-        "1 where the relation holds, and else 0, even times a factor that is undefined there.",
-    ),
-    nodes.At: (nodes.Inverse(_matrix)[i, j], "An element of an array that is itself computed."),
-    nodes.Inverse: (nodes.Inverse(_matrix), "The inverse of a square matrix."),
-    nodes.Determinant: (nodes.Determinant(_matrix), "The determinant."),
-    sympy.log: (sympy.log(_a), "The natural logarithm. Any other base is written out."),
-    nodes.XLogY: (
-        nodes.XLogY(_a, _b),
-        "Where a is a probability, as in an entropy, this is 0 at a = 0.",
-    ),
-    sympy.exp: (sympy.exp(_a), "e to the power a."),
-    sympy.tanh: (sympy.tanh(_a), "The hyperbolic tangent."),
-    sympy.Abs: (nodes.Abs(_a), "The absolute value."),
-    sympy.floor: (sympy.floor(_a), "The greatest whole number that is at most a."),
-    sympy.Max: (nodes.Max(_a, _b), "The greater of the two."),
-    sympy.Min: (nodes.Min(_a, _b), "The lesser of the two."),
-    nodes.Sign: (nodes.Sign(_a), "−1 or +1. At 0 both are right."),
-    nodes.Between: (
-        nodes.Between(_a, _b),
-        "Every value from a to b is right, as for a derivative at a kink.",
-    ),
-    nodes.Cases: (nodes.Cases(scalar("kind"), one=_a, other=_b), "The row that an input names."),
-    nodes.Named: (
-        nodes.Named("Z", _a),
-        "A letter that is no input is defined below its formula, after “where”.",
-    ),
-    statements.Universal: (
-        statements.ForAll(i < n, _x[i] > 0),
-        "The claim holds for every index in the range.",
-    ),
-    sympy.And: (
-        sympy.And(_a > 0, statements.Eq(_b, 1)),
-        "Both hold, as do the lines of one condition. Two bounds on one value form a chain.",
-    ),
-    sympy.Implies: (
-        sympy.Implies(_a > 0, _b > 0),
-        "Where the left side holds, the right side must hold too.",
-    ),
-    statements.Becomes: (
-        statements.Becomes("a", _a + _b),
-        "A step: from here on, the name on the left has the value on the right.",
-    ),
-    statements.Parallel: (
-        statements.Parallel("w", _vector),
-        "The vector on the left is the one on the right, times any one factor but 0.",
-    ),
-    nodes.Least: (nodes.Least(_square, _a), "The least value that any a gives."),
-    nodes.Greatest: (nodes.Greatest(-_square, _a), "The greatest value that any a gives."),
-    nodes.Minimiser: (nodes.Minimiser(_square, _a), "Any a that gives the least value."),
-    nodes.Eigenvalues: (
-        nodes.Eigenvalues(_matrix),
-        "Those of a symmetric matrix, the largest first.",
-    ),
-    AppliedUndef: (
-        sympy.Function("tree")(scalar("X"), scalar("y")),
-        "Each row's leaf, in a regression tree that is fitted to these inputs.",
-    ),
-    nodes.Derivative: (
-        nodes.Derivative("derivative", 1, _b, _a),
-        "The derivative of b by a, with the other variables fixed.",
-    ),
-    nodes.Applied: (
-        nodes.Applied("tree.gini", 0, sympy.Tuple(scalar("p"), scalar("q"))),
-        "The formula with this id, at the variables of the same names but for those in brackets.",
-    ),
-}
+from mlcanon.spec.language.rewrite import free
 
 
 @dataclass(frozen=True)
@@ -118,34 +18,6 @@ class Symbol:
     """Each shape and domain that it has somewhere in its family."""
     user: str
     """The id of the first entry that has it."""
-
-
-def expressions(entry: Entry) -> list[Expr]:
-    """A formula's value and its variants', a problem's statement, or else its claims."""
-    if isinstance(entry, Formula):
-        names = [*entry.conventions, *entry.mistakes]
-        return [entry.value, *(entry.variant(name).settings["value"] for name in names)]
-    if isinstance(entry, Problem):
-        statement = entry.statement()
-        claims = [one.claim for one in statement.conditions if one.claim is not None]
-        return [*(form for _, form, _ in task_of(statement)), *claims]
-    if isinstance(entry, Relation):
-        return list(entry.claims)
-    return [x for claim in entry.claims(False) for x in (*claim.hypotheses, *claim.conclusions)]
-
-
-def signs(families: Iterable[Family]) -> Iterator[tuple[Expr, str, str]]:
-    """Those in use, each with its meaning and the id of an entry that has it."""
-    every = [entry for family in families for entry in family.entries]
-    # A formula is the plainest example, and better than its mistake. A law is slow to build.
-    every.sort(key=lambda entry: ("formula", "problem", "law", "relation").index(entry.kind))
-    values = [(entry.value, entry.id) for entry in every if isinstance(entry, Formula)]
-    forms = cache(expressions)
-    for sample, meaning in SIGNS.values():
-        kinds = [kind for kind in SIGNS if parts(sample, kind)]
-        uses = chain(values, ((one, entry.id) for entry in every for one in forms(entry)))
-        if id := next((id for one, id in uses if all(parts(one, x) for x in kinds)), None):
-            yield sample, meaning, id
 
 
 def sizes(families: Iterable[Family]) -> list[tuple[str, str, list[Family]]]:
@@ -160,15 +32,15 @@ def sizes(families: Iterable[Family]) -> list[tuple[str, str, list[Family]]]:
     return [(*size, list(users[size].values())) for size in ordered]
 
 
-def cost_sizes(problem: Problem) -> dict[str, str]:
-    """What the letters in its costs count, where they are its own sizes."""
+def cost_letters(problem: Problem, family: Family) -> dict[str, str]:
+    """What the letters in its costs mean, but for those that its `where` explains."""
     costs = describe.cost_terms(problem.cost).values()
     used = {symbol.name for cost in costs for symbol in free(cost)}
-    return {
-        name: noun
-        for name, noun in describe.sizes(problem).items()
-        if name in used and name != noun
+    known = {
+        **{one.name: family.meaning(one.name) for one in problem.inputs},
+        **{name: f"the number of {noun}" for name, noun in describe.sizes(problem).items()},
     }
+    return {name: meaning for name, meaning in known.items() if name in used}
 
 
 def variables(family: Family) -> list[Symbol]:
@@ -197,6 +69,6 @@ def definitions(family: Family) -> dict[str, str]:
     found: dict[str, str] = {}
     for entry in family.entries:
         if isinstance(entry, Formula):
-            for one in printing.equations(entry.value, printing.MATHML, "value")[1:]:
+            for one in printing.equations(entry.written(), printing.MATHML, "value")[1:]:
                 found.setdefault(one.text, entry.id)
     return found

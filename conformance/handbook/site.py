@@ -13,8 +13,8 @@ from typing import Any
 
 from jinja2 import Environment
 
-from mlcanon.conformance.handbook import display, notation
-from mlcanon.conformance.handbook.examples import illustrate
+from mlcanon.conformance.handbook import display, judging, notation, recorded, signs
+from mlcanon.conformance.handbook.examples import compared, illustrate
 from mlcanon.conformance.handbook.families import Family, families
 from mlcanon.conformance.handbook.names import libraries
 from mlcanon.conformance.handbook.search import index_script, lunr
@@ -24,6 +24,7 @@ from mlcanon.conformance.web import font, maths, pages
 from mlcanon.spec import Law, Relation, entries
 from mlcanon.spec.catalogue import describe
 from mlcanon.spec.catalogue.laws import PROOFS
+from mlcanon.spec.catalogue.registry import folders, laws_about
 from mlcanon.spec.catalogue.typeset import typeset
 from mlcanon.spec.printing import MATHML
 
@@ -49,7 +50,13 @@ def _environment() -> Environment:
         version=version("mlcanon"),
         describe=describe,
         display=display,
+        judging=judging,
         notation=notation,
+        signs=signs,
+        compared=compared,
+        script=recorded.script,
+        entries=entries,
+        laws_about=partial(laws_about, among=folders()),
         listing=listing,
     )
     return made

@@ -35,6 +35,7 @@ def _loss_by_error(given: Given) -> Steps:
     "α minimises the exponential loss of its round",
     method="The loss of any weight exceeds that of the formula's by a square.",
     twin="twice α minimises it",
+    about=["adaboost.fit"],
 )
 def alpha_is_optimal(twin: bool) -> Steps:
     yield from _loss_by_error(Given(weights, y, h, step))
@@ -49,6 +50,7 @@ def alpha_is_optimal(twin: bool) -> Steps:
     "After reweighting, the last learner's error is ½",
     method="The formula's α makes the two terms of the round's loss equal.",
     twin="so it is after reweighting with half of α",
+    about=["adaboost.fit"],
 )
 def half_error(twin: bool) -> Steps:
     error, raised = adaboost.error(), exp(-a * y[i] * h[i])
@@ -73,6 +75,7 @@ def half_error(twin: bool) -> Steps:
     proof="numerical",
     method="The product is checked for three rounds only, of drawn learners.",
     twin="the loss/n is Π √(ε(1 − ε))",
+    about=["adaboost.fit"],
 )
 def error_bound(twin: bool) -> Steps:
     votes = Matrix("votes", 3, n, domain=adaboost.ballots)
@@ -102,6 +105,7 @@ def error_bound(twin: bool) -> Steps:
     method="exp(2α) on the wrong rows is exp(α) times exp(−αyh) on every row, and that factor "
     "cancels. So each round starts from the same weights. The classes 0 and 1 are −1 and +1.",
     twin="it has AdaBoost's own α",
+    about=["adaboost.fit", "adaboost.fit_multiclass"],
 )
 def samme_of_two(twin: bool) -> Steps:
     factor = 1 if twin else 2

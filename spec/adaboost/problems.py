@@ -46,9 +46,17 @@ of_learners = [
 ]
 _ANY_LEARNERS = (
     "Any learners are right, so the other outputs are judged with `votes`, on cases whose "
-    "queries hold the training rows: row i is the query row[i]. A learner without error decides "
-    "alone, with any α."
+    "queries hold the training rows. A learner without error decides alone, with any α."
 )
+_LETTERS = {
+    "learners": "the number of learners that the run ends with",
+    "row": "for each row of X, the number of a query that equals it",
+    "weights": "the weight of each row in this round",
+    "epsilon": "each learner's weighted error",
+    "alpha": "each learner's say in the vote",
+    "j": "the feature that a stump tests",
+    "theta": "a stump's threshold",
+}
 
 
 def _boosting(say: Expr, update: Expr) -> list[Step]:
@@ -144,12 +152,13 @@ fit = Problem(
     ],
     cost=Cost(
         time=d * n * (log(n) + rounds),
-        space=n * d,
+        space=n * d + rounds,
         prediction=rounds,
         parameters=4 * rounds,
         where="the learners are stumps",
     ),
-    note=f"{_ANY_LEARNERS} A scaled output has any one positive factor, such as 1/Σα.",
+    letters={**_LETTERS, "sign": "what a stump says above its threshold, −1 or +1"},
+    note=_ANY_LEARNERS,
 )
 
 # K classes
@@ -208,13 +217,15 @@ fit_multiclass = Problem(
     assumptions=fit.assumptions,
     cost=Cost(
         time=d * n * (log(n) + K * rounds),
-        space=n * d,
+        space=n * d + rounds,
         prediction=rounds + K,
         parameters=5 * rounds,
         where="the learners are stumps",
     ),
-    note=f"{_ANY_LEARNERS} The probabilities then need only favour its vote. Scaled alphas have "
-    "any one positive factor, such as that of the additive model. scikit-learn's flatter "
-    "probabilities come from a mean of votes that count 1 for a class and −1/(K − 1) against each "
-    "other one. Without the votes against, the scores of two classes are halved.",
+    letters={
+        **_LETTERS,
+        "a": "the class that a stump gives up to its threshold",
+        "b": "the class that it gives above",
+    },
+    note=f"{_ANY_LEARNERS} The probabilities then need only favour its vote.",
 )

@@ -1,12 +1,12 @@
 """Bayes' rule for independent features, and the likelihood of one feature in three models."""
 
-from sympy import Expr, exp, log, pi, sqrt
+from sympy import Expr, S, exp, log, pi, sqrt
 
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language import frequencies
 from mlcanon.spec.language.domains import positions, positive, positive_or_zero, simplex
-from mlcanon.spec.language.nodes import Each, Indicator, MinOver, Named, Sum
+from mlcanon.spec.language.nodes import Each, Indicator, MinOver, Named, Product, Sum
 from mlcanon.spec.language.symbols import K, d, j, k, r, u
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
@@ -27,7 +27,9 @@ def normalized(weight: Expr) -> Expr:
 
 
 # Πⱼ P(xⱼ | c), written in logarithms as sound code computes it, so that their rounding is allowed.
-product = Indicator(MinOver(likelihoods[k, j], j < d) > 0) * exp(Sum(log(likelihoods[k, j]), j < d))
+_has_no_zero = Indicator(MinOver(likelihoods[k, j], j < d) > 0)
+_by_logarithms = exp(Sum(log(likelihoods[k, j]), j < d))
+product = _has_no_zero * _by_logarithms
 joint = Named("J", Each(priors[k] * product, k < K))
 
 
@@ -46,6 +48,7 @@ posterior = Formula(
         "likelihoods added": normalized(Each(priors[k] * Sum(likelihoods[k, j], j < d), k < K)),
     },
     requires=[Requirement("some class has a positive product", _some_class_is_possible)],
+    textbook={_has_no_zero: S.One, _by_logarithms: Product(likelihoods[k, j], j < d)},
 )
 
 

@@ -16,6 +16,7 @@ from mlcanon.spec.proving.statements import above, below, equal
     method="Each sum has the normal form 1. J stands for bayes.posterior's products of a prior "
     "and the likelihoods, whatever they are.",
     twin="the multinomial probabilities of a word sum to 1 over the classes",
+    about=["bayes.posterior"],
 )
 def normalized(twin: bool) -> Steps:
     J = Vector("J", K, domain=nonnegative)

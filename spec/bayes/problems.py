@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from sympy import Expr, S, exp, log, pi, sqrt
+from sympy import Expr, Mul, S, exp, log, pi, sqrt
 
 from mlcanon.spec.bayes import formulas
 from mlcanon.spec.bayes.formulas import alpha, multinomial
@@ -14,7 +14,7 @@ from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
 from mlcanon.spec.language import frequencies
 from mlcanon.spec.language.domains import Domain, classes
-from mlcanon.spec.language.nodes import ArgMax, Each, Indicator, Is, Named, Sum, half
+from mlcanon.spec.language.nodes import ArgMax, Each, Indicator, Is, Named, Product, Sum, half
 from mlcanon.spec.language.rewrite import substitute
 from mlcanon.spec.language.symbols import K, d, i, j, k, m, n, q, r
 from mlcanon.spec.language.values import Array, Values
@@ -57,13 +57,17 @@ def in_class(term: Expr) -> Expr:
 W = Named("W", Each(in_class(S.One), k < K))
 share = W[k] / Sum(W[r], r < K)
 priors = Vector("priors", K)
-cost = Cost(time=n * d, space=K * d, prediction=K * d, parameters=K * d)
+cost = Cost(time=n * d, space=(n + K) * d, prediction=K * d, parameters=K * d)
 INDEPENDENT = "Within a class, the features are independent."
 MISTAKES = {"uniform priors": Variant({"prior": 1 / K}), "weights ignored": fitting.weights_ignored}
 
 
+def _joint(element: Expr) -> Expr:
+    return Named("J", Each(element, q < m, k < K))
+
+
 def _posterior(joint: Expr) -> Expr:
-    odds = Named("J", Each(joint, q < m, k < K))
+    odds = _joint(joint)
     return Named("P", Each(odds[q, k] / Sum(odds[q, r], r < K), q < m, k < K))
 
 
@@ -101,7 +105,11 @@ def _gaussian(
         equals("variances", "the variance within each class, with divisor nₖ", variances),
         *_decisions(_posterior(exp(score[q, k])), score),
     ]
-    return Statement(conditions)
+    density = exp(-((query[q, j] - mu[k, j]) ** 2) / (2 * v)) / (2 * pi * v) ** constant
+    joint = prior * Product(density, j < d)
+    likeliest = ArgMax(_joint(joint)[q, k], k < K)
+    textbook = {exp(score[q, k]): joint, ArgMax(score[q, k], k < K): likeliest}
+    return Statement(conditions, textbook=textbook)
 
 
 fit_gaussian = Problem(
@@ -137,13 +145,15 @@ def _discrete(prior: Expr, p: Expr, *factors: tuple[Expr, Expr, Expr]) -> Statem
         logs += Sum(power * logarithm[k, j], j < d)
         clashes += Sum(occurs[q, j] * (1 - possible[k, j]), j < d)
     vetoes = Named("vetoes", Each(clashes, q < m, k < K))
-    posterior = _posterior(Is(vetoes[q, k], 0) * exp(log(prior) + logs))
+    joint = Is(vetoes[q, k], 0) * exp(log(prior) + logs)
+    posterior = _posterior(joint)
     conditions = [
         _priors(prior),
         equals("feature_probabilities", "the smoothed frequency of each feature in each class", p),
         *_decisions(posterior, posterior),
     ]
-    return Statement(conditions)
+    likelihood = Product(Mul(*(chance**power for chance, _, power in factors)), j < d)
+    return Statement(conditions, textbook={joint: prior * likelihood})
 
 
 def _multinomial(
@@ -173,7 +183,9 @@ DISCRETE_CONVENTIONS = {
     "smoothed priors": Variant({"prior": (W[k] + alpha) / (Sum(W[r], r < K) + K * alpha)})
 }
 DISCRETE_MISTAKES = {**MISTAKES, "alpha is always 1": Variant(inputs=lambda v: {"alpha": 1.0})}
-AT_ZERO = "alpha = 0 is a hard input, and is judged on the query rows that some class allows."
+AT_ZERO = (
+    "0⁰ is 1. alpha = 0 is a hard input, and is judged on the query rows that some class allows."
+)
 
 fit_multinomial = Problem(
     "bayes.fit_multinomial",

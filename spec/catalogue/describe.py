@@ -1,7 +1,7 @@
 """An entry's parts in words, for the terminal, for Jupyter and for the handbook."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -10,7 +10,18 @@ from sympy import Expr, sympify
 from mlcanon.spec import printing
 from mlcanon.spec.catalogue.judged import Cost, Judged
 from mlcanon.spec.language.symbols import EXTENTS
+from mlcanon.spec.language.values import Values
 from mlcanon.spec.language.variables import Variable, sizes_of
+
+
+def _usual(variable: Variable) -> object:
+    """A default that is a size is shown by its name, and one that varies by its docstring."""
+    assert variable.default
+    if words := variable.default.__doc__:
+        return words.rstrip(".").lower()
+    if variable.shape:
+        return f"all {variable.default(dict.fromkeys(EXTENTS, 1)).item():g}"
+    return variable.default({name: name for name in EXTENTS})
 
 
 @dataclass(frozen=True)
@@ -31,9 +42,7 @@ class Row:
     def domain(self) -> str:
         one, optional = self.variable, ""
         if one.default:
-            # A default that is a size is shown by its name.
-            usual = "" if one.shape else f" (default {one.default({x: x for x in EXTENTS})})"
-            optional = f"optional{usual}{', sent on request' * one.asked_for}; "
+            optional = f"optional (default {_usual(one)}){', sent on request' * one.asked_for}; "
         gaps = ", or NaN if missing is 1" if "missing" in one.domain.traits else ""
         return optional + one.domain.text + gaps
 
@@ -49,19 +58,24 @@ def shape(variable: Variable) -> str:
     return " × ".join(f"({text})" if is_sum else text for text, is_sum in axes) or "scalar"
 
 
-def _limit(entry: Judged, namesakes: Sequence[Variable]) -> str:
-    """Found by trying every word, and a few values of each size or flag that is asked about."""
+def when(entry: Judged, holds: Callable[[Values], bool]) -> str | None:
+    """Such as "if kernel is linear". It is empty for always, and None for never.
+
+    Found by trying every word, and a few values of each size or flag that is asked about.
+    """
     options: dict[str, Sequence[object]] = {
         one.name: one.domain.words for one in entry.inputs if one.domain.words
     }
     while True:
         settings = [dict(zip(options, one, strict=True)) for one in product(*options.values())]
         try:
-            live = [one for one in settings if any(each.when(one) for each in namesakes)]
+            live = [one for one in settings if holds(one)]
             break
         except KeyError as missing:
             extent = EXTENTS.get(missing.args[0])
             options[missing.args[0]] = range(extent.least, extent.high + 1) if extent else (0, 1)
+    if not live:
+        return None
     clauses = []
     for name, values in options.items():
         kept = [str(value) for value in values if any(one[name] == value for one in live)]
@@ -70,6 +84,12 @@ def _limit(entry: Judged, namesakes: Sequence[Variable]) -> str:
                 f"{name} is {' or '.join(filter(None, (', '.join(kept[:-1]), kept[-1])))}"
             )
     return f"if {' and '.join(clauses)}" if clauses else ""
+
+
+def _limit(entry: Judged, namesakes: Sequence[Variable]) -> str:
+    if idle := when(entry, namesakes[0].idle):
+        return f"of no effect {idle}"
+    return when(entry, lambda values: any(one.when(values) for one in namesakes)) or ""
 
 
 def rows(entry: Judged, variables: Sequence[Variable]) -> list[Row]:
@@ -89,9 +109,16 @@ def sizes(entry: Judged) -> dict[str, str]:
     return {name: EXTENTS[name].noun if name in EXTENTS else name for name in names}
 
 
+COSTS = {
+    "time": "that of solving the problem",
+    "space": "all that a fit holds at once: the training data, its working arrays and the answer",
+    "prediction": "the time for one query afterwards",
+    "parameters": "the count of numbers in the answer, roughly",
+}
+
+
 def cost_terms(cost: Cost) -> dict[str, Expr]:
-    names = ("time", "space", "prediction", "parameters")
-    return {name: sympify(getattr(cost, name), strict=True) for name in names}
+    return {name: sympify(getattr(cost, name), strict=True) for name in COSTS}
 
 
 def costs(cost: Cost, style: printing.Style = printing.TEXT) -> dict[str, str]:

@@ -45,7 +45,7 @@ class Formula(Judged):
 
     `mistakes` and `conventions` are named variants of the value. That of an array may be given by
     its element, in the value's own indices. With `up_to_scale`, every non-zero multiple is right.
-    `floor` and `own_size` are those of a `Condition`.
+    `floor` and `own_size` are those of a `Condition`, and `textbook` is that of a `Statement`.
     """
 
     kind = "formula"
@@ -63,6 +63,7 @@ class Formula(Judged):
         up_to_scale: bool = False,
         floor: Expression | None = None,
         own_size: bool = False,
+        textbook: Mapping[Expr, Expr] | None = None,
         note: str = "",
     ) -> None:
         self.value: Expr = value
@@ -82,7 +83,8 @@ class Formula(Judged):
 
         def statement(value: Expr = value) -> Statement:
             claim = (Parallel if up_to_scale else Equals)("value", value)
-            return Statement([Condition("value", title, claim, floor, own_size)])
+            conditions = [Condition("value", title, claim, floor, own_size)]
+            return Statement(conditions, textbook=textbook or {})
 
         checked(value)
         wrong, other = (
@@ -101,12 +103,16 @@ class Formula(Judged):
         """The value under a convention or a mistake."""
         return self.variant(variant).settings["value"]
 
+    def written(self, variant: str = "") -> Expr:
+        """The value, or a variant's, as a textbook writes it."""
+        return self.statement().written(self.form(variant) if variant else self.value)
+
     def _repr_markdown_(self) -> str:
-        return notebook.formula(self, self.value)
+        return notebook.formula(self, self.written())
 
     def latex(self) -> str:
         """The formula in LaTeX, followed by the definitions of the symbols that it names."""
-        return printing.latex(self.value)
+        return printing.latex(self.written())
 
     def _admit(self, values: Values) -> None:
         if (count := steps(self.value, values)) > MOST_STEPS:
@@ -120,7 +126,7 @@ class Formula(Judged):
         """The correctly rounded float64 value; among tied labels, the smallest.
 
         Where every value in an interval is right, as at a kink, it is the one nearest 0.
-        A formula of over a million terms is worked out in float64, and its error is then below
+        A formula of over a million steps is worked out in float64, and its error is then below
         1e-6 of its largest element. Raises ValueError for an input outside the formula's domain,
         or one too large for that.
         """
@@ -175,7 +181,7 @@ class Problem(Judged):
     """An answer that is defined by a statement, and need not be unique.
 
     `statement` takes the settings that variants change as keywords. `iterative` may be a function
-    of the word inputs.
+    of the word inputs. `letters` explains the statement's symbols that are no inputs or outputs.
     """
 
     kind = "problem"
@@ -194,8 +200,10 @@ class Problem(Judged):
         mistakes: Mapping[str, Variant] | None = None,
         conventions: Mapping[str, Variant] | None = None,
         requires: Sequence[Requirement] = (),
+        letters: Mapping[str, str] | None = None,
         note: str = "",
     ) -> None:
+        self.letters = dict(letters or {})
         self.outputs, self._iterative = tuple(outputs), iterative
         self.assumptions, self.cost = tuple(assumptions), cost
         variants = (mistakes or {}, conventions or {})
@@ -205,4 +213,4 @@ class Problem(Judged):
         return self._iterative(values) if callable(self._iterative) else self._iterative
 
     def _repr_markdown_(self) -> str:
-        return notebook.problem(self, self.assumptions, self.cost)
+        return notebook.problem(self, self.letters, self.assumptions, self.cost)

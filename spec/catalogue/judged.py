@@ -40,7 +40,7 @@ class Variant:
 
 @dataclass(frozen=True)
 class Cost:
-    """Orders of growth."""
+    """Orders of growth. The space is all that a fit holds at once, its training data included."""
 
     time: Expr
     space: Expr

@@ -1,11 +1,14 @@
 """Laws: statements about the entries, each with an argument that a machine checks."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 from mlcanon.spec.catalogue import notebook
 from mlcanon.spec.catalogue.typeset import Stated, typeset_claims
+from mlcanon.spec.language.nodes import Applied
+from mlcanon.spec.language.rewrite import parts
 from mlcanon.spec.printing import LATEX, Style
 from mlcanon.spec.proving.claims import Claim, Label, Malformed
 
@@ -47,6 +50,8 @@ class Law:
     method: str
     assumes: str
     """Any theorem that it takes to get from the claims to the title."""
+    about: Sequence[str] = ()
+    """The ids of the entries that it speaks of, where its claims do not name them."""
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id}: {self.title}>"
@@ -57,6 +62,13 @@ class Law:
 
     def stated(self, style: Style) -> Stated:
         return typeset_claims(list(self.claims(False)), style)
+
+    @cached_property
+    def subjects(self) -> list[str]:
+        """The ids of the formulas and problems that it speaks of."""
+        forms = (x for claim in self.claims(False) for x in (*claim.hypotheses, *claim.conclusions))
+        named = {one.args[0].name for form in forms for one in parts(form, Applied)}
+        return [*self.about, *sorted(named)]
 
     def remarks(self, stated: Stated) -> dict[str, str]:
         """What is said below the statement, by heading. A text may be empty."""
@@ -107,11 +119,12 @@ def law(
     proof: Label = "all sizes",
     method: str = "The sides of each equation have one normal form.",
     assumes: str = "",
+    about: Sequence[str] = (),
 ) -> Callable[[Argument], Law]:
     """Make a law of the argument below it: `def duality` in svm/laws.py is svm.duality."""
 
     def named(argument: Argument) -> Law:
         id = f"{argument.__module__.split('.')[-2]}.{argument.__name__}"
-        return Law(id, title, argument, twin, proof, method, assumes)
+        return Law(id, title, argument, twin, proof, method, assumes, about)
 
     return named

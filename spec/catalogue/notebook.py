@@ -76,16 +76,20 @@ def _statement(entry: Judged) -> Iterator[str]:
     for condition, claims in stated.conditions:
         yield f"`{condition.name}`: {_prose(condition.text)}"
         yield from map(_display, claims)
+        yield _prose(condition.detail)
     yield from _where(stated.definitions)
 
 
-def problem(entry: Judged, assumptions: Sequence[str], cost: Cost) -> str:
+def problem(
+    entry: Judged, letters: Mapping[str, str], assumptions: Sequence[str], cost: Cost
+) -> str:
     outputs = [
         (f"`{one.name}`", one.shape, one.limit) for one in describe.rows(entry, entry.outputs)
     ]
     costs = ", ".join(f"{name} ${text}$" for name, text in describe.costs(cost, LATEX).items())
     blocks = [
         *_statement(entry),
+        _remark("Letters", (f"`{name}`: {text}" for name, text in letters.items())),
         *_inputs(entry),
         _table(("output", "shape", ""), outputs),
         _remark("Assumptions", assumptions, " "),

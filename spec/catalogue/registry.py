@@ -1,7 +1,7 @@
 """The catalogue of entries by id. A family is imported when one of its ids is first asked for."""
 
 import importlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -37,6 +37,12 @@ def _listed(family: str, kind: type[Entry]) -> dict[str, Entry]:
         if is_own and found.setdefault(one.id, one) is not one:
             raise ValueError(f"two entries have the id {one.id}")
     return found
+
+
+def laws_about(id: str, among: Iterable[str]) -> list[Law]:
+    """Those of these families."""
+    laws = (one for family in among for one in _listed(family, Law).values())
+    return [one for one in laws if isinstance(one, Law) and id in one.subjects]
 
 
 class Entries(Mapping[str, Entry]):

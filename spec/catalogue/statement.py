@@ -1,10 +1,11 @@
 """What a problem asks, in sympy: an objective, the steps of a recurrence, and named conditions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from sympy import Expr
 
+from mlcanon.spec.language.rewrite import rebuild
 from mlcanon.spec.language.statements import AtMinimum, Becomes, Equals, Repeat, Step
 from mlcanon.spec.language.variables import Variable
 
@@ -24,6 +25,8 @@ class Condition:
     """
     own_size: bool = False
     """A tolerance is a share of the value that is left, and not of the terms that cancel in it."""
+    detail: str = ""
+    """What a page adds to the text, so that it can be built from. One without a claim needs it."""
 
     @property
     def value(self) -> Expr:
@@ -53,6 +56,15 @@ class Statement:
     dual: "Statement | None" = None
     steps: Sequence[Step] = ()
     """The conditions speak of the values that these leave."""
+    textbook: Mapping[Expr, Expr] = field(default_factory=dict)
+    """How a textbook writes some parts. It is only printed: a form sets its allowance."""
+
+    def written(self, expression: Expr) -> Expr:
+        """As a textbook writes it."""
+        if not self.textbook or expression in self.textbook:
+            return self.textbook.get(expression, expression)
+        args = [self.written(arg) for arg in expression.args]
+        return expression if tuple(args) == expression.args else rebuild(expression, args)
 
     def __getitem__(self, name: str) -> Condition:
         """The first condition of this name."""

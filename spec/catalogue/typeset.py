@@ -2,19 +2,28 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import chain, groupby, takewhile
 from typing import NamedTuple
 
-from sympy import And, Expr, Implies, Indexed, IndexedBase, Lt, Symbol, Tuple
+from sympy import And, Expr, Implies, Indexed, IndexedBase, Lt, Symbol, Tuple, default_sort_key
 
 from mlcanon.spec import printing
 from mlcanon.spec.catalogue import describe
 from mlcanon.spec.catalogue.statement import Condition, Statement
 from mlcanon.spec.language.domains import reals
 from mlcanon.spec.language.nodes import Applied, Each
-from mlcanon.spec.language.rewrite import parts
-from mlcanon.spec.language.statements import Becomes, Equals, Repeat, Step, Universal, every_step
-from mlcanon.spec.language.variables import Variable
+from mlcanon.spec.language.rewrite import free, parts
+from mlcanon.spec.language.statements import (
+    Becomes,
+    Equals,
+    Repeat,
+    Scaled,
+    Step,
+    Universal,
+    every_step,
+)
+from mlcanon.spec.language.symbols import EXTENTS
+from mlcanon.spec.language.variables import Variable, sizes_of
 from mlcanon.spec.printing import Equation, Style
 from mlcanon.spec.proving.claims import Claim
 
@@ -41,6 +50,10 @@ class Typeset:
     """The objective with its constraints, and the steps."""
     conditions: list[tuple[Condition, list[Equation]]]
     definitions: tuple[Equation, ...]
+    scales: dict[str, list[Equation]]
+    """What a tolerance is a share of, by the name of each condition that says so."""
+    of_scales: tuple[Equation, ...]
+    """The definitions that those alone need."""
 
 
 def _steps(steps: Iterable[Step], depth: int, seen: set[Step]) -> Iterator[tuple[str, Expr, int]]:
@@ -92,11 +105,20 @@ def _conjuncts(claim: Expr | None) -> list[Expr]:
 
 
 def typeset(statement: Statement, style: Style) -> Typeset:
-    task = list(task_of(statement))
-    claims = [_conjuncts(shown_claim(one.claim)) for one in statement.conditions]
-    parts = (*(part for _, part, _ in task), *(one for own in claims for one in own))
-    loops = (step.limit for step in every_step(statement.steps) if isinstance(step, Repeat))
-    lines, definitions = printing.lines(parts, style, tuple(loops))
+    task = [(lead, statement.written(form), depth) for lead, form, depth in task_of(statement)]
+    claims = [
+        list(map(statement.written, _conjuncts(shown_claim(one.claim))))
+        for one in statement.conditions
+    ]
+    scales = {
+        condition.name: sorted({one.args[1] for one in found}, key=default_sort_key)
+        for condition, own in zip(statement.conditions, claims, strict=True)
+        if (found := parts(Tuple(*own), Scaled))
+    }
+    forms = (*(form for _, form, _ in task), *chain(*claims))
+    loops = tuple(step.limit for step in every_step(statement.steps) if isinstance(step, Repeat))
+    lines, definitions = printing.lines((*forms, *chain(*scales.values())), style, loops)
+    needed = printing.lines(forms, style, loops)[1] if scales else definitions
     spelled = iter(lines)
     return Typeset(
         [Line(lead, next(spelled), depth) for lead, _, depth in task],
@@ -104,7 +126,9 @@ def typeset(statement: Statement, style: Style) -> Typeset:
             (condition, [next(spelled) for _ in own])
             for condition, own in zip(statement.conditions, claims, strict=True)
         ],
-        definitions,
+        tuple(one for one in definitions if one in needed),
+        {name: [next(spelled) for _ in own] for name, own in scales.items()},
+        tuple(one for one in definitions if one not in needed),
     )
 
 
@@ -131,6 +155,8 @@ class Stated:
     definitions: tuple[Equation, ...]
     formulas: list[str]
     """The ids of those that it names."""
+    sizes: dict[str, str]
+    """What each size in it counts."""
     lemmas: list[str]
 
 
@@ -170,6 +196,13 @@ def _variables(claim: Claim) -> tuple[str, dict[str, str]]:
     return "For all", {one.name: f"({_kind(one)})" for one in claim.variables}
 
 
+def _sizes(claims: Sequence[Claim], forms: Sequence[Expr]) -> dict[str, str]:
+    variables = [one for claim in claims for one in claim.variables]
+    names = {*sizes_of(variables), *(one.name for one in free(Tuple(*forms)) if one.is_positive)}
+    names -= {one.name for one in variables}
+    return {name: EXTENTS[name].noun for name in sorted(names & EXTENTS.keys())}
+
+
 def typeset_claims(claims: Sequence[Claim], style: Style) -> Stated:
     found = [
         (head, list(_blocks(list(alike), captions=len(claims) > 1)))
@@ -191,5 +224,6 @@ def typeset_claims(claims: Sequence[Claim], style: Style) -> Stated:
         typeset,
         definitions,
         sorted({one.args[0].name for one in parts(Tuple(*forms), Applied)}),
+        _sizes(claims, forms),
         list(dict.fromkeys(text for claim in claims for text in claim.recalled)),
     )

@@ -51,7 +51,10 @@ def _fit(strict: bool = False, counts_itself: bool = True, borders: bool = True)
             ),
         ),
         Condition(
-            "assignment", "cores that no chain of such links joins are in different clusters"
+            "assignment",
+            "cores that no chain of such links joins are in different clusters",
+            detail="Link each two cores with near[i, r] = 1. Each connected part of that graph is "
+            "one cluster, with a number of its own.",
         ),
         Condition(
             "assignment",

@@ -17,6 +17,7 @@ from mlcanon.spec.proving.statements import above, at_least, at_most
     "The in-bag probability tends to 1 − 1/e",
     method="It lies between two bounds with that limit.",
     twin="it tends to 1/e",
+    about=["forest.fit"],
 )
 def in_bag_limit(twin: bool) -> Steps:
     given, chance = Given(Size(n, domain=counts)), forest.in_bag_probability(n=n + 1)
@@ -41,6 +42,7 @@ def in_bag_limit(twin: bool) -> Steps:
     "The average's squared error is at most the trees' mean squared error",
     method="They differ by the variance of the votes.",
     twin="it is at most that divided by the number of trees",
+    about=["forest.fit"],
 )
 def averaging_helps(twin: bool) -> Steps:
     y = Vector("y", m)

@@ -65,10 +65,31 @@ def _fit(soft: bool = False, uniform: bool = False) -> Statement:
     ballot = array("leaf_shares")[t, q, k] if soft else Is(formulas.labels[t, q], k)
     p = Named("p", Each(Sum(ballot, t < trees) / trees, q < m, k < K))
     conditions = [
-        Condition("samples", "each tree draws n rows, numbered from 0"),
-        Condition("uniform", f"a row's chance at each draw {chances}"),
-        Condition("replacement", "rows are drawn with replacement"),
-        Condition("independent", "each tree draws its own sample"),
+        Condition(
+            "samples",
+            "each tree draws n rows, numbered from 0",
+            detail="Each samples[t, i] is a whole number from 0 to n − 1. Drawing each one by "
+            "itself, from one generator, meets this and the next three conditions.",
+        ),
+        Condition(
+            "uniform",
+            f"a row's chance at each draw {chances}",
+            detail="Over all trees, the draws of each row, and of each run of rows, must be as "
+            "many as a binomial count can be. A row without weight is never drawn. The samples "
+            "are not stratified by class.",
+        ),
+        Condition(
+            "replacement",
+            "rows are drawn with replacement",
+            detail="A sample holds a row of chance p with chance 1 − (1 − p)ⁿ, and the number of "
+            "different rows in the samples must fit that.",
+        ),
+        Condition(
+            "independent",
+            "each tree draws its own sample",
+            detail="Samples repeat, and share rows with the one before, only as often as chance "
+            "explains.",
+        ),
         Condition(
             "fully_grown",
             "each tree gives y to the rows that it drew, unless an equal row has another y, or "
@@ -128,9 +149,13 @@ fit = Problem(
         parameters=trees * n,
         where="h is the depth: about log n for a balanced tree, and at worst n",
     ),
-    note="A tree's samples may come in any order. leaf[t, q] is the leaf of query q in tree t, and "
-    "home[t, r] that of row r. Soft voting averages the leaves' class shares, which differs only "
-    "under max_depth, or where equal rows have different labels. Without votes, labels and "
-    "probabilities are judged on the training rows that most trees must have drawn. A right "
-    f"forest fails a statistical test with a chance below {6 * LEVEL:g} for each case.",
+    letters={
+        "leaf": "the leaf of query q in tree t",
+        "home": "the leaf of row r in tree t",
+    },
+    note="Any splits are right: tree.fit has the usual ones, and forest.features_classification "
+    "and forest.features_regression say how many features each looks at. A tree's samples may come "
+    "in any order. Without votes, labels and probabilities are judged on the training rows that "
+    "most trees must have drawn. A right forest fails a statistical test with a chance below "
+    f"{6 * LEVEL:g} for each case.",
 )

@@ -54,6 +54,7 @@ def above_tangent(given: Given, word: str, at: Expr, to: Expr, sense: int = 1) -
     method="Each row's loss lies above its tangent. The tangents' slopes sum to 0, or at a median "
     "to a sum that does not fall on either side.",
     twin="the mean of y minimises log_loss too",
+    about=["gboost.initial"],
 )
 def initial_values(twin: bool) -> Steps:
     c, median, labels = Scalar("c"), Scalar("median"), y.within(two_classes)
@@ -86,6 +87,7 @@ def initial_values(twin: bool) -> Steps:
     method="The exact step does no worse than none, whatever h is. The loss at both ends of it "
     "lies above the tangent at the new scores, and the two bounds mix so that the slope cancels.",
     twin="no positive rate raises it",
+    about=["gboost.fit", "gboost.step_size"],
 )
 def loss_decreases(twin: bool) -> Steps:
     rate = Scalar("rate", domain=positive)
@@ -112,6 +114,7 @@ def loss_decreases(twin: bool) -> Steps:
     method="Any other value of a leaf adds a square, times H + l2. At Newton's values the model is "
     "minus half of Σ G²/(H + l2), so the split with the largest sum has the least model.",
     twin="the least model is minus the whole of G²/(H + l2)",
+    about=["gboost.fit_newton"],
 )
 def newton_step_is_best(twin: bool) -> Steps:
     g, bends, c = Vector("g", n), h.within(positive), Vector("c", K)

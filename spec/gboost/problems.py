@@ -35,6 +35,8 @@ def _loss(score: Expr, weight: Expr = sample_weight[i]) -> Expr:
 
 mean = Named("mu", Sum(sample_weight[i] * y[i], i < n) / Named("W", Sum(sample_weight[i], i < n)))
 median = scalar("median")
+_MEDIAN = "any weighted median of y, as metric.quantile has it at a share of ½"
+_POINTS = "point i is row i of X, and point n + q is query q"
 best_constant = Cases(
     word, squared_error=mean, absolute_error=median, log_loss=log(mean / (1 - mean))
 )
@@ -59,6 +61,7 @@ initial = Problem(
     mistakes={"weights ignored": weights_ignored, "mean for every loss": always_squared},
     assumptions=["The loss is convex in the score."],
     cost=Cost(time=n, space=n, prediction=1, parameters=1),
+    letters={"median": _MEDIAN},
     note="Where the weight divides evenly, every value between the two middle ones is a median.",
 )
 
@@ -208,11 +211,20 @@ fit = Problem(
         parameters=rounds * 2**depth,
         where="the features are sorted once, for all rounds",
     ),
-    note="Point i is row i of X, and point n + q is query q. leaf[i] is its leaf in a right tree "
-    "of tree.fit under squared_error, and c[u] is the value of each leaf u. Where a tie or an "
-    "infinite step leaves the rest open, the rest is not judged. Return initial and stages to have "
-    "each round judged from the one before. absolute_error has no Newton step, so under that "
-    "convention its leaves take their exact step, a median.",
+    letters={
+        "F": f"the score of each point: {_POINTS}",
+        "median": _MEDIAN,
+        "r": "each row's residual: minus the loss's derivative by its score",
+        "tree": "each point's leaf, in a right tree of tree.fit under squared_error, fitted to "
+        "these inputs",
+        "leaf": "the leaf of each point",
+        "u": "any leaf; the step is taken for each",
+        "c": "the value of each leaf",
+        "h": "what the tree says of each point",
+        "gamma": "the best step along h",
+    },
+    note="Where a tie or an infinite step leaves the rest open, the rest is not judged. Return "
+    "initial and stages to have each round judged from the one before.",
 )
 
 fit_newton = Problem(
@@ -250,15 +262,23 @@ fit_newton = Problem(
         parameters=K * rounds * 2**depth,
         where="K is 1 but for softmax, and the features are sorted once",
     ),
-    note="Point i is row i of X, and point n + q is query q. Each has C scores; where C is 1, "
-    "initial and the outputs lack that axis. tree grows the tree of score k: a node above "
-    "max_depth, whose rows have inside[i] = 1, takes a split that maximises Delta under the "
-    "constraints, and is a leaf if none meets them. side is 0 for a value up to the threshold, "
-    "and for a missing one where missing_left is 1. Every threshold that parts the node's rows "
-    "alike is right. leaf[i] is a point's leaf, and c[u] the value of leaf u. Return stages to "
-    "have each round judged from the one before. Where rows are estimated from H, one side's "
-    "count is rounded for each value of the feature, and the other side has the rest. The "
-    "conventions that say “no step” are for a tree without a split: it adds nothing where its H is "
-    "too small, or never adds anything. Where “the root splits or takes no step”, a first split "
-    "also need not beat the root's own G²/(H + l2).",
+    letters={
+        "F": f"the C scores of each point: {_POINTS}",
+        "g": "the loss's derivative by each score of each row",
+        "h": "its second derivative",
+        "tree": "each point's leaf, in the tree of score k. A node above max_depth takes a split "
+        "that maximises Δ under the constraints, and is a leaf if none meets them",
+        "inside": "1 for the rows of the node that is being split, and else 0",
+        "feature": "the column that a split tests",
+        "threshold": "the greatest value that goes left; every one that parts the node's rows "
+        "alike is right",
+        "missing_left": "1 if a missing value goes left, and 0 if it goes right",
+        "side": "0 for a value that goes left, and 1 for one that goes right",
+        "leaf": "the leaf of each point",
+        "u": "any leaf; the step is taken for each",
+        "c": "the value of each leaf",
+    },
+    note="The statement first says how a node is split, and then how the rounds go. Where C is 1, "
+    "initial and the outputs lack that axis. Return stages to have each round judged from the "
+    "one before.",
 )

@@ -99,7 +99,7 @@ fit = Problem(
     ],
     cost=Cost(
         time=Symbol("t", positive=True) * (n * d**2 + d**3),
-        space=n * d,
+        space=n * d + d**2,
         prediction=d,
         parameters=d + 1,
         where="t is the number of Newton's steps",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sympy import Expr, exp, log, pi
+from sympy import Expr, exp, log, pi, sqrt
 
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
@@ -41,7 +41,14 @@ def _normal(form: Expr, axes: Expr, volume: Expr) -> Expr:
     return exp(-half * (form + axes * log(2 * pi) + volume))
 
 
-distance, V = _form(Inverse(covariance.whole)), Named("V", log(Determinant(covariance.whole)))
+def _as_fraction(form: Expr, axes: Expr, volume: Expr, determinant: Expr) -> dict[Expr, Expr]:
+    """The volume is the determinant's logarithm."""
+    fraction = exp(-half * form) / sqrt((2 * pi) ** axes * determinant)
+    return {_normal(form, axes, volume): fraction}
+
+
+distance, determinant = _form(Inverse(covariance.whole)), Determinant(covariance.whole)
+V = Named("V", log(determinant))
 
 
 gaussian_density = Formula(
@@ -54,18 +61,24 @@ gaussian_density = Formula(
         "no root of the determinant": _normal(distance, d, 2 * V),
         "not inverted": _normal(_form(covariance.whole), d, V),
     },
+    textbook=_as_fraction(distance, d, V, determinant)
+    | _as_fraction(distance, 1, V, determinant)
+    | _as_fraction(distance, d, 2 * V, determinant**2)
+    | _as_fraction(_form(covariance.whole), d, V, determinant),
 )
 
 own_mean, own_covariance = Each(means[k, j], j < d), Each(covariances[k, j, u], j < d, u < d)
 distances = _form(Inverse(own_covariance), lambda axis: means[k, axis])
 volumes = Named("V", Each(log(Determinant(own_covariance)), k < G))
 component = _normal(distances, d, volumes[k])
+textbook = _as_fraction(distances, d, volumes[k], Determinant(own_covariance))
 phi = Named("phi", Each(component, i < n, k < G))
 
 density = Formula(
     "gmm.density",
     "Density of the mixture at each row",
     inputs=mixture,
+    textbook=textbook,
     value=Each(Sum(weights[k] * phi[i, k], k < G), i < n),
     mistakes={"equal weights": Sum(phi[i, k], k < G) / G},
 )
@@ -76,6 +89,7 @@ log_likelihood = Formula(
     "gmm.log_likelihood",
     "Log-likelihood of all the rows",
     inputs=mixture,
+    textbook=textbook,
     value=Sum(log(p[i]), i < n),
     conventions={
         "divided by n": Sum(log(p[i]), i < n) / n,
@@ -90,6 +104,7 @@ responsibilities = Formula(
     "gmm.responsibilities",
     "Probability that each row came from each component",
     inputs=mixture,
+    textbook=textbook,
     value=Each(weights[k] * phi[i, k] / p[i], i < n, k < G),
     mistakes={
         "weights left out": phi[i, k] / Sum(phi[i, r], r < G),

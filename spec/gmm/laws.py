@@ -42,6 +42,7 @@ def responsibilities_normalized(twin: bool) -> Steps:
     proof="numerical",
     method="A step is taken on drawn mixtures and data. The moments are proved for all sizes.",
     twin="no step lowers the density of any row",
+    about=["gmm.fit"],
 )
 def likelihood_increases(twin: bool) -> Steps:
     shares = Named("gamma", gmm.responsibilities())

@@ -73,7 +73,8 @@ def _fit(centre: Expr = gmm.mu, fixed_weights: bool = False, stale: bool = False
         equals("labels", "a likeliest component", _at_query(likeliest)),
         labels_follow_probabilities(G),
     ]
-    return Statement(conditions, steps=[For(index("t") < steps.symbol, *step)])
+    textbook = gmm.textbook | {_at_query(x): _at_query(y) for x, y in gmm.textbook.items()}
+    return Statement(conditions, steps=[For(index("t") < steps.symbol, *step)], textbook=textbook)
 
 
 def _start_matches(values: Values) -> bool:
@@ -127,10 +128,13 @@ fit = Problem(
     assumptions=["Rows are independent.", "Each row comes from one of G Gaussians."],
     cost=Cost(
         time=steps * G * (n * d**2 + d**3),
-        space=n * G + G * d**2,
+        space=n * (d + G) + G * d**2,
         prediction=G * d**2,
         parameters=G * d**2,
     ),
+    letters={
+        "gamma": "the responsibility of each component for each row",
+    },
     note="The inputs `weights`, `means` and `covariances` are the start. Where all three are "
     "returned and form a mixture, the other outputs are judged at that one.",
 )

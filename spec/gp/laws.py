@@ -28,6 +28,7 @@ def influence(covariance: Expr, columns: Expr) -> Expr:
     "leaves the error f − h·y as it is.",
     method="Each identity follows from Ah = cross.",
     twin="the error is uncorrelated with the targets less their noise",
+    about=["gp.fit"],
 )
 def is_conditioning(twin: bool) -> Steps:
     A = Named("A", gp.noisy_covariance())
@@ -53,6 +54,7 @@ def is_conditioning(twin: bool) -> Steps:
     method="With h = A⁻¹k*, the variance is ‖z − Xᵀh‖² + σ²‖h‖², and it falls short of the prior's "
     "by ‖Xᵀh‖² + σ²‖h‖². Without noise, k* at a row is a column of A.",
     twin="the mean interpolates with noise too",
+    about=["gp.fit"],
 )
 def variance_range(twin: bool) -> Steps:
     G, prior = Named("G", linear(Z=X)), Named("p", Each(Sum(Z[q, j] ** 2, j < d), q < m))

@@ -18,6 +18,7 @@ from mlcanon.spec.proving.statements import at_most, equal
     "A cluster's mean minimises its sum of squares",
     method="Any other point adds its squared distance from the mean, once for each row.",
     twin="the mean of all the rows minimises each cluster's sum of squares",
+    about=["kmeans.fit"],
 )
 def mean_is_optimal(twin: bool) -> Steps:
     def within(points: Expr) -> Expr:
@@ -37,6 +38,7 @@ def mean_is_optimal(twin: bool) -> Steps:
     method="Assigning gives each row the least of its squared distances. Updating lowers the "
     "objective by the square of each centre's move, once for each of its rows.",
     twin="assigning each row to its farthest centre does not raise it",
+    about=["kmeans.fit", "kmeans.assign"],
 )
 def objective_decreases(twin: bool) -> Steps:
     given, before = Given(X, centers, assignment), kmeans.objective()

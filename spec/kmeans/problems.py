@@ -72,7 +72,9 @@ fit = Problem(
         parameters=clusters * d,
         where="t is the number of iterations",
     ),
-    note="The input `centers` is the start, and `new_centers` is the output. The minimum may be a "
-    "local one, and any way of breaking ties is right. Where an answer has no centres, they are "
-    "the means of its assignment.",
+    letters={
+        "new_centers": "the output `centers`; the input of that name is the start",
+    },
+    note="The minimum may be a local one, and any way of breaking ties is right. Where an answer "
+    "has no centres, they are the means of its assignment.",
 )

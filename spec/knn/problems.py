@@ -91,8 +91,7 @@ search = Problem(
     assumptions=_assumptions,
     cost=_cost,
     note="Rows whose distances are tied, or differ only by rounding, may come in any order. A "
-    "query that is a row of X is its own neighbour. Only Euclidean distances are squared under "
-    "the convention.",
+    "query that is a row of X is its own neighbour.",
 )
 
 # The prediction
@@ -149,7 +148,9 @@ fit = Problem(
     },
     assumptions=["Rows that are close have like targets.", *_assumptions],
     cost=_cost,
-    note="chosen[q, i] is 1 where row i is a neighbour of query q, and else 0. Where rows are tied "
-    "for the last places, or differ only by rounding, each query may choose any of them. Under "
-    "`distance`, neighbours at distance 0 share all the weight.",
+    letters={
+        "chosen": "1 where row i is a neighbour of query q, and else 0",
+    },
+    note="Where rows are tied for the last places, or differ only by rounding, each query may "
+    "choose any of them. Under `distance`, neighbours at distance 0 share all the weight.",
 )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from sympy import exp, log
+from sympy import S, exp, log
 
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import X
@@ -112,7 +112,8 @@ discriminant = Formula(
 
 delta = Named("delta", discriminant.value)
 # The row's largest discriminant cancels. Taking it off keeps the oracle's exponentials in range.
-odds = Named("E", Each(exp(delta[i, k] - MaxOver(delta[i, r], r < K)), i < n, k < K))
+_largest = MaxOver(delta[i, r], r < K)
+odds = Named("E", Each(exp(delta[i, k] - _largest), i < n, k < K))
 
 posterior = Formula(
     "lda.posterior",
@@ -120,6 +121,7 @@ posterior = Formula(
     inputs=[X, means, covariance, priors],
     value=Each(odds[i, k] / Sum(odds[i, r], r < K), i < n, k < K),
     mistakes={"priors left out": odds[i, k] / priors[k] / Sum(odds[i, r] / priors[r], r < K)},
+    textbook={_largest: S.Zero},
 )
 
 classify = Formula(

@@ -36,6 +36,7 @@ def lead(point: Expr | Variable, **others: Expr) -> Expr:
     "The posterior is Bayes' rule for Gaussian classes with one covariance",
     method="The density's constant and its factor exp(−½xᵀΣ⁻¹x) are the same for every class.",
     twin="the posterior is the normalised likelihood",
+    about=["lda.fit"],
 )
 def is_bayes_rule(twin: bool) -> Steps:
     spread = form(Inverse(covariance.whole), Each(X[i, j] - means[k, j], j < d))
@@ -96,6 +97,7 @@ def prior_shift(twin: bool) -> Steps:
     "can flip one if they are not",
     method="The change multiplies the covariance by t = (n − K)/n, which comes out of its inverse.",
     twin="it keeps every decision with any priors",
+    about=["lda.fit"],
 )
 def divisor(twin: bool) -> Steps:
     pooled = lda.pooled_covariance()
@@ -170,6 +172,7 @@ def fisher_equivalence(twin: bool) -> Steps:
     method="s and s′ are the criteria's divisors. S_W·v is the difference of the means, so v has "
     "the criterion vᵀS_W v, and w has (vᵀS_W w)²/wᵀS_W w, which by Cauchy and Schwarz is no more.",
     twin="no direction has a larger criterion than the difference of the means",
+    about=["lda.fit"],
 )
 def fisher_maximum(twin: bool) -> Steps:
     v, scatter = Vector("v", d), lda.within_scatter(K=2)

@@ -7,7 +7,8 @@ from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import labels, labels_follow_probabilities, probabilities, query
 from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
-from mlcanon.spec.language.nodes import Each, Inverse, Named, Sum
+from mlcanon.spec.language.nodes import Each, Inverse, MaxOver, Named, Sum
+from mlcanon.spec.language.rewrite import parts
 from mlcanon.spec.language.statements import Parallel
 from mlcanon.spec.language.symbols import K, d, i, j, k, n, u
 from mlcanon.spec.language.values import Array, Values
@@ -20,6 +21,7 @@ S_prior = Named("S", Each(Sum(n * priors[y[i]] / N[y[i]] * spread, i < n), j < d
 
 
 def _class_shares(values: Values) -> Array:
+    """The class shares."""
     return np.asarray(np.bincount(values["y"]) / values["n"])
 
 
@@ -37,7 +39,8 @@ def _fit(divisor: Expr = n - K, scatter: Expr = S_W, reported: Expr | None = Non
         equals("labels", "a class with the largest discriminant", classify.of(**model)),
         labels_follow_probabilities(),
     ]
-    return Statement(conditions)
+    shifts = parts(posterior.of(**model), MaxOver)
+    return Statement(conditions, textbook=dict.fromkeys(shifts, S.Zero))
 
 
 fit = Problem(
@@ -67,9 +70,8 @@ fit = Problem(
         "uniform priors": Variant(inputs=lambda v: {"priors": np.full(v["K"], 1 / v["K"])}),
     },
     assumptions=["Each class is Gaussian.", "All classes have one covariance."],
-    cost=Cost(time=n * d**2 + d**3, space=d**2 + K * d, prediction=K * d, parameters=K * d + d**2),
-    note="Classes are pooled by their sizes, whatever the priors are. Where priors weight the "
-    "covariance, a class counts as n times its prior, under any divisor. Where they weight the "
-    "reported one, that output is the priors' mean of the classes' biased covariances, and the "
-    "other outputs do not follow from it.",
+    cost=Cost(
+        time=n * d**2 + d**3, space=(n + K) * d + d**2, prediction=K * d, parameters=K * d + d**2
+    ),
+    note="Classes are pooled by their sizes, whatever the priors are.",
 )

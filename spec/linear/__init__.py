@@ -27,5 +27,6 @@ Symbols:
     l2: the strength of the ridge penalty
     fit_intercept: at 0, the intercept is 0
     positive: at 1, no coefficient is negative
+    leave_one_out: each row's prediction by a fit without it
     rate: the length of a step, as a multiple of the gradient
 """

@@ -32,6 +32,7 @@ def gradient_is_derivative(twin: bool) -> Steps:
     "The gradient vanishes at the normal equation's solution",
     method="There the gradient is (G·G⁻¹ − I)Xᵀy/n.",
     twin="it vanishes where each feature is regressed on alone",
+    about=["linear.fit"],
 )
 def normal_equation_is_stationary(twin: bool) -> Steps:
     given, solution = Given(X, y).assuming(invertible(linear.gram)), linear.normal_equation()

@@ -48,6 +48,7 @@ def _statements(claims: list[Expr], settings: Mapping[Expr, Expr]) -> Iterator[S
     "at the point. In the first claim, L and M are the rows' losses at the point and at a rival, "
     "and p their slopes at the point. The others are about linear.fit_elastic_net.",
     twin="it is enough that the conditions hold for the coefficients that are not 0",
+    about=["linear.fit_elastic_net"],
 )
 def subgradient_is_optimal(twin: bool) -> Steps:
     L, M, p = (Vector(name, n) for name in "LMp")
@@ -95,6 +96,7 @@ def subgradient_is_optimal(twin: bool) -> Steps:
     "the flat one at the mean, and above it only coef = 0 equals it. Below it, a short step along "
     "a feature that pulls harder than l1 beats every flat plane. A ridge penalty changes neither.",
     twin="it is all zero from half that l1 on",
+    about=["linear.fit_elastic_net"],
 )
 def lasso_threshold(twin: bool) -> Steps:
     mean, t = Scalar("nu"), Scalar("t", domain=positive)
@@ -139,6 +141,7 @@ def lasso_threshold(twin: bool) -> Steps:
     method="Without row k, the normal equations lack one term, which is a multiple of that row. "
     "So its residual there is the full fit's, plus h times itself.",
     twin="it is the full fit's residual times 1 + h that is left",
+    about=["linear.fit_ridge"],
 )
 def leave_one_out(twin: bool) -> Steps:
     statement, model = problems.fit_ridge.statement(), problems.ridge

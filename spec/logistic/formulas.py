@@ -60,6 +60,10 @@ losses = Sum(if_one + if_zero, i < n)
 cost = Formula(
     "logistic.cost",
     "The negative mean log-likelihood",
+    textbook={
+        losses: -Sum(y[i] * log(p[i]) + (1 - y[i]) * log(1 - p[i]), i < n),
+        Sum(if_one, i < n): -Sum(y[i] * log(p[i]), i < n),
+    },
     inputs=[X, y, beta],
     value=losses / n,
     conventions={"sum over rows": losses, "bits": losses / (n * log(2))},

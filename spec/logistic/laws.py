@@ -62,6 +62,7 @@ def gradient_is_derivative(twin: bool) -> Steps:
     method="By logistic.gradient_is_derivative this is the second derivative along v. It is the "
     "mean of σ(z)·σ(−z)·(x·v)².",
     twin="it is concave",
+    about=["logistic.fit", "logistic.cost"],
 )
 def convexity(twin: bool) -> Steps:
     v = Vector("v", d)
@@ -77,6 +78,7 @@ def convexity(twin: bool) -> Steps:
     "For a given difference the penalty is least where V₀ = −V₁, and there it is that of "
     "logistic.fit at l2/2 and the same l1. So the two problems have the same minima.",
     twin="it is logistic regression at the same l2",
+    about=["logistic.fit", "logistic.fit_multinomial"],
 )
 def two_class_softmax(twin: bool) -> Steps:
     V, c = Matrix("V", 2, d), Vector("c", 2)

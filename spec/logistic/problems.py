@@ -157,11 +157,10 @@ fit_multinomial = Problem(
     ],
     cost=Cost(
         time=steps * n * d * K,
-        space=n * (d + K),
+        space=n * (d + K) + d * K,
         prediction=d * K,
         parameters=(d + 1) * K,
         where="t is the number of descent steps; one of Newton's costs O(nd²K² + d³K³)",
     ),
-    note="The coefficients are unique, and a common shift of the intercepts is free. Under “one "
-    "score for two classes”, logistic.fit at the same l2 gives the difference of their scores.",
+    note="The coefficients are unique, and a common shift of the intercepts is free.",
 )

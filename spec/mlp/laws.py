@@ -52,6 +52,7 @@ def _steps_with(word: str, twin: bool) -> Steps:
     assumes="The chain rule, by which all that follows a layer counts as the sum of its outputs, "
     "weighted by their gradient. That carries these steps to any cost and any depth.",
     twin="a hidden layer's slope is taken at its activation, not at its weighted input",
+    about=["mlp.fit"],
 )
 def backpropagation(twin: bool) -> Steps:
     for word in reversed(mlp.ACTIVATIONS):  # ReLU last: there the twin happens to be true

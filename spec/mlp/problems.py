@@ -191,12 +191,19 @@ fit = Problem(
     ],
     cost=Cost(
         time=epochs * n * parameters,
-        space=parameters + n * neurons,
+        space=parameters + n * (d + neurons),
         prediction=parameters,
         parameters=parameters,
-        where="t is the number of steps or epochs, p is mlp.parameter_count, h counts the units",
+        where="t is the number of steps or epochs, p is mlp.parameter_count, h counts all units",
     ),
-    note="`sizes` counts the features and then each layer's units, as the weights' shapes give "
-    "them. `activation` is that of the hidden layers, of which there may be none. Where rounding "
+    letters={
+        "sizes": "the number of features, and then of each layer's units, as the weights' shapes "
+        "give them",
+        "rows": "the number of rows that pass through: first those of X, and at last the queries",
+        "a": "what enters layer ℓ, for each row",
+        "z": "the weighted inputs of layer ℓ, for each row",
+        "delta": "the cost's derivative by z",
+    },
+    note="`activation` is that of the hidden layers, of which there may be none. Where rounding "
     "could put a ReLU input on the other side of 0, an answer that differs is not judged.",
 )

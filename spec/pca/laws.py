@@ -50,6 +50,7 @@ def variance_is_quadratic_form(twin: bool) -> Steps:
     "some V and λ meet the hypotheses.",
     method="A unit w has less variance than λ₀ by Σₖ(λ₀ − λₖ)(vₖ·w)².",
     twin="it has the least",
+    about=["pca.fit"],
 )
 def first_component(twin: bool) -> Steps:
     V, values = Matrix("V", d, d), Vector("lambda", d)
@@ -76,6 +77,7 @@ def first_component(twin: bool) -> Steps:
     "A right singular vector of the centred X is an eigenvector of Σ, with λ = s²/(n − 1)",
     method="The hypotheses say that s, left and w are a singular triple of C, so CᵀCw = s²w.",
     twin="λ = s²/n",
+    about=["pca.fit"],
 )
 def svd_equivalence(twin: bool) -> Steps:
     left, s = Vector("left", n), Scalar("s")

@@ -27,6 +27,7 @@ EXAMPLE = {
     method="If no element of one table exceeds the other's by more than D, neither does a row's "
     "greatest, nor a mean of those. The tables may change places, which gives the other side.",
     twin="it contracts by γ²",
+    about=["qlearning.optimal_values"],
 )
 def contraction(twin: bool) -> Steps:
     other, D = Matrix("other", S, A), Scalar("D")
@@ -54,6 +55,7 @@ def contraction(twin: bool) -> Steps:
     method="The error's mean over next states is bellman(Q) − Q, for any table. It is linear in "
     "the reward, so that may stand for its mean.",
     twin="the expected error is 0 at any table",
+    about=["qlearning.optimal_values", "qlearning.fit"],
 )
 def zero_expected_error(twin: bool) -> Steps:
     fixed = equal(qlearning.bellman()[s, a], Q[s, a], s < S, a < A)

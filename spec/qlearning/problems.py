@@ -63,7 +63,7 @@ fit = Problem(
     ],
     cost=Cost(
         time=T * A,
-        space=S * A,
+        space=S * A + T,
         prediction=A,
         parameters=S * A,
         where="each update looks at all A actions of the next state",

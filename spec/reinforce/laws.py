@@ -19,6 +19,7 @@ from mlcanon.spec.reinforce.formulas import baseline, pi, rate, start, theta
     assumes="That M = I − γP is invertible for γ < 1, and that V = M⁻¹r is the expected return.",
     method="The objective is differentiated by the rule for an inverse.",
     twin="it is so with the visits scaled to sum to 1",
+    about=["reinforce.fit"],
 )
 def policy_gradient_theorem(twin: bool) -> Steps:
     given = Given(theta, transition, rewards, endless_gamma, start).assuming(invertible(system(pi)))
@@ -38,6 +39,7 @@ def policy_gradient_theorem(twin: bool) -> Steps:
     "The expected score is 0, so a baseline leaves the expected update alone",
     method="π sums to 1, so its derivatives sum to 0. The baseline multiplies that sum.",
     twin="so does a baseline that depends on the action",
+    about=["reinforce.fit"],
 )
 def baseline_is_unbiased(twin: bool) -> Steps:
     worth = Matrix("worth", S, A)

@@ -77,6 +77,8 @@ fit = Problem(
         parameters=S * A,
         where="a step costs as much as there are parameters, or A if it touches its own row alone",
     ),
-    note="Each score is taken at the latest theta, and no step is weighted. The convention "
-    '"discounted updates" weights step t by γᵗ, which the exact gradient needs unless γ = 1.',
+    letters={
+        "G": "the return from each step, as in reinforce.returns",
+    },
+    note="Each score is taken at the latest theta, and no step is weighted.",
 )

@@ -139,6 +139,7 @@ def canonical_margin(twin: bool) -> Steps:
     method="The three differences are positive multiples of each other, so the three rank all "
     "planes alike. Half way between two feasible planes lies a better one, so the best is unique.",
     twin="the widest margin has the greatest ‖w‖²",
+    about=["svm.fit_hard"],
 )
 def same_optimum(twin: bool) -> Steps:
     given = Given(X, y, normal, b, v.within(nonzero), c, examples=[HARD])
@@ -199,6 +200,7 @@ def stationarity(twin: bool) -> Steps:
     "With w = Σαyx and Σαy = 0, the Lagrangian is the dual objective",
     method="The two differ by b·Σαy.",
     twin="w = Σαyx is enough",
+    about=["svm.fit_hard"],
 )
 def dual_from_lagrangian(twin: bool) -> Steps:
     given = Given(X, y, b, alpha, examples=[FEASIBLE])
@@ -212,6 +214,7 @@ def dual_from_lagrangian(twin: bool) -> Steps:
     method="For the soft margin it is ½‖w − Σαyx‖² + Σα(margin − 1 + ξ) + Σ(C − α)ξ, and for the "
     "hard margin the same without ξ. Each KKT condition says that one of those terms is 0.",
     twin="the soft dual is a lower bound without α ≤ C",
+    about=["svm.fit_hard", "svm.fit"],
 )
 def duality(twin: bool) -> Steps:
     given = Given(X, y, w, b, alpha, xi, C, examples=[BEYOND, FEASIBLE, SOFT])
@@ -249,6 +252,7 @@ def closes_at_kkt(given: Given, primal: Formula, products: list[Expr]) -> Steps:
     "svm.fit_hard. α(1 − margin) is a lower bound on a row's loss for any plane, and is the loss "
     "for this one. So the other plane's objective is greater by at least ½‖v − w‖².",
     twin="it does so without Σαy = 0",
+    about=["svm.fit_hard", "svm.fit"],
 )
 def kkt_is_optimal(twin: bool) -> Steps:
     hard, soft = problems.fit_hard.statement(), problems.fit.statement()
@@ -301,6 +305,7 @@ def slackens(given: Given, factor: Expr, value: Expr) -> Statement:
     assumes=KKT,
     method="Complementary slackness is divided by α, and is summed over the rows.",
     twin="½‖w‖² = Σα",
+    about=["svm.fit_hard"],
 )
 def support_on_margin(twin: bool) -> Steps:
     stationary, slackness = from_multipliers(), equal(svm.complementary_slackness()[i], 0, i < n)
@@ -320,6 +325,7 @@ def support_on_margin(twin: bool) -> Steps:
     assumes=KKT,
     method="α < C forces ξ = 0, and α > 0 forces margin = 1 − ξ.",
     twin="α = C gives a signed margin of exactly 1",
+    about=["svm.fit"],
 )
 def soft_kkt(twin: bool) -> Steps:
     feasible, margins = separates(but=xi[i]), svm.signed_margins()
@@ -346,6 +352,7 @@ def soft_kkt(twin: bool) -> Steps:
     "The soft margin's dual is the hard margin's, with α ≤ C added",
     method="μ holds the multipliers of ξ ≥ 0. From there on, svm.dual_from_lagrangian applies.",
     twin="the bound is α ≤ C/n",
+    about=["svm.fit"],
 )
 def box_from_slack(twin: bool) -> Steps:
     mu = Vector("mu", n, domain=nonnegative)
@@ -368,6 +375,7 @@ def box_from_slack(twin: bool) -> Steps:
     "The best ξ is the slack, so the soft margin and the hinge objective have one optimum",
     method="Every feasible ξ is at least the slack, in each row.",
     twin="the best ξ is 1 − margin",
+    about=["svm.fit"],
 )
 def hinge_equivalence(twin: bool) -> Steps:
     margin, hinge = svm.signed_margins()[i], svm.hinge_objective()
@@ -389,6 +397,7 @@ def hinge_equivalence(twin: bool) -> Steps:
     method="Z holds those rows, whose margins are at least 1 by svm.soft_kkt. Dropping them "
     "changes nothing, so the gap of svm.duality stays 0. A refit may still pick another b.",
     twin="rows with α = 0 can be dropped wherever they lie",
+    about=["svm.fit"],
 )
 def support_only(twin: bool) -> Steps:
     Z, y_Z = Matrix("Z", m, d), Vector("y_Z", m, domain=y.domain)
@@ -415,7 +424,9 @@ def support_only(twin: bool) -> Steps:
     yield given.show("the primal", equal(primal, svm.hinge_objective()))
 
 
-@law("The hinge objective over C is Σ hinge + ½λ‖w‖², with λ = 1/C", twin="λ = C")
+@law(
+    "The hinge objective over C is Σ hinge + ½λ‖w‖², with λ = 1/C", twin="λ = C", about=["svm.fit"]
+)
 def c_is_inverse_lambda(twin: bool) -> Steps:
     strength = Named("lambda", C if twin else 1 / C)
     penalised = Sum(svm.hinge_loss(z=svm.f)[i], i < n) + half * strength * square_norm

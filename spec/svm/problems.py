@@ -1,5 +1,7 @@
 """Fitting a support vector machine: with a hard margin, with a soft one, or for regression."""
 
+from dataclasses import replace
+
 import numpy as np
 from sympy import Expr, Implies, Symbol
 
@@ -45,6 +47,12 @@ balance = Scaled(Eq(Sum(alpha[i] * y[i], i < n), 0), Sum(Abs(alpha[i]), i < n))
 supports = Scaled(alpha[i] > 0, largest)
 
 
+_INTERVAL = (
+    "These are the b that meet complementary slackness at an optimal α. Any row whose α is "
+    "strictly inside the box fixes b, by M[i] = 1."
+)
+
+
 def _no_gap(M: Expr, price: Expr) -> Expr:
     """Primal − dual, as the sum of non-negative terms that svm.duality shows it to be.
 
@@ -63,7 +71,7 @@ def _conditions(box: Condition, slackness: Condition, gap: Expr, of: Expansion) 
         Condition("duality_gap", "there is no duality gap", gap),
         equals("w", "w = Σαyx", weights.value),
         at_minimum("w", "w is the optimum's", w.whole),
-        at_minimum("b", "b lies in the optimal interval", b.symbol),
+        replace(at_minimum("b", "b lies in the optimal interval", b.symbol), detail=_INTERVAL),
         equals("decision", "Σαy·K(x, query) + b", of.decisions),
         at_minimum("labels", "the sign of the decision", signs),
         Condition("agreement", "each label is the sign of its decision", Equals("labels", signs)),
@@ -155,7 +163,7 @@ fit_hard = Problem(
     conventions=conventions,
     mistakes={"no half in the objective": Variant(outputs=halved)},
     assumptions=["A plane separates the classes."],
-    cost=Cost(time=n**2 * d + n**3, space=n**2, prediction=d, parameters=d + 1),
+    cost=Cost(time=n**2 * d + n**3, space=n**2 + n * d, prediction=d, parameters=d + 1),
     note="α need not be unique. Time is the worst case; it is often near n².",
 )
 
@@ -172,7 +180,7 @@ fit = Problem(
     assumptions=["The classes are nearly separable, with a wide margin, in the kernel's features."],
     cost=Cost(
         time=n**2 * d + n**3,
-        space=n**2,
+        space=n**2 + n * d,
         prediction=s * d,
         parameters=s + 1,
         where="s ≤ n is the number of support vectors",
@@ -210,6 +218,9 @@ fit_regression = Problem(
         "The median of y is nearly linear in the kernel's features.",
     ],
     cost=fit.cost,
+    letters={
+        "w": "the normal of the plane, in the kernel's features: Σαx",
+    },
     note="α is signed: it is positive for a row above the tube, and negative below. C and ε are in "
     f"the units of y, and the tolerance is a share of its range. {fit.note}",
 )

@@ -3,6 +3,8 @@
 Each row has two constraints, of which at most one binds. α is the difference of their multipliers.
 """
 
+from dataclasses import replace
+
 from sympy import Implies
 
 from mlcanon.spec.catalogue.fitting import sample_weight
@@ -66,7 +68,10 @@ def tube() -> Statement:
                 "there is no duality gap",
                 Scaled(Named("gap", Sum(term, i < n)) <= 0, at_stake),
             ),
-            at_minimum("b", "b lies in the optimal interval", b.symbol),
+            replace(
+                at_minimum("b", "b lies in the optimal interval", b.symbol),
+                detail="These are the b that meet complementary slackness at an optimal α.",
+            ),
             equals("predictions", "Σα·K(x, query) + b", predicted),
         ],
     )

@@ -85,6 +85,5 @@ problem = Problem(
         parameters=d + 1,
         where="t is the number of descent steps",
     ),
-    note="The minimiser is unique, in b too. LIBLINEAR takes b for the weight of a column of ones, "
-    "and so penalises it.",
+    note="The minimiser is unique, in b too.",
 )

@@ -81,6 +81,17 @@ def reduction(impurity: Formula, share: Expr = sizes[v] / total) -> Expr:
     return impurity.of(p=parent) - children
 
 
+def parent_less_children(impurity: Formula, letter: str) -> dict[Expr, Expr]:
+    """Its reductions, with that letter for the impurity of a node."""
+    above, below = Named(f"{letter}_P", impurity.of(p=parent)), Named(letter, impurity.of(p=shares))
+    return {
+        reduction(impurity, share): above - Sum(Indicator(sizes[v] > 0) * share * below, v < V)
+        for share in (sizes[v] / total, 1 / V)
+    }
+
+
+in_entropies, in_ginis = parent_less_children(entropy, "H"), parent_less_children(gini, "g")
+
 information_gain = Formula(
     "tree.information_gain",
     "Entropy that a split removes, in bits; a child may be empty",
@@ -88,6 +99,7 @@ information_gain = Formula(
     value=reduction(entropy),
     conventions={"nats": reduction(entropy) * log(2)},
     mistakes={"children not weighted": reduction(entropy, 1 / V)},
+    textbook=in_entropies,
 )
 
 gini_reduction = Formula(
@@ -97,6 +109,7 @@ gini_reduction = Formula(
     value=reduction(gini),
     conventions={"times n": reduction(gini) * total},
     mistakes={"children not weighted": reduction(gini, 1 / V)},
+    textbook=in_ginis,
 )
 
 evenness = entropy.of(p=Named("s", Each(sizes[v] / total, v < V)))
@@ -116,6 +129,7 @@ gain_ratio = Formula(
     "Information gain for each bit of split information",
     inputs=[counts],
     value=gain / Named("I", evenness),
+    textbook=in_entropies,
     mistakes={
         "divided by the parent's entropy": gain / entropy.of(p=parent),
         "bits over nats": gain / (evenness * log(2)),

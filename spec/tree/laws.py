@@ -87,6 +87,7 @@ def two_class_forms(twin: bool) -> Steps:
     proof="numerical",
     method="On drawn tables of counts, with empty cells and empty children among them.",
     twin="every split has a positive gain",
+    about=["tree.best_split"],
 )
 def gain_range(twin: bool) -> Steps:
     given = Given(counts, examples=[{"counts": [[1, 2], [2, 4]]}, {"counts": [[3, 0], [0, 1]]}])

@@ -71,6 +71,9 @@ def _impurity(w: Expr) -> Expr:
     )
 
 
+_TEXTBOOK = formulas.in_entropies | formulas.in_ginis
+
+
 def _splitting(w: Expr, feature: Expr, threshold: Expr, missing_left: Expr) -> Statement:
     absent, above = array("absent", integer=True)[i, feature], X[i, feature] > threshold
     side = Named("side", Each(Indicator(above) + absent * (1 - missing_left), i < n))
@@ -85,13 +88,16 @@ def _splitting(w: Expr, feature: Expr, threshold: Expr, missing_left: Expr) -> S
         gain_ratio=formulas.gain_ratio.value,
         squared_error=_variance(w) - Sum(w[i] * (y[i] - means[side[i]]) ** 2, i < n) / _total(w),
     )
-    gain = substitute(gain, {formulas.counts.symbol: counts, formulas.V: Integer(2)})
+    here = partial(
+        substitute, replacements={formulas.counts.symbol: counts, formulas.V: Integer(2)}
+    )
     rows = Sum(Is(side[i], v) * Indicator(w[i] > 0), i < n)
     return Statement(
         [],
-        maximise=Named("Delta", gain),
+        maximise=Named("Delta", here(gain)),
         over=[feature, threshold, missing_left],
         subject_to=[ForAll(v < 2, rows >= min_leaf_rows.symbol)],
+        textbook={here(part): here(written) for part, written in _TEXTBOOK.items()},
     )
 
 
@@ -115,9 +121,10 @@ mistakes = {
         outputs={"threshold": lambda t, _: np.minimum(t, sys.float_info.max)},
     ),
 }
+_ABSENT = "1 where X[i, j] is NaN, which is above no threshold, and else 0"
 _OF_MISSING = (
-    "absent[i, j] is 1 where X[i, j] is NaN, which is above no threshold. A threshold of +∞ parts "
-    "the missing from the present. Where no row of a node lacks the feature, either side is right."
+    "A threshold of +∞ parts the missing from the present. Where no row of a node lacks the "
+    "feature, either side is right."
 )
 
 # One split
@@ -170,6 +177,7 @@ best_split = Problem(
     mistakes=mistakes,
     assumptions=["One threshold on one feature separates the targets usefully."],
     cost=Cost(time=d * n * log(n), space=n * d, prediction=1, parameters=2),
+    letters={"absent": _ABSENT},
     note="Any of several tied splits is right, and any threshold that gives the same rows. "
     + _OF_MISSING,
 )
@@ -196,7 +204,13 @@ def _fit() -> Statement:
         return Condition(output, text, claim)
 
     conditions = [
-        Condition("structure", "node 0 is the root, and left is −1 at a leaf"),
+        Condition(
+            "structure",
+            "node 0 is the root, and left is −1 at a leaf",
+            detail="At a node that splits, left and right are the numbers of two nodes, feature "
+            "is a column of X, and missing_left is 0 or 1. No node is reached twice. A row goes "
+            "left where its side is 0.",
+        ),
         Condition(
             "max_depth",
             "no node is deeper than max_depth; the root is at 0",
@@ -255,8 +269,14 @@ fit = Problem(
         parameters=nodes,
         where="h is the depth: about log n for a balanced tree, and at worst n",
     ),
-    note="The statement holds for each node u. reaches[u, i] is 1 where the splits lead row i to "
-    "it, and leaf[q] is the leaf that they lead query q to. The nodes may come in any order, and a "
-    "leaf's other fields are ignored. Without the node arrays, each query must get what some right "
-    "tree gives it. " + _OF_MISSING,
+    letters={
+        "u": "any node; the statement holds for each",
+        "nodes": "the number of nodes, which the answer chooses",
+        "depth": "the number of splits from the root to each node",
+        "reaches": "1 where the splits lead row i to node u, and else 0",
+        "leaf": "the leaf that the splits lead each query to",
+        "absent": _ABSENT,
+    },
+    note="The nodes may come in any order, and a leaf's other fields are ignored. Without the "
+    "node arrays, each query must get what some right tree gives it. " + _OF_MISSING,
 )

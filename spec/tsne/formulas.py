@@ -65,6 +65,11 @@ perplexity = Formula(
         "2 to the entropy in nats": exp(nats * log(2)),
         "e to the entropy in bits": exp(nats / log(2)),
     },
+    textbook={
+        exp(nats): 2 ** Named("H", Each(nats / log(2), i < n))[i],
+        exp(nats * log(2)): 2 ** Named("H", Each(nats, i < n))[i],
+        exp(nats / log(2)): exp(Named("H", Each(nats / log(2), i < n))[i]),
+    },
     note="e to the entropy in nats is 2 to the entropy in bits.",
 )
 
@@ -117,6 +122,10 @@ def divergence(p: Expr | Variable, q: Expr) -> Expr:
     return Sum(apart * (XLogY(p[i, j], p[i, j]) - XLogY(p[i, j], q[i, j])), *pairs)
 
 
+def as_ratio(p: Expr | Variable, q: Expr) -> dict[Expr, Expr]:
+    return {divergence(p, q): Sum(apart * XLogY(p[i, j], p[i, j] / q[i, j]), *pairs)}
+
+
 _row_shares = Each(Indicator(P[i, j] > 0) * P[i, j] / Sum(P[i, u], u < n), *pairs)
 
 cost = Formula(
@@ -124,6 +133,7 @@ cost = Formula(
     "Kullback-Leibler divergence of the similarities from P",
     inputs=[P, Y],
     value=divergence(P, Q),
+    textbook=as_ratio(P, Q) | as_ratio(P, Q_free) | as_ratio(_row_shares, by_row(w)),
     conventions={FREEDOM: divergence(P, Q_free)},
     mistakes={
         "sum of the rows' divergences": divergence(_row_shares, by_row(w)),

@@ -36,6 +36,7 @@ def _embedded() -> Given:
     "P and Q are symmetric and sum to 1, so the cost is at least 0",
     method="p·ln(p/q) ≥ p − q for each pair, and those differences sum to 0.",
     twin="each row of Q sums to 1",
+    about=["tsne.fit"],
 )
 def normalized(twin: bool) -> Steps:
     given, q = _embedded(), tsne.similarities()
@@ -66,6 +67,7 @@ def normalized(twin: bool) -> Steps:
     "The gradient is the derivative of the cost",
     method="The cost is C at every Y, so it has C's derivative. Each pair counts twice in that.",
     twin="the same with Z held fixed",
+    about=["tsne.fit"],
 )
 def gradient_is_derivative(twin: bool) -> Steps:
     given = _embedded().assuming(whole, hollow, signed)

@@ -68,8 +68,9 @@ def _bandwidths(squared: bool = True) -> Statement:
 def _fit(squared: bool = True, free: bool = False, by_row: bool = False) -> Statement:
     p, kernel = neighbour_probabilities(squared), formulas.w_free if free else formulas.w
     w = substitute(kernel, {formulas.Y.symbol: embedding.symbol, d: dimensions.symbol})
-    objective = Named("KL", divergence(P, Named("q", overall(w))))
-    collapsed = divergence(P, Each(1 / (n * (n - 1)), *formulas.pairs))
+    q = Named("q", overall(w))
+    objective = Named("KL", divergence(P, q))
+    even = Each(1 / (n * (n - 1)), *formulas.pairs)
     reported = divergence(given, formulas.by_row(w)) if by_row else objective
     usually = "on most cases of well-separated clusters in two dimensions or more"
     conditions = [
@@ -79,12 +80,25 @@ def _fit(squared: bool = True, free: bool = False, by_row: bool = False) -> Stat
         Condition(
             "descent",
             f"{usually}, the embedding costs less than all points equal",
-            objective < collapsed,
+            objective < divergence(P, even),
         ),
-        Condition("neighbours", f"{usually}, each point's nearest neighbour is in its own cluster"),
+        Condition(
+            "neighbours",
+            f"{usually}, each point's nearest neighbour is in its own cluster",
+            detail=f"Clusters are well separated if each has {LEAST_ROWS} rows or more, distances "
+            f"between them are at least {SEPARATION} times those within, and each row keeps "
+            f"{KEPT:.0%} of its probabilities in its own. This and `descent` fail only where most "
+            "of a run's such cases miss them, beyond chance.",
+        ),
     ]
     widths = [_has_the_perplexity(p)]
-    return Statement(conditions, minimise=objective, over=[embedding], subject_to=widths)
+    return Statement(
+        conditions,
+        minimise=objective,
+        over=[embedding],
+        subject_to=widths,
+        textbook=formulas.as_ratio(P, q) | formulas.as_ratio(P, even),
+    )
 
 
 def _with_exponent(exponent: float) -> Variant:
@@ -122,7 +136,7 @@ bandwidths = Problem(
     assumptions=[_NEIGHBOURS],
     cost=Cost(
         time=n**2 * (d + steps),
-        space=n**2,
+        space=n**2 + n * d,
         prediction=n * (d + steps),
         parameters=n,
         where="T is the number of steps of the search; a prediction is one more row's bandwidth",
@@ -146,14 +160,15 @@ fit = Problem(
     ],
     cost=Cost(
         time=n**2 * (d + steps * dimensions),
-        space=n**2,
+        space=n**2 + n * d,
         prediction=n**2 * (d + steps * dimensions),
         parameters=n * dimensions,
         where="T is the number of steps; there is no map for a new row, which takes a new fit",
     ),
-    note="The perplexity alone fixes sigma, and with it P. Any local minimum is right. "
-    f"Clusters are well separated if each has {LEAST_ROWS} rows or more, distances "
-    f"between them are at least {SEPARATION} times those within, and each row keeps "
-    f"{KEPT:.0%} of its probabilities in its own. Cases have a dozen rows or so, for "
-    "which a learning rate of about n/4 suits, and the usual 200 is far too large.",
+    letters={
+        "sigma": "the width of each row's Gaussian, which the perplexity alone fixes; see "
+        "tsne.bandwidths",
+    },
+    note="Any local minimum is right. Cases have a dozen rows or so, for which a learning rate of "
+    "about n/4 suits, and the usual 200 is far too large.",
 )

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from mlcanon.conformance.cli import pages, proving
+from mlcanon.conformance.handbook import judging
 from mlcanon.conformance.reporting.text import Page
 from mlcanon.spec import Formula, Law, Relation, entries
 from mlcanon.spec.catalogue.laws import Proof
@@ -57,7 +58,9 @@ def test_every_entry_has_a_page_of_80_columns_that_loses_nothing():
             claims = (equations(claim, TEXT)[0].text for claim in entry.claims)
             parts = [*claims, entry.applies, *named, *named.values(), f"--only {id}"]
         else:
-            parts = [*entry.mistakes, *entry.conventions, entry.note]
+            names = [*entry.mistakes, *entry.conventions]
+            parts = [*names, *map(entry.explain, names), entry.note, *judging.tolerance(entry)]
+            parts += [*judging.large_cases(entry).values(), *getattr(entry, "letters", {}).values()]
         if isinstance(entry, Formula):
             parts += [entry.latex(), *(x.text for x in equations(entry.value, TEXT, "value"))]
         page = out.getvalue()
@@ -83,10 +86,16 @@ def test_show_says_where_an_input_applies_and_what_a_mistake_changes(mlcanon):
     assert "length n; real; if criterion is squared_error" in mlcanon("show", "tree.fit").out
     assert "length d; if K is 2" in mlcanon("show", "lda.fit").out
     # This mistake differs from its formula in a definition alone.
-    assert (
-        "  - all padding at the end\n      P[i, j, r] = X[i, j, r]"
-        in mlcanon("show", "cnn.layer").out
-    )
+    assert "copying it in.\n      P[i, j, r] = X[i, j, r]" in mlcanon("show", "cnn.layer").out
+
+
+def test_show_links_laws_and_gives_witnesses_on_request(mlcanon):
+    assert "Laws\n  tree.gini_range" in (plain := mlcanon("show", "tree.gini").out)
+    assert "Speaks of\n  tree.gini\n" in mlcanon("show", "tree.gini_range").out
+    assert "it gives" not in plain
+    assert mlcanon("show", "tree.gini", "--witnesses").out.count("it gives value=") == 3
+    assert "against indices:" in mlcanon("show", "knn.search", "--witnesses").out
+    assert "model = PCA()" in mlcanon("show", "relation.sparse", "--witnesses").out
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from sympy.core.relational import Relational
 from sympy.core.symbol import Str
 
 from mlcanon.conformance.families import checks
-from mlcanon.conformance.handbook import display, families, notation, site
+from mlcanon.conformance.handbook import display, families, notation, signs, site
 from mlcanon.conformance.handbook.examples import illustrate
 from mlcanon.conformance.web import font
 from mlcanon.spec import Formula, Law, Problem, Relation, entries
@@ -135,7 +135,7 @@ def test_the_table_of_costs_has_every_problem():
     text = page("costs")
     problems = {id for id, entry in entries.items() if isinstance(entry, Problem)}
     assert set(re.findall(r'<tbody id="([^"]*)"', text)) == problems
-    assert "O(<math><mi>n</mi></math><sup>2</sup>)" in text.replace("<math><mi>O</mi></math>", "O")
+    assert "<math><mi>n</mi></math><sup>2</sup>" in text
     assert shows(text, "linear.fit Linear regression O(nd2) O(nd) O(d) d + 1")
 
 
@@ -163,7 +163,7 @@ def test_no_sign_or_symbol_goes_unexplained():
     seen, general = set(), visible(general)
     for family, section in zip(FAMILIES, sections, strict=True):
         for entry in family.entries:
-            forms = notation.expressions(entry)
+            forms = signs.expressions(entry)
             seen |= {type(node) for form in forms for node in sympy.preorder_traversal(form)}
             if not isinstance(entry, Formula):  # its page defines a statement's own letters
                 is_problem = isinstance(entry, Problem)
@@ -175,11 +175,11 @@ def test_no_sign_or_symbol_goes_unexplained():
                 assert is_size or in_cost or f"<code>{name}</code>" in section, (entry.id, name)
             if isinstance(entry, Formula):
                 assert all(
-                    one.text in section for one in equations(entry.value, MATHML, "value")[1:]
+                    one.text in section for one in equations(entry.written(), MATHML, "value")[1:]
                 )
     for kind in seen:
         if not issubclass(kind, arithmetic + leaves):
-            sign = next(notation.SIGNS[base] for base in kind.__mro__ if base in notation.SIGNS)
+            sign = next(signs.SIGNS[base] for base in kind.__mro__ if base in signs.SIGNS)
             assert re.sub(r"\s", "", sign[1]) in general
 
 

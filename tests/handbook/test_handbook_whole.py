@@ -28,8 +28,9 @@ def test_the_whole_handbook(tmp_path, monkeypatch):
     assert broken_links(out) == []
 
     for id, (example, witnesses) in found.items():
-        if isinstance(entry := entries[id], Formula):
-            assert witnesses.keys() == entry.mistakes.keys() | entry.conventions.keys(), id
+        entry = entries[id]
+        assert witnesses.keys() == entry.mistakes.keys() | entry.conventions.keys(), id
+        if isinstance(entry, Formula):
             assert complexity(example.case)[0] <= 50, id
             assert all(complexity(one.case)[0] <= 30 for one in witnesses.values()), id
 

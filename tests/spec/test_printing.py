@@ -150,7 +150,7 @@ def test_a_problem_in_jupyter():
     assert "`balance`: Σαy = 0" in shown
     assert r"$$\sum_{i < n} \alpha_{i} y_{i} = 0$$" in shown
     assert "| `w` | length d | if kernel is linear |" in shown
-    assert "space $O(n^{2})$" in shown
+    assert "space $O(n d + n^{2})$" in shown
 
 
 def test_a_law_in_jupyter():
