@@ -134,7 +134,7 @@ def prepare(
     options = None
     if chosen.subjects:
         options = relating.options(chosen.subjects, seed, cases, grid or (), conventions or ())
-    rows = rows or (SMALL_ROWS if cases else USUAL_ROWS)
+    rows = rows or (SMALL_ROWS if cases else chosen.rows or USUAL_ROWS)
     return Plan(
         chosen, only or (), seed, cases, rows, strict, known, updating, stored, measuring, options
     )

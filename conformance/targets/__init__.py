@@ -34,6 +34,8 @@ class Target:
     """For estimators and metrics, their name or glob."""
     adapter: tuple[str, ...] = ()
     """For a Python target that outlasts the run, its adapter's path and arguments."""
+    rows: int | None = None
+    """The default for `--rows`, where it is not the usual one."""
     lifetime: set[None] = field(default_factory=set, compare=False)
     """Its copies share this, and its temporary file goes when the last of them does."""
 
@@ -86,9 +88,10 @@ def resolve(target: object, python: str | None, like: str | None = None) -> Targ
     if isinstance(target, str) and target in bundled():
         baseline = _HERE / f"{target}_baseline.json"
         command = python_command(_HERE / f"{target}_adapter.py", python)
-        # Any case may be the first to reach a kernel, which is then compiled.
         known = baseline if baseline.exists() else None
-        return Target(target, command, known, timeout=120, adapter=(command[2],))
+        rows = 2_003 if target == "textbook" else None  # its code is the same at every size
+        # Any case may be the first to reach a kernel, which is then compiled.
+        return Target(target, command, known, timeout=120, adapter=(command[2],), rows=rows)
     name = os.fspath(target)
     if interpreter := _INTERPRETERS.get(Path(name).suffix.lower()):
         raise UsageError(

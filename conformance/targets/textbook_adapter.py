@@ -11,22 +11,28 @@ from mlcanon.conformance.targets.signatures import naming_every_input
 from mlcanon.spec import Problem, entries
 from mlcanon.spec.language.variables import bind
 
-# The code is written to be read. It declines more than these, unless its id or family has others.
-USUAL = {"n": 5_000, "m": 5_000, "d": 100, "K": 100, "C": 10_000}
+_NEWTON, _LOOPS = {"d": 100, "K": 100}, {"n": 1_500, "d": 100, "K": 100}
+# The largest sizes, and values of C, that the code finishes in a moment. By id, or else by family.
 MOST = {
-    "adaboost": {"n": 1_000},
-    "bayes": {"d": 300, "K": 300},
+    "adaboost": _LOOPS,
     "dbscan": {"n": 2_500},
-    "forest": {"n": 200},
-    "gboost.fit": {"n": 2_000},
-    "gboost.fit_newton": {"n": 2_000},
-    "gp": {"n": 1_000, "d": 300},
-    "lda": {"d": 300, "K": 300},
-    "linear.fit_ridge": {"n": 200},
-    "logistic.fit_multinomial": {"n": 1_000},
-    "svm": {"n": 400},
-    "svm.fit_squared_hinge": {"C": 1_000_000},
-    "tree": {"n": 1_000},
+    "forest": _LOOPS | {"n": 400},
+    "gboost.fit": _LOOPS,
+    "gboost.fit_newton": _LOOPS,
+    "glm": _NEWTON,
+    "gp": {"n": 1_000},
+    "isotonic": {"n": 5_000},
+    "knn": {"n": 5_000},
+    "linear.fit": {"d": 400},
+    "linear.fit_elastic_net": _NEWTON,
+    "linear.fit_ridge": {"n": 200, "d": 100},
+    "logistic.fit": _NEWTON | {"n": 5_000},
+    "logistic.fit_multinomial": _NEWTON | {"n": 1_000},
+    "pca": {"n": 5_000, "d": 300},
+    "svm": {"n": 400, "C": 10_000},
+    "svm.fit_squared_hinge": _NEWTON,
+    "tree.best_split": {"n": 5_000},
+    "tree.fit": _LOOPS,
     "tsne": {"n": 400},
 }
 
@@ -34,8 +40,7 @@ MOST = {
 def with_defaults(problem: Problem, function: Callable[..., object], /, **inputs: object) -> object:
     """Textbook code takes every input, the optional ones included."""
     values = bind(problem.inputs, inputs) | inputs
-    family = problem.id.split(".")[0]
-    for name, most in (USUAL | MOST.get(problem.id, MOST.get(family, {}))).items():
+    for name, most in MOST.get(problem.id, MOST.get(problem.id.split(".")[0], {})).items():
         if values.get(name, 0) > most:
             raise Unsupported(f"it is too slow for {name} above {most:,}")
     return function(**{one.name: values[one.name] for one in problem.inputs})
