@@ -120,3 +120,47 @@ def test_the_theme_follows_the_system_and_then_the_button(tab, reports):
     assert light.evaluate(colour) != dark.evaluate(colour)
     light.click("button.theme")
     assert light.evaluate(colour) == dark.evaluate(colour)
+
+
+def shown(page, selector):
+    return [one.get_attribute("id") for one in page.locator(f"{selector}:visible").all()]
+
+
+def test_the_filter_narrows_by_name_verdict_and_state(tab, reports):
+    window = tab(width=360)
+    page = opened(window, reports["faulty"])
+    page.fill("#by-name", "GINI another")
+    assert (len(shown(page, "#causes li")), shown(page, "article")) == (1, ["tree.gini-2"])
+    page.fill("#by-name", "")
+    page.select_option("#by-verdict", "error")
+    assert (len(shown(page, "#causes li")), shown(page, "article")) == (1, ["svm.margin"])
+    page.select_option("#by-state", "known")
+    assert (shown(page, "section"), shown(page, "#no-match")) == ([], ["no-match"])
+    page.select_option("#by-verdict", "")
+    assert shown(page, "article") == ["tree.gini"]
+    page.locator('[id="tree.gini"] a[href^="#cause-"]').last.click()
+    assert page.locator("#causes li:target .script").is_visible()
+    assert window.overflow() == 0
+
+
+def test_the_filter_finds_what_has_gone(tab, reports):
+    page = opened(tab(), reports["hostile"])
+    page.select_option("#by-state", "gone")
+    assert shown(page, "section") == ["gone"]
+
+
+def test_without_script_the_causes_come_first_and_unfold(tab, reports):
+    window = tab(width=360, height=640, java_script_enabled=False)
+    page = window.page
+    page.goto(reports["faulty"].as_uri())
+    third = page.locator("#causes .head").nth(2).bounding_box()
+    assert third["y"] + third["height"] < 640
+    assert not page.locator("#by-name").is_visible()
+    page.locator("#causes summary").first.click()
+    assert page.locator("#causes .script").first.is_visible()
+
+
+def test_on_a_phone_no_text_is_cut_off(tab, reports):
+    page = opened(tab(width=360), reports["hostile"])
+    cut = "all => all.filter((one) => one.scrollHeight > one.clientHeight + 1).length"
+    assert page.eval_on_selector_all(".said, .note, pre", cut) == 0

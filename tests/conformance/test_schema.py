@@ -26,7 +26,7 @@ import numpy as np
 describe("mylib", "2.0")
 implements("tree.gini", dtype="float32")(lambda p: 1 - (p**2).sum())
 implements("tree.entropy", conventions=["nats"])(lambda p: 1 / 0)
-implements("tree.misclassification")(lambda p: None)
+implements("tree.misclassification")(lambda p: __import__("warnings").warn("none"))
 implements("kernel.linear", label="odd")(lambda X, Z: np.array([[np.nan, np.inf, -np.inf]]))
 implements("mlp.fit", dtype="float32")(lambda weights, **_: {"weights": weights, "cost": np.nan})
 @implements("svm.fit", tolerance=1e-3)

@@ -118,7 +118,11 @@ def test_a_fault_that_spreads_over_its_class_is_news(mlcanon):
 def test_a_baseline_of_format_1_says_what_it_lacks_until_it_is_updated(recorded):
     new = json.loads(FILE.read_text())
     rows = [
-        {k: v for k, v in one.items() if k not in ("failures", "error", "outputs")}
+        {
+            k: v
+            for k, v in one.items()
+            if k not in ("failures", "error", "outputs", "cause", "onset")
+        }
         for one in new["findings"]
     ]
     FILE.write_text(json.dumps({"schema": 1, "cases": 30, "findings": rows}))
