@@ -6,16 +6,19 @@ from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 
+import numpy as np
+
 from mlcanon.conformance.adapter import _LAYOUTS, Unsupported, describe, implements
 from mlcanon.conformance.targets.signatures import naming_every_input
 from mlcanon.spec import Problem, entries
 from mlcanon.spec.language.variables import bind
 
 _NEWTON, _LOOPS = {"d": 100, "K": 100}, {"n": 1_500, "d": 100, "K": 100}
-# The largest sizes, and values of C, that the code finishes in a moment. By id, or else by family.
+# The largest sizes that the code finishes in a moment. By id, or else by family.
 MOST = {
-    "adaboost": _LOOPS,
-    "dbscan": {"n": 2_500},
+    "adaboost.fit": _LOOPS,
+    "adaboost.fit_multiclass": _LOOPS | {"rounds": 50},
+    "dbscan": {"n": 2_500, "d": 100},
     "forest": _LOOPS | {"n": 400},
     "gboost.fit": _LOOPS,
     "gboost.fit_newton": _LOOPS,
@@ -29,7 +32,7 @@ MOST = {
     "logistic.fit": _NEWTON | {"n": 5_000},
     "logistic.fit_multinomial": _NEWTON | {"n": 1_000},
     "pca": {"n": 5_000, "d": 300},
-    "svm": {"n": 400, "C": 10_000},
+    "svm": {"n": 400},
     "svm.fit_squared_hinge": _NEWTON,
     "tree.best_split": {"n": 5_000},
     "tree.fit": _LOOPS,
@@ -43,6 +46,10 @@ def with_defaults(problem: Problem, function: Callable[..., object], /, **inputs
     for name, most in MOST.get(problem.id, MOST.get(problem.id.split(".")[0], {})).items():
         if values.get(name, 0) > most:
             raise Unsupported(f"it is too slow for {name} above {most:,}")
+    if problem.id in ("svm.fit", "svm.fit_regression"):
+        spread, height = np.ptp(values["X"], axis=0).max(), np.ptp(values["y"])
+        if values["C"] * min(1, spread**2) > 1_000 * max(1, height):
+            raise Unsupported("SMO is too slow for a C so large beside the data's units")
     return function(**{one.name: values[one.name] for one in problem.inputs})
 
 
