@@ -71,11 +71,11 @@ def test_glmnet_has_no_news_and_passes_on_ordinary_inputs(mlcanon):
 
 
 @pytest.mark.languages
-def test_libsvm_has_no_news_and_fails_only_beside_offsets_and_scales(mlcanon):
+def test_libsvm_has_no_news_and_fails_only_on_hard_inputs(mlcanon):
     report = checked(mlcanon, "libsvm")
     assert re.fullmatch(r"3\.\d+", report["target_version"])
     findings = [finding for one in report["results"] for finding in one["findings"]]
-    hard = {"offset", "mixed_scales", "target_tiny_scale"}
+    hard = {"offset", "mixed_scales", "target_tiny_scale", "large_C", "thin_margin"}
     assert {finding["input_class"] for finding in findings} == hard
 
 

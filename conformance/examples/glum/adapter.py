@@ -51,6 +51,7 @@ def fitted(
         fit_intercept=bool(fit_intercept),
         solver=solver,
         gradient_tol=1e-8,
+        max_iter=5000 if solver == "lbfgs" else 100,
         **settings,
     )
     return model.fit(X, y, sample_weight=weights, offset=offset)
