@@ -18,9 +18,11 @@ function seeded(key) {
   return () => (state = (Math.imul(state, 1664525) + 1013904223) >>> 0) / 2 ** 32;
 }
 
-// For those whose time grows with the square of the rows, or faster.
+// For those that are wrong on ordinary small cases. Large ones are slow, and would tell no more.
+const small = { large: false };
+
 function requireAtMost(most, X) {
-  if (X.length > most) throw new Unsupported(`it is too slow for more than ${most} rows`);
+  if (X[0].length > most) throw new Unsupported(`it is too slow for more than ${most} features`);
 }
 
 // ml-kernel
@@ -40,9 +42,8 @@ for (const [kind, options] of Object.entries(kernelOptions)) {
 // ml-svm. package.json holds two of its kernels at their last CommonJS releases: with the later
 // ones that its version ranges allow, the polynomial kernel throws.
 
-implement("svm.fit", {}, (inputs) => {
+implement("svm.fit", small, (inputs) => {
   const { X, y, C, kernel, query } = inputs;
-  requireAtMost(100, X);
   const model = new SVM({
     C,
     kernel,
@@ -68,11 +69,10 @@ for (const [label, Tree, criterion, output] of [
   ["classifier", DecisionTreeClassifier, "gini", "labels"],
   ["regression", DecisionTreeRegression, "squared_error", "predictions"],
 ]) {
-  const options = { label, conventions: ["left is x < t"] };
+  const options = { ...small, label, conventions: ["left is x < t"] };
 
   const grow = (inputs, maxDepth) => {
     if (inputs.criterion !== criterion) throw new Unsupported(`the criterion is ${criterion}`);
-    requireAtMost(400, inputs.X);
     const model = new Tree({ maxDepth, minNumSamples: 1, gainThreshold: 0 });
     model.train(inputs.X, inputs.y);
     return model;
@@ -101,7 +101,9 @@ for (const [label, Tree, criterion, output] of [
 
 // ml-naivebayes
 
-implement("bayes.fit_gaussian", { conventions: ["divisor n-1"] }, ({ X, y, query }) => {
+const gaussian = { ...small, conventions: ["divisor n-1"] };
+
+implement("bayes.fit_gaussian", gaussian, ({ X, y, query }) => {
   const model = new GaussianNB();
   model.train(X, y);
   // For each class: the log prior, and then [1/(σ√2π), −2σ²] for each feature.
@@ -129,7 +131,10 @@ implement("bayes.fit_multinomial", {}, ({ X, y, alpha, query }) => {
 // ml-pca
 
 for (const method of ["SVD", "covarianceMatrix", "NIPALS"]) {
-  implement("pca.fit", { label: method }, ({ X, dimensions, query }) => {
+  const options = { label: method, ...(method === "NIPALS" && small) };
+
+  implement("pca.fit", options, ({ X, dimensions, query }) => {
+    requireAtMost(X.length > 10_000 ? 20 : 100, X);
     const model = new PCA(X, { method, nCompNIPALS: dimensions });
     const variances = model.getEigenvalues();
     if (variances.length < dimensions) throw new Unsupported("no more components than rows");
@@ -145,6 +150,7 @@ for (const method of ["SVD", "covarianceMatrix", "NIPALS"]) {
 // ml-regression-multivariate-linear
 
 implement("linear.fit", {}, ({ X, y, query }) => {
+  requireAtMost(100, X);
   const model = new LinearRegression(X, y.map((value) => [value]), { statistics: false });
   const weights = model.weights.flat();
   return {
@@ -158,7 +164,6 @@ implement("linear.fit", {}, ({ X, y, query }) => {
 
 function embed(inputs, options) {
   const { X, perplexity } = inputs;
-  requireAtMost(150, X);
   Math.random = seeded(inputs.seed ?? 0); // tsne-js has no setting for it
   const model = new TSNE({ perplexity, learningRate: X.length / 4, ...options });
   model.init({ data: X, type: "dense" });
@@ -168,14 +173,14 @@ function embed(inputs, options) {
 }
 
 // The search for a bandwidth stops within 1e-5 of the entropy, and has no setting for that.
-implement("tsne.bandwidths", { tolerance: 1e-4 }, (inputs) => ({
+implement("tsne.bandwidths", { ...small, tolerance: 1e-4 }, (inputs) => ({
   P: embed(inputs, { nIter: 1 }).P,
 }));
 
 // The cost is reported before the last step.
 implement(
   "tsne.fit",
-  { conventions: ["dimensions-1 degrees of freedom"], tolerance: 1e-3 },
+  { ...small, conventions: ["dimensions-1 degrees of freedom"], tolerance: 1e-3 },
   (inputs) => embed(inputs, { dim: inputs.dimensions }),
 );
 
