@@ -10,6 +10,9 @@ decline <- function(condition) unsupported(conditionMessage(condition))
 fitted_by <- function(family, X, y, l1, l2, weights, fit_intercept, ...) {
   if (ncol(X) < 2) unsupported("glmnet needs two columns")
   if (all(apply(X, 2, function(x) all(x == x[1])))) unsupported("glmnet needs a column that varies")
+  if (ncol(X) > (if (nrow(X) > 72) 20 else 72) || (NCOL(y) > 2 && length(y) > 20000)) {
+    unsupported("at this thresh, coordinate descent takes too long on so large a table")
+  }
   if (is.null(weights)) weights <- rep(1, nrow(X))
   tryCatch(warning = decline, glmnet(
     X, y, family, weights,
