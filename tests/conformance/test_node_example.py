@@ -55,7 +55,8 @@ def test_the_baseline_is_what_a_run_finds(report):
 @pytest.mark.languages
 def test_the_sound_packages_pass(report):
     sound = [r for r in report.results if r.id.startswith("kernel.") or r.label == "SVD"]
-    assert [(r.verdict, r.judged) for r in sound] == [("pass", r.cases) for r in sound]
+    assert all(r.verdict == "pass" and r.judged + r.declined == r.cases for r in sound)
+    assert all("too slow" in why for r in sound for why in r.declined_because)
     assert len(sound) == 4
 
 
