@@ -92,7 +92,7 @@ def _witnesses(entry: Formula | Problem) -> dict[str, list[str]]:
             for lead, pairs in examples.compared(entry, witness).items()
         ]
         if isinstance(witness, recorded.Rejected):
-            found[name] += [f"against {check}: {text}" for check, text in witness.broken.items()]
+            found[name] += [f"breaking {check}: {text}" for check, text in witness.broken.items()]
     return found
 
 

@@ -94,7 +94,7 @@ def test_show_links_laws_and_gives_witnesses_on_request(mlcanon):
     assert "Speaks of\n  tree.gini\n" in mlcanon("show", "tree.gini_range").out
     assert "it gives" not in plain
     assert mlcanon("show", "tree.gini", "--witnesses").out.count("it gives value=") == 3
-    assert "against indices:" in mlcanon("show", "knn.search", "--witnesses").out
+    assert "breaking indices:" in mlcanon("show", "knn.search", "--witnesses").out
     assert "model = PCA()" in mlcanon("show", "relation.sparse", "--witnesses").out
 
 

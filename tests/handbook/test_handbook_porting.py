@@ -67,6 +67,7 @@ def test_a_problems_page_has_all_of_it(entry, page):
     seen = visible(html)
     assert [one for one in words if re.sub(r"\s|`", "", one) not in seen] == []
     assert seen.count("optional(default") == sum(bool(one.default) for one in entry.inputs)
+    assert ("Anoptionalinput" in seen) == any(one.default for one in entry.inputs)
     assert judging.large_cases(entry)
     if any(name in describe.sizes(entry) for name in ("n", "T")):
         assert f"judgetakesatmost{judged.most_rows(entry):,}" in seen
@@ -111,6 +112,7 @@ def _any_answer(values):
     split = {"feature": 0, "threshold": np.nanmedian(values["X"][:, 0]), "missing_left": 0}
     return {
         **split,
+        "K": 2,  # regression has no classes, but the other criteria name them
         "absent": np.zeros(values["X"].shape, dtype=np.int64),
         "P": P / P.sum(),
         "embedding": rng.random((n, values.get("dimensions", 1))),

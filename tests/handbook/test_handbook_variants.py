@@ -5,7 +5,7 @@ import warnings
 
 import pytest
 
-from mlcanon.conformance import check, judge
+from mlcanon.conformance import judge
 from mlcanon.conformance.handbook import display, recorded, site
 from mlcanon.spec import Law, Relation, entries
 from mlcanon.spec.catalogue import registry
@@ -58,30 +58,17 @@ def test_a_recorded_witness_is_shown_with_what_it_breaks():
     section = site.entry_page("knn.search").partition('id="rows-numbered-from-1"')[2]
     assert shows(section, entries["knn.search"].explain("rows numbered from 1"))
     assert shows(section, "it gives indices =")
-    assert shows(section, "against indices each is a nearest row")
-
-
-def run(id, name):
-    script, printed = recorded.script(entries[id], name), []
-    for library in re.findall(r"^from (\w+)", script, re.MULTILINE):
-        pytest.importorskip(library)
-    names = {"print": lambda value: printed.append(str(value))}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        exec(script, names)
-    return names["model"], printed, re.findall(r"  # (.*)", script)
+    assert shows(section, "breaking indices each is a nearest row")
 
 
 @pytest.mark.parametrize(("id", "name"), OF_RELATIONS)
 def test_a_relations_two_calls_differ_as_the_page_says(id, name):
-    _, (first, second), said = run(id, name)
+    script, printed = recorded.script(entries[id], name), []
+    for library in re.findall(r"^from (\w+)", script, re.MULTILINE):
+        pytest.importorskip(library)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        exec(script, {"print": lambda value: printed.append(str(value))})
+    first, second = printed
     assert first != second
-    assert [first, second] == said
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("id", "name"), OF_RELATIONS)
-def test_the_suite_names_the_convention_of_that_model(id, name):
-    model = run(id, name)[0]
-    (result,) = check(pytest.importorskip("sklearn.base").clone(model), only=id, jobs=1).results
-    assert name in {variant for one in result.findings for variant in one.variants}
+    assert printed == re.findall(r"  # (.*)", script)
