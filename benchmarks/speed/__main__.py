@@ -1,4 +1,4 @@
-"""Times the reference, and exits with 1 if it misses a target. Run nothing else meanwhile."""
+"""Times the reference and the judges, and exits with 1 if a target is missed. Run nothing else."""
 
 import argparse
 import os
@@ -12,12 +12,14 @@ from importlib import metadata
 
 from benchmarks.speed.contest import INTEL, LIGHTGBM, SKLEARN
 from benchmarks.speed.growth import growth
+from benchmarks.speed.judging import judging
 from benchmarks.speed.ratios import answers, fits, variations
 from benchmarks.speed.startup import startup
 from benchmarks.speed.workloads import WORKLOADS
 from mlcanon.spec import Formula, Problem, entries
 
-PARTS = ("ratios", "shapes", "growth", "startup")
+PARTS = ("ratios", "shapes", "growth", "judging", "startup")
+_OF_ENTRIES = ("judging", "startup")
 _PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "scikit-learn-intelex", "lightgbm")
 
 
@@ -43,7 +45,7 @@ def main() -> int:
 
     workloads = [one for one in WORKLOADS if wanted(one.name, one.entry)]
     named = options.part or PARTS
-    chosen = [entries[id] for id in entries if wanted(id)] if "startup" in named else []
+    chosen = [entries[id] for id in entries if wanted(id)] if {*named} & {*_OF_ENTRIES} else []
     if not workloads and not chosen:
         parser.error(f"--only matches none of {', '.join(one.name for one in WORKLOADS)}")
     libraries = [SKLEARN] if options.sklearn_only else [SKLEARN, INTEL, LIGHTGBM]
@@ -52,11 +54,12 @@ def main() -> int:
         "answers": answers(workloads, libraries),
         "shapes": variations(workloads, libraries, options.rounds),
         "growth": growth(workloads, options.rounds),
+        "judging": judging([one for one in chosen if isinstance(one, Problem)]),
         "startup": startup([one for one in chosen if isinstance(one, Formula | Problem)]),
     }
     print(", ".join(_machine()))
     warnings.simplefilter("ignore")  # a fit with a set number of steps is not meant to converge
-    asked = [name for name in named if (chosen if name == "startup" else workloads)]
+    asked = [name for name in named if (chosen if name in _OF_ENTRIES else workloads)]
     shortfalls = [line for name in asked for line in parts[name]]
     print("", *(shortfalls or ["Every target is met."]), sep="\n")
     return int(bool(shortfalls))

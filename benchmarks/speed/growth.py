@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import sympy
+
 from benchmarks.speed.contest import Workload
 from benchmarks.speed.measuring import allocated_peak, best_times
 from benchmarks.speed.tables import figure, heading, megabytes, row, times
@@ -13,10 +15,11 @@ from mlcanon.spec import Problem, entries
 NOISE = 1.3
 # Fewer bytes than this are the bookkeeping of threads, and count as this many.
 LEAST_MEMORY = 1e6
+COLUMNS = "from rows", "to s", "time", "its cost", "to MB", "memory", "its cost"
 
 
 @dataclass(frozen=True)
-class _Point:
+class Point:
     seconds: float
     memory: float
     time_cost: float
@@ -24,6 +27,7 @@ class _Point:
 
 
 def value(cost: Any, sizes: Mapping[str, float]) -> float:
+    cost = sympy.S(cost)
     return float(cost.subs({symbol: sizes[symbol.name] for symbol in cost.free_symbols}))
 
 
@@ -36,25 +40,27 @@ def costs(workload: Workload, sizes: Mapping[str, float]) -> tuple[float, float]
     return value(entry.cost.time, sizes), value(entry.cost.space, sizes)
 
 
-def _point(workload: Workload, rows: int, rounds: int) -> _Point:
+def _point(workload: Workload, rows: int, rounds: int) -> Point:
     contest = workload.build(rows)
     sizes = contest.sizes(contest.ours.solve())
     (seconds,) = best_times([contest.ours.solve], rounds)
-    return _Point(seconds, allocated_peak(contest.ours.solve), *costs(workload, sizes))
+    return Point(seconds, allocated_peak(contest.ours.solve), *costs(workload, sizes))
+
+
+def compared(name: str, rows: int, few: Point, many: Point) -> Iterator[str]:
+    """Prints a row of the table, and yields what has grown faster than its cost."""
+    time = many.seconds / few.seconds, many.time_cost / few.time_cost
+    more_memory = max(many.memory, LEAST_MEMORY) / max(few.memory, LEAST_MEMORY)
+    memory = more_memory, many.space_cost / few.space_cost
+    measured = figure(many.seconds), *map(times, time), megabytes(many.memory)
+    row([name, rows, *measured, *map(times, memory)])
+    for what, (grew, allowed) in (("time", time), ("memory", memory)):
+        if grew > NOISE * allowed:
+            yield f"{name}: {what} grew {grew:.1f}×, and its cost {allowed:.1f}×"
 
 
 def growth(workloads: Sequence[Workload], rounds: int) -> Iterator[str]:
-    heading(
-        "Ten times the rows",
-        *("workload", "from rows", "to s", "time", "its cost", "to MB", "memory", "its cost"),
-    )
+    heading("Ten times the rows", "workload", *COLUMNS)
     for workload in workloads:
         few, many = (_point(workload, k * workload.growth_rows, rounds) for k in (1, 10))
-        time = many.seconds / few.seconds, many.time_cost / few.time_cost
-        more_memory = max(many.memory, LEAST_MEMORY) / max(few.memory, LEAST_MEMORY)
-        memory = more_memory, many.space_cost / few.space_cost
-        measured = figure(many.seconds), *map(times, time), megabytes(many.memory)
-        row([workload.name, workload.growth_rows, *measured, *map(times, memory)])
-        for what, (grew, allowed) in (("time", time), ("memory", memory)):
-            if grew > NOISE * allowed:
-                yield f"{workload.name}: {what} grew {grew:.1f}×, and its cost {allowed:.1f}×"
+        yield from compared(workload.name, workload.growth_rows, few, many)
