@@ -19,8 +19,9 @@ from mlcanon.conformance.families.ladders import USUAL_ROWS, pairs_rows
 from mlcanon.conformance.targets.reference_adapter import solver
 from mlcanon.spec import Problem
 
-_ROWS, _PAIRED_ROWS = 10_000, 300
-# The judges remember their latest work, so each call has data of its own.
+_FEWEST_ROWS, _MOST_ROWS = 200, 10_000
+# The judges remember their latest work, so each call has a seed of its own. The best time counts,
+# since at any size some data take one more trial of the tolerance rule than others.
 _WARMING, _TRACED, _TIMED = 0, 1, (2, 3)
 
 
@@ -46,15 +47,15 @@ def _judging(entry: Problem, way: Climb, rows: int, seed: int) -> tuple[Case, Ca
 
 
 def _point(entry: Problem, way: Climb, rows: int, verdicts: set[str]) -> Point:
-    seconds, time_cost = 0.0, 0.0
+    timed = []
     for seed in _TIMED:
         case, call = _judging(entry, way, rows, seed)
         start = time.thread_time()
         verdicts.add(call().verdict)
-        seconds += time.thread_time() - start
-        time_cost += costs(entry, case)[0]
+        timed.append((time.thread_time() - start, costs(entry, case)[0]))
     case, call = _judging(entry, way, rows, _TRACED)
-    return Point(seconds / len(_TIMED), allocated_peak(call), time_cost, costs(entry, case)[1])
+    seconds, time_cost = min(timed)
+    return Point(seconds, allocated_peak(call), time_cost, costs(entry, case)[1])
 
 
 def judging(problems: Sequence[Problem]) -> Iterator[str]:
@@ -62,7 +63,8 @@ def judging(problems: Sequence[Problem]) -> Iterator[str]:
     for entry in problems:
         if not (way := ladder_of(entry)):
             continue
-        rows = min(_PAIRED_ROWS if pairs_rows(entry) else _ROWS, families.most_rows(entry) // 10)
+        rows = families.most_rows(entry) // (50 if pairs_rows(entry) else 10)
+        rows = min(max(rows, _FEWEST_ROWS), _MOST_ROWS)
         _judging(entry, way, rows, _WARMING)[1]()
         verdicts: set[str] = set()
         with threadpool_limits(1):
