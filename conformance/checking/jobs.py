@@ -10,6 +10,8 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from threadpoolctl import threadpool_limits
+
 from mlcanon.conformance.base.errors import UsageError
 from mlcanon.conformance.checking.plan import Plan
 from mlcanon.conformance.judging.results import Result, is_relation
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from multiprocessing.sharedctypes import Synchronized
 
 Batch = Sequence[Offer]
+_ENTRIES_FOR_A_JOB = 4
 
 # How many batches the jobs have taken. Only a worker's start can hand it shared memory.
 _taken: "Synchronized[int]"
@@ -30,6 +33,7 @@ _taken: "Synchronized[int]"
 def _share(taken: "Synchronized[int]") -> None:
     global _taken
     _taken = taken
+    threadpool_limits(1)
 
 
 def _untaken(batches: Sequence[Batch], taken: "Synchronized[int]") -> Iterator[Batch]:
@@ -52,15 +56,24 @@ def _work(plan: Plan, batches: Sequence[Batch], first: Batch) -> list[Result]:
         return [result for batch in own for result in _judged(plan, session, batch)]
 
 
-def _batches(offers: Sequence[Offer]) -> list[Batch]:
-    """Among several subjects, the relations of one stay together, since they share its fits."""
+def _batches(offers: Sequence[Offer], jobs: int) -> list[Batch]:
+    """Among several subjects, the relations of one stay together, since they share its fits.
+
+    Among many entries, so do the labels of one, which share its cases and their right values.
+    """
+    are_many = len({offer.id for offer in offers}) >= _ENTRIES_FOR_A_JOB * jobs
     subjects = {offer.label for offer in offers if is_relation(offer.id)}
     batches = defaultdict(list)
     for offer in offers:
-        shares = len(subjects) > 1 and is_relation(offer.id)
-        batches["" if shares else offer.id, offer.label].append(offer)
+        if is_relation(offer.id):
+            batches["" if len(subjects) > 1 else offer.id, offer.label].append(offer)
+        else:
+            batches[offer.id, "" if are_many else offer.label].append(offer)
     # A long one that started last would keep the other jobs waiting.
-    return sorted(batches.values(), key=lambda batch: entries[batch[0].id].kind != "problem")
+    return sorted(
+        batches.values(),
+        key=lambda batch: -len(batch) if entries[batch[0].id].kind == "problem" else 0,
+    )
 
 
 def results(
@@ -71,7 +84,7 @@ def results(
     done: Callable[[int, int], object],
 ) -> list[Result]:
     """In no order. This process, with `session`, is one job. `done` is told how far they are."""
-    found, batches = [], _batches(offers)
+    found, batches = [], _batches(offers, jobs)
     others = min(jobs, len(batches)) - 1
     if others < 1:
         for count, batch in enumerate(batches, start=1):
@@ -80,7 +93,10 @@ def results(
         return found
     work, taken = partial(_work, plan, batches), SPAWN.Value("i", others)
     try:
-        with running(work, batches[:others], others, partial(_share, taken)) as futures:
+        with (
+            threadpool_limits(1),  # or BLAS's idle threads would spin against the other jobs
+            running(work, batches[:others], others, partial(_share, taken)) as futures,
+        ):
             for batch in _untaken(batches, taken):
                 found += _judged(plan, session, batch)
                 done(taken.value - others, len(batches))

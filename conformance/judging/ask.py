@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from mlcanon.conformance.cases.generate import Case, generate
@@ -47,10 +48,14 @@ class Asker:
         return reply
 
 
+# The labels of an entry follow one another. They share its cases, and what is worked out of each.
+_generated = lru_cache(maxsize=3)(generate)
+
+
 def cases_for(offer: Offer, seed: int, number: int | None) -> list[Case]:
     entry = entry_for(offer)
     options = seed, number, offer.dtype, taken(entry, offer)
-    return [*generate(entry, *options), *in_forms(entry, offer.forms, *options)]
+    return [*_generated(entry, *options), *in_forms(entry, offer.forms, *options)]
 
 
 def climbs_for(offer: Offer, seed: int, rows: int) -> list[Climb]:
