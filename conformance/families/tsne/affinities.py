@@ -17,6 +17,8 @@ from mlcanon.spec.language.values import Array
 _NARROW = 2.0**-8
 # A weight of e⁻⁵⁰ times the nearest neighbour's, and this share of the tolerance, do not count.
 _NEGLIGIBLE_EXPONENT, _NEGLIGIBLE_SHARE = 50, 1 / 64
+# So many columns are transposed at a time, which keeps them in the cache.
+_BAND = 32
 
 
 def _beta(evidence: Evidence, squared: bool) -> Array:
@@ -25,7 +27,11 @@ def _beta(evidence: Evidence, squared: bool) -> Array:
 
 
 def _joint(rows: Array) -> Array:
-    return np.asarray((rows + rows.T) / (2 * len(rows)))
+    joint = np.empty(rows.shape)
+    for start in range(0, len(rows), _BAND):
+        at = slice(start, start + _BAND)
+        joint[at] = (rows[at] + rows[:, at].copy().T) / (2 * len(rows))
+    return joint
 
 
 def solved(evidence: Evidence, squared: bool, joint: bool) -> Array:
@@ -78,8 +84,10 @@ def _leeway(evidence: Evidence, squared: bool, tolerance: float, rounded: bool) 
     spread, moved = np.minimum(spread + blur, np.log(len(spread))), np.zeros(shares.shape)
     for part in (-1, 1) if spread.max() < _NARROW else (-1, -0.5, 0.5, 1):
         there = rows.probabilities(rows.solve(inputs["perplexity"] * np.exp(part * spread), beta))
-        np.maximum(moved, np.abs(there - shares), out=moved)
-    return moved + rounding
+        there -= shares
+        np.maximum(moved, np.abs(there, out=there), out=moved)
+    moved += rounding
+    return moved
 
 
 def leeways(evidence: Evidence, squared: bool, joint: bool) -> Iterator[Array]:

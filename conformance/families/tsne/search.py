@@ -72,9 +72,11 @@ class Rows:
         return [slice(start, start + step) for start in range(0, len(self.gaps), step)]
 
     def probabilities(self, beta: Array) -> Array:
-        weights = weights_at(beta[:, None] * self.gaps)
-        weights /= weights.sum(axis=1, keepdims=True)
-        return weights
+        shares = np.empty(self.gaps.shape)
+        for at in self._blocks():
+            weights = weights_at(beta[at, None] * self.gaps[at])
+            np.divide(weights, weights.sum(axis=1, keepdims=True), out=shares[at])
+        return shares
 
     def perplexities(self, beta: Array) -> Array:
         return np.exp(np.hstack([_entropies(self.gaps[at], beta[at])[0] for at in self._blocks()]))
