@@ -22,7 +22,8 @@ _CELLS, _STRETCH, _PIECES = 2**17, 2**15, 8
 
 
 def own_ranges(expression: Expr, ranges: Ranges) -> Ranges:
-    return {index: span for index, span in ranges.items() if index in free(expression)}
+    own = free(expression) if ranges else ()
+    return {index: span for index, span in ranges.items() if index in own}
 
 
 def cells(axes: Iterable[Expr], ranges: Ranges) -> int:

@@ -34,7 +34,9 @@ class Bulk:
         if not self._shape:
             return self._single(low, high)
         bits = np.random.PCG64(self._single(0, 2**52)).random_raw(self._shape)
-        return low + ((bits >> 11) * 2.0**-53 * (high - low + 1)).astype(np.int64)
+        bits >>= 11
+        # Signed integers become floats faster.
+        return low + (bits.view(np.int64) * (2.0**-53 * (high - low + 1))).astype(np.int64)
 
     def at_once(self, shape: Shape, element: Callable[[], float]) -> Numbers:
         self._shape = shape

@@ -51,12 +51,13 @@ class LeastSquares(Minimisers):
         self._condition = lengths @ np.hypot.reduce(influence * roots, axis=1)
 
     def _rounding(self, forms: fmpq_mat, sizes: Array, reach: float) -> Array:
-        """Infinite where rounding can change the rank."""
+        """For the minimiser's sizes, and for these. Infinite where rounding can change the rank."""
         if reach * self._condition > 0.5:
-            return np.full(forms.nrows(), np.inf)
+            return np.full((2, forms.nrows()), np.inf)
         spread = np.hypot.reduce(rounded(forms * self._gains) * self._roots, axis=1, initial=0.0)
         turn = np.abs(rounded(forms * self._inverse)) @ self._lengths
-        first = spread * (self._target_length + self._lengths @ sizes)
+        lengths = [[self._lengths @ self.sizes], [self._lengths @ sizes]]
+        first = spread * (self._target_length + np.array(lengths))
         first += turn * self._residual_length
         first += np.abs(rounded(forms)) @ self._terms
         return np.asarray(reach * first / (1 - reach * self._condition))
@@ -76,10 +77,10 @@ class LeastSquares(Minimisers):
 
     def allowance(self, evidence: Evidence, forms: fmpq_mat, sizes: Array, excuse: float) -> Array:
         precision = evidence.precision
-        rounding = self._rounding(forms, self.sizes, precision.reach)
+        rounding, own = self._rounding(forms, sizes, precision.reach)
         if self.unique and not precision.tolerance:
-            return rounding
-        scale, own = self._scale(evidence, forms), self._rounding(forms, sizes, precision.reach)
+            return np.asarray(rounding)
+        scale = self._scale(evidence, forms)
         return np.asarray(np.fmin(own, rounding + excuse * scale) + precision.tolerance * scale)
 
     def is_stationary(self, evidence: Evidence, model: Penalised) -> Outcome:

@@ -4,6 +4,7 @@ Each step goes to the minimum of the loss's parabola plus the penalty, corners i
 done in the midpoints of balls, with so many bits that no offset or conditioning of a case matters.
 """
 
+import math
 from functools import cache
 from typing import Any
 
@@ -29,16 +30,16 @@ _DAMPING, _NOISE = 2.0**-200, 2.0**-150
 
 
 def balls(values: Array) -> Balls:
-    return np.array([*map(arb, values.ravel().tolist())], dtype=object).reshape(values.shape)
+    return np.fromiter(map(arb, values.ravel().tolist()), object).reshape(values.shape)
 
 
 def matrix(values: Balls) -> arb_mat:
     """A vector becomes a column."""
-    return arb_mat(len(values), int(np.prod(values.shape[1:])), values.ravel().tolist())
+    return arb_mat(len(values), math.prod(values.shape[1:]), values.ravel().tolist())
 
 
 def entries(values: arb_mat) -> Balls:
-    return np.array(values.mid().entries(), dtype=object).reshape(values.nrows(), values.ncols())
+    return np.fromiter(values.mid().entries(), object).reshape(values.nrows(), values.ncols())
 
 
 def _times(left: arb_mat, vector: Balls) -> Balls:

@@ -22,8 +22,10 @@ def exact(matrix: Array) -> fmpq_mat:
 
 
 def rounded(matrix: fmpq_mat) -> Array:
+    whole, denominator = matrix.numer_denom()
+    below = int(denominator)
     try:
-        entries = [int(value.p) / int(value.q) for value in matrix.entries()]
+        entries = [int(value) / below for value in whole.entries()]
     except OverflowError:
         raise Undecided("a value overflows float64") from None
     return np.array(entries, dtype=np.float64).reshape(matrix.nrows(), matrix.ncols())
@@ -31,7 +33,10 @@ def rounded(matrix: fmpq_mat) -> Array:
 
 def selection(chosen: Sequence[int], size: int) -> fmpq_mat:
     """These columns of the identity."""
-    return fmpq_mat(size, len(chosen), [int(a == b) for a in range(size) for b in chosen])
+    columns = fmpq_mat(size, len(chosen))
+    for column, row in enumerate(chosen):
+        columns[row, column] = 1
+    return columns
 
 
 def with_ones(rows: Array) -> Array:
