@@ -62,14 +62,18 @@ def _mixed(measured: _Measured, case: Case) -> float:
 
 
 def _levelled(measured: _Measured, case: Case, steps: int) -> Case:
-    """The columns that are nearer the most extreme one than to 1 move towards 1."""
+    """The columns that are nearer the most extreme one than to 1 move towards 1.
+
+    Then the smallest is made ordinary, or a fault of tiny values would pass for one of ratios.
+    """
     sizes, inputs = _sizes(measured, case.inputs), dict(case.inputs)
     exponents = np.log2(np.where(sizes > 0, sizes, 1))
     farthest = exponents[np.abs(exponents).argmax()]
     change = (np.abs(exponents - farthest) < np.abs(exponents)) * -int(copysign(steps, farthest))
     for one, power in measured:
         edits.scale_columns(one, inputs, change * power)
-    return replace(case, inputs=inputs)
+    least = _sizes(measured, inputs)[sizes > 0].min()
+    return _shrunk(measured, replace(case, inputs=inputs), round(log2(least)))
 
 
 @dataclass(frozen=True)
@@ -132,9 +136,10 @@ def onset(offer: Offer, ask: Asker, case: Case, finding: Finding) -> float | Non
         return failure is not None and SEVERITY[failure.verdict] >= SEVERITY[finding.verdict]
 
     known = finding._recalled.onset and round(log10(finding._recalled.onset))
-    passing, failing = 0, round(log10(level))
+    top = round(log10(level))
+    passing, failing = 0, top + (slope is _MIXED)  # whose top is not the finding's own input
     while failing - passing > 1:
         guesses = [one for one in ((known, known - 1) if known else ()) if passing < one < failing]
         power = int([*guesses, (passing + failing) // 2][0])
         passing, failing = (passing, power) if fails(power) else (power, failing)
-    return 10.0**failing
+    return 10.0**failing if failing <= top else None

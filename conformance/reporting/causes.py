@@ -16,7 +16,7 @@ from mlcanon.conformance.judging.results import (
     offered_as,
     title_of,
 )
-from mlcanon.conformance.reporting.harm import Harm, harm, is_prediction
+from mlcanon.conformance.reporting.harm import Harm, harm
 
 _LOSSES = {"crash": "crashes", "hang": "hangs", "answer": "gives a malformed answer"}
 
@@ -65,20 +65,21 @@ class Cause:
 def by_class(members: Iterable[Member]) -> list[list[Member]]:
     """For each implementation and input class, with the finding that shows it best first."""
 
-    def clarity(member: Member) -> object:
-        result, one = member
-        # A known finding is hardly shrunk, so its input's length tells nothing.
-        shows = not one._recalled.onset, not one.compared, not is_prediction(result, one)
-        return one.known, -SEVERITY[one.verdict], shows * one.known, len(str(one.input))
+    def clarity(member: Member) -> tuple[object, ...]:
+        one = member.finding
+        if one.known:  # it is hardly shrunk, so its input's length tells nothing
+            return True, harm(*member), not one.compared
+        return False, -SEVERITY[one.verdict], len(str(one.input))
 
     alike = defaultdict(list)
-    for member in sorted(members, key=clarity):  # type: ignore[arg-type]
+    for member in sorted(members, key=clarity):
         alike[member.result.id, member.result.label, member.finding.input_class].append(member)
     return list(alike.values())
 
 
 def _harm(alike: Sequence[Member]) -> Harm:
-    return harm(alike[0].result, [one.finding for one in alike])
+    findings = [one.finding for one in alike]
+    return min(harm(*one, findings) for one in alike)
 
 
 def _place(alike: Sequence[Member]) -> tuple[object, ...]:

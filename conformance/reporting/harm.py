@@ -1,4 +1,4 @@
-"""How much harm a cause does in one implementation, on one input class."""
+"""How much harm a finding does."""
 
 import math
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class Harm(NamedTuple):
     """0 on ordinary data, and 1 at the end of what is everyday."""
 
 
-def is_prediction(result: Result, finding: Finding) -> bool:
+def _is_prediction(result: Result, finding: Finding) -> bool:
     """Where an entry has no queries, any output is what its user came for."""
     if is_relation(result.id):
         return not any(name.endswith("_") for name in finding.outputs)
@@ -45,16 +45,15 @@ def _rarity(findings: Sequence[Finding]) -> float:
     return 0 if kind.is_basic else 1
 
 
-def harm(result: Result, findings: Sequence[Finding]) -> Harm:
-    mildness = min(_MILD.get(one.verdict, 0) for one in findings)
-    worst = [one for one in findings if _MILD.get(one.verdict, 0) == mildness]
-    kind, rarity = FINDING_CLASSES[worst[0].input_class], _rarity(worst)
+def harm(result: Result, finding: Finding, alike: Sequence[Finding] = ()) -> Harm:
+    """Those `alike` are of its cause, implementation and input class, and may know the onset."""
+    kind, rarity = FINDING_CLASSES[finding.input_class], _rarity([finding, *alike])
     has_setting = "(" in result.label if is_relation(result.id) else result.label != "default"
     marks = [
-        any(not (one.warned or one.verdict == "error" or one.error == math.inf) for one in worst),
-        any((one.error or _LARGE) >= _LARGE for one in worst),
-        any(is_prediction(result, one) for one in worst),
+        not (finding.warned or finding.verdict == "error" or finding.error == math.inf),
+        (finding.error or _LARGE) >= _LARGE,
+        _is_prediction(result, finding),
         rarity <= 1,
         not (has_setting or kind.form or (kind.optional and not kind.large)),
     ]
-    return Harm(mildness, marks.count(False), rarity)
+    return Harm(_MILD.get(finding.verdict, 0), marks.count(False), rarity)

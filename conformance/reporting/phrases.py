@@ -105,11 +105,11 @@ def _extent(error: float) -> str:
     if error == math.inf:
         return "not finite"
     if error >= 10:
-        return f"off by {error:.2g} times its size"
+        return f"off by up to {error:.2g} times its size"
     return (
-        f"off by {100 * float(f'{error:.2g}'):g}%"
+        f"off by up to {100 * float(f'{error:.2g}'):g}%"
         if error >= 1e-4
-        else f"off by {error:.1g} of its size"
+        else f"off by up to {error:.1g} of its size"
     )
 
 
@@ -118,7 +118,8 @@ def facts(cause: Cause) -> str:
     lead = cause._members[0].finding
     parts = [_trigger(cause)]
     if cause.error:
-        parts.append(f"{lead.compared.partition('[')[0] or lead.check} {_extent(cause.error)}")
+        what = lead.compared.partition("[")[0] or lead.check
+        parts.append(f"{'the result' if what == 'value' else what} {_extent(cause.error)}")
     if cause.warned is not None and lead.verdict != "error":
         parts.append("it warns" if cause.warned else "no warning")
     text = "; ".join(parts)

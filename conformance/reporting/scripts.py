@@ -47,7 +47,8 @@ def _formed(forms: Mapping[str, str]) -> Iterator[str]:
     if not set(forms.values()).isdisjoint((*adapter._SPARSE, *adapter._LAYOUTS)):
         yield "\nimport importlib\nfrom typing import Any\n"
         yield f"_SPARSE, _FILLING = {adapter._SPARSE}, {_forms._FILLING}\n"
-        yield from map(inspect.getsource, (_forms.formed, _forms._sparse))
+        yield inspect.getsource(_forms.formed)
+        yield inspect.getsource(_forms._sparse)
     for name, form in forms.items():
         is_type = form not in adapter._FORMS
         yield f"{name} = " + (

@@ -67,7 +67,7 @@ class _Transcript:
         return self.watched(result, name)
 
 
-class _Array(np.ndarray):  # type: ignore[type-arg]
+class _Array(np.ndarray):
     transcript: _Transcript | None = None
 
     def __getitem__(self, index: Any) -> Any:
