@@ -51,6 +51,7 @@ def test_every_symbol_is_explained_and_every_letter_is_used():
         assert all(map(FAMILY[entry.id].meaning, variables)), entry.id
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", PROBLEMS, ids=lambda entry: entry.id)
 def test_a_problems_page_has_all_of_it(entry, page):
     html, stated = page(entry.id), typeset(entry.statement(), MATHML)
