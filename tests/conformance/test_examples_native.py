@@ -49,7 +49,8 @@ def test_r_has_no_news_and_its_sound_packages_pass_on_ordinary_inputs(mlcanon):
     rpart = [
         one for each in report["results"] if each["label"] == "rpart" for one in each["findings"]
     ]
-    assert all("weighs less than 1" in one["reason"] for one in rpart if one["verdict"] == "wrong")
+    wrong = {one["cause"] for one in rpart if one["verdict"] == "wrong"}
+    assert wrong == {"shares of light classes", "negative weights hide splits"}
     for package in ("MASS", "mclust"):
         verdicts = {one["verdict"] for one in report["results"] if one["label"] == package}
         assert verdicts

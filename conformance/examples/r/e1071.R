@@ -12,9 +12,10 @@ offer("mlp.activation_derivative", only_sigmoid(dsigmoid))
 # Support vector machines
 
 # LIBSVM stops after ten million steps, and only prints a warning.
-finished <- function(...) {
+finished <- function(X, ...) {
+  if (nrow(X) > 400) unsupported("at this tolerance it can take minutes, and cannot stop sooner")
   said <- capture.output(
-    model <- svm(..., scale = FALSE, tolerance = 1e-5, fitted = FALSE, cachesize = 1),
+    model <- svm(X, ..., scale = FALSE, tolerance = 1e-5, fitted = FALSE, cachesize = 1),
     type = "message"
   )
   if (any(grepl("max number of iterations", said))) unsupported("LIBSVM does not finish")

@@ -34,6 +34,7 @@ offer("lda.within_scatter", function(X, y) by_class(X, y)$scatter)
 offer("lda.pooled_covariance", function(X, y) by_class(X, y)$covariance)
 
 offer("isotonic.fit", function(x, y) {
+  if (length(x) > 5000) unsupported("isoreg passes over the rows once for each step of the fit")
   model <- isoreg(x, y)
   list(fitted = if (model$isOrd) model$yf else model$yf[order(model$ord)])
 })
@@ -89,16 +90,17 @@ offer("kmeans.assign", function(X, centers) {
 })
 
 # kmeans is documented not to keep k clusters when one has no row. It says so under every algorithm:
-# Hartigan-Wong with an error, and Lloyd with a warning and a centre of NaN.
-decline_if_empty <- function(condition) {
+# Hartigan-Wong with an error, and Lloyd with a warning and a centre of NaN. Hartigan-Wong also
+# warns where it gives up in its Quick-Transfer stage, whose cap has no setting.
+decline_if_unfinished <- function(condition) {
   text <- conditionMessage(condition)
-  if (startsWith(text, "empty cluster")) unsupported(text)
+  if (grepl("^(empty cluster|Quick-TRANSfer)", text)) unsupported(text)
 }
 
 fit_by <- function(algorithm, X, centers) {
   model <- withCallingHandlers(
     clustering(X, centers, iter.max = 1000, algorithm = algorithm),
-    error = decline_if_empty, warning = decline_if_empty
+    error = decline_if_unfinished, warning = decline_if_unfinished
   )
   list(centers = model$centers, assignment = model$cluster - 1, objective = model$tot.withinss)
 }
