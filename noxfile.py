@@ -55,6 +55,12 @@ RELATED = {
     "skglm": ("skglm==0.5",),
     "sklearnex": ("scikit-learn-intelex==2026.2.0",),
 }
+# The measures of false alarms.
+SOUND = (
+    "tests/measures/test_false_alarms.py",
+    "tests/measures/test_large_cases.py::test_sound_code_passes_at_every_size",
+    "tests/measures/test_forms.py::test_sound_code_passes_in_every_form",
+)
 # The tests that lean most on Python and on the dependencies.
 CORE = [
     "tests/spec/test_oracle.py",
@@ -252,15 +258,14 @@ def mutation(session: nox.Session) -> None:
 @nox.session
 def faults(session: nox.Session) -> None:
     """Every realistic fault, named variant and slightly wrong output. `tests` runs a sample."""
-    tests = ("tests/measures", "--ignore=tests/measures/test_false_alarms.py", "--seeds", "1")
+    tests = ("tests/measures", *(f"--deselect={one}" for one in SOUND), "--seeds", "1")
     installed(session, *PYTEST, *tests, *session.posargs)
 
 
 @nox.session
 def false_alarms(session: nox.Session) -> None:
     """Sound code on every case of 100 seeds. Arguments after -- go to pytest."""
-    tests = ("tests/measures/test_false_alarms.py", "--seeds", "100")
-    installed(session, *PYTEST, *tests, *session.posargs)
+    installed(session, *PYTEST, *SOUND, "--seeds", "100", *session.posargs)
 
 
 @nox.session
