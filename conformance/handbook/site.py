@@ -118,7 +118,7 @@ def _fixed() -> dict[str, Callable[[], str | bytes]]:
         "handbook.js": lambda: str(pages.theme_script()) + _assets(*_SCRIPTS),
         "handbook-index.js": index_script,
         "lunr.js": lunr,
-        "libraries.html": partial(_render, "libraries", libraries=libraries(), entries=entries),
+        "libraries.html": partial(_render, "libraries", libraries=libraries()),
         "index.html": _front_page,
         **{f"{name}.html": partial(_render, name) for name in ("costs", "notation")},
         **{f"{family.id}.html": partial(_family_page, family) for family in families()},

@@ -33,6 +33,8 @@ _QUIET_FIREFOX = {
     "network.connectivity-service.enabled": False,
     "dom.ipc.processPrelaunch.enabled": False,
 }
+# Firefox alone reports as errors what a page's policy blocks, and MathML that it has read half of.
+_NO_FAULTS = ("settings blocked", "Incorrect number of children")
 
 
 def _program(browser):
@@ -90,6 +92,14 @@ class Tab:
         root = "document.documentElement"
         return self.page.evaluate(f"{root}.scrollWidth - {root}.clientWidth")
 
+    def malformed_maths(self):
+        """Scripts, fractions and roots that have too few parts or too many."""
+        return self.page.evaluate(
+            """() => [["msub, msup, munder, mover, mfrac, mroot", 2], ["msubsup, munderover", 3]]
+                .flatMap(([tags, parts]) => [...document.querySelectorAll(tags)]
+                    .filter((one) => one.children.length !== parts).map((one) => one.outerHTML))"""
+        )
+
     def raw_latex(self):
         """Commands that show as text, outside the places that quote LaTeX on purpose."""
         return self.page.evaluate(
@@ -121,8 +131,7 @@ def tab(launch, browser):
                 made.faults.append(f"asked for {request.url}")
 
         def note(error):
-            # What a page's policy blocks is an error to Firefox, and a mere message to Chromium.
-            if "settings blocked" not in str(error):
+            if not any(text in str(error) for text in _NO_FAULTS):
                 made.faults.append(str(error))
 
         context.on("request", watch)

@@ -33,7 +33,13 @@ def test_every_page_is_typeset_and_fits_a_phone(site, tab):
             }"""
         )
         needs_maths = isinstance(entries.get(path.stem), Formula)
-        wrong = [phone.overflow(), phone.raw_latex(), found["flat"], found["tags"]]
+        wrong = [
+            phone.overflow(),
+            phone.raw_latex(),
+            phone.malformed_maths(),
+            found["flat"],
+            found["tags"],
+        ]
         if any(wrong) or (needs_maths and not found["typeset"]):
             faults.append((path.name, *wrong))
     assert faults == []

@@ -31,7 +31,8 @@ def entropy(p):
 
 def faulty_arguments():
     Path("adapter.py").write_text(HEADER + FAULTY)
-    return "adapter.py", "--cases", "6", *know("tree.gini", "We have two classes.")
+    known = {"input_class": "unbalanced", "reason": "We have two classes."}
+    return "adapter.py", "--cases", "6", *know("tree.gini", known["reason"], known)
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +70,7 @@ def test_every_link_leads_to_one_place_on_the_page(tab, reports, name):
 def test_formulas_are_typeset_in_the_font_that_the_page_carries(tab, reports):
     window = tab()
     page = opened(window, reports["faulty"])
-    assert window.raw_latex() == []
+    assert window.raw_latex() == window.malformed_maths() == []
     assert page.evaluate("[...document.fonts].map((one) => one.status)") == ["loaded"]
     assert page.locator('[id="tree.gini"] math munder').first.bounding_box()["height"] > 30
     assert page.locator('[id="lda.fit"] math mfrac').count() > 0
@@ -156,7 +157,7 @@ def test_without_script_the_causes_come_first_and_unfold(tab, reports):
     third = page.locator("#causes .head").nth(2).bounding_box()
     assert third["y"] + third["height"] < 640
     assert not page.locator("#by-name").is_visible()
-    page.locator("#causes summary").first.click()
+    page.locator("#causes summary").first.press("Enter")  # in Firefox, a click waits on a script
     assert page.locator("#causes .script").first.is_visible()
 
 
