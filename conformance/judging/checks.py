@@ -135,7 +135,14 @@ def _compared(got: object, answer: Mapping[str, Array], outputs: tuple[str, ...]
     if got.size != sum(answer[name].size for name in outputs):
         return ""
     joined = np.concatenate([answer[name].ravel() for name in outputs])
-    return " and ".join(outputs) * np.array_equal(np.sort(got, None), np.sort(joined))
+
+    def lateness(name: str) -> tuple[bool, bool]:
+        own = answer[name].ravel()
+        return not np.array_equal(np.ravel(got)[: len(own)], own), np.ravel(got)[0] not in own[:1]
+
+    return " and ".join(sorted(outputs, key=lateness)) * np.array_equal(
+        np.sort(got, None), np.sort(joined)
+    )
 
 
 def _test(condition: Check, evidence: Evidence, found: Checked) -> None:

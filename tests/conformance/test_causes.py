@@ -265,7 +265,11 @@ def test_a_long_run_lists_only_news_unless_all_is_asked_for(mlcanon):
 def test_the_values_under_stationarity_have_a_name():
     inputs = {"X": [[0], [1], [2], [3]], "y": [0, 1, 0, 1], "l2": 1}
     [found] = judge("logistic.fit", inputs, {"coef": [5], "intercept": 3}).findings
-    assert (found.check, found.compared) == ("stationarity", "coef and intercept")
+    assert (found.check, found.compared, found.got) == (
+        "stationarity",
+        "intercept and coef",
+        [3, 5],
+    )
 
 
 @pytest.mark.slow

@@ -31,7 +31,7 @@ class _Transcript:
             return f"[{', '.join(map(self.source, value))}]"
         if isinstance(value, (np.ndarray, np.generic)) and value.size <= _LONGEST_LITERAL:
             text = self.source(value.tolist())
-            return f"np.array({text})" if value.ndim else text
+            return f"np.array({text}, {value.dtype.name!r})" if value.ndim else text
         return f"float('{value}')" if repr(value) in ("inf", "-inf", "nan") else repr(value)
 
     def name(self, source: str) -> str:
@@ -121,7 +121,8 @@ def transcribe(function: Callable[..., Any], library: ModuleType, /, **inputs: A
     transcript, names = _Transcript(inputs), {"np": np, **inputs}
     answer, raised = _outcome(lambda: function(_Watched(transcript, library, "sklearn"), **inputs))
     imports, lines = sorted(transcript.imports), transcript.lines
-    if len(lines) > _MOST_LINES:
+    unwatched, truly_raised = _outcome(lambda: function(library, **inputs))
+    if len(lines) > _MOST_LINES or raised != truly_raised:
         return None
     if _outcome(lambda: exec("\n".join([*imports, *lines]), names))[1] != raised:
         return None
@@ -131,9 +132,9 @@ def transcribe(function: Callable[..., Any], library: ModuleType, /, **inputs: A
         again = _outcome(lambda: np.array_equal(eval(source, names), value, equal_nan=True))
         return bool(is_read and again[0])
 
-    given = answer if isinstance(answer, dict) else {"value": answer}
+    given, right = (one if isinstance(one, dict) else {"value": one} for one in (answer, unwatched))
     sources = {name: transcript.source(value) for name, value in given.items()}
-    outputs = {name: source for name, source in sources.items() if gives(source, given[name])}
+    outputs = {name: source for name, source in sources.items() if gives(source, right.get(name))}
     others = {key: one for key, one in transcript.attributes.items() if key not in sources.values()}
     return {
         "imports": imports,

@@ -12,10 +12,11 @@ document.addEventListener("input", () => {
   }
   const isEmpty = (part) => !part.querySelector("[data-names]:not([hidden])");
   for (const group of document.querySelectorAll(".group")) group.hidden = isEmpty(group);
+  for (const long of document.querySelectorAll(".long")) long.open = !!(name || verdict || state);
   document.getElementById("no-match").hidden = !isEmpty(document);
 });
 
-// A link must reach its place, even one that the filter has hidden.
+// A link must reach its place, even one that is folded away, or that the filter has hidden.
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#']");
   const place = link && document.getElementById(link.hash.slice(1));
@@ -23,5 +24,6 @@ document.addEventListener("click", (event) => {
     for (const field of document.querySelectorAll(".filter > *")) field.value = "";
     document.dispatchEvent(new Event("input"));
   }
+  for (let part = place; part; part = part.parentElement) if (part.matches("details")) part.open = true;
   if (place?.matches("#causes li")) place.firstElementChild.open = true;
 });
