@@ -48,7 +48,7 @@ def test_a_finding_has_its_least_size_and_a_recipe_in_every_report(mlcanon):
     assert (run.code, finding["input_class"], finding["size"]) == (1, "many_rows", 1001)
     assert (finding["input"], finding["recipe"]["sizes"]) == ({}, {"n": 1001})
     assert reach(result) == (4_999, "failed")
-    assert Path("report.json").stat().st_size < 4_000
+    assert Path("report.json").stat().st_size < 6_000  # half of it is the script, twice
 
     report = validate("report", Path("report.json").read_bytes())
     parts = {"report": report, "result": result, "finding": finding, "recipe": finding["recipe"]}
