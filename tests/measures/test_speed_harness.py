@@ -4,9 +4,13 @@ import math
 
 import pytest
 
+from benchmarks.speed import judging
 from benchmarks.speed import race as racing
 from benchmarks.speed.contest import INTEL, OURS, SKLEARN, Contest, Runner
-from benchmarks.speed.growth import costs
+from benchmarks.speed.growth import Point, compared, costs
+from mlcanon.conformance.judging.ask import cases_for
+from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.spec import entries
 from support.workloads import BY_NAME
 
 
@@ -35,6 +39,21 @@ def test_a_librarys_fastest_solver_counts_with_its_own_answer(monkeypatch):
 def test_the_costs_come_from_the_spec():
     assert costs(BY_NAME["least-squares"], {"n": 10, "d": 3}) == (10 * 3**2, 10 * 3)
     assert costs(BY_NAME["svm-decision"], {"n": 10, "d": 3, "s": 4})[0] == 10 * 4 * 3
+
+
+def test_a_judge_may_pay_for_the_queries_and_hold_the_data():
+    (case,) = cases_for(Offer("linear.fit"), 0, 1)
+    n, m, d = (case.values[name] for name in "nmd")
+    data = n * d + n + m * d
+    assert judging.costs(entries["linear.fit"], case) == (n * d**2 + m * d, n * d + data)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "memory", "missed"), [(12, 1.2e7, []), (14, 1e7, ["time"]), (10, 1e8, ["memory"])]
+)
+def test_growth_beyond_the_cost_and_the_noise_is_a_miss(seconds, memory, missed):
+    lines = compared("fit", 100, Point(1, 1e6, 1, 1), Point(seconds, memory, 10, 10))
+    assert [line.split()[1] for line in lines] == missed
 
 
 @pytest.mark.slow
