@@ -53,7 +53,7 @@ def _fit(
     def graph(evidence: Evidence, side: int, step: int, tolerance: float) -> Graph:
         """`side` is the way in which a distance and a weight may be rounded."""
         near = links(evidence, side, step, tolerance, strict)
-        return Graph(near, are_cores(evidence, near, side, counts_itself), borders)
+        return Graph(near, are_cores(evidence, near, side, tolerance, counts_itself), borders)
 
     def graphs(evidence: Evidence) -> Iterator[tuple[Graph, Graph]]:
         """What is sure and what is possible, as the allowance grows."""

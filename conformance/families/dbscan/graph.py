@@ -1,5 +1,10 @@
-"""The pairs of rows that lie within the radius, as lists, and the cores that they make."""
+"""The pairs of rows that lie within the radius, as lists, and the cores that they make.
 
+A row is crowded if its sure neighbours weigh twice what a core needs. Where the pairs of two such
+rows are many, a link from each row to one of its component stands for them, and no check can tell.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,9 +20,9 @@ from mlcanon.spec.language.values import Array, Mask
 
 # Even float32 adds and squares numbers of so many bits without rounding.
 _SHORT = 10
-# Past so many differences to take, or pairs to hold, a case is left open.
+# Past so many differences to take, or pairs to find, a case is left open.
 _MOST_WORK, _MOST_PAIRS = 2**35, 2**25
-_BLOCK = 128
+_BLOCK, _HELD_FOR_A_ROW = 128, 8
 
 
 @dataclass(frozen=True)
@@ -46,22 +51,26 @@ class Graph:
     def components(self) -> Numbers:
         """For each core, the first that a chain of links joins it to."""
         links = self.to_cores.compress(self.core[self.to_cores[0]], axis=1)
-        first = np.arange(len(self.core))
-        while links.size:
-            np.minimum.at(first, *links)
-            while ((above := first[first]) != first).any():
-                first = above
-            links = first[links]
-            links = links.compress(links[0] != links[1], axis=1)
-        return first
+        return _joined(np.arange(len(self.core)), links)
+
+
+def _joined(first: Numbers, links: Numbers) -> Numbers:
+    """The first row of each row's component, once it has these links too."""
+    while True:
+        links = first[links]
+        if not (links := links.compress(links[0] != links[1], axis=1)).size:
+            return first
+        np.minimum.at(first, np.maximum(*links), np.minimum(*links))
+        while ((above := first[first]) != first).any():
+            first = above
 
 
 def _is_short(numbers: Array, largest: Array) -> Mask:
     return np.asarray(np.ldexp(numbers, _SHORT - np.frexp(largest)[1]) % 1 == 0)
 
 
-def _screened(X: Array, radius: float, doubt: float) -> tuple[Numbers, Numbers]:
-    """The pairs that lie within the radius by more than the doubt, and those within the doubt.
+def _screened(X: Array, radius: float, doubt: float) -> Iterator[tuple[Numbers, Numbers]]:
+    """By block, the pairs within the radius by more than the doubt, and those within the doubt.
 
     Sorted along the widest column, a block of rows meets only those that are close in it.
     """
@@ -71,7 +80,6 @@ def _screened(X: Array, radius: float, doubt: float) -> tuple[Numbers, Numbers]:
     X, stops = X[order], keys.searchsorted(keys + ends[1], side="right")
     if (stops - np.arange(len(X))).sum() * X.shape[1] > _MOST_WORK:
         raise Undecided("the rows are too many to compare")
-    found: tuple[list[Numbers], list[Numbers]] = [], []
     count = 0
     for start in range(0, len(X), _BLOCK):
         some = X[start : start + _BLOCK]
@@ -79,20 +87,36 @@ def _screened(X: Array, radius: float, doubt: float) -> tuple[Numbers, Numbers]:
         pairs = np.array(np.divmod(np.flatnonzero(table <= ends[1]), table.shape[1]))
         pairs = pairs.compress(pairs[0] < pairs[1], axis=1)
         is_sure = table[*pairs] < ends[0]
-        for kept, mask in zip(found, (is_sure, ~is_sure), strict=True):
-            kept.append(order[start + pairs.compress(mask, axis=1)].astype(np.int32))
         if (count := count + len(is_sure)) > _MOST_PAIRS:
             raise Undecided("too many pairs of rows lie within the radius")
-    return np.hstack(found[0]), np.hstack(found[1])
+        pairs = order[start + pairs].astype(np.int32)
+        yield pairs.compress(is_sure, axis=1), pairs.compress(~is_sure, axis=1)
+
+
+def _thinned(evidence: Evidence, tolerance: float) -> tuple[Numbers, Numbers, Mask, float]:
+    """The sure pairs, the doubtful ones, the crowded rows, and the tolerance's slack."""
+    X, radius, weights = (evidence.inputs[name] for name in ("X", "radius", "sample_weight"))
+    slack = tolerance * np.hypot.reduce(np.ptp(X, axis=0), initial=0)
+    largest = 2 * np.sqrt(X.shape[1]) * np.abs(X).max()
+    doubt = 2 * evidence.precision.reach * (largest + growth(X.shape[1]) * radius) + slack
+    total, plenty, rows = np.zeros(len(X)), 2 * evidence.inputs["min_points"], np.arange(len(X))
+    sure, doubtful, waiting, first, held = [], [], [], rows.copy(), 0
+    for pairs, unsure in _screened(X, radius, doubt):
+        np.add.at(total, pairs.ravel(), weights[pairs[::-1].ravel()])
+        are_crowded = np.minimum(*total[pairs]) >= plenty
+        doubtful.append(unsure)
+        sure.append(pairs.compress(~are_crowded, axis=1))
+        waiting.append(pairs.compress(are_crowded, axis=1))
+        if (held := held + waiting[-1].shape[1]) > _HELD_FOR_A_ROW * max(len(X), _BLOCK * 4):
+            first, waiting, held = _joined(first, np.hstack(waiting)), [], 0
+    stars = np.array([rows, first], np.int32).compress(rows != first, axis=1)
+    return np.hstack([*sure, *waiting, stars]), np.hstack(doubtful), total >= plenty, slack
 
 
 def _pairs(evidence: Evidence, tolerance: float) -> tuple[Numbers, Numbers, Distances, Mask, float]:
     """Those that are surely near; the doubtful ones, their distances, and which nothing rounds."""
     X, radius, precision = evidence.inputs["X"], evidence.inputs["radius"], evidence.precision
-    slack, sizes = tolerance * np.hypot.reduce(np.ptp(X, axis=0), initial=0), np.abs(X).max(axis=1)
-    largest = 2 * np.sqrt(X.shape[1]) * sizes.max()
-    doubt = 2 * precision.reach * (largest + growth(X.shape[1]) * radius) + slack
-    sure, doubtful = _screened(X, radius, doubt)
+    (sure, doubtful, _, slack), sizes = evidence.once(_thinned, tolerance), np.abs(X).max(axis=1)
     distances = between(X, X, doubtful[0], doubtful[1], precision)
     is_exact, step = distances.value == 0, 1 + CELLS // X.shape[1]
     for start in range(0, len(is_exact), step):
@@ -114,8 +138,10 @@ def links(evidence: Evidence, side: int, step: int, tolerance: float, strict: bo
     return np.hstack([pairs, pairs[::-1], own])
 
 
-def are_cores(evidence: Evidence, near: Numbers, side: int, counts_itself: bool) -> Mask:
-    n = evidence.inputs["n"]
+def are_cores(
+    evidence: Evidence, near: Numbers, side: int, tolerance: float, counts_itself: bool
+) -> Mask:
+    n, crowded = evidence.inputs["n"], evidence.once(_thinned, tolerance)[2]
     rows, others = near if counts_itself else near[:, :-n]
     weights, largest = evidence.inputs["sample_weight"][others], np.zeros(n)
     total, rounding = np.bincount(rows, weights, n), np.zeros(n)
@@ -124,4 +150,4 @@ def are_cores(evidence: Evidence, near: Numbers, side: int, counts_itself: bool)
     rows, weights = rows[is_close], weights[is_close]
     np.maximum.at(largest, rows, weights)
     rounding[rows[~_is_short(weights, largest[rows])]] = side
-    return np.asarray(total * (1 + rounding * reach) >= evidence.inputs["min_points"])
+    return np.asarray(crowded | (total * (1 + rounding * reach) >= evidence.inputs["min_points"]))
