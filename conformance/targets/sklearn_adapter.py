@@ -63,7 +63,8 @@ for one in implementations():
     vars(offered)["_transcribe"] = partial(transcribe, one.function, sklearn)
 
 # At every call it asks narwhals whether an array is a data frame, which takes a tenth of its time.
-if _is_frame := getattr(sklearn.utils.validation, "_nw_into_df_or_series", None):
+if hasattr(sklearn.utils.validation, "_nw_into_df_or_series"):
+    _is_frame = sklearn.utils.validation._nw_into_df_or_series
     sklearn.utils.validation._nw_into_df_or_series = lambda table: (
         type(table) is not np.ndarray and _is_frame(table)
     )
