@@ -89,7 +89,7 @@ def resolve(target: object, python: str | None, like: str | None = None) -> Targ
         baseline = _HERE / f"{target}_baseline.json"
         command = python_command(_HERE / f"{target}_adapter.py", python)
         known = baseline if baseline.exists() else None
-        rows = 2_003 if target == "textbook" else None  # its code is the same at every size
+        rows = 401 if target == "textbook" else None  # its code is the same at every size
         # Any case may be the first to reach a kernel, which is then compiled.
         return Target(target, command, known, timeout=120, adapter=(command[2],), rows=rows)
     name = os.fspath(target)

@@ -90,8 +90,6 @@ def assign(X: Array, centers: Array) -> Any:
 @implements("kmeans.fit", forms=_LAYOUTS)  # it refuses integers
 def kmeans_fit(X: Array, centers: Array, query: Array) -> Outputs:
     """`kmeans2` has no stopping rule, so it is called again until the centres stay."""
-    if X.size > 1_000_000:
-        raise Unsupported("repeated calls are too slow for over a million numbers")
     found = centers
     for _ in range(200):
         before, (found, assignment) = found, vq.kmeans2(X, found, iter=5, minit="matrix")
