@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ MOST = {
 
 def with_defaults(problem: Problem, function: Callable[..., object], /, **inputs: object) -> object:
     """Textbook code takes every input, the optional ones included."""
-    values = bind(problem.inputs, inputs) | inputs
+    values: dict[str, Any] = bind(problem.inputs, inputs) | inputs
     for name, most in MOST.get(problem.id, MOST.get(problem.id.split(".")[0], {})).items():
         if values.get(name, 0) > most:
             raise Unsupported(f"it is too slow for {name} above {most:,}")
