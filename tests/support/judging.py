@@ -109,14 +109,16 @@ def until_it_fails(id, function, *, seed=0, keep=None, strict=False, first=(), *
     The input classes in `first` are asked before the others, which only saves time.
     """
     offer = _offer(id, function, options)
-    checked, ask = [], _asking(offer, function, keep)
+    checked, ask, looked = [], _asking(offer, function, keep), 0
     for case in sorted(_cases(offer, seed, None), key=lambda c: c.input_class.name not in first):
         checked.append(check_reply(offer, case, ask(case.inputs)))
         failures = checked[-1].failures.values()
         is_failed = any(strict or failure.verdict != "imprecise" for failure in failures)
         # One failure may fit a convention by chance, which the further cases then rule out.
-        if is_failed and (result := verdict_on(offer, checked)).verdict != "convention":
-            return result
+        if is_failed and len(checked) > 2 * looked:
+            if (result := verdict_on(offer, checked)).verdict != "convention":
+                return result
+            looked = len(checked)
     return verdict_on(offer, checked)
 
 
