@@ -82,5 +82,5 @@ def checksum(case: Case) -> int:
     for value in case.inputs.values():
         for part in value if isinstance(value, list) else [value]:
             if not isinstance(part, str):
-                total = zlib.crc32(np.ascontiguousarray(part, "<f8"), total)
+                total = zlib.crc32(np.ascontiguousarray(part, "<f8").data, total)
     return total

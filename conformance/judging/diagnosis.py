@@ -1,11 +1,8 @@
 """Says why a check fails: a named convention or mistake, or a slip in the adapter."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from itertools import combinations
-
-import numpy as np
 
 from mlcanon.conformance import families
 from mlcanon.conformance.cases.generate import Case
@@ -19,19 +16,14 @@ from mlcanon.conformance.judging.checks import (
     precision_of,
 )
 from mlcanon.conformance.judging.declared import compatible, entry_for
+from mlcanon.conformance.judging.slips import adapter_advice
 from mlcanon.conformance.transport.protocol import Offer
 from mlcanon.spec import Formula
-from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.evaluation.effort import steps
-from mlcanon.spec.language.values import Array
-
-_Edit = Callable[[Array], Array]
 
 # Cases take the input classes in turn, so the first few dozen cover them all.
 _FIRST_LOOK, _COUNTER_EXAMPLES = 4, 64
 _ENOUGH_CASES = 8
-# How many failing cases are searched for a slip. Fewer could match by chance.
-_FEWEST, _MOST = 4, 12
 # The work that variants may take on one case, and what each takes for a number of its input.
 _STEPS, _STEPS_FOR_A_NUMBER = 10**8, 20
 # A recurrence reads its input about so many times more.
@@ -147,62 +139,6 @@ def _best_match(offer: Offer, check: str, ordinary: Sequence[Checked]) -> Match 
     return best
 
 
-def _adapter_advice(offer: Offer, check: str, ordinary: Sequence[Checked]) -> str:
-    """A slip in how the adapter writes its answers, as against a fault of the library."""
-    failing = [one for one in ordinary if one.answer and check in one.failures][:_MOST]
-    if len(failing) < _FEWEST:
-        return ""
-    # Where the answer is not unique, some expected values are another right answer's.
-    failures = [one.failures[check] for one in failing]
-    if 2 * sum(_rounded(one.got, one.expected) for one in failures) > len(failing):
-        return "The numbers look rounded: print them with 17 digits, as %.17g does."
-
-    def passes(before: Checked, names: set[str], edit: _Edit) -> bool:
-        answer = {name: edit(got) if name in names else got for name, got in before.answer.items()}
-        after = check_again(offer, replace(before, answer=answer), offer.conventions, only=check)
-        # An answer that was only imprecise is not mended by staying so.
-        return not after.fails(check) if before.fails(check) else check not in after.failures
-
-    for names, edit, advice in _repairs(entry_for(offer), [one.answer for one in failing]):
-        if all(passes(one, names, edit) for one in failing):
-            return advice
-    return ""
-
-
-def _repairs(
-    entry: Judged, answers: Sequence[Mapping[str, Array]]
-) -> Iterator[tuple[set[str], _Edit, str]]:
-    def always(holds: Callable[[Array], object]) -> list[str]:
-        given = [one.name for one in entry.outputs if any(one.name in a for a in answers)]
-        return [name for name in given if all(holds(a[name]) for a in answers if name in a)]
-
-    for name in always(lambda value: value.ndim == 2 and len(value) == len(value.T)):
-        yield {name}, np.transpose, f"It passes with {name} transposed: write rows first."
-    if entry.kind == "problem":
-        whole = always(lambda value: np.array_equal(value, np.round(value), equal_nan=True))
-        for names in [*([name] for name in whole), *([whole] if len(whole) > 1 else [])]:
-            advice = f"It passes with 1 taken from {', '.join(names)}: indices start at 0."
-            yield set(names), lambda value: np.where(value >= 0, value - 1, value), advice
-
-
-def _rounded(got: object, expected: object) -> bool:
-    """Whether each number is the expected one to its last digit, and some have too few digits."""
-    try:
-        ours, theirs = np.array([got, expected], dtype=np.float64).reshape(2, -1).tolist()
-    except (TypeError, ValueError):
-        return False
-    if not np.isfinite([ours, theirs]).all():
-        return False
-    off = [
-        (a, abs(a - b)) for a, b in zip(ours, theirs, strict=True) if abs(a - b) > 1e-14 * abs(b)
-    ]
-    return bool(off) and all(
-        error
-        <= min(0.51 * 10.0 ** int(Decimal(repr(a)).as_tuple().exponent), 1e-4 * max(1, abs(a)))
-        for a, error in off
-    )
-
-
 def diagnose(offer: Offer, checked: Sequence[Checked]) -> dict[str, Diagnosis]:
     """For each check that fails on some case."""
     ordinary = [one for one in checked if one.case.input_class.is_basic]
@@ -224,7 +160,7 @@ def diagnose(offer: Offer, checked: Sequence[Checked]) -> dict[str, Diagnosis]:
         return None
 
     return {
-        check: Diagnosis(match or borrowed(check), _adapter_advice(offer, check, ordinary))
+        check: Diagnosis(match or borrowed(check), adapter_advice(offer, check, ordinary))
         for check, match in matches.items()
     }
 
