@@ -95,7 +95,7 @@ class Judged:
         return self._stated(**self.settings(variants))
 
     def bind(
-        self, inputs: Mapping[str, object], admit: Callable[[Values], None] | None = None
+        self, inputs: Mapping[str, object], admit: Callable[[Bound], None] | None = None
     ) -> Bound:
         """Check inputs, and return them with their sizes and defaults. Raises ValueError.
 
