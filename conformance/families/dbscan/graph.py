@@ -100,7 +100,8 @@ def _thinned(evidence: Evidence, tolerance: float) -> tuple[Numbers, Numbers, Ma
     largest = 2 * np.sqrt(X.shape[1]) * np.abs(X).max()
     doubt = 2 * evidence.precision.reach * (largest + growth(X.shape[1]) * radius) + slack
     total, plenty, rows = np.zeros(len(X)), 2 * evidence.inputs["min_points"], np.arange(len(X))
-    sure, doubtful, waiting, first, held = [], [], [], rows.copy(), 0
+    first: Numbers = rows.copy()
+    sure, doubtful, waiting, held = [], [], [], 0
     for pairs, unsure in _screened(X, radius, doubt):
         np.add.at(total, pairs.ravel(), weights[pairs[::-1].ravel()])
         are_crowded = np.minimum(*total[pairs]) >= plenty
