@@ -8,7 +8,6 @@ import warnings
 from functools import partial
 from typing import TYPE_CHECKING
 
-import numpy as np
 import sklearn._loss
 import sklearn.cluster
 import sklearn.covariance
@@ -61,13 +60,6 @@ for one in implementations():
         options["conventions"] = ["soft voting"]  # the weights became the chances of the draws
     offered = implements(one.id, **options)(partial(one.function, sklearn))
     vars(offered)["_transcribe"] = partial(transcribe, one.function, sklearn)
-
-# At every call it asks narwhals whether an array is a data frame, which takes a tenth of its time.
-if hasattr(sklearn.utils.validation, "_nw_into_df_or_series"):
-    _is_frame = sklearn.utils.validation._nw_into_df_or_series
-    sklearn.utils.validation._nw_into_df_or_series = lambda table: (
-        type(table) is not np.ndarray and _is_frame(table)
-    )
 
 # A solver that says it stopped short has refused the case, and has not given a wrong answer.
 warnings.simplefilter("error", ConvergenceWarning)
