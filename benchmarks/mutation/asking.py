@@ -1,54 +1,63 @@
-"""The reference target's side of the protocol, in this process."""
+"""The reference target's side of the protocol, in this process and with no text between."""
 
 import importlib
 import json
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache
-from typing import cast
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from mlcanon.conformance.judging.declared import entry_for
-from mlcanon.conformance.transport import _serving
-from mlcanon.conformance.transport.protocol import Offer, Reply, read_reply, write_request
-from mlcanon.spec import Formula, Problem
-from mlcanon.spec.language.values import Values
+from benchmarks.mutation import loading
+from benchmarks.mutation.source import PACKAGE
+from mlcanon.conformance import adapter
+from mlcanon.conformance.cases.generate import Case
+from mlcanon.conformance.judging.ask import Asker
+from mlcanon.conformance.judging.checks import Checked, check_reply
+from mlcanon.conformance.transport import _serving, protocol
+from mlcanon.conformance.transport._forms import formed
+from mlcanon.conformance.transport.protocol import Offer
 
-
-def offer(id: str) -> Offer:
-    return Offer(id, any_inputs=True)
-
-
-def request(id: str, inputs: Values) -> bytes:
-    return write_request(1, offer(id), inputs)
+Message: TypeAlias = dict[str, Any]
 
 
 @cache
-def solver(id: str) -> Callable[..., object]:
-    from mlcanon.conformance.targets import reference_adapter
+def _target() -> Mapping[str, tuple[Offer, Callable[..., object]]]:
+    importlib.import_module("mlcanon.conformance.targets.reference_adapter")
+    return {
+        one.id: (protocol._offer(json.loads(json.dumps(_serving._offer(one))), True), one.function)
+        for one in adapter._registrations
+    }
 
-    return reference_adapter.solver(cast("Formula | Problem", entry_for(offer(id))))
+
+def offer(id: str) -> Offer:
+    return _target()[id][0]
 
 
-def ask(line: bytes) -> str:
-    """The line that the target would send back."""
-    sent = json.loads(line)
-    kinds, inputs = sent["types"], sent["inputs"]
-    given = {name: _serving._argument(data, kinds.get(name), np) for name, data in inputs.items()}
+def ask(id: str, case: Case) -> Message:
+    """What the target would send back. A large case runs under the lowered thresholds."""
+
+    def solve(**inputs: object) -> object:
+        importlib.import_module(f"{PACKAGE}.{id.partition('.')[0]}")
+        with loading.thresholds(lowered=case.input_class.large):
+            return _target()[id][1](**inputs)
+
+    given = {}
+    for name, value in case.inputs.items():
+        sent = _serving._argument(*protocol._typed(value, "float64", None), np)
+        given[name] = formed(sent, case.forms[name]) if name in case.forms else sent
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        return json.dumps({"request": 1, **_serving._call(solver(sent["id"]), given, "")})
+        return _serving._call(solve, given, "")
 
 
-def reply(line: str) -> Reply:
-    return read_reply(line.encode(), 1) or Reply("malformed")
+def checked(id: str, case: Case, message: Message) -> Checked:
+    reply = Asker(lambda *_, **__: protocol._reply(message))(case)
+    return check_reply(offer(id), case, reply)
 
 
 def load_libraries() -> None:
     """Import what every fork would: the whole catalogue, and what the reference is built on."""
-    for name in (
-        "mlcanon.conformance.targets.reference_adapter",
-        "numba.extending",
-        "scipy.linalg",
-    ):
+    _target()
+    for name in ("numba.extending", "scipy.linalg", "scipy.sparse", "scipy.special"):
         importlib.import_module(name)

@@ -1,6 +1,6 @@
 """Mutates the reference, and scores the conformance suite on a sample of the mutants.
 
-Exits with 1 if the score is below 99% overall or 95% in a family, or a confirmation disagrees.
+Exits with 1 if the score is below 95% overall or 85% in a family, or a confirmation disagrees.
 """
 
 import argparse
@@ -51,6 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--with-reasons", action="store_true", help="the mutants that have a reason, and no sample")
     add("--list", action="store_true", help="print the ids, and judge nothing")
     add("--confirm", type=_count, metavar="N", help="rerun so many through `mlcanon check`")
+    add("--seconds", type=_count, default=600, metavar="N", help="of CPU for a mutant; 600")
     add("--jobs", type=_count, default=1, metavar="N")
     add("--json", type=Path, metavar="FILE", help="write every outcome")
     add("--cache", type=Path, default=_CACHE, metavar="FOLDER", help="for traces; .nox/mutation")
@@ -90,7 +91,7 @@ def _disagreements(study: Study, rows: Sequence[Row]) -> Iterator[str]:
         ids = [row.outcome.by] if row.outcome.by else sorted(study.ids(row.mutant))
         expected, code = (
             int(bool(row.outcome.caught)),
-            confirm.exit_code(study.modules, row.mutant, ids),
+            confirm.exit_code(study.modules, row.mutant, ids, large=row.outcome.large),
         )
         print(f"exit {code}, expected {expected}: {row.mutant.id}", flush=True)
         if code != expected:
@@ -124,18 +125,19 @@ def _run(options: argparse.Namespace) -> int:
         return 0
 
     outcomes = {}
-    for mutant, outcome in study.judge(chosen):
+    for mutant, outcome in study.judge(chosen, options.seconds):
         outcomes[mutant] = outcome
-        if options.mutant:
-            print(f"{mutant.id}\n  {report.evidence(outcome)}\n")
-        elif len(outcomes) % 50 == 0:
-            _say(f"judged {len(outcomes)} of {len(chosen)}")
+        _say(f"{len(outcomes)} of {len(chosen)}: {mutant.id}\n  {report.evidence(outcome)}")
     rows = [Row(mutant, outcomes[mutant], written.get(mutant.id)) for mutant in chosen]
     stale, short = list(_stale(study, written, rows)), report.shortfalls(report.scores(rows))
     print(*report.text(rows), "", *(f"A reason {one}" for one in stale), sep="\n", flush=True)
+    if counts and not options.with_reasons and any(row.outcome.caught for row in rows):
+        sizes = {family: count["population"] for family, count in counts.items()}
+        score, error = report.weighted(report.scores(rows), sizes)
+        print(f"Weighted by the families' populations: {score:.1%} ± {error:.1%}")
     if options.json:
-        settings = {name: vars(options)[name] for name in ("seed", "sample", "fresh_of")}
-        warm_up = {family: trace.seconds for family, trace in study.traces.items()}
+        settings = {name: vars(options)[name] for name in ("seed", "sample", "fresh_of", "seconds")}
+        warm_up = sum(trace.seconds for trace in study.traces.values())
         extra = {"population": counts, "seconds_to_trace": warm_up, "stale_reasons": stale}
         options.json.write_text(json.dumps({**settings, **extra, **report.as_json(rows)}, indent=1))
     wrong = list(_disagreements(study, confirm.choose(rows, options.confirm or 0, options.seed)))

@@ -12,6 +12,7 @@ from benchmarks.mutation import sampling
 from benchmarks.mutation.mutants import Mutant
 from benchmarks.mutation.report import Row
 from benchmarks.mutation.source import Modules
+from mlcanon.conformance.families.ladders import SMALL_ROWS
 
 _COMMAND = "from mlcanon.conformance.cli import main; main()"
 
@@ -26,8 +27,11 @@ def choose(rows: Sequence[Row], count: int, seed: int) -> list[Row]:
     return [*in_turn, *(row for row in ranked if row not in in_turn)][:count]
 
 
-def exit_code(modules: Modules, mutant: Mutant, ids: Iterable[str]) -> int | None:
-    """Of `mlcanon check reference` on these ids; None if it ends without a report."""
+def exit_code(modules: Modules, mutant: Mutant, ids: Iterable[str], *, large: bool) -> int | None:
+    """Of `mlcanon check reference` on these ids; None if it ends without a report.
+
+    With the `large` cases, the mutant is compiled, and runs at the real sizes and thresholds.
+    """
     with tempfile.TemporaryDirectory() as folder:
         # `mlcanon` is a namespace package, so this reference hides the installed one.
         for module in modules.values():
@@ -39,9 +43,11 @@ def exit_code(modules: Modules, mutant: Mutant, ids: Iterable[str]) -> int | Non
         paths = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
         report = Path(folder, "report.json")
         options = ["--jobs=1", f"--json={report}", *(f"--only={id}" for id in ids)]
+        options += [] if large else [f"--rows={SMALL_ROWS}"]
+        compiling = {"NUMBA_DISABLE_JIT": "0", "NUMBA_BOUNDSCHECK": "1", "NUMBA_NUM_THREADS": "2"}
         done = subprocess.run(
             [sys.executable, "-c", _COMMAND, "check", "reference", *options],
-            env={**os.environ, "PYTHONPATH": paths},
+            env={**os.environ, "PYTHONPATH": paths, **(compiling if large else {})},
             capture_output=True,
             check=False,
         )

@@ -7,36 +7,29 @@ expression alone, `: NAME=` for a keyword argument, or `: if TEST` for a branch 
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from benchmarks.mutation.large import THRESHOLDS
+
 Table: TypeAlias = Mapping[str, tuple[str, ...]]
 
 SPEED: Table = {
+    "a size at which the code changes its path, and which large cases run under": (*THRESHOLDS,),
     "the size of a block, a tile or a cache": (
-        "cnn._convolution.BLOCK_SIZE",
         "cnn._convolution._Layer.patches: max(1, BLOCK_SIZE * len(self.b) // self.W.size)",
-        "gmm._expectation.TILE",
         "gmm._expectation.expect: max(TILE, CHUNK_SIZE // k)",
-        "gmm._maximisation.CHUNK_ROWS",
-        "gp._fit.QUERY_BLOCK",
         "_shared.kernel.lanes.LANES",
         "_shared.kernel.pairwise.DEPTH",
-        "_shared.kernel.pairwise.QUERIES",
         "_numerics.cache_lines.aligned_zeros",
         "_shared.kernel.pairwise.expansion: step",
-        "_numerics.panel.DEPTH",
-        "_numerics.products.BAND",
         "_numerics.products._chunks: step",
-        "_shared.kmeans.estimate.TILE",
         "_shared.kmeans.estimate.Frame.workspace: stride",
-        "_shared.tree.nodes.TILE",
+        "_shared.neighbours.tree.LEAF_ROWS",
+        "_shared.linear.sparse.triangle: max(_ROWS, 2 * width)",
+        "linear._ridge._Householder._apply: room",
         "_shared.tree.search.scan_sums: if stop - start > CACHED_ROWS",
         "_shared.linear.compensated._TILE",
-        "_shared.linear.qr._ROWS",
         "_shared.linear.qr.triangle: panel",
-        "mlp._network.BLOCK_ROWS",
-        "_shared.pca.decompose.CHUNK_ROWS",
         "_shared.pca.decompose._triangle: min(d, 16)",
         "svm._cache.allocate",
-        "svm._cache.BAND",
         "svm._cache.empty: min(SLOTS_PER_FEATURE * d, n // 4)",
         "svm._solver.Settings.__init__: int(min(megabytes, 2**40) * 2**20)",
         "svm._fit.fit: cache_megabytes",
@@ -64,33 +57,32 @@ SPEED: Table = {
         "svm._gram_space.GramSpace.follow: count",
         "svm._smo.rounds: ROUND * max(1, 1000 // max(active.size, 250))",
         "svm._smo.rounds: 1 + ROUND_WORK // cache.points.size",
-        "_shared.tree.grow.SLICE_WORK",
         "_shared.tree.grow._grow_small: (node.stop - node.start) * len(order)",
     ),
     "the cost at which one method gives way to another with the same result": (
         "cnn._convolution.convolve: first.shape[1] < second.shape[1]",
-        "_shared.kmeans.lloyd.LEAST_INCREMENTAL_SIZE",
-        "_shared.kmeans.nearest.LEAST_ESTIMATED_WORK",
         "_shared.linear.solve._by_cholesky: if n <= d",
+        "_shared.neighbours.search.index: pays",
+        "_shared.penalised.inverses.Inverses._new: by_qr",
+        "logistic._fit.fit: wide",
         "logistic._newton._STALE",
         "logistic._newton.newton: serves",
         "logistic._newton.Objective.costly",
-        "_shared.pca.decompose.LEAST_SURPLUS",
-        "_shared.pca.decompose.MAX_SMALL_SIDE",
         "pca._fit._decompose: large",
         "svm._cache.worth_completing",
         "svm._smo.SHRINK_BELOW",
-        "svm._smo.SHRINK_FROM",
-        "svm._solver.CHEAP_FACTORISATION",
+        "svm._solver.FEW",
         "svm._solver.Solver._cluttered",
         "svm._solver.Solver._crawls",
         "svm._solver.Solver._patience",
         "svm._solver.Solver._descend: steps * (in_play + STEP_OVERHEAD)",
-        "svm._solver.PIVOT_OVERHEAD",
     ),
     "a first guess, from which any other leads to the same result": (
         "bayes._gaussian.SAMPLE_STRIDE",
         "_numerics.scales.placement",
+        "_shared.penalised.losses.CrossEntropy.start",
+        "_shared.penalised.losses.LogLoss.start",
+        "_shared.penalised.losses.Tweedie.start",
         "logistic._fit._best_constant",
     ),
     "the count of rows that a progress report shows": (
@@ -100,6 +92,9 @@ SPEED: Table = {
 
 NO_OUTPUT: Table = {
     "read-only flags, which change no value": ("_core.frozen",),
+    "it stands in for one instruction, where nothing is compiled": (
+        "_shared.linear.compensated._fused",
+    ),
     "a forest's soft votes, which only `leaf_shares` reads": (
         "forest._fit._mixed_leaves",
         "forest._fit._add_shares: first",
@@ -121,7 +116,24 @@ NO_OUTPUT: Table = {
             "logistic._fit._fit_tall: "
             "if strength == 0 and doubt and (done or steps % _PATIENCE == 0)"
         ),
+        "logistic._fit._fit_tall: if converged and factor.basis is not None",
+        "logistic._fit._refuse_drowned",
+        "pca._fit._refuse_drowned",
+        "pca._fit.fit: if rank",
+        "_shared.lda.covariance._rounding_columns",
+        "_shared.penalised.fit._regress",
+        "_shared.penalised.fit.minimise: sides",
+        (
+            "_shared.penalised.fit.minimise: "
+            "if sides is not None and (done or (change > 1e-6 and steps % _PATIENCE == 0))"
+        ),
+        (
+            "_shared.penalised.fit.minimise: "
+            "if not converged or iterate.rank != iterate.size or objective.kinked.any()"
+        ),
+        "_shared.penalised.losses.Tweedie.sides",
         "_shared.penalised.refusals",
+        "_shared.tree.inputs",
         "mlp._layers.add_bias: finite",
         "mlp._network.forward: finite",
         "mlp._network._descend: finite",
@@ -131,6 +143,7 @@ NO_OUTPUT: Table = {
         "svm._gram_space.GramSpace.restart: 2 * rows.size**2",
     ),
     "a model's fields that are no output: convergence, counts of steps, rank, history": (
+        "dbscan._fit.fit: int(assignment.max()) + 1",
         "gboost._fit.fit: converged",
         "gmm._fit._model: converged=",
         "gmm._fit._model: collapsed_components=",
@@ -142,7 +155,12 @@ NO_OUTPUT: Table = {
         "kmeans._fit._model: empty_clusters=",
         "_shared.kmeans.lloyd.iterate: relocations",
         "linear._drowned.least_squares: system.factor.rank - intercept",
+        "linear._far.fit: len(kept) - intercept",
+        "linear._fit.fit: -1 if found.rank is None else found.rank - ones",
         "logistic._fit._fit_tall: converged",
+        "_shared.penalised.fit.minimise: converged",
+        "_shared.penalised.newton._newton: rank",
+        "_shared.penalised.newton._newton: size",
         "_shared.pca.decompose._leading: float(lower.trace())",
         "_shared.pca.decompose.by_singular_values: float(values @ values)",
         "pca._fit.fit: total_variance",
@@ -151,13 +169,12 @@ NO_OUTPUT: Table = {
         "qlearning._optimal.optimal_values: converged",
         "qlearning._optimal.optimal_values: residual",
         "reinforce._fit.fit: np.empty(0)",
-        "svm._fit._solve: converged",
+        "svm._course.solved: converged",
+        "svm._regression.fit_regression: kkt_violation=",
         "tsne._bandwidths.search: error",
         "tsne._bandwidths.search: error <= TOLERANCE",
     ),
-    "an option that the catalogue lacks: sparse input, relocation, a chosen method, no input": (
-        "bayes._counts.Table.by_class: if self.layout",
-        "bayes._counts.Table.times: if self.layout",
+    "an option that the catalogue lacks: relocation, a chosen method, no input": (
         "gboost._fit.fit: if newton_leaves and kind != SQUARED",
         "_shared.kmeans.lloyd.iterate: if relocation_scale is not None and not means.masses.all()",
         "pca._fit._decompose: method == 'eigen'",

@@ -1,13 +1,17 @@
 """Imports the reference afresh from given code, so that every alias and constant follows it."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from importlib.machinery import ModuleSpec
 from types import CodeType, ModuleType
 
-from benchmarks.mutation import native
+from benchmarks.mutation import large, native
 from benchmarks.mutation.source import PACKAGE, Module, Modules, folder
+
+# The globals that hold a threshold: their namespace and name, the real value and the lowered one.
+_thresholds: list[tuple[dict[str, object], str, object, object]] = []
 
 
 def filename(module: Module) -> str:
@@ -48,6 +52,23 @@ class _Importer:
         exec(self._code(source), names)
         for kernel in native.KERNELS.get(source.name, ()):
             names[kernel] = native.compiled(names[kernel])
+        names.update(native.INSTRUCTIONS.get(source.name, {}))
+        for name, value in names.items():
+            if (dotted := source.imports.get(name, f"{source.name}.{name}")) in large.THRESHOLDS:
+                _thresholds.append((names, name, value, large.THRESHOLDS[dotted]))
+
+
+@contextmanager
+def thresholds(*, lowered: bool) -> Iterator[None]:
+    """Of the modules that are imported by now."""
+    changed = list(_thresholds) if lowered else []
+    for names, name, _, low in changed:
+        names[name] = low
+    try:
+        yield
+    finally:
+        for names, name, real, _ in changed:
+            names[name] = real
 
 
 def install(modules: Modules, code: Callable[[Module], CodeType], **names: object) -> None:
@@ -55,4 +76,5 @@ def install(modules: Modules, code: Callable[[Module], CodeType], **names: objec
     importer = _Importer(modules, code, names)
     for name in [name for name in sys.modules if f"{name}.".startswith(f"{PACKAGE}.")]:
         del sys.modules[name]
+    _thresholds.clear()
     sys.meta_path.insert(0, importer)

@@ -1,15 +1,19 @@
-"""The two kernels that are compiled, where all others are interpreted.
+"""The two kernels and one instruction that are compiled, where all else is interpreted.
 
 t-SNE takes a thousand steps on each case, which interpreted is over a minute for each mutant.
 Compiled with strict arithmetic and checked indices, these kernels do what the interpreter does.
 """
 
+import ctypes
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from types import FunctionType
 from typing import Any
 
 KERNELS: Mapping[str, tuple[str, ...]] = {"tsne._descent": ("_forces", "_move")}
+# The reference's own stand-in for a fused multiply-add takes fractions, and most of a linear fit.
+_fma = ctypes.PYFUNCTYPE(*[ctypes.c_double] * 4)(("fma", ctypes.CDLL(None)))
+INSTRUCTIONS: Mapping[str, Mapping[str, object]] = {"_shared.linear.compensated": {"_fused": _fma}}
 
 _compiled: dict[object, Any] = {}
 

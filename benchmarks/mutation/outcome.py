@@ -13,10 +13,13 @@ class Outcome:
     by: str = ""
     """The id that failed."""
     note: str = ""
+    large: bool = False
+    """Whether that was on a large case."""
     cases: int = 0
     """How many cases run the line."""
+    asked: int = 0
     changed: int = 0
-    """How many got another answer, of those that were asked."""
+    """How many of those got another answer, by more than its last bits."""
     largest_change: float = 0.0
     """Relative to the largest number of that output."""
     refused: int = 0

@@ -5,8 +5,8 @@ default that such a case leaves to the function, or in a numeric constant of a m
 that such a function reads. Reach is by function, so a branch that no case takes counts against the
 suite. Numerical safeguards count, however hard they are to catch. Three kinds of code are left out.
 
-(a) Validation: `_core.validate`, `_core.memory` and calls into them; `raise`, with the guard or the
-    handler that ends in it; the keywords `check_finite` and `strict`.
+(a) Validation: `_core.validate`, `_core.memory` and calls into them; `_core.sparse`; `raise`, with
+    the guard or the handler that ends in it; the keywords `check_finite` and `strict`.
 (b) Speed: `_core.threads`, `_core.progress`, `_core.jit` and what it imports; the work estimate
     that `over_blocks` takes; progress reports; the keywords that let LAPACK or numpy reuse memory;
     and the block sizes, cache sizes, work splitting and cost estimates in `listed.SPEED`.
@@ -38,6 +38,7 @@ _MODULES: Mapping[str, Clause] = {
     "_core.stored": "not reached",
     "_core.validate": "validation",
     "_core.memory": "validation",
+    "_core.sparse": "validation",
     "_core.threads": "speed",
     "_core.jit": "speed",
     "_core.progress": "speed",

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
 
-LEAST = 25
+LEAST = 12
 
 
 def ranked(ids: Iterable[str], seed: int) -> list[str]:

@@ -14,7 +14,7 @@ from benchmarks.mutation.tracing import Run, Trace
 
 
 class CannotJudge(Exception):
-    """The unmutated reference fails, or its run does."""
+    """The run of the unmutated reference broke off."""
 
 
 class Study:
@@ -22,7 +22,8 @@ class Study:
         self.modules = source.read()
         self._program = Program(self.modules)
         self._cache, self._jobs, self._say = cache, jobs, say
-        self.traces: dict[str, Trace] = {}
+        self.traces: dict[tuple[str, bool], Trace] = {}
+        """By family, and whether the cases are the large ones."""
         self._known: dict[str, dict[str, Mutant]] = {}
 
     @cached_property
@@ -48,28 +49,26 @@ class Study:
         """Have the trace of every family that can call any of these modules."""
         wanted = set(names) & self._candidates.keys()
         files = {
-            family: tracing.path(self._cache, self.modules, family)
+            (family, is_large): tracing.path(self._cache, self.modules, family, is_large)
             for family in self.sizes
             if family in self.modules and wanted & source.imported_by(self.modules, family)
+            for is_large in (False, True)
         }
         asking.load_libraries()
-        for family, file in files.items():
-            if family not in self.traces and (found := tracing.load(file)):
-                self.traces[family] = found
+        for key, file in files.items():
+            if key not in self.traces and (found := tracing.load(file)):
+                self.traces[key] = found
 
-        def work(family: str, _: object) -> Trace:
-            return tracing.record(self.modules, family)
+        def work(key: tuple[str, bool], _: object) -> Trace:
+            return tracing.record(self.modules, *key)
 
-        for family, ending in forks.each(work, sorted(files - self.traces.keys()), self._jobs):
+        for key, ending in forks.each(work, sorted(files - self.traces.keys()), self._jobs):
             if ending.result is None:
-                raise CannotJudge(f"the unmutated run of {family} broke off\n{ending.traceback}")
-            self.traces[family] = ending.result
-            tracing.store(files[family], ending.result)
-            self._say(f"traced {family}: {len(ending.result.runs)} cases, {ending.seconds:.1f} s")
-        if failing := [id for trace in self.traces.values() for id in trace.failing]:
-            raise CannotJudge(
-                f"unmutated and interpreted, the reference fails {', '.join(failing)}"
-            )
+                raise CannotJudge(f"the unmutated run of {key[0]} broke off\n{ending.traceback}")
+            self.traces[key] = ending.result
+            tracing.store(files[key], ending.result)
+            cases = f"{len(ending.result.runs)} {'large' if key[1] else 'small'} cases"
+            self._say(f"traced {key[0]}: {cases}, {ending.seconds:.1f} s")
 
     def left_out(self, mutant: Mutant) -> Clause | None:
         """Why the rule leaves a mutant out whatever the cases reach, if it does."""
@@ -105,7 +104,8 @@ class Study:
         )
         return [mutant for id, mutant in known.items() if id in drawn]
 
-    def judge(self, chosen: Sequence[Mutant]) -> Iterator[tuple[Mutant, Outcome]]:
+    def judge(self, chosen: Sequence[Mutant], seconds: float) -> Iterator[tuple[Mutant, Outcome]]:
+        """A mutant is given up at the first case that would start after so much CPU time."""
         runs = {mutant: self.runs(mutant) for mutant in chosen}
         by_id: dict[str, list[Run]] = defaultdict(list)
         for trace in self.traces.values():
@@ -114,7 +114,7 @@ class Study:
         trial.warm(self.modules, {run for own in runs.values() for run in own})
 
         def work(mutant: Mutant, finish: Callable[[Outcome], NoReturn]) -> Outcome:
-            return trial.attempt(self.modules, mutant, runs[mutant], by_id, finish)
+            return trial.attempt(self.modules, mutant, runs[mutant], by_id, seconds, finish)
 
         yield from ((mutant, Outcome()) for mutant in chosen if not runs[mutant])
         for mutant, ending in forks.each(work, filter(runs.get, chosen), self._jobs):

@@ -13,17 +13,18 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.mutation import asking
+from benchmarks.mutation import asking, large
 from benchmarks.mutation.probes import Probes
 from benchmarks.mutation.source import Modules, Place, folder, imported_by
-from mlcanon.conformance.cases.classes import CLASSES, InputClass
+from mlcanon.conformance import families
+from mlcanon.conformance.cases.classes import FINDING_CLASSES, InputClass
 from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.ask import cases_for
-from mlcanon.conformance.judging.checks import Checked, Failure, check_reply
-from mlcanon.conformance.judging.verdict import verdict_on
+from mlcanon.conformance.judging.checks import Checked, Failure
+from mlcanon.conformance.judging.declared import entry_for
 from mlcanon.spec import entries
 
-_KEPT_FOR_A_FAMILY = 4
+_KEPT_FOR_A_FAMILY = 8
 _JUDGES = ("cases", "conditions", "families", "judging")
 
 
@@ -32,15 +33,11 @@ class Run:
     """One default case, and what the unmutated reference made of it."""
 
     id: str
-    request: bytes
-    answer: str
-    checked: Checked
+    case: Case
+    answer: asking.Message
     seconds: float
-    seconds_to_judge: float
-
-    @property
-    def case(self) -> Case:
-        return self.checked.case
+    tallied: Checked | None
+    """Only where a tally will need it. Any other case is judged when a mutant fails on it."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +45,6 @@ class Trace:
     runs: tuple[Run, ...]
     passes: Mapping[Place, int]
     """Bit i is set if run i passes the place."""
-    failing: tuple[str, ...]
-    """The ids that fail unmutated, with which no mutant can be judged."""
     seconds: float
 
     def reaching(self, places: Iterable[Place]) -> list[Run]:
@@ -60,46 +55,41 @@ class Trace:
 
 
 def _class_named(name: str) -> InputClass:
-    return CLASSES[name]
+    return FINDING_CLASSES[name]
 
 
 copyreg.pickle(InputClass, lambda one: (_class_named, (one.name,)))  # it holds closures
 
 
 def _plain(checked: Checked) -> Checked:
-    """Without the values that a report would show, which may not pickle."""
+    """Its part in tallies, without the values that a report would show, which may not pickle."""
 
     def bare(failure: Failure) -> Failure:
-        return Failure(failure.check, failure.case, failure.verdict)
+        return Failure(failure.check, replace(failure.case), failure.verdict)
 
-    failures = {check: bare(one) for check, one in checked.failures.items()}
     tallied = {check: one and bare(one) for check, one in checked.tallied.items()}
-    return replace(checked, failures=failures, tallied=tallied)
+    return Checked(replace(checked.case), checked.reply, tallied=tallied)
 
 
-def record(modules: Modules, family: str) -> Trace:
-    """Replaces the reference in this process, so it belongs in a fork."""
+def record(modules: Modules, family: str, is_large: bool) -> Trace:
+    """Of its large cases or its small ones. It replaces the reference, so it belongs in a fork."""
     began, probes = time.process_time(), Probes(modules)
     runs: list[Run] = []
     passes: dict[Place, int] = defaultdict(int)
-    failing = []
     for id in [id for id in entries if id.startswith(f"{family}.") and entries[id].kind != "law"]:
-        offer, checked = asking.offer(id), []
-        for number, case in enumerate(cases_for(offer, 0, None)):
-            request = asking.request(id, case.inputs)
-            if number == 0:  # so that no case is timed with the imports
-                asking.ask(request)
+        offer = asking.offer(id)
+        has_tally = not is_large and any(one.mostly for one in families.checks(entry_for(offer)))
+        for case in large.cases(offer) if is_large else cases_for(offer, 0, None):
+            if not runs:  # so that no case is timed with the imports
+                asking.ask(id, case)
             start = time.process_time()
-            answer = asking.ask(request)
-            answered = time.process_time()
-            checked.append(check_reply(offer, case, asking.reply(answer)))
-            times = answered - start, time.process_time() - answered
+            answer = asking.ask(id, case)
+            seconds = time.process_time() - start
             for place in probes.take():
                 passes[place] |= 1 << len(runs)
-            runs.append(Run(id, request, answer, _plain(checked[-1]), *times))
-        if verdict_on(offer, checked).fails():
-            failing.append(id)
-    return Trace(tuple(runs), dict(passes), tuple(failing), time.process_time() - began)
+            tallied = has_tally and not case.forms and _plain(asking.checked(id, case, answer))
+            runs.append(Run(id, replace(case), answer, seconds, tallied or None))
+    return Trace(tuple(runs), dict(passes), time.process_time() - began)
 
 
 def _spec_files(family: str) -> list[Path]:
@@ -112,7 +102,7 @@ def _spec_files(family: str) -> list[Path]:
     return files
 
 
-def path(cache: Path, modules: Modules, family: str) -> Path:
+def path(cache: Path, modules: Modules, family: str, is_large: bool) -> Path:
     """Named by everything that the trace depends on."""
     suite, here = folder("mlcanon.conformance"), Path(__file__).parent
     files = [
@@ -121,6 +111,7 @@ def path(cache: Path, modules: Modules, family: str) -> Path:
         *(suite / "transport" / name for name in ("_serving.py", "_values.py", "protocol.py")),
         suite / "targets" / "reference_adapter.py",
         *(here / f"{name}.py" for name in ("asking", "loading", "native", "probes", "tracing")),
+        *[here / "large.py"] * is_large,
     ]
     texts = [file.read_text("utf-8") for file in files]
     texts += [modules[name].text for name in sorted(imported_by(modules, family))]

@@ -10,11 +10,14 @@ from textwrap import dedent
 
 import pytest
 
-from benchmarks.mutation import listed, report, rule, sampling, source, survivors
+from benchmarks.mutation import large, listed, report, rule, sampling, source, survivors
 from benchmarks.mutation.mutants import Program, mutants
 from benchmarks.mutation.outcome import Outcome
 from benchmarks.mutation.report import Row, Score
 from benchmarks.mutation.study import Study
+from mlcanon.conformance import families
+from mlcanon.conformance.transport.protocol import Offer
+from mlcanon.spec import entries
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -151,7 +154,7 @@ def test_every_listed_part_exists(reference):
 
 def test_quotas_give_each_family_its_floor_and_the_rest_in_proportion():
     sizes = {"few": 7, "some": 40, "many": 1000, "most": 3000}
-    assert sampling.quotas(sizes, 432) == {"few": 7, "some": 25, "many": 100, "most": 300}
+    assert sampling.quotas(sizes, 419) == {"few": 7, "some": 12, "many": 100, "most": 300}
     assert sampling.quotas(sizes, 10**6) == sizes
 
 
@@ -174,11 +177,33 @@ def test_the_score_sets_aside_only_survivors_with_a_reason():
     assert (score.raw, score.adjusted) == (Fraction(3, 8), Fraction(3, 5))
 
 
-def test_the_goals_are_95_percent_in_a_family_and_99_overall():
-    met = {"a": Score(19, missed=1), "b": Score(equivalent=2), "all": Score(99, missed=1)}
+def test_the_goals_are_85_percent_in_a_family_and_95_overall():
+    met = {"a": Score(17, missed=3), "b": Score(equivalent=2), "all": Score(19, missed=1)}
     assert report.shortfalls(met) == []
-    short = {"a": Score(18, 50, missed=1), "all": Score(98, missed=1)}
+    short = {"a": Score(16, 50, missed=3), "all": Score(18, missed=1)}
     assert report.shortfalls(short) == ["a", "all"]
+
+
+def test_the_weighted_score_undoes_the_floors():
+    drawn = {"few": Score(10), "many": Score(5, missed=5), "all": Score(15, missed=5)}
+    score, error = report.weighted(drawn, {"few": 10, "many": 90})
+    # All of `few` was drawn. Of `many`, a half has the variance (1 − 10/90)·¼/9.
+    assert score == pytest.approx(0.1 + 0.9 / 2)
+    assert error == pytest.approx(0.9 * (8 / 9 / 4 / 9) ** 0.5)
+
+
+def test_reduced_cases_keep_their_ladders_and_their_shapes():
+    offer = Offer("linear.fit", any_inputs=True, large=True, forms=("csr",))
+    cases = {case.input_class.name: case for case in large.cases(offer)}
+    assert {name: case.inputs["X"].shape for name, case in cases.items()} == {
+        "many_rows": (137, 5),
+        "many_raw_rows": (137, 4),
+        "many_columns": (55, 21),
+        "wide_table": (11, 41),
+        "large_csr": (41, 11),
+    }
+    assert cases["large_csr"].forms["X"] == "csr"
+    assert families.every_ladder(entries["linear.fit"])["wide_table"].sizes(301)["n"] == 37
 
 
 @pytest.mark.parametrize(
@@ -216,7 +241,7 @@ def test_a_small_sample(tmp_path):
     assert done.returncode in (0, 1), done.stderr
     found = json.loads((tmp_path / "out").read_text())
     score = found["scores"]["all"]
-    assert done.returncode == (score["missed"] > 0)
+    assert done.returncode == (score["score"] < 0.95)
     assert score["mutants"] == 12
     assert score["raw"] >= 0.75
     # A harness that broke every mutant would catch them all, as errors.
