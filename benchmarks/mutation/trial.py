@@ -86,10 +86,10 @@ def _while_loops(text: str) -> list[range]:
 
 
 def _loops(texts: Mapping[str, str], frame: FrameType | None) -> Iterator[tuple[FrameType, range]]:
-    """Not a generator's, since its caller counts the turns."""
-    while frame:
+    """None in or around a generator: the solvers count its turns, and have a limit."""
+    while frame and not frame.f_code.co_flags & inspect.CO_GENERATOR:
         for loop in _while_loops(texts.get(frame.f_code.co_filename, "")):
-            if frame.f_lineno in loop and not frame.f_code.co_flags & inspect.CO_GENERATOR:
+            if frame.f_lineno in loop:
                 yield frame, loop
         frame = frame.f_back
 
