@@ -23,5 +23,6 @@ def admits(lines, platform, version):
 def test_only_a_numba_with_a_wheel_is_chosen(pytestconfig, platform, version, has_a_wheel):
     root = pytestconfig.rootpath
     declared = tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"]
-    pinned = (root / ".ci" / "constraints.txt").read_text().splitlines()[1:]
+    lines = (root / ".ci" / "constraints.txt").read_text().splitlines()
+    pinned = [line for line in lines if not line.startswith("#")]
     assert admits(declared, platform, version) == admits(pinned, platform, version) == has_a_wheel

@@ -63,7 +63,7 @@ class Formula(Judged):
         up_to_scale: bool = False,
         floor: Expression | None = None,
         own_size: bool = False,
-        textbook: Mapping[Expr, Expr] | None = None,
+        textbook: Mapping[Expression, Expression] | None = None,
         note: str = "",
     ) -> None:
         self.value: Expr = value
