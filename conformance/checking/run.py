@@ -70,7 +70,7 @@ def report_on(
     if idle := sorted({offered_as(*key[:2]) for key in known.known} - _keys(handshake.offers)):
         names = ", ".join(f"{id} ({label})" for id, label in idle)
         notes.append(f"The baseline lists {names}, which the target does not offer.")
-    is_small = any(not one.large and not is_relation(one.id) for one in handshake.offers)
+    is_small = {one.large for one in handshake.offers if not is_relation(one.id)} == {False}
     if is_small and plan.rows > SMALL_ROWS and not plan.stored:
         notes.append('A program gets large cases once its handshake has "large": true.')
     report = Report(
