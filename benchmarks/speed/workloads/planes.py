@@ -122,5 +122,5 @@ def mlp_fit(n: int, d: int = 50, width: int = 64, steps: int = 100) -> Contest:
         lambda model: cost(model.coefs_, model.intercepts_),
         lambda model: model.predict(X),
     )
-    sizes = {"n": n, "t": steps, "p": (d + width + 3) * width + 1, "h": 2 * width + 1}
+    sizes = {"n": n, "d": d, "t": steps, "p": (d + width + 3) * width + 1, "h": 2 * width + 1}
     return Contest("cost", ours, peers, lambda _: sizes, margin=1e-12)
