@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from mlcanon.spec.evaluation.array_oracle import growth
 from mlcanon.spec.language.values import Array, Values
 from mlcanon.spec.svm.expansion import is_linear
 
-_SHORT_SUM = 1024
 # A tile of the kernel matrix has so many rows and columns, and stays in the processor's cache.
 _TILE = 384
 # Beyond this γ‖z − centre‖², a square that is multiplied out would cancel too much.
@@ -87,10 +87,10 @@ def _remembered(settings: tuple[Any, ...], columns: int, *arrays: bytes) -> tupl
 def kernel_sums(values: Values, beta: Array, Z: Array) -> tuple[Array, Array]:
     """For each row of Z the sum, and its allowance in units of the reach."""
     support = np.flatnonzero(beta)
-    growth = max(1, len(support) / _SHORT_SUM) ** 0.5
+    grown = float(growth(len(support)))
     if is_linear(values) or not len(support):
         sums, size = _linear(values["X"], beta, Z)
-        return sums, growth * size
+        return sums, grown * size
     # A diagnosis asks again with β halved or negated, and the queries are often the training rows.
     scale = beta[np.abs(beta).argmax()]
     names = ["gamma", "coef0", "degree"][: 1 if values["kernel"] == "rbf" else 3]
@@ -100,4 +100,4 @@ def kernel_sums(values: Values, beta: Array, Z: Array) -> tuple[Array, Array]:
         Z.shape[1],
         *(np.asarray(one, np.float64).tobytes() for one in arrays),
     )
-    return scale * sums, abs(scale) * (growth * size + more)
+    return scale * sums, abs(scale) * (grown * size + more)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mlcanon.spec.evaluation.array_oracle import growth
 from mlcanon.spec.evaluation.enclosures import UNIT
 from mlcanon.spec.evaluation.tolerance import Precision
 from mlcanon.spec.language.values import Array, Mask
@@ -23,8 +24,8 @@ def sum_reach(precision: Precision, terms: Any, repeats: Any = 0) -> Any:
     But equal terms round alike: each of `repeats` may lose half a unit of the running sum, which
     on average is half of the whole.
     """
-    growth = np.maximum(np.sqrt(np.maximum(terms / 1024, 1)), repeats / 4 / precision.units)
-    return precision.reach * growth + UNIT * terms
+    grown = np.maximum(growth(terms), repeats / 4 / precision.units)
+    return precision.reach * grown + UNIT * terms
 
 
 @dataclass(frozen=True)
