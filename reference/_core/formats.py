@@ -13,6 +13,8 @@ format 0 carry none, and name each class by the private module that defined it.
 import pickle
 import pkgutil
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,6 +24,7 @@ State: TypeAlias = dict[str, Any]
 
 # The name under which a private class is stored, which never changes, and where it is today.
 PLACES = {
+    "estimators.AgainstRest": "estimators._retired.AgainstRest",
     "estimators.Units": "estimators._units.Units",
     "gmm.Mixture": "gmm._mixture.Mixture",
     "lda.Rule": "lda._rule.Rule",
@@ -46,10 +49,25 @@ def _forest_without_shares(state: State) -> None:
     state["_mixed"] = ((np.empty(0, dtype=np.int64), np.empty(0)),) * len(state["_trees"])
 
 
+def _against_rest(method: str, log_odds_per_score: float, state: State) -> None:
+    """A classifier of format 0 has a model, or a network's output, for each class."""
+    if "model_" not in state:
+        return
+    models, units = state["model_"], state.pop("_inputs", None)
+    if units:  # under the squared error, a network has no sigmoid to saturate at its output
+        models = replace(models, loss="squared_error")
+    models = models if isinstance(models, tuple) else (models,)
+    state["_retired"] = named("estimators.AgainstRest")(models, method, log_odds_per_score, units)
+
+
 # STEPS[n] takes format n to n + 1. By stored name, a function edits an object's attributes in
 # place, after the objects among them have been brought up to date. An estimator may be unfitted.
 STEPS: list[dict[str, Callable[[State], None]]] = [
     {
+        "estimators.AdaBoostClassifier": partial(_against_rest, "decision", 2.0),
+        "estimators.GradientBoostingClassifier": partial(_against_rest, "predictions", 1.0),
+        "estimators.LogisticRegression": partial(_against_rest, "decision", 1.0),
+        "estimators.MLPClassifier": partial(_against_rest, "predictions", 1.0),
         "forest.Model": _forest_without_shares,
         "tree.Split": lambda state: state.update(missing_left=False),
         "tree.Tree": lambda state: state.update(missing_left=None),

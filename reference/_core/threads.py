@@ -10,8 +10,9 @@ from __future__ import annotations
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import partial
 from queue import SimpleQueue
 from typing import TypeVar
@@ -31,6 +32,7 @@ MAX_BLOCKS = 64
 _jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
 _workers: list[threading.Thread] = []
 _lock = threading.Lock()
+_limit: ContextVar[int | None] = ContextVar("limit", default=None)
 
 
 def _forget_pool() -> None:
@@ -45,7 +47,18 @@ if hasattr(os, "register_at_fork"):
 
 def count() -> int:
     """The number of threads: NUMBA_NUM_THREADS, or else the cores that the process may use."""
-    return int(vars(config)["NUMBA_NUM_THREADS"])
+    most = int(vars(config)["NUMBA_NUM_THREADS"])
+    return min(most, _limit.get() or most)
+
+
+@contextmanager
+def limited(most: int | None) -> Iterator[None]:
+    """In this block, the caller shares each job among so many threads at most."""
+    token = _limit.set(most)
+    try:
+        yield
+    finally:
+        _limit.reset(token)
 
 
 def _serve() -> None:
@@ -87,7 +100,7 @@ def run(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
             pending.clear()
 
     def assist(turn: threading.Lock) -> None:
-        with turn, convergence.sent_to(messages.append):
+        with turn, convergence.sent_to(messages.append), limited(limit):
             try:
                 work()
             except BaseException as error:
@@ -100,6 +113,7 @@ def run(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
     # A helper holds its lock while it works. One that begins late finds nothing to do.
     turns = [threading.Lock() for _ in range(spare)]
+    limit = _limit.get() and 1  # under a limit, helpers call no helpers of their own
     messages: list[str] = []
     errors: list[BaseException] = []
     try:

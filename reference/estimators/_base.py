@@ -15,6 +15,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.random import RandomState
 from sklearn import exceptions
 from sklearn.base import (
     BaseEstimator,
@@ -26,9 +27,11 @@ from sklearn.utils import assert_all_finite, get_tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from mlcanon.reference import ConvergenceWarning as PlainWarning
-from mlcanon.reference._core import convergence
+from mlcanon.reference._core import convergence, threads
+from mlcanon.reference._core.formats import PACKAGE, State
 from mlcanon.reference._core.stored import Stored
 from mlcanon.reference._core.types import Floats, Matrix
+from mlcanon.reference.estimators import _parameters
 
 
 def _holds_pandas_na(y: object) -> bool:
@@ -41,7 +44,10 @@ class ConvergenceWarning(PlainWarning, exceptions.ConvergenceWarning):  # type: 
 
 
 class Estimator(Stored, BaseEstimator):  # type: ignore[misc]
-    """A subclass sets `model_`, and counts as fitted from then on."""
+    """A subclass sets `model_`, and counts as fitted from then on.
+
+    Where it has the parameters, `n_jobs` is honoured and `random_state` validated here.
+    """
 
     n_features_in_: int
 
@@ -52,10 +58,18 @@ class Estimator(Stored, BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
+    def __setstate__(self, state: State) -> None:
+        """A parameter that is newer than the pickle has its default."""
+        ours = next(kind for kind in type(self).__mro__ if kind.__module__.startswith(PACKAGE))
+        super().__setstate__(vars(ours()) | state)
+
     @contextmanager
     def _fitting(self, X: object, y: object = "no_validation", **options: object) -> Iterator[Any]:
         """X, or X and y, as arrays. A fit that fails leaves the estimator unfitted."""
+        vars(self).pop("_retired", None)  # how the model of an older release predicts
         try:
+            if not isinstance(given := vars(self).get("random_state"), RandomState | None):
+                _parameters.seed(given)
             data = validate_data(self, X, y, ensure_all_finite=False, **self._layout, **options)
             with self._explained(data[0] if isinstance(data, tuple) else data):
                 yield data
@@ -76,8 +90,9 @@ class Estimator(Stored, BaseEstimator):  # type: ignore[misc]
 
     @contextmanager
     def _explained(self, rows: Floats) -> Iterator[None]:
+        jobs = threads.limited(_parameters.jobs(vars(self).get("n_jobs")))
         try:
-            with convergence.sent_to(partial(convergence.emit, category=ConvergenceWarning)):
+            with jobs, convergence.sent_to(partial(convergence.emit, category=ConvergenceWarning)):
                 yield
         except ValueError as error:
             name = type(self).__name__

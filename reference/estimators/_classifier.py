@@ -10,6 +10,7 @@ from sklearn.base import ClassifierMixin
 from mlcanon.reference._core.types import Bools, Counts, Floats, Ints, Matrix
 from mlcanon.reference.estimators._base import Estimator
 from mlcanon.reference.estimators._labels import ClassWeight, Encoding, Labels, encode
+from mlcanon.reference.estimators._retired import AgainstRest
 
 M = TypeVar("M")
 
@@ -87,6 +88,58 @@ class Probabilistic(Classifier):
         """The logarithm of `predict_proba`, also where that underflows."""
         with self._querying(X) as rows:
             return self._by_class(self._log_probabilities(rows), -np.inf, axis=1)
+
+
+class Scored(Probabilistic):
+    """A classifier whose probabilities are a softmax of its scores."""
+
+    _needs_two_classes = True
+    _retired: AgainstRest | None = None
+
+    def _scores(self, rows: Floats) -> Floats:
+        """A column for each class that has weight, or one alone for the second of two."""
+        scores = np.asarray(self.model_.decision(self._features(rows)))
+        return scores.reshape(len(scores), -1)
+
+    def _logits(self, scores: Floats) -> Floats:
+        """What the softmax takes: from a single column of scores, the log-odds."""
+        return scores
+
+    def _scored(self, rows: Floats) -> Floats:
+        return self._retired.scores(rows) if self._retired else self._scores(rows)
+
+    def _as_decision(self, scores: Floats) -> Floats:
+        if len(self.classes_) == 2:
+            return scores[:, 0]
+        return self._by_class(_paired(scores), -np.inf, axis=1)
+
+    def _as_codes(self, scores: Floats) -> Ints:
+        return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(1)
+
+    def _as_logits(self, scores: Floats) -> Floats:
+        return _paired(self._retired.logits(scores) if self._retired else self._logits(scores))
+
+    def _as_probabilities(self, scores: Floats) -> Floats:
+        return np.asarray(softmax(self._as_logits(scores), axis=1))
+
+    def decision_function(self, X: Matrix) -> Floats:
+        """The score of the second of two classes, or else of each class."""
+        with self._querying(X) as rows:
+            return self._as_decision(self._scored(rows))
+
+    def _codes(self, rows: Floats) -> Ints:
+        return self._as_codes(self._scored(rows))
+
+    def _probabilities(self, rows: Floats) -> Floats:
+        return self._as_probabilities(self._scored(rows))
+
+    def _log_probabilities(self, rows: Floats) -> Floats:
+        return np.asarray(log_softmax(self._as_logits(self._scored(rows)), axis=1))
+
+
+def _paired(scores: Floats) -> Floats:
+    """A single column as those of two classes, which differ by as much."""
+    return np.hstack([-scores / 2, scores / 2]) if scores.shape[1] == 1 else scores
 
 
 class OneAgainstRest(Probabilistic):

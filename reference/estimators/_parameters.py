@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from sklearn.utils import check_random_state
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.types import Floats, Whole
 
 RandomState: TypeAlias = Whole | np.random.RandomState | None
@@ -17,6 +17,15 @@ def seed(random_state: RandomState) -> int:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**31 - 1))
     return validate.whole("random_state", random_state)
+
+
+def jobs(n_jobs: object) -> int | None:
+    """The most threads. None is all, as is -1; -2 is all but one, and so on."""
+    if n_jobs is None:
+        return None
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, but is {n_jobs!r}")
+    return int(n_jobs) if int(n_jobs) > 0 else max(1, threads.count() + 1 + int(n_jobs))
 
 
 def count(name: str, value: object) -> int:
