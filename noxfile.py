@@ -55,6 +55,7 @@ RELATED = {
     "skglm": ("skglm==0.5",),
     "sklearnex": ("scikit-learn-intelex==2026.2.0",),
 }
+RIVALS = ("celer", "faiss-cpu", "glum", "lightgbm", "scikit-learn-intelex", "skglm", "xgboost-cpu")
 # The measures of false alarms.
 SOUND = (
     "tests/measures/test_false_alarms.py",
@@ -233,7 +234,7 @@ def slow(session: nox.Session) -> None:
 def benchmarks(session: nox.Session) -> None:
     """The reference's speed beside its peers', on all cores. Try `-- --help`."""
     commands = with_wheel(session, "benchmarks", "sklearn")
-    for peer in ("lightgbm", "scikit-learn-intelex"):
+    for peer in RIVALS:
         try:
             environment(session, commands.parent, peer)
         except CommandFailed:

@@ -10,7 +10,6 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from importlib import metadata
 
-from benchmarks.speed.contest import INTEL, LIGHTGBM, SKLEARN
 from benchmarks.speed.growth import growth
 from benchmarks.speed.judging import judging
 from benchmarks.speed.ratios import answers, fits, variations
@@ -20,7 +19,10 @@ from mlcanon.spec import Formula, Problem, entries
 
 PARTS = ("ratios", "shapes", "growth", "judging", "startup")
 _OF_ENTRIES = ("judging", "startup")
-_PACKAGES = ("numpy", "scipy", "numba", "scikit-learn", "scikit-learn-intelex", "lightgbm")
+_PACKAGES = (
+    *("numpy", "scipy", "numba", "scikit-learn", "scikit-learn-intelex"),
+    *("lightgbm", "xgboost-cpu", "skglm", "celer", "glum", "faiss-cpu"),
+)
 
 
 def _machine() -> Iterator[str]:
@@ -48,12 +50,12 @@ def main() -> int:
     chosen = [entries[id] for id in entries if wanted(id)] if {*named} & {*_OF_ENTRIES} else []
     if not workloads and not chosen:
         parser.error(f"--only matches none of {', '.join(one.name for one in WORKLOADS)}")
-    libraries = [SKLEARN] if options.sklearn_only else [SKLEARN, INTEL, LIGHTGBM]
+    others = not options.sklearn_only
     parts = {
-        "ratios": fits(workloads, libraries, options.rounds),
-        "answers": answers(workloads, libraries),
-        "shapes": variations(workloads, libraries, options.rounds),
-        "growth": growth(workloads, options.rounds),
+        "ratios": fits(workloads, others, options.rounds),
+        "answers": answers(workloads, others),
+        "shapes": variations(workloads, others, options.rounds),
+        "growth": growth([one for one in workloads if one.growth_rows], options.rounds),
         "judging": judging([one for one in chosen if isinstance(one, Problem)]),
         "startup": startup([one for one in chosen if isinstance(one, Formula | Problem)]),
     }

@@ -6,17 +6,22 @@ from dataclasses import dataclass, field
 from typing import Any
 
 OURS, SKLEARN, INTEL, LIGHTGBM = "mlcanon", "scikit-learn", "Intel", "LightGBM"
-_ROOTS = {SKLEARN: "sklearn", INTEL: "sklearnex", LIGHTGBM: "lightgbm"}
+XGBOOST, SKGLM, CELER, GLUM, FAISS = "XGBoost", "skglm", "celer", "glum", "faiss"
+_ROOTS = {SKLEARN: "sklearn", INTEL: "sklearnex"}
 
 
 @dataclass(frozen=True)
 class Runner:
-    """`solve` and `predict` are timed. `flaw` measures what `solve` returned: less is better."""
+    """`solve` and `predict` are timed. `flaw` measures what `solve` returned: less is better.
+
+    One with a `remark` solves another problem, as with binned features, and is only reported.
+    """
 
     library: str
     solve: Callable[[], Any]
     flaw: Callable[[Any], float]
     predict: Callable[[Any], object] | None = None
+    remark: Callable[[Any], str] | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,11 @@ class Contest:
 
 @dataclass(frozen=True)
 class Workload:
-    """`build(n)` makes the contest on n rows. `growth_rows` are the fewer of the growth's two."""
+    """`build(n)` makes the contest on n rows. `growth_rows` are the fewer of the growth's two.
+
+    `target` is the ratio to reach over scikit-learn, and `over_fastest` that over the fastest peer
+    whose answer is as good. Any of the three may be 0, for none. The `standing` ones make the mean.
+    """
 
     name: str
     entry: str
@@ -50,11 +59,16 @@ class Workload:
     growth_rows: int
     variations: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     predicts: bool = False
+    over_fastest: float = 0
+    standing: bool = False
+
+
+WEIGHTS = {"weights": {"weighted": True}}
 
 
 def peer(library: str, path: str) -> Any:
     """A peer's class, such as "svm.SVC", or None if that library is not installed."""
-    module, _, name = f"{_ROOTS[library]}.{path}".rpartition(".")
+    module, _, name = f"{_ROOTS.get(library, library.lower())}.{path}".rpartition(".")
     try:
         return getattr(importlib.import_module(module), name)
     except (ImportError, OSError):

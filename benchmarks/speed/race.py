@@ -16,6 +16,7 @@ class Figures:
     solve: float
     predict: float | None
     memory: float | None
+    remark: str | None
 
 
 @dataclass(frozen=True)
@@ -30,15 +31,20 @@ class Outcome:
     def ratio(self, library: str = SKLEARN) -> float:
         return self.figures[library].solve / self.figures[OURS].solve
 
+    def over_fastest(self) -> float | None:
+        """Among the peers that solve the same problem as well as we do."""
+        alike = {library for library, one in self.figures.items() if one.remark is None}
+        return min(map(self.ratio, alike - {OURS} - self.ahead), default=None)
+
 
 def _fastest(runners: Sequence[Runner], times: Sequence[float]) -> list[int]:
     by_time = sorted(range(len(runners)), key=times.__getitem__, reverse=True)
     return sorted({runners[index].library: index for index in by_time}.values())
 
 
-def race(contest: Contest, libraries: Sequence[str], rounds: int, details: bool = True) -> Outcome:
-    """`details` adds the time of a prediction, and the memory."""
-    runners = [contest.ours, *(one for one in contest.peers if one.library in libraries)]
+def race(contest: Contest, others: bool, rounds: int, details: bool = True) -> Outcome:
+    """`others` are the peers beside scikit-learn. `details` adds prediction and memory."""
+    runners = [contest.ours, *(one for one in contest.peers if others or one.library == SKLEARN)]
     answers = [runner.solve() for runner in runners]  # which also compiles
     flaws = [runner.flaw(answer) for runner, answer in zip(runners, answers, strict=True)]
     times = best_times([runner.solve for runner in runners], rounds)
@@ -53,6 +59,7 @@ def race(contest: Contest, libraries: Sequence[str], rounds: int, details: bool 
             times[i],
             predictions.get(i),
             resident_peak(runners[i].solve) if details else None,
+            say(answers[i]) if (say := runners[i].remark) else None,
         )
         for i in kept
     }

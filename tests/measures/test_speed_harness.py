@@ -31,9 +31,18 @@ def test_a_librarys_fastest_solver_counts_with_its_own_answer(monkeypatch):
     monkeypatch.setattr(racing, "best_times", lambda calls, _: [1, 9, 4, 2][: len(calls)])
     peers = [runner(SKLEARN, 7), runner(SKLEARN, 3), runner(INTEL, 8)]
     contest = Contest("", runner(OURS, 5), peers, dict)
-    outcome = racing.race(contest, [SKLEARN, INTEL], 1, details=False)
+    outcome = racing.race(contest, True, 1, details=False)
     assert (outcome.ratio(), outcome.ratio(INTEL)) == (4, 2)
     assert (outcome.behind, outcome.ahead) == ({SKLEARN}, {INTEL})
+
+
+def test_the_fastest_peer_is_one_that_solves_the_same_problem_as_well(monkeypatch):
+    monkeypatch.setattr(racing, "best_times", lambda calls, _: [1, 9, 4, 2, 3][: len(calls)])
+    binned = Runner("binned", lambda: 1, float, remark=str)
+    peers = [runner(SKLEARN, 5), runner("exact", 3), runner(INTEL, 8), binned]
+    contest = Contest("", runner(OURS, 5), peers, dict)
+    assert racing.race(contest, True, 1, details=False).over_fastest() == 4
+    assert racing.race(contest, False, 1, details=False).over_fastest() == 9
 
 
 def test_the_costs_come_from_the_spec():

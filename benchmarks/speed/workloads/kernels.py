@@ -1,14 +1,24 @@
 """Support vector machines and Gaussian processes."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from benchmarks.speed import data
-from benchmarks.speed.contest import INTEL, OURS, SKLEARN, Contest, Runner, estimators, peer
+from benchmarks.speed.contest import (
+    INTEL,
+    OURS,
+    SKLEARN,
+    WEIGHTS,
+    Contest,
+    Runner,
+    Workload,
+    estimators,
+    peer,
+)
 from benchmarks.speed.data import Floats
 from mlcanon.reference import gp, svm
 
@@ -130,3 +140,21 @@ def gp_fit(n: int, d: int = 10) -> Contest:
         their_answers,
     )
     return Contest("residual", ours, peers, lambda _: {"n": n, "d": d}, floor=1e-10)
+
+
+WORKLOADS = (
+    Workload("svm-rbf", "svm.fit", svm_rbf, 8000, 3, 2000, WEIGHTS, standing=True),
+    Workload("svm-decision", "svm.fit", svm_decision, 8000, 10, 2000, predicts=True, standing=True),
+    Workload(
+        "svm-linear",
+        "svm.fit",
+        svm_linear,
+        5000,
+        2,
+        2000,
+        {**WEIGHTS, "2000 × 100": {"n": 2000, "d": 100}},
+        standing=True,
+    ),
+    Workload("gp", "gp.fit", gp_fit, 3000, 1.5, 600, {"100 features": {"d": 100}}, standing=True),
+    Workload("svm-rbf-wide", "svm.fit", partial(svm_rbf, d=300), 3000, 0, 0, over_fastest=1),
+)

@@ -5,7 +5,16 @@ from functools import cache
 import numpy as np
 
 from benchmarks.speed import data
-from benchmarks.speed.contest import INTEL, OURS, SKLEARN, Contest, Runner, estimators
+from benchmarks.speed.contest import (
+    INTEL,
+    OURS,
+    SKLEARN,
+    WEIGHTS,
+    Contest,
+    Runner,
+    Workload,
+    estimators,
+)
 from benchmarks.speed.data import Floats, Ints
 from mlcanon.reference import bayes, lda, pca
 
@@ -125,3 +134,47 @@ def pca_fit(n: int, d: int = 400, k: int = 10) -> Contest:
         lambda model: model.transform(X[:_QUERIES]),
     )
     return Contest("residual", ours, peers, lambda _: {"n": n, "d": d}, floor=_ROUNDING)
+
+
+WORKLOADS = (
+    Workload(
+        "lda",
+        "lda.fit",
+        lda_fit,
+        400_000,
+        3,
+        100_000,
+        {"100 classes": {"classes": 100}, "20000 × 1000": {"n": 20_000, "d": 1000}},
+        standing=True,
+    ),
+    Workload(
+        "gaussian-bayes",
+        "bayes.fit_gaussian",
+        gaussian_bayes,
+        1_000_000,
+        8,
+        200_000,
+        {**WEIGHTS, "100 classes": {"classes": 100}},
+        standing=True,
+    ),
+    Workload(
+        "multinomial-bayes",
+        "bayes.fit_multinomial",
+        multinomial_bayes,
+        500_000,
+        5,
+        50_000,
+        {**WEIGHTS, "5000 × 10000": {"n": 5000, "d": 10_000}},
+        standing=True,
+    ),
+    Workload(
+        "pca",
+        "pca.fit",
+        pca_fit,
+        100_000,
+        1,
+        30_000,
+        {"1000000 × 20": {"n": 1_000_000, "d": 20}, "500 × 10000": {"n": 500, "d": 10_000}},
+        standing=True,
+    ),
+)

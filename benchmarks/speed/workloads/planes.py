@@ -1,14 +1,24 @@
 """Least squares, logistic regression and the layered network."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from benchmarks.speed import data
-from benchmarks.speed.contest import INTEL, OURS, SKLEARN, Contest, Runner, estimators, peer
+from benchmarks.speed.contest import (
+    INTEL,
+    OURS,
+    SKLEARN,
+    WEIGHTS,
+    Contest,
+    Runner,
+    Workload,
+    estimators,
+    peer,
+)
 from benchmarks.speed.data import Floats
 from mlcanon.reference import linear, logistic, mlp
 
@@ -124,3 +134,47 @@ def mlp_fit(n: int, d: int = 50, width: int = 64, steps: int = 100) -> Contest:
     )
     sizes = {"n": n, "d": d, "t": steps, "p": (d + width + 3) * width + 1, "h": 2 * width + 1}
     return Contest("cost", ours, peers, lambda _: sizes, margin=1e-12)
+
+
+WORKLOADS = (
+    Workload(
+        "least-squares",
+        "linear.fit",
+        least_squares,
+        200_000,
+        4,
+        100_000,
+        {
+            **WEIGHTS,
+            "nearly collinear": {"collinear": True},
+            "10000 × 1000": {"n": 10_000, "d": 1000},
+        },
+        standing=True,
+    ),
+    Workload(
+        "logistic", "logistic.fit", logistic_fit, 200_000, 1.2, 100_000, WEIGHTS, standing=True
+    ),
+    Workload(
+        "mlp",
+        "mlp.fit",
+        mlp_fit,
+        5000,
+        1.5,
+        5000,
+        {"256 × 256 units": {"n": 1000, "width": 256}},
+        standing=True,
+    ),
+    Workload(
+        "least-squares-tall",
+        "linear.fit",
+        partial(least_squares, d=5),
+        2_000_000,
+        0,
+        0,
+        over_fastest=1,
+    ),
+    Workload(
+        "logistic-wide", "logistic.fit", partial(logistic_fit, d=1000), 20_000, 0, 0, over_fastest=1
+    ),
+    Workload("logistic-small", "logistic.fit", logistic_fit, 500, 2, 0),
+)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from statistics import fmean
 from typing import Any
@@ -9,7 +10,17 @@ from typing import Any
 import numpy as np
 
 from benchmarks.speed import data
-from benchmarks.speed.contest import INTEL, LIGHTGBM, OURS, SKLEARN, Contest, Runner, estimators
+from benchmarks.speed.contest import (
+    INTEL,
+    LIGHTGBM,
+    OURS,
+    SKLEARN,
+    WEIGHTS,
+    Contest,
+    Runner,
+    Workload,
+    estimators,
+)
 from benchmarks.speed.data import Floats, Ints
 from mlcanon.reference import adaboost, forest, gboost, tree
 
@@ -154,3 +165,53 @@ def gboost_fit(
     ]
     sizes = {"n": n, "d": d, "rounds": rounds, "max_depth": depth, "h": depth}
     return Contest("training loss", ours, peers, lambda _: sizes, margin=_ROUNDING)
+
+
+WORKLOADS = (
+    Workload(
+        "tree",
+        "tree.fit",
+        tree_fit,
+        50_000,
+        8,
+        50_000,
+        {
+            **WEIGHTS,
+            "20 classes": {"classes": 20},
+            "regression": {"classes": 0},
+            "3000 × 300": {"n": 3000, "d": 300},
+        },
+        standing=True,
+    ),
+    Workload(
+        "forest",
+        "forest.fit",
+        forest_fit,
+        10_000,
+        5,
+        10_000,
+        {"20 classes": {"classes": 20}, "regression": {"classes": 0}},
+        standing=True,
+    ),
+    Workload(
+        "adaboost",
+        "adaboost.fit",
+        adaboost_fit,
+        10_000,
+        30,
+        10_000,
+        {"1000 × 200": {"n": 1000, "d": 200}},
+        standing=True,
+    ),
+    Workload(
+        "gboost",
+        "gboost.fit",
+        gboost_fit,
+        10_000,
+        15,
+        10_000,
+        {**WEIGHTS, "depth 6": {"depth": 6}},
+        standing=True,
+    ),
+    Workload("forest-wide", "forest.fit", partial(forest_fit, d=400), 2000, 0, 0, over_fastest=1),
+)

@@ -9,7 +9,16 @@ from scipy.special import entr, logsumexp, rel_entr, softmax
 from scipy.stats import multivariate_normal
 
 from benchmarks.speed import data
-from benchmarks.speed.contest import INTEL, OURS, SKLEARN, Contest, Runner, estimators
+from benchmarks.speed.contest import (
+    INTEL,
+    OURS,
+    SKLEARN,
+    WEIGHTS,
+    Contest,
+    Runner,
+    Workload,
+    estimators,
+)
 from benchmarks.speed.data import Floats
 from mlcanon.reference import gmm, kmeans, tsne
 
@@ -120,3 +129,32 @@ def tsne_fit(n: int, d: int = 20, steps: int = 500) -> Contest:
         lambda model: cost(model.embedding_),
     )
     return Contest("cost", ours, peers, lambda _: {"n": n, "d": d, "T": steps, "dimensions": 2})
+
+
+WORKLOADS = (
+    Workload(
+        "kmeans",
+        "kmeans.fit",
+        kmeans_fit,
+        100_000,
+        3,
+        100_000,
+        {
+            **WEIGHTS,
+            "20000 rows, 256 clusters": {"n": 20_000, "k": 256},
+            "20000 × 200": {"n": 20_000, "d": 200},
+        },
+        standing=True,
+    ),
+    Workload(
+        "mixture",
+        "gmm.fit",
+        mixture,
+        30_000,
+        5,
+        30_000,
+        {"diagonal": {"diagonal": True}, "5000 × 60": {"n": 5000, "d": 60}},
+        standing=True,
+    ),
+    Workload("tsne", "tsne.fit", tsne_fit, 350, 12, 350, {"600 rows": {"n": 600}}, standing=True),
+)
