@@ -1,8 +1,6 @@
-"""Least squares, logistic regression and the layered network."""
+"""Least squares and logistic regression."""
 
-from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -17,10 +15,9 @@ from benchmarks.speed.contest import (
     Runner,
     Workload,
     estimators,
-    peer,
 )
 from benchmarks.speed.data import Floats
-from mlcanon.reference import linear, logistic, mlp
+from mlcanon.reference import linear, logistic
 
 _GRADIENT = 1e-8
 
@@ -95,47 +92,6 @@ def logistic_fit(n: int, d: int = 100, weighted: bool = False) -> Contest:
     return Contest("mean gradient", ours, peers, sizes, floor=_GRADIENT)
 
 
-def mlp_fit(n: int, d: int = 50, width: int = 64, steps: int = 100) -> Contest:
-    """Plain full-batch descent, from the start that scikit-learn draws."""
-    X, y = data.wavy(n, d)
-    settings: dict[str, Any] = {
-        "hidden_layer_sizes": (width, width),
-        "solver": "sgd",
-        "alpha": 0,
-        "batch_size": n,
-        "momentum": 0,
-        "shuffle": False,
-        "random_state": 0,
-        "n_iter_no_change": steps,
-    }
-    regressor = peer(SKLEARN, "neural_network.MLPRegressor")
-    start = regressor(**settings, learning_rate_init=1e-300).partial_fit(X, y)
-    weights = [W.T.copy() for W in start.coefs_]
-
-    def cost(matrices: Sequence[Floats], biases: Sequence[Floats]) -> float:
-        z = X @ matrices[0] + biases[0]
-        for W, b in zip(matrices[1:], biases[1:], strict=True):
-            z = np.maximum(z, 0) @ W + b
-        return float(np.mean((z[:, 0] - y) ** 2) / 2)
-
-    ours = Runner(
-        OURS,
-        lambda: mlp.fit(X, y[:, None], weights, start.intercepts_, rate=0.01, steps=steps),
-        lambda model: cost([W.T for W in model.weights], model.biases),
-        lambda model: model.predictions(X),
-    )
-    peers = estimators(
-        (SKLEARN,),
-        "neural_network.MLPRegressor",
-        {**settings, "learning_rate_init": 0.01, "max_iter": steps},
-        lambda model: model.fit(X, y),
-        lambda model: cost(model.coefs_, model.intercepts_),
-        lambda model: model.predict(X),
-    )
-    sizes = {"n": n, "d": d, "t": steps, "p": (d + width + 3) * width + 1, "h": 2 * width + 1}
-    return Contest("cost", ours, peers, lambda _: sizes, margin=1e-12)
-
-
 WORKLOADS = (
     Workload(
         "least-squares",
@@ -153,16 +109,6 @@ WORKLOADS = (
     ),
     Workload(
         "logistic", "logistic.fit", logistic_fit, 200_000, 1.2, 100_000, WEIGHTS, standing=True
-    ),
-    Workload(
-        "mlp",
-        "mlp.fit",
-        mlp_fit,
-        5000,
-        1.5,
-        5000,
-        {"256 × 256 units": {"n": 1000, "width": 256}},
-        standing=True,
     ),
     Workload(
         "least-squares-tall",
