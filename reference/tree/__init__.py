@@ -1,5 +1,6 @@
 """Decision trees: impurities, gains, the best split and the exact greedy tree."""
 
+from mlcanon.reference._shared.tree.limits import Limits
 from mlcanon.reference.tree._fit import Model, Split, best_split, fit
 from mlcanon.reference.tree._formulas import (
     entropy,
@@ -13,6 +14,7 @@ from mlcanon.reference.tree._formulas import (
 )
 
 __all__ = [
+    "Limits",
     "Model",
     "Split",
     "best_split",

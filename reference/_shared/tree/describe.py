@@ -31,10 +31,11 @@ from mlcanon.reference._shared.tree.state import (
 @kernel
 def describe_targets(
     members: Floats, node: Node, terms: Floats, l2: float
-) -> tuple[float, float, float, float, float, float, bool]:
-    """Return a regression node's weight, sum of terms, unit of weight and centre of the terms.
+) -> tuple[float, float, float, float, float, float, float, bool]:
+    """Return a regression node's weight, sum of terms, units of weight and target, and centre.
 
-    After these come its mean, which l2 shrinks, its variance if l2 is 0, and whether it is pure.
+    After these come its mean, which l2 shrinks, its variance in its unit if l2 is 0, and whether
+    it is pure.
     """
     rows = range(np.uint64(node.start), np.uint64(node.stop))
     heaviest: int | np.uint64 = np.uint64(node.start)
@@ -72,15 +73,15 @@ def describe_targets(
         squares += terms[row, TERM] * deviation
     shift = (moment - ridge * centre) / (total + ridge)
     mean = min(max((centre + shift) / scale, low), high)
-    variance = max(squares / total - shift * shift, 0.0) / scale / scale
-    return total, moment, unit, centre, mean, variance, pure
+    variance = max(squares / total - shift * shift, 0.0)
+    return total, moment, unit, scale, centre, mean, variance, pure
 
 
 @kernel
 def describe_classes(
     members: Floats, node: Node, scan: Scan, notes: Notes
-) -> tuple[float, float, float, int]:
-    """Return a node's weight, its weight outside the mode, the mode, and how many classes it has.
+) -> tuple[float, float, float, float, int]:
+    """Return a node's weight, that outside the mode, their unit, the mode, and its class count.
 
     The classes present are numbered afresh in `codes`, the mode first, so that absent ones cost
     nothing; `totals` gets their weights. A row's term is its weight unless it is of the mode.
@@ -118,7 +119,7 @@ def describe_classes(
         code_of[label_of[k]] = -1
         if k > 0:
             minority += totals[k]
-    return totals[0] + minority, minority, float(mode), present
+    return totals[0] + minority, minority, unit, float(mode), present
 
 
 @kernel
@@ -127,33 +128,35 @@ def describe(
 ) -> tuple[float, float, float, float, float, float, int, int]:
     """Record the node's value and impurity, and draw the features to search. Give a `Summary`."""
     here, order, deck = notes.members[node.depth % 2], scan.order, notes.deck
-    ridge, pull, least, bar = 0.0, 0.0, 0.0, -1.0
+    ridge, pull, scale, bar = 0.0, 0.0, settings.scale, -1.0
     if settings.criterion == SQUARED_ERROR:
-        total, moment, unit, centre, value, spread, pure = describe_targets(
+        total, moment, unit, scale, centre, value, spread, pure = describe_targets(
             here, node, scan.terms, settings.l2
         )
-        present, ridge, least = (
-            len(scan.totals),
-            settings.l2 * unit,
-            settings.min_child_weight * unit,
-        )
+        present, ridge = len(scan.totals), settings.l2 * unit
         pull = -ridge * centre
         if settings.must_gain:
             # What a second leaf's penalty costs is the score of a cut that parts off no row.
             bar = (moment + centre * total) ** 2 * (ridge / (total + ridge))
     else:
-        total, moment, value, present = describe_classes(here, node, scan, notes)
+        total, moment, unit, value, present = describe_classes(here, node, scan, notes)
         spread = impurity(scan.totals[:present], settings.criterion)
         pure = present == 1
-    notes.value[node.number], notes.impurity[node.number] = value, spread
+    notes.value[node.number], notes.impurity[node.number] = value, spread / scale / scale
+    share = total / settings.total * (settings.unit / unit)
+    notes.risk[node.number] = 0.0 if pure else share * spread * (settings.scale / scale) ** 2
+    least = settings.min_child_weight * unit
+    if settings.min_leaf_share > 0:
+        least = max(least, settings.min_leaf_share * settings.total * (unit / settings.unit))
 
     d, count = len(order), 0
     splits = node.depth < settings.max_depth and (settings.split_pure or not pure)
-    has_room = (node.stop - node.start) // 2 >= settings.min_leaf_rows
+    size = node.stop - node.start
+    has_room = size // 2 >= settings.min_leaf_rows and size >= settings.min_split_rows
     for k in range(d if splits and has_room else 0):
         if count == settings.features:
             break
-        if settings.features < d:
+        if settings.draws:
             other = k + int(random.random() * (d - k))
             deck[k], deck[other] = deck[other], deck[k]
         scan.features[count] = f = deck[k]

@@ -22,6 +22,7 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.scales import unit_scale
 from mlcanon.reference._shared.tree.columns import (
     MISSING,
     ROW,
@@ -32,6 +33,7 @@ from mlcanon.reference._shared.tree.columns import (
 )
 from mlcanon.reference._shared.tree.describe import describe
 from mlcanon.reference._shared.tree.impurity import CRITERIA, Criterion
+from mlcanon.reference._shared.tree.limits import NO_LIMITS, Limits, pruned
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference._shared.tree.search import TIE, search
 from mlcanon.reference._shared.tree.state import (
@@ -57,10 +59,13 @@ _UNUSED = np.random.default_rng(0)
 
 
 @kernel
-def _enlist(y: Floats, weights: Floats, numbers: Ints, members: Floats) -> None:
+def _enlist(
+    y: Floats, weights: Floats, numbers: Ints, members: Floats
+) -> tuple[float, float, float]:
     """Number the rows with weight, and list the target, the weight and the index of each.
 
-    A row without weight is written too, so `members` needs room for one more.
+    A row without weight is written too, so `members` needs room for one more. It returns the
+    units of their targets and weights, and their weight in that unit.
     """
     count = 0
     for row in range(len(y)):
@@ -68,6 +73,14 @@ def _enlist(y: Floats, weights: Floats, numbers: Ints, members: Floats) -> None:
         members[count, TARGET], members[count, WEIGHT] = y[row], weights[row]
         members[count, INDEX] = row
         count += weights[row] > 0
+    largest = heaviest = total = 0.0
+    for row in range(count):
+        largest = max(largest, abs(members[row, TARGET]))
+        heaviest = max(heaviest, members[row, WEIGHT])
+    unit = unit_scale(heaviest)
+    for row in range(count):
+        total += members[row, WEIGHT] * unit
+    return unit_scale(largest), unit, total
 
 
 @kernel
@@ -185,17 +198,19 @@ def grow(
     min_leaf_rows: int = 1,
     min_child_weight: float = 0.0,
     l2: float | None = None,
+    limits: Limits = NO_LIMITS,
     report: Callable[[int], None] = lambda settled: None,
 ) -> tuple[Tree, Ints]:
     """Grow a tree, and return it with the leaf of each row, which is −1 for a row of no weight.
 
     y holds finite targets, or labels from 0 of which some may be absent. The weights are finite,
     not negative and not all zero; the counts of a bootstrap are such weights. Each split looks at
-    `features` features, drawn with `seed` from those that vary in the node, or by default at all.
+    `features` features, drawn with `seed` from those that vary in the node, and of equal gains
+    the first drawn is taken. By default it looks at all, in their order.
     A pure node is split only under `split_pure`. `report` hears how many rows are in leaves.
 
-    Each side of a split has `min_leaf_rows` rows with weight. For squared_error it also weighs
-    `min_child_weight`, and with an `l2`, even of 0, each leaf's value costs ½·l2·value² and a split
+    Each side of a split has `min_leaf_rows` rows with weight. It also weighs `min_child_weight`.
+    For squared_error with an `l2`, even of 0, each leaf's value costs ½·l2·value² and a split
     must lower the sum of costs and halved squared errors.
     """
     d, n = columns.order.shape
@@ -203,9 +218,11 @@ def grow(
     masses = readonly(np.ascontiguousarray(weights, dtype=np.float64))
     count = int(np.count_nonzero(masses > 0))
     depth = count - 1 if max_depth is None else min(max_depth, count - 1)
+    if limits.max_leaves is not None:
+        depth = min(depth, int(limits.max_leaves) - 1)
     # Until the rows reach their leaves, `leaf` holds their first numbers.
     members, leaf = np.empty((2, count + 1, 3)), np.empty(n, dtype=np.int64)
-    _enlist(targets, masses, leaf, members[0])
+    scale, unit, total = _enlist(targets, masses, leaf, members[0])
     if count < n:
         order: Ints = np.empty((d, count), dtype=np.int64)
         select(columns.order, leaf, order)
@@ -218,16 +235,20 @@ def grow(
     stack[0] = Node(number=0, start=0, stop=count, depth=0)
     capacity = 2 * min(count, 2 ** min(depth, 32)) - 1
     feature, left = np.empty((2, capacity), dtype=np.int64)
-    threshold, impurity, value = np.empty((3, capacity))
+    threshold, impurity, value, risk = np.empty((4, capacity))
     missing_left = np.zeros(capacity, dtype=np.bool_)
     terms, codes, totals = np.empty((count, 2)), np.empty(count, np.uint32), np.empty(classes)
     deck, (code_of, label_of) = np.arange(d, dtype=np.int64), np.full((2, classes), -1, np.int64)
     scan = Scan(order, terms, codes, totals, np.empty_like(deck))
-    notes = Notes(members, code_of, label_of, deck, impurity, value)
+    notes = Notes(members, code_of, label_of, deck, impurity, value, risk)
     links = Links(columns.X, members, stack, feature, threshold, missing_left, left, leaf)
     scratch, spare = np.empty(2 * classes), np.empty(count, dtype=np.int64)
-    limits = l2 is not None, min_leaf_rows, min_child_weight, l2 or 0.0
-    settings = Settings(CRITERIA.index(criterion), depth, features or d, split_pure, *limits)
+    settings = Settings(
+        *(CRITERIA.index(criterion), depth, features or d, split_pure),
+        *(l2 is not None, min_leaf_rows, min_child_weight, l2 or 0.0),
+        *(int(limits.min_split_rows), float(limits.min_leaf_share), features is not None),
+        *(1.0 if classes else scale, unit, total),
+    )
     random = _UNUSED if features is None else np.random.default_rng(seed)
     common = settings, scan, notes, links, random
 
@@ -240,4 +261,5 @@ def grow(
         report(state.settled)
     used = slice(state.nodes)
     arrays = feature[used], threshold[used], left[used], impurity[used], value[used]
-    return Tree(*arrays, missing_left[used] if columns.missing else None), leaf
+    sides = missing_left[used] if columns.missing else None
+    return pruned(Tree(*arrays, sides, risk[used], settings.scale), leaf, limits)

@@ -1,5 +1,6 @@
 """A grown tree, and the leaves that queries reach."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,8 @@ class Tree(Frozen):
     """Arrays by node. x ≤ threshold goes to `left`, which is −1 at a leaf, and the rest left + 1.
 
     `value` is the node's mean, or its mode as a float. NaN goes left where `missing_left`, which
-    is None in a tree that takes no NaN.
+    is None in a tree that takes no NaN. `risk` is the node's share of the weight times its
+    impurity, with the targets multiplied by `scale` so that it is in range. Format 0 has no risks.
     """
 
     feature: Ints
@@ -28,6 +30,22 @@ class Tree(Frozen):
     impurity: Floats
     value: Floats
     missing_left: Bools | None
+    risk: Floats | None = None
+    scale: float = 1.0
+
+    def risks(self) -> Floats:
+        if self.risk is None:
+            raise AttributeError(
+                "this model was pickled by a release that kept no importances: fit it again"
+            )
+        return self.risk
+
+    def gains(self) -> Floats:
+        """The fall in risk from each node to its children, which is 0 at a leaf."""
+        risk, inner = self.risks(), self.left >= 0
+        gains, left = np.zeros(len(risk)), self.left[inner]
+        gains[inner] = np.maximum(risk[inner] - risk[left] - risk[left + 1], 0)
+        return gains
 
     def leaves(self, query: Floats) -> Ints:
         """The leaf of each row of a validated matrix that is as wide as X."""
@@ -41,6 +59,25 @@ class Tree(Frozen):
         if len(self.left) > 1:
             threads.over_blocks(descend, len(query), 8 * len(self.left).bit_length())
         return found
+
+
+def importances(trees: Sequence[Tree], width: int, votes: Floats | None = None) -> Floats:
+    """Each feature's share of the gains of all splits, or zeros if nothing is gained.
+
+    With `votes`, each tree's gains count as that much in all, however large they are.
+    """
+    sums, least = np.zeros(width), min((tree.scale for tree in trees), default=1.0)
+    for t, tree in enumerate(trees):
+        gains = np.bincount(tree.feature + 1, tree.gains(), width + 1)[1:]
+        if gains.any():
+            sums += (
+                gains * (least / tree.scale) ** 2 if votes is None else votes[t] * _shares(gains)
+            )
+    return _shares(sums) if sums.any() else sums
+
+
+def _shares(amounts: Floats) -> Floats:
+    return np.asarray(amounts / amounts.sum())
 
 
 @kernel

@@ -23,6 +23,13 @@ class Settings(NamedTuple):
     min_leaf_rows: int
     min_child_weight: float
     l2: float
+    min_split_rows: int
+    min_leaf_share: float
+    draws: bool  # whether the features come in random order
+    # The root's unit of the targets and of the weights, and its weight in that unit.
+    scale: float
+    unit: float
+    total: float
 
 
 class Node(NamedTuple):
@@ -81,6 +88,7 @@ class Notes(NamedTuple):
     deck: Ints  # every feature, shuffled by the draws
     impurity: Floats
     value: Floats
+    risk: Floats
 
 
 class Links(NamedTuple):
