@@ -243,6 +243,12 @@ def benchmarks(session: nox.Session) -> None:
 
 
 @nox.session
+def namesakes(session: nox.Session) -> None:
+    """The estimators beside scikit-learn's, on real data or in its own tests. Try `-- --help`."""
+    installed(session, "python", "-m", "benchmarks.namesakes", *session.posargs)
+
+
+@nox.session
 def verdicts(session: nox.Session) -> None:
     """Print the table of every target's verdicts. It needs all that `languages` does, and torch."""
     commands = with_torch(session, f"{EXTRAS},torch,xgboost,lightgbm")

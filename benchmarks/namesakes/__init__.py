@@ -1,0 +1,1 @@
+"""The estimators beside the classes of scikit-learn whose names they have."""
