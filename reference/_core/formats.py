@@ -68,6 +68,7 @@ STEPS: list[dict[str, Callable[[State], None]]] = [
         "estimators.GradientBoostingClassifier": partial(_against_rest, "predictions", 1.0),
         "estimators.LogisticRegression": partial(_against_rest, "decision", 1.0),
         "estimators.MLPClassifier": partial(_against_rest, "predictions", 1.0),
+        "estimators.SVC": lambda state: state.update(break_ties=True),
         "forest.Model": _forest_without_shares,
         "tree.Split": lambda state: state.update(missing_left=False),
         "tree.Tree": lambda state: state.update(missing_left=None),

@@ -26,13 +26,14 @@ from mlcanon.reference.estimators._lda import LinearDiscriminantAnalysis
 from mlcanon.reference.estimators._linear import LinearRegression, LogisticRegression
 from mlcanon.reference.estimators._mlp import MLPClassifier, MLPRegressor
 from mlcanon.reference.estimators._pca import PCA
-from mlcanon.reference.estimators._svm import SVC
+from mlcanon.reference.estimators._svm import SVC, SVR
 from mlcanon.reference.estimators._tree import DecisionTreeClassifier, DecisionTreeRegressor
 from mlcanon.reference.estimators._tsne import TSNE
 
 __all__ = [
     "PCA",
     "SVC",
+    "SVR",
     "TSNE",
     "AdaBoostClassifier",
     "BernoulliNB",

@@ -30,6 +30,8 @@ class Encoding:
     weighted: Ints
     codes: Ints
     weights: Floats | None
+    factors: Floats
+    """What `class_weight` gives each of `classes`. `weights` holds them already."""
 
 
 def _of_objects(y: Labels) -> tuple[Labels, Ints]:
@@ -89,14 +91,14 @@ def encode(y: Labels, sample_weight: object, class_weight: ClassWeight) -> Encod
         )
     if classes.dtype.kind in "mM" and np.isnat(classes).any():
         raise ValueError("y has missing values (NaT): drop their rows")
-    weights = _parameters.weights(sample_weight, len(y))
+    weights, factors = _parameters.weights(sample_weight, len(y)), np.ones(len(classes))
     if class_weight is not None:
         totals = np.bincount(codes, weights).astype(np.float64)
-        factors = _factors(class_weight, classes, totals)[codes]
-        weights = factors if weights is None else factors * weights
+        factors = _factors(class_weight, classes, totals)
+        weights = factors[codes] if weights is None else factors[codes] * weights
         if not weights.any():
             raise ValueError("class_weight must not leave every row a weight of zero")
     kept = np.ones(len(classes), bool) if weights is None else np.bincount(codes, weights) > 0
     if not kept.all():
         codes = np.where(kept, np.cumsum(kept) - 1, 0)[codes]
-    return Encoding(classes, np.flatnonzero(kept), codes, weights)
+    return Encoding(classes, np.flatnonzero(kept), codes, weights, factors)

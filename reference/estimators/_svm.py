@@ -1,10 +1,11 @@
-"""The support vector classifier."""
+"""Support vector machines with a kernel."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -13,55 +14,20 @@ from mlcanon.reference import svm
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.estimators import _parameters
+from mlcanon.reference.estimators._base import Estimator, Regressor
 from mlcanon.reference.estimators._classifier import Classifier, each
 from mlcanon.reference.estimators._labels import ClassWeight, Encoding, Target
 
-
-@dataclass(eq=False, repr=False, kw_only=True)
-class _Parameters:
-    C: Real = 1.0
-    kernel: Literal["linear", "poly", "rbf"] = "rbf"
-    degree: Whole = 3
-    gamma: Real | Literal["scale", "auto"] = "scale"
-    coef0: Real = 0.0
-    tol: Real = 1e-8
-    cache_size: Real = 200
-    class_weight: ClassWeight = None
-    max_iter: Whole = 100_000_000
-    decision_function_shape: Literal["ovr", "ovo"] = "ovr"
-    verbose: int = False
+M = TypeVar("M")
 
 
-class SVC(_Parameters, Classifier):
-    """`svm.fit` for each pair of classes. The pairs vote, and their decisions break a tie.
+class _Machine(Estimator):
+    """The kernel and the solver's settings, which both machines take alike."""
 
-    `tol` bounds both the KKT violation and the relative duality gap. gamma="scale" is one over
-    n_features times the variance of X's entries, in which `sample_weight` counts.
-
-    Fitted: `classes_`, `support_`, `support_vectors_`, `n_support_`, `dual_coef_`, `intercept_`,
-    `n_iter_`, and `coef_` for the linear kernel. With more than two classes `model_` is a tuple,
-    with a model for each pair, in which the first class is +1.
-    """
-
-    model_: svm.Model | tuple[svm.Model, ...]
-
-    _needs_two_classes = True
-
-    def fit(self, X: Matrix, y: Target, sample_weight: Vector | None = None) -> Self:
-        """A row's weight multiplies its C."""
-        validate.word("decision_function_shape", self.decision_function_shape, ["ovr", "ovo"])
-        with self._fitting(X, y) as (rows, targets):
-            labels = self._encode(targets, sample_weight, self.class_weight)
-            # Here, so that a refusal gives the row's place in X, and not in a pair's part of it.
-            if len(labels.classes) > 2:
-                validate.finite("X", rows)
-            gamma = self._gamma(rows, _parameters.weights(sample_weight, len(rows)))
-            self._fit_pairs(rows, labels, gamma)
-        return self
-
-    def _gamma(self, rows: Floats, weights: Floats | None) -> Real:
+    def _width(self, rows: Floats, weights: Floats | None) -> Real:
+        """gamma, as a number."""
         if not isinstance(self.gamma, str):
-            return self.gamma
+            return validate.positive("gamma", self.gamma)
         variance = 1.0
         if validate.word("gamma", self.gamma, ["scale", "auto"]) == "scale":
             if self.kernel == "linear":
@@ -73,24 +39,141 @@ class SVC(_Parameters, Classifier):
                 variance = float(np.average(squares, weights=weights))
         return 1 / (rows.shape[1] * variance) if variance else 1.0
 
-    def _solve(self, rows: Floats, signs: Floats, weights: Floats | None, gamma: Real) -> svm.Model:
+    def _solve(self, fit: Callable[..., M], rows: Floats, y: Floats, **inputs: object) -> M:
+        _parameters.flag("shrinking", self.shrinking)
         kernel = validate.word("kernel", self.kernel, ["linear", "poly", "rbf"])
-        return svm.fit(
+        return fit(
             rows,
-            signs,
+            y,
             self.C,
-            "polynomial" if kernel == "poly" else kernel,
-            gamma,
-            self.coef0,
-            self.degree,
-            weights,
+            kernel="polynomial" if kernel == "poly" else kernel,
+            coef0=self.coef0,
+            degree=self.degree,
             tolerance=validate.real("tol", self.tol, above=0, below=1),
             cache_megabytes=validate.positive("cache_size", self.cache_size),
             max_iterations=_parameters.count(
                 "max_iter", 2**62 if self.max_iter == -1 else self.max_iter
             ),
             progress=bool(self.verbose),
+            **inputs,
         )
+
+    def _describe(self, rows: Floats, coefficients: Floats, places: Ints, groups: int) -> None:
+        """The support vectors are in the order of their places, as LIBSVM has them."""
+        support = np.flatnonzero(coefficients.any(axis=0))
+        self.support_: Ints = support[np.argsort(places[support], kind="stable")]
+        self.support_vectors_: Floats = rows[self.support_]
+        self.n_support_: Ints = np.bincount(places[support], minlength=groups)
+        self.dual_coef_: Floats = coefficients[:, self.support_]
+        self.shape_fit_: tuple[int, ...] = rows.shape
+        self.fit_status_ = int(not all(model.converged for model in each(self.model_)))
+
+    def _normals(self) -> Floats:
+        check_is_fitted(self)
+        models = each(self.model_)
+        if models[0].kernel != "linear":
+            raise AttributeError("coef_ exists only for the linear kernel")
+        return np.array([model.w for model in models])
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _RegressorParameters:
+    kernel: Literal["linear", "poly", "rbf"] = "rbf"
+    degree: Whole = 3
+    gamma: Real | Literal["scale", "auto"] = "scale"
+    coef0: Real = 0.0
+    tol: Real = 1e-8
+    C: Real = 1.0
+    epsilon: Real = 0.1
+    shrinking: bool = True
+    cache_size: Real = 200
+    verbose: int = False
+    max_iter: Whole = -1
+
+
+class SVR(_RegressorParameters, _Machine, Regressor):
+    """`svm.fit_regression`, with gamma and `shrinking` as in `SVC`.
+
+    `tol` bounds the KKT violation as a share of the targets' spread.
+
+    Fitted: `support_`, `support_vectors_`, `n_support_`, `dual_coef_`, `intercept_`, `n_iter_`,
+    `fit_status_`, `shape_fit_`, and `coef_` for the linear kernel.
+    """
+
+    model_: svm.RegressionModel
+
+    def fit(self, X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Self:
+        """A row's weight multiplies its C."""
+        with self._fitting(X, y, y_numeric=True) as (rows, targets):
+            weights = _parameters.weights(sample_weight, len(rows))
+            self.model_ = model = self._solve(
+                svm.fit_regression,
+                rows,
+                targets,
+                epsilon=self.epsilon,
+                gamma=self._width(rows, weights),
+                sample_weight=weights,
+            )
+        self._describe(rows, model.alpha[None], np.zeros(len(rows), np.int64), 1)
+        self.intercept_: Floats = np.array([model.b])
+        self.n_iter_ = model.iterations
+        return self
+
+    @property
+    def coef_(self) -> Floats:
+        """The slopes, as one row. Raises AttributeError unless the kernel is linear."""
+        return self._normals()
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Parameters:
+    C: Real = 1.0
+    kernel: Literal["linear", "poly", "rbf"] = "rbf"
+    degree: Whole = 3
+    gamma: Real | Literal["scale", "auto"] = "scale"
+    coef0: Real = 0.0
+    shrinking: bool = True
+    tol: Real = 1e-8
+    cache_size: Real = 200
+    class_weight: ClassWeight = None
+    verbose: int = False
+    max_iter: Whole = -1
+    decision_function_shape: Literal["ovr", "ovo"] = "ovr"
+    break_ties: bool = False
+    random_state: _parameters.RandomState = None
+
+
+class SVC(_Parameters, _Machine, Classifier):
+    """`svm.fit` for each pair of classes. The pairs vote.
+
+    A tie goes to the first class, or with `break_ties` to that whose decisions have the greatest
+    sum. `tol` bounds both the KKT violation and the relative duality gap. gamma="scale" is one over
+    n_features times the variance of X's entries, in which `sample_weight` counts. `shrinking` and
+    `random_state` change nothing. For probabilities, wrap it in `CalibratedClassifierCV`.
+
+    Fitted: `classes_`, `class_weight_`, `support_`, `support_vectors_`, `n_support_`, `dual_coef_`,
+    `intercept_`, `n_iter_`, `fit_status_`, `shape_fit_`, and `coef_` for the linear kernel. With
+    more than two classes `model_` is a tuple, with a model for each pair, in which the first class
+    is +1.
+    """
+
+    model_: svm.Model | tuple[svm.Model, ...]
+
+    _needs_two_classes = True
+
+    def fit(self, X: Matrix, y: Target, sample_weight: Vector | None = None) -> Self:
+        """A row's weight multiplies its C."""
+        validate.word("decision_function_shape", self.decision_function_shape, ["ovr", "ovo"])
+        _parameters.flag("break_ties", self.break_ties)
+        with self._fitting(X, y) as (rows, targets):
+            labels = self._encode(targets, sample_weight, self.class_weight)
+            # Here, so that a refusal gives the row's place in X, and not in a pair's part of it.
+            if len(labels.classes) > 2:
+                validate.finite("X", rows)
+            gamma = self._width(rows, _parameters.weights(sample_weight, len(rows)))
+            self._fit_pairs(rows, labels, gamma)
+        self.class_weight_: Floats = labels.factors
+        return self
 
     def _fit_pairs(self, rows: Floats, labels: Encoding, gamma: Real) -> None:
         """The attributes have LIBSVM's layout and signs, as scikit-learn's do."""
@@ -109,28 +192,21 @@ class SVC(_Parameters, Classifier):
             part = slice(None) if classes == 2 else (places == i) | (places == j)
             signs = np.where(places[part] == (j if classes == 2 else i), 1.0, -1.0)
             weights = None if labels.weights is None else labels.weights[part]
-            model = self._solve(rows[part], signs, weights, gamma)
+            model = self._solve(svm.fit, rows[part], signs, gamma=gamma, sample_weight=weights)
             opponents = np.where(places[part] == i, j - 1, i)
             coefficients[opponents, np.arange(len(rows))[part]] = model.alpha * signs
             self.intercept_[pair], self.n_iter_[pair] = model.b, model.iterations
             models.append(model)
             self._solved.append(pair)
-        support = np.flatnonzero(coefficients.any(axis=0))
-        self.support_: Ints = support[np.argsort(places[support], kind="stable")]
-        self.support_vectors_: Floats = rows[self.support_]
-        self.n_support_: Ints = np.bincount(places[support], minlength=classes)
-        self.dual_coef_: Floats = coefficients[:, self.support_]
         self.model_ = models[0] if classes == 2 else tuple(models)
+        self._describe(rows, coefficients, places, classes)
 
     @property
     def coef_(self) -> Floats:
         """The normal of each pair's plane. Raises AttributeError unless the kernel is linear."""
-        check_is_fitted(self)
-        models = each(self.model_)
-        if models[0].kernel != "linear":
-            raise AttributeError("coef_ exists only for the linear kernel")
+        solved = self._normals()
         normals = np.zeros((len(self.intercept_), self.n_features_in_))
-        normals[self._solved] = [model.w for model in models]
+        normals[self._solved] = solved
         return normals
 
     def decision_function(self, X: Matrix) -> Floats:
@@ -166,5 +242,6 @@ class SVC(_Parameters, Classifier):
         decisions = self._decisions(rows)
         if len(self.classes_) == 2:
             return (decisions[:, 0] > 0).astype(np.int64)
-        codes: Ints = self._votes(decisions)[:, self._weighted].argmax(axis=1)
+        scores = self._votes(decisions)[:, self._weighted]
+        codes: Ints = (scores if self.break_ties else scores.round()).argmax(axis=1)
         return codes

@@ -19,7 +19,7 @@ FAMILIES = {
     "logistic": ["LogisticRegression"],
     "mlp": ["MLPClassifier", "MLPRegressor"],
     "pca": ["PCA"],
-    "svm": ["SVC"],
+    "svm": ["SVC", "SVR"],
     "tree": ["DecisionTreeClassifier", "DecisionTreeRegressor"],
     "tsne": ["TSNE"],
 }
