@@ -32,6 +32,11 @@ class MultinomialModel(Frozen):
         rows = sparse.matrix("query", query, self.coef.shape[1])
         return np.array([plane.at(rows, "a score") for plane in self._planes])
 
+    def decision(self, query: Matrix | Sparse) -> Floats:
+        """`intercept`[k] + x·`coef`[k] for each row and class, m×K."""
+        shift = self._planes[0].intercept - self.intercept[0]
+        return np.ascontiguousarray((self._scores(query) - shift).T)
+
     def probabilities(self, query: Matrix | Sparse) -> Floats:
         """Those of the classes, m×K. Each keeps its digits, however small."""
         with np.errstate(over="ignore"):
