@@ -12,6 +12,7 @@ from mlcanon.reference._shared.linear.design import Plane
 from mlcanon.reference._shared.penalised.fit import Stop, minimise
 from mlcanon.reference._shared.penalised.losses import CrossEntropy
 from mlcanon.reference.logistic._classes import ClassWeight, class_weighted
+from mlcanon.reference.logistic._row_space import RowSpace
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,7 @@ def fit_multinomial(
 
     The method is that of `linear.fit_elastic_net`, with a factor for each class, and conjugate
     gradients for what couples them. A step costs O(Knd·min(n, d)), and no Kd×Kd matrix is formed.
+    Without l1, a dense X with d > 2n is first rotated into n columns, which all the classes share.
 
     It has converged once the `last_change` is within `tolerance`, or rounding hides the rest.
     Otherwise it warns with ConvergenceWarning. Raises ValueError for invalid input, and where a
@@ -80,7 +82,13 @@ def fit_multinomial(
     stop = Stop.of(tolerance, max_iterations, progress)
     data = class_weighted(X, rows, labels, sample_weight, class_weight, fit_intercept)
     loss = CrossEntropy(labels[data.kept])
-    found = minimise("logistic.fit_multinomial", data, loss, stop, *penalties)
-    coef = np.array([plane.coef for plane in found.planes])
-    intercept = np.array([plane.intercept for plane in found.planes])
-    return MultinomialModel(coef, intercept - intercept.mean(), *found.outcome, found.planes)
+    n, d = data.X.shape
+    wide = isinstance(rows, np.ndarray) and d > 2 * n and not penalties[0]
+    space = RowSpace.of(data) if wide else None
+    found = minimise(
+        "logistic.fit_multinomial", space.data if space else data, loss, stop, *penalties
+    )
+    planes = tuple(map(space.lifted, found.planes)) if space else found.planes
+    coef = np.array([plane.coef for plane in planes])
+    intercept = np.array([plane.intercept for plane in planes])
+    return MultinomialModel(coef, intercept - intercept.mean(), *found.outcome, planes)
