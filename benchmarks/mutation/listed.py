@@ -61,7 +61,7 @@ SPEED: Table = {
     ),
     "the cost at which one method gives way to another with the same result": (
         "cnn._convolution.convolve: first.shape[1] < second.shape[1]",
-        "_shared.linear.solve._by_cholesky: if n <= d",
+        "_shared.linear.solve.System.by_cholesky: if n <= d",
         "_shared.neighbours.search.index: pays",
         "_shared.penalised.inverses.Inverses._new: by_qr",
         "logistic._fit.fit: wide",
@@ -92,9 +92,7 @@ SPEED: Table = {
 
 NO_OUTPUT: Table = {
     "read-only flags, which change no value": ("_core.frozen",),
-    "it stands in for one instruction, where nothing is compiled": (
-        "_shared.linear.compensated._fused",
-    ),
+    "it stands in for single instructions, where nothing is compiled": ("_shared.linear.lanes",),
     "a forest's soft votes, which only `leaf_shares` reads": (
         "forest._fit._mixed_leaves",
         "forest._fit._add_shares: first",

@@ -1,6 +1,7 @@
 """The reference as a target. Every formula and problem is found by its id."""
 
 import importlib
+import inspect
 import re
 from collections.abc import Callable
 from importlib.metadata import version
@@ -22,9 +23,13 @@ def solver(entry: Formula | Problem) -> Callable[..., object]:
         function = getattr(importlib.import_module(f"mlcanon.reference.{family}"), name)
         if isinstance(entry, Formula):
             return function(**inputs)
-        result = function(**{key: value for key, value in inputs.items() if key != "query"})
         dense = {key: x.toarray() if hasattr(x, "toarray") else x for key, x in inputs.items()}
         outputs = applicable(entry.outputs, bind(entry.inputs, dense))
+        # A costly output is asked for by a keyword of its name, which is otherwise False.
+        known = inspect.signature(function).parameters
+        asked = {one.name for one in outputs if one.name in known}
+        costly = {key: True for key in asked if known[key].default is False}
+        result = function(**{key: x for key, x in inputs.items() if key != "query"}, **costly)
         parts = {output.name: getattr(result, output.name) for output in outputs}
         return {
             key: part(inputs["query"]) if callable(part) else part for key, part in parts.items()

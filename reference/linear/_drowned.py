@@ -2,16 +2,31 @@
 
 import numpy as np
 
-from mlcanon.reference._core.types import Bools, Floats
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Bools, Floats, Matrix, Sparse, Vector
+from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.bulk import FAR, Bulk
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import lengths_of
 from mlcanon.reference._shared.linear.design import Plane
 from mlcanon.reference._shared.linear.solve import System, refine
+from mlcanon.reference._shared.penalised.fit import Data
 from mlcanon.reference.linear import _far
 
 # From so wide a leap on, far values spoil a dependence: in float64, and in a narrower type.
 _DROWNING, _DROWNING_NARROW = 1e7, 1e5
+
+
+def weighted_rows(
+    X: Matrix | Sparse, y: Vector, sample_weight: Vector | None
+) -> tuple[Floats, Floats, Floats, Floats, float]:
+    """The rows with weight, their targets and weights, and the `eps` and `factor` of `Data`."""
+    rows = validate.matrix("X", X, scan=False)
+    (n, d), targets = rows.shape, validate.vector("y", y, len(rows))
+    if sample_weight is None:  # with few columns, a vector of ones would double the fit's time
+        return rows, targets, np.broadcast_to(1.0, n), rounding.epsilons(X, d), 1.0
+    data = Data.of(X, rows, validate.sample_weight(sample_weight, n), fit_intercept=True)
+    return data.X, targets[data.kept], data.weights, data.eps, data.factor
 
 
 def _involved(system: System, basis: Floats) -> Bools:
@@ -46,9 +61,9 @@ def _lost_a_direction(system: System) -> bool:
     return bool((other.gains * lengths).max() < FAR**2)
 
 
-def _unresolved(system: System, y: Floats, theta: Floats) -> bool:
+def unresolved(system: System, theta: Floats) -> bool:
     """Whether the rounding of far rows' residuals, even in pairs, may show in the coefficients."""
-    design, factor, used = system.design, system.factor, system.used
+    design, factor, used, targets = system.design, system.factor, system.used, system.targets
     gains, lengths = factor.gains, lengths_of(system.triangle[:, used])
     values, projected = theta[0, used], system.triangle[:, -1]
     residual = np.linalg.norm(projected[factor.rank :])
@@ -57,13 +72,13 @@ def _unresolved(system: System, y: Floats, theta: Floats) -> bool:
         sizes = np.linalg.norm(projected) + (np.abs(values) + residual * gains) @ lengths
         errors = 4 * EPS**2 * sizes * gains
         errors = np.append(errors, np.abs(origin) @ errors)
-        values = np.append(values, system.level * system.unit + origin @ values)
+        values = np.append(values, targets.level * targets.unit + origin @ values)
         doubtful = ~(errors <= EPS * np.abs(values))
     if not doubtful.any():
         return False
     # A coefficient may well be 0. Its error then matters only beside the ordinary targets.
-    response = Bulk.of(y[:, None])
-    if response.beyond(1) and errors[doubtful].max() <= EPS * response.size[0] * system.unit:
+    response = Bulk.of(targets.y[:, None])
+    if response.beyond(1) and errors[doubtful].max() <= EPS * response.size[0] * targets.unit:
         return False
     heavy = system.weights.max() > _DROWNING**2 * system.weights.min()
     return bool(heavy or response.beyond(FAR) or Bulk.of(design.X).beyond(FAR))
@@ -75,6 +90,6 @@ def least_squares(
     """The shortest minimiser in standardised features, and their rank, for positive weights."""
     system = System.of(X, y, weights, eps, centred=intercept)
     theta = refine(system)
-    if _lost_a_direction(system) or _unresolved(system, y, theta):
+    if _lost_a_direction(system) or unresolved(system, theta):
         return _far.fit(X, y, weights, eps, intercept)
     return system.plane(theta), system.factor.rank - intercept

@@ -20,7 +20,7 @@ from mlcanon.reference._shared.linear.compensated import paired
 from mlcanon.reference._shared.linear.design import Plane, as_given
 from mlcanon.reference._shared.linear.solve import System
 from mlcanon.reference._shared.penalised.fit import Data, Stop, minimise
-from mlcanon.reference.linear._drowned import least_squares
+from mlcanon.reference.linear._drowned import least_squares, weighted_rows
 
 # Descent looks at its progress, and can be interrupted, after this many operations at most.
 _WORK_BETWEEN_LOOKS = 1 << 24
@@ -58,16 +58,6 @@ class DescentModel(Model):
     stationarity: float
 
 
-def _weighted(
-    X: Matrix | Sparse, y: Vector, sample_weight: Vector | None
-) -> tuple[Floats, Floats, Floats, Floats]:
-    """The rows that have weight, their targets and weights, and the `rounding.epsilons`."""
-    rows = validate.matrix("X", X, scan=False)
-    targets = validate.vector("y", y, len(rows))
-    data = Data.of(X, rows, validate.sample_weight(sample_weight, len(rows)), fit_intercept=True)
-    return data.X, targets if data.kept.all() else targets[data.kept], data.weights, data.eps
-
-
 def fit(
     X: Matrix | Sparse, y: Vector, sample_weight: Vector | None = None, fit_intercept: Whole = True
 ) -> Model:
@@ -99,7 +89,7 @@ def fit(
         found = minimise("linear.fit", data, loss, Stop(), l1=0.0, l2=0.0)
         plane, rank = found.planes[0], -1 if found.rank is None else found.rank - ones
     else:
-        plane, rank = least_squares(*_weighted(X, y, sample_weight), intercept=bool(ones))
+        plane, rank = least_squares(*weighted_rows(X, y, sample_weight)[:4], intercept=bool(ones))
     return Model(plane.coef, plane.intercept, rank, plane)
 
 
@@ -125,8 +115,8 @@ def _in_given_units(system: System) -> tuple[Floats, Floats]:
     design = system.design
     root = system.triangle[: design.X.shape[1] + 1] / np.sqrt(system.weights.sum())
     with np.errstate(over="ignore"):
-        whole = root / np.r_[1.0, design.scale, system.unit]
-        whole += np.outer(root[:, 0], np.r_[0.0, design.centre, system.level])
+        whole = root / np.r_[1.0, design.scale, system.targets.unit]
+        whole += np.outer(root[:, 0], np.r_[0.0, design.centre, system.targets.level])
     in_range("the size of X or y", whole)
     return np.ascontiguousarray(whole[:, :-1]), whole[:, -1].copy()
 
@@ -154,8 +144,8 @@ def fit_descent(
     goal = validate.real("tolerance", tolerance, at_least=0)
     most = validate.whole("max_iterations", max_iterations, at_least=1)
     given = None if rate is None else validate.positive("rate", rate)
-    rows, values, weights, eps = _weighted(X, y, sample_weight)
-    system = System.of(rows, values, weights, eps, by_qr=True)
+    rows, values, weights, eps, _ = weighted_rows(X, y, sample_weight)
+    system = System.by_qr(rows, values, weights, eps, centred=True)
     R, targets = _in_given_units(system)
     limit = 2 * float(scipy.linalg.svdvals(R)[0]) ** -2
     if limit == 0:
@@ -170,8 +160,8 @@ def fit_descent(
     columns = system.triangle[: len(R), :-1]
     lengths = np.hypot.reduce(columns, axis=0)
     directions = columns[:, lengths > 0] / lengths[lengths > 0]
-    spread = np.linalg.norm(system.triangle[1:, -1]) / np.sqrt(system.weights.sum()) / system.unit
-    spread = spread or abs(system.level) or 1.0
+    spread = np.linalg.norm(system.triangle[1:, -1]) / np.sqrt(system.weights.sum())
+    spread = spread / system.targets.unit or abs(system.targets.level) or 1.0
     # Beside a far row every projection is small, however badly the others are fitted.
     nearness = min(Bulk.of(part).nearness() for part in (rows, values[:, None]))
     blind = EPS * spread if FAR**2 * nearness < 1 else 0.0

@@ -10,7 +10,7 @@ from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.scales import in_range, unit_for
 from mlcanon.reference._shared.linear.compensated import add, paired
 from mlcanon.reference._shared.linear.descent import arguments, mean_gradient, stepped
-from mlcanon.reference._shared.linear.design import as_given, through_origin
+from mlcanon.reference._shared.linear.design import Targets, as_given, through_origin
 from mlcanon.reference.linear._drowned import least_squares
 
 
@@ -34,7 +34,7 @@ def cost(X: Matrix, y: Vector, beta: Vector) -> float:
 def gradient(X: Matrix, y: Vector, beta: Vector) -> Floats:
     """Xᵀ(Xβ − y)/n."""
     rows, targets, slopes = arguments(X, y, beta)
-    return mean_gradient(rows, slopes, lambda z, block: add(z, paired(-targets[block])))
+    return mean_gradient(rows, slopes, Targets(targets))
 
 
 def descent_step(X: Matrix, y: Vector, beta: Vector, rate: Real) -> Floats:
@@ -43,7 +43,7 @@ def descent_step(X: Matrix, y: Vector, beta: Vector, rate: Real) -> Floats:
 
 
 def normal_equation(X: Matrix, y: Vector) -> Floats:
-    """(XᵀX)⁻¹Xᵀy, by QR with iterative refinement, which forms neither XᵀX nor an inverse.
+    """(XᵀX)⁻¹Xᵀy, as `fit` finds it: by a factorisation with iterative refinement.
 
     Raises ValueError unless X has full column rank, by more than rounding.
     """

@@ -2,22 +2,23 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import scipy
 
 from mlcanon.reference._core import memory, sparse, threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
-from mlcanon.reference._core.sparse import Compressed, Rows
+from mlcanon.reference._core.sparse import Compressed
 from mlcanon.reference._core.types import Floats, Matrix, Real, Sparse, Vector, Whole
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import in_range, unit_for
 from mlcanon.reference._numerics.triangles import upper
 from mlcanon.reference._shared.linear.compensated import add, correlate, paired
 from mlcanon.reference._shared.linear.design import Plane, standardised, typical_rows
+from mlcanon.reference._shared.linear.solve import System, refine
 from mlcanon.reference._shared.linear.sparse import triangle, weighted
 from mlcanon.reference._shared.penalised.fit import Data, Stop, minimise
+from mlcanon.reference.linear._drowned import unresolved, weighted_rows
 
 # A step gains as many digits as the condition number leaves, so most fits take one or two.
 _MOST_STEPS = 30
@@ -135,6 +136,10 @@ class _System:
             )
         return theta, r[0]
 
+    def plane(self) -> Plane:
+        level, unit = self.response.centre[0], self.response.scale[0]
+        return Plane.of(self.design, self.solve(self.targets)[0], level, unit)
+
     def pulls(self) -> Floats:
         """How far each row pulls its own prediction: its residual times h/(1 − h), at leverage h.
 
@@ -180,36 +185,39 @@ def _sparse_pulls(
     return pulls
 
 
+def _by_cholesky(
+    X: Matrix | Sparse, y: Floats, l2: float, sample_weight: Vector | None, ones: int
+) -> Plane | None:
+    rows, targets, weights, _, factor = weighted_rows(X, y, sample_weight)
+    if system := System.by_cholesky(rows, targets, weights, None, bool(ones), l2 * factor):
+        theta = refine(system)
+        if not unresolved(system, theta):
+            return system.plane(theta)
+    return None
+
+
 @dataclass(frozen=True, eq=False)
 class RidgeModel(Frozen):
-    """The function `intercept` + x·`coef`. It keeps a copy of the data, for `leave_one_out`."""
+    """The function `intercept` + x·`coef`."""
 
     coef: Floats
     intercept: float
     _plane: Plane = field(repr=False)
-    _inputs: tuple[Rows, Floats, float, Floats, int] = field(repr=False)
+    _left_out: Floats | None = field(repr=False)
 
     def predictions(self, query: Matrix | Sparse) -> Floats:
         """The value at each row. It does not lose the digits that a large intercept cancels."""
         return self._plane.at(query)
 
-    @cached_property
+    @property
     def leave_one_out(self) -> Floats:
         """Each training row's prediction by the fit in which that row weighs 0.
 
-        It is computed when first read, from one factorisation, which takes min(n, d)² of memory
-        even for a sparse X. Raises ValueError if there is an intercept and only one row has weight.
+        Raises ValueError unless the fit was asked for it.
         """
-        X, _, _, weights, ones = self._inputs
-        if np.count_nonzero(weights) == ones:
-            raise ValueError("leave_one_out needs two rows with weight, or no intercept")
-        values = self.predictions(X)
-        with np.errstate(all="ignore"):
-            if isinstance(X, np.ndarray):
-                values[weights > 0] -= _System(*self._inputs).pulls()
-            else:
-                values[weights > 0] -= _sparse_pulls(*self._inputs, values)
-        return readonly(in_range("leave_one_out", values))
+        if self._left_out is None:
+            raise ValueError("this fit has no leave_one_out: pass leave_one_out=True to fit_ridge")
+        return self._left_out
 
 
 def fit_ridge(
@@ -218,29 +226,42 @@ def fit_ridge(
     l2: Real,
     sample_weight: Vector | None = None,
     fit_intercept: Whole = True,
+    *,
+    leave_one_out: bool = False,
 ) -> RidgeModel:
     """Minimise ½·Σ weightᵢ·(intercept + xᵢ·coef − yᵢ)² + ½·l2·‖coef‖², for l2 > 0.
 
-    The intercept is not penalised, and is 0 without `fit_intercept`. The method is QR with
-    iterative refinement. Time is O(nd·min(n, d)), and memory a few copies of X. A sparse X
-    stays sparse, and is solved as in `fit_elastic_net`.
+    The intercept is not penalised, and is 0 without `fit_intercept`. The method is that of `fit`
+    where Cholesky's factor serves, which needs no copy of X. Otherwise it is a pivoted QR with
+    iterative refinement, which needs a few. Time is O(nd·min(n, d)). A sparse X stays sparse, and
+    is solved as in `fit_elastic_net`. The predictions of `leave_one_out` take one QR, and
+    min(n, d)² of memory even for a sparse X.
 
-    Raises ValueError for invalid input, for a coefficient beyond float64, and where the columns
-    are dependent and √l2 is too near their rounding to settle the coefficients.
+    Raises ValueError for invalid input, for a coefficient beyond float64, where the columns are
+    dependent and √l2 is too near their rounding to settle the coefficients, and where leaving out
+    the only row with weight would leave the intercept open.
     """
-    rows = sparse.matrix("X", X).copy() if validate.is_sparse(X) else validate.matrix("X", X)
-    inputs = (
-        rows,
-        validate.vector("y", y, rows.shape[0]),
-        validate.positive("l2", l2),
-        validate.sample_weight(sample_weight, rows.shape[0]),
-        validate.whole("fit_intercept", fit_intercept, at_most=1),
+    rows = sparse.matrix("X", X)
+    targets, strength = validate.vector("y", y, rows.shape[0]), validate.positive("l2", l2)
+    weights = validate.sample_weight(sample_weight, len(targets))
+    ones = validate.whole("fit_intercept", fit_intercept, at_most=1)
+    if leave_one_out and np.count_nonzero(weights) == ones:
+        raise ValueError("leave_one_out needs two rows with weight, or no intercept")
+    inputs, dense, left_out = (
+        (rows, targets, strength, weights, ones),
+        not validate.is_sparse(X),
+        None,
     )
-    if validate.is_sparse(X):
-        plane = _sparse_fit(*inputs)
-        return RidgeModel(plane.coef, plane.intercept, plane, inputs)
+    plane = (
+        _by_cholesky(rows, targets, strength, sample_weight, ones)
+        if dense
+        else _sparse_fit(*inputs)
+    )
     with np.errstate(all="ignore"):
-        system = _System(*inputs)
-        theta, _ = system.solve(system.targets)
-    plane = Plane.of(system.design, theta, system.response.centre[0], system.response.scale[0])
-    return RidgeModel(plane.coef, plane.intercept, plane, inputs)
+        plane = plane or _System(*inputs).plane()
+        if leave_one_out:
+            left_out = plane.at(rows)
+            pulls = _System(*inputs).pulls() if dense else _sparse_pulls(*inputs, left_out)
+            left_out[weights > 0] -= pulls
+            in_range("leave_one_out", left_out)
+    return RidgeModel(plane.coef, plane.intercept, plane, left_out)

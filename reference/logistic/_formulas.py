@@ -13,9 +13,8 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference._numerics.sigmoid import softplus, squash
-from mlcanon.reference._shared.linear.compensated import paired
 from mlcanon.reference._shared.linear.descent import arguments, mean_gradient, stepped
-from mlcanon.reference._shared.linear.design import as_given, through_origin
+from mlcanon.reference._shared.linear.design import Targets, as_given, through_origin
 
 
 @kernel
@@ -60,8 +59,7 @@ def cost(X: Matrix, y: Vector, beta: Vector) -> float:
 def gradient(X: Matrix, y: Vector, beta: Vector) -> Floats:
     """Xᵀ(σ(Xβ) − y)/n. y holds 0 and 1."""
     rows, labels, slopes = arguments(X, y, beta)
-    signs = signs_of(labels)
-    return mean_gradient(rows, slopes, lambda z, block: paired(residuals(z[0], signs[block])))
+    return mean_gradient(rows, slopes, Targets(signs_of(labels), signs=True))
 
 
 def descent_step(X: Matrix, y: Vector, beta: Vector, rate: Real) -> Floats:

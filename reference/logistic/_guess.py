@@ -108,7 +108,7 @@ class _Rough(Objective):
 
         def block(start: int, stop: int) -> Floats:
             rows = slice(start, stop)
-            X, centre, _ = self.design.block(rows)
+            X, centre = self.design.block(rows)[0], readonly(self.design.centre)
             signs, weights = readonly(self.signs[rows]), readonly(self.weights[rows])
             return _sweep(X, centre, signs, weights, readonly(beta), scores[rows])
 
@@ -121,7 +121,12 @@ class _Rough(Objective):
 
         def block(start: int, stop: int) -> Floats:
             rows = slice(start, stop)
-            return _squares(*self.design.block(rows), readonly(self.weights[rows]))
+            return _squares(
+                self.design.block(rows)[0],
+                self.design.centre,
+                self.design.scale,
+                readonly(self.weights[rows]),
+            )
 
         squares = np.sum(threads.over_blocks(block, *self.design.X.shape), axis=0)
         curvature = math.exp(-abs(score)) / (1 + math.exp(-abs(score))) ** 2

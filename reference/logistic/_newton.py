@@ -12,7 +12,7 @@ from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.triangles import upper
 from mlcanon.reference._shared.linear import cholesky, qr
 from mlcanon.reference._shared.linear.compensated import add, paired
-from mlcanon.reference._shared.linear.design import Design
+from mlcanon.reference._shared.linear.design import Design, Targets
 from mlcanon.reference._shared.penalised.losses import LogLoss
 from mlcanon.reference.logistic._formulas import residuals
 
@@ -56,7 +56,7 @@ class Objective:
 
     def at(self, theta: Floats) -> Point:
         scores, gradient = self.design.gradient(
-            theta, self.weights, lambda z, rows: paired(residuals(z[0], self.signs[rows]))
+            theta, self.weights, Targets(self.signs, signs=True)
         )
         return Point(theta, scores, add(gradient, self.penalty * theta)[0])
 
@@ -70,14 +70,14 @@ class Objective:
         """The factor of the Hessian at these scores."""
         (curvatures,) = LogLoss(self.signs).curvatures(scores[None], np.zeros(1))
         weights, penalised = self.weights * curvatures, self.penalty.any()
-        n, size, unused = len(weights), len(self.penalty), np.zeros(len(weights))
+        n, size = len(weights), len(self.penalty)
         # The penalty settles what the data leave open, so their rounding is no reason to drop it.
         offsets = np.zeros(size - 1) if penalised else self.design.offsets
         if penalised or n >= size:
-            gram = cholesky.gram(self.design, weights, unused)[:-1, :-1] + np.diag(self.penalty)
+            gram = cholesky.gram(self.design, weights) + np.diag(self.penalty)
             if factor := cholesky.factorise(gram, n, offsets, self.design.most_blur()):
                 return factor
-        R = qr.triangle(self.design, weights, unused)[:, :-1]
+        R = qr.triangle(self.design, weights)
         if penalised:
             R = upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
         return qr.factorise(R, n, offsets, self.design.blur(weights))

@@ -78,6 +78,6 @@ def test_leave_one_out(values, fit_intercept):
         linear.fit_ridge(X, y, l2, weights * others, fit_intercept).predictions(X)[row]
         for row, others in enumerate(1 - np.eye(len(y)))
     ]
-    shortcut = linear.fit_ridge(X, y, l2, weights, fit_intercept).leave_one_out
+    shortcut = linear.fit_ridge(X, y, l2, weights, fit_intercept, leave_one_out=True).leave_one_out
     A = np.column_stack([np.ones(len(y)), X])
     assert_equal(shortcut, refitted, y, inverted=A.T * weights @ A + l2 * np.eye(len(A.T)))

@@ -12,7 +12,7 @@ from mlcanon.reference import ConvergenceWarning, linear
 from mlcanon.reference._core import threads
 from mlcanon.reference._numerics import products
 from mlcanon.reference._shared.linear import cholesky as _cholesky
-from mlcanon.reference._shared.linear import compensated as _compensated
+from mlcanon.reference._shared.linear import lanes as _lanes
 from mlcanon.reference._shared.linear import qr as _qr
 from mlcanon.reference._shared.linear.solve import System
 
@@ -52,7 +52,7 @@ def test_terms_that_cancel_leave_the_exact_rest():
 @pytest.mark.parametrize("c", [-1.0, 1e-30, 0.0])
 def test_the_uncompiled_fused_product_rounds_once(c):
     a, b = 1 + 2.0**-30, 1 - 2.0**-30
-    assert _compensated._fused(a, b, c) == float(1 - Fraction(1, 2**60) + Fraction(c))
+    assert _lanes.fused(a, b, c) == float(1 - Fraction(1, 2**60) + Fraction(c))
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,7 @@ CHANGES = {
     "huge": lambda X, y, w: {"X": X * 1e140, "y": y * 1e200, "l2": 1e280},
     "tiny": lambda X, y, w: {"X": X * 1e-140, "y": y * 1e-200, "l2": 1e-280},
     "strong penalty": lambda X, y, w: {"l2": 1e40},
+    "overwhelming penalty": lambda X, y, w: {"l2": 1e100},
     "weak penalty": lambda X, y, w: {"l2": 1e-40},
     "equal columns": lambda X, y, w: {"X": edited(X, np.s_[:, 0], X[:, 1]), "l2": 1e-14},
     "equal rows": lambda X, y, w: {"X": edited(X, 0, X[1]), "l2": 1e-12},
@@ -68,7 +69,7 @@ def test_ridge_agrees_with_exact_arithmetic(change, n, d, ones):
     random = np.random.default_rng(n * d)
     X, y, w = random.normal(size=(n, d)), random.normal(size=n), random.uniform(0.5, 2, n)
     X, y, w, l2 = ({"X": X, "y": y, "w": w, "l2": 0.3} | CHANGES[change](X, y, w)).values()
-    model = linear.fit_ridge(X, y, l2, w, ones)
+    model = linear.fit_ridge(X, y, l2, w, ones, leave_one_out=True)
     theta, fitted = in_rationals(X, y, l2, w, ones)
     left_out = [in_rationals(X, y, l2, edited(w, i, 0), ones)[1][i] for i in range(n)]
     # The root of l2 is rounded, which moves the answer by a few eps.
@@ -82,7 +83,7 @@ def test_ridge_agrees_with_exact_arithmetic(change, n, d, ones):
 
 def test_ridge_by_hand():
     # About the means (1, 2), Σxy = 3 and Σx² = 2. Two rows a gap apart have Σx² = gap²/2.
-    model = linear.fit_ridge([[0], [1], [2]], [1, 1, 4], l2=1)
+    model = linear.fit_ridge([[0], [1], [2]], [1, 1, 4], l2=1, leave_one_out=True)
     assert (model.coef.tolist(), model.intercept) == ([1], 1)
     assert_allclose(model.leave_one_out, [1, 2.5, 1], rtol=8 * EPS)
     assert not model.leave_one_out.flags.writeable
@@ -92,19 +93,20 @@ def test_ridge_by_hand():
     assert not again.leave_one_out.flags.writeable
 
 
-def test_leave_one_out_is_of_the_data_as_they_were():
-    X, y = np.array([[0.0], [1.0], [2.0]]), np.array([1.0, 1.0, 4.0])
-    model = linear.fit_ridge(X, y, l2=1)
-    X[0] = y[1] = 9
-    assert_allclose(model.leave_one_out, [1, 2.5, 1], rtol=8 * EPS)
+def test_a_model_holds_no_data_and_leaves_rows_out_only_if_asked():
+    X = np.random.default_rng(0).normal(size=(1000, 3))
+    model = linear.fit_ridge(X, X[:, 0], l2=1)
+    assert len(pickle.dumps(model)) < 1000
+    with pytest.raises(ValueError, match="pass leave_one_out=True"):
+        model.leave_one_out  # noqa: B018
 
 
 def test_one_row_has_a_fit_but_leaves_no_intercept_when_it_is_left_out():
     model = linear.fit_ridge([[1, 2], [3, 4]], [5, 6], 1, [0, 1])
     assert (model.coef.tolist(), model.intercept) == ([0, 0], 6)
     with pytest.raises(ValueError, match="leave_one_out needs two rows with weight"):
-        model.leave_one_out  # noqa: B018
-    through_origin = linear.fit_ridge([[2]], [5], 1, fit_intercept=False)
+        linear.fit_ridge([[1, 2], [3, 4]], [5, 6], 1, [0, 1], leave_one_out=True)
+    through_origin = linear.fit_ridge([[2]], [5], 1, fit_intercept=False, leave_one_out=True)
     assert_allclose([*through_origin.coef, *through_origin.leave_one_out], [2, 0], atol=256 * EPS)
 
 

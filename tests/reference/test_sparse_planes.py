@@ -96,12 +96,9 @@ def test_leave_one_out_is_the_dense_one(shape, ones):
     X = table(*shape, scales=1e3, density=0.4)
     X[:, -1] = 1e3 * (np.arange(len(X)) == 2)  # a leverage near 1
     y, weights, given = targets("linear", X), np.arange(len(X)) % 3, sparse.csr_array(X)
-    model = linear.fit_ridge(given, y, 0.01, weights, ones)
-    given.data[:] = 0
-    expected = linear.fit_ridge(X, y, 0.01, weights, ones).leave_one_out
-    assert_allclose(
-        pickle.loads(pickle.dumps(model)).leave_one_out, expected, rtol=1e-9, atol=1e-11
-    )
+    model = linear.fit_ridge(given, y, 0.01, weights, ones, leave_one_out=True)
+    expected = linear.fit_ridge(X, y, 0.01, weights, ones, leave_one_out=True).leave_one_out
+    assert_allclose(model.leave_one_out, expected, rtol=1e-9, atol=1e-11)
 
 
 @every_fit

@@ -10,7 +10,7 @@ from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics import products
 from mlcanon.reference._numerics.panel import DEPTH
 from mlcanon.reference._numerics.rounding import EPS
-from mlcanon.reference._shared.linear.design import Design
+from mlcanon.reference._shared.linear.design import Design, Targets
 from mlcanon.reference._shared.linear.qr import Factor, noise_of
 
 # A step with the factor leaves at most this share of the error. The bound is for the worst
@@ -20,13 +20,15 @@ _CONTRACTION = 1 / 16
 _SHORTEST = 1e-140
 
 
-def gram(design: Design, weights: Floats, extra: Floats) -> Floats:
-    """The Gram matrix of √weights·[A, extra]."""
+def gram(design: Design, weights: Floats, targets: Targets | None = None) -> Floats:
+    """The Gram matrix of √weights·[A, targets]."""
     n, d = design.X.shape
-    return products.gram(partial(design.write, np.sqrt(weights), extra), n, d + 2)
+    return products.gram(partial(design.write, weights, targets), n, d + 1 + bool(targets))
 
 
-def factorise(matrix: Floats, n: int, offsets: Floats, blur: Floats | float) -> Factor | None:
+def factorise(
+    matrix: Floats, n: int, offsets: Floats | None, blur: Floats | float
+) -> Factor | None:
     """The factor of a Gram matrix of n rows, if it is sure to serve as well as that of QR.
 
     Entry (j, k) of RᵀR errs by at most `rounding` times the lengths of columns j and k. So a step
@@ -42,5 +44,6 @@ def factorise(matrix: Floats, n: int, offsets: Floats, blur: Floats | float) -> 
     with np.errstate(over="ignore", invalid="ignore"):
         gains = factor.gains
         contracts = factor.rounding * (gains @ lengths) ** 2 <= _CONTRACTION
-        independent = gains[1:] @ (noise_of(R, lengths[1:], n, offsets) + R[0, 0] * blur) < 0.5
+        free, mass = (0, n**0.5) if offsets is None else (1, R[0, 0])
+        independent = gains[free:] @ (noise_of(R, lengths[free:], n, offsets) + mass * blur) < 0.5
     return factor if contracts and independent else None

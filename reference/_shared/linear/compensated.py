@@ -2,101 +2,144 @@
 
 A number is a pair of floats, high + low, and a vector of them is an array of two rows. The matrix
 is [1, (X − centre)·scale], which is never formed. Each scale is a power of two, and the
-subtraction keeps its rounding error, so the matrix holds the caller's data exactly.
+subtraction keeps its rounding error, so the matrix holds the caller's data exactly. A `frame` is
+the centre above the scale. One weight may stand for all the rows.
 
 The kernels are handed their arrays: allocating them would add a third to the time of compiling.
 """
 
-import math
-from fractions import Fraction
+from typing import TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba.core import types
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.emitted import emits
+from mlcanon.reference._numerics.sigmoid import sigmoid
 from mlcanon.reference._numerics.sums import two_sum
+from mlcanon.reference._shared.linear.lanes import (
+    LANES,
+    Lanes,
+    along,
+    ask_for,
+    down,
+    fused,
+    put,
+    spread,
+)
 
-# Rows whose sums advance together, in SIMD lanes.
+Pair: TypeAlias = tuple[Lanes, Lanes]
+
+# Rows that stay in the cache between the two products of a gradient.
 _TILE = 32
 
 
-def _fused(a: float, b: float, c: float) -> float:
-    """a·b + c, rounded once. This body runs only when nothing is compiled."""
-    try:
-        return float(Fraction(a) * Fraction(b) + Fraction(c))
-    except (OverflowError, ValueError):  # an argument or the result is not finite
-        return math.nan
-
-
-@emits(_fused, lambda a, b, c: types.float64)
-def _emit_fused(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
-    return builder.fma(*values)
+@kernel
+def _times(a: Pair, b: Pair) -> Pair:
+    product = a[0] * b[0]
+    return product, fused(a[0], b[1], fused(a[1], b[0], fused(a[0], b[0], -product)))
 
 
 @kernel
-def _times(a: float, a_low: float, b: float, b_low: float) -> tuple[float, float]:
-    product = a * b
-    return product, _fused(a, b_low, _fused(a_low, b, _fused(a, b, -product)))
+def _with_term(total: Pair, x: Lanes, centre: Lanes, scale: Lanes, factor: Pair) -> Pair:
+    """total + (x − centre)·scale·factor."""
+    gap, gap_low = two_sum(x, -centre)
+    term, term_low = _times((gap * scale, gap_low * scale), factor)
+    high, lost = two_sum(total[0], term)
+    return high, total[1] + (lost + term_low)
 
 
 @kernel
-def _multiply(
-    X: Floats, centre: Floats, scale: Floats, theta: Floats, work: Floats, result: Floats
-) -> None:
-    n, d = X.shape
-    high, low = work[d], work[d + 1]
-    for start in range(0, n, _TILE):
-        count = min(_TILE, n - start)
-        for t in range(count):
-            high[t], low[t] = theta[0, 0], theta[1, 0]
-            for j in range(d):
-                work[j, t] = X[start + t, j]
+def _multiply(X: Floats, frame: Floats, theta: Floats, start: int, stop: int, out: Floats) -> None:
+    d = X.shape[1]
+    for i in range(start, stop, LANES):
+        total = spread(theta[0, 0]), spread(theta[1, 0])
         for j in range(d):
-            shift, unit, b, b_low = -centre[j], scale[j], theta[0, j + 1], theta[1, j + 1]
-            for t in range(count):
-                a, a_low = two_sum(work[j, t], shift)
-                term, term_low = _times(a * unit, a_low * unit, b, b_low)
-                high[t], lost = two_sum(high[t], term)
-                low[t] += lost + term_low
-        for t in range(count):
-            result[0, start + t], result[1, start + t] = two_sum(high[t], low[t])
+            ask_for(X, (i + _TILE) * d + j * LANES)
+            factor = spread(theta[0, j + 1]), spread(theta[1, j + 1])
+            centre, scale = spread(frame[0, j]), spread(frame[1, j])
+            total = _with_term(total, down(X, i, j), centre, scale, factor)
+        high, low = two_sum(total[0], total[1])
+        put(out, 0, i, high)
+        put(out, 1, i, low)
 
 
-def multiply(X: Floats, centre: Floats, scale: Floats, theta: Floats) -> Floats:
+def multiply(X: Floats, frame: Floats, theta: Floats) -> Floats:
     """The matrix times θ."""
     result = np.empty((2, len(X)))
-    _multiply(X, centre, scale, theta, np.empty((len(centre) + 2, _TILE)), result)
+    _multiply(X, frame, theta, 0, len(X), result)
     return result
 
 
 @kernel
 def _correlate(
-    X: Floats, centre: Floats, scale: Floats, weights: Floats, r: Floats, sums: Floats
+    X: Floats, frame: Floats, weights: Floats, r: Floats, start: int, stop: int, sums: Floats
 ) -> None:
-    n, d = X.shape
-    total, total_low = 0.0, 0.0
-    for i in range(n):
-        b, b_low = _times(weights[i], 0.0, r[0, i], r[1, i])
-        total, lost = two_sum(total, b)
-        total_low += lost + b_low
-        for j in range(d):
-            a, a_low = two_sum(X[i, j], -centre[j])
-            term, term_low = _times(a * scale[j], a_low * scale[j], b, b_low)
-            sums[0, j + 1], lost = two_sum(sums[0, j + 1], term)
-            sums[1, j + 1] += lost + term_low
-    sums[0, 0], sums[1, 0] = total, total_low
-    for j in range(d + 1):
-        sums[0, j], sums[1, j] = two_sum(sums[0, j], sums[1, j])
+    """Add some rows' terms. Their r is overwritten."""
+    for i in range(start, stop, LANES):
+        high, low = _times((down(weights, i, 0), spread(0.0)), (along(r, 0, i), along(r, 1, i)))
+        put(r, 0, i, high)
+        put(r, 1, i, low)
+    first, first_low = sums[0, 0], sums[1, 0]
+    for i in range(start, stop):
+        first, lost = two_sum(first, r[0, i])
+        first_low += lost + r[1, i]
+    sums[0, 0], sums[1, 0] = first, first_low
+    for j in range(0, X.shape[1], LANES):
+        centre, scale = along(frame, 0, j), along(frame, 1, j)
+        total = along(sums, 0, j + 1), along(sums, 1, j + 1)
+        for i in range(start, stop):
+            factor = spread(r[0, i]), spread(r[1, i])
+            total = _with_term(total, along(X, i, j), centre, scale, factor)
+        put(sums, 0, j + 1, total[0])
+        put(sums, 1, j + 1, total[1])
 
 
-def correlate(X: Floats, centre: Floats, scale: Floats, weights: Floats, r: Floats) -> Floats:
+@kernel
+def _correlate_tiles(X: Floats, frame: Floats, weights: Floats, r: Floats, sums: Floats) -> None:
+    for start in range(0, len(X), _TILE):
+        _correlate(X, frame, weights, r, start, min(start + _TILE, len(X)), sums)
+
+
+def correlate(X: Floats, frame: Floats, weights: Floats, r: Floats) -> Floats:
     """The transposed matrix times weights·r."""
-    sums = np.zeros((2, len(centre) + 1))
-    _correlate(X, centre, scale, weights, r, sums)
-    return sums
+    sums = np.zeros((2, X.shape[1] + 1))
+    _correlate_tiles(X, frame, weights[:, None], r.copy(), sums)
+    return add(sums, np.zeros_like(sums))
+
+
+@kernel
+def gradient(
+    X: Floats,
+    frame: Floats,
+    theta: Floats,
+    weights: Floats,
+    y: Floats,
+    units: tuple[float, float],
+    scores: Floats,
+    work: Floats,
+    sums: Floats,
+) -> None:
+    """Add the gradient in θ of the weighted losses, from one reading of X. y is a matrix's one row.
+
+    The loss is half the squared distance from (y − units[0])·units[1]. Where there are `scores` to
+    fill in, it is the log-loss, and y holds signs.
+    """
+    level, unit = spread(units[0]), spread(units[1])
+    for start in range(0, len(X), _TILE):
+        stop = min(start + _TILE, len(X))
+        _multiply(X, frame, theta, start, stop, work)
+        if len(scores):
+            for i in range(start, stop):
+                scores[i] = work[0, i]
+                work[0, i], work[1, i] = -y[0, i] * sigmoid(-y[0, i] * scores[i]), 0.0
+        else:
+            for i in range(start, stop, LANES):
+                gap, gap_low = two_sum(level, -along(y, 0, i))
+                high, lost = two_sum(along(work, 0, i), gap * unit)
+                high, low = two_sum(high, lost + (along(work, 1, i) + gap_low * unit))
+                put(work, 0, i, high)
+                put(work, 1, i, low)
+        _correlate(X, frame, weights, work, start, stop, sums)
 
 
 @kernel
@@ -106,16 +149,12 @@ def multiply_stored(
     """`multiply` for compressed rows. An entry that is not stored is 0, whatever the centre."""
     starts, columns, values = stored
     for i in range(len(starts) - 1):
-        high, low = theta[0, 0], theta[1, 0]
+        total = theta[0, 0], theta[1, 0]
         for at in range(starts[i], starts[i + 1]):
             j = columns[at]
-            a, a_low = two_sum(values[at], -centre[j])
-            term, term_low = _times(
-                a * scale[j], a_low * scale[j], theta[0, j + 1], theta[1, j + 1]
-            )
-            high, lost = two_sum(high, term)
-            low += lost + term_low
-        result[0, i], result[1, i] = two_sum(high, low)
+            factor = theta[0, j + 1], theta[1, j + 1]
+            total = _with_term(total, values[at], centre[j], scale[j], factor)
+        result[0, i], result[1, i] = two_sum(total[0], total[1])
 
 
 @kernel
@@ -129,10 +168,9 @@ def correlate_stored(
         sums[1, 0] += lost
         for at in range(starts[i], starts[i + 1]):
             j = columns[at]
-            a, a_low = two_sum(values[at], -centre[j])
-            term, term_low = _times(a * scale[j], a_low * scale[j], r[i], 0.0)
-            sums[0, j + 1], lost = two_sum(sums[0, j + 1], term)
-            sums[1, j + 1] += lost + term_low
+            total = sums[0, j + 1], sums[1, j + 1]
+            total = _with_term(total, values[at], centre[j], scale[j], (r[i], 0.0))
+            sums[0, j + 1], sums[1, j + 1] = total
 
 
 @kernel

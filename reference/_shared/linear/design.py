@@ -1,8 +1,8 @@
 """The design matrix of a linear model, in units in which offsets and scales do no harm."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import in_range, unit_for
 from mlcanon.reference._shared.linear import compensated
 from mlcanon.reference._shared.linear.compensated import add, paired
+from mlcanon.reference._shared.linear.lanes import LANES, along, put, spread
 from mlcanon.reference._shared.linear.sparse import SparseDesign, storing
 
 # A median of this many rows lies well within the bulk of a column.
@@ -25,22 +26,42 @@ _BAND = 256
 _WORK = 8
 
 
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """The numbers (y − level)·unit, which are never formed, or the `signs` of two classes."""
+
+    y: Floats
+    level: float = 0.0
+    unit: float = 1.0
+    signs: bool = False
+
+
+def _part(weights: Floats, rows: slice) -> Floats:
+    """Some rows' weights. Of a number that is broadcast, the kernels take one copy."""
+    return readonly(weights[rows] if weights.strides[0] else weights[:1])
+
+
 @kernel
 def _fill(
-    X: Floats, centre: Floats, scale: Floats, roots: Floats, extra: Floats, first: int, out: Floats
+    X: Floats,
+    frame: Floats,
+    weights: Floats,
+    y: Floats,
+    units: tuple[float, float],
+    first: int,
+    out: Floats,
 ) -> None:
-    """Write the columns of roots·[1, (X − centre)·scale, extra] that start at the `first`."""
+    """Write the columns of √weights·[1, (X − centre)·scale, targets] that start at the `first`."""
     n, d = X.shape
-    low, high = max(first - 1, 0), min(first + out.shape[1] - 1, d)
-    centres, scales = centre[low:high], scale[low:high]
     for i in range(n):
-        root, values, row = roots[i], X[i, low:high], out[i, low + 1 - first :]
-        for j in range(high - low):
-            row[j] = root * ((values[j] - centres[j]) * scales[j])
+        root = math.sqrt(weights[min(i, len(weights) - 1)])
+        for j in range(max(first - 1, 0), min(first + out.shape[1] - 1, d), LANES):
+            values = (along(X, i, j) - along(frame, 0, j)) * along(frame, 1, j)
+            put(out, i, j + 1 - first, spread(root) * values)
         if first == 0:
             out[i, 0] = root
         if first + out.shape[1] == d + 2:
-            out[i, -1] = root * extra[i]
+            out[i, -1] = root * ((y[i] - units[0]) * units[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,20 +85,28 @@ class Design:
             return 0.0
         return rounding.mean_errors(self.X, self.eps, weights) * self.scale
 
-    def most_blur(self) -> Floats | float:
-        """A bound on `blur` that takes no pass over X."""
+    def most_blur(self, spreads: Floats | float = 1.0) -> Floats | float:
+        """A bound on `blur`, from one on each feature's root mean square."""
         if self.eps is None:
             return 0.0
-        return rounding.steps(np.abs(self.centre) / 2 + 0.5 / self.scale, self.eps) * 2 * self.scale
+        halves = np.abs(self.centre) / 2 + spreads / 2 / self.scale
+        return rounding.steps(halves, self.eps) * 2 * self.scale
 
-    def block(self, rows: slice) -> tuple[Floats, Floats, Floats]:
+    @cached_property
+    def _frame(self) -> Floats:
+        return readonly(np.array([self.centre, self.scale]))
+
+    def block(self, rows: slice) -> tuple[Floats, Floats]:
         """Some rows, as the kernels take them."""
-        X = np.ascontiguousarray(self.X[rows])
-        return readonly(X), readonly(self.centre), readonly(self.scale)
+        return readonly(np.ascontiguousarray(self.X[rows])), self._frame
 
-    def write(self, roots: Floats, extra: Floats, rows: slice, first: int, out: Floats) -> None:
-        """Fill `out` with some rows of roots·[A, extra], from the `first` column on."""
-        _fill(*self.block(rows), roots[rows], readonly(extra[rows]), first, out)
+    def write(
+        self, weights: Floats, targets: Targets | None, rows: slice, first: int, out: Floats
+    ) -> None:
+        """Fill `out` with some rows of √weights·[A, targets], from the `first` column on."""
+        last = targets or Targets(self.centre[:0])
+        y, units = readonly(last.y[rows]), (last.level, last.unit)
+        _fill(*self.block(rows), _part(weights, rows), y, units, first, out)
 
     def times(self, theta: Floats, parts: int = 2) -> Floats:
         """Aθ, in pairs, or only their first part."""
@@ -94,24 +123,22 @@ class Design:
         """Aθ, rounded."""
         return self.times(theta, 1).reshape(-1)
 
-    def gradient(
-        self, theta: Floats, weights: Floats, slopes: Callable[[Floats, slice], Floats]
-    ) -> tuple[Floats, Floats]:
-        """The scores Aθ, and Aᵀ(weights·slopes) in pairs, from one pass over the data.
+    def gradient(self, theta: Floats, weights: Floats, targets: Targets) -> tuple[Floats, Floats]:
+        """The scores Aθ if the targets are signs, and the gradient of the losses in pairs.
 
-        `slopes(scores, rows)` is the derivative of some rows' losses, from pairs to pairs.
+        A row's loss is its weight times the log-loss of a sign, or else half its squared error.
         """
-        scores = np.empty(len(self.X))
+        n, d = self.X.shape
+        scores, fixed = np.empty(n if targets.signs else 0), readonly(theta)
 
         def block(start: int, stop: int) -> Floats:
-            rows = slice(start, stop)
-            data = self.block(rows)
-            z = compensated.multiply(*data, readonly(theta))
-            scores[rows] = z[0]
-            return compensated.correlate(*data, readonly(weights[rows]), slopes(z, rows))
+            rows, work, sums = slice(start, stop), np.empty((2, stop - start)), np.zeros((2, d + 1))
+            y, units = readonly(targets.y[None, rows]), (targets.level, targets.unit)
+            given = fixed, _part(weights, rows)[:, None], y, units
+            compensated.gradient(*self.block(rows), *given, scores[rows], work, sums)
+            return sums
 
-        parts = threads.over_blocks(block, len(self.X), _WORK * self.X.shape[1])
-        return scores, reduce(add, parts)
+        return scores, reduce(add, threads.over_blocks(block, n, _WORK * d), np.zeros((2, d + 1)))
 
     def correlate(self, r: Floats) -> Floats:
         """Aᵀr for plain floats, summed in pairs and then rounded."""
@@ -154,23 +181,30 @@ def _reach(X: Floats, centre: Floats) -> Floats:
 
 def typical_rows(weights: Floats) -> Ints:
     """Rows at even steps of the running weight, less light ones: those may be far from the bulk."""
+    shares = (np.arange(_SAMPLE) + 0.5) / _SAMPLE
+    if not weights.strides[0]:
+        return (len(weights) * shares).astype(np.int64)
     running = np.cumsum(weights * (weights >= weights.mean() / 16))
-    rows: Ints = np.searchsorted(running, running[-1] * (np.arange(_SAMPLE) + 0.5) / _SAMPLE)
-    return rows
+    return np.asarray(np.searchsorted(running, running[-1] * shares))
+
+
+def medians(X: Floats, typical: Ints | None) -> Floats:
+    """Those of each column's typical rows, or zeros.
+
+    A median is one of the column's values, so a constant column becomes exactly 0, and no outlier
+    pulls it away from the other rows.
+    """
+    centre = np.zeros(X.shape[1])
+    for band in () if typical is None else threads.chunks(0, len(centre), _BAND):
+        centre[band] = np.sort(X[typical, band].T.copy())[:, _SAMPLE // 2]
+    return centre
 
 
 def standardised(
     name: str, X: Floats, typical: Ints | None, least_reach: float = 0.0, eps: Floats | None = None
 ) -> Design:
-    """The design whose columns lie in [−1, 1] about the medians of the typical rows, or about 0.
-
-    A median is one of the column's values, so a constant column becomes exactly 0, and no outlier
-    pulls it away from the other rows. This pass also refuses an X that is not finite.
-    """
-    n, d = X.shape
-    centre = np.zeros(d)
-    for band in () if typical is None else threads.chunks(0, d, _BAND):
-        centre[band] = np.sort(X[typical, band].T.copy())[:, _SAMPLE // 2]
+    """The design whose columns lie in [−1, 1] about their `medians`. X must be finite."""
+    (n, d), centre = X.shape, medians(X, typical)
     parts = threads.over_blocks(lambda a, b: _reach(readonly(X[a:b]), centre), n, d)
     reach = np.max(parts, axis=0)
     if not np.isfinite(reach).all():
@@ -187,7 +221,7 @@ def standardised_sparse(
     n, d = X.shape
     centre, reach, counts = np.zeros(d), np.zeros(d), np.bincount(X.indices, minlength=d)
     if typical is not None and (full := np.flatnonzero(2 * counts > n)).size:
-        centre[full] = standardised("X", X[:, full].toarray(), typical).centre
+        centre[full] = medians(X[:, full].toarray(), typical)
         X = storing(X, np.flatnonzero((centre != 0) & (counts < n)))
     with np.errstate(over="ignore"):
         np.maximum.at(reach, X.indices, np.abs(X.data - centre[X.indices]))

@@ -12,7 +12,7 @@ from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import lengths_of
 from mlcanon.reference._numerics.triangles import dtpqrt, inverted, orthonormal, upper
-from mlcanon.reference._shared.linear.design import Design
+from mlcanon.reference._shared.linear.design import Design, Targets
 
 # Rows that are folded into the triangle at a time, and columns in a panel. They stay in the
 # cache, and their products are too small for BLAS to start threads of its own beside ours.
@@ -24,10 +24,10 @@ _SHARE = 128
 _RESIDUE, _RESIDUE_PER_ROW = 16.0, 0.5
 
 
-def triangle(design: Design, weights: Floats, extra: Floats) -> Floats:
-    """The R of √weights·[A, extra]. A tall matrix is never held whole."""
-    n, width = len(design.X), design.X.shape[1] + 2
-    write = partial(design.write, np.sqrt(weights), extra)
+def triangle(design: Design, weights: Floats, targets: Targets | None = None) -> Floats:
+    """The R of √weights·[A, targets]. A tall matrix is never held whole."""
+    n, width = len(design.X), design.X.shape[1] + 1 + bool(targets)
+    write = partial(design.write, weights, targets)
     if n <= 2 * width:
         whole = np.empty((n, width))
         write(slice(n), 0, whole)

@@ -10,74 +10,92 @@ from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import lengths_of
 from mlcanon.reference._numerics.triangles import upper
 from mlcanon.reference._shared.linear import cholesky, qr
-from mlcanon.reference._shared.linear.compensated import add, paired
-from mlcanon.reference._shared.linear.design import Design, Plane, standardised, typical_rows
+from mlcanon.reference._shared.linear.compensated import add
+from mlcanon.reference._shared.linear.design import (
+    Design,
+    Plane,
+    Targets,
+    medians,
+    standardised,
+    typical_rows,
+)
 
 # A step gains as many digits as the condition number leaves: at the rank's threshold, about one.
 _MOST_STEPS = 40
-
-
-def _by_cholesky(
-    design: Design, weights: Floats, targets: Floats
-) -> tuple[Floats, qr.Factor] | None:
-    n, d = design.X.shape
-    if n <= d:
-        return None
-    gram = cholesky.gram(design, weights, targets)
-    factor = cholesky.factorise(gram[:-1, :-1], n, design.offsets, design.most_blur())
-    if factor is None:
-        return None
-    triangle, projected = np.zeros_like(gram), factor.whiten(gram[-1, :-1])
-    triangle[:-1, :-1] = factor.R
-    triangle[:, -1] = np.append(projected, math.sqrt(abs(gram[-1, -1] - projected @ projected)))
-    return triangle, factor
-
-
-def _by_qr(
-    design: Design, weights: Floats, targets: Floats, centred: bool
-) -> tuple[Floats, qr.Factor]:
-    triangle, blur = qr.triangle(design, weights, targets), design.blur(weights)
-    if centred:
-        return triangle, qr.factorise(triangle[:, :-1], len(weights), design.offsets, blur)
-    blur = blur * math.sqrt(weights.mean())
-    return triangle, qr.factorise(upper(triangle[:, 1:-1]), len(weights), None, blur)
+# Columns whose squares sum to within this factor of 1 need no other units, nor a pass to find them.
+_MODERATE = 1e140
 
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """A least-squares problem in standard units, in which the targets are (y − level)·unit."""
+    """A least-squares problem about the medians of X and y, or about 0 unless it is `centred`."""
 
     design: Design
     weights: Floats
-    level: float
-    unit: float
-    targets: Floats
-    """In pairs."""
+    targets: Targets
     triangle: Floats
     """The R of the weighted design, with the targets for a last column."""
     factor: qr.Factor
     centred: bool
     """Whether the model has an intercept."""
+    l2: float = 0.0
 
     @classmethod
     def of(
+        cls, X: Floats, y: Floats, weights: Floats, eps: Floats | None = None, centred: bool = True
+    ) -> "System":
+        given = X, y, weights, eps, centred
+        return cls.by_cholesky(*given) or cls.by_qr(*given)
+
+    @classmethod
+    def by_cholesky(
         cls,
         X: Floats,
         y: Floats,
         weights: Floats,
-        eps: Floats | None = None,
-        *,
-        centred: bool = True,
-        by_qr: bool = False,
+        eps: Floats | None,
+        centred: bool,
+        l2: float = 0.0,
+    ) -> "System | None":
+        """From one pass over X, if that is sure to serve. An X that is not finite never does."""
+        n, d = X.shape
+        if n <= d:
+            return None
+        typical, used = typical_rows(weights) if centred else None, slice(1 - centred, d + 1)
+        design = Design(X, medians(X, typical), np.ones(d), eps if np.any(eps) else None)
+        targets = Targets(y, float(medians(y[:, None], typical)[0]))
+        with np.errstate(all="ignore"):
+            gram = cholesky.gram(design, weights, targets)
+            blur = design.most_blur(np.sqrt(gram.diagonal()[1:-1] / gram[0, 0]))
+            gram[1:-1, 1:-1][np.diag_indices(d)] += l2
+        if not ((gram.diagonal() > 1 / _MODERATE) & (gram.diagonal() < _MODERATE)).all():
+            return None
+        offsets, blur = (
+            (design.offsets, blur) if centred else (None, blur * (gram[0, 0] / n) ** 0.5)
+        )
+        if not (factor := cholesky.factorise(gram[used, used], n, offsets, blur)):
+            return None
+        triangle, projected = np.zeros((factor.rank + 1, d + 2)), factor.whiten(gram[-1, used])
+        triangle[:-1, used] = factor.R
+        triangle[:, -1] = np.append(projected, math.sqrt(abs(gram[-1, -1] - projected @ projected)))
+        return cls(design, weights, targets, triangle, factor, centred, l2)
+
+    @classmethod
+    def by_qr(
+        cls, X: Floats, y: Floats, weights: Floats, eps: Floats | None, centred: bool
     ) -> "System":
+        """In standard units, for any rank."""
         typical = typical_rows(weights) if centred else None
         design = standardised("X", X, typical, eps=eps)
         response = standardised("y", y[:, None], typical)
-        targets = response.times(paired(np.array([0.0, 1.0])))
-        level, unit = float(response.centre[0]), float(response.scale[0])
-        found = _by_cholesky(design, weights, targets[0]) if centred and not by_qr else None
-        triangle, factor = found or _by_qr(design, weights, targets[0], centred)
-        return cls(design, weights, level, unit, targets, triangle, factor, centred)
+        targets = Targets(y, float(response.centre[0]), float(response.scale[0]))
+        triangle, blur = qr.triangle(design, weights, targets), design.blur(weights)
+        if centred:
+            factor = qr.factorise(triangle[:, :-1], len(X), design.offsets, blur)
+        else:
+            blur = blur * math.sqrt(weights.mean())
+            factor = qr.factorise(upper(triangle[:, 1:-1]), len(X), None, blur)
+        return cls(design, weights, targets, triangle, factor, centred)
 
     @property
     def used(self) -> slice:
@@ -85,7 +103,7 @@ class System:
         return slice(0 if self.centred else 1, self.triangle.shape[1] - 1)
 
     def plane(self, theta: Floats) -> Plane:
-        return Plane.of(self.design, theta, self.level, self.unit)
+        return Plane.of(self.design, theta, self.targets.level, self.targets.unit)
 
 
 def refine(system: System) -> Floats:
@@ -109,13 +127,12 @@ def refine(system: System) -> Floats:
     contraction = min(1.0, condition * (16 * EPS + factor.rounding * condition))
     resolution = 4 * EPS**2 * float(np.linalg.norm(projected) + np.abs(theta[0, used]) @ lengths)
     origin = np.append(1.0, -design.offsets)[used]
-
-    def residuals(z: Floats, rows: slice) -> Floats:
-        return add(z, -system.targets[:, rows])
+    targets, penalties = system.targets, np.append(0.0, np.full(len(design.centre), system.l2))
 
     before = math.inf
     for _ in range(_MOST_STEPS):
-        whitened = factor.whiten(design.gradient(theta, system.weights, residuals)[1][0, used])
+        gradient = add(design.gradient(theta, system.weights, targets)[1], penalties * theta)
+        whitened = factor.whiten(gradient[0, used])
         distance = float(np.linalg.norm(whitened))
         if not distance < before:
             break
@@ -123,10 +140,10 @@ def refine(system: System) -> Floats:
         step[0, used] = -factor.step(whitened)
         theta, before = add(theta, step), distance
         errors, values = gains * contraction * distance, theta[0, used]
-        at_origin = abs(system.level * system.unit + origin @ values)
+        at_origin = abs(targets.level * targets.unit + origin @ values)
         settled = (errors <= EPS / 8 * np.abs(values)).all()
         if distance <= resolution or (settled and np.abs(origin) @ errors <= EPS / 8 * at_origin):
             break
-    # What the residuals cannot resolve is what is left of an exact 0.
-    theta[:, used][:, np.abs(theta[0, used]) <= gains * resolution] = 0.0
+    if not system.l2:  # what the residuals cannot resolve is what is left of an exact 0
+        theta[:, used][:, np.abs(theta[0, used]) <= gains * resolution] = 0.0
     return theta
