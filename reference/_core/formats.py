@@ -38,6 +38,14 @@ PLACES = {
 
 # A module that is gone, and the stored name of each class that format 0 looks for in it.
 MOVED = {
+    "estimators._boosting": {
+        name: f"estimators.{name}"
+        for name in (
+            "AdaBoostClassifier",
+            "GradientBoostingClassifier",
+            "GradientBoostingRegressor",
+        )
+    },
     "linear._design": {"Plane": "linear.Plane"},
     "qlearning._environment": {"Space": "qlearning.Space"},
     "tree._nodes": {"Tree": "tree.Tree"},

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference._numerics.choices import sign
 from mlcanon.reference._numerics.sigmoid import both_classes
 from mlcanon.reference._shared.tree.nodes import Tree
@@ -66,12 +66,17 @@ def fit(
     X: Matrix,
     y: Vector,
     rounds: Whole = 50,
+    rate: Real = 1.0,
+    sample_weight: Vector | None = None,
     *,
-    max_depth: Whole = 1,
+    max_depth: Whole | None = 1,
     criterion: Criterion = "misclassification",
     progress: bool = False,
 ) -> Model:
     """Boost for at most `rounds` rounds. y holds −1 and +1.
+
+    `rate` multiplies each α, in the vote and in the update. A weight counts like that many copies
+    of its row.
 
     By default each learner is a stump of least weighted error, whose two sides may share a label.
     Deeper learners do better with the criterion gini or entropy. The run ends early when the next
@@ -79,9 +84,11 @@ def fit(
     ends with a learner that makes no error. Its α would be infinite, and is 1 more than the sum of
     the others, so that it decides alone.
 
-    Raises ValueError for invalid input, or if y lacks one of the two labels.
+    Raises ValueError for invalid input, or if y lacks one of the two labels on rows with weight.
     """
     rows = validate.matrix("X", X)
     classes = readonly((validate.both_signs(y, len(rows)) + 1) / 2)
-    found = boost("adaboost.fit", rows, classes, rounds, max_depth, criterion, progress)
-    return Model(*found, rows.shape[1])
+    errors, doubled, learners = boost(
+        "adaboost.fit", rows, classes, rounds, rate, sample_weight, max_depth, criterion, progress
+    )
+    return Model(errors, doubled / 2, learners, rows.shape[1])

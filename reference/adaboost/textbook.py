@@ -14,8 +14,10 @@ from mlcanon.reference.tree.textbook import MISCLASSIFICATION, grow, predict
 ROUNDING = 1e-15
 
 
-def fit_multiclass(X: Floats, y: Ints, rounds: int, query: Floats) -> dict[str, Any]:
-    K, weights = y.max() + 1, np.full(len(y), 1 / len(y))
+def fit_multiclass(
+    X: Floats, y: Ints, rounds: int, query: Floats, rate: float, sample_weight: Floats
+) -> dict[str, Any]:
+    K, weights = y.max() + 1, sample_weight / sample_weight.sum()
     votes, errors, scores = [], [], np.zeros((len(query), K))
     alphas: list[float] = []
     for _ in range(rounds):
@@ -27,7 +29,7 @@ def fit_multiclass(X: Floats, y: Ints, rounds: int, query: Floats) -> dict[str, 
         votes.append(predict(stump, query).argmax(axis=1))
         errors.append(error)
         # Without error α would be infinite; this one also outvotes all the others.
-        alphas.append(np.log((1 - error) / error) + np.log(K - 1) if error else 2 + sum(alphas))
+        alphas.append(rate * np.log((K - 1) * (1 - error) / error) if error else 2 + sum(alphas))
         scores += alphas[-1] * np.eye(K)[votes[-1]]
         if error == 0:
             break
@@ -43,8 +45,10 @@ def fit_multiclass(X: Floats, y: Ints, rounds: int, query: Floats) -> dict[str, 
     }
 
 
-def fit(X: Floats, y: Ints, rounds: int, query: Floats) -> dict[str, object]:
+def fit(
+    X: Floats, y: Ints, rounds: int, query: Floats, rate: float, sample_weight: Floats
+) -> dict[str, object]:
     """For the labels −1 and +1. The probabilities are σ(∓2·decision)."""
-    run = fit_multiclass(X, np.where(y > 0, 1, 0), rounds, query)
+    run = fit_multiclass(X, np.where(y > 0, 1, 0), rounds, query, rate, sample_weight)
     votes, alphas, labels = 2 * run["votes"] - 1, run["alphas"] / 2, 2 * run["labels"] - 1
     return run | {"votes": votes, "alphas": alphas, "decision": alphas @ votes, "labels": labels}

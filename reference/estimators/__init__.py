@@ -12,13 +12,13 @@ except ModuleNotFoundError as error:
         name=error.name,
     ) from error
 
+from mlcanon.reference.estimators._adaboost import AdaBoostClassifier
 from mlcanon.reference.estimators._bayes import BernoulliNB, GaussianNB, MultinomialNB
-from mlcanon.reference.estimators._boosting import (
-    AdaBoostClassifier,
+from mlcanon.reference.estimators._forest import RandomForestClassifier, RandomForestRegressor
+from mlcanon.reference.estimators._gboost import (
     GradientBoostingClassifier,
     GradientBoostingRegressor,
 )
-from mlcanon.reference.estimators._forest import RandomForestClassifier, RandomForestRegressor
 from mlcanon.reference.estimators._gmm import GaussianMixture
 from mlcanon.reference.estimators._gp import GaussianProcessRegressor
 from mlcanon.reference.estimators._kmeans import KMeans

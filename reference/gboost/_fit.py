@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference._shared.tree.columns import sort_columns
 from mlcanon.reference._shared.tree.grow import grow
-from mlcanon.reference._shared.tree.impurity import rescaled
 from mlcanon.reference._shared.tree.nodes import Tree
-from mlcanon.reference.gboost._curvature import of_log_loss
 from mlcanon.reference.gboost._ensemble import Ensemble, bounded
 from mlcanon.reference.gboost._losses import LOG, SQUARED, Loss, fill_residuals, targets
 from mlcanon.reference.gboost._search import best_constant, line_search
@@ -53,23 +51,6 @@ class Model(Ensemble):
             yield F
 
 
-def _newton_steps(tree: Tree, leaf: Ints, y: Floats, F: Floats, weights: Floats, kind: int) -> Tree:
-    """The tree with Newton's step in each leaf, or for absolute_error with the lowest median."""
-    value = np.zeros(len(tree.value))
-    if kind == LOG:
-        wanted, masses = np.empty((2, len(y)))
-        of_log_loss(y, F, readonly(rescaled(weights)), wanted, masses)
-        totals = np.bincount(leaf, masses, len(value))
-        np.divide(np.bincount(leaf, masses * wanted, len(value)), totals, value, where=totals > 0)
-    else:
-        order = leaf.argsort(kind="stable")
-        for rows in np.split(order, np.flatnonzero(np.diff(leaf[order])) + 1):
-            value[leaf[rows[0]]] = line_search(
-                y[rows], F[rows], np.ones(len(rows)), weights[rows], kind
-            )
-    return replace(tree, value=value)
-
-
 def fit(
     X: Matrix,
     y: Vector,
@@ -79,7 +60,6 @@ def fit(
     rate: Real = 0.1,
     sample_weight: Vector | None = None,
     *,
-    newton_leaves: bool = False,
     progress: bool = False,
 ) -> Model:
     """Start from the best constant, and in each round add rate × step × a tree of the residuals.
@@ -91,10 +71,6 @@ def fit(
 
     Where a tree separates the classes, log_loss has no best step. The round then takes the step
     that moves no F by more than 37.4, and the fit warns with ConvergenceWarning.
-
-    With `newton_leaves` each leaf takes a step of its own, as in Friedman's TreeBoost and in
-    scikit-learn, and `steps` are all 1. For log_loss it is Σ weight·(y − p)/Σ weight·p·(1 − p),
-    which may overshoot, and for absolute_error a median of y − F. squared_error is unchanged.
 
     Raises ValueError for invalid input, for log_loss if a class has no weight, or on overflow.
     """
@@ -116,11 +92,9 @@ def fit(
             tree, leaf = grow(
                 columns, bounded(wanted, round), weights, "squared_error", max_depth=depth
             )
+            h = tree.value[leaf]
             # The leaves' means already minimise the squared error.
-            if newton_leaves and kind != SQUARED:
-                tree = _newton_steps(tree, leaf, values, F, weights, kind)
-            h, searches = tree.value[leaf], kind != SQUARED and not newton_leaves
-            step = line_search(values, F, h, weights, kind) if searches else 1.0
+            step = 1.0 if kind == SQUARED else line_search(values, F, h, weights, kind)
             if kind == LOG and math.isinf(step):
                 # Residuals that have almost underflowed would make this step infinite too.
                 step, converged = _CERTAINTY / max(np.abs(h).max(), 1e-300), False

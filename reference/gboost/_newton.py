@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeAlias, get_args
@@ -21,7 +20,7 @@ from mlcanon.reference._shared.tree.impurity import rescaled
 from mlcanon.reference._shared.tree.inputs import checked_rows
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference.gboost._curvature import of_log_loss, of_softmax
-from mlcanon.reference.gboost._ensemble import Ensemble, bounded
+from mlcanon.reference.gboost._ensemble import Additive, bounded
 from mlcanon.reference.gboost._losses import targets
 from mlcanon.reference.gboost._search import best_constant
 
@@ -29,36 +28,15 @@ Loss: TypeAlias = Literal["squared_error", "log_loss", "softmax"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NewtonModel(Ensemble):
+class NewtonModel(Additive):
     """F(x) = initial + Σ rate·hₜ(x), where hₜ is the tree of round t.
 
     Under softmax each class has its own score, tree and entry of `initial`, and the classes are the
     last axis of `stages` and `predictions`. Otherwise `initial` is a float.
     """
 
-    initial: float | Floats
-    _rounds: tuple[tuple[Tree, ...], ...]
-    _rate: float
-    _loss: Loss
-    _width: int
 
-    def __repr__(self) -> str:
-        sizes = f"{len(self._rounds)} rounds, {self._width} features"
-        return f"<gboost.NewtonModel: {sizes}, {self._loss}>"
-
-    def _rows(self, query: Matrix) -> Floats:
-        missing = self._rounds[0][0].missing_left is not None
-        return checked_rows("query", query, missing, self._width)
-
-    def _stages(self, rows: Floats) -> Iterator[Floats]:
-        F = np.asarray(self.initial)
-        for trees in self._rounds:
-            steps = [(self._rate * tree.value)[tree.leaves(rows)] for tree in trees]
-            F = F + (np.column_stack(steps) if self._loss == "softmax" else steps[0])
-            yield F
-
-
-def _truth_and_start(
+def truth_and_start(
     y: Vector, loss: Loss, initial: Real | Vector | None, weights: Floats
 ) -> tuple[Floats, float | Floats]:
     if loss != "softmax":
@@ -116,7 +94,7 @@ def fit_newton(
     count = validate.whole("rounds", rounds, at_least=1)
     shrinkage = validate.positive("rate", rate)
     weights = validate.sample_weight(sample_weight, len(rows))
-    values, start = _truth_and_start(y, loss, initial, weights)
+    values, start = truth_and_start(y, loss, initial, weights)
     # In this unit no weight times a second derivative underflows for being a small weight.
     unit = scale_of(weights)
     limited = partial(

@@ -23,6 +23,7 @@ Symbols:
     errors: each learner's weighted error
     alpha: one learner's say in the vote
     alphas: each learner's say in the vote
+    rate: the factor on each α, in the vote and in the update
     votes: what each learner says of each query
     decision: the weighted vote on each query
 """

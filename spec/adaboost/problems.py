@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from sympy import Expr, Implies, S, exp, log
 
 from mlcanon.spec.adaboost import formulas
@@ -11,7 +12,7 @@ from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import labels
 from mlcanon.spec.catalogue.judged import Cost, Requirement, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
-from mlcanon.spec.language.domains import both_signs, classes, whole
+from mlcanon.spec.language.domains import both_signs, classes, positive, whole
 from mlcanon.spec.language.nodes import (
     Abs,
     ArgMax,
@@ -28,7 +29,7 @@ from mlcanon.spec.language.rewrite import substitute
 from mlcanon.spec.language.splitting import split_queries, split_rows
 from mlcanon.spec.language.statements import Becomes, Eq, For, ForAll, Step
 from mlcanon.spec.language.symbols import K, array, d, i, j, k, m, n, q, scalar, u
-from mlcanon.spec.language.variables import Matrix, Size, Vector
+from mlcanon.spec.language.variables import Matrix, Scalar, Size, Vector
 
 X = fitting.X.within(split_rows).with_traits("weak_signal", "checkerboard")
 learners = scalar("learners", integer=True)
@@ -38,6 +39,10 @@ epsilon, alpha = array("epsilon"), array("alpha")
 theta, c = scalar("theta"), scalar("c")
 rounds_at_most = Size(rounds, domain=whole(1, (1, 7)))
 query = fitting.query.within(split_queries)
+# From 2 on, the rounds overshoot by ever more.
+_rates = replace(positive, draw=lambda draw, _: np.array(draw.number(0.25, 1.5, 0.25)))
+rate = Scalar("rate", domain=_rates).on_request(lambda v: 1.0)
+sample_weight = fitting.sample_weight.on_request(lambda v: np.ones(v["n"]))
 # A learner without error may have an infinite α.
 of_learners = [
     Matrix("votes", learners, m),
@@ -65,12 +70,13 @@ def _boosting(say: Expr, update: Expr) -> list[Step]:
     boost = For(
         t < learners,
         Becomes("epsilon", formulas.error.of(h=h), t),
-        Becomes("alpha", substitute(say, {formulas.epsilon.symbol: epsilon[t]}), t),
+        Becomes("alpha", rate * substitute(say, {formulas.epsilon.symbol: epsilon[t]}), t),
         Becomes(
             "weights", substitute(update, {formulas.h.symbol: h, formulas.step.symbol: alpha[t]})
         ),
     )
-    return [Becomes("weights", formulas.initial_weights.value), boost]
+    shares = Each(sample_weight[i] / Sum(sample_weight[u], u < n), i < n)
+    return [Becomes("weights", shares), boost]
 
 
 def _weak(chance: Expr, said: str, stump: Expr, *sides: Expr) -> list[Condition]:
@@ -108,7 +114,7 @@ def _fit(update: Expr = reweight.value, factor: int | None = 1, scaled: bool = F
             ForAll(t < learners, q < m, Eq(Abs(votes[t, q]), 1)),
         ),
         *_weak(half, "½", sign * (2 * Indicator(X[i, j] > theta) - 1), sign),
-        equals("alphas", "½·ln((1 − ε)/ε)", Each(times * alpha[t], t < learners)),
+        equals("alphas", "rate × ½·ln((1 − ε)/ε)", Each(times * alpha[t], t < learners)),
         equals("decision", "Σαh", Each((scalar("b") if scaled else times) * F[q], q < m)),
         equals("labels", "the sign of Σαh", Each(Sign(F[q]), q < m)),
         Condition(
@@ -128,7 +134,7 @@ def _fit(update: Expr = reweight.value, factor: int | None = 1, scaled: bool = F
 fit = Problem(
     "adaboost.fit",
     "A weighted vote of weak learners, each fitted to what the others miss",
-    inputs=[X, Vector("y", n, domain=both_signs), rounds_at_most, query],
+    inputs=[X, Vector("y", n, domain=both_signs), rounds_at_most, query, rate, sample_weight],
     outputs=[
         *of_learners,
         replace(Vector("decision", m), padded=True),
@@ -136,6 +142,7 @@ fit = Problem(
         Matrix("probabilities", m, 2),
     ],
     statement=_fit,
+    requires=[fitting.weighted_classes],
     conventions={
         "doubled alpha": Variant({"factor": 2}),
         "scaled decision": Variant({"scaled": True}),
@@ -186,7 +193,9 @@ def _samme(
             ForAll(t < learners, q < m, Eq(Sum(Is(votes[t, q], k), k < K), 1)),
         ),
         *_weak(chance, "1 − 1/K", stump, low, high),
-        equals("alphas", "ln((1 − ε)/ε) + ln(K − 1)", Each((factor or c) * alpha[t], t < learners)),
+        equals(
+            "alphas", "rate × ln((K − 1)(1 − ε)/ε)", Each((factor or c) * alpha[t], t < learners)
+        ),
         equals("labels", "a class with the largest Σα", Each(ArgMax(scores[q, k], k < K), q < m)),
         equals("probabilities", "in proportion to exp Σα", Each(shares, q < m, k < K)),
         fitting.labels_follow_probabilities(),
@@ -197,10 +206,13 @@ def _samme(
 fit_multiclass = Problem(
     "adaboost.fit_multiclass",
     "SAMME: AdaBoost for any number of classes",
-    inputs=[X, Vector("y", n, domain=classes(K)), rounds_at_most, query],
+    inputs=[X, Vector("y", n, domain=classes(K)), rounds_at_most, query, rate, sample_weight],
     outputs=[*of_learners, labels, fitting.probabilities],
     statement=_samme,
-    requires=[Requirement("there are two classes or more", lambda values: values["K"] > 1)],
+    requires=[
+        Requirement("there are two classes or more", lambda values: values["K"] > 1),
+        fitting.weighted_classes,
+    ],
     conventions={
         "flatter probabilities": Variant({"sharpness": K / ((K - 1) ** 2 * _total)}),
         "scaled alphas": Variant({"factor": None}),

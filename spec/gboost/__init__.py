@@ -9,6 +9,9 @@ The tree is always fitted by least squares; the loss enters only through the sta
 and the step. So one procedure serves regression, robust regression and classification. No round
 raises the training loss (gboost.loss_decreases), which is also why too many rounds overfit.
 
+Friedman's TreeBoost gives each leaf a step of its own. With K classes it grows a tree for each
+(gboost.softmax_step), and under Huber's loss it starts from the leaf's median (gboost.huber_step).
+
 Newton boosting, as in XGBoost and LightGBM, uses the second derivative too, and needs no search. A
 leaf whose rows' derivatives sum to G and H takes the value −G/(H + l2), which minimises the loss's
 second-order model and a penalty, and a split is chosen by how far it lowers that minimum
@@ -23,6 +26,8 @@ Symbols:
     h: what the new learner says of each row
     loss: which loss is minimised
     residuals: minus the loss's derivative by each score
+    median: a median of a leaf's residuals
+    delta: the distance at which Huber's loss turns from squared to linear
     step: the multiple of the learner that is added
     rate: the fraction of the best step that is taken
     initial: the constant score to start from

@@ -2,13 +2,34 @@
 
 from dataclasses import replace
 
-from sympy import Expr, exp, log
+from sympy import Expr, S, exp, log
 
 from mlcanon.spec.catalogue.entries import Formula
-from mlcanon.spec.language.domains import flag, one_of, reals, targets, two_classes
-from mlcanon.spec.language.nodes import Abs, Between, Cases, Each, Indicator, Is, Sum
-from mlcanon.spec.language.symbols import i, n
-from mlcanon.spec.language.variables import Scalar, Variable, Vector
+from mlcanon.spec.catalogue.fitting import sample_weight
+from mlcanon.spec.catalogue.judged import Requirement
+from mlcanon.spec.language.domains import (
+    flag,
+    groups,
+    nonnegative,
+    one_of,
+    reals,
+    targets,
+    two_classes,
+)
+from mlcanon.spec.language.nodes import (
+    Abs,
+    Between,
+    Cases,
+    Each,
+    Indicator,
+    Is,
+    Max,
+    Min,
+    Named,
+    Sum,
+)
+from mlcanon.spec.language.symbols import K, i, k, n, u
+from mlcanon.spec.language.variables import Matrix, Scalar, Variable, Vector
 
 LOSSES = ("squared_error", "absolute_error", "log_loss")
 word = Scalar("loss", domain=one_of(*LOSSES))
@@ -91,4 +112,44 @@ update = Formula(
     inputs=[F, h, step],
     value=Each(F[i] + step * h[i], i < n),
     mistakes={"step subtracted": F[i] - step * h[i]},
+)
+
+# The step of one leaf, from its rows
+
+w, scores, label = sample_weight, Matrix("F", n, K), Vector("y", n, domain=groups(K))
+p = Named("p", Each(exp(scores[i, k]) / Sum(exp(scores[i, u]), u < K), i < n, k < K))
+pull = Sum(w[i] * (Is(label[i], k) - p[i, k]), i < n)
+newton = pull / Sum(w[i] * p[i, k] * (1 - p[i, k]), i < n)
+
+softmax_step = Formula(
+    "gboost.softmax_step",
+    "Friedman's step for each class in a leaf, under the softmax of the scores",
+    inputs=[label, scores, w],
+    value=Each((K - 1) / K * newton, k < K),
+    conventions={"no factor": newton},
+    mistakes={"mean residual": pull / Sum(w[i], i < n)},
+    requires=[Requirement("there are two classes or more", lambda values: values["K"] > 1)],
+    note="It is Newton's step on the Hessian's diagonal, shortened because all K scores move at "
+    "once. Each class has its own tree, fitted to the residuals [y = k] − p.",
+)
+
+median, delta = (
+    Scalar("median", domain=changes),
+    Scalar("delta", domain=nonnegative.measured(1, "targets")),
+)
+
+
+def huber(centre: Expr) -> Expr:
+    near = Max(-delta.symbol, Min(wanted[i] - centre, delta.symbol))
+    return centre + Sum(w[i] * near, i < n) / Sum(w[i], i < n)
+
+
+huber_step = Formula(
+    "gboost.huber_step",
+    "Friedman's step for a leaf under Huber's loss, from the median of its residuals y − F",
+    inputs=[wanted, median, delta, w],
+    value=huber(median.symbol),
+    mistakes={"cut off about 0": huber(S.Zero)},
+    note="The tree is fitted to y − F cut off at ±delta, which is this step for one row from a "
+    "median of 0. Each round takes for delta a metric.quantile of |y − F|.",
 )

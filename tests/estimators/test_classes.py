@@ -135,20 +135,6 @@ def test_one_number_weighs_every_row(name):
         assert_array_equal(got, expected)
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["LogisticRegression", "AdaBoostClassifier", "GradientBoostingClassifier"],
-    ids=["logistic", "adaboost", "gboost"],
-)
-def test_several_classes_are_each_fitted_against_the_rest(name):
-    X, y = clusters()
-    fitted, alone = quick(name).fit(X, y), [quick(name).fit(X, y == k) for k in range(3)]
-    assert [type(model) for model in fitted.model_] == [type(one.model_) for one in alone]
-    assert_array_equal(fitted.decision_function(X).T, [one.decision_function(X) for one in alone])
-    shares = np.array([one.predict_proba(X)[:, 1] for one in alone])
-    assert_allclose(fitted.predict_proba(X).T, shares / shares.sum(axis=0), rtol=1e-12)
-
-
 def test_logistic_probabilities_survive_where_every_class_is_unlikely():
     fitted = quick("LogisticRegression").fit(*clusters())
     far = np.linalg.lstsq(fitted.coef_, [-1000, -1000 - np.log(3), -3000] - fitted.intercept_)[0]

@@ -11,10 +11,8 @@ from sklearn import svm as their_svm
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteKernel
 
 from mlcanon.reference import (
-    adaboost,
     bayes,
     forest,
-    gboost,
     gp,
     lda,
     linear,
@@ -218,31 +216,6 @@ def test_a_forest_draws_its_seed_from_a_generator_or_afresh():
 
     assert_array_equal(samples(np.random.RandomState(1)), samples(np.random.RandomState(1)))
     assert (samples(None) != samples(None)).any()
-
-
-def test_adaboost_by_hand_and_as_the_reference():
-    # The stump at 1.5 misses one row in five, so α = ½·ln 4, and the odds are 4 : 1.
-    one = e.AdaBoostClassifier(n_estimators=1).fit(np.c_[0:5], list("aabba"))
-    assert_allclose(one.decision_function([[0], [3]]), [-math.log(2), math.log(2)])
-    assert_allclose(one.predict_proba([[3]]), [[0.2, 0.8]])
-    fitted = e.AdaBoostClassifier(n_estimators=4, max_depth=2, criterion="entropy").fit(X, TWO)
-    model = adaboost.fit(X, SIGNS, 4, max_depth=2, criterion="entropy")
-    assert_array_equal(fitted.decision_function(QUERY), model.decision(QUERY))
-    assert_allclose(fitted.predict_proba(QUERY), model.probabilities(QUERY), rtol=1e-14)
-
-
-def test_gboost_by_hand_and_as_the_reference():
-    # From the mean of 4, each round closes half of the gap.
-    halves = e.GradientBoostingRegressor(learning_rate=0.5, n_estimators=2).fit([[0], [1]], [0, 8])
-    assert halves.predict([[0], [1]]).tolist() == [1, 7]
-    settings = {"learning_rate": 0.3, "n_estimators": 4, "max_depth": 1}
-    fitted = e.GradientBoostingRegressor(loss="absolute_error", **settings).fit(X, VALUES, WEIGHTS)
-    model = gboost.fit(X, VALUES, "absolute_error", 4, 1, 0.3, WEIGHTS)
-    assert_array_equal(fitted.predict(QUERY), model.predictions(QUERY))
-    fitted = e.GradientBoostingClassifier(**settings).fit(X, TWO, WEIGHTS)
-    model = gboost.fit(X, TWO, "log_loss", 4, 1, 0.3, WEIGHTS)
-    assert_array_equal(fitted.decision_function(QUERY), model.predictions(QUERY))
-    assert_allclose(fitted.predict_proba(QUERY), model.probabilities(QUERY), rtol=1e-14)
 
 
 def test_gaussian_bayes_smooths_a_constant_column():

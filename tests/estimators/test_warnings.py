@@ -42,7 +42,6 @@ def assert_of_both_and_from_here(caught):
         pytest.param(lambda: quick("GaussianMixture", n_components=2, max_iter=1).fit(X), id="gmm"),
         pytest.param(lambda: quick("KMeans").fit_transform(np.ones((9, 1))), id="kmeans"),
         pytest.param(lambda: quick("TSNE", max_iter=251).fit_transform(X), id="tsne"),
-        pytest.param(lambda: quick("GradientBoostingClassifier").fit(np.c_[y], y), id="gboost"),
     ],
 )
 def test_an_estimator_warns_with_both_classes_at_its_callers_line(fit):

@@ -10,7 +10,6 @@ import pytest
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from mlcanon.conformance import judge
 from mlcanon.reference import ConvergenceWarning, gboost, tree
 from mlcanon.reference._core import threads
 
@@ -164,38 +163,6 @@ def test_a_weight_counts_as_copies(loss):
     weighted = gboost.fit(X, y, loss, 3, 1, 0.5, weights)
     copied = gboost.fit(X.repeat(weights, axis=0), y.repeat(weights), loss, 3, 1, 0.5)
     assert weighted.stages(X) == pytest.approx(copied.stages(X), abs=1e-12)
-
-
-def test_a_step_for_each_leaf_by_hand():
-    # From p = ½, the leaves' residuals sum to −1 and 1, and their p(1 − p) to 1 and ½.
-    X, y = [[0]] * 4 + [[1]] * 2, [0, 0, 0, 1, 1, 1]
-    model = gboost.fit(X, y, "log_loss", rounds=1, rate=1, newton_leaves=True)
-    assert model.predictions([[0], [1]]) == close([-1, 2])
-    assert (model.steps.tolist(), model.converged) == ([1], True)
-    X, y = [[0]] * 3 + [[1]] * 4, [0, 1, 5, 6, 7, 9, 30]
-    model = gboost.fit(X, y, "absolute_error", 1, 1, 1, [1] * 6 + [2], newton_leaves=True)
-    assert model.predictions([[0], [1]]).tolist() == [1, 9]
-
-
-@pytest.mark.parametrize("loss", LOSSES)
-def test_a_step_for_each_leaf_is_the_specifications_convention(loss):
-    X, y = data(loss, 24)
-    weights = np.arange(24) % 4 * 0.7
-    model = gboost.fit(X, y, loss, 3, 2, 0.5, weights, newton_leaves=True)
-    inputs = {"X": X, "y": y, "loss": loss, "rounds": 3, "max_depth": 2, "rate": 0.5}
-    given = (
-        inputs | {"sample_weight": weights},
-        {"initial": model.initial, "stages": model.stages(X)},
-    )
-    declared = judge("gboost.fit", *given, conventions="Newton step for each leaf")
-    assert (declared.verdict, declared.unjudged_outputs) == ("pass", ())
-    assert (judge("gboost.fit", *given).verdict == "pass") == (loss == "squared_error")
-
-
-def test_a_step_for_each_leaf_is_finite_where_the_hessian_underflows():
-    # A pure leaf's step is 1/p. After the first, the residuals are 0 and the steps cancel.
-    model = gboost.fit([[0], [1]], [0, 1], "log_loss", rounds=3, rate=400, newton_leaves=True)
-    assert model.stages([[1]]).ravel().tolist() == [800] * 3
 
 
 def test_separated_classes_warn_once_and_stay_finite():

@@ -63,10 +63,11 @@ def shown_votes(evidence: Evidence) -> Array | None:
     return evidence.once(_valid_votes)
 
 
-def as_queries(evidence: Evidence) -> tuple[Numbers, Any]:
-    """The training rows that are among the queries: where they are there, and their labels."""
-    asked = evidence.once(points).asked
-    return asked[asked >= 0], evidence.inputs["y"][asked >= 0]
+def as_queries(evidence: Evidence) -> tuple[Numbers, Any, Array]:
+    """The rows with weight that are among the queries: their place there, label and weight."""
+    asked, given = evidence.once(points).asked, evidence.inputs["sample_weight"]
+    kept = (asked >= 0) & (given > 0)
+    return asked[kept], evidence.inputs["y"][kept], given[kept] / given.sum()
 
 
 def _factors(evidence: Evidence, rule: Rule, masses: Array) -> Array:
@@ -85,10 +86,9 @@ def _replayed(evidence: Evidence, rule: Rule) -> tuple[Array, Array] | None:
     """The errors, and the weights that they leave."""
     if (votes := shown_votes(evidence)) is None:
         return None
-    row, y = evidence.once(as_queries)
-    if len(row) < evidence.inputs["n"]:
+    (row, y, shares), errors = evidence.once(as_queries), []
+    if len(row) < np.count_nonzero(evidence.inputs["sample_weight"]):
         return None
-    errors, shares = [], np.full(len(y), 1 / len(y))
     for vote in votes[: evidence.inputs["rounds"]]:
         missed = vote[row] != y
         masses = np.array([(shares * ~missed).sum(), (shares * missed).sum()])
@@ -126,6 +126,7 @@ def known_errors(evidence: Evidence, rule: Rule) -> Array | None:
 def alphas_of(evidence: Evidence, rule: Rule, errors: Array) -> Array:
     """NaN stands for the α that is free."""
     alpha, sizes = partial(evaluate, rule.alpha), {"t": 0, "K": len(classes(evidence))}
+    sizes["rate"] = evidence.inputs["rate"]
     return np.array([alpha({"epsilon": [e], **sizes}) if 0 < e < 1 else np.nan for e in errors])
 
 
@@ -150,7 +151,8 @@ def _starts_at_chance(evidence: Evidence, exact: Array, limit: float) -> bool:
     Weights of 1/n add up exactly if n is a power of two. Elsewhere sound code may find an error of
     ½ to be just below it, and print even that as 0.5.
     """
-    if evidence.inputs["n"].bit_count() > 1 or evidence.precision.tolerance:
+    is_even = evidence.inputs["n"].bit_count() == 1 and not np.ptp(evidence.inputs["sample_weight"])
+    if not is_even or evidence.precision.tolerance:
         return False
     returned = evidence.answer.get("errors", exact)
     return bool((exact[:1] == limit).any() and (returned[:1] >= limit).all())
@@ -168,8 +170,12 @@ def weak_learners(rule: Rule, evidence: Evidence) -> Outcome:
 
 
 def best_stump(evidence: Evidence, weights: Array) -> tuple[float, str]:
-    """The least error of a split with a different label on each side, and where it is."""
-    columns, y = Columns(evidence.inputs["X"]), evidence.inputs["y"]
+    """The least error of a split with a different label on each side, and where it is.
+
+    `weights` are those of the rows that have any.
+    """
+    kept = evidence.inputs["sample_weight"] > 0
+    columns, y = Columns(evidence.inputs["X"][kept]), evidence.inputs["y"][kept]
     batch, least, where = next(Nodes.of(np.arange(len(y))).batches()), 1.0, ""
     for cuts in columns.cuts(batch):
         hit = best_left = best_right = np.full(cuts.allowed.shape, -np.inf)
@@ -218,7 +224,7 @@ def errors(rule: Rule, evidence: Evidence) -> Outcome:
 
 def alpha_slack(evidence: Evidence, alphas: Array) -> Array:
     """A small relative change of ε moves α by at most as much, and SAMME's by K times as much."""
-    precision, gain = evidence.precision, evidence.inputs.get("K", 1)
+    precision, gain = evidence.precision, evidence.inputs.get("K", 1) * evidence.inputs["rate"]
     slack: Array = 2 * gain * drift(evidence, len(alphas)) + precision.reach * np.abs(alphas)
     return slack + precision.tolerance * np.maximum(np.abs(alphas), 1)
 

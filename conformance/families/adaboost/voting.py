@@ -53,7 +53,7 @@ def _tally(evidence: Evidence, rule: Rule) -> Tally | None:
         return None
     finite = np.isfinite(alphas)
     surely = errors is not None and len(errors) > 0 and errors[-1] == 0
-    row, y = evidence.once(rounds.as_queries)
+    row, y, _ = evidence.once(rounds.as_queries)
     maybe = surely or (errors is None and len(votes) > 0 and (votes[-1, row] == y).all())
     if not finite[: -1 if maybe else None].all():
         return None
@@ -131,13 +131,13 @@ def labels(rule: Rule, evidence: Evidence) -> Outcome:
     if (tally := _tally(evidence, rule)) is not None:
         return _chooses(evidence, tally, "labels")
     # Whatever the learners are, one round gives the labels of a weak learner, if there is one.
-    inputs, (row, y) = evidence.inputs, evidence.once(rounds.as_queries)
-    missed, limit = int((evidence.answer["labels"][row] != y).sum()), rounds.chance(evidence, rule)
-    if inputs["rounds"] == 1 and missed / inputs["n"] > limit:
-        least, _ = rounds.best_stump(evidence, np.full(inputs["n"], 1 / inputs["n"]))
-        if least < limit - rounds.drift(evidence, 1)[0] - evidence.precision.tolerance:
-            note = "The values count the training rows that the one learner gets wrong."
-            return broken(missed, f"below {inputs['n'] * limit:g}", note)
+    (row, y, shares), limit = evidence.once(rounds.as_queries), rounds.chance(evidence, rule)
+    missed = shares[evidence.answer["labels"][row] != y].sum()
+    slack = rounds.drift(evidence, 1)[0] + evidence.precision.tolerance
+    if evidence.inputs["rounds"] == 1 and missed > limit + slack:
+        given = evidence.inputs["sample_weight"]
+        if rounds.best_stump(evidence, given[given > 0] / given.sum())[0] < limit - slack:
+            return broken(missed, f"below {limit:.10g}", "The value is the one learner's error.")
     return OPEN
 
 
@@ -174,7 +174,7 @@ def agreement(rule: Rule, evidence: Evidence) -> Outcome:
     """Outputs that agree may all be wrong, so this earns no credit."""
     returned = (name for name in ("labels", "probabilities") if name in evidence.answer)
     chosen = {name: _favoured(evidence, name) for name in returned}
-    errors, (row, y) = rounds.known_errors(evidence, rule), evidence.once(rounds.as_queries)
+    errors, (row, y, _) = rounds.known_errors(evidence, rule), evidence.once(rounds.as_queries)
     own = np.searchsorted(rounds.classes(evidence), y)
     fit_every_row = all(one[row, own].all() for one in chosen.values())
     may_end_without_error = fit_every_row if errors is None else (errors[-1:] == 0).any()
