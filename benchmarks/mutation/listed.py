@@ -173,7 +173,6 @@ NO_OUTPUT: Table = {
         "tsne._bandwidths.search: error <= TOLERANCE",
     ),
     "an option that the catalogue lacks: relocation, a chosen method, no input": (
-        "gboost._fit.fit: if newton_leaves and kind != SQUARED",
         "_shared.kmeans.lloyd.iterate: if relocation_scale is not None and not means.masses.all()",
         "pca._fit._decompose: method == 'eigen'",
         "tsne._fit.fit: if target is None",
