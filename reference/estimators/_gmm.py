@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import DensityMixin
@@ -12,59 +13,137 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlcanon.reference import gmm
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Whole
+from mlcanon.reference._core.types import Array3, Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._numerics.triangles import inverted
+from mlcanon.reference._shared.lda.covariance import factors_of
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator
 from mlcanon.reference.estimators._parameters import RandomState
+
+_TYPES: Mapping[str, Literal["full", "diagonal", "tied", "spherical"]] = {
+    "full": "full",
+    "tied": "tied",
+    "diag": "diagonal",
+    "spherical": "spherical",
+}
+# The reference's start, and the most steps of k-means after it.
+_STARTS: Mapping[str, tuple[Literal["k-means++", "random", "responsibilities"], int]] = {
+    "kmeans": ("k-means++", 300),
+    "k-means++": ("k-means++", 1),
+    "random": ("responsibilities", 1),
+    "random_from_data": ("random", 1),
+}
 
 
 @dataclass(eq=False, repr=False)
 class _Parameters:
     n_components: Whole = 1
     _: KW_ONLY
-    covariance_type: Literal["full", "diag"] = "full"
+    covariance_type: Literal["full", "tied", "diag", "spherical"] = "full"
     tol: Real = 1e-6
-    floor: Real = 1e-8
+    reg_covar: Real = 1e-6
     max_iter: Whole = 1000
     n_init: Whole = 1
+    init_params: Literal["kmeans", "k-means++", "random", "random_from_data"] = "kmeans"
+    weights_init: Vector | None = None
+    means_init: Matrix | None = None
+    precisions_init: Vector | Matrix | Array3 | None = None
     random_state: RandomState = None
+    warm_start: bool = False
     verbose: int = 0
+    verbose_interval: Whole = 10
+    floor: Real | None = None
+
+
+def _inverses(spreads: Floats) -> tuple[Floats, Floats]:
+    """Those of covariances (k×d×d) or of variances (k×d), and each one's upper factor."""
+    if spreads.ndim == 2:
+        return 1 / spreads, 1 / np.sqrt(spreads)
+    upper = np.array([inverted(factor, lower=True).T for factor in factors_of(spreads)[0]])
+    return upper @ upper.mT, upper
+
+
+def _shown(spreads: Floats, kind: str) -> Floats:
+    """Each component's matrix or diagonal, without what their type makes them repeat."""
+    return np.array({"tied": spreads[0], "spherical": spreads[:, 0]}.get(kind, spreads))
+
+
+def _from_precisions(precisions: object, kind: str, k: int, d: int) -> Floats:
+    shape = {"full": (k, d, d), "tied": (d, d), "diag": (k, d), "spherical": (k,)}[kind]
+    given = validate.array("precisions_init", precisions, shape)
+    if kind in ("diag", "spherical"):
+        validate.require("precisions_init", given, given > 0, "be positive")
+        return 1 / given.reshape(k, -1) * np.ones(d)
+    matrices = np.broadcast_to(given, (k, d, d)).copy()
+    for matrix in matrices:
+        validate.symmetric("precisions_init", matrix)
+    if not factors_of(matrices)[1].all():
+        raise ValueError("precisions_init must be positive definite")
+    return _inverses(matrices)[0]
+
+
+def _spreads(model: gmm.Model, kind: str) -> Floats:
+    return model.covariances if kind in ("full", "tied") else model.variances
 
 
 class GaussianMixture(_Parameters, DensityMixin, Estimator):  # type: ignore[misc]
-    """`gmm.train`. Nothing is added to a covariance.
+    """`gmm.train`, with `reg_covar` as its added variance, and with no `floor` unless one is given.
 
-    In place of `reg_covar`, a variance may not fall below `floor` times the columns' own, which no
-    far row inflates. The fit warns of a component that it holds there.
-
-    Fitted: `weights_`, `means_`, `covariances_`, `converged_`, `n_iter_` and `lower_bound_`.
+    Fitted: `weights_`, `means_`, `covariances_`, `precisions_`, `precisions_cholesky_`,
+    `converged_`, `n_iter_` and `lower_bound_`.
     """
 
     model_: gmm.Model
 
+    _settings: ClassVar = {"added_variance": "reg_covar", "k": "n_components"}
+
     def fit(self, X: Matrix, y: object = None) -> Self:
-        full = validate.word("covariance_type", self.covariance_type, ["full", "diag"]) == "full"
         with self._fitting(X, ensure_min_samples=2) as rows:
+            kind = validate.word("covariance_type", self.covariance_type, list(_TYPES))
+            start, steps = _STARTS[validate.word("init_params", self.init_params, list(_STARTS))]
+            k = _parameters.groups("n_components", self.n_components, rows)
+            _parameters.count("verbose_interval", self.verbose_interval)
+            given = self._given(kind, k, rows.shape[1])
             model = self.model_ = gmm.train(
                 rows,
-                _parameters.groups("n_components", self.n_components, rows),
+                k,
                 _parameters.seed(self.random_state),
-                covariance_type="full" if full else "diagonal",
+                covariance_type=_TYPES[kind],
+                added_variance=validate.real("reg_covar", self.reg_covar, at_least=0),
+                start=start,
+                lloyd_steps=steps,
+                weights=given[0],
+                means=given[1],
+                covariances=given[2],
                 restarts=_parameters.count("n_init", self.n_init),
-                tolerance=validate.positive("tol", self.tol),
+                tolerance=validate.real("tol", self.tol, at_least=0),
                 floor=self.floor,
-                max_iterations=_parameters.count("max_iter", self.max_iter),
+                max_iterations=validate.whole("max_iter", self.max_iter),
                 progress=bool(self.verbose),
             )
+        spreads = _spreads(model, kind)
         self.weights_: Floats = model.weights
         self.means_: Floats = model.means
-        self.covariances_: Floats = (
-            model.covariances if full else model.covariances.diagonal(0, 1, 2).copy()
-        )
+        self.covariances_ = _shown(spreads, kind)
+        inverses, factors = _inverses(spreads)
+        self.precisions_, self.precisions_cholesky_ = _shown(inverses, kind), _shown(factors, kind)
         self.converged_ = model.converged
         self.n_iter_ = model.iterations
         self.lower_bound_ = model.log_likelihood / len(rows)
         return self
+
+    def _given(self, kind: str, k: int, d: int) -> tuple[Floats | None, ...]:
+        """The start's weights, means and covariances, as far as they are not to be drawn."""
+        if _parameters.flag("warm_start", self.warm_start) and hasattr(self, "model_"):
+            if self.means_.shape != (k, d):
+                raise ValueError(f"warm_start needs means of shape {self.means_.shape}, not {k, d}")
+            return self.weights_, self.means_, _spreads(self.model_, kind)
+        weights, means, precisions = self.weights_init, self.means_init, self.precisions_init
+        return (
+            None if weights is None else validate.simplex("weights_init", weights, (k,)),
+            None if means is None else validate.matrix("means_init", means, k, d),
+            None if precisions is None else _from_precisions(precisions, kind, k, d),
+        )
 
     def fit_predict(self, X: Matrix, y: object = None) -> Ints:
         return self.fit(X).predict(X)
@@ -110,5 +189,6 @@ class GaussianMixture(_Parameters, DensityMixin, Estimator):  # type: ignore[mis
 
     def _free_parameters(self) -> int:
         k, d = self.means_.shape
-        spreads = d * (d + 1) // 2 if self.covariances_.ndim == 3 else d
-        return k * (d + spreads) + k - 1
+        entries = self.covariances_.size
+        symmetric = self.covariance_type in ("full", "tied")
+        return k * d + k - 1 + (entries // d * (d + 1) // 2 if symmetric else entries)

@@ -1,15 +1,17 @@
 """Gaussian mixtures: densities, the two steps of expectation-maximisation, and their iteration."""
 
-from mlcanon.reference.gmm._fit import Model, fit, train
+from mlcanon.reference.gmm._fit import Model, fit
 from mlcanon.reference.gmm._formulas import (
     density,
     gaussian_density,
     log_likelihood,
     responsibilities,
+    restrict_covariances,
     update_covariances,
     update_means,
     update_weights,
 )
+from mlcanon.reference.gmm._train import train
 
 __all__ = [
     "Model",
@@ -18,6 +20,7 @@ __all__ = [
     "gaussian_density",
     "log_likelihood",
     "responsibilities",
+    "restrict_covariances",
     "train",
     "update_covariances",
     "update_means",

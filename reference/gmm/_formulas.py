@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from typing import get_args
+
 import numpy as np
 
 from mlcanon.reference._core import memory, validate
-from mlcanon.reference._core.types import Array3, Floats, Matrix, Vector
+from mlcanon.reference._core.types import Array3, Floats, Matrix, Real, Vector
+from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference.gmm import _mixture
 from mlcanon.reference.gmm._expectation import Posterior, expect
-from mlcanon.reference.gmm._maximisation import mixing_weights, moments
+from mlcanon.reference.gmm._maximisation import Structure, mixing_weights, moments, restricted
 
 
 def _posterior(X: Matrix, weights: Vector, means: Matrix, covariances: Array3) -> Posterior:
@@ -92,3 +95,23 @@ def update_covariances(X: Matrix, responsibilities: Matrix) -> Floats:
     subject = f"{k:,} covariances of {d:,} columns"
     memory.require("gmm.update_covariances", subject, 3 * k * d * d, "use fewer columns")
     return moments(columns, shares, "full")[2]
+
+
+def restrict_covariances(
+    weights: Vector, covariances: Array3, covariance_type: Structure, added_variance: Real
+) -> Floats:
+    """The M step's covariances, k×d×d, in this form, with `added_variance` on each diagonal.
+
+    "tied" gives each component ΣⱼπⱼΣⱼ, and "spherical" the mean of its variances on every axis.
+    Raises ValueError unless the weights sum to 1 and each covariance is symmetric.
+    """
+    shares = validate.simplex("weights", weights)
+    spreads = validate.array("covariances", covariances, (len(shares), None, None))
+    for j, spread in enumerate(spreads):
+        validate.symmetric(f"covariances[{j}]", spread)
+    kind = validate.word("covariance_type", covariance_type, get_args(Structure))
+    added = validate.real("added_variance", added_variance, at_least=0)
+    held = spreads if kind in ("full", "tied") else spreads.diagonal(0, 1, 2)
+    with np.errstate(over="ignore"):
+        result = in_range("a covariance", restricted(shares, held, kind, added))
+    return _mixture.as_matrices(result)

@@ -1,6 +1,6 @@
 """The M step: weighted moments about each component's own mean."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.sums import kahan
+
+Structure: TypeAlias = Literal["full", "diagonal", "tied", "spherical"]
 
 # Rows centred at a time. They stay in cache, and are no power of two apart in it.
 CHUNK_ROWS = 264
@@ -121,3 +123,14 @@ def moments(
     if not np.isfinite(means if wanted == "means" else spreads).all():
         raise ValueError("X is too large: a component's moments overflow float64")
     return means, remainders, spreads
+
+
+def restricted(weights: Floats, spreads: Floats, structure: Structure, added: float) -> Floats:
+    """From the covariances if they are to be full or tied, and else from their diagonals."""
+    result = spreads.copy()
+    if structure == "tied":
+        result[:] = (weights[:, None, None] * spreads).sum(axis=0)
+    elif structure == "spherical":
+        result[:] = (spreads / spreads.shape[1]).sum(axis=1, keepdims=True)
+    result += added * np.eye(spreads.shape[1]) if spreads.ndim == 3 else added
+    return result

@@ -5,10 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Array3, Floats, Matrix, Vector
 from mlcanon.reference._shared.lda.covariance import factors_of, given_covariance
+
+
+def as_matrices(spreads: Floats) -> Floats:
+    """Covariances, k×d×d, from themselves or from their diagonals."""
+    if spreads.ndim == 3:
+        return spreads
+    k, d = spreads.shape
+    memory.require("gmm", f"{k:,} covariances of {d:,} columns", k * d * d, "read the variances")
+    return spreads[:, :, None] * np.eye(d)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,10 +34,6 @@ class Mixture(Frozen):
     spreads: Floats
     factors: Floats
     roots: Floats
-
-    def covariances(self) -> Floats:
-        """k×d×d, whichever way they are held."""
-        return self.spreads if self.spreads.ndim == 3 else np.array([*map(np.diag, self.spreads)])
 
     def peaks(self) -> tuple[Floats, Floats]:
         """π/√det(2πΣ) for each component, as a mantissa and an exponent of 2.

@@ -1,90 +1,28 @@
-"""Gradient descent from a given start or a seeded one, and the model that both return."""
+"""Plain gradient descent, from a given start or a seeded one."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import get_args
 
 import numpy as np
 
 from mlcanon.reference._core import convergence, threads, validate
-from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference.mlp._formulas import widths
-from mlcanon.reference.mlp._layers import Activation, Overflow, activated
-from mlcanon.reference.mlp._network import Loss, Network
+from mlcanon.reference.mlp._layers import Activation, Overflow
+from mlcanon.reference.mlp._losses import Loss
+from mlcanon.reference.mlp._model import ADVICE, Model, given_data, given_start, listed, model_of
+from mlcanon.reference.mlp._network import Network
+from mlcanon.reference.mlp._steps import Momentum
+
+__all__ = ["Model", "fit", "train"]  # pickles of format 0 look for the model here
 
 # A burst can kill or saturate every hidden unit, after which the last bias alone brings the cost
 # down again. So a cost this many times the first counts as divergence, wherever the run ends.
 _BURST = 10.0
-_ADVICE = "lower the rate, or standardise the data"
-
-
-@dataclass(frozen=True, eq=False)
-class Model(Frozen):
-    """A network, with one array of `weights` (out×in) and one of `biases` for each layer.
-
-    `cost` is the mean loss of the training rows at these parameters, and `gradient_norm` is the
-    length of its gradient, which is 0 at a stationary point. `history` has the cost at the start,
-    and then after each step of `fit` or each epoch of `train`.
-    """
-
-    weights: tuple[Floats, ...] = field(repr=False)
-    biases: tuple[Floats, ...] = field(repr=False)
-    activation: Activation
-    loss: Loss
-    cost: float
-    gradient_norm: float
-    history: Floats = field(repr=False)
-
-    def predictions(self, query: Matrix) -> Floats:
-        """The outputs for each row, m×outputs. Under the log-loss each is a probability.
-
-        Raises ValueError for a query of the wrong width, or so large that a layer overflows.
-        """
-        rows = validate.matrix("query", query, columns=self.weights[0].shape[1])
-        with np.errstate(all="ignore"):
-            z = Network(self.weights, self.biases, self.activation, self.loss).last_inputs(rows)
-        return activated(z, "sigmoid" if self.loss == "log_loss" else "identity")
-
-
-def _data(X: Matrix, Y: Matrix, loss: Loss) -> tuple[Floats, Floats]:
-    rows = validate.matrix("X", X)
-    targets = validate.matrix("Y", Y, len(rows))
-    if validate.word("loss", loss, get_args(Loss)) == "log_loss":
-        inside = (targets >= 0) & (targets <= 1)
-        validate.require("Y", targets, inside, "lie in [0, 1] under the log-loss")
-    return rows, targets
-
-
-def _listed(name: str, value: object, what: str) -> list[object]:
-    single = isinstance(value, str) or getattr(value, "shape", None) == ()
-    if isinstance(value, Iterable) and not single:
-        return list(value)
-    raise ValueError(f"{name} must be a list with {what}, but has type {type(value).__name__}")
-
-
-def _given_start(
-    weights: Sequence[Matrix], biases: Sequence[Vector], inputs: int, outputs: int
-) -> tuple[list[Floats], list[Floats]]:
-    matrices = _listed("weights", weights, "a matrix for each layer")
-    vectors = _listed("biases", biases, "a vector for each layer")
-    if not matrices or len(matrices) != len(vectors):
-        raise ValueError(
-            "weights and biases must list the same layers, and at least one, but list "
-            f"{len(matrices)} and {len(vectors)}"
-        )
-    Ws, bs = [], []
-    for i, (W, b) in enumerate(zip(matrices, vectors, strict=True)):
-        last = i == len(matrices) - 1
-        Ws.append(validate.matrix(f"weights[{i}]", W, outputs if last else None, inputs))
-        inputs = len(Ws[-1])
-        bs.append(validate.vector(f"biases[{i}]", b, inputs))
-    return Ws, bs
 
 
 def _random_start(
@@ -97,19 +35,6 @@ def _random_start(
         for gain, (inputs, outputs) in zip(gains, pairwise(sizes), strict=True)
     ]
     return weights, [np.zeros(size) for size in sizes[1:]]
-
-
-def _model(network: Network, history: list[float]) -> Model:
-    weights, biases = zip(*network.layers(), strict=True)
-    return Model(
-        weights=weights,
-        biases=biases,
-        activation=network.activation,
-        loss=network.loss,
-        cost=history[-1],
-        gradient_norm=float(np.hypot.reduce(network.gradient)),
-        history=np.array(history),
-    )
 
 
 def fit(
@@ -127,26 +52,29 @@ def fit(
     """Take exactly `steps` steps of full-batch gradient descent from these weights and biases.
 
     Y is n×outputs, and `activation` is that of the hidden layers. The cost is the mean over rows of
-    ½‖output − y‖² with an identity output, or, with a sigmoid output and Y in [0, 1], of the
-    log-loss summed over outputs, in which nothing is clipped. A step costs O(n·parameters).
+    `sample_loss`: ½‖output − y‖² with an identity output, or, with a sigmoid output and Y in
+    [0, 1], the log-loss summed over outputs, in which nothing is clipped. The losses "softmax" and
+    "poisson" have a softmax and an exponential for their output. A step costs O(n·parameters).
 
     Raises ValueError for a bad argument, and if the descent diverges until it overflows.
     """
-    rows, targets = _data(X, Y, loss)
-    start = _given_start(weights, biases, rows.shape[1], targets.shape[1])
-    network = Network(*start, activation, loss)
+    data = given_data(X, Y, loss)
+    network = Network(*given_start(weights, biases, data), activation, loss)
+    rows, descent = np.arange(len(data[0])), Momentum(len(network.parameters))
     rate, steps = validate.positive("rate", rate), validate.whole("steps", steps)
     with Progress("mlp.fit", enabled=progress, total=steps) as report, np.errstate(all="ignore"):
-        history = [network.backpropagate(rows, targets)]
+        cost, gradient = network.backpropagate(data, rows)
+        history = [cost]
         for step in range(1, steps + 1):
             try:
-                network.descend(rate)
-                history.append(network.backpropagate(rows, targets))
+                descent.step(network.parameters, gradient, rate)
+                cost, gradient = network.backpropagate(data, rows)
             except Overflow:
-                message = f"mlp.fit diverged, and overflowed in step {step}: {_ADVICE}"
+                message = f"mlp.fit diverged, and overflowed in step {step}: {ADVICE}"
                 raise ValueError(message) from None
-            report.update(step, f"cost {history[-1]:.4g}")
-        return _model(network, history)
+            history.append(cost)
+            report.update(step, f"cost {cost:.4g}")
+        return model_of(Model, network, cost, gradient, history=np.array(history))
 
 
 def train(
@@ -172,30 +100,33 @@ def train(
     It warns with ConvergenceWarning if it diverges: the cost ends above its start, or passes ten
     times that after some epoch. Raises ValueError for a bad argument, and if it overflows.
     """
-    rows, targets = _data(X, Y, loss)
-    inner = widths("hidden", hidden) if _listed("hidden", hidden, "each layer's size") else ()
+    data = given_data(X, Y, loss)
+    inner = widths("hidden", hidden) if listed("hidden", hidden, "each layer's size") else ()
     rate = validate.positive("rate", rate)
     epochs = validate.whole("epochs", epochs)
     batch_size = validate.whole("batch_size", batch_size, at_least=1)
     random = np.random.default_rng(validate.whole("seed", seed))
-    sizes = [rows.shape[1], *map(int, inner), targets.shape[1]]
+    sizes = [data[0].shape[1], *map(int, inner), data[1].shape[1]]
     network = Network(*_random_start(sizes, activation, random), activation, loss)
+    rows, descent = np.arange(len(data[0])), Momentum(len(network.parameters))
     with Progress("mlp.train", enabled=progress, total=epochs) as report, np.errstate(all="ignore"):
-        history = [network.backpropagate(rows, targets)]
+        cost, gradient = network.backpropagate(data, rows)
+        history = [cost]
         for epoch in range(1, epochs + 1):
             order = random.permutation(len(rows))
             try:
                 for batch in threads.chunks(0, len(rows), batch_size):
-                    network.backpropagate(rows[order[batch]], targets[order[batch]])
-                    network.descend(rate)
-                history.append(network.backpropagate(rows, targets))
+                    _, gradient = network.backpropagate(data, order[batch])
+                    descent.step(network.parameters, gradient, rate)
+                cost, gradient = network.backpropagate(data, rows)
             except Overflow:
-                message = f"mlp.train diverged, and overflowed in epoch {epoch}: {_ADVICE}"
+                message = f"mlp.train diverged, and overflowed in epoch {epoch}: {ADVICE}"
                 raise ValueError(message) from None
-            report.update(epoch, f"cost {history[-1]:.4g}")
-        model = _model(network, history)
+            history.append(cost)
+            report.update(epoch, f"cost {cost:.4g}")
+        model = model_of(Model, network, cost, gradient, history=np.array(history))
     first, peak = history[0], max(history)
     if model.cost > first or peak > _BURST * first:
         course = f"rose from {first:.3g} to {peak:.3g}, and ended at {model.cost:.3g}"
-        convergence.warn(f"mlp.train diverged. Its cost {course}: {_ADVICE}")
+        convergence.warn(f"mlp.train diverged. Its cost {course}: {ADVICE}")
     return model

@@ -8,7 +8,7 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference._numerics.sigmoid import sigmoid
+from mlcanon.reference._numerics.exp import exp_in_place
 
 Activation: TypeAlias = Literal["relu", "sigmoid", "tanh", "identity"]
 
@@ -34,13 +34,29 @@ def add_bias(z: Floats, b: Floats) -> bool:
 
 
 @kernel
+def _decay(z: Floats, kind: int, out: Floats) -> float:
+    """Write exp(−s·|z|), and return s. It is 2 for tanh z, which is 2σ(2z) − 1, and else 1."""
+    stretch = 2.0 if kind == _TANH else 1.0
+    for i in range(len(z)):
+        out[i] = abs(z[i])
+    exp_in_place(out, -stretch)
+    return stretch
+
+
+@kernel
 def apply(z: Floats, kind: int, a: Floats) -> None:
     if kind == _TANH:
+        _decay(z, kind, a)
         for i in range(len(z)):
-            a[i] = math.tanh(z[i])
+            # Near 0, where 1 − exp cancels, Lambert's continued fraction has every digit by 15.
+            x, near = z[i] * z[i], abs(z[i]) < 0.625
+            odd = z[i] * (((36.0 * x + 6930.0) * x + 270270.0) * x + 2027025.0)
+            even = (((x + 630.0) * x + 51975.0) * x + 945945.0) * x + 2027025.0
+            a[i] = (odd if near else math.copysign(1.0 - a[i], z[i])) / (even if near else 1 + a[i])
     elif kind == _SIGMOID:
+        _decay(z, kind, a)
         for i in range(len(z)):
-            a[i] = sigmoid(z[i])
+            a[i] = (1.0 if z[i] >= 0 else a[i]) / (1.0 + a[i])
     else:
         floor = 0.0 if kind == _RELU else -math.inf
         for i in range(len(z)):
@@ -49,16 +65,15 @@ def apply(z: Floats, kind: int, a: Floats) -> None:
 
 @kernel
 def apply_slope(z: Floats, kind: int, values: Floats) -> None:
+    """Multiply the values by σ′(z). It may overwrite z."""
     if kind == _RELU:
         for i in range(len(z)):
             values[i] = values[i] if z[i] > 0 else 0.0
     elif kind != _IDENTITY:
         # σ(1 − σ) and 1 − tanh² cancel to 0 in the tails; this form subtracts nothing.
-        # tanh z = 2σ(2z) − 1, so its slope is 4σ′(2z).
-        stretch = 2.0 if kind == _TANH else 1.0
+        stretch = _decay(z, kind, z)
         for i in range(len(z)):
-            small = math.exp(-stretch * abs(z[i]))
-            values[i] *= stretch * stretch * small / (1.0 + small * (2.0 + small))
+            values[i] *= stretch * stretch * z[i] / (1.0 + z[i] * (2.0 + z[i]))
 
 
 @kernel

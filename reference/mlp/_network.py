@@ -1,19 +1,18 @@
 """Backpropagation through a whole network, for many rows at once.
 
 Parameters and their derivatives are flat: each layer's weights, and then its biases. `a[l]` holds
-what enters layer l, and `z[l]` its weighted input, row after row. A block of rows passes through
-all the layers with no return to Python.
+what enters layer l, and `z[l]` its weighted input, row after row. A share of the rows passes
+through all the layers, a block at a time, with no return to Python.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Literal, TypeAlias, TypeVar
+from typing import TypeAlias
 
 import numpy as np
 
 from mlcanon.reference._core import threads
-from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.products import A_B, A_BT, AT_B, add_product
@@ -27,14 +26,16 @@ from mlcanon.reference.mlp._layers import (
     apply_slope,
     kind_of,
 )
+from mlcanon.reference.mlp._losses import Loss, loss_and_delta, number_of
+from mlcanon.reference.mlp._steps import penalise
 
-R = TypeVar("R")
-Loss: TypeAlias = Literal["squared_error", "log_loss"]
+# X, Y and the rows' weights, all read-only.
+Data: TypeAlias = tuple[Floats, Floats, Floats]
+# The layers' sizes, their parameters, and the number of the activation.
+_Layers: TypeAlias = tuple[Ints, Floats, int]
 
 # Rows that pass through together: enough to outweigh the calls, and few enough for the cache.
-BLOCK_ROWS = 256
-# The threads' parts of a gradient hold at most this many numbers, or else are two.
-MAX_PARTS_SIZE = 1 << 22
+BLOCK_ROWS = 128
 
 
 @kernel
@@ -43,17 +44,17 @@ def _matrix(flat: Floats, rows: int, columns: int) -> Floats:
 
 
 @kernel
-def forward(X: Floats, sizes: Ints, parameters: Floats, kind: int, a: Floats, z: Floats) -> bool:
+def _forward(X: Floats, rows: Ints, layers: _Layers, a: Floats, z: Floats) -> bool:
     """Fill `a` and `z`, and say whether every weighted input is finite."""
-    m, d = X.shape
+    sizes, rest, kind = layers
+    m, d, finite = len(rows), X.shape[1], True
     for i in range(m):
         for j in range(d):
-            a[0, i * d + j] = X[i, j]
-    rest, finite = parameters, True
+            a[0, i * d + j] = X[rows[i], j]
     for layer in range(len(z)):
         inputs, outputs = sizes[layer], sizes[layer + 1]
         if layer > 0:
-            apply(z[layer - 1, : m * inputs], kind, a[layer])
+            apply(z[layer - 1, : m * inputs], kind, a[layer, : m * inputs])
         W, rest = _matrix(rest, outputs, inputs), rest[outputs * inputs :]
         z[layer, : m * outputs] = 0.0
         weighted = _matrix(z[layer], m, outputs)
@@ -64,28 +65,9 @@ def forward(X: Floats, sizes: Ints, parameters: Floats, kind: int, a: Floats, z:
 
 
 @kernel
-def cost_and_delta(z: Floats, y: Floats, logistic: bool, rows: int) -> float:
-    """These outputs' part of a mean cost over so many rows. z becomes its derivative by z."""
-    cost = 0.0
-    for i in range(len(y)):
-        if logistic:
-            # With the sign of z taken out, neither the loss nor σ(z) − y cancels in the tails.
-            sign, against = (1.0, 1.0 - y[i]) if z[i] >= 0 else (-1.0, y[i])
-            small = math.exp(-abs(z[i]))
-            cost += against * abs(z[i]) + math.log1p(small)
-            z[i] = sign * (against - small / (1.0 + small)) / rows
-        else:
-            error = z[i] - y[i]
-            cost += 0.5 * error * error
-            z[i] = error / rows
-    return cost / rows
-
-
-@kernel
-def backward(
-    m: int, sizes: Ints, parameters: Floats, kind: int, a: Floats, z: Floats, gradient: Floats
-) -> None:
+def _backward(m: int, layers: _Layers, a: Floats, z: Floats, gradient: Floats) -> None:
     """Add to the gradient, from the last layer's δ in `z`. The earlier ones overwrite `a`."""
+    sizes, parameters, kind = layers
     deltas, start = z[-1], len(parameters)
     for layer in range(len(z) - 1, -1, -1):
         inputs, outputs = sizes[layer], sizes[layer + 1]
@@ -102,20 +84,29 @@ def backward(
 
 
 @kernel
-def _descend(parameters: Floats, gradient: Floats, rate: float) -> bool:
-    """Take a step, and say whether every parameter is still finite."""
-    finite = True
-    for i in range(len(parameters)):
-        parameters[i] -= rate * gradient[i]
-        finite &= abs(parameters[i]) < math.inf
-    return finite
+def _sweep(
+    data: Data, rows: Ints, layers: _Layers, loss: int, total: float, room: Floats, gradient: Floats
+) -> tuple[float, bool]:
+    """These rows' part of a mean cost, and whether no layer overflows. Adds to the gradient."""
+    X, Y, weights = data
+    a, z, cost = room[0], room[1], 0.0
+    for first in range(0, len(rows), BLOCK_ROWS):
+        block, part = rows[first : first + BLOCK_ROWS], 0.0
+        if not _forward(X, block, layers, a, z):
+            return cost, False
+        last = _matrix(z[-1], len(block), Y.shape[1])
+        for i, row in enumerate(block):
+            share = weights[row] / total
+            part += share * loss_and_delta(last[i], Y[row], loss)
+            for k in range(last.shape[1]):
+                last[i, k] *= share
+        cost += part
+        _backward(len(block), layers, a, z, gradient)
+    return cost, True
 
 
 class Network:
-    """Layers of these `sizes`, whose arrays change in place. Its methods may raise Overflow.
-
-    Each run of rows leaves its part of the gradient in a row of `parts`.
-    """
+    """Layers of these `sizes`, whose `parameters` change in place. It may raise Overflow."""
 
     def __init__(
         self,
@@ -124,13 +115,12 @@ class Network:
         activation: Activation,
         loss: Loss,
     ) -> None:
-        self.activation, self.kind, self.loss = activation, kind_of(activation), loss
+        self.activation, self.loss, self._loss = activation, loss, number_of(loss)
         self.sizes = np.array([weights[0].shape[1], *map(len, biases)], dtype=np.int64)
         arrays = [array for layer in zip(weights, biases, strict=True) for array in layer]
         self.parameters = np.concatenate(arrays, axis=None)
-        size = self.parameters.size
-        runs = min(threads.MAX_BLOCKS, max(2, MAX_PARTS_SIZE // size))
-        self.gradient, self.parts = np.empty(size), np.empty((runs, size))
+        self._layers = self.sizes, self.parameters, kind_of(activation)
+        self._widest = int(self.sizes.max())
 
     def layers(self) -> Iterator[tuple[Floats, Floats]]:
         """The weights and the biases of each."""
@@ -143,48 +133,41 @@ class Network:
         """The last layer's weighted input for each row."""
         result = np.empty((len(X), self.sizes[-1]))
 
-        def run(_: int, rows: slice) -> None:
-            for block, _a, z in self._forward(X, rows):
+        def run(share: slice) -> None:
+            a, z = self._room(share)
+            for block in threads.chunks(share.start, share.stop, BLOCK_ROWS):
+                if not _forward(X, np.arange(block.start, block.stop), self._layers, a, z):
+                    raise Overflow(OVERFLOWS)
                 result[block].reshape(-1)[:] = z[-1, : result[block].size]
 
-        self._share(run, len(X))
+        threads.run(run, self._shares(len(X)))
         return result
 
-    def backpropagate(self, X: Floats, Y: Floats) -> float:
-        """Return the mean cost of these rows, and leave its derivatives in `gradient`."""
-        X, Y = readonly(X), readonly(Y)
-        kind, logistic = self.kind, self.loss == "log_loss"
+    def backpropagate(self, data: Data, rows: Ints, l2: float = 0.0) -> tuple[float, Floats]:
+        """The cost of these rows, (Σw·loss + ½·l2·Σ‖W‖²)/Σw, and its gradient."""
+        total, gradient = float(data[2][rows].sum()), np.zeros(len(self.parameters))
+        costs = [penalise(self.sizes, self.parameters, l2 / total, gradient) if l2 else 0.0]
 
-        def run(index: int, rows: slice) -> float:
-            cost, part = 0.0, self.parts[index]
-            part.fill(0.0)
-            for block, a, z in self._forward(X, rows):
-                cost += cost_and_delta(z[-1], Y[block].reshape(-1), logistic, len(X))
-                backward(block.stop - block.start, self.sizes, self.parameters, kind, a, z, part)
-            return cost
-
-        costs = self._share(run, len(X))
-        np.add.reduce(self.parts[: len(costs)], out=self.gradient)
-        cost = sum(costs)
-        if not math.isfinite(cost):
-            raise Overflow("the cost overflows float64: use smaller units")
-        return cost
-
-    def descend(self, rate: float) -> None:
-        """Step against the gradient that `backpropagate` left."""
-        if not _descend(self.parameters, self.gradient, rate):
-            raise Overflow("a parameter overflows float64")
-
-    def _share(self, run: Callable[[int, slice], R], n: int) -> list[R]:
-        """Call ``run(index, rows)`` on runs of rows that do not depend on the threads."""
-        most = min(-(-n // BLOCK_ROWS), len(self.parts))
-        shares = threads.shares(n, n * self.parameters.size, most)
-        return threads.run(lambda share: run(*share), enumerate(shares))
-
-    def _forward(self, X: Floats, rows: slice) -> Iterator[tuple[slice, Floats, Floats]]:
-        room = min(rows.stop - rows.start, BLOCK_ROWS) * max(self.sizes.tolist())
-        a, z = np.empty((2, len(self.sizes) - 1, room))
-        for block in threads.chunks(rows.start, rows.stop, BLOCK_ROWS):
-            if not forward(X[block], self.sizes, self.parameters, self.kind, a, z):
+        def run(share: slice) -> tuple[float, Floats]:
+            part, room = np.zeros(len(gradient)) if share.start else gradient, self._room(share)
+            cost, finite = _sweep(data, rows[share], self._layers, self._loss, total, room, part)
+            if not finite:
                 raise Overflow(OVERFLOWS)
-            yield block, a, z
+            return cost, part
+
+        def take(share: slice, result: tuple[float, Floats]) -> None:
+            costs.append(result[0])
+            if share.start:
+                np.add(gradient, result[1], out=gradient)
+
+        threads.fold(run, self._shares(len(rows)), take)
+        if not math.isfinite(cost := sum(costs)):
+            raise Overflow("the cost overflows float64: use smaller units")
+        return cost, gradient
+
+    def _shares(self, n: int) -> list[slice]:
+        return threads.shares(n, n * len(self.parameters) // 2, -(-n // BLOCK_ROWS))
+
+    def _room(self, share: slice) -> Floats:
+        size = min(share.stop - share.start, BLOCK_ROWS) * self._widest
+        return np.empty((2, len(self.sizes) - 1, size))

@@ -7,7 +7,8 @@ M step takes weights, means and covariances as averages under them.
 
 No step lowers the likelihood (gmm.likelihood_increases), but the climb can be slow, and where it
 ends depends on the start. The likelihood has no upper bound either: a component that closes in on
-one row drives it to infinity. Practical code therefore keeps a floor under the variances.
+one row drives it to infinity. Practical code therefore keeps a floor under the variances, or
+adds a little to each (gmm.restrict_covariances).
 
 Chapter: 4.2 Clusters and embeddings
 
@@ -20,6 +21,7 @@ Symbols:
     responsibilities: the probability that each row came from each component
     steps: the number of EM steps
     covariance_type: the form that the covariances may take
+    added_variance: what is added to each variance
     log_likelihood: the log-likelihood of all the rows
     probabilities: the responsibility of each component for each query
     labels: the likeliest component of each query

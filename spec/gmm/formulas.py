@@ -10,14 +10,16 @@ from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import (
     definite,
     definite_matrices,
+    nonnegative,
+    one_of,
     partly_unused_rows,
     positions,
     simplex,
     simplex_rows,
 )
-from mlcanon.spec.language.nodes import Determinant, Each, Inverse, Is, Named, Sum, half
+from mlcanon.spec.language.nodes import Cases, Determinant, Each, Inverse, Is, Named, Sum, half
 from mlcanon.spec.language.symbols import Extent, d, i, j, k, n, r, size, u
-from mlcanon.spec.language.variables import Matrix, Tensor, Variable, Vector
+from mlcanon.spec.language.variables import Matrix, Scalar, Tensor, Variable, Vector
 
 G = size("G", Extent("components", 1, 3))
 mean = Vector("mean", d, domain=positions)
@@ -150,4 +152,31 @@ update_covariances = Formula(
     value=Each(scatter(mu) / N[k], k < G, j < d, u < d),
     mistakes={"divided by n": scatter(mu) / n, "only the diagonal": Is(j, u) * scatter(mu) / N[k]},
     requires=[used],
+)
+
+structure = Scalar("covariance_type", domain=one_of("full", "diagonal", "tied", "spherical"))
+added_variance = Scalar("added_variance", domain=nonnegative.measured(2))
+
+
+def _restricted(share: Expr = weights[r], everywhere: bool = False) -> Expr:
+    return (1 if everywhere else Is(j, u)) * added_variance + Cases(
+        structure,
+        full=covariances[k, j, u],
+        diagonal=Is(j, u) * covariances[k, j, u],
+        tied=Sum(share * covariances[r, j, u], r < G),
+        spherical=Is(j, u) * Sum(covariances[k, r, r], r < d) / d,
+    )
+
+
+restrict_covariances = Formula(
+    "gmm.restrict_covariances",
+    "The new covariances in the form that the mixture allows, with a variance added to each axis",
+    inputs=[weights, covariances, structure, added_variance],
+    value=Each(_restricted(), k < G, j < d, u < d),
+    mistakes={
+        "equal weights": _restricted(share=1 / G),
+        "added to every entry": _restricted(everywhere=True),
+    },
+    note="`weights` and `covariances` are those of the M step. With nothing added, the result is "
+    "the likeliest of its form. scikit-learn calls the added variance `reg_covar`.",
 )

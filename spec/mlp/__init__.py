@@ -9,6 +9,10 @@ derivative by a layer's weighted inputs. Each layer's δ follows from the next o
 same weights transposed (mlp.hidden_delta), and a weight's gradient is the δ at its one end times
 the activation at its other. So the whole gradient costs only a small multiple of one forward pass.
 
+Training takes the gradient on a batch of rows at a time, with a penalty on the weights
+(mlp.batch_gradient). Momentum smooths the batches' noise. Adam also divides each parameter's step
+by the recent size of its gradient (mlp.adam_step), so that one rate serves them all.
+
 Chapter: 5.1 Networks
 
 Symbols:
@@ -27,4 +31,14 @@ Symbols:
     rate: the length of a step, as a multiple of the gradient
     steps: the number of descent steps
     cost: the mean loss after the last step
+    y: the targets of one sample
+    deltas: a layer's delta for each row of a batch
+    inputs: what enters the layer, for each row of a batch
+    l2: the strength of the penalty on the weights
+    gradients: the gradient of each step so far, the latest last
+    beta_1: the share of the gradients' mean that Adam keeps in a step
+    beta_2: the share of their mean square that it keeps
+    epsilon: what keeps Adam's divisor above 0
+    momentum: the share of the velocity that a step keeps
+    nesterov: whether the step looks ahead
 """

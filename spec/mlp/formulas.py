@@ -1,12 +1,27 @@
-"""A layer, and the equations of backpropagation, for one sample. Weights are out×in."""
+"""A layer, the equations of backpropagation, and the steps of training. Weights are out×in."""
 
-from sympy import Expr, S, exp, tanh
+from dataclasses import replace
+
+import numpy as np
+from sympy import Expr, S, exp, log, sqrt, tanh
 
 from mlcanon.spec.catalogue.entries import Formula
+from mlcanon.spec.catalogue.fitting import sample_weight
 from mlcanon.spec.catalogue.judged import Requirement
-from mlcanon.spec.language.domains import exponents, one_of, reals, whole
-from mlcanon.spec.language.nodes import Between, Cases, Each, Indicator, Max, Named, Sum
-from mlcanon.spec.language.symbols import Extent, i, j, k, size
+from mlcanon.spec.language.domains import (
+    exponents,
+    flag,
+    nonnegative,
+    one_of,
+    positive,
+    reals,
+    simplex,
+    whole,
+)
+from mlcanon.spec.language.frequencies import chances
+from mlcanon.spec.language.nodes import Between, Cases, Each, Indicator, Max, Named, Sum, XLogY
+from mlcanon.spec.language.processes import fraction
+from mlcanon.spec.language.symbols import Extent, i, j, k, n, r, size
 from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
 units = size("units", Extent("units", 2, 6))
@@ -145,4 +160,118 @@ parameter_count = Formula(
         "a bias for each input": Sum(_weights + sizes[i], i < levels - 1),
     },
     requires=[Requirement("sizes has two entries or more", lambda v: len(v["sizes"]) >= 2)],
+)
+
+# The losses. Each is paired with the output whose error is then the last layer's δ.
+
+loss = Scalar("loss", domain=one_of("squared_error", "log_loss", "softmax", "poisson"))
+y = Vector("y", units)
+_scored = [
+    z,
+    y.only(loss.says("squared_error")),
+    y.within(chances).only(loss.says("log_loss")),
+    y.within(simplex).only(loss.says("softmax")),
+    y.within(nonnegative).only(loss.says("poisson")),
+    loss,
+]
+_odds_against = Sum(exp(z[r] - z[k]), r < units)
+_losses = {
+    "squared_error": (z[k] - y[k]) ** 2 / 2,
+    "log_loss": y[k] * log(1 + exp(-z[k])) + (1 - y[k]) * log(1 + exp(z[k])),
+    "softmax": y[k] * log(_odds_against),
+    "poisson": exp(z[k]) - y[k] * z[k] + XLogY(y[k], y[k]) - y[k],
+}
+_outputs = {
+    "squared_error": z[k],
+    "log_loss": sigmoid(z[k]),
+    "softmax": 1 / _odds_against,
+    "poisson": exp(z[k]),
+}
+
+sample_loss = Formula(
+    "mlp.sample_loss",
+    "The loss of one sample, from the last layer's weighted inputs",
+    inputs=_scored,
+    value=Sum(Cases(loss, **_losses), k < units),
+    conventions={"mean over outputs": Sum(Cases(loss, **_losses), k < units) / units},
+    mistakes={
+        "a sigmoid for each class": Sum(
+            Cases(loss, **_losses | {"softmax": _losses["log_loss"]}), k < units
+        )
+    },
+)
+
+loss_delta = Formula(
+    "mlp.loss_delta",
+    "The derivative of that loss by the last layer's weighted inputs: the output less the target",
+    inputs=_scored,
+    value=Each(Cases(loss, **_outputs) - y[k], k < units),
+    mistakes={
+        "a sigmoid for each class": Cases(loss, **_outputs | {"softmax": sigmoid(z[k])}) - y[k]
+    },
+)
+
+deltas, inputs = Matrix("deltas", n, fan_out), Matrix("inputs", n, fan_in)
+l2 = Scalar("l2", domain=nonnegative)
+_pull = Sum(sample_weight[i] * deltas[i, k] * inputs[i, j], i < n)
+_mass = Sum(sample_weight[i], i < n)
+
+batch_gradient = Formula(
+    "mlp.batch_gradient",
+    "The derivative by a layer's weights of a batch's cost, (Σw·loss + ½·l2·‖W‖²)/Σw",
+    inputs=[deltas, inputs, W, l2, sample_weight],
+    value=Each((_pull + l2 * W[k, j]) / _mass, k < fan_out, j < fan_in),
+    conventions={"penalty added to the mean loss": _pull / _mass + l2 * W[k, j]},
+    mistakes={"no half in the penalty": (_pull + 2 * l2 * W[k, j]) / _mass},
+    note="The biases have no penalty.",
+)
+
+# The steps. What an optimiser remembers is a sum over the gradients so far, the latest last.
+
+updates = size("updates", Extent("steps so far", 1, 6))
+gradients, rate = Matrix("gradients", updates, units), Scalar("rate", domain=positive)
+_decays = replace(
+    fraction(1 / 4, 15 / 16, edges=(0.0, 1 - 2.0**-10)),
+    text="at least 0, and below 1",
+    contains=lambda value: bool(0 <= value < 1),
+    repair=lambda value: np.where(np.isin(value, (0, 1)), 0.5, value),
+)
+beta_1, beta_2 = Scalar("beta_1", domain=_decays), Scalar("beta_2", domain=_decays)
+epsilon = Scalar("epsilon", domain=positive)
+momentum = Scalar("momentum", domain=fraction(1 / 4, 1, edges=(0.0,)))
+nesterov = Scalar("nesterov", domain=flag)
+
+
+def _faded(factor: Expr, power: int = 1) -> Expr:
+    return Sum(factor**i * gradients[updates - 1 - i, k] ** power, i < updates)
+
+
+_first = Named("m", Each((1 - beta_1) * _faded(beta_1.symbol), k < units))[k]
+_second = Named("v", Each((1 - beta_2) * _faded(beta_2.symbol, 2), k < units))[k]
+_first_mass, _second_mass = 1 - beta_1.symbol**updates, 1 - beta_2.symbol**updates
+
+adam_step = Formula(
+    "mlp.adam_step",
+    "What Adam adds to the parameters, after these gradients",
+    inputs=[gradients, rate, beta_1, beta_2, epsilon],
+    value=Each(
+        -rate * sqrt(_second_mass) / _first_mass * _first / (sqrt(_second) + epsilon), k < units
+    ),
+    conventions={
+        "epsilon after the correction": (
+            -rate * _first / _first_mass / (sqrt(_second / _second_mass) + epsilon)
+        )
+    },
+    mistakes={"no bias correction": -rate * _first / (sqrt(_second) + epsilon)},
+)
+
+_velocity = Named("v", Each(-rate * _faded(momentum.symbol), k < units))[k]
+_ahead = momentum * _velocity - rate * gradients[updates - 1, k]
+
+momentum_step = Formula(
+    "mlp.momentum_step",
+    "What descent with momentum adds to the parameters, after these gradients",
+    inputs=[gradients, rate, momentum, nesterov],
+    value=Each(nesterov * _ahead + (1 - nesterov) * _velocity, k < units),
+    mistakes={"no look ahead": _velocity},
 )

@@ -252,6 +252,10 @@ def test_covariances_that_cannot_fit_are_refused(monkeypatch):
     monkeypatch.setattr(memory, "available", lambda: 1e6)
     wide = np.eye(2, 3000)
     with pytest.raises(MemoryError, match="2 covariances of 3,000 columns"):
-        gmm.train(wide, 2, covariance_type="diagonal")
+        gmm.train(wide, 2)
+    model = gmm.train(wide, 2, covariance_type="diagonal", added_variance=0.5, floor=None)
+    assert (model.variances[:, 2:] == 0.5).all()
+    with pytest.raises(MemoryError, match="2 covariances of 3,000 columns"):
+        model.covariances.any()
     with pytest.raises(MemoryError, match="2 covariances of 3,000 columns"):
         gmm.update_covariances(wide, np.eye(2))

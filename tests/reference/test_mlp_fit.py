@@ -9,7 +9,6 @@ import pytest
 
 from mlcanon.reference import ConvergenceWarning, mlp
 from mlcanon.reference._core import threads
-from mlcanon.reference.mlp import _network
 from mlcanon.reference.mlp._network import BLOCK_ROWS
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -232,10 +231,8 @@ def test_a_bad_query_is_refused():
 
 def test_a_fit_repeats_on_any_number_of_threads(monkeypatch):
     monkeypatch.setattr(threads, "BLOCK_WORK", 1)
-    monkeypatch.setattr(_network, "BLOCK_ROWS", 4)
-    monkeypatch.setattr(_network, "MAX_PARTS_SIZE", 150)
-    X, answers = np.random.default_rng(0).normal(size=(90, 3)), []
+    X, answers = np.random.default_rng(0).normal(size=(900, 3)), []
     for count in (1, 3):
         monkeypatch.setattr(threads, "count", lambda count=count: count)
-        answers.append(mlp.train(X, X[:, :2] ** 2, [5], epochs=2).predictions(X))
+        answers.append(mlp.train(X, X[:, :2] ** 2, [5], epochs=2, batch_size=700).predictions(X))
     assert np.array_equal(*answers)
