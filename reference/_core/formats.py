@@ -68,6 +68,12 @@ def _against_rest(method: str, log_odds_per_score: float, state: State) -> None:
     state["_retired"] = named("estimators.AgainstRest")(models, method, log_odds_per_score, units)
 
 
+def _standardising(state: State) -> None:
+    """A network of format 0 works in units of X and of y."""
+    if "model_" in state:
+        state["_retired"] = state.pop("_inputs"), state.pop("_outputs")
+
+
 # STEPS[n] takes format n to n + 1. By stored name, a function edits an object's attributes in
 # place, after the objects among them have been brought up to date. An estimator may be unfitted.
 STEPS: list[dict[str, Callable[[State], None]]] = [
@@ -76,8 +82,10 @@ STEPS: list[dict[str, Callable[[State], None]]] = [
         "estimators.GradientBoostingClassifier": partial(_against_rest, "predictions", 1.0),
         "estimators.LogisticRegression": partial(_against_rest, "decision", 1.0),
         "estimators.MLPClassifier": partial(_against_rest, "predictions", 1.0),
+        "estimators.MLPRegressor": _standardising,
         "estimators.SVC": lambda state: state.update(break_ties=True),
         "forest.Model": _forest_without_shares,
+        "gmm.Model": lambda state: state.pop("covariances"),
         "tree.Split": lambda state: state.update(missing_left=False),
         "tree.Tree": lambda state: state.update(missing_left=None),
     },

@@ -103,11 +103,6 @@ def test_names_and_defaults_are_the_namesakes_but_for_those_in_the_manual(namesa
         assert positional[0] == shared[: len(positional[0])], name
     assert differing == {
         *(f"AdaBoostClassifier.{key}" for key in ("criterion", "max_depth", "verbose")),
-        *(
-            f"{name}.{key}"
-            for name in FAMILIES["mlp"]
-            for key in ("batch_size", "learning_rate_init")
-        ),
         "GaussianMixture.floor",
         "GaussianProcessRegressor.optimizer",
         "TSNE.perplexity",

@@ -63,7 +63,7 @@ def test_linear_regression_keeps_its_columns_beside_a_filled_row(fit_intercept):
 def test_one_far_row_merges_no_clusters():
     X = np.append(NORMAL.ravel()[:600] + np.repeat([0, 6], 300), 999999)[:, None]
     with pytest.warns(ConvergenceWarning, match="collapsed"):
-        model = GaussianMixture(3, random_state=0).fit(X)
+        model = GaussianMixture(3, floor=1e-8, random_state=0).fit(X)
     assert np.sort(model.means_.ravel()) == pytest.approx([0, 6, 999999], abs=0.2)
 
 

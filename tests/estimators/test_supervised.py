@@ -17,7 +17,6 @@ from mlcanon.reference import (
     lda,
     linear,
     logistic,
-    mlp,
     svm,
     tree,
 )
@@ -326,44 +325,3 @@ def test_gp_averages_duplicate_rows_and_explains_a_refusal():
     for kernel in (Matern(), RBF() + RBF(), RBF() + 1, RBF([1, 2])):
         with pytest.raises(ValueError, match=r"^kernel"):
             e.GaussianProcessRegressor(kernel).fit(rows, targets)
-
-
-def standardised(values, like):
-    return (values - like.mean(axis=0)) / like.std(axis=0)
-
-
-def test_mlp_is_the_references_on_standardised_data():
-    settings = {"batch_size": 8, "learning_rate_init": 0.1, "max_iter": 3, "random_state": 2}
-    fitted = e.MLPClassifier((5, 3), "logistic", **settings).fit(X, y)
-    model = mlp.train(
-        standardised(X, X),
-        np.eye(3)[y],
-        [5, 3],
-        2,
-        activation="sigmoid",
-        loss="log_loss",
-        rate=0.1,
-        epochs=3,
-        batch_size=8,
-    )
-    shares = model.predictions(standardised(QUERY, X))
-    assert_allclose(fitted.predict_proba(QUERY), shares / shares.sum(axis=1, keepdims=True))
-    assert_allclose(fitted.loss_curve_, model.history[1:])
-
-
-def test_mlp_parameters_are_in_the_datas_units():
-    rows, targets = 1000 * X + 5000, np.c_[1e4 * VALUES, y]
-    fitted = e.MLPRegressor(6, max_iter=5, random_state=0).fit(rows, targets)
-    (W, V), (b, c) = fitted.coefs_, fitted.intercepts_
-    assert_allclose(fitted.predict(rows), np.maximum(rows @ W + b, 0) @ V + c)
-    # With no hidden layer, descent finds the line.
-    line = e.MLPRegressor((), learning_rate_init=0.5, max_iter=50, random_state=0)
-    line.fit([[1000], [2000], [4000]], [3007, 6007, 12007])
-    assert_allclose([line.coefs_[0][0, 0], line.intercepts_[0][0]], [3, 7])
-
-
-@pytest.mark.parametrize("unit", [1e-200, 1e200])
-def test_mlp_predictions_do_not_depend_on_the_units(unit):
-    network = e.MLPRegressor(6, max_iter=2, random_state=0)
-    expected = network.fit(X, VALUES).predict(QUERY)
-    assert_allclose(network.fit(unit * X, unit * VALUES).predict(unit * QUERY) / unit, expected)

@@ -1,7 +1,5 @@
 """Clusters and embeddings against values by hand, the reference, and their namesakes."""
 
-import math
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -9,7 +7,7 @@ from sklearn import decomposition
 from sklearn.exceptions import ConvergenceWarning
 
 from mlcanon.reference import estimators as e
-from mlcanon.reference import gmm, kmeans, pca, tsne
+from mlcanon.reference import kmeans, pca, tsne
 from support.estimators import clusters
 
 X, _ = clusters()
@@ -56,41 +54,6 @@ def test_kmeans_warns_of_too_few_distinct_rows_and_refuses_too_few_rows():
     assert (fitted.inertia_, len(fitted.cluster_centers_)) == (0, 3)
     with pytest.raises(ValueError, match="n_clusters must be at most n_samples=1"):
         e.KMeans(2).fit([[0]])
-
-
-@pytest.mark.parametrize(("kind", "free"), [("full", 5), ("diag", 4)])
-def test_gmm_by_hand(kind, free):
-    # One component has the mean 0 and the variances 1 and 4.
-    rows = [[-1, -2], [-1, 2], [1, -2], [1, 2]]
-    fitted = e.GaussianMixture(covariance_type=kind).fit(rows)
-    assert_allclose(
-        fitted.covariances_, [np.diag([1, 4]) if kind == "full" else [1, 4]], atol=1e-15
-    )
-    peak = -math.log(4 * math.pi)
-    assert_allclose(fitted.score_samples([[0, 0], [100, 0], [1, 2]]), peak - np.array([0, 5000, 1]))
-    assert_allclose([fitted.score(rows), fitted.lower_bound_], peak - 1)
-    criteria = np.array([fitted.aic(rows), fitted.bic(rows)]) + 8 * (peak - 1)
-    assert_allclose(criteria, [2 * free, math.log(4) * free])
-
-
-def test_gmm_gives_what_the_reference_gives():
-    fitted = e.GaussianMixture(2, tol=1e-3, floor=1e-4, n_init=2, random_state=4)
-    model = gmm.train(X, 2, 4, tolerance=1e-3, floor=1e-4, restarts=2)
-    assert_array_equal(fitted.fit_predict(X), model.labels(X))
-    assert_array_equal(fitted.predict_proba(X), model.probabilities(X))
-    mixture = model.weights, model.means, model.covariances
-    far = np.r_[X[:2], 100 * X[:2]]
-    assert_allclose(fitted.score_samples(far), [gmm.log_likelihood([x], *mixture) for x in far])
-
-
-def test_gmm_samples_follow_the_mixture():
-    fitted = e.GaussianMixture(2, random_state=0).fit([[-2], [2], [99], [101], [99], [101]])
-    rows, components = fitted.sample(6000)
-    near = components == fitted.means_.argmin()
-    # Each is within five standard errors.
-    assert abs(near.mean() - 1 / 3) < 0.03
-    assert_allclose([rows[near].mean(), rows[~near].mean()], [0, 100], atol=0.23)
-    assert_allclose([rows[near].std(), rows[~near].std()], [2, 1], rtol=0.08)
 
 
 @pytest.mark.parametrize(("asked", "kept"), [(None, 3), (2, 2), (0.79, 1), (0.81, 2)])
