@@ -61,7 +61,7 @@ def _rounding(evidence: Evidence) -> list[Array]:
     return [evidence.expect(without_b(part), alpha=alpha).allowance for part in parts]
 
 
-def _widest(evidence: Evidence, tolerance: float) -> Neighbourhood:
+def _widened(evidence: Evidence, tolerance: float, trials: int) -> Neighbourhood:
     """An answer that meets the KKT conditions within ε is the exact optimum for margins of 1 ± ε,
     so solving for such margins shows how far it can be from the true one."""
     dual, best = evidence.once(_solved)
@@ -70,12 +70,14 @@ def _widest(evidence: Evidence, tolerance: float) -> Neighbourhood:
     unit = margins(evidence).unit
     reach = np.minimum(min(4 * tolerance, 0.02) * unit + training, unit / 2)
     draw = Draw(seeded("margins"))
-    moves = [reach * draw.fill(reach.shape, lambda: draw.number(-1, 1)) for _ in range(TRIALS)]
-    others = [dual.solve(sign * move) for move in moves for sign in (1, -1)]
-    return Neighbourhood([best, *others], float(training.max()), queries, normal)
+    moves = [reach * draw.fill(reach.shape, lambda: draw.number(-1, 1)) for _ in range(trials)]
+    fewer = evidence.once(_widened, tolerance, trials - 1).optima if trials > 1 else [best]
+    others = [dual.solve(sign * moves[-1]) for sign in (1, -1)]
+    return Neighbourhood([*fewer, *others], float(training.max()), queries, normal)
 
 
 def neighbourhoods(evidence: Evidence) -> Iterator[Neighbourhood]:
-    """A narrow one that costs nothing, then the whole one."""
+    """A narrow one that costs nothing, then that of one trial, then the whole one."""
     yield Neighbourhood([evidence.once(_solved)[1]])
-    yield evidence.once(_widest, evidence.precision.tolerance)
+    for trials in (1, TRIALS):
+        yield evidence.once(_widened, evidence.precision.tolerance, trials)
