@@ -19,13 +19,16 @@ from mlcanon.reference.estimators._gboost import (
     GradientBoostingClassifier,
     GradientBoostingRegressor,
 )
+from mlcanon.reference.estimators._glm import GammaRegressor, PoissonRegressor, TweedieRegressor
 from mlcanon.reference.estimators._gmm import GaussianMixture
 from mlcanon.reference.estimators._gp import GaussianProcessRegressor
 from mlcanon.reference.estimators._kmeans import KMeans
 from mlcanon.reference.estimators._lda import LinearDiscriminantAnalysis
 from mlcanon.reference.estimators._linear import LinearRegression, LogisticRegression
+from mlcanon.reference.estimators._linear_svc import LinearSVC
 from mlcanon.reference.estimators._mlp import MLPClassifier, MLPRegressor
 from mlcanon.reference.estimators._pca import PCA
+from mlcanon.reference.estimators._penalised import ElasticNet, Lasso, Ridge
 from mlcanon.reference.estimators._svm import SVC, SVR
 from mlcanon.reference.estimators._tree import DecisionTreeClassifier, DecisionTreeRegressor
 from mlcanon.reference.estimators._tsne import TSNE
@@ -39,18 +42,25 @@ __all__ = [
     "BernoulliNB",
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
+    "ElasticNet",
+    "GammaRegressor",
     "GaussianMixture",
     "GaussianNB",
     "GaussianProcessRegressor",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
     "KMeans",
+    "Lasso",
     "LinearDiscriminantAnalysis",
     "LinearRegression",
+    "LinearSVC",
     "LogisticRegression",
     "MLPClassifier",
     "MLPRegressor",
     "MultinomialNB",
+    "PoissonRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "Ridge",
+    "TweedieRegressor",
 ]

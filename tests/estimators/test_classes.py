@@ -129,21 +129,22 @@ def test_a_bad_class_weight_is_refused(class_weight, message):
 
 @every(lambda estimator: has_fit_parameter(estimator, "sample_weight"))
 def test_one_number_weighs_every_row(name):
-    X, y = clusters()
+    X, y = clusters(first=1)
     one, all = (quick(name).fit(X, y, sample_weight=w) for w in (2, np.full(len(X), 2)))
     for got, expected in zip(outputs(one, X), outputs(all, X), strict=True):
         assert_array_equal(got, expected)
 
 
-def test_logistic_probabilities_survive_where_every_class_is_unlikely():
+def test_logistic_probabilities_survive_an_underflow():
     fitted = quick("LogisticRegression").fit(*clusters())
-    far = np.linalg.lstsq(fitted.coef_, [-1000, -1000 - np.log(3), -3000] - fitted.intercept_)[0]
+    leads = [-np.log(3), np.log(3) - 2000] - np.diff(fitted.intercept_)
+    far = np.linalg.lstsq(np.diff(fitted.coef_, axis=0), leads)[0]
     assert_allclose(fitted.predict_proba([far]), [[0.75, 0.25, 0]], atol=1e-9)
     assert_allclose(fitted.predict_log_proba([far]), [np.log([0.75, 0.25, 0.75]) - [0, 0, 2000]])
 
 
 @every()
 def test_constant_and_collinear_columns_and_duplicate_rows_are_fitted(name):
-    X, y = clusters()
+    X, y = clusters(first=1)
     X, y = np.c_[X, np.full(len(X), 0.1), X[:, 0] + X[:, 1]][[*range(36), 0, 1]], [*y, y[0], y[1]]
     assert all(np.isfinite(output).all() for output in outputs(quick(name).fit(X, y), X))

@@ -99,7 +99,7 @@ def test_names_and_defaults_are_the_namesakes_but_for_those_in_the_manual(namesa
             for kind in (getattr(estimators, name), namesakes[name])
         ]
         # Only MLPRegressor's namesake begins with a parameter that is not offered.
-        shared = [key for key in positional[1] if key != "loss"]
+        shared = [key for key in positional[1] if (name, key) != ("MLPRegressor", "loss")]
         assert positional[0] == shared[: len(positional[0])], name
     assert differing == {
         *(f"AdaBoostClassifier.{key}" for key in ("criterion", "max_depth", "verbose")),
@@ -121,15 +121,15 @@ def test_every_parameter_is_read_and_a_bad_one_is_named(name):
 
 @every(lambda estimator: "verbose" in estimator.get_params())
 def test_verbose_reports_progress(name, capsys):
-    quick(name).fit(*clusters())
+    quick(name).fit(*clusters(first=1))
     assert not capsys.readouterr().err
-    quick(name, verbose=1).fit(*clusters())
+    quick(name, verbose=1).fit(*clusters(first=1))
     assert capsys.readouterr().err
 
 
 @every()
 def test_a_data_frame_gives_the_same_and_so_does_a_pickle(name):
-    X, y = clusters()
+    X, y = clusters(first=1)
     frame = pd.DataFrame(X, columns=list("abcd"), index=np.arange(len(X))[::-1])
     fitted = pickle.loads(pickle.dumps(quick(name).fit(frame, pd.Series(y, frame.index))))
     assert fitted.feature_names_in_.tolist() == list("abcd")
@@ -152,7 +152,7 @@ def test_set_output_names_the_columns_and_keeps_the_index(name):
 
 @every()
 def test_a_failed_fit_names_the_nan_and_leaves_nothing_fitted(name):
-    X, y = clusters()
+    X, y = clusters(first=1)
     fitted = quick(name).fit(X, y)
     X[5, 1] = np.nan
     with pytest.raises(ValueError, match="X contains NaN"):
@@ -192,7 +192,9 @@ def test_x_reaches_the_reference_uncopied_and_unscanned(name, family, function, 
 def search(candidates, **options):
     pipeline = make_pipeline(MinMaxScaler(clip=True), candidates[0])
     grid = {pipeline.steps[-1][0]: candidates}
-    found = GridSearchCV(pipeline, grid, cv=2, error_score="raise", **options).fit(*clusters())
+    found = GridSearchCV(pipeline, grid, cv=2, error_score="raise", **options).fit(
+        *clusters(first=1)
+    )
     return found.cv_results_["mean_test_score"]
 
 

@@ -11,15 +11,16 @@ FAMILIES = {
     "bayes": ["BernoulliNB", "GaussianNB", "MultinomialNB"],
     "forest": ["RandomForestClassifier", "RandomForestRegressor"],
     "gboost": ["GradientBoostingClassifier", "GradientBoostingRegressor"],
+    "glm": ["GammaRegressor", "PoissonRegressor", "TweedieRegressor"],
     "gmm": ["GaussianMixture"],
     "gp": ["GaussianProcessRegressor"],
     "kmeans": ["KMeans"],
     "lda": ["LinearDiscriminantAnalysis"],
-    "linear": ["LinearRegression"],
+    "linear": ["ElasticNet", "Lasso", "LinearRegression", "Ridge"],
     "logistic": ["LogisticRegression"],
     "mlp": ["MLPClassifier", "MLPRegressor"],
     "pca": ["PCA"],
-    "svm": ["SVC", "SVR"],
+    "svm": ["LinearSVC", "SVC", "SVR"],
     "tree": ["DecisionTreeClassifier", "DecisionTreeRegressor"],
     "tsne": ["TSNE"],
 }
@@ -57,11 +58,11 @@ def every(which=lambda estimator: True):
 every_classifier = every(is_classifier)
 
 
-def clusters(classes=3, size=12, spread=1.0):
+def clusters(classes=3, size=12, spread=1.0, first=0):
     """Overlapping classes in mixed order, each about its own positive axis of four."""
     random = np.random.default_rng(7)
     y = random.permutation(np.arange(classes * size) % classes)
-    return np.abs(2 * np.eye(4)[y] + spread * random.normal(size=(len(y), 4))), y
+    return np.abs(2 * np.eye(4)[y] + spread * random.normal(size=(len(y), 4))), first + y
 
 
 def outputs(estimator, X):
