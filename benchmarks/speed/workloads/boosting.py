@@ -1,5 +1,9 @@
 """AdaBoost and gradient boosting."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from benchmarks.speed import data
@@ -8,6 +12,7 @@ from benchmarks.speed.contest import (
     OURS,
     SKLEARN,
     WEIGHTS,
+    XGBOOST,
     Contest,
     Runner,
     Workload,
@@ -81,6 +86,49 @@ def gboost_fit(
     return Contest("training loss", ours, peers, lambda _: sizes, margin=_ROUNDING)
 
 
+def newton_fit(n: int, d: int = 20, rounds: int = 100, depth: int = 6) -> Contest:
+    """The peers' gradients are float32, so the runs part at near ties: within 1% is as good."""
+    X, t = data.wavy(2 * n, d)
+    X, held, y, signs = X[:n], X[n:], data.quantile_classes(t[:n], 2), np.sign(t[n:])
+
+    def loss(log_odds: Floats) -> float:
+        return float(np.logaddexp(0, -signs * log_odds).mean())
+
+    ours = Runner(
+        OURS,
+        lambda: gboost.fit_newton(X, y, "log_loss", rounds, depth, 0.1, l2=1, min_child_weight=1),
+        lambda model: loss(model.predictions(held)),
+    )
+    shared = {"n_estimators": rounds, "max_depth": depth, "learning_rate": 0.1}
+    shared |= {"reg_lambda": 1, "min_child_weight": 1}
+    leafwise = {"num_leaves": 2**depth, "min_child_samples": 1, "verbose": -1}
+    # LightGBM finds its bins in a sample of the rows.
+    every_value = {"max_bin": n, "min_data_in_bin": 1, "subsample_for_bin": n}
+
+    def both(
+        library: str, path: str, raw: str, usual: Mapping[str, object], exact: Mapping[str, object]
+    ) -> Iterator[Runner]:
+        def flaw(model: Any) -> float:
+            return loss(model.predict(held, **{raw: True}))
+
+        def runners(settings: Mapping[str, object]) -> list[Runner]:
+            given = {**shared, **usual, **settings}
+            return estimators((library,), path, given, lambda model: model.fit(X, y), flaw)
+
+        yield from runners(exact)
+        for one in runners({}):
+            yield replace(
+                one, library=f"binned {library}", remark=lambda model: f"loss {flaw(model):.4f}"
+            )
+
+    peers = [
+        *both(XGBOOST, "XGBClassifier", "output_margin", {}, {"tree_method": "exact"}),
+        *both(LIGHTGBM, "LGBMClassifier", "raw_score", leafwise, every_value),
+    ]
+    sizes = {"n": n, "d": d, "K": 1, "rounds": rounds, "max_depth": depth}
+    return Contest("held-out loss", ours, peers, lambda _: sizes, margin=0.01)
+
+
 WORKLOADS = (
     Workload(
         "adaboost",
@@ -101,5 +149,8 @@ WORKLOADS = (
         10_000,
         {**WEIGHTS, "depth 6": {"depth": 6}},
         standing=True,
+    ),
+    Workload(
+        "newton-boosting", "gboost.fit_newton", newton_fit, 100_000, 0, 10_000, over_fastest=3
     ),
 )
