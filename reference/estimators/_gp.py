@@ -2,28 +2,23 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar, Literal, Self, overload
 
 import numpy as np
-from scipy.optimize import minimize
 from sklearn.base import clone
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Kernel, Product, Sum, WhiteKernel
 
 from mlcanon.reference import gp
-from mlcanon.reference._core import convergence, validate
-from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
+from mlcanon.reference._core import validate
+from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference._numerics.bulk import centres
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Regressor
+from mlcanon.reference.estimators._evidence import Evidence
+from mlcanon.reference.estimators._parameters import RandomState
 from mlcanon.reference.estimators._units import Units
 from mlcanon.reference.kernel import rbf_gamma
-
-# The search ends within this much of the logarithm of each hyperparameter and of the likelihood.
-_SEARCH_TOLERANCE = 1e-3
-_FITS_FOR_EACH_HYPERPARAMETER = 400
 
 
 def _terms(kernel: Kernel) -> tuple[float, Floats, float]:
@@ -53,54 +48,16 @@ def _terms(kernel: Kernel) -> tuple[float, Floats, float]:
     )
 
 
-def _likeliest(kernel: Kernel, condition: Callable[[Kernel], gp.Model]) -> Kernel:
-    """The reference gives no gradient of the likelihood, so the search uses its values alone."""
-    start, (low, high) = kernel.theta, kernel.bounds.T
-
-    # Folding at the bounds, where clipping would flatten the simplex against them for good.
-    def folded(theta: Floats) -> Kernel:
-        inside = np.where(
-            theta < low, 2 * low - theta, np.where(theta > high, 2 * high - theta, theta)
-        )
-        return kernel.clone_with_theta(np.clip(inside, low, high))
-
-    def surprise(theta: Floats) -> float:
-        try:
-            return -condition(folded(theta)).log_marginal_likelihood
-        except ValueError:  # a singular covariance
-            return math.inf
-
-    simplex = np.vstack([start, start - np.eye(len(start))])
-    if all(surprise(theta) == math.inf for theta in simplex):
-        return clone(kernel)  # whose fit says why
-    with np.errstate(invalid="ignore"):
-        found = minimize(
-            surprise,
-            start,
-            method="Nelder-Mead",
-            options={
-                "initial_simplex": simplex,
-                "xatol": _SEARCH_TOLERANCE,
-                "fatol": _SEARCH_TOLERANCE,
-                "maxfev": _FITS_FOR_EACH_HYPERPARAMETER * len(start),
-                "adaptive": len(start) > 3,
-            },
-        )
-    if not found.success:
-        convergence.warn(
-            f"the search for the kernel's hyperparameters had not settled after {found.nfev} fits: "
-            "raise alpha, or fix some of them"
-        )
-    return folded(found.x)
-
-
 @dataclass(eq=False, repr=False)
 class _Parameters:
     kernel: Kernel | None = None
     _: KW_ONLY
     alpha: Real = 1e-10
-    optimizer: Literal["nelder_mead"] | None = "nelder_mead"
+    optimizer: Literal["fmin_l_bfgs_b", "nelder_mead"] | None = "fmin_l_bfgs_b"
+    n_restarts_optimizer: Whole = 0
     normalize_y: bool = False
+    copy_X_train: bool = True
+    random_state: RandomState = None
 
 
 class GaussianProcessRegressor(_Parameters, Regressor):
@@ -122,7 +79,9 @@ class GaussianProcessRegressor(_Parameters, Regressor):
     def fit(self, X: Matrix, y: Vector) -> Self:
         alpha = validate.real("alpha", self.alpha, at_least=0)
         if self.optimizer is not None:
-            validate.word("optimizer", self.optimizer, ["nelder_mead"])
+            validate.word("optimizer", self.optimizer, ["fmin_l_bfgs_b", "nelder_mead"])
+        restarts = validate.whole("n_restarts_optimizer", self.n_restarts_optimizer)
+        _parameters.flag("copy_X_train", self.copy_X_train)
         kernel = ConstantKernel() * RBF() if self.kernel is None else self.kernel
         scales = len(_terms(kernel)[1])
         with self._fitting(X, y, y_numeric=True) as (rows, given):
@@ -142,12 +101,23 @@ class GaussianProcessRegressor(_Parameters, Regressor):
                 gamma = rbf_gamma(lengths[0]) if scales == 1 else 0.5
                 return gp.fit(self._scaled(rows, lengths), targets, gamma, signal, noise + alpha)
 
-            searches = self.optimizer is not None and kernel.n_dims > 0
-            self.kernel_: Kernel = _likeliest(kernel, condition) if searches else clone(kernel)
+            self.kernel_: Kernel = clone(kernel)
+            if self.optimizer is not None and kernel.n_dims:
+                evidence = Evidence(kernel, rows - self._origin, targets, alpha, condition)
+                self.kernel_.theta = self._likeliest(evidence, restarts)
             _, self._lengths, self._noise = _terms(self.kernel_)
             self.model_ = condition(self.kernel_)
             self.log_marginal_likelihood_value_ = self.model_.log_marginal_likelihood
         return self
+
+    def _likeliest(self, evidence: Evidence, restarts: int) -> Floats:
+        kernel, starts = evidence.kernel, [evidence.kernel.theta]
+        if restarts:
+            validate.finite("with n_restarts_optimizer, the kernel's bounds", kernel.bounds)
+            random = np.random.default_rng(_parameters.seed(self.random_state))
+            starts += list(random.uniform(*kernel.bounds.T, (restarts, kernel.n_dims)))
+        climb = evidence.by_simplex if self.optimizer == "nelder_mead" else evidence.by_gradient
+        return min(map(climb, starts), key=evidence.surprise)
 
     def _scaled(self, rows: Floats, lengths: Floats) -> Floats:
         return rows if len(lengths) == 1 else (rows - self._origin) / lengths

@@ -15,9 +15,12 @@ from mlcanon.reference._core.types import Bools, Floats, Matrix, Real
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Transformer
+from mlcanon.reference.estimators._parameters import RandomState
 
 _METHODS: dict[str, Literal["auto", "svd", "eigen"]] = {
     "auto": "auto",
+    "arpack": "auto",
+    "randomized": "auto",
     "full": "svd",
     "covariance_eigh": "eigen",
 }
@@ -46,33 +49,34 @@ def _only_rounding(model: pca.Model, rows: Floats, eps: Floats) -> Bools:
     return np.asarray(np.sqrt(model.variances) <= np.maximum(noise, least**0.5))
 
 
-class PCA(Transformer):
+@dataclasses.dataclass(eq=False, repr=False)
+class _Parameters:
+    n_components: Real | None = None
+    _: dataclasses.KW_ONLY
+    copy: bool = True
+    whiten: bool = False
+    svd_solver: Literal["auto", "full", "covariance_eigh", "arpack", "randomized"] = "auto"
+    random_state: RandomState = None
+
+
+class PCA(_Parameters, Transformer):
     """`pca.fit`. `n_components` is a number, a share of the variance to explain, or None for all.
 
-    `whiten` leaves a component as it is if its variance is 0, or only rounding.
+    Every `svd_solver` is exact. `whiten` leaves a component as it is if its variance is 0, or only
+    rounding.
 
     Fitted: `components_`, `explained_variance_`, `explained_variance_ratio_`, `singular_values_`,
-    `mean_` and `n_components_`.
+    `mean_`, `noise_variance_`, `n_components_` and `n_samples_`.
     """
 
     model_: pca.Model
 
     _flat: Bools | bool = False
 
-    def __init__(
-        self,
-        n_components: Real | None = None,
-        *,
-        whiten: bool = False,
-        svd_solver: Literal["auto", "full", "covariance_eigh"] = "auto",
-    ) -> None:
-        self.n_components = n_components
-        self.whiten = whiten
-        self.svd_solver = svd_solver
-
     def fit(self, X: Matrix, y: object = None) -> Self:
         method = _METHODS[validate.word("svd_solver", self.svd_solver, list(_METHODS))]
         _parameters.flag("whiten", self.whiten)
+        _parameters.flag("copy", self.copy)
         with self._fitting(X, ensure_min_samples=2) as rows:
             k, share = min(rows.shape), None
             if isinstance(self.n_components, numbers.Integral):
@@ -89,6 +93,10 @@ class PCA(Transformer):
         self.singular_values_: Floats = model.singular_values
         self.mean_: Floats = model.mean
         self.n_components_ = self._n_features_out = len(model.components)
+        left = max(float(model.total_variance - model.variances.sum()), 0.0)
+        others = min(rows.shape) - self.n_components_
+        self.noise_variance_ = left / others if others else 0.0
+        self.n_samples_ = len(rows)
         return self
 
     def transform(self, X: Matrix) -> Floats:

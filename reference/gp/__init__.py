@@ -7,10 +7,19 @@ matrices cannot fit in memory raises MemoryError at once.
 
 from mlcanon.reference.gp._fit import Model, fit
 from mlcanon.reference.gp._formulas import (
+    likelihood_gradient,
     log_marginal_likelihood,
     mean,
     noisy_covariance,
     variance,
 )
 
-__all__ = ["Model", "fit", "log_marginal_likelihood", "mean", "noisy_covariance", "variance"]
+__all__ = [
+    "Model",
+    "fit",
+    "likelihood_gradient",
+    "log_marginal_likelihood",
+    "mean",
+    "noisy_covariance",
+    "variance",
+]

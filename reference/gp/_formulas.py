@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.jit import reordering_kernel
@@ -42,6 +43,26 @@ def log_marginal_likelihood(gram: Matrix, y: Vector, noise_variance: Real) -> fl
     """
     factor = _factor_of("gp.log_marginal_likelihood", gram, noise_variance)
     return _factor.log_density(factor, _whitened_targets(factor, y))
+
+
+def likelihood_gradient(gram: Matrix, y: Vector, noise_variance: Real) -> Floats:
+    """½(aaᵀ − A⁻¹) with a = A⁻¹y: the derivative of ln N(y; 0, A) by each entry of A.
+
+    Raises ValueError unless A is positive definite.
+    """
+    factor = _factor_of("gp.likelihood_gradient", gram, noise_variance)
+    weights = _factor.solve(factor, _whitened_targets(factor, y))[0]
+    inverse = scipy.linalg.lapack.dpotri(factor.T, lower=True, overwrite_c=True)[0].T
+    _from_inverse(inverse, weights)
+    return _factor.finite(inverse)
+
+
+@reordering_kernel
+def _from_inverse(matrix: Floats, weights: Floats) -> None:
+    """In place, from the upper triangle of A⁻¹."""
+    for i in range(len(matrix)):
+        for r in range(i, len(matrix)):
+            matrix[i, r] = matrix[r, i] = (weights[i] * weights[r] - matrix[i, r]) / 2
 
 
 @reordering_kernel

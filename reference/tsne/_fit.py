@@ -62,6 +62,7 @@ def fit(
     dimensions: Whole = 2,
     seed: Whole = 0,
     *,
+    start: Matrix | None = None,
     rate: Real | None = None,
     exaggeration: Real = 12.0,
     exaggerated_iterations: Whole = 250,
@@ -69,7 +70,7 @@ def fit(
     max_iterations: Whole = 10_000,
     progress: bool = False,
 ) -> Model:
-    """Embed the rows of X by gradient descent on `cost`, from a random start.
+    """Embed the rows of X by gradient descent on `cost`, from `start` or else at random.
 
     The default perplexity is (n − 1)/3, raised above any tie of nearest neighbours, and at most
     30. The kernel has one degree of freedom in any number of dimensions.
@@ -88,6 +89,10 @@ def fit(
     target = None if perplexity is None else validate.real("perplexity", perplexity, above=1)
     shape = validate.whole("dimensions", dimensions, at_least=1), n
     random = np.random.default_rng(validate.whole("seed", seed))
+    if start is None:
+        first = random.normal(0, _NOISE, shape)
+    else:
+        first = validate.matrix("start", start, rows=n, columns=shape[0]).T
     factor = validate.real("exaggeration", exaggeration, at_least=1)
     early = validate.whole("exaggerated_iterations", exaggerated_iterations)
     limit = validate.whole("max_iterations", max_iterations, at_least=1)
@@ -107,15 +112,14 @@ def fit(
     del neighbours  # an n×n matrix
 
     with Progress("tsne.fit", enabled=progress) as report:
-        descent = Descent(P, random.normal(0, _NOISE, shape))
+        descent = Descent(P, first)
         for done in range(early):
             # A sudden release would split every cluster at once, and end in a poorer minimum.
             current = factor ** (1 - done / early)
             descent.step(current, step_size / current if rate is None else step_size)
             report.update(done + 1, f"exaggeration {current:.1f}")
-        start = _reopened(descent.Y, random.normal(0, _NOISE, shape))
-        descent = Descent(P, start)
-        best = start.T.copy()
+        descent = Descent(P, _reopened(descent.Y, random.normal(0, _NOISE, shape)))
+        best = descent.Y.T.copy()
         lowest = cost = divergence(P, best)
         done, change, converged = early, math.inf, False
         while done < limit and not converged:

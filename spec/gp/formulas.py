@@ -6,7 +6,7 @@
 
 from dataclasses import replace
 
-from sympy import Expr, log, pi, sqrt
+from sympy import Expr, S, log, pi, sqrt
 
 from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.judged import Requirement
@@ -63,6 +63,21 @@ log_marginal_likelihood = Formula(
         "noise squared": log_density.xreplace(squared_noise),
     },
     requires=[invertible],
+)
+
+
+def _by_entry(of_volume: Expr = S.One, factor: Expr = half) -> Expr:
+    return Each(factor * (weights[i] * weights[r] - of_volume * Inverse(A)[i, r]), i < n, r < n)
+
+
+likelihood_gradient = Formula(
+    "gp.likelihood_gradient",
+    "Derivative of the log marginal likelihood by each entry of the covariance",
+    inputs=[gram, y, noise_variance],
+    value=_by_entry(),
+    mistakes={"half left out": _by_entry(factor=S.One), "determinant left out": _by_entry(S.Zero)},
+    requires=[invertible],
+    note="For a hyperparameter θ of the kernel, multiply by ∂A/∂θ entry by entry, and sum.",
 )
 
 expected = Each(Sum(cross[i, q] * weights[i], i < n), q < m)

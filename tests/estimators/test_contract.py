@@ -104,7 +104,6 @@ def test_names_and_defaults_are_the_namesakes_but_for_those_in_the_manual(namesa
     assert differing == {
         *(f"AdaBoostClassifier.{key}" for key in ("criterion", "max_depth", "verbose")),
         "GaussianMixture.floor",
-        "GaussianProcessRegressor.optimizer",
         "TSNE.perplexity",
     }
 

@@ -299,11 +299,12 @@ def test_gp_reads_a_kernel_as_its_namesake_does(kernel):
     assert_allclose(ours.predict(QUERY, True), theirs.predict(QUERY, True), rtol=1e-7)
 
 
-def test_gp_climbs_to_the_likeliest_free_hyperparameters():
+@pytest.mark.parametrize("optimizer", ["fmin_l_bfgs_b", "nelder_mead"])
+def test_gp_climbs_to_the_likeliest_free_hyperparameters(optimizer):
     # Rows this far apart are independent, so the best variance is the mean square.
     def signal(bounds):
         kernel = ConstantKernel(1, bounds) * RBF(1, "fixed")
-        fitted = e.GaussianProcessRegressor(kernel).fit([[0], [100]], [1, 7])
+        fitted = e.GaussianProcessRegressor(kernel, optimizer=optimizer).fit([[0], [100]], [1, 7])
         assert kernel.k1.constant_value == 1
         return fitted.kernel_.k1.constant_value
 
@@ -314,6 +315,19 @@ def test_gp_climbs_to_the_likeliest_free_hyperparameters():
         for module in (e, gaussian_process)
     )
     assert_alike(ours, theirs, "log_marginal_likelihood_value_", 1e-4)
+
+
+def test_gp_restarts_leave_a_start_that_has_no_slope():
+    rows = np.arange(12.0)[:, None]
+    kernel = RBF(1e-2, (1e-2, 1e2)) + WhiteKernel(1e-2, "fixed")
+    stuck, freed = (
+        e.GaussianProcessRegressor(kernel, n_restarts_optimizer=n, random_state=0)
+        .fit(rows, np.sin(rows[:, 0] / 2))
+        .kernel_.k1.length_scale
+        for n in (0, 5)
+    )
+    assert stuck == pytest.approx(1e-2)
+    assert 2 < freed < 6
 
 
 def test_gp_averages_duplicate_rows_and_explains_a_refusal():

@@ -83,8 +83,22 @@ def test_pca_of_equal_rows_explains_nothing():
 
 def test_tsne_gives_what_the_reference_gives():
     settings = {"perplexity": 5, "early_exaggeration": 4, "learning_rate": 10, "tol": 0.01}
-    fitted = e.TSNE(3, random_state=1, **settings)
+    fitted = e.TSNE(3, random_state=1, init="random", **settings)
     model = tsne.fit(X, 5, 3, 1, rate=10, exaggeration=4, tolerance=0.01)
     assert_array_equal(fitted.fit_transform(X), model.embedding)
     assert (fitted.kl_divergence_, fitted.n_iter_) == (model.cost, model.iterations)
-    assert e.TSNE().fit(X).model_.perplexity == pytest.approx(35 / 3)
+    assert [e.TSNE().fit(X[:n]).model_.perplexity for n in (31, 32)] == [10, 30]
+
+
+def test_tsne_starts_from_the_leading_components():
+    leading = decomposition.PCA(2).fit_transform(X)
+    start = 1e-4 * leading / leading[:, 0].std()
+    assert_allclose(e.TSNE()._start(X, 2), start, atol=1e-16)
+    fitted = e.TSNE(init=start, perplexity=5, random_state=0).fit(X)
+    assert_array_equal(fitted.embedding_, tsne.fit(X, 5, start=start).embedding)
+    assert not np.allclose(fitted.embedding_, tsne.fit(X, 5).embedding)
+
+
+def test_pca_gives_the_mean_variance_that_it_leaves_out():
+    rows = np.vstack([np.diag([4.0, 2, 1]), -np.diag([4.0, 2, 1])])
+    assert_allclose([e.PCA(k).fit(rows).noise_variance_ for k in (1, 2, 3)], [1, 0.4, 0])

@@ -25,6 +25,7 @@ FROM_ROWS = {
     "tsne.similarities": (1, tsne.similarities),
 }
 FROM_A_MATRIX = {
+    "gp.likelihood_gradient": (1, lambda X, P: gp.likelihood_gradient(P, X[:, 0], 1)),
     "gp.log_marginal_likelihood": (1, lambda X, P: gp.log_marginal_likelihood(P, X[:, 0], 1)),
     "gp.mean": (1, lambda X, P: gp.mean(P, P, X[:, 0], 1)),
     "gp.noisy_covariance": (1, lambda X, P: gp.noisy_covariance(P, 1)),
