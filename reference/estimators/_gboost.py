@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal, Self, get_args
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.model_selection import train_test_split
 
 from mlcanon.reference import gboost
@@ -16,7 +17,7 @@ from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator, Regressor
 from mlcanon.reference.estimators._growth import Growth
 from mlcanon.reference.estimators._labels import Target
-from mlcanon.reference.estimators._staged import Staged
+from mlcanon.reference.estimators._staged import Staged, seed_of
 
 _Criterion = Literal["deprecated", "friedman_mse", "squared_error"]
 _OfClasses = Literal["log_loss", "exponential"]
@@ -52,7 +53,9 @@ class _GradientBoosting(_Parameters, Estimator):
     ) -> None:
         validate.word("criterion", self.criterion, get_args(_Criterion))  # all choose alike
         fraction = validate.real("validation_fraction", self.validation_fraction, above=0, below=1)
-        seed, (n, d), held_out, patience = _parameters.seed(self.random_state), rows.shape, None, 1
+        (n, d), held_out, patience = rows.shape, None, 1
+        draws = (self.subsample, self.max_features, self.n_iter_no_change) != (1, None, None)
+        seed = seed_of(self.random_state, draws)
         if self.n_iter_no_change is not None:
             patience = _parameters.count("n_iter_no_change", self.n_iter_no_change)
             strata = None if loss in get_args(_OfNumbers) else targets
@@ -86,6 +89,12 @@ class _GradientBoosting(_Parameters, Estimator):
         if len(scores := factor * model.out_of_bag_losses):
             self.oob_scores_, self.oob_score_ = scores[1:], float(scores[-1])
             self.oob_improvement_ = -np.diff(scores)
+
+    def apply(self, X: Matrix) -> Ints:
+        """The number of each row's leaf in each round, and for a classifier in each tree."""
+        with self._querying(X) as rows:
+            leaves = self.model_.leaves(rows).transpose(2, 0, 1)
+        return leaves if is_classifier(self) else leaves[:, :, 0]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

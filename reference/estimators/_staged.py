@@ -1,10 +1,16 @@
-"""The base of the boosted classifiers, which also answer after each of their rounds."""
+"""What the boosted estimators share: their seed, and a classifier's answers after each round."""
 
 from collections.abc import Iterator
 
 from mlcanon.reference._core.types import Floats, Matrix
+from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._classifier import Scored
 from mlcanon.reference.estimators._labels import Labels
+
+
+def seed_of(random_state: _parameters.RandomState, draws: bool) -> int:
+    """Where chance would only break ties, a fit without a seed is repeatable too."""
+    return _parameters.seed(random_state) if draws or random_state is not None else 0
 
 
 class Staged(Scored):

@@ -114,9 +114,6 @@ def _balance(margins: Floats, speeds: Floats, masses: Floats) -> float:
             return t + move
         if math.isinf(high - low):
             move = math.copysign(max(abs(move), 2 * EPS * abs(t)), move)
-            if math.isinf(t + move) and abs(t) < _LARGEST:
-                t, last = math.copysign(_LARGEST, move), math.inf
-                continue
         elif not low < t + move < high or abs(move) > last / 2:
             move = low / 2 + high / 2 - t
             if not low < t + move < high:
@@ -135,9 +132,9 @@ def line_search(y: Floats, F: Floats, h: Floats, weights: Floats, kind: int) -> 
     with np.errstate(over="ignore"):
         if kind == LOG:
             signs = 2 * y[moving] - 1
-            # The top speed is at least 2, so that a finite t spans the gap between any two scores.
-            step = _balance(signs * F[moving], 4 * signs * direction[moving], masses[moving])
-            return float(np.ldexp(step, 2 - exponent))
+            # At a top speed of 8 or more, t spans any two scores' gap, and can still be tripled.
+            step = _balance(signs * F[moving], 16 * signs * direction[moving], masses[moving])
+            return float(np.ldexp(step, 4 - exponent))
         halves = y / 2 - F / 2  # the gaps themselves may overflow
         if kind == ABSOLUTE:
             kinks = halves[moving] / h[moving]

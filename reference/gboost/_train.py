@@ -12,7 +12,7 @@ from mlcanon.reference import metric
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference._shared.tree.impurity import rescaled
 from mlcanon.reference._shared.tree.learner import Learner, learner
 from mlcanon.reference._shared.tree.limits import NO_LIMITS, Limits
@@ -37,6 +37,11 @@ class TrainedModel(Additive):
     def importances(self) -> Floats:
         """Each feature's share of what the splits took off the residuals' squared error."""
         return importances([tree for trees in self._rounds for tree in trees], self._width)
+
+    def leaves(self, query: Matrix) -> Ints:
+        """The number of each row's leaf in each tree: rounds × scores × rows."""
+        rows = self._rows(query)
+        return np.array([[tree.leaves(rows) for tree in trees] for trees in self._rounds])
 
 
 def _start(y: Vector, loss: Loss, share: float, weights: Floats) -> tuple[Floats, float | Floats]:

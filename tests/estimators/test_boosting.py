@@ -106,6 +106,8 @@ def test_gboost_by_hand():
     fitted = e.GradientBoostingRegressor(learning_rate=0.5, n_estimators=2).fit([[0], [1]], [0, 8])
     assert [F.tolist() for F in fitted.staged_predict([[0], [1]])] == [[2, 6], [1, 7]]
     assert fitted.train_score_.tolist() == [4, 1]
+    assert fitted.apply([[0], [1], [9]]).tolist() == [[1, 1], [2, 2], [2, 2]]
+    assert quick("GradientBoostingClassifier").fit(X, LABELS[4]).apply(QUERY).shape == (20, 5, 4)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +155,15 @@ def test_the_stages_give_a_class_without_weight_no_chance(name, absent):
     assert_allclose(np.delete(stages, absent, 2), [*alone.staged_predict_proba(QUERY)])
     assert not stages[:, :, absent].any()
     assert_array_equal([*fitted.staged_predict(QUERY)], [*alone.staged_predict(QUERY)])
+
+
+@CLASSIFIERS
+def test_without_a_seed_ties_are_broken_alike_in_every_fit(name):
+    def shares(seed):
+        return quick(name, random_state=seed).fit(np.tile(X, 9), LABELS[2]).feature_importances_
+
+    assert_array_equal(shares(None), shares(None))
+    assert (shares(1) != shares(2)).any()
 
 
 @CLASSIFIERS

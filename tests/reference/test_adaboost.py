@@ -104,6 +104,24 @@ def test_a_long_run_goes_on_where_a_weight_would_underflow():
     assert model.probabilities(rows)[:, 1].tolist() == (y > 0).tolist()
 
 
+def test_a_rate_that_overshoots_leaves_every_row_some_weight():
+    # Each round multiplies the error's logarithm by about 4, so it soon would underflow.
+    model = adaboost.fit(X, Y, 40, rate=5)
+    assert len(model.errors) == 40
+    assert 0 < model.errors.min() < 1e-280
+    answer = {"votes": model.votes(X), "errors": model.errors, "alphas": model.alphas}
+    inputs = {"X": X, "y": Y, "rounds": 40, "rate": 5}
+    assert judge("adaboost.fit", inputs, answer).verdict == "pass"
+
+
+def test_a_rate_and_weights_by_hand():
+    # The stump misses a weight of 1 in 10, so α = ½·½·ln 9. That row's weight is then tripled, and
+    # the best learner is the same one.
+    model = adaboost.fit([[0], [1], [1], [1]], [-1, 1, -1, 1], 2, 0.5, [5, 4, 1, 0])
+    assert model.errors == pytest.approx([1 / 10, 3 / 12], rel=1e-15)
+    assert model.alphas == pytest.approx(np.log([9, 3]) / 4, rel=1e-15)
+
+
 def test_queries_in_many_blocks_get_the_weighted_vote(monkeypatch):
     model = adaboost.fit(X, Y, 9)
     monkeypatch.setattr(threads, "BLOCK_WORK", 512)
@@ -182,6 +200,9 @@ def test_the_model_is_frozen_and_survives_pickling(capsys):
         (lambda: adaboost.fit(X, Y > 0), "y must hold only -1 and"),
         (lambda: adaboost.fit(X, np.ones(40)), "y must hold both"),
         (lambda: adaboost.fit(X, Y, 0), "rounds must be at least 1"),
+        (lambda: adaboost.fit(X, Y, rate=0), "rate must be above 0"),
+        (lambda: adaboost.fit(X, Y, rate=1e308), "lower the rate"),
+        (lambda: adaboost.fit(X, Y, sample_weight=Y > 0), "every class of y some weight"),
         (lambda: adaboost.fit(X, Y, max_depth=0), "max_depth must be at least 1"),
         (lambda: adaboost.fit(X, Y, criterion="squared_error"), "criterion must be one of"),
         (lambda: adaboost.fit_multiclass(X, Y), "y must hold whole numbers from 0"),

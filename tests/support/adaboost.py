@@ -111,10 +111,12 @@ def samme(
     perfect=1,
     oracle_at=None,
     best=False,
+    start=None,
 ):
     """The same for K classes. Its stumps give each side any class."""
     K, both, random = int(y.max()) + 1, np.vstack([X, query]), np.random.default_rng(len(y))
     weights, votes, errors, alphas = np.full(len(y), 1 / len(y), X.dtype), [], [], []
+    weights = weights if start is None else start / start.sum()
     while len(votes) < rounds and 0 not in errors:
         if is_large(X) or not votes:
             learners = labelled(sides(X, query, random), y, weights)

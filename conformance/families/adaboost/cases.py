@@ -32,6 +32,10 @@ def _one_loud_learner(values: dict[str, Any], draw: Draw) -> None:
 def _large(values: dict[str, Any], draw: Draw) -> None:
     like_a_table(values, draw)
     values["rounds"] = np.array(draw.sizes["rounds"])
+    if "many_steps" in draw.traits and "sample_weight" in values:
+        # Some rows start where a thousand rounds would leave those that are easy.
+        light = values["sample_weight"][::3]
+        light[:] = np.ldexp(light, draw.fill(light.shape, lambda: -draw.integer(900, 1_070)))
 
 
 def _two_classes(values: dict[str, Any], draw: Draw) -> None:
@@ -65,7 +69,7 @@ _LADDERS: dict[str, Ladder | None] = {
     "many_columns": Ladder("d", {259: 1}, lambda _: {"n": 101, "rounds": 5}, least=2),
     "many_queries": None,
 }
-_MANY_ROUNDS = Ladder("rounds", {67: 1}, lambda _: _FEW | {"n": 301}, least=1)
+_MANY_ROUNDS = Ladder("rounds", {67: 2}, lambda _: _FEW | {"n": 301}, least=1)
 LADDERS: Ladders = {
     "adaboost.fit": {**_LADDERS, "many_steps": _MANY_ROUNDS},
     "adaboost.fit_multiclass": {

@@ -23,6 +23,8 @@ from mlcanon.spec.language.values import Array
 
 # No weight reaches 0, so that only a learner without a miss has no error.
 _LEAST_WEIGHT = 2.0**-1000
+# Below this, the weight of the rows that are hit or missed shows where code has put that floor.
+_LEAST_MASS = 2.0**-900
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,8 @@ def _replayed(evidence: Evidence, rule: Rule) -> tuple[Array, Array] | None:
         errors.append(masses[1] / masses.sum())
         if not masses.all():
             break
+        if masses.min() < _LEAST_MASS:
+            return None
         factors = _factors(evidence, rule, masses)
         shares = np.maximum(shares * factors[missed.astype(np.intp)], _LEAST_WEIGHT)
     return np.array(errors), shares
@@ -103,7 +107,8 @@ def _replayed(evidence: Evidence, rule: Rule) -> tuple[Array, Array] | None:
 def replay(evidence: Evidence, rule: Rule) -> Array | None:
     """The errors, to a few roundings a round, up to a learner that is never wrong or never right.
 
-    None without valid votes, or where some training row is not among the queries.
+    None without valid votes, where some training row is not among the queries, or where an error
+    all but underflows.
     """
     replayed = evidence.once(_replayed, rule)
     return None if replayed is None else replayed[0]

@@ -25,6 +25,19 @@ def any_learners(X, y, rounds, query):
     )
 
 
+def shrunk(X, y, rounds, query, rate=1, sample_weight=None, *, in_update=lambda rate: 1):
+    return samme(
+        X,
+        y,
+        rounds,
+        query,
+        best=True,
+        start=sample_weight,
+        say=lambda error, K: rate * (np.log(K - 1) + np.log1p(-error) - np.log(error)),
+        update=lambda alpha, wrong: np.exp(in_update(rate) * alpha * wrong),
+    )
+
+
 def additive_model(X, y, rounds, query):
     K = y.max() + 1
     return edited(samme, alphas=lambda a: a["alphas"] * (K - 1) ** 2 / K)(X, y, rounds, query)
@@ -54,6 +67,19 @@ CANDIDATES = [
         "the best stumps, and a mean of the votes",
         partial(flatter, best=True),
         {"conventions": ("flatter probabilities",)},
+    ),
+    Sound(FIT, "the best stumps, with a rate and weights", shrunk),
+    Faulty(
+        FIT,
+        "a rate in the vote, but not in the update",
+        partial(shrunk, in_update=lambda rate: 1 / rate),
+        "errors",
+    ),
+    Faulty(
+        FIT,
+        "weights ignored",
+        lambda X, y, rounds, query, sample_weight=None: shrunk(X, y, rounds, query),
+        "errors",
     ),
     Following(FIT, "flatter probabilities", flatter, cases=10),
     Following(FIT, "scaled alphas", additive_model, cases=10),
