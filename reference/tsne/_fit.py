@@ -89,10 +89,7 @@ def fit(
     target = None if perplexity is None else validate.real("perplexity", perplexity, above=1)
     shape = validate.whole("dimensions", dimensions, at_least=1), n
     random = np.random.default_rng(validate.whole("seed", seed))
-    if start is None:
-        first = random.normal(0, _NOISE, shape)
-    else:
-        first = validate.matrix("start", start, rows=n, columns=shape[0]).T
+    given = None if start is None else validate.matrix("start", start, rows=n, columns=shape[0])
     factor = validate.real("exaggeration", exaggeration, at_least=1)
     early = validate.whole("exaggerated_iterations", exaggerated_iterations)
     limit = validate.whole("max_iterations", max_iterations, at_least=1)
@@ -112,7 +109,7 @@ def fit(
     del neighbours  # an n×n matrix
 
     with Progress("tsne.fit", enabled=progress) as report:
-        descent = Descent(P, first)
+        descent = Descent(P, random.normal(0, _NOISE, shape) if given is None else given.T)
         for done in range(early):
             # A sudden release would split every cluster at once, and end in a poorer minimum.
             current = factor ** (1 - done / early)
