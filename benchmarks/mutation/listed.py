@@ -25,7 +25,6 @@ SPEED: Table = {
         "_shared.neighbours.tree.LEAF_ROWS",
         "_shared.linear.sparse.triangle: max(_ROWS, 2 * width)",
         "linear._ridge._Householder._apply: room",
-        "_shared.tree.search.scan_sums: if stop - start > CACHED_ROWS",
         "_shared.linear.compensated._TILE",
         "_shared.linear.qr.triangle: panel",
         "_shared.pca.decompose._triangle: min(d, 16)",
@@ -48,21 +47,22 @@ SPEED: Table = {
         "_numerics.means._totals: threads.shares(n, n * d, n // (BLOCK_ROWS_PER_CLASS * classes))",
         "mlp._network.Network._shares",
         "_shared.linear.qr.triangle: count",
-        "_shared.tree.grow.CELL_WORK",
-        "_shared.tree.grow.grow: 2 * threads.BLOCK_WORK // (CELL_WORK * d)",
+        "_shared.tree.schedule.CELL_WORK",
+        "_shared.tree.schedule.grow_all: CELL_WORK * size(node) * width >= 2 * threads.BLOCK_WORK",
     ),
     "how much work a kernel does before it returns to Python": (
         "svm._feature_space.FeatureSpace.restart: SLICE_WORK // (8 * A.size)",
         "svm._gram_space.GramSpace.follow: count",
         "svm._smo.rounds: ROUND * max(1, 1000 // max(active.size, 250))",
         "svm._smo.rounds: 1 + ROUND_WORK // cache.points.size",
-        "_shared.tree.grow._grow_small: (node.stop - node.start) * len(order)",
+        "_shared.tree.schedule._grow_small: (node.stop - node.start) * len(scan.order)",
     ),
     "the cost at which one method gives way to another with the same result": (
         "cnn._convolution.convolve: first.shape[1] < second.shape[1]",
         "_shared.linear.solve.System.by_cholesky: if n <= d",
         "_shared.neighbours.search.index: pays",
         "_shared.penalised.inverses.Inverses._new: by_qr",
+        "_shared.tree.grow.SORT_COST",
         "logistic._fit.fit: wide",
         "logistic._newton._STALE",
         "logistic._newton.newton: serves",
@@ -85,7 +85,7 @@ SPEED: Table = {
         "logistic._fit._best_constant",
     ),
     "the count of rows that a progress report shows": (
-        "_shared.tree.grow.settle: state.settled + (node.stop - node.start)",
+        "_shared.tree.schedule.grow_all: root.stop - sum(map(size, waiting))",
     ),
 }
 

@@ -97,8 +97,9 @@ class Estimator(Stored, BaseEstimator):  # type: ignore[misc]
         except ValueError as error:
             name = type(self).__name__
             try:
-                assert_all_finite(rows, input_name="X")
-                if get_tags(self).input_tags.positive_only:
+                tags = get_tags(self).input_tags
+                assert_all_finite(rows, allow_nan=tags.allow_nan, input_name="X")
+                if tags.positive_only:
                     check_non_negative(rows, name)
             except ValueError as usual:
                 raise usual from error

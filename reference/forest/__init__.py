@@ -1,13 +1,16 @@
 """Random forests: fully grown trees on bootstrap samples, and how their votes combine."""
 
-from mlcanon.reference.forest._fit import Model, fit
+from mlcanon.reference.forest._fit import fit
 from mlcanon.reference.forest._formulas import (
     average,
     features_classification,
     features_regression,
+    importances,
     in_bag_probability,
+    out_of_bag_average,
     vote,
 )
+from mlcanon.reference.forest._model import Model
 
 __all__ = [
     "Model",
@@ -15,6 +18,8 @@ __all__ = [
     "features_classification",
     "features_regression",
     "fit",
+    "importances",
     "in_bag_probability",
+    "out_of_bag_average",
     "vote",
 ]

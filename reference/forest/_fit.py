@@ -2,134 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from itertools import count
-from typing import Literal, TypeAlias, TypeVar, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
-from mlcanon.reference._core.frozen import Frozen, readonly
-from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
+from mlcanon.reference._core.types import Floats, Matrix, Vector, Whole
 from mlcanon.reference._shared.tree.columns import sort_columns
 from mlcanon.reference._shared.tree.grow import grow
-from mlcanon.reference._shared.tree.impurity import Criterion, rescaled
+from mlcanon.reference._shared.tree.impurity import rescaled
+from mlcanon.reference._shared.tree.inputs import checked_rows
+from mlcanon.reference._shared.tree.limits import NO_LIMITS, Limits, checked_limits
 from mlcanon.reference._shared.tree.nodes import Tree
-from mlcanon.reference.forest._formulas import average, features_classification, features_regression
+from mlcanon.reference.forest._formulas import features_classification, features_regression
+from mlcanon.reference.forest._model import Mixed, Model, mixed_leaves
 
 Task: TypeAlias = Literal["classification", "regression"]
-R = TypeVar("R")
-
-# The work of one tree sizes the blocks of a query, since each block calls each tree from Python.
-ROW_WORK = 512
-
-# The cells of a table of nodes × classes that are above 0, by their sorted flat indices, and their
-# values. A pure leaf is left out, so a tree grown in full on distinct rows has none.
-Mixed: TypeAlias = tuple[Ints, Floats]
-_PURE: Mixed = readonly(np.empty(0, dtype=np.int64)), readonly(np.empty(0))
+Criterion: TypeAlias = Literal["gini", "entropy"]
 
 
-def _mixed_leaves(tree: Tree, leaf: Ints, y: Floats, copies: Ints, classes: int) -> Mixed:
-    """A row counts as often as it was drawn. `leaf` is −1 for one that was not."""
-    rows = np.flatnonzero(leaf >= 0)
-    mixed = np.zeros(len(tree.left), dtype=bool)
-    mixed[leaf[rows[y[rows] != tree.value[leaf[rows]]]]] = True
-    rows = rows[mixed[leaf[rows]]]
-    cells, places = np.unique(leaf[rows] * classes + y[rows].astype(np.int64), return_inverse=True)
-    totals = np.bincount(leaf[rows], copies[rows])
-    return cells, np.bincount(places, copies[rows]) / totals[cells // classes]
-
-
-@kernel
-def _add_shares(leaves: Ints, value: Floats, cells: Ints, shares: Floats, sums: Floats) -> None:
-    """Add to each row of `sums` the shares in its leaf."""
-    classes = sums.shape[1]
-    for q in range(len(leaves)):
-        first = leaves[q] * classes
-        at, end = 0, len(cells)
-        while at < end:
-            middle = (at + end) // 2
-            at, end = (middle + 1, end) if cells[middle] < first else (at, middle)
-        while end < len(cells) and cells[end] < first + classes:
-            sums[q, cells[end] - first] += shares[end]
-            end += 1
-        if end == at:
-            sums[q, int(value[leaves[q]])] += 1
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Model(Frozen):
-    """A fitted forest. ``samples[t]`` lists the n rows that tree t drew, with repeats."""
-
-    samples: Ints
-    _trees: tuple[Tree, ...]
-    _width: int
-    _classes: int
-    """0 for regression."""
-    _mixed: tuple[Mixed, ...]
-
-    def __repr__(self) -> str:
-        task = f"{self._classes} classes" if self._classes else "regression"
-        return f"<forest.Model: {len(self._trees)} trees, {self._width} features, {task}>"
-
-    def votes(self, query: Matrix) -> Floats:
-        """What each tree gives each row, trees × rows. A label comes as a whole float."""
-        return np.concatenate(self._by_block(query, self._votes), axis=1)
-
-    def labels(self, query: Matrix) -> Ints:
-        """The mode of the votes; of several, the smallest. Raises ValueError for regression."""
-        self._require_classes("labels")
-        modes = self._by_block(query, lambda rows: self._shares(rows).argmax(axis=1))
-        return np.concatenate(modes, dtype=np.int64)
-
-    def probabilities(self, query: Matrix) -> Floats:
-        """Each class's share of the votes, rows × classes. Raises ValueError for regression.
-
-        A tree votes only for its leaf's most frequent class, so for a risk call `leaf_shares`.
-        """
-        self._require_classes("probabilities")
-        return np.concatenate(self._by_block(query, self._shares))
-
-    def leaf_shares(self, query: Matrix) -> Floats:
-        """The mean over trees of the classes' shares in each row's leaf, rows × classes.
-
-        This is soft voting, which estimates the chance of each class. It differs from
-        `probabilities` where a leaf holds several classes: under `max_depth`, or where equal rows
-        have different labels. Raises ValueError for regression.
-        """
-        self._require_classes("leaf_shares")
-        return np.concatenate(self._by_block(query, lambda rows: self._shares(rows, soft=True)))
-
-    def predictions(self, query: Matrix) -> Floats:
-        """The mean of the votes. Raises ValueError for classification."""
-        if self._classes:
-            raise ValueError(
-                "a classification forest has no predictions: call labels or probabilities, "
-                "or fit with task='regression'"
-            )
-        return np.concatenate(self._by_block(query, lambda rows: average(self._votes(rows))))
-
-    def _require_classes(self, output: str) -> None:
-        if not self._classes:
-            raise ValueError(f"a regression forest has no {output}: call predictions")
-
-    def _votes(self, rows: Floats) -> Floats:
-        return np.array([tree.value[tree.leaves(rows)] for tree in self._trees])
-
-    def _shares(self, rows: Floats, *, soft: bool = False) -> Floats:
-        sums = np.zeros((len(rows), self._classes))
-        for tree, mixed in zip(self._trees, self._mixed, strict=True):
-            _add_shares(tree.leaves(rows), tree.value, *(mixed if soft else _PURE), sums)
-        sums /= len(self._trees)
-        return sums
-
-    def _by_block(self, query: Matrix, answer: Callable[[Floats], R]) -> list[R]:
-        """Answer a block of rows at a time, so that all the votes are never held at once."""
-        rows = validate.matrix("query", query, columns=self._width)
-        return threads.over_blocks(lambda a, b: answer(rows[a:b]), len(rows), ROW_WORK)
+def _balanced(weights: Floats, y: Floats) -> Floats:
+    """Each class that has weight gets as much as any other."""
+    labels = y.astype(np.int64)
+    totals = np.bincount(labels, weights)
+    return weights / np.where(totals > 0, totals, 1)[labels]
 
 
 def fit(
@@ -142,23 +41,35 @@ def fit(
     max_depth: Whole | None = None,
     *,
     features: Whole | None = None,
+    criterion: Criterion | None = None,
+    min_leaf_rows: Whole = 1,
+    limits: Limits = NO_LIMITS,
+    missing: Whole = False,
+    bootstrap: bool = True,
+    draws: Whole | None = None,
+    balanced: bool = False,
     progress: bool = False,
 ) -> Model:
-    """Grow each tree, in full or to `max_depth`, on n rows drawn with replacement.
+    """Grow each tree, in full or to `max_depth`, on n rows, or `draws`, drawn with replacement.
 
     A row's chance is in proportion to its weight, and a tree counts it as often as it was drawn.
-    Equal weights give the forest that no weights give.
+    Equal weights give the forest that no weights give. Without `bootstrap` each tree has every row
+    with its weight. Under `balanced` it gives each class in its sample the same weight in all.
 
-    y holds labels 0 … K−1, split by Gini impurity, or for regression any numbers, split by squared
-    error. Each split is the best among `features` features, drawn afresh from those that vary in
-    its node. The default is `features_classification` or `features_regression` of d, and d gives
-    plain bagging. Tree t depends on the seed and on t alone, so the model is the same on any number
-    of threads, and a larger forest begins with a smaller one.
+    y holds labels 0 … K−1, split by Gini impurity or by `criterion`, or for regression any numbers,
+    split by squared error. Each split is the best among `features` features, drawn afresh from
+    those that vary in its node, and of equal ones the first drawn. The default is
+    `features_classification` or `features_regression` of d, and d gives plain bagging.
+    `min_leaf_rows`, `limits` and `missing` are as in `tree.fit`, and count distinct rows.
+
+    Tree t depends on the seed and on t alone, so the model is the same on any number of threads,
+    and a larger forest begins with a smaller one.
 
     Raises ValueError for invalid input.
     """
     classifies = validate.word("task", task, get_args(Task)) == "classification"
-    rows = validate.matrix("X", X)
+    takes_nan = bool(validate.whole("missing", missing, at_most=1))
+    rows = checked_rows("X", X, takes_nan)
     n, d = rows.shape
     targets, classes = validate.targets(y, n, classifies, "task='regression'")
     size = validate.whole("trees", trees, at_least=1)
@@ -167,32 +78,44 @@ def fit(
     chances = weights / weights.sum() if np.ptp(weights) else None
     if features is None:
         features = features_classification(d) if classifies else features_regression(d)
-    width = validate.whole("features", features, at_least=1, at_most=d)
-    depth = None if max_depth is None else validate.whole("max_depth", max_depth)
-    criterion: Criterion = "gini" if classifies else "squared_error"
+    if not classifies and (criterion is not None or balanced):
+        raise ValueError("criterion and balanced are for classification, but task is 'regression'")
+    if not bootstrap and draws is not None:
+        raise ValueError("draws must be None without bootstrap, since each tree has every row")
+    impurity = (
+        "gini" if criterion is None else validate.word("criterion", criterion, get_args(Criterion))
+    )
+    limited = partial(
+        grow,
+        criterion=impurity if classifies else "squared_error",
+        features=validate.whole("features", features, at_least=1, at_most=d),
+        max_depth=None if max_depth is None else validate.whole("max_depth", max_depth),
+        min_leaf_rows=validate.whole("min_leaf_rows", min_leaf_rows, at_least=1),
+        limits=checked_limits(limits),
+    )
+    length = n if draws is None else validate.whole("draws", draws, at_least=1)
     try:
-        samples = np.empty((size, n), dtype=np.int64)
+        samples = np.empty((size, length), dtype=np.int64)
     except (MemoryError, ValueError):
-        raise ValueError(f"trees is {size}, and that many samples do not fit in memory") from None
-    columns, finished = sort_columns(rows), count(1)
+        raise ValueError(f"{size} trees' samples of {length} rows do not fit in memory") from None
+    columns, finished = sort_columns(rows, takes_nan), count(1)
 
     with Progress("forest.fit", enabled=progress, total=size) as shown:
 
         def one(t: int) -> tuple[Tree, Mixed]:
-            for_rows, for_features = np.random.SeedSequence(entropy, spawn_key=(t,)).spawn(2)
-            samples[t] = np.random.default_rng(for_rows).choice(n, n, p=chances)
-            copies = np.bincount(samples[t], minlength=n)
-            tree, leaf = grow(
-                columns,
-                targets,
-                copies,
-                criterion,
-                max_depth=depth,
-                features=width,
-                seed=for_features,
+            for_rows, for_features = (
+                np.random.SeedSequence(entropy, spawn_key=(t, k)) for k in (0, 1)
             )
+            if bootstrap:
+                samples[t] = np.random.default_rng(for_rows).choice(n, length, p=chances)
+                masses: Floats = np.bincount(samples[t], minlength=n).astype(np.float64)
+            else:
+                samples[t], masses = np.arange(n), weights
+            if balanced:
+                masses = _balanced(masses, targets)
+            tree, leaf = limited(columns, targets, masses, seed=for_features)
             shown.update(next(finished), "trees")
-            return tree, _mixed_leaves(tree, leaf, targets, copies, classes) if classes else _PURE
+            return tree, mixed_leaves(tree, leaf, targets, masses, classes)
 
         grown, mixed = zip(*threads.run(one, range(size)), strict=True)
     return Model(samples, grown, d, classes, mixed)

@@ -7,24 +7,34 @@ import math
 import numpy as np
 
 from mlcanon.reference._core import validate
+from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Whole
-from mlcanon.reference._numerics.scales import unit_scale
+from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix, Whole
+from mlcanon.reference._numerics.scales import unit_scale, unit_scales
 from mlcanon.reference._numerics.sums import kahan
 
 
 @kernel
-def _column_means(votes: Floats, means: Floats) -> None:
+def _column_means(votes: Floats, asked: Bools, means: Floats) -> None:
     """The sum is compensated and cannot overflow, and equal votes give exactly their value."""
     for q in range(len(means)):
-        low = high = votes[0, q]
+        low, high, count = math.inf, -math.inf, 0
         for t in range(len(votes)):
-            low, high = min(low, votes[t, q]), max(high, votes[t, q])
+            if asked[t, q]:
+                low, high, count = min(low, votes[t, q]), max(high, votes[t, q]), count + 1
         scale = unit_scale(max(-low, high))
         total = lost = 0.0
         for t in range(len(votes)):
-            total, lost = kahan(total, lost, votes[t, q] * scale)
-        means[q] = min(max(total / len(votes) / scale, low), high)
+            if asked[t, q]:
+                total, lost = kahan(total, lost, votes[t, q] * scale)
+        means[q] = min(max(total / count / scale, low), high) if count else math.nan
+
+
+def means_where(votes: Floats, asked: Bools) -> Floats:
+    """The mean of each column's votes that are asked for, or NaN if there are none."""
+    means = np.empty(votes.shape[1])
+    _column_means(readonly(votes), np.ascontiguousarray(asked), means)
+    return means
 
 
 def average(votes: Matrix) -> Floats:
@@ -33,9 +43,34 @@ def average(votes: Matrix) -> Floats:
     Raises ValueError unless votes is a finite, non-empty matrix.
     """
     table = validate.matrix("votes", votes)
-    means = np.empty(table.shape[1])
-    _column_means(table, means)
-    return means
+    return means_where(table, np.ones(table.shape, dtype=np.bool_))
+
+
+def out_of_bag_average(votes: Matrix, copies: Matrix) -> Floats:
+    """The mean of ``votes[t, q]`` over the trees t that drew no `copies` of row q.
+
+    Raises ValueError unless the copies are whole numbers from 0, with a 0 for every row.
+    """
+    table = validate.matrix("votes", votes)
+    unseen = validate.indices("copies", copies, table.shape) == 0
+    if not (some := unseen.any(axis=0)).all():
+        raise ValueError(
+            f"copies must have a 0 in each column, but column {some.argmin()} has none"
+        )
+    return means_where(table, unseen)
+
+
+def importances(gains: Matrix) -> Floats:
+    """The mean over trees of each feature's share of ``gains[t]``. A tree with no gain is left out.
+
+    Raises ValueError if a gain is negative, or all are 0.
+    """
+    table = validate.non_negative("gains", validate.matrix("gains", gains))
+    if not table.any():
+        raise ValueError("gains must not all be 0")
+    table = table[table.any(axis=1)]
+    table *= unit_scales(table.max(axis=1, keepdims=True))
+    return average(table / table.sum(axis=1, keepdims=True))
 
 
 @kernel

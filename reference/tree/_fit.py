@@ -17,7 +17,8 @@ from mlcanon.reference._shared.tree.columns import Columns, sort_columns
 from mlcanon.reference._shared.tree.grow import grow
 from mlcanon.reference._shared.tree.impurity import CRITERIA, Criterion, rescaled, variance_between
 from mlcanon.reference._shared.tree.inputs import checked_rows
-from mlcanon.reference._shared.tree.nodes import Tree
+from mlcanon.reference._shared.tree.limits import NO_LIMITS, Limits, checked_limits
+from mlcanon.reference._shared.tree.nodes import Tree, importances
 from mlcanon.reference.tree._formulas import gain_of
 
 
@@ -63,14 +64,27 @@ class Model(Frozen):
         sides = self._tree.missing_left
         return readonly(np.zeros(len(self.left), dtype=np.bool_)) if sides is None else sides
 
+    @property
+    def importances(self) -> Floats:
+        """Each feature's share of the falls in `impurity`, each times its node's weight.
+
+        They are all 0 if nothing is gained.
+        """
+        return importances([self._tree], self._width)
+
+    def leaves(self, query: Matrix) -> Ints:
+        """The node at which each row ends."""
+        missing = self._tree.missing_left is not None
+        return self._tree.leaves(checked_rows("query", query, missing, self._width))
+
     def labels(self, query: Matrix) -> Ints:
         """The heaviest class in each row's leaf. Raises ValueError for a regression tree."""
         self._class_shares("labels")
-        return self._tree.value[self._leaves(query)].astype(np.int64)
+        return self._tree.value[self.leaves(query)].astype(np.int64)
 
     def probabilities(self, query: Matrix) -> Floats:
         """The classes' shares in each row's leaf. Raises ValueError for a regression tree."""
-        return self._class_shares("probabilities")[self._leaves(query)]
+        return self._class_shares("probabilities")[self.leaves(query)]
 
     def predictions(self, query: Matrix) -> Floats:
         """The weighted mean of each row's leaf. Raises ValueError for a classification tree."""
@@ -79,16 +93,12 @@ class Model(Frozen):
                 "a classification tree has no predictions: call labels or probabilities, "
                 "or fit with criterion='squared_error'"
             )
-        return self._tree.value[self._leaves(query)]
+        return self._tree.value[self.leaves(query)]
 
     def _class_shares(self, output: str) -> Floats:
         if self._shares is None:
             raise ValueError(f"a tree fitted with squared_error has no {output}: call predictions")
         return self._shares
-
-    def _leaves(self, query: Matrix) -> Ints:
-        missing = self._tree.missing_left is not None
-        return self._tree.leaves(checked_rows("query", query, missing, self._width))
 
 
 @kernel
@@ -174,6 +184,9 @@ def fit(
     min_leaf_rows: Whole = 1,
     missing: Whole = False,
     *,
+    features: Whole | None = None,
+    seed: Whole = 0,
+    limits: Limits = NO_LIMITS,
     progress: bool = False,
 ) -> Model:
     """Grow a tree by taking the `best_split` of every node, with no binning and no pruning.
@@ -181,6 +194,10 @@ def fit(
     A node is a leaf only if it is pure, no split is allowed, or it lies at `max_depth`; the root
     has depth 0 and None sets no limit. So a split of zero gain is taken, and XOR is learnt. Rows
     of zero weight are ignored. With `missing`, X and the queries may hold NaN.
+
+    With `features`, each split is the best among so many, drawn with `seed` from those that vary in
+    its node, and of equal splits the first drawn is taken. So d breaks ties at random. `limits`
+    stop or prune the tree sooner.
 
     Time is O(d·n·(log n + depth)). Without a limit misclassification and gain_ratio tend to split
     off few rows at a time, so that the depth grows with n.
@@ -190,6 +207,9 @@ def fit(
     depth = None if max_depth is None else validate.whole("max_depth", max_depth)
     least = validate.whole("min_leaf_rows", min_leaf_rows, at_least=1)
     columns, targets, weights, classes = _training_data(X, y, criterion, sample_weight, missing)
+    d = len(columns.order)
+    if features is not None:
+        features = validate.whole("features", features, at_least=1, at_most=d)
     with Progress("tree.fit", enabled=progress, total=int(np.count_nonzero(weights))) as shown:
         tree, leaf = grow(
             columns,
@@ -197,7 +217,10 @@ def fit(
             weights,
             criterion,
             max_depth=depth,
+            features=features,
+            seed=validate.whole("seed", seed),
             min_leaf_rows=least,
+            limits=checked_limits(limits),
             report=lambda settled: shown.update(settled, "rows in leaves"),
         )
     shares = None
@@ -206,4 +229,4 @@ def fit(
         _leaf_shares(leaf, targets, weights, shares)
     right = np.where(tree.left < 0, -1, tree.left + 1)
     arrays = tree.feature, tree.threshold, tree.left, right, tree.impurity
-    return Model(*arrays, tree, len(columns.order), shares)
+    return Model(*arrays, tree, d, shares)

@@ -20,4 +20,6 @@ Symbols:
     task: whether classes or numbers are predicted
     max_depth: the most splits from a root to a leaf; without it, there is no limit
     samples: the rows that each tree was grown on
+    copies: how often each tree drew each row
+    gains: by tree and feature, the splits' falls in impurity times their nodes' weights, summed
 """

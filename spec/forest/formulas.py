@@ -6,10 +6,10 @@ import numpy as np
 from sympy import exp, floor, sqrt
 
 from mlcanon.spec.catalogue.entries import Formula
-from mlcanon.spec.language.domains import groups, targets, whole
+from mlcanon.spec.language.domains import groups, tallies, targets, whole
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
-from mlcanon.spec.language.nodes import ArgMax, Each, Is, Max, MaxOver, Sum, half
-from mlcanon.spec.language.symbols import Extent, K, d, index, k, m, n, q, size
+from mlcanon.spec.language.nodes import ArgMax, Each, Indicator, Is, Max, MaxOver, Named, Sum, half
+from mlcanon.spec.language.symbols import Extent, K, d, index, j, k, m, n, q, size
 from mlcanon.spec.language.variables import Matrix, Size
 
 trees, t = size("trees", Extent("trees", 1, 7)), index("t")
@@ -23,6 +23,13 @@ def _count(draw: Draw, shape: Shape) -> Numbers:
 
 def _ballots(draw: Draw, shape: Shape) -> Numbers:
     return groups(K).draw(draw, (shape[0] * shape[1],)).reshape(shape)
+
+
+def _copies(draw: Draw, shape: Shape) -> Numbers:
+    drawn = draw.fill(shape, lambda: draw.integer(0, 2))
+    for row in range(shape[1]):
+        drawn[draw.integer(0, shape[0] - 1), row] = 0
+    return drawn
 
 
 counts = replace(whole(1, drawn=(1, 100)), draw=_count)
@@ -52,6 +59,41 @@ vote = Formula(
         "rounded mean": floor(Sum(labels[t, q], t < trees) / trees + half),
         "largest label": MaxOver(labels[t, q], t < trees),
     },
+)
+
+_sometimes_out = replace(
+    whole(0, drawn=(0, 2)),
+    text="whole, from 0, with a 0 in each column",
+    draw=_copies,
+    contains=lambda value: bool((value.min(axis=0) == 0).all()),
+)
+copies = Matrix("copies", trees, m, domain=_sometimes_out)
+_out = Is(copies[t, q], 0)
+_by_strangers = Sum(_out * votes[t, q], t < trees)
+
+out_of_bag_average = Formula(
+    "forest.out_of_bag_average",
+    "The mean of a row's votes from the trees that did not draw it",
+    inputs=[votes, copies],
+    value=Each(_by_strangers / Sum(_out, t < trees), q < m),
+    mistakes={
+        "divided by all trees": _by_strangers / trees,
+        "every tree votes": Sum(votes[t, q], t < trees) / trees,
+    },
+)
+
+gains = Matrix("gains", trees, d, domain=tallies)
+_gained = Named("G", Each(Sum(gains[t, j], j < d), t < trees))
+_splits = Indicator(_gained[t] > 0)
+_shares = Sum(_splits * gains[t, j] / _gained[t], t < trees)
+
+importances = Formula(
+    "forest.importances",
+    "Each feature's mean share of a tree's gains, over the trees that gain",
+    inputs=[gains],
+    value=Each(_shares / Sum(_splits, t < trees), j < d),
+    conventions={"pooled": Sum(gains[t, j], t < trees) / Sum(_gained[t], t < trees)},
+    mistakes={"divided by all trees": _shares / trees},
 )
 
 features_classification = Formula(

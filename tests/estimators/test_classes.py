@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
-from support.estimators import clusters, every, every_classifier, outputs, quick
+from support.estimators import clusters, every, every_classifier, outputs, quick, unsampled
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 weighted = every(lambda one: is_classifier(one) and has_fit_parameter(one, "sample_weight"))
@@ -80,8 +80,8 @@ def test_a_single_class_is_predicted_or_refused_by_name(name):
 @pytest.mark.parametrize(("classes", "absent"), [(3, 0), (4, 2)])
 def test_a_class_without_weight_keeps_its_column_and_is_never_predicted(name, classes, absent):
     X, y = clusters(classes)
-    fitted = quick(name).fit(X, y, sample_weight=y != absent)
-    without = quick(name).fit(X[y != absent], y[y != absent])
+    fitted = unsampled(name).fit(X, y, sample_weight=y != absent)
+    without = unsampled(name).fit(X[y != absent], y[y != absent])
     assert fitted.classes_.tolist() == list(range(classes))
     assert_array_equal(fitted.predict(X), without.predict(X))
     if hasattr(fitted, "decision_function"):
@@ -110,7 +110,8 @@ def test_a_class_weight_multiplies_the_rows_weights(name, class_weight, factors)
     settings = {"gamma": 0.5} if name == "SVC" else {}
     fitted = quick(name, class_weight=class_weight, **settings).fit(X, y, weights)
     expected = quick(name, **settings).fit(X, y, weights * np.array(factors)[codes])
-    assert_allclose(fitted.decision_function(X), expected.decision_function(X), rtol=1e-12)
+    scores = "decision_function" if hasattr(fitted, "decision_function") else "predict_proba"
+    assert_allclose(getattr(fitted, scores)(X), getattr(expected, scores)(X), rtol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -204,9 +204,10 @@ def test_a_forest_gives_the_risk_of_each_kind_of_discrete_row():
 
 
 def test_a_forest_predicts_its_most_probable_class_where_the_vote_differs():
-    fitted = e.RandomForestClassifier(5, max_depth=1, random_state=0).fit(X, y)
-    assert_array_equal(fitted.predict(X), fitted.predict_proba(X).argmax(axis=1))
-    assert (fitted.predict(X) != fitted.model_.labels(X)).any()
+    forests = [e.RandomForestClassifier(5, max_depth=1, random_state=s).fit(X, y) for s in range(5)]
+    for fitted in forests:
+        assert_array_equal(fitted.predict(X), fitted.predict_proba(X).argmax(axis=1))
+    assert any((fitted.predict(X) != fitted.model_.labels(X)).any() for fitted in forests)
 
 
 def test_a_forest_draws_its_seed_from_a_generator_or_afresh():

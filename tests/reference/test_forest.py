@@ -93,10 +93,11 @@ def test_a_class_without_weight_keeps_its_column():
 
 
 def test_with_every_feature_a_tree_is_the_greedy_tree_of_its_sample():
-    model = forest.fit(X[:, :2], TARGETS, "regression", 4, features=2)
+    """With 4 rows or more in a leaf, the two features part no node alike."""
+    model = forest.fit(X[:, :2], TARGETS, "regression", 4, features=2, min_leaf_rows=4)
     for rows, votes in zip(model.samples, model.votes(QUERY[:, :2]), strict=True):
         copies = np.bincount(rows, minlength=len(X))
-        alone = tree.fit(X[:, :2], TARGETS, "squared_error", sample_weight=copies)
+        alone = tree.fit(X[:, :2], TARGETS, "squared_error", None, copies, 4)
         assert np.array_equal(votes, alone.predictions(QUERY[:, :2]))
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from mlcanon.reference import gboost
 from mlcanon.reference._core import threads
-from mlcanon.reference._shared.tree import grow as _grow
+from mlcanon.reference._shared.tree import schedule
 from support.splits import allowed_splits
 
 LOSSES = ["squared_error", "log_loss", "softmax"]
@@ -110,7 +110,7 @@ def exact_round(X, g, h, depth, l2, least_weight, least_rows):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_round_is_exact_beside_offsets_and_scales(seed, offset, scale, unit, l2, monkeypatch):
     if seed % 2:  # threads share the features of a node of 5 rows or more
-        monkeypatch.setattr(threads, "BLOCK_WORK", 8 * _grow.CELL_WORK)
+        monkeypatch.setattr(threads, "BLOCK_WORK", 8 * schedule.CELL_WORK)
     random = np.random.default_rng(seed)
     X = np.where(random.random((24, 3)) < 0.2, np.nan, random.integers(0, 6, (24, 3)))
     y, weights = offset + scale * random.normal(size=24), unit * random.uniform(0.1, 2, 24)

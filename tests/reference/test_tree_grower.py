@@ -11,7 +11,7 @@ from mlcanon.reference import tree
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._shared.tree import grow as _grow
 from mlcanon.reference._shared.tree import nodes as _nodes
-from mlcanon.reference._shared.tree import search as _search
+from mlcanon.reference._shared.tree import schedule as _schedule
 from mlcanon.reference._shared.tree.columns import ROW, sort_columns
 from support.splits import allowed_splits
 
@@ -95,7 +95,7 @@ def sample(seed, criterion, kind):
 @pytest.mark.parametrize("seed", range(6))
 def test_every_node_is_right(seed, criterion, kind, least, missing, monkeypatch):
     if seed % 2:  # threads share the features of a node of 4 rows or more
-        monkeypatch.setattr(threads, "BLOCK_WORK", 8 * _grow.CELL_WORK)
+        monkeypatch.setattr(threads, "BLOCK_WORK", 8 * _schedule.CELL_WORK)
         monkeypatch.setattr(_nodes, "TILE", 3)
     X, y, weights = sample(seed, criterion, kind)
     if missing:
@@ -198,7 +198,7 @@ def test_slices_and_threads_change_nothing(monkeypatch):
     whole = forest()
     monkeypatch.setattr(threads, "count", lambda: 2)
     monkeypatch.setattr(threads, "BLOCK_WORK", 200)
-    monkeypatch.setattr(_grow, "SLICE_WORK", 1)
+    monkeypatch.setattr(_schedule, "SLICE_WORK", 1)
     assert forest() == whole
     assert whole[0] != whole[1]
 
@@ -222,7 +222,7 @@ def test_equal_values_share_a_rank():
 
 
 @pytest.mark.parametrize("ones", [1, 5000, -1])
-def test_a_node_too_large_for_the_cache_is_split_where_the_label_changes(ones):
-    n = _search.CACHED_ROWS + 1
+def test_a_large_node_is_split_where_the_label_changes(ones):
+    n = 2**14 + 1
     X = np.random.default_rng(0).permutation(n)[:, None]
     assert tree.best_split(X, X[:, 0] < ones % n).threshold == ones % n - 0.5

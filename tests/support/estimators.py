@@ -44,6 +44,11 @@ def quick(name, **parameters):
     return estimator.set_params(**parameters)
 
 
+def unsampled(name):
+    """`quick`, but a forest draws no n rows, so that a weight equals its copies exactly."""
+    return quick(name, bootstrap=False) if "Forest" in name else quick(name)
+
+
 def every(which=lambda estimator: True):
     """Parametrises `name`. The family in the id keeps a test with its compiled kernels."""
     cases = [

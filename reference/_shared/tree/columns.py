@@ -6,14 +6,15 @@ Missing values come last, and share one rank.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
-from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._shared.tree.lean import lean_kernel
 
 Rows: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.uint32]]
 
@@ -21,6 +22,7 @@ Rows: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.uint32]]
 ROW = 2**32 - 1
 # The rank of NaN, which is also ``entry | ROW`` for its entries.
 MISSING = -1
+_LARGEST = 2**63 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +33,40 @@ class Columns:
     order: Ints
     missing: bool  # whether X, or a later query, may hold NaN
 
+    @cached_property
+    def ranks(self) -> Rows:
+        """The high halves of the entries, features × rows, in the order of X."""
+        ranks = np.empty(self.order.shape, dtype=np.uint32)
+        _spread_ranks(self.order, ranks)
+        return ranks
 
-@kernel
-def _add_ranks(values: Floats, rows: Ints) -> None:
-    rank, previous = 0, values[rows[0]]
+
+@lean_kernel
+def _spread_ranks(order: Ints, ranks: Rows) -> None:
+    for f in range(len(order)):
+        for i in range(order.shape[1]):
+            ranks[f, order[f, i] & ROW] = order[f, i] >> 32 & ROW
+
+
+@lean_kernel
+def _keys(values: Floats, bits: Ints, low: int, keys: Ints) -> None:
+    """Whole numbers in the order of the values, with each one's row in place of its `low` bits."""
+    for i in range(len(values)):
+        key = bits[i] ^ (bits[i] >> 63 & _LARGEST) if values[i] == values[i] else _LARGEST
+        keys[i] = key & ~low | i
+
+
+@lean_kernel
+def _add_ranks(values: Floats, rows: Ints) -> bool:
+    """Make entries of the rows, and tell whether these were in order."""
+    rank, previous, falls = 0, values[rows[0]], False
     for i in range(len(rows)):
         value = values[np.uint64(rows[i])]
         rank += value != previous
+        falls |= value < previous
         rows[i] += (rank if value == value else MISSING) * (ROW + 1)
         previous = value
+    return not falls
 
 
 def sort_columns(X: Floats, missing: bool = False) -> Columns:
@@ -49,32 +76,40 @@ def sort_columns(X: Floats, missing: bool = False) -> Columns:
         raise ValueError(f"X must have fewer than 2**32 rows, but has {n}")
     order = np.empty((d, n), dtype=np.int64)
     # Each feature's values wait in the place of its order.
-    values = order.view(np.float64)
+    values, low = order.view(np.float64), (1 << n.bit_length()) - 1
 
     def transpose(start: int, stop: int) -> None:
         values[:, start:stop] = X[start:stop].T
 
     def sort(start: int, stop: int) -> None:
+        rows = np.empty(n, dtype=np.int64)
         for f in range(start, stop):
-            rows = np.asarray(values[f].argsort(), dtype=np.int64)
-            _add_ranks(values[f], rows)
+            # A sort of keys is several times as fast as an argsort.
+            _keys(values[f], order[f], low, rows)
+            rows.sort()
+            rows &= low
+            if not _add_ranks(values[f], rows):
+                # Some values differ in the low bits alone. This sort gains from the rest.
+                rows &= low
+                rows = rows[values[f, rows].argsort(kind="stable")]
+                _add_ranks(values[f], rows)
             order[f] = rows
 
     threads.over_blocks(transpose, n, 16 * d)
-    threads.over_blocks(sort, d, 4 * n * n.bit_length())
+    threads.over_blocks(sort, d, 2 * n * n.bit_length())
     return Columns(readonly(X), order, missing)
 
 
-@kernel
-def rotate(order: Ints, f: int, start: int, stop: int, count: int) -> None:
-    """Bring the last `count` entries of a feature's slice to its front, by three reversals."""
+@lean_kernel
+def rotate(entries: Ints, start: int, stop: int, count: int) -> None:
+    """Bring the last `count` entries of a slice to its front, by three reversals."""
     for low, high in ((start, stop - count), (stop - count, stop), (start, stop)):
         for k in range((high - low) // 2):
             i, j = np.uint64(low + k), np.uint64(high - 1 - k)
-            order[f, i], order[f, j] = order[f, j], order[f, i]
+            entries[i], entries[j] = entries[j], entries[i]
 
 
-@kernel
+@lean_kernel
 def select(order: Ints, numbers: Ints, kept: Ints) -> None:
     """Copy the entries with each row's new number, and without the rows whose number is −1."""
     for f in range(len(order)):
@@ -86,20 +121,23 @@ def select(order: Ints, numbers: Ints, kept: Ints) -> None:
             i += np.uint64(1)
 
 
-@kernel
-def partition(order: Ints, start: int, cut: int, stop: int, numbers: Rows, spare: Ints) -> None:
-    """Bring the left child's rows to the front of every feature's slice, keeping their order.
+@lean_kernel
+def partition(
+    source: Ints, order: Ints, start: int, cut: int, stop: int, numbers: Rows, spare: Ints
+) -> None:
+    """Copy every feature's slice with the left child's rows first, and each child's in order.
 
-    The rows take their new `numbers`, which are below `cut` in the left child.
+    The rows take their new `numbers`, which are below `cut` in the left child. The source may be
+    the order itself.
     """
     for f in range(len(order)):
         # A constant feature stays constant below, whichever entries its slices hold.
-        if order[f, start] | ROW == order[f, stop - 1] | ROW:
+        if source[f, start] | ROW == source[f, stop - 1] | ROW and stop - start < order.shape[1]:
             continue
         lefts = np.uint64(start)
         for i in range(np.uint64(start), np.uint64(stop)):
             # Writing to both sides avoids a branch that would be mispredicted half the time.
-            entry = order[f, i]
+            entry = source[f, i]
             number = np.int64(numbers[entry & ROW])
             order[f, lefts] = spare[i - lefts] = entry & ~ROW | number
             lefts += np.uint64(number < cut)

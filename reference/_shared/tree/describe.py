@@ -11,16 +11,17 @@ the weight l2. So a penalised search is the plain one, with such a row on each s
 
 import numpy as np
 
-from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.scales import unit_scale
-from mlcanon.reference._shared.tree.columns import ROW
+from mlcanon.reference._shared.tree.draw import draw
 from mlcanon.reference._shared.tree.impurity import LEAST_WEIGHT, SQUARED_ERROR, impurity
+from mlcanon.reference._shared.tree.lean import lean_kernel
 from mlcanon.reference._shared.tree.state import (
     MASS,
     TARGET,
     TERM,
     WEIGHT,
+    Deck,
     Node,
     Notes,
     Scan,
@@ -28,7 +29,7 @@ from mlcanon.reference._shared.tree.state import (
 )
 
 
-@kernel
+@lean_kernel
 def describe_targets(
     members: Floats, node: Node, terms: Floats, l2: float
 ) -> tuple[float, float, float, float, float, float, float, bool]:
@@ -77,7 +78,7 @@ def describe_targets(
     return total, moment, unit, scale, centre, mean, variance, pure
 
 
-@kernel
+@lean_kernel
 def describe_classes(
     members: Floats, node: Node, scan: Scan, notes: Notes
 ) -> tuple[float, float, float, float, int]:
@@ -122,12 +123,12 @@ def describe_classes(
     return totals[0] + minority, minority, unit, float(mode), present
 
 
-@kernel
+@lean_kernel
 def describe(
-    node: Node, settings: Settings, scan: Scan, notes: Notes, random: np.random.Generator
+    node: Node, settings: Settings, scan: Scan, notes: Notes, deck: Deck
 ) -> tuple[float, float, float, float, float, float, int, int]:
     """Record the node's value and impurity, and draw the features to search. Give a `Summary`."""
-    here, order, deck = notes.members[node.depth % 2], scan.order, notes.deck
+    here = notes.members[node.depth & 1]
     ridge, pull, scale, bar = 0.0, 0.0, settings.scale, -1.0
     if settings.criterion == SQUARED_ERROR:
         total, moment, unit, scale, centre, value, spread, pure = describe_targets(
@@ -149,16 +150,8 @@ def describe(
     if settings.min_leaf_share > 0:
         least = max(least, settings.min_leaf_share * settings.total * (unit / settings.unit))
 
-    d, count = len(order), 0
-    splits = node.depth < settings.max_depth and (settings.split_pure or not pure)
     size = node.stop - node.start
+    splits = node.depth < settings.max_depth and (settings.split_pure or not pure)
     has_room = size // 2 >= settings.min_leaf_rows and size >= settings.min_split_rows
-    for k in range(d if splits and has_room else 0):
-        if count == settings.features:
-            break
-        if settings.draws:
-            other = k + int(random.random() * (d - k))
-            deck[k], deck[other] = deck[other], deck[k]
-        scan.features[count] = f = deck[k]
-        count += order[f, node.start] | ROW != order[f, node.stop - 1] | ROW
+    count = draw(node, settings, scan, here, deck) if splits and has_room else 0
     return total, moment, ridge, pull, least, bar, present, count

@@ -44,6 +44,12 @@ class Limits:
 NO_LIMITS = Limits()
 
 
+def checked_limits(limits: object) -> Limits:
+    if not isinstance(limits, Limits):
+        raise ValueError(f"limits must be a tree.Limits, but is {limits!r}")
+    return limits
+
+
 def _splits(tree: Tree, limits: Limits) -> list[int]:
     """The nodes that stay split, each after its parent."""
     left, gains = tree.left.tolist(), tree.gains()

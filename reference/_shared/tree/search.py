@@ -1,23 +1,15 @@
 """The search for one node's best cut.
 
-A scan sums only the lighter side of each cut: it runs up to the weighted median, and then down to
-it from the other end. The heavier side is the node minus the lighter, which cannot cancel however
-uneven the weights are. With whole weights and targets of moderate size the sums are exact.
-
 Missing values stand last, so a scan sends them right, and its last cut parts them from the others.
 A second scan, with the slice rotated, sends them left.
-
-Indices are cast to unsigned in the hot loops, which spares numba's test for negative ones.
 """
 
 import math
 
 import numpy as np
 
-from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.cache_lines import prefetch
-from mlcanon.reference._shared.tree.columns import MISSING, ROW, rotate
+from mlcanon.reference._shared.tree.columns import MISSING, ROW, Rows, rotate
 from mlcanon.reference._shared.tree.impurity import (
     GAIN_RATIO,
     GINI,
@@ -26,80 +18,15 @@ from mlcanon.reference._shared.tree.impurity import (
     SQUARED_ERROR,
     divergence,
 )
+from mlcanon.reference._shared.tree.lean import lean_kernel
 from mlcanon.reference._shared.tree.state import MASS, TERM, Node, Scan, Settings, Summary
+from mlcanon.reference._shared.tree.sums import TIE, parts, scan_sums, to_beat
 
-# Scores this close, relatively, differ by rounding alone and count as tied.
-TIE = 2.0**-50
 # Below this weight the squares in the constant-time score may underflow.
 FEATHERWEIGHT = 2.0**-200
-# The terms of more rows than this outgrow a core's own cache.
-CACHED_ROWS = 1 << 14
 
 
-@kernel
-def _to_beat(best: float, ascending: bool) -> float:
-    """What the next score must exceed. A tie goes to the lower cut, which a descent meets last."""
-    return best * (1 + TIE) if ascending else best * (1 - TIE) - 1e-307
-
-
-@kernel
-def _parts(entry: int, neighbour: int, cut: int, cuts: tuple[int, int]) -> bool:
-    """Whether a cut lies between two different values, and is among those allowed."""
-    return entry | ROW != neighbour | ROW and cuts[0] <= cut <= cuts[1]
-
-
-@kernel
-def scan_sums(
-    node: Node,
-    feature: int,
-    order: Ints,
-    terms: Floats,
-    summary: Summary,
-    cuts: tuple[int, int],
-    errors: bool,
-    best: float,
-) -> tuple[float, int]:
-    """Improve on `best` where one sum decides: squared error, or two classes without entropy.
-
-    Returns the best score, which is proportional to the gain, and the position of the first row
-    on the right of its cut, or 0 if this feature has no better one from ``cuts[0]`` to ``cuts[1]``.
-    The Gini impurity of two classes is twice the variance of the label.
-    """
-    f, start, stop = np.uint64(feature), node.start, node.stop
-    total, moment = summary.total + 2 * summary.ridge, summary.moment + 2 * summary.pull
-    cut, excess = 0, 2 * moment - total
-    i, end, step, limit = start, stop - 1, 1, 0.5 * total
-    for _ in range(2):
-        bar = best * (1 + TIE)
-        weight, partial = summary.ridge, summary.pull
-        while i != end:
-            entry = order[f, np.uint64(i)]
-            row = entry & ROW
-            if stop - start > CACHED_ROWS:
-                ahead = min(max(i + 32 * step, start), stop - 1)
-                prefetch(terms, order[f, np.uint64(ahead)] & ROW)
-            weight += terms[row, MASS]
-            if weight > limit:
-                break
-            partial += terms[row, TERM]
-            i += step
-            if errors:
-                lead = 2 * partial - weight
-                score = max(max(lead, excess - lead), 0.0)
-            else:
-                gap, sizes = partial * total - weight * moment, weight * (total - weight)
-                if gap * gap < bar * sizes:  # this spares most cuts the division
-                    continue
-                score = gap * (gap / sizes)
-            # Ranks are compared last, because few cuts get this far.
-            if score > bar and _parts(entry, order[f, np.uint64(i)], max(i, i - step), cuts):
-                best, cut = max(best, score), max(i, i - step)
-                bar = _to_beat(best, step > 0)
-        i, end, step, limit = stop - 1, i, -1, math.inf
-    return best, cut
-
-
-@kernel
+@lean_kernel
 def _two_way_gain(
     light: Floats, totals: Floats, present: int, weight: float, total: float, criterion: int
 ) -> float:
@@ -135,18 +62,20 @@ def _two_way_gain(
     return gain
 
 
-@kernel
+@lean_kernel
 def scan_classes(
     node: Node,
-    feature: int,
-    scan: Scan,
+    entries: Ints,
+    terms: Floats,
+    codes: Rows,
+    totals: Floats,
     summary: Summary,
     cuts: tuple[int, int],
     criterion: int,
     scratch: Floats,
     best: float,
 ) -> tuple[float, int]:
-    """Improve on `best` for any number of classes. Returns what `scan_sums` does.
+    """Improve on `best` for any number of classes. It runs and returns as `scan_sums` does.
 
     With class weights Lₖ of sum L on the light side and Tₖ of sum T in the node, the form
     Σ uₖ(Lₖ·T − L·Tₖ)² / (L·(T − L)) is updated in constant time. With uₖ = 1/T² it is the Gini
@@ -154,8 +83,7 @@ def scan_classes(
     most cuts need no logarithm. The mode's term is kept apart and unexpanded, or a nearly pure
     node would cancel.
     """
-    f, start, stop = np.uint64(feature), node.start, node.stop
-    order, terms, codes, totals = scan.order, scan.terms, scan.codes, scan.totals
+    start, stop = node.start, node.stop
     total, minority, present = summary.total, summary.moment, summary.present
     factors = scratch[present:]
     spread = 0.0
@@ -172,7 +100,7 @@ def scan_classes(
         for k in range(present):
             scratch[k] = 0.0
         while i != end:
-            entry = order[f, np.uint64(i)]
+            entry = entries[np.uint64(i)]
             row = entry & ROW
             weight += terms[row, MASS]
             if weight > limit:
@@ -195,17 +123,17 @@ def scan_classes(
                 score *= total * total / (4 * LN2 * sizes)
             unbounded = criterion == MISCLASSIFICATION or weight < FEATHERWEIGHT
             may_beat = score > bar or unbounded
-            if may_beat and _parts(entry, order[f, np.uint64(i)], max(i, i - step), cuts):
+            if may_beat and parts(entry, entries[np.uint64(i)], max(i, i - step), cuts):
                 if criterion != GINI or unbounded:
                     score = _two_way_gain(scratch, totals, present, weight, total, criterion)
                 if score > bar:
                     best, cut = max(best, score), max(i, i - step)
-                    bar = _to_beat(best, step > 0)
+                    bar = to_beat(best, step > 0)
         i, end, step, limit = stop - 1, i, -1, math.inf
     return best, cut
 
 
-@kernel
+@lean_kernel
 def _rows_to_weigh(least: float, entries: Ints, terms: Floats) -> int:
     """How many of the first entries weigh `least` together, or else all of them."""
     count, weight = 0, 0.0
@@ -215,7 +143,7 @@ def _rows_to_weigh(least: float, entries: Ints, terms: Floats) -> int:
     return count
 
 
-@kernel
+@lean_kernel
 def search(
     node: Node,
     settings: Settings,
@@ -229,31 +157,42 @@ def search(
     criterion, start, stop = settings.criterion, node.start, node.stop
     errors = criterion == MISCLASSIFICATION
     one_sum = criterion == SQUARED_ERROR or (summary.present <= 2 and (criterion == GINI or errors))
-    order, terms, features = scan.order, scan.terms, scan.features
+    order, terms = scan.order if node.depth else scan.first, scan.terms
     best, choice = summary.bar, (0, 0, 0)
     for k in range(first, last):
-        f, moved = features[k], 0
+        entries, moved = order[scan.lines[k]], 0
         while True:
             # The cut just after the moved rows is the first scan's last one, mirrored.
             lefts, rights = max(settings.min_leaf_rows, moved + 1), settings.min_leaf_rows
             if summary.least > 0:
-                entries = order[f, start:stop]
-                lefts = max(lefts, _rows_to_weigh(summary.least, entries, terms))
-                rights = max(rights, _rows_to_weigh(summary.least, entries[::-1], terms))
+                own = entries[start:stop]
+                lefts = max(lefts, _rows_to_weigh(summary.least, own, terms))
+                rights = max(rights, _rows_to_weigh(summary.least, own[::-1], terms))
             cuts = start + lefts, stop - rights
             if one_sum:
-                best, cut = scan_sums(node, f, order, terms, summary, cuts, errors, best)
+                best, cut = scan_sums(node, entries, terms, summary, cuts, errors, best)
             else:
-                best, cut = scan_classes(node, f, scan, summary, cuts, criterion, scratch, best)
+                best, cut = scan_classes(
+                    node,
+                    entries,
+                    terms,
+                    scan.codes,
+                    scan.totals,
+                    summary,
+                    cuts,
+                    criterion,
+                    scratch,
+                    best,
+                )
             if cut > 0:
-                choice = f, cut, moved
+                choice = k, cut, moved
             if moved > 0:
-                rotate(order, f, start, stop, stop - start - moved)
+                rotate(entries, start, stop, stop - start - moved)
                 break
             # A feature that is drawn varies, so some value is present.
-            while order[f, np.uint64(stop - 1 - moved)] | ROW == MISSING:
+            while entries[np.uint64(stop - 1 - moved)] | ROW == MISSING:
                 moved += 1
             if moved == 0:
                 break
-            rotate(order, f, start, stop, moved)
+            rotate(entries, start, stop, moved)
     return best, choice[0], choice[1], choice[2]

@@ -17,15 +17,16 @@ MASS, TERM = range(2)
 class Settings(NamedTuple):
     criterion: int
     max_depth: int
-    features: int  # to draw for each split
     split_pure: bool
     must_gain: bool
     min_leaf_rows: int
-    min_child_weight: float
-    l2: float
     min_split_rows: int
+    min_child_weight: float
     min_leaf_share: float
-    draws: bool  # whether the features come in random order
+    l2: float
+    features: int  # to draw for each split
+    shuffles: bool  # or else they are taken in their order
+    sorts: bool  # whether each node sorts what it draws, so that no order is handed down
     # The root's unit of the targets and of the weights, and its weight in that unit.
     scale: float
     unit: float
@@ -33,12 +34,14 @@ class Settings(NamedTuple):
 
 
 class Node(NamedTuple):
-    """An entry of the stack. Its rows are ``start:stop``."""
+    """An entry of the stack. Its rows are ``start:stop``, and its descendants count from `free`."""
 
     number: int
     start: int
     stop: int
     depth: int
+    free: int
+    key: int  # of its draws, which depend on the seed and on its path from the root
 
 
 class Summary(NamedTuple):
@@ -48,7 +51,7 @@ class Summary(NamedTuple):
     moment: float  # its sum of terms
     ridge: float  # l2, the weight of the row that stands for the penalty
     pull: float  # that row's term
-    least: float  # min_child_weight
+    least: float  # the weight that each side needs
     bar: float  # the score that a cut must exceed
     present: int  # its number of classes, which is 0 for regression
     drawn: int  # the number of features to search
@@ -58,25 +61,20 @@ class Choice(NamedTuple):
     """What a search has found."""
 
     score: float
-    feature: int
+    draw: int  # the feature's place among those drawn
     cut: int  # the position of the first row on the right, or 0 for a leaf
     moved: int  # the missing rows that go left, and so count as standing first
-
-
-class State(NamedTuple):
-    height: int  # of the stack
-    nodes: int
-    settled: int  # rows in leaves
 
 
 class Scan(NamedTuple):
     """The arrays that a search reads."""
 
-    order: Ints
+    first: Ints  # the root's order, which other trees may share
+    order: Ints  # that of the other nodes
     terms: Floats
     codes: Rows  # of each row's class, and after `settle` the rows' new numbers
     totals: Floats  # the weight of each code
-    features: Ints  # those that are drawn
+    lines: Ints  # for each feature that is drawn, its row of the order
 
 
 class Notes(NamedTuple):
@@ -85,10 +83,19 @@ class Notes(NamedTuple):
     members: Floats
     code_of: Ints  # each label, and all −1 between nodes
     label_of: Ints  # each code
-    deck: Ints  # every feature, shuffled by the draws
     impurity: Floats
     value: Floats
     risk: Floats
+
+
+class Deck(NamedTuple):
+    """The other arrays of `draw`."""
+
+    cards: Ints  # every feature, in order between nodes
+    drawn: Ints
+    ranks: Rows
+    buckets: Rows
+    spare: Ints
 
 
 class Links(NamedTuple):
@@ -96,9 +103,10 @@ class Links(NamedTuple):
 
     X: Floats
     members: Floats
+    drawn: Ints
     stack: Ints
     feature: Ints
     threshold: Floats
     missing_left: Bools
-    left: Ints
+    left: Ints  # and 0 for a number that no node has
     leaf: Ints  # of each row of X
