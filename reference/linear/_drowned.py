@@ -22,7 +22,8 @@ def weighted_rows(
 ) -> tuple[Floats, Floats, Floats, Floats, float]:
     """The rows with weight, their targets and weights, and the `eps` and `factor` of `Data`."""
     rows = validate.matrix("X", X, scan=False)
-    (n, d), targets = rows.shape, validate.vector("y", y, len(rows))
+    n, d = rows.shape
+    targets = validate.array("y", y, (n,), scan=sample_weight is not None)
     if sample_weight is None:  # with few columns, a vector of ones would double the fit's time
         return rows, targets, np.broadcast_to(1.0, n), rounding.epsilons(X, d), 1.0
     data = Data.of(X, rows, validate.sample_weight(sample_weight, n), fit_intercept=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,8 +20,8 @@ from mlcanon.reference._shared.penalised.losses import LogLoss
 from mlcanon.reference._shared.penalised.refusals import no_optimum, separated_rows
 from mlcanon.reference.logistic._classes import ClassWeight, class_weighted
 from mlcanon.reference.logistic._formulas import signs_of
-from mlcanon.reference.logistic._guess import confirmed, guess
-from mlcanon.reference.logistic._newton import Iterate, Objective, Point, newton
+from mlcanon.reference.logistic._guess import guess
+from mlcanon.reference.logistic._newton import Objective, Point, newton
 
 # Steps between searches for a separating plane, and without progress before rounding is blamed.
 _PATIENCE = 6
@@ -67,17 +66,6 @@ def _best_constant(objective: Objective) -> Floats:
     return theta
 
 
-def _from_a_guess(
-    objective: Objective, goal: float, most: int, report: Progress
-) -> Iterator[tuple[int, Iterate]]:
-    """A large fit's iterates, numbered. Half the steps are kept for Newton's method."""
-    with np.errstate(all="ignore"):  # a guess that overflows is given up
-        theta, steps, sample = guess(objective, _best_constant(objective), goal, most // 2, report)
-        point = objective.at(theta)
-        last = sample and confirmed(objective, point, sample, goal)
-    return enumerate([last], steps) if last else enumerate(newton(objective, point), steps + 1)
-
-
 def _refuse_separable(objective: Objective, point: Point) -> None:
     def regress(near: Bools) -> Floats:
         system = System.of(X[near], point.scores[near], np.ones(near.sum()))
@@ -107,17 +95,25 @@ def _objective(data: Data, signs: Floats, l2: float) -> Objective:
     return Objective(design, signs, data.weights, np.append(0.0, (root * design.scale) ** 2))
 
 
+def _model(
+    objective: Objective, theta: Floats, converged: bool, steps: int, change: float
+) -> Model:
+    plane = Plane.of(objective.design, theta)
+    return Model(plane.coef, plane.intercept, converged, steps, change, plane)
+
+
 def _fit_tall(objective: Objective, strength: float, stop: Stop) -> Model:
     """The commonest case, tuned: dense rows, an intercept and no l1 penalty."""
     goal, most = stop.tolerance, stop.max_iterations
-    rank, least, idle = 0, math.inf, 0
+    theta, taken, rank, least, idle = _best_constant(objective), 0, 0, math.inf, 0
     with Progress("logistic.fit", enabled=stop.progress) as report:
-        iterates = (
-            _from_a_guess(objective, goal, most, report)
-            if objective.costly
-            else enumerate(newton(objective, objective.at(_best_constant(objective))), 1)
-        )
-        for steps, (point, change, factor) in iterates:
+        if objective.large:  # half the steps are kept for Newton's method
+            with np.errstate(all="ignore"):  # a guess that overflows is given up
+                theta, taken, confirmed = guess(objective, theta, goal, most // 2, report)
+            if confirmed is not None:
+                return _model(objective, theta, True, taken, confirmed)
+        iterates = newton(objective, objective.at(theta))
+        for steps, (point, change, factor) in enumerate(iterates, taken + 1):
             report.update(steps, f"change {change:.1e}")
             rank = max(rank, factor.rank)
             idle, least = idle + 1 if least <= change < 1e-6 else 0, min(least, change)
@@ -141,8 +137,7 @@ def _fit_tall(objective: Objective, strength: float, stop: Stop) -> Model:
         )
         message = f"logistic.fit stopped after {steps} steps, and {cause}"
         convergence.warn(message)
-    plane = Plane.of(objective.design, point.theta)
-    return Model(plane.coef, plane.intercept, converged, steps, change, plane)
+    return _model(objective, point.theta, converged, steps, change)
 
 
 def fit(
@@ -165,8 +160,9 @@ def fit(
     `class_weight="balanced"`, each class gets half of the total weight.
 
     A step costs O(nd), and O(nd·min(n, d)) if it renews the Hessian. A large fit takes quasi-Newton
-    steps first, and needs no full Hessian if that of a sample confirms them. An l1 penalty and a
-    sparse X are treated as in `linear.fit_elastic_net`.
+    steps first, and needs no full Hessian if a sample's, or the penalty, confirms them. With
+    hundreds of features it may hold a float32 copy of X for those. An l1 penalty and a sparse X
+    are treated as in `linear.fit_elastic_net`.
 
     It has converged once the `last_change` is within `tolerance`, which means the same in any
     units and far into the tails. Otherwise it warns with ConvergenceWarning.

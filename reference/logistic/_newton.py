@@ -22,8 +22,8 @@ _SAFE_CHANGE = 0.25
 # The search ends where the objective still falls, by at most this share of its first slope.
 _FLAT = 0.05
 _LONGEST, _MOST_TRIALS = 16.0, 200
-# A Hessian of so many operations is costly.
-_COSTLY = 1 << 24
+# The operations for a Hessian from which fewer are taken, and from which a sample stands in.
+_LARGE, _COSTLY = 1 << 21, 1 << 24
 # A costly Hessian serves while the steps shrink fast, and any while they are also tiny, until some
 # score has moved this far.
 _STALE = 1.0
@@ -54,6 +54,10 @@ class Objective:
     def costly(self) -> bool:
         return len(self.signs) * len(self.penalty) ** 2 >= _COSTLY
 
+    @property
+    def large(self) -> bool:
+        return len(self.signs) * len(self.penalty) ** 2 >= _LARGE
+
     def at(self, theta: Floats) -> Point:
         scores, gradient = self.design.gradient(
             theta, self.weights, Targets(self.signs, signs=True)
@@ -62,14 +66,17 @@ class Objective:
 
     def thinned(self, stride: int) -> "Objective":
         """An estimate of this objective from every so-manyth row."""
-        design = replace(self.design, X=self.design.X[::stride])
+        design = replace(self.design, X=np.ascontiguousarray(self.design.X[::stride]))
         signs, weights = self.signs[::stride].copy(), stride * self.weights[::stride]
-        return replace(self, design=design, signs=signs, weights=weights)
+        return Objective(design, signs, weights, self.penalty)
+
+    def curvatures(self, scores: Floats) -> Floats:
+        (curvatures,) = LogLoss(self.signs).curvatures(scores[None], np.zeros(1))
+        return np.asarray(self.weights * curvatures)
 
     def hessian(self, scores: Floats) -> qr.Factor:
         """The factor of the Hessian at these scores."""
-        (curvatures,) = LogLoss(self.signs).curvatures(scores[None], np.zeros(1))
-        weights, penalised = self.weights * curvatures, self.penalty.any()
+        weights, penalised = self.curvatures(scores), self.penalty.any()
         n, size = len(weights), len(self.penalty)
         # The penalty settles what the data leave open, so their rounding is no reason to drop it.
         offsets = np.zeros(size - 1) if penalised else self.design.offsets
@@ -83,10 +90,7 @@ class Objective:
         return qr.factorise(R, n, offsets, self.design.blur(weights))
 
     def advance(self, point: Point, step: Floats) -> tuple[Point, Floats]:
-        """Move along a step, and give the changes of the scores that the whole step makes.
-
-        The search reads slopes alone. Values of the objective would cancel long before they do.
-        """
+        """Move along a step, and give the changes of the scores that the whole step makes."""
         ahead = self.at(add(point.theta, paired(step)))
         changes, first = ahead.scores - point.scores, float(point.gradient @ step)
         if (
@@ -95,8 +99,11 @@ class Objective:
             or _FLAT * first <= ahead.gradient @ step <= 0
         ):
             return ahead, changes
+        return self.searched(point, step, changes), changes
 
-        low, high, length = 0.0, np.inf, 1.0
+    def searched(self, point: Point, step: Floats, changes: Floats) -> Point:
+        """About the lowest point along a step, by slopes alone. Values would cancel far sooner."""
+        low, high, length, first = 0.0, np.inf, 1.0, float(point.gradient @ step)
         before, bend = residuals(point.scores, self.signs), self.penalty * step @ step
         for _ in range(_MOST_TRIALS):
             # As a rise from the first slope, so that rows that stay put add no rounding to it.
@@ -106,7 +113,7 @@ class Objective:
             if _FLAT * first <= slope <= 0 or high - low <= 1e-3 * low or low >= _LONGEST:
                 break
             length = 2 * low if high == np.inf else (low + high) / 2
-        return self.at(add(point.theta, paired(low * step))), changes
+        return self.at(add(point.theta, paired(low * step)))
 
 
 @kernel

@@ -141,15 +141,18 @@ def large(n=2000):
 def shortcuts(monkeypatch):
     """Takes the road of large data, and lists whether each guess was confirmed."""
     monkeypatch.setattr(_guess, "_STARTING_ROWS", 8)
+    monkeypatch.setattr(_guess, "_SAMPLED", 1)
+    monkeypatch.setattr(_newton, "_LARGE", 0)
     monkeypatch.setattr(_newton, "_COSTLY", 0)
     monkeypatch.setattr(threads, "BLOCK_WORK", 20_000)
     outcomes = []
 
-    def confirmed(*arguments):
-        outcomes.append(_guess.confirmed(*arguments))
-        return outcomes[-1]
+    def guess(*arguments):
+        found = _guess.guess(*arguments)
+        outcomes.append(found[2])
+        return found
 
-    monkeypatch.setattr(_fit, "confirmed", confirmed)
+    monkeypatch.setattr(_fit, "guess", guess)
     return outcomes
 
 

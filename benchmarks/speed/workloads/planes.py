@@ -22,7 +22,9 @@ from mlcanon.reference import linear, logistic
 _GRADIENT = 1e-8
 
 
-def least_squares(n: int, d: int = 100, weighted: bool = False, collinear: bool = False) -> Contest:
+def least_squares(
+    n: int, d: int = 100, weighted: bool = False, collinear: bool = False, l2: float = 0.0
+) -> Contest:
     (X, y), w = data.wavy(n, d), data.weights(n, weighted)
     if collinear:
         X[:, -1] = X[:, 3] + 1e-5 * X[:, -1]
@@ -30,11 +32,12 @@ def least_squares(n: int, d: int = 100, weighted: bool = False, collinear: bool 
 
     @cache
     def triangle() -> Floats:
-        return np.asarray(np.linalg.qr(root[:, None] * np.c_[np.ones(n), X], mode="r"))
+        rows = np.r_[root[:, None] * np.c_[np.ones(n), X], np.sqrt(l2) * np.eye(d + 1)[1:]]
+        return np.asarray(np.linalg.qr(rows, mode="r"))
 
     def error(coef: Floats, intercept: float) -> float:
         """The Newton step that remains, by a gradient in extended precision, over the answer."""
-        beta, gradient = np.r_[intercept, coef], np.zeros(d + 1, np.longdouble)
+        beta, gradient = np.r_[intercept, coef], l2 * np.r_[0, coef].astype(np.longdouble)
         for rows in np.array_split(np.arange(n), 1 + n // 10_000):
             A = np.c_[np.ones(len(rows)), X[rows]].astype(np.longdouble)
             gradient += (data.or_ones(w, n)[rows] * (A @ beta - y[rows])) @ A
@@ -43,14 +46,14 @@ def least_squares(n: int, d: int = 100, weighted: bool = False, collinear: bool 
 
     ours = Runner(
         OURS,
-        lambda: linear.fit(X, y, w),
+        lambda: linear.fit_ridge(X, y, l2, w) if l2 else linear.fit(X, y, w),
         lambda model: error(model.coef, model.intercept),
         lambda model: model.predictions(X),
     )
     peers = estimators(
         (SKLEARN,) if weighted else (SKLEARN, INTEL),
-        "linear_model.LinearRegression",
-        {},
+        "linear_model.Ridge" if l2 else "linear_model.LinearRegression",
+        {"alpha": l2} if l2 else {},
         lambda model: model.fit(X, y, w),
         lambda model: error(model.coef_, model.intercept_),
         lambda model: model.predict(X),
@@ -109,6 +112,15 @@ WORKLOADS = (
     ),
     Workload(
         "logistic", "logistic.fit", logistic_fit, 200_000, 1.2, 100_000, WEIGHTS, standing=True
+    ),
+    Workload(
+        "ridge",
+        "linear.fit_ridge",
+        partial(least_squares, l2=1.0),
+        200_000,
+        2,
+        100_000,
+        over_fastest=1,
     ),
     Workload(
         "least-squares-tall",

@@ -1,6 +1,6 @@
 """The triangular factor from the Gram matrix: a third of QR's time, where rounding allows it."""
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import scipy
@@ -11,6 +11,7 @@ from mlcanon.reference._numerics import products
 from mlcanon.reference._numerics.panel import DEPTH
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.linear.design import Design, Targets
+from mlcanon.reference._shared.linear.gram import product
 from mlcanon.reference._shared.linear.qr import Factor, noise_of
 
 # A step with the factor leaves at most this share of the error. The bound is for the worst
@@ -22,8 +23,13 @@ _SHORTEST = 1e-140
 
 def gram(design: Design, weights: Floats, targets: Targets | None = None) -> Floats:
     """The Gram matrix of √weights·[A, targets]."""
-    n, d = design.X.shape
-    return products.gram(partial(design.write, weights, targets), n, d + 1 + bool(targets))
+    n, width = len(design.X), design.X.shape[1] + 1 + bool(targets)
+    if width > products.BAND:
+        return products.gram(partial(design.write, weights, targets), n, width)
+    shares = threads.shares(n, n * width * (width + 32) // 16, n // (64 * width))
+    parts = threads.run(lambda rows: product(*design.weighted(weights, targets, rows)), shares)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return reduce(np.add, parts)
 
 
 def factorise(
@@ -36,7 +42,7 @@ def factorise(
     `qr.factorise`, whose `offsets` and `blur` these are.
     """
     lengths = np.sqrt(matrix.diagonal())
-    R, failed = scipy.linalg.lapack.dpotrf(matrix)
+    R, failed = scipy.linalg.lapack.dpotrf(matrix.T)
     if failed or lengths.min() < _SHORTEST:
         return None
     additions = min(n, DEPTH + n // DEPTH + threads.MAX_BLOCKS) + len(R)

@@ -3,12 +3,11 @@
 A number is a pair of floats, high + low, and a vector of them is an array of two rows. The matrix
 is [1, (X − centre)·scale], which is never formed. Each scale is a power of two, and the
 subtraction keeps its rounding error, so the matrix holds the caller's data exactly. A `frame` is
-the centre above the scale. One weight may stand for all the rows.
+the centres above the scales, of which the first pair makes the ones out of zeros. The targets are
+(y − units[0])·units[1]. y and the weights are a matrix's one row, and one weight may stand for all.
 
 The kernels are handed their arrays: allocating them would add a third to the time of compiling.
 """
-
-from typing import TypeAlias
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from mlcanon.reference._numerics.sums import two_sum
 from mlcanon.reference._shared.linear.lanes import (
     LANES,
     Lanes,
+    Pair,
     along,
     ask_for,
     down,
@@ -27,10 +27,8 @@ from mlcanon.reference._shared.linear.lanes import (
     spread,
 )
 
-Pair: TypeAlias = tuple[Lanes, Lanes]
-
 # Rows that stay in the cache between the two products of a gradient.
-_TILE = 32
+TILE = 32
 
 
 @kernel
@@ -49,97 +47,98 @@ def _with_term(total: Pair, x: Lanes, centre: Lanes, scale: Lanes, factor: Pair)
 
 
 @kernel
-def _multiply(X: Floats, frame: Floats, theta: Floats, start: int, stop: int, out: Floats) -> None:
-    d = X.shape[1]
-    for i in range(start, stop, LANES):
-        total = spread(theta[0, 0]), spread(theta[1, 0])
-        for j in range(d):
-            ask_for(X, (i + _TILE) * d + j * LANES)
-            factor = spread(theta[0, j + 1]), spread(theta[1, j + 1])
-            centre, scale = spread(frame[0, j]), spread(frame[1, j])
-            total = _with_term(total, down(X, i, j), centre, scale, factor)
-        high, low = two_sum(total[0], total[1])
-        put(out, 0, i, high)
-        put(out, 1, i, low)
+def _scores(X: Floats, frame: Floats, theta: Floats, i: int) -> Pair:
+    """Those of the rows from i on."""
+    d, total = X.shape[1], (spread(theta[0, 0]), spread(theta[1, 0]))
+    for j in range(1, d + 1):
+        ask_for(X, (i + TILE) * d + j * LANES)
+        centre, scale = spread(frame[0, j]), spread(frame[1, j])
+        factor = spread(theta[0, j]), spread(theta[1, j])
+        total = _with_term(total, down(X, i, j - 1), centre, scale, factor)
+    return two_sum(total[0], total[1])
+
+
+@kernel
+def _put(table: Floats, j: int, values: Pair) -> None:
+    put(table, 0, j, values[0])
+    put(table, 1, j, values[1])
+
+
+@kernel
+def _multiply(X: Floats, frame: Floats, theta: Floats, result: Floats) -> None:
+    for i in range(0, len(X), LANES):
+        _put(result, i, _scores(X, frame, theta, i))
 
 
 def multiply(X: Floats, frame: Floats, theta: Floats) -> Floats:
     """The matrix times θ."""
     result = np.empty((2, len(X)))
-    _multiply(X, frame, theta, 0, len(X), result)
+    _multiply(X, frame, theta, result)
     return result
 
 
 @kernel
-def _correlate(
-    X: Floats, frame: Floats, weights: Floats, r: Floats, start: int, stop: int, sums: Floats
-) -> None:
-    """Add some rows' terms. Their r is overwritten."""
-    for i in range(start, stop, LANES):
-        high, low = _times((down(weights, i, 0), spread(0.0)), (along(r, 0, i), along(r, 1, i)))
-        put(r, 0, i, high)
-        put(r, 1, i, low)
-    first, first_low = sums[0, 0], sums[1, 0]
-    for i in range(start, stop):
-        first, lost = two_sum(first, r[0, i])
-        first_low += lost + r[1, i]
-    sums[0, 0], sums[1, 0] = first, first_low
-    for j in range(0, X.shape[1], LANES):
+def _add_rows(X: Floats, frame: Floats, start: int, tile: Floats, sums: Floats) -> None:
+    """Add the rows from `start` on, each times its pair of the tile."""
+    for j in range(0, sums.shape[1], LANES):
         centre, scale = along(frame, 0, j), along(frame, 1, j)
-        total = along(sums, 0, j + 1), along(sums, 1, j + 1)
-        for i in range(start, stop):
-            factor = spread(r[0, i]), spread(r[1, i])
-            total = _with_term(total, along(X, i, j), centre, scale, factor)
-        put(sums, 0, j + 1, total[0])
-        put(sums, 1, j + 1, total[1])
+        total = along(sums, 0, j), along(sums, 1, j)
+        for t in range(min(TILE, len(X) - start)):
+            factor = spread(tile[0, t]), spread(tile[1, t])
+            total = _with_term(total, along(X, start + t, j - 1), centre, scale, factor)
+        _put(sums, j, two_sum(total[0], total[1]))
 
 
 @kernel
-def _correlate_tiles(X: Floats, frame: Floats, weights: Floats, r: Floats, sums: Floats) -> None:
-    for start in range(0, len(X), _TILE):
-        _correlate(X, frame, weights, r, start, min(start + _TILE, len(X)), sums)
+def _correlate(
+    X: Floats, frame: Floats, weights: Floats, r: Floats, tile: Floats, sums: Floats
+) -> None:
+    for start in range(0, len(X), TILE):
+        for i in range(start, min(start + TILE, len(X))):
+            tile[0, i - start], tile[1, i - start] = _times((weights[i], 0.0), (r[0, i], r[1, i]))
+        _add_rows(X, frame, start, tile, sums)
 
 
 def correlate(X: Floats, frame: Floats, weights: Floats, r: Floats) -> Floats:
     """The transposed matrix times weights·r."""
-    sums = np.zeros((2, X.shape[1] + 1))
-    _correlate_tiles(X, frame, weights[:, None], r.copy(), sums)
-    return add(sums, np.zeros_like(sums))
+    sums = np.zeros(frame.shape)
+    _correlate(X, frame, weights, r, np.empty((2, TILE)), sums)
+    return sums
 
 
 @kernel
 def gradient(
     X: Floats,
     frame: Floats,
-    theta: Floats,
     weights: Floats,
     y: Floats,
     units: tuple[float, float],
+    theta: Floats,
     scores: Floats,
-    work: Floats,
+    tile: Floats,
     sums: Floats,
 ) -> None:
-    """Add the gradient in θ of the weighted losses, from one reading of X. y is a matrix's one row.
+    """Add the gradient in θ of the weighted losses, from one reading of X.
 
-    The loss is half the squared distance from (y − units[0])·units[1]. Where there are `scores` to
-    fill in, it is the log-loss, and y holds signs.
+    The loss is half the squared distance from the targets. Where there are `scores` to fill in, it
+    is the log-loss, and y holds signs.
     """
-    level, unit = spread(units[0]), spread(units[1])
-    for start in range(0, len(X), _TILE):
-        stop = min(start + _TILE, len(X))
-        _multiply(X, frame, theta, start, stop, work)
-        if len(scores):
-            for i in range(start, stop):
-                scores[i] = work[0, i]
-                work[0, i], work[1, i] = -y[0, i] * sigmoid(-y[0, i] * scores[i]), 0.0
-        else:
-            for i in range(start, stop, LANES):
-                gap, gap_low = two_sum(level, -along(y, 0, i))
-                high, lost = two_sum(along(work, 0, i), gap * unit)
-                high, low = two_sum(high, lost + (along(work, 1, i) + gap_low * unit))
-                put(work, 0, i, high)
-                put(work, 1, i, low)
-        _correlate(X, frame, weights, work, start, stop, sums)
+    for start in range(0, len(X), TILE):
+        stop = min(start + TILE, len(X))
+        for i in range(start, stop, LANES):
+            r = _scores(X, frame, theta, i)
+            if not len(scores):
+                gap, gap_low = two_sum(spread(units[0]), -along(y, 0, i))
+                high, lost = two_sum(r[0], gap * spread(units[1]))
+                r = two_sum(high, lost + (r[1] + gap_low * spread(units[1])))
+                weight = along(weights, 0, i) if weights.size > 1 else spread(weights[0, 0])
+                r = _times((weight, spread(0.0)), r)
+            _put(tile, i - start, r)
+        for i in range(start, min(stop, len(scores))):
+            t, share = i - start, weights[0, min(i, weights.size - 1)]
+            scores[i], slope = tile[0, t], -y[0, i] * sigmoid(-y[0, i] * tile[0, t])
+            tile[0, t], tile[1, t] = _times((share, 0.0), (slope, 0.0))
+        _add_rows(X, frame, start, tile, sums)
 
 
 @kernel

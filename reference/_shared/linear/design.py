@@ -1,6 +1,5 @@
 """The design matrix of a linear model, in units in which offsets and scales do no harm."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
@@ -13,9 +12,8 @@ from mlcanon.reference._core.types import Floats, Ints, Matrix, Sparse
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import in_range, unit_for
-from mlcanon.reference._shared.linear import compensated
+from mlcanon.reference._shared.linear import compensated, gram
 from mlcanon.reference._shared.linear.compensated import add, paired
-from mlcanon.reference._shared.linear.lanes import LANES, along, put, spread
 from mlcanon.reference._shared.linear.sparse import SparseDesign, storing
 
 # A median of this many rows lies well within the bulk of a column.
@@ -34,34 +32,6 @@ class Targets:
     level: float = 0.0
     unit: float = 1.0
     signs: bool = False
-
-
-def _part(weights: Floats, rows: slice) -> Floats:
-    """Some rows' weights. Of a number that is broadcast, the kernels take one copy."""
-    return readonly(weights[rows] if weights.strides[0] else weights[:1])
-
-
-@kernel
-def _fill(
-    X: Floats,
-    frame: Floats,
-    weights: Floats,
-    y: Floats,
-    units: tuple[float, float],
-    first: int,
-    out: Floats,
-) -> None:
-    """Write the columns of √weights·[1, (X − centre)·scale, targets] that start at the `first`."""
-    n, d = X.shape
-    for i in range(n):
-        root = math.sqrt(weights[min(i, len(weights) - 1)])
-        for j in range(max(first - 1, 0), min(first + out.shape[1] - 1, d), LANES):
-            values = (along(X, i, j) - along(frame, 0, j)) * along(frame, 1, j)
-            put(out, i, j + 1 - first, spread(root) * values)
-        if first == 0:
-            out[i, 0] = root
-        if first + out.shape[1] == d + 2:
-            out[i, -1] = root * ((y[i] - units[0]) * units[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,19 +64,25 @@ class Design:
 
     @cached_property
     def _frame(self) -> Floats:
-        return readonly(np.array([self.centre, self.scale]))
+        return readonly(np.concatenate(([-1.0], self.centre, [1.0], self.scale)).reshape(2, -1))
 
     def block(self, rows: slice) -> tuple[Floats, Floats]:
         """Some rows, as the kernels take them."""
         return readonly(np.ascontiguousarray(self.X[rows])), self._frame
 
+    def weighted(
+        self, weights: Floats, targets: Targets | None, rows: slice
+    ) -> tuple[Floats, Floats, Floats, Floats, tuple[float, float]]:
+        """Likewise, with their weights and targets."""
+        last, some = targets or Targets(np.empty(0)), rows if weights.strides[0] else slice(1)
+        vectors = readonly(weights[None, some]), readonly(last.y[None, rows])
+        return *self.block(rows), *vectors, (last.level, last.unit)
+
     def write(
         self, weights: Floats, targets: Targets | None, rows: slice, first: int, out: Floats
     ) -> None:
         """Fill `out` with some rows of √weights·[A, targets], from the `first` column on."""
-        last = targets or Targets(self.centre[:0])
-        y, units = readonly(last.y[rows]), (last.level, last.unit)
-        _fill(*self.block(rows), _part(weights, rows), y, units, first, out)
+        gram.fill(*self.weighted(weights, targets, rows), 0, first, out)
 
     def times(self, theta: Floats, parts: int = 2) -> Floats:
         """Aθ, in pairs, or only their first part."""
@@ -132,13 +108,12 @@ class Design:
         scores, fixed = np.empty(n if targets.signs else 0), readonly(theta)
 
         def block(start: int, stop: int) -> Floats:
-            rows, work, sums = slice(start, stop), np.empty((2, stop - start)), np.zeros((2, d + 1))
-            y, units = readonly(targets.y[None, rows]), (targets.level, targets.unit)
-            given = fixed, _part(weights, rows)[:, None], y, units
-            compensated.gradient(*self.block(rows), *given, scores[rows], work, sums)
+            rows, sums = slice(start, stop), np.zeros((2, d + 1))
+            given, tile = self.weighted(weights, targets, rows), np.empty((2, compensated.TILE))
+            compensated.gradient(*given, fixed, scores[rows], tile, sums)
             return sums
 
-        return scores, reduce(add, threads.over_blocks(block, n, _WORK * d), np.zeros((2, d + 1)))
+        return scores, reduce(add, threads.over_blocks(block, n, _WORK * d))
 
     def correlate(self, r: Floats) -> Floats:
         """Aᵀr for plain floats, summed in pairs and then rounded."""
@@ -255,16 +230,19 @@ class Plane(Frozen):
 
     @property
     def intercept(self) -> float:
-        value = float(self.at(np.zeros((1, len(self.centre))), "the intercept")[0])
+        value = float(in_range("the intercept", self._at_origin())[0, 0])
         # What pairs cannot resolve is what is left of an exact 0.
         resolution = (4 * EPS**2 * np.abs(self.terms[0] * np.append(1.0, self.centre))).sum()
         return value if abs(value) > resolution else 0.0
 
+    def _at_origin(self) -> Floats:
+        d = len(self.centre)
+        return Design(np.zeros((1, d)), self.centre, np.ones(d)).times(self.terms)
+
     def at(self, query: Matrix | Sparse, result: str = "a prediction") -> Floats:
         rows, ones = sparse.matrix("query", query, len(self.centre)), np.ones(len(self.centre))
         if not isinstance(rows, np.ndarray):  # about the origin, where pairs absorb the offset
-            origin = Design(np.zeros((1, len(ones))), self.centre, ones).times(self.terms)
-            terms = np.hstack([origin, self.terms[:, 1:]])
+            terms = np.hstack([self._at_origin(), self.terms[:, 1:]])
             return in_range(result, SparseDesign(rows, 0 * ones, ones).times(terms)[0].copy())
         values = Design(rows, self.centre, ones).values(self.terms)
         if not np.isfinite(values).all():  # as it is for every row that is not

@@ -7,12 +7,13 @@ NUMBA_DISABLE_JIT there is one lane, which is a float, and the bodies of these f
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba.core import cgutils, config, types
+from numba.core import cgutils, codegen, config, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from mlcanon.reference._core.types import Floats
@@ -20,7 +21,13 @@ from mlcanon.reference._numerics.cache_lines import emit_prefetch
 from mlcanon.reference._numerics.emitted import Array, emits
 
 Lanes: TypeAlias = float
-LANES = 1 if vars(config)["DISABLE_JIT"] else 8
+Pair: TypeAlias = tuple[Lanes, Lanes]
+
+_settings = vars(config)
+_features = _settings["CPU_FEATURES"]
+_features = vars(codegen)["get_host_cpu_features"]() if _features is None else _features
+# No result depends on it. With more, the sums of a tile would not fit in the registers.
+LANES: int = 1 if _settings["DISABLE_JIT"] else 8 if "+avx512f" in _features else 4
 
 _whole, _lane = cgutils.intp_t, cgutils.int32_t
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -63,17 +70,17 @@ def fused(a: Lanes, b: Lanes, c: Lanes) -> Lanes:
 
 
 def along(table: Floats, i: int, j: int) -> Lanes:
-    """Entries of a contiguous row, from (i, j) on. Those beyond its end are 0."""
-    return float(table[i, j])
+    """Entries of a contiguous row, from (i, j) on. Those outside it are 0."""
+    return float(table[i, j]) if 0 <= j < table.shape[1] else 0.0
 
 
 def down(table: Floats, i: int, j: int) -> Lanes:
     """Entries of a column, from (i, j) on. Those beyond its end repeat the last."""
-    return float(table[i, j])
+    return float(table[min(i, len(table) - 1), j])
 
 
 def put(table: Floats, i: int, j: int, values: Lanes) -> None:
-    """Store what `along` would read, as far as the row goes."""
+    """Store what `along` would read, as far as the row goes. The table may be of float32."""
     table[i, j] = values
 
 
@@ -98,12 +105,27 @@ def _address(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value) -> i
     return builder.gep(builder.gep(table.data, [start]), [j])
 
 
-def _window(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value) -> list[ir.Value]:
-    """The lanes' address, its alignment, and which of them lie within the row."""
-    left = _vector(builder, [builder.sub(builder.extract_value(table.shape, 1), j)] * LANES)
-    within = builder.icmp_signed("<", ir.Constant(left.type, list(range(LANES))), left)
-    address = builder.bitcast(_address(builder, table, i, j), _VECTOR.as_pointer())
-    return [address, _lane(8), within]
+@contextmanager
+def _window(
+    builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value
+) -> Iterator[tuple[ir.Value, Any, Any, Callable[[], ir.Value]]]:
+    """The lanes' address, branches for their lying wholly in the row or not, and which of them do.
+
+    Masks cost time, and far more on processors that have none.
+    """
+    width = builder.extract_value(table.shape, 1)
+
+    def mask() -> ir.Value:
+        first, end = (_vector(builder, [at] * LANES) for at in (j, width))
+        places = builder.add(first, ir.Constant(first.type, list(range(LANES))))
+        return builder.icmp_unsigned("<", places, end)
+
+    last = builder.sub(width, _whole(LANES))
+    inside = builder.and_(*(builder.icmp_signed("<=", *two) for two in ((_whole(0), j), (j, last))))
+    kind = ir.VectorType(table.data.type.pointee, LANES)
+    address = builder.bitcast(_address(builder, table, i, j), kind.as_pointer())
+    with builder.if_else(inside) as branches:
+        yield address, branches[0], branches[1], mask
 
 
 def _of_table(result: types.Type) -> Callable[..., types.Type | None]:
@@ -123,14 +145,26 @@ def _emit_fused(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
 
 @emits(along, _of_table(_TYPE))
 def _emit_along(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value) -> ir.Value:
-    window, zeros = _window(builder, table, i, j), ir.Constant(_VECTOR, None)
-    return _call(builder, f"llvm.masked.load.v{LANES}f64.p0", _VECTOR, *window, zeros)
+    result, name = cgutils.alloca_once(builder, _VECTOR), f"llvm.masked.load.v{LANES}f64.p0"
+    with _window(builder, table, i, j) as (address, wholly, partly, mask):
+        with wholly:
+            builder.store(builder.load(address, align=8), result)
+        with partly:
+            zeros = ir.Constant(_VECTOR, None)
+            builder.store(_call(builder, name, _VECTOR, address, _lane(8), mask(), zeros), result)
+    return builder.load(result)
 
 
 @emits(put, _of_table(types.none))
 def _emit_put(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value, new: ir.Value) -> None:
-    window = _window(builder, table, i, j)
-    _call(builder, f"llvm.masked.store.v{LANES}f64.p0", ir.VoidType(), new, *window)
+    bits = 64 if table.data.type.pointee == _VECTOR.element else 32
+    new = builder.fptrunc(new, ir.VectorType(table.data.type.pointee, LANES))
+    name = f"llvm.masked.store.v{LANES}f{bits}.p0"
+    with _window(builder, table, i, j) as (address, wholly, partly, mask):
+        with wholly:
+            builder.store(new, address, align=4)
+        with partly:
+            _call(builder, name, ir.VoidType(), new, address, _lane(4), mask())
 
 
 @emits(down, _of_table(_TYPE))

@@ -83,6 +83,8 @@ class Factor:
     def gains(self) -> Floats:
         """How far each coefficient can move when the fitted values move by 1."""
         inverse = inverted(self.R) if self.rank else self.R
+        if self.rounding:  # the squares of a Gram matrix's factor are within range
+            return np.asarray(np.sqrt(np.einsum("ij,ij->i", inverse, inverse)))
         return lengths_of((inverse if self.basis is None else self.basis @ inverse).T)
 
     def _solve(self, right: Floats, trans: int) -> Floats:
