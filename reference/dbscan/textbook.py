@@ -3,11 +3,13 @@
 import numpy as np
 
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference.kmeans.textbook import squared_distances
+from mlcanon.reference.knn.textbook import all_distances
 
 
-def fit(X: Floats, radius: float, min_points: int, sample_weight: Floats) -> dict[str, object]:
-    near = squared_distances(X, X) <= radius**2
+def fit(
+    X: Floats, radius: float, min_points: int, sample_weight: Floats, distance: str
+) -> dict[str, object]:
+    near = all_distances(X, X, distance) <= radius
     core = near @ sample_weight >= min_points
     assignment = np.full(len(X), -1)
     for start in np.flatnonzero(core):

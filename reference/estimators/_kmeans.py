@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Literal, Self
+from typing import Literal, Self, TypedDict
 
 import numpy as np
 from sklearn.base import ClusterMixin
 
 from mlcanon.reference import kernel, kmeans
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector, Whole
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Transformer
 from mlcanon.reference.estimators._parameters import RandomState
@@ -37,6 +37,12 @@ def _distinct(rows: Floats, weights: Floats | None) -> tuple[Ints, Floats, Ints]
     return order[new], totals.astype(np.float64), places
 
 
+class _Stops(TypedDict):
+    tolerance: float
+    max_iterations: int
+    progress: bool
+
+
 @dataclass(eq=False, repr=False)
 class _Parameters:
     n_clusters: Whole = 8
@@ -44,16 +50,19 @@ class _Parameters:
     init: Literal["k-means++", "random"] | Matrix = "k-means++"
     n_init: Whole | Literal["auto"] = "auto"
     max_iter: Whole = 10_000
-    random_state: RandomState = None
+    tol: Real = 0.0
     verbose: int = 0
+    random_state: RandomState = None
+    copy_x: bool = True
+    algorithm: Literal["lloyd", "elkan"] = "lloyd"
 
 
 class KMeans(_Parameters, ClusterMixin, Transformer):  # type: ignore[misc]
-    """`kmeans.train`, or from given centres `kmeans.fit`. A run ends at a fixed point: no `tol`.
+    """`kmeans.train`, or from given centres `kmeans.fit`. At tol=0 a run ends at a fixed point.
 
     n_init="auto" is 1 for k-means++ and 10 for random starts. Starts are drawn from the distinct
     rows in an order of their own, so that for one `random_state` the order of X does not matter,
-    and a weight is the same as that many copies. From given centres an empty cluster stays empty.
+    and a weight is the same as that many copies. `algorithm` and `copy_x` change nothing.
 
     Fitted: `cluster_centers_`, `labels_`, `inertia_` and `n_iter_`.
     """
@@ -61,18 +70,19 @@ class KMeans(_Parameters, ClusterMixin, Transformer):  # type: ignore[misc]
     model_: kmeans.Model
 
     def fit(self, X: Matrix, y: object = None, sample_weight: Vector | None = None) -> Self:
-        limit = _parameters.count("max_iter", self.max_iter)
         with self._fitting(X) as rows:
+            validate.word("algorithm", self.algorithm, ["lloyd", "elkan"])
+            _parameters.flag("copy_x", self.copy_x)
+            runs = None if self.n_init == "auto" else _parameters.count("n_init", self.n_init)
             k = _parameters.groups("n_clusters", self.n_clusters, rows)
             weights = _parameters.weights(sample_weight, len(rows))
             if isinstance(self.init, str):
                 start = validate.word("init", self.init, ["k-means++", "random"])
-                self.model_ = self._train(rows, weights, k, start, limit)
+                usual = 10 if start == "random" else 1
+                self.model_ = self._train(rows, weights, k, start, runs or usual)
             else:
                 centers = validate.matrix("init", self.init, k, rows.shape[1])
-                self.model_ = kmeans.fit(
-                    rows, centers, weights, max_iterations=limit, progress=bool(self.verbose)
-                )
+                self.model_ = kmeans.fit(rows, centers, weights, relocate=True, **self._stops())
         self.cluster_centers_: Floats = self.model_.centers
         self.labels_: Ints = self.model_.assignment.copy()
         self.inertia_ = self.model_.objective
@@ -80,16 +90,21 @@ class KMeans(_Parameters, ClusterMixin, Transformer):  # type: ignore[misc]
         self._n_features_out = k
         return self
 
+    def _stops(self) -> _Stops:
+        return {
+            "tolerance": validate.real("tol", self.tol, at_least=0),
+            "max_iterations": _parameters.count("max_iter", self.max_iter),
+            "progress": bool(self.verbose),
+        }
+
     def _train(
         self,
         rows: Floats,
         weights: Floats | None,
         k: int,
         start: Literal["k-means++", "random"],
-        limit: int,
+        restarts: int,
     ) -> kmeans.Model:
-        usual = 10 if start == "random" else 1
-        restarts = usual if self.n_init == "auto" else _parameters.count("n_init", self.n_init)
         chosen, totals, places = _distinct(rows, weights)
         # The reference needs k rows, and itself warns if fewer have weight.
         padding = (0, max(0, k - len(chosen)))
@@ -100,8 +115,7 @@ class KMeans(_Parameters, ClusterMixin, Transformer):  # type: ignore[misc]
             sample_weight=np.pad(totals, padding),
             start=start,
             restarts=restarts,
-            max_iterations=limit,
-            progress=bool(self.verbose),
+            **self._stops(),
         )
         assignment = model.assignment[places]
         if (weightless := places < 0).any():

@@ -7,7 +7,7 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference._shared.kmeans.means import from_scratch
-from mlcanon.reference._shared.kmeans.nearest import nearest, own_squares
+from mlcanon.reference._shared.kmeans.nearest import Tracker, own_squares
 
 
 def objective(X: Matrix, centers: Matrix, assignment: Vector) -> float:
@@ -28,7 +28,7 @@ def assign(X: Matrix, centers: Matrix) -> Ints:
     Raises ValueError unless X and the centres are finite matrices of one width.
     """
     rows = validate.matrix("X", X)
-    return nearest("X", rows, validate.matrix("centers", centers, columns=rows.shape[1]))
+    return Tracker("X", rows, validate.matrix("centers", centers, columns=rows.shape[1])).labels
 
 
 def update(X: Matrix, assignment: Vector) -> Floats:

@@ -6,13 +6,17 @@ from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference.kmeans.textbook import squared_distances
 
 
-def nearest(X: Floats, query: Floats, k: int, distance: str) -> tuple[Ints, Floats]:
+def all_distances(query: Floats, X: Floats, distance: str) -> Floats:
     if distance == "euclidean":
-        D = np.sqrt(squared_distances(query, X))
-    elif distance == "manhattan":
-        D = np.abs(query[:, None] - X).sum(axis=2)
-    else:
-        D = 1 - query @ X.T / np.outer(np.linalg.norm(query, axis=1), np.linalg.norm(X, axis=1))
+        return np.sqrt(squared_distances(query, X))
+    if distance == "manhattan":
+        return np.array([np.abs(row - X).sum(axis=1) for row in query])
+    query, X = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (query, X))
+    return squared_distances(query, X) / 2  # which is 1 − cos, and never below 0
+
+
+def nearest(X: Floats, query: Floats, k: int, distance: str) -> tuple[Ints, Floats]:
+    D = all_distances(query, X, distance)
     return D.argsort(axis=1)[:, :k], np.sort(D, axis=1)[:, :k]
 
 
@@ -22,9 +26,9 @@ def search(X: Floats, query: Floats, k: int, distance: str) -> dict[str, object]
 
 
 def fit(
-    X: Floats, y: Floats, task: str, k: int, weighting: str, query: Floats
+    X: Floats, y: Floats, task: str, k: int, weighting: str, query: Floats, distance: str
 ) -> dict[str, object]:
-    indices, distances = nearest(X, query, k, "euclidean")
+    indices, distances = nearest(X, query, k, distance)
     weights = np.ones(distances.shape)
     if weighting == "distance":
         for q, row in enumerate(distances):

@@ -13,6 +13,7 @@ Chapter: 4.5 Clusters and embeddings
 Symbols:
     radius: the greatest distance at which two rows are neighbours
     min_points: the weight that a core has within the radius, its own included
+    distance: how far apart two rows are taken to be
     core: 1 for each row that is a core, and else 0
     assignment: the cluster of each row, or −1 for noise
 """

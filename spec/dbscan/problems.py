@@ -1,12 +1,13 @@
 """Cores, the clusters that they link, and the rows on their borders."""
 
-from sympy import Expr, Implies, sqrt
+from sympy import Expr, Implies
 
 from mlcanon.spec.catalogue import fitting
 from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import sample_weight, weights_ignored
 from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement, equals
+from mlcanon.spec.knn.problems import any_distance, between, directions
 from mlcanon.spec.language.domains import positive, whole
 from mlcanon.spec.language.nodes import Each, Indicator, Is, MaxOver, Named, Sum
 from mlcanon.spec.language.statements import Eq, ForAll
@@ -18,7 +19,7 @@ radius = Scalar("radius", domain=positive.measured(1))
 min_points = Scalar("min_points", domain=whole(1, drawn=(1, 5)))
 core, assignment = Vector("core", n), Vector("assignment", n)
 
-D = Named("D", Each(sqrt(Sum((X[i, j] - X[r, j]) ** 2, j < d)), i < n, r < n))
+D = Named("D", Each(between(X[i, j], X[r, j]), i < n, r < n))
 
 
 def _fit(strict: bool = False, counts_itself: bool = True, borders: bool = True) -> Statement:
@@ -70,9 +71,10 @@ def _fit(strict: bool = False, counts_itself: bool = True, borders: bool = True)
 fit = Problem(
     "dbscan.fit",
     "Clusters of linked cores, with their borders",
-    inputs=[X, radius, min_points, sample_weight],
+    inputs=[X, radius, min_points, sample_weight, any_distance],
     outputs=[core, assignment],
     statement=_fit,
+    requires=[directions],
     conventions={
         "distance < radius": Variant({"strict": True}),
         "itself not counted": Variant({"counts_itself": False}),

@@ -7,13 +7,12 @@ from mlcanon.spec.catalogue.entries import Problem
 from mlcanon.spec.catalogue.fitting import sample_weight, weights_ignored
 from mlcanon.spec.catalogue.judged import Cost, Variant
 from mlcanon.spec.catalogue.statement import Condition, Statement
-from mlcanon.spec.language.domains import positions, targets
+from mlcanon.spec.isotonic.formulas import x, y
 from mlcanon.spec.language.nodes import Abs, Indicator, Max, MaxOver, MinOver, Sum
 from mlcanon.spec.language.statements import AtMinimum, ForAll, Scaled
 from mlcanon.spec.language.symbols import i, n, r
 from mlcanon.spec.language.variables import Vector
 
-x, y = Vector("x", n, domain=positions), Vector("y", n, domain=targets)
 fitted = Vector("fitted", n)
 spread = MaxOver(y[i], i < n) - MinOver(y[i], i < n)
 

@@ -18,7 +18,6 @@ X = fitting.X.with_traits("uneven_clusters")
 count = Scalar("k", domain=whole(1, drawn=(1, 5)))
 k = count.symbol
 _enough_rows = Requirement("k is at most n", lambda v: v["k"] <= v["n"])
-_squares = Sum((query[q, j] - X[i, j]) ** 2, j < d)
 _assumptions = ["The features are in comparable units, and few of them are irrelevant."]
 _cost = Cost(
     time=n * d * log(n),
@@ -32,18 +31,23 @@ _cost = Cost(
 # The search
 
 distance = Scalar("distance", domain=one_of("euclidean", "manhattan", "cosine"))
+any_distance = distance.on_request(lambda v: "euclidean")
 indices = array("indices", integer=True)
 
 
-def distances(squared: bool = False) -> Expr:
-    lengths = Named("L", Sum(query[q, j] ** 2, j < d) * Sum(X[i, j] ** 2, j < d))
-    each = Cases(
+def between(z: Expr, x: Expr, squared: bool = False) -> Expr:
+    """The distance of two rows, which are given by their entry j."""
+    squares, lengths = Sum((z - x) ** 2, j < d), Named("L", Sum(z**2, j < d) * Sum(x**2, j < d))
+    return Cases(
         distance,
-        euclidean=_squares if squared else sqrt(_squares),
-        manhattan=Sum(Abs(query[q, j] - X[i, j]), j < d),
-        cosine=1 - Sum(query[q, j] * X[i, j], j < d) / sqrt(lengths),
+        euclidean=squares if squared else sqrt(squares),
+        manhattan=Sum(Abs(z - x), j < d),
+        cosine=1 - Sum(z * x, j < d) / sqrt(lengths),
     )
-    return Named("D", Each(each, q < m, i < n))
+
+
+def distances(squared: bool = False) -> Expr:
+    return Named("D", Each(between(query[q, j], X[i, j], squared), q < m, i < n))
 
 
 def _search(squared: bool = False) -> Statement:
@@ -69,9 +73,11 @@ def _search(squared: bool = False) -> Statement:
 
 
 def _have_directions(values: Values) -> bool:
-    tables = (values["X"], values["query"]) if values["distance"] == "cosine" else ()
-    return all(rows.any(axis=1).all() for rows in tables)
+    names = values.keys() & {"X", "query"} if values["distance"] == "cosine" else ()
+    return all(values[name].any(axis=1).all() for name in names)
 
+
+directions = Requirement("under cosine, no row is all zero", _have_directions)
 
 search = Problem(
     "knn.search",
@@ -79,7 +85,7 @@ search = Problem(
     inputs=[X.with_traits("large_batch"), query, count, distance],
     outputs=[Matrix("indices", m, k), Matrix("distances", m, k)],
     statement=_search,
-    requires=[_enough_rows, Requirement("under cosine, no row is all zero", _have_directions)],
+    requires=[_enough_rows, directions],
     conventions={"squared distances": Variant({"squared": True})},
     mistakes={
         "always Euclidean": Variant(inputs=lambda v: {"distance": "euclidean"}),
@@ -100,11 +106,10 @@ task = Scalar("task", domain=one_of("classification", "regression"))
 _classifies, _regresses = task.says("classification"), task.says("regression")
 weighting = Scalar("weighting", domain=one_of("uniform", "distance"))
 label, target = Vector("y", n, domain=classes(K)), Vector("y", n, domain=targets)
-euclidean = Named("D", Each(sqrt(_squares), q < m, i < n))
 
 
 def _fit(power: int = 1, all_tied: bool = False) -> Statement:
-    D, chosen, c = euclidean, array("chosen", integer=True), index("c")
+    D, chosen, c = distances(), array("chosen", integer=True), index("c")
     inverse = Is(D[q, i], 0) + Indicator(MinOver(D[q, u], u < n) > 0) / D[q, i] ** power
     w = Named("w", Each(chosen[q, i] * Cases(weighting, uniform=1, distance=inverse), q < m, i < n))
 
@@ -130,14 +135,23 @@ def _fit(power: int = 1, all_tied: bool = False) -> Statement:
 fit = Problem(
     "knn.fit",
     "The vote or the mean of the k nearest rows",
-    inputs=[X, label.only(_classifies), target.only(_regresses), task, count, weighting, query],
+    inputs=[
+        X,
+        label.only(_classifies),
+        target.only(_regresses),
+        task,
+        count,
+        weighting,
+        query,
+        any_distance,
+    ],
     outputs=[
         labels.only(_classifies),
         probabilities.only(_classifies),
         predictions.only(_regresses),
     ],
     statement=_fit,
-    requires=[_enough_rows],
+    requires=[_enough_rows, directions],
     conventions={
         "inverse squared distance": Variant({"power": 2}),
         "tied rows vote too": Variant({"all_tied": True}),

@@ -18,7 +18,8 @@ def test_it_agrees_with_the_whole_graph(d, width, radius, offset, unit):
     D = distances(X, X)
     core = (radius >= D) @ weights >= 5
     count, names = connected_components(D[core][:, core] <= radius)
-    expected = np.where(D[:, core].min(axis=1) <= radius, names[D[:, core].argmin(axis=1)], -1)
+    expected = np.where(D[:, core] <= radius, names, count).min(axis=1)
+    expected[expected == count] = -1
     assert count > 5
     assert {-1} < set(expected[~core])
 

@@ -35,6 +35,19 @@ def test_a_long_pool_beside_an_offset_is_rounded_once():
     assert set(fitted) == {2.0**40 + math.fsum(y) / len(y)}
 
 
+def test_interpolation_survives_very_close_knots():
+    assert isotonic.interpolate([0, 4e-323], [0, 1], [-1, 1e-323, 1]).tolist() == [0, 0.25, 1]
+    with pytest.raises(ValueError, match=r"x must rise strictly, but x\[2\] is 1"):
+        isotonic.interpolate([0, 1, 1], [0, 1, 2], [0])
+
+
+def test_the_rank_correlation_by_hand():
+    # The ranks differ by 1, 1 and 0, so ρ = 1 − 6·2/(3·8).
+    assert_allclose(isotonic.rank_correlation([0, 1, 90], [5, 4, 6]), 0.5)
+    with pytest.raises(ValueError, match="y is constant among the rows with weight"):
+        isotonic.rank_correlation([0, 1, 2], [5, 5, 6], [1, 1, 0])
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

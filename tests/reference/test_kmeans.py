@@ -9,7 +9,6 @@ import pytest
 
 from mlcanon.reference import ConvergenceWarning, kmeans
 from mlcanon.reference._core import threads
-from mlcanon.reference._shared.kmeans import estimate as _estimate
 from mlcanon.reference._shared.kmeans import lloyd as _lloyd
 from mlcanon.reference._shared.kmeans import nearest as _nearest
 
@@ -33,11 +32,6 @@ def blobs(seed=0, k=6):
     random = np.random.default_rng(seed)
     labels = np.arange(40 * k) % k
     return 30 * np.eye(k)[labels] + random.normal(size=(len(labels), k)), labels
-
-
-@pytest.fixture
-def _estimated(monkeypatch):
-    monkeypatch.setattr(_nearest, "LEAST_ESTIMATED_WORK", 0)
 
 
 def test_formulas():
@@ -95,9 +89,7 @@ def test_bounds_never_change_an_answer_even_on_ties(d):
 @pytest.mark.parametrize("d", [1, 3, 70])
 @pytest.mark.parametrize("remoteness", [0, 1e4, 1e7])
 @pytest.mark.parametrize("unit", [1, 2.0**-600, 2.0**600])
-@pytest.mark.usefixtures("_estimated")
 def test_float32_decides_no_near_tie(d, remoteness, unit, monkeypatch):
-    monkeypatch.setattr(_estimate, "TILE", 24)
     monkeypatch.setattr(threads, "BLOCK_WORK", 1)
     random = np.random.default_rng(d)
     centers = random.normal(size=(3, d)) + np.array([[remoteness], [remoteness], [-9]])
@@ -109,7 +101,6 @@ def test_float32_decides_no_near_tie(d, remoteness, unit, monkeypatch):
 
 
 @pytest.mark.parametrize("size", [1e-30, 1e-22, 1e19, 3e38, 1e60])
-@pytest.mark.usefixtures("_estimated")
 def test_rows_beyond_the_range_of_float32_find_their_centre(size):
     random = np.random.default_rng(0)
     odd = size * random.normal(size=(60, 2))
@@ -118,11 +109,18 @@ def test_rows_beyond_the_range_of_float32_find_their_centre(size):
 
 
 @pytest.mark.parametrize(("offset", "unit"), [(0, 1), (1e9, 1), (0, 1e-200), (0, 1e200)])
-def test_clear_rows_are_never_measured_whatever_their_unit(offset, unit, monkeypatch):
-    monkeypatch.delattr(_nearest, "_measure")
+def test_clear_rows_are_never_measured_whatever_their_unit(offset, unit):
     rows, labels = blobs(k=5)
     rows = offset + unit * rows
-    assert np.array_equal(kmeans.fit(rows, rows[:5]).assignment, labels)
+    tracker = _nearest.Tracker("X", rows, rows[:5])
+    assert np.array_equal(tracker.labels, labels)
+    assert (tracker._margins > 0).all()
+
+
+@pytest.mark.parametrize("k", [31, 32, 33, 70])
+def test_centres_in_several_panels_are_told_apart_even_on_ties(k):
+    rows, centers = (np.random.default_rng(n).integers(9, size=(n, 3)) / 1.0 for n in (500, k))
+    assert np.array_equal(kmeans.assign(rows, centers), nearest(rows, centers))
 
 
 @pytest.mark.parametrize("incremental", [False, True])
@@ -152,10 +150,10 @@ def test_fit_keeps_and_reports_an_empty_cluster():
 
 
 def test_train_moves_empty_clusters_to_the_farthest_rows(monkeypatch):
-    # The mean is 3. The farthest row from it is 7, and the farthest from both is 0.
+    # The farthest rows from 50 are 0 and 1, which leaves 4 and 7 to the first cluster.
     monkeypatch.setattr("mlcanon.reference.kmeans._fit.draw", lambda *_: np.full((3, 1), 50.0))
     model = kmeans.train(X, 3, restarts=1)
-    assert model.centers.tolist() == [[4], [7], [0.5]]
+    assert model.centers.tolist() == [[5.5], [0], [1]]
     assert (model.empty_clusters.tolist(), model.relocations) == ([], 2)
 
 
@@ -227,8 +225,6 @@ def test_the_model_is_frozen_and_leaves_its_inputs_alone():
         (lambda: kmeans.train(X, 2, restarts=0), "restarts must be at least 1"),
     ],
 )
-@pytest.mark.parametrize("least", [0, _nearest.LEAST_ESTIMATED_WORK])
-def test_bad_input_is_named(call, message, least, monkeypatch):
-    monkeypatch.setattr(_nearest, "LEAST_ESTIMATED_WORK", least)
+def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         call()

@@ -1,5 +1,6 @@
 """Long chains, rows that two clusters reach, and a radius at which only some rows are cores."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,23 @@ from mlcanon.conformance.families import Builders, Ladders
 from mlcanon.conformance.families.knn.cases import part_clusters
 from mlcanon.conformance.families.ladders import Ladder
 from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.values import Array
 
 # The input classes that give the rows no structure of their own.
 _UNSHAPED = {"plain", "one_feature", "several_features", "tall", "uneven_weights", "zero_weights"}
 # In radii. At min_points = 4, the middle row is on the border of both sides.
 _BRIDGE = [-1.75, -1.5, -0.875, 0, 0.75, 1.25, 1.5]
+
+
+def _distances(Z: Array, X: Array, values: dict[str, Any]) -> Array:
+    """Under cosine, a row of zeros is at 1 from every row."""
+    distance = values.get("distance")
+    if distance == "cosine":
+        lengths = np.outer(*(np.hypot.reduce(rows, axis=1, initial=0) for rows in (Z, X)))
+        return np.asarray(1 - (Z[:, None] * X).sum(axis=2) / np.where(lengths, lengths, 1))
+    if distance == "manhattan":
+        return np.asarray(np.abs(Z[:, None] - X).sum(axis=2))
+    return np.asarray(np.sqrt(((Z[:, None] - X) ** 2).sum(axis=2)))
 
 
 def _line_up(values: dict[str, Any], draw: Draw) -> None:
@@ -30,7 +43,7 @@ def _choose_radius(values: dict[str, Any], draw: Draw) -> None:
     """One row then has just enough neighbours. Where it can be, the last is at the very radius."""
     X = values["X"]
     place = min(max(values["min_points"] - 1, 1), len(X) - 1)
-    reaches = np.sort(np.sqrt(((X[:, None] - X) ** 2).sum(axis=2)))[:, place]
+    reaches = np.sort(_distances(X, X, values))[:, place]
     radii = np.maximum(np.ceil(8 * reaches), 1) / 8
     values["radius"] = np.array(draw.pick([*radii[radii == reaches]] * len(X) + [*radii]))
 
@@ -54,9 +67,9 @@ def _scatter(values: dict[str, Any], draw: Draw) -> None:
         values["sample_weight"] = values["sample_weight"] / 2
     chain = X[n // 12 : 2 * n // 3 if d == 1 else 0]
     chain[:] = 8
-    squares = sum((column[-32:, None] - column) ** 2 for column in X.T)
-    reaches = np.sort(np.partition(squares, min(least, n) - 1)[:, min(least, n) - 1])
-    radius = np.sqrt(reaches[len(reaches) // 2])
+    apart = np.vstack([_distances(row[None], X, values) for row in X[-32:]])
+    reaches = np.sort(np.partition(apart, min(least, n) - 1)[:, min(least, n) - 1])
+    radius = reaches[len(reaches) // 2]
     chain += np.arange(len(chain))[:, None] * radius / least
     values.update(radius=np.array(radius * 33 / 32), min_points=np.array(least))
 
@@ -71,14 +84,16 @@ def _build(values: dict[str, Any], draw: Draw) -> None:
         _choose_radius(values, draw)
 
 
+_ladder = partial(Ladder, words=({"distance": "euclidean"}, {"distance": "manhattan"}))
+
 BUILD: Builders = {"dbscan.fit": _build}
 LADDERS: Ladders = {
     "dbscan.fit": {
-        "many_rows": Ladder("n", {301: 2, 4_999: 2}, lambda _: {"d": 2}),
+        "many_rows": _ladder("n", {301: 2, 4_999: 2}, lambda _: {"d": 2}),
         # Columns in other units would leave no radius that suits them.
-        "many_raw_rows": Ladder("n", {301: 1, 2_003: 1}, lambda _: {"d": 1}),
-        "many_columns": Ladder("d", {37: 2, 259: 1}, lambda _: {"n": 907}, least=2),
-        "many_classes": Ladder(
+        "many_raw_rows": _ladder("n", {301: 1, 2_003: 1}, lambda _: {"d": 1}),
+        "many_columns": _ladder("d", {37: 2, 259: 1}, lambda _: {"n": 907}, least=2),
+        "many_classes": _ladder(
             "clusters", {19: 1, 331: 1}, lambda count: {"n": 9 * count, "d": 2}, noun="groups"
         ),
     }

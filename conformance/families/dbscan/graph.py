@@ -12,7 +12,13 @@ import numpy as np
 import scipy
 
 from mlcanon.conformance.conditions.evidence import Evidence
-from mlcanon.conformance.families.knn.distances import CELLS, Distances, between, in_range
+from mlcanon.conformance.families.knn.distances import (
+    CELLS,
+    Distances,
+    between,
+    directions,
+    in_range,
+)
 from mlcanon.spec.evaluation.arithmetic import Undecided
 from mlcanon.spec.evaluation.array_oracle import growth
 from mlcanon.spec.language.draw import Numbers
@@ -69,12 +75,18 @@ def _is_short(numbers: Array, largest: Array) -> Mask:
     return np.asarray(np.ldexp(numbers, _SHORT - np.frexp(largest)[1]) % 1 == 0)
 
 
-def _screened(X: Array, radius: float, doubt: float) -> Iterator[tuple[Numbers, Numbers]]:
+def _screened(
+    X: Array, radius: float, doubt: float, distance: str
+) -> Iterator[tuple[Numbers, Numbers]]:
     """By block, the pairs within the radius by more than the doubt, and those within the doubt.
 
     Sorted along the widest column, a block of rows meets only those that are close in it.
     """
-    (X, ends), _ = in_range(X, np.array([max(radius - doubt, 0), radius + doubt]))
+    ends = np.array([max(radius - doubt, 0), radius + doubt])
+    if distance == "cosine":
+        X, ends = directions(X), np.sqrt(2 * ends)
+    (X, ends), _ = in_range(X, ends)
+    metric = "cityblock" if distance == "manhattan" else "euclidean"
     column = X[:, np.ptp(X, axis=0).argmax()]
     order, keys = column.argsort(), np.sort(column)
     X, stops = X[order], keys.searchsorted(keys + ends[1], side="right")
@@ -83,7 +95,7 @@ def _screened(X: Array, radius: float, doubt: float) -> Iterator[tuple[Numbers, 
     count = 0
     for start in range(0, len(X), _BLOCK):
         some = X[start : start + _BLOCK]
-        table = scipy.spatial.distance.cdist(some, X[start : stops[start + len(some) - 1]])
+        table = scipy.spatial.distance.cdist(some, X[start : stops[start + len(some) - 1]], metric)
         pairs = np.array(np.divmod(np.flatnonzero(table <= ends[1]), table.shape[1]))
         pairs = pairs.compress(pairs[0] < pairs[1], axis=1)
         is_sure = table[*pairs] < ends[0]
@@ -98,11 +110,13 @@ def _thinned(evidence: Evidence, tolerance: float) -> tuple[Numbers, Numbers, Ma
     X, radius, weights = (evidence.inputs[name] for name in ("X", "radius", "sample_weight"))
     slack = tolerance * np.hypot.reduce(np.ptp(X, axis=0), initial=0)
     largest = 2 * np.sqrt(X.shape[1]) * np.abs(X).max()
+    if (distance := evidence.inputs["distance"]) == "cosine":
+        slack, largest = tolerance, 2 * growth(X.shape[1])
     doubt = 2 * evidence.precision.reach * (largest + growth(X.shape[1]) * radius) + slack
     total, plenty, rows = np.zeros(len(X)), 2 * evidence.inputs["min_points"], np.arange(len(X))
     first: Numbers = rows.copy()
     sure, doubtful, waiting, held = [], [], [], 0
-    for pairs, unsure in _screened(X, radius, doubt):
+    for pairs, unsure in _screened(X, radius, doubt, distance):
         np.add.at(total, pairs.ravel(), weights[pairs[::-1].ravel()])
         are_crowded = np.minimum(*total[pairs]) >= plenty
         doubtful.append(unsure)
@@ -118,9 +132,10 @@ def _pairs(evidence: Evidence, tolerance: float) -> tuple[Numbers, Numbers, Dist
     """Those that are surely near; the doubtful ones, their distances, and which nothing rounds."""
     X, radius, precision = evidence.inputs["X"], evidence.inputs["radius"], evidence.precision
     (sure, doubtful, _, slack), sizes = evidence.once(_thinned, tolerance), np.abs(X).max(axis=1)
-    distances = between(X, X, doubtful[0], doubtful[1], precision)
+    distance = evidence.inputs["distance"]
+    distances = between(X, X, doubtful[0], doubtful[1], precision, distance)
     is_exact, step = distances.value == 0, 1 + CELLS // X.shape[1]
-    for start in range(0, len(is_exact), step):
+    for start in range(0, len(is_exact) * (distance != "cosine"), step):
         pairs = doubtful[:, start : start + step]
         top = np.maximum(sizes[pairs].max(axis=0), radius)
         are_short = _is_short(X[pairs], top[:, None]).all(axis=(0, 2)) & _is_short(radius, top)

@@ -38,6 +38,10 @@ def _lengths(columns: Array) -> Array:
     return np.asarray(np.ldexp(np.sqrt(np.einsum("jp,jp->p", scaled, scaled)), exponents))
 
 
+def directions(rows: Array) -> Array:
+    return rows / _lengths(rows.T)[:, None]
+
+
 def _measured(z: Array, x: Array, distance: str, reach: float) -> tuple[Array, Array]:
     """A column for each pair. Under cosine, 1 − cos rounds as 1 does."""
     summed = reach * growth(len(x))
@@ -77,7 +81,7 @@ def in_range(*tables: Array) -> tuple[list[Array], int]:
 def _least(Z: Array, X: Array, count: int, distance: str) -> Numbers:
     """So many nearest rows, in any order. What rounding may swap here is far within a margin."""
     if distance == "cosine":
-        Z, X = (rows / _lengths(rows.T)[:, None] for rows in (Z, X))
+        Z, X = directions(Z), directions(X)
     (Z, X), _ = in_range(Z, X)
     if len(Z) * len(X) > _MANY_PAIRS and X.shape[1] <= _FEW_FEATURES:
         power = 1 if distance == "manhattan" else 2

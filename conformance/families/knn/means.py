@@ -113,7 +113,8 @@ def _contenders(evidence: Evidence, step: int) -> tuple[Numbers, Array, Array, A
         rows, least = evidence.once(nearest, k + spare)
         tied = slack(evidence, least.value, precision.tie_tolerance)
         low, high = [*least.bounds(precision.reach, tied)][step]
-        high = np.where(least.value == 0, 0, high)  # equal rows are at 0 by any sound distance
+        if inputs["distance"] != "cosine":  # equal rows are at 0 by any sound code
+            high = np.where(least.value == 0, 0, high)
         possible = low <= np.sort(high)[:, k - 1, None]
         spare *= 8
         is_last = rows.shape[1] == inputs["n"] or len(rows) * (k + spare) > _MOST_CELLS
@@ -131,7 +132,8 @@ def means(evidence: Evidence, step: int, power: int, all_tied: bool) -> Means:
     k, y, (m, width) = inputs["k"], inputs["y"][rows], rows.shape
     power *= inputs["weighting"] == "distance"
     is_cut = possible[:, -1] & (width < inputs["n"])
-    is_vague = is_cut | (possible & (low <= 0) & (D > 0)).any(axis=1) & (power > 0)
+    may_round = (D > 0) | (inputs["distance"] == "cosine")
+    is_vague = is_cut | (possible & (low <= 0) & may_round).any(axis=1) & (power > 0)
     queries, sets = np.arange(m), possible.astype(np.float64)
     if (tied := np.flatnonzero((possible.sum(axis=1) > k) & ~is_vague)).size:
         sure = high[tied] < np.sort(low[tied])[:, k, None]

@@ -25,18 +25,19 @@ class Run:
     converged: bool
 
 
-def _relocate(X: Floats, weights: Floats, labels: Ints, means: Means, scale: float) -> int:
-    """Move each empty cluster's centre to the row farthest from a centre, and count the moves."""
-    empty = np.flatnonzero(means.masses == 0)
-    squares = np.where(weights > 0, own_squares(X, means.centers, labels, scale), 0.0)
-    for moved, cluster in enumerate(empty):
+def _refill(
+    X: Floats, weights: Floats, labels: Ints, centers: Floats, scale: float
+) -> tuple[Ints, int]:
+    """Give each empty cluster the row farthest from its centre, with any copies; count those."""
+    empty = np.flatnonzero(np.bincount(labels, weights, len(centers)) == 0)
+    squares = np.where(weights > 0, own_squares(X, centers, labels, scale), 0.0)
+    labels = labels.copy()
+    for filled, cluster in enumerate(empty):
         if not squares.any():
-            return moved
-        means.centers[cluster] = X[squares.argmax()]
-        squares = np.minimum(
-            squares, own_squares(X, means.centers, np.full(len(X), cluster), scale)
-        )
-    return len(empty)
+            return labels, filled
+        taken = (X[squares.argmax()] == X).all(axis=1)
+        labels[taken], squares[taken] = cluster, 0.0
+    return labels, len(empty)
 
 
 def iterate(
@@ -46,34 +47,37 @@ def iterate(
     limit: int,
     *,
     relocation_scale: float | None = None,
+    is_still: Callable[[Floats, Floats], bool] | None = None,
     report: Callable[[int, int], None] = lambda iteration, moved: None,
 ) -> Run:
     """Update and assign until no row moves, at most `limit` times. No weight is above 1.
 
-    Given a `relocation_scale` for distances, empty clusters are moved; otherwise they stay.
+    Given a `relocation_scale` for distances, empty clusters are moved; otherwise they stay. The run
+    also ends once `is_still` holds of the centres before and after a step.
     """
     tracker, centers = Tracker("X", X, start), start
     labels, all_weigh = tracker.labels, weights.all()
     quick: Means | None = None
-    incremental, confirming, relocations = X.size >= LEAST_INCREMENTAL_SIZE, False, 0
+    incremental, moved, relocations = X.size >= LEAST_INCREMENTAL_SIZE, np.arange(len(X)), 0
     for iteration in range(1, limit + 1):
-        means = quick or from_scratch(X, labels, weights, centers, close=confirming)
+        means = quick or from_scratch(X, labels, weights, centers, close=not len(moved))
         if quick is None:
             peaks = means.masses
+        filled = 0
         if relocation_scale is not None and not means.masses.all():
-            relocations += _relocate(X, weights, labels, means, relocation_scale)
-        centers = means.centers
+            refilled, filled = _refill(X, weights, labels, centers, relocation_scale)
+            means, relocations = from_scratch(X, refilled, weights, centers), relocations + filled
+        previous, centers = centers, means.centers
         moved, old = tracker.move(centers)
         if not all_weigh:
             moved, old = moved[weights[moved] > 0], old[weights[moved] > 0]
         report(iteration, len(moved))
-        if confirming := len(moved) == 0:
-            if quick is None:
-                return Run(centers, labels, iteration, 0, relocations, True)
-            # A fixed point is confirmed with means that carry no rounding from earlier steps.
-            incremental = False
-        quick = None
-        if incremental and 4 * len(moved) < len(X):
-            peaks, rows = np.maximum(peaks, means.masses), X.take(moved, axis=0)
-            quick = after_moves(means, rows, weights[moved], old, labels[moved], peaks / 4)
+        is_fixed = not (len(moved) or filled or quick)
+        if is_fixed or (is_still and is_still(previous, centers)):
+            return Run(centers, labels, iteration, len(moved), relocations, True)
+        # A fixed point is confirmed with means that carry no rounding from earlier steps.
+        quick, incremental = None, incremental and bool(len(moved))
+        if incremental and 4 * len(moved) < len(X) and not filled:
+            peaks = np.maximum(peaks, means.masses)
+            quick = after_moves(means, X, weights, moved, old, labels, peaks / 4)
     return Run(centers, labels, limit, len(moved), relocations, False)

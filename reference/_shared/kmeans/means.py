@@ -92,10 +92,10 @@ def from_scratch(
 
 @np.errstate(over="ignore", invalid="ignore")
 def after_moves(
-    means: Means, rows: Floats, weights: Floats, old: Ints, new: Ints, least: Floats
+    means: Means, X: Floats, weights: Floats, moved: Ints, old: Ints, labels: Ints, least: Floats
 ) -> Means | None:
     """The means once these rows have moved; None if a mass falls below `least`, and so cancels."""
-    k = len(means.masses)
+    k, rows, weights, new = len(means.masses), X.take(moved, axis=0), weights[moved], labels[moved]
     masses = (means.masses - _masses(old, weights, k)) + _masses(new, weights, k)
     if (masses < least).any():
         return None

@@ -1,8 +1,9 @@
-"""Nearest centres: estimated in float32, and measured in float64 wherever that leaves a doubt.
+"""Nearest centres: bounded in float32, and measured in float64 wherever that leaves a doubt.
 
-A positive margin proves a row's label. When the centres move, it shrinks by no more than two of
-them did (Hamerly), and only the rows that have none left are searched again. So the answer is that
-of measuring every distance, ties included.
+A row's margin is a lower bound on how much farther any other centre is than its own, so a positive
+one proves its label. When the centres move, it shrinks by no more than two of them did (Hamerly),
+and only the rows that have none left are searched again. So the answer is that of measuring every
+distance, ties included.
 """
 
 import math
@@ -11,73 +12,79 @@ import numpy as np
 
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
-from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.lean import lean_kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._shared.kmeans.estimate import Frame, Workspace
+from mlcanon.reference._numerics.cache_lines import aligned_zeros, prefetch
+from mlcanon.reference._numerics.scales import placement
+from mlcanon.reference._shared.neighbours.estimate import as_panels, place, room_for, upper_bound
+from mlcanon.reference._shared.neighbours.lanes import LANES, TOGETHER, Singles, compare, two_least
+from mlcanon.reference._shared.neighbours.tasks import gap
 
-# A sum of squares below this may have lost terms to underflow.
-_LEAST_SQUARE = 2.0**-900
-# It brings differences whose squares underflow into range, as its inverse does for overflow.
-_ZOOM = 2.0**600
-# Below this n·k·d, measuring every distance once is quicker than preparing to estimate them.
-LEAST_ESTIMATED_WORK = 1 << 16
-
-
-@kernel
-def _measure(X: Floats, rows: Ints, centers: Floats, margins: Floats, labels: Ints) -> int:
-    """Give each row in doubt its first nearest centre. Return one that has none, or −1."""
-    for i in rows:
-        zoom = 1.0
-        while not margins[i] > 0:
-            least = math.inf
-            for c in range(len(centers)):
-                square = 0.0
-                for j in range(X.shape[1]):
-                    gap = (X[i, j] - centers[c, j]) * zoom
-                    square += gap * gap
-                if square < least:
-                    labels[i], least = c, square
-            if least == math.inf and zoom != 1.0:
-                return int(i)
-            if zoom != 1.0 or _LEAST_SQUARE <= least < math.inf:
-                break
-            zoom = _ZOOM if least < 1 else 1 / _ZOOM
-    return -1
+# How many rows ahead of its turn a point is asked for.
+_AHEAD = 18
 
 
-def _refuse(name: str, X: Floats, lost: int) -> None:
-    if lost >= 0:
-        validate.finite(name, X)
-        raise ValueError(f"{name}[{lost}] is too far from every centre for float64")
+@lean_kernel
+def _measure(X: Floats, i: int, centers: Floats, bounds: Singles, r: int, upper: float) -> int:
+    """The first nearest of the centres that the bounds leave, or −1 if none is within float64."""
+    best, least = -1, math.inf
+    for c in range(len(centers)):
+        if bounds[r, c // LANES, c % LANES] <= upper:
+            distance = gap(X, i, centers, centers, c, False)
+            if distance < least:
+                best, least = c, distance
+    return best
 
 
-@kernel
-def _shrink(
-    margins: Floats, labels: Ints, losses: Floats, start: int, stop: int, spent: Ints
-) -> int:
-    """Take each cluster's loss from its margins. List the rows that have none left, with labels."""
-    rows, count = range(np.uint64(start), np.uint64(stop)), np.uint64(0)
-    for i in rows:
-        margins[i] -= losses[np.uint64(labels[i])]
-    for i in rows:
-        spent[0, count] = i
-        count += np.uint64(not margins[i] > 0)
-    for t in range(count):
-        spent[1, t] = labels[np.uint64(spent[0, t])]
+@lean_kernel
+def _shrink(margins: Floats, labels: Ints, losses: Floats, spent: Ints) -> int:
+    """Take each cluster's loss from its margins, and list the rows that have none left."""
+    count = np.uint64(0)
+    for i in range(len(margins)):
+        margins[i] = margin = margins[i] - losses[np.uint64(labels[i])]
+        spent[count] = i
+        count += np.uint64(not margin > 0)
     return int(count)
 
 
-@kernel
-def _keep_changed(spent: Ints, count: int, labels: Ints) -> int:
-    kept = np.uint64(0)
-    for t in range(count):
-        row, old = spent[0, t], spent[1, t]
-        spent[0, kept], spent[1, kept] = row, old
-        kept += np.uint64(labels[np.uint64(row)] != old)
-    return int(kept)
+@lean_kernel
+def _search(
+    X: Floats,
+    points: Singles,
+    centers: Floats,
+    sizes: Singles,
+    panels: Singles,
+    bounds: Singles,
+    losses: Floats,
+    labels: Ints,
+    margins: Floats,
+    changes: Ints,
+) -> int:
+    """Bring the labels up to date, and count the `changes`: each is a row with its old label.
+
+    At a row without a nearest centre it stops, with the complement of that row.
+    """
+    rows, d, count = changes[0, : _shrink(margins, labels, losses, changes[0])], X.shape[1], 0
+    for first in range(0, len(rows), TOGETHER):
+        for p in range(len(panels)):
+            compare(panels, p, points, rows, first, False, bounds)
+        for r in range(min(TOGETHER, len(rows) - first)):
+            prefetch(points, rows[np.uint64(min(first + r + _AHEAD, len(rows) - 1))])
+            i = np.uint64(rows[np.uint64(first + r)])
+            least, second, best = two_least(bounds, r)
+            upper = upper_bound(least, points[i, d] + sizes[np.uint64(best)], d)
+            margins[i] = math.sqrt(2 * max(second, upper)) - math.sqrt(2 * upper)
+            if not second > upper:
+                best = _measure(X, rows[first + r], centers, bounds, r, upper)
+                if best < 0:
+                    return int(~rows[first + r])
+            if best != labels[i]:
+                changes[0, count], changes[1, count], labels[i] = i, labels[i], best
+                count += 1
+    return count
 
 
-@kernel
+@lean_kernel
 def _losses(old: Floats, new: Floats, scale: float, losses: Floats) -> None:
     """A margin loses the move of its own centre, and the largest move of another."""
     most = second = 0.0
@@ -94,7 +101,7 @@ def _losses(old: Floats, new: Floats, scale: float, losses: Floats) -> None:
 def _ranges(n: int, work: int) -> list[slice]:
     """Few ranges of rows, and equally many for each thread. No label depends on them."""
     blocks = n * work // threads.BLOCK_WORK
-    count = threads.count() * min(1 + blocks // 256, threads.MAX_BLOCKS)
+    count = threads.count() * min(1 + blocks // 12, threads.MAX_BLOCKS)
     return threads.even_parts(n, max(1, min(count, blocks, n)))
 
 
@@ -102,56 +109,51 @@ class Tracker:
     """The nearest centre of each row, as the centres move. It refuses a row that is not finite."""
 
     def __init__(self, name: str, rows: Floats, centers: Floats) -> None:
-        self._name, self._rows = name, readonly(rows)
-        self._frame, self._margins = Frame(self._rows, len(centers)), np.empty(len(rows))
-        ranges = _ranges(len(rows), 8 + centers.size // 4)
-        self._parts = [(part.start, part.stop, self._frame.workspace()) for part in ranges]
-        self.labels: Ints = np.empty(len(rows), dtype=np.int64)
-        self._place(centers)
-
-        def block(part: tuple[int, int, Workspace]) -> None:
-            start, stop, workspace = part
-            self._frame.place_rows(start, stop)
-            self._search(np.arange(start, stop, dtype=np.int64), workspace)
-
-        threads.run(block, self._parts)
+        n, (k, d) = len(rows), centers.shape
+        self._name, self._rows, self._points = name, readonly(rows), room_for(rows)
+        self._frame, self._centers = (*placement(rows), False), readonly(centers)
+        self._margins = np.zeros(n)
+        self.labels: Ints = np.zeros(n, np.int64)
+        self._parts = [
+            (
+                part,
+                np.empty((2, part.stop - part.start), np.int64),
+                aligned_zeros(TOGETHER * (k + -k % LANES), np.float32).reshape(TOGETHER, -1, LANES),
+            )
+            for part in _ranges(n, (d + 24) * (4 + k // 8))
+        ]
+        self._update(centers, is_first=True)
 
     def move(self, centers: Floats) -> tuple[Ints, Ints]:
         """Bring `labels` up to date. Return the rows that changed theirs, and the old labels."""
-        previous, losses = self._centers, np.empty(len(centers))
-        self._place(centers)
-        _losses(previous, self._centers, self._frame.scale, losses)
+        changes = self._update(centers, is_first=False)
+        moved = [
+            rows + part.start for (rows, _), (part, *_) in zip(changes, self._parts, strict=True)
+        ]
+        return np.concatenate(moved), np.concatenate([old for _, old in changes])
 
-        def block(part: tuple[int, int, Workspace]) -> Ints:
-            start, stop, workspace = part
-            spent = np.empty((2, stop - start), dtype=np.int64)
-            count = _shrink(self._margins, self.labels, losses, start, stop, spent)
-            self._search(spent[0, :count], workspace)
-            return spent[:, : _keep_changed(spent, count, self.labels)]
+    def _update(self, centers: Floats, *, is_first: bool) -> list[Ints]:
+        previous, self._centers = self._centers, readonly(centers.copy())
+        losses, placed = np.empty(len(centers)), place(centers, self._frame, room_for(centers))
+        _losses(previous, self._centers, self._frame[1], losses)
+        shared = self._centers, placed[:, -1].copy(), as_panels(placed)[0]
 
-        changes = np.concatenate(threads.run(block, self._parts), axis=1)
-        return changes[0], changes[1]
+        def block(own: tuple[slice, Ints, Singles]) -> Ints:
+            part, changes, bounds = own
+            rows, state = self._rows[part], (self.labels[part], self._margins[part], changes)
+            if is_first:
+                place(rows, self._frame, self._points[part])
+            count = _search(rows, self._points[part], *shared, bounds, losses, *state)
+            if count < 0:
+                validate.finite(self._name, self._rows)
+                lost = f"{self._name}[{part.start + ~count}]"
+                raise ValueError(f"{lost} is too far from every centre for float64")
+            return changes[:, :count]
 
-    def _place(self, centers: Floats) -> None:
-        self._centers: Floats = readonly(centers.copy())
-        self._frame.place_centers(self._centers)
-
-    def _search(self, rows: Ints, workspace: Workspace) -> None:
-        if self._frame.estimate(rows, workspace, self.labels, self._margins):
-            lost = _measure(self._rows, rows, self._centers, self._margins, self.labels)
-            _refuse(self._name, self._rows, lost)
-
-
-def nearest(name: str, X: Floats, centers: Floats) -> Ints:
-    """Each row's first nearest centre. It refuses a row that is not finite."""
-    if len(X) * centers.size >= LEAST_ESTIMATED_WORK:
-        return Tracker(name, X, centers).labels
-    rows, labels = np.arange(len(X), dtype=np.int64), np.empty(len(X), dtype=np.int64)
-    _refuse(name, X, _measure(X, rows, readonly(centers), np.zeros(len(X)), labels))
-    return labels
+        return threads.run(block, self._parts)
 
 
-@kernel
+@lean_kernel
 def _own_squares(X: Floats, centers: Floats, labels: Ints, scale: float, out: Floats) -> None:
     for i in range(len(X)):
         c, total = labels[i], 0.0

@@ -1,66 +1,96 @@
 """The searches that families call. No result depends on the number of threads."""
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.types import Bools, Floats, Ints
+from mlcanon.reference._numerics.scales import placement
 from mlcanon.reference._shared.neighbours.blocks import QUERIES, sweep
-from mlcanon.reference._shared.neighbours.tasks import LINK, NEAREST, WEIGH, Task
+from mlcanon.reference._shared.neighbours.estimate import Frame, place, room_for
+from mlcanon.reference._shared.neighbours.lanes import Singles
+from mlcanon.reference._shared.neighbours.tasks import LEAST, LINK, NEAREST, WEIGH, Task
 from mlcanon.reference._shared.neighbours.tree import LEAF_ROWS, Tree, grow, walk
 
+Index: TypeAlias = tuple[Tree, Singles, Frame]
+"""A tree, and where it has no nodes its rows as points. Pickles hold this."""
 
-def index(X: Floats) -> Tree:
-    """A query opens some 2^d leaves. Where products are quicker than that, the tree is one leaf."""
+_NO_VALUES, _NO_MARKS = np.empty((0, 0)), np.empty((0, 0), np.int64)
+
+
+def index(X: Floats, manhattan: bool) -> Index:
+    """A query opens some 2^d leaves. Where products are quicker than that, no tree is grown."""
     n, d = X.shape
     pays = d <= 4 or n >> d >= 256
-    return grow(X, 1 + pays * ((n - 1) // LEAF_ROWS).bit_length())
+    tree = grow(X, 1 + (n // LEAF_ROWS).bit_length() if pays else 0)
+    rows, frame = tree[0], (*placement(X), manhattan)
+    points = room_for(rows[:0] if pays else rows)
+    threads.over_blocks(lambda a, b: place(rows[a:b], frame, points[a:b]), *points.shape)
+    for array in (*tree, points):
+        array.flags.writeable = False
+    return tree, points, frame
 
 
-def _run(tree: Tree, Z: Floats, manhattan: bool, task: Task) -> None:
-    method, parts = walk if len(tree[-1]) > 1 else sweep, threads.chunks(0, len(Z), QUERIES)
+def _run(among: Index, Z: Floats, task: Task) -> None:
+    (tree, points, frame), parts = among, threads.chunks(0, len(Z), QUERIES)
 
     def block(part: slice) -> None:
-        method(tree, readonly(Z), part.start, part.stop, manhattan, task)
+        if len(points):
+            sweep(tree, points, frame, readonly(Z), part, task)
+        else:
+            walk(tree, readonly(Z), part.start, part.stop, frame[2], task)
 
-    if task[0] == LINK:  # all queries write to the same sets
-        for part in parts:
-            block(part)
-    else:
+    with threads.limited(1 if task[0] == LINK else threads.count()):  # it writes to shared sets
         threads.run(block, parts)
 
 
-def nearest(
-    tree: Tree, Z: Floats, k: int, *, manhattan: bool = False, radius: float = math.inf
-) -> tuple[Ints, Floats]:
+def nearest(among: Index, Z: Floats, k: int, radius: float = math.inf) -> tuple[Ints, Floats]:
     """The k nearest rows of X with their distances, in rising order, and tied ones in X's.
 
     Where fewer lie within the radius, n stands for the others.
     """
-    distances, rows = np.full((len(Z), k), radius), np.full((len(Z), k), len(tree[0]), np.int64)
-    _run(tree, Z, manhattan, (NEAREST, np.full(len(Z), radius), distances, rows))
+    shape, n = (len(Z), k), len(among[0][0])
+    distances, rows = np.full(shape, radius), np.full(shape, n, np.int64)
+    _run(among, Z, (NEAREST, np.full(len(Z), radius), distances, rows, np.empty(0)))
     order = np.lexsort((rows, distances))
     return np.take_along_axis(rows, order, 1), np.take_along_axis(distances, order, 1)
 
 
-def are_dense(tree: Tree, radius: float, weights: Floats, least: float) -> Bools:
+def _reduced(kind: int, among: Index, Z: Floats, radius: float, of: Floats, start: float) -> Floats:
+    values = np.full((len(Z), 1), start)
+    _run(among, Z, (kind, np.full(len(Z), radius), values, _NO_MARKS, of[among[0][1]]))
+    return values.ravel()
+
+
+def counts(among: Index, Z: Floats, radius: float) -> Ints:
+    """How many rows of X lie within the radius of each query."""
+    n = len(among[0][0])
+    return n - _reduced(WEIGH, among, Z, radius, np.ones(n), float(n)).astype(np.int64)
+
+
+def least(among: Index, Z: Floats, radius: float, numbers: Floats) -> Floats:
+    """For each query, the least of the numbers of X's rows within the radius, or infinity."""
+    return _reduced(LEAST, among, Z, radius, numbers, math.inf)
+
+
+def are_dense(among: Index, radius: float, weights: Floats, enough: float) -> Bools:
     """Whether each row of X has this much weight within the radius."""
-    rows, order = tree[:2]
-    values = np.array([weights[order], np.full(len(rows), least)])
-    _run(tree, rows, False, (WEIGH, np.full(len(rows), radius), values, np.empty((0, 0), np.int64)))
+    rows, order = among[0][:2]
     dense = np.empty(len(rows), np.bool_)
-    dense[order] = values[1] <= 0
+    dense[order] = _reduced(WEIGH, among, rows, radius, weights, enough) <= 0
     return dense
 
 
-def linked_sets(tree: Tree, radius: float) -> Ints:
+def linked_sets(among: Index, radius: float) -> Ints:
     """A number for each row of X. Rows share one just where steps within the radius join them."""
-    rows, order = tree[:2]
-    marks = np.arange(len(rows), dtype=np.int64) + np.array([[0], [1]])
-    _run(tree, rows, False, (LINK, np.full(len(rows), radius), np.empty((0, 0)), marks))
-    roots, sets = marks[0], np.empty(len(rows), np.int64)
+    rows, order = among[0][:2]
+    places = np.arange(len(rows), dtype=np.int64)
+    marks = np.array([places, places + 1])
+    _run(among, rows, (LINK, np.full(len(rows), radius), _NO_VALUES, marks, np.empty(0)))
+    roots, sets = marks[0], np.empty_like(places)
     while ((above := roots[roots]) != roots).any():
         roots = above
     sets[order] = roots

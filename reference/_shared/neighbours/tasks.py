@@ -1,50 +1,59 @@
-"""The one distance, and the three things that a search does with the rows that it meets."""
+"""The one distance, and the four things that a search does with the rows that it meets."""
 
 import math
+import sys
 from typing import TypeAlias
 
-from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.lean import lean_kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._numerics.scales import unit_scale
 
-NEAREST, WEIGH, LINK = range(3)
+NEAREST, WEIGH, LEAST, LINK = range(4)
 
-Task: TypeAlias = tuple[int, Floats, Floats, Ints]
-"""The kind, each query's reach, and `values` and `marks`. A row is known by its place in the tree.
+Task: TypeAlias = tuple[int, Floats, Floats, Ints, Floats]
+"""The kind, each query's reach, `values`, `marks`, and a number for each place in the tree.
 
 NEAREST  Row q of the two is a heap of distances and of rows of X, with the farthest on top.
-WEIGH    values[0] is each row's weight, and values[1] what each query still lacks.
+WEIGH    The numbers are weights, and values[q, 0] is what the query still lacks.
+LEAST    values[q, 0] is the least number that the query has met.
 LINK     The queries are the rows. marks[0] is each one's parent in its set, and the rows from p
          up to marks[1, p] are known to be in one set.
 """
 
 # A sum of squares below this may have lost terms to underflow.
-_LEAST_SQUARE = 2.0**-900
-# It brings differences whose squares underflow into range, as its inverse does for overflow.
-_ZOOM = 2.0**600
+_LEAST_SQUARE = sys.float_info.min / EPS
+_LARGEST = sys.float_info.max
 
 
-@kernel
+@lean_kernel
+def _sides(
+    Z: Floats, q: int, low: Floats, high: Floats, at: int, zoom: float
+) -> tuple[float, float]:
+    total = squares = 0.0
+    for j in range(Z.shape[1]):
+        side = (Z[q, j] - min(max(Z[q, j], low[at, j]), high[at, j])) * zoom
+        total += abs(side)
+        squares += side * side
+    return total, squares
+
+
+@lean_kernel
 def gap(Z: Floats, q: int, low: Floats, high: Floats, at: int, manhattan: bool) -> float:
     """The distance from Z[q] to the box from low[at] to high[at], which may be one point.
 
     Rounding keeps order, so no point of a box comes out nearer than the box does.
     """
-    zoom = 1.0
-    while True:
-        total = 0.0
-        for j in range(Z.shape[1]):
-            side = max(low[at, j] - Z[q, j], Z[q, j] - high[at, j], 0.0) * zoom
-            total += side if manhattan else side * side
-        if manhattan:
-            return total
-        if zoom != 1.0:
-            return math.sqrt(total) / zoom
-        if _LEAST_SQUARE <= total < math.inf:
-            return math.sqrt(total)
-        zoom = _ZOOM if total < 1 else 1 / _ZOOM
+    total, squares = _sides(Z, q, low, high, at, 1.0)
+    if manhattan:
+        return total
+    if _LEAST_SQUARE <= squares < math.inf or total == 0:
+        return math.sqrt(squares)
+    zoom = unit_scale(min(total, _LARGEST))
+    return math.sqrt(_sides(Z, q, low, high, at, zoom)[1]) / zoom
 
 
-@kernel
+@lean_kernel
 def root(marks: Ints, place: int) -> int:
     """The row that stands for this one's set."""
     while marks[0, place] != place:
@@ -53,7 +62,7 @@ def root(marks: Ints, place: int) -> int:
     return place
 
 
-@kernel
+@lean_kernel
 def is_linked(marks: Ints, q: int, start: int, stop: int) -> bool:
     """Whether these rows are in the query's set already, or have had their own turn as queries."""
     if stop <= q:
@@ -65,7 +74,7 @@ def is_linked(marks: Ints, q: int, start: int, stop: int) -> bool:
     return end >= stop
 
 
-@kernel
+@lean_kernel
 def _push(values: Floats, marks: Ints, q: int, distance: float, row: int) -> None:
     """In place of the farthest, if it is nearer, or as near and earlier in X."""
     if (distance, row) > (values[q, 0], marks[q, 0]):
@@ -81,17 +90,19 @@ def _push(values: Floats, marks: Ints, q: int, distance: float, row: int) -> Non
     values[q, at], marks[q, at] = distance, row
 
 
-@kernel
+@lean_kernel
 def meet(task: Task, q: int, place: int, row: int, distance: float) -> None:
     """For a row within the query's reach. A reach below 0 ends the query."""
-    kind, reach, values, marks = task
+    kind, reach, values, marks, numbers = task
     if kind == NEAREST:
         _push(values, marks, q, distance, row)
         reach[q] = values[q, 0]
     elif kind == WEIGH:
-        values[1, q] -= values[0, place]
-        if values[1, q] <= 0:
+        values[q, 0] -= numbers[place]
+        if values[q, 0] <= 0:
             reach[q] = -1.0
+    elif kind == LEAST:
+        values[q, 0] = min(values[q, 0], numbers[place])
     else:
         own, other = root(marks, q), root(marks, place)
         marks[0, max(own, other)] = min(own, other)

@@ -63,19 +63,21 @@ def _grow(X: Floats, order: Ints, low: Floats, high: Floats, spans: Ints, level:
 
 
 def grow(X: Floats, levels: int) -> Tree:
+    """Without levels the rows are shuffled: if sorted, each might be a query's nearest so far."""
     (n, d), nodes = X.shape, 2**levels - 1
-    order, spans = np.arange(n, dtype=np.int64), np.tile(np.array([0, n, n], np.int64), (nodes, 1))
+    order = np.arange(n, dtype=np.int64) if levels else np.random.default_rng(0).permutation(n)
+    spans = np.full((nodes, 3), (0, n, n), np.int64)
     low, high = np.full((nodes, d), np.inf), np.full((nodes, d), -np.inf)
     for level in range(levels):
         _grow(readonly(X), order, low, high, spans, level)
-    return readonly(X[order]), readonly(order), readonly(low), readonly(high), readonly(spans)
+    return X.take(order, axis=0), order, low, high, spans
 
 
 @kernel
 def walk(tree: Tree, Z: Floats, first: int, end: int, manhattan: bool, task: Task) -> None:
     """Let each of these queries meet the rows within its reach, the nearer boxes first."""
     rows, order, low, high, spans = tree
-    kind, reach, _, marks = task
+    kind, reach, _, marks, _ = task
     nodes, gaps = np.empty(64, np.int64), np.empty(64)
     for q in range(first, end):
         nodes[0], gaps[0], waiting = 0, 0.0, 1
