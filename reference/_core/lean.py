@@ -16,5 +16,5 @@ def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
     is more than a short loop's own work, and which threads contend for.
     """
     compiled = kernel(function)
-    getattr(compiled, "targetoptions", {})["_nrt"] = False
+    getattr(compiled, "targetoptions", {}).update(_nrt=False, forceinline=True)
     return compiled
