@@ -14,6 +14,7 @@ except ModuleNotFoundError as error:
 
 from mlcanon.reference.estimators._adaboost import AdaBoostClassifier
 from mlcanon.reference.estimators._bayes import BernoulliNB, GaussianNB, MultinomialNB
+from mlcanon.reference.estimators._dbscan import DBSCAN
 from mlcanon.reference.estimators._forest import RandomForestClassifier, RandomForestRegressor
 from mlcanon.reference.estimators._gboost import (
     GradientBoostingClassifier,
@@ -22,11 +23,17 @@ from mlcanon.reference.estimators._gboost import (
 from mlcanon.reference.estimators._glm import GammaRegressor, PoissonRegressor, TweedieRegressor
 from mlcanon.reference.estimators._gmm import GaussianMixture
 from mlcanon.reference.estimators._gp import GaussianProcessRegressor
+from mlcanon.reference.estimators._isotonic import IsotonicRegression
 from mlcanon.reference.estimators._kmeans import KMeans
 from mlcanon.reference.estimators._lda import LinearDiscriminantAnalysis
 from mlcanon.reference.estimators._linear import LinearRegression, LogisticRegression
 from mlcanon.reference.estimators._linear_svc import LinearSVC
 from mlcanon.reference.estimators._mlp import MLPClassifier, MLPRegressor
+from mlcanon.reference.estimators._neighbours import (
+    KNeighborsClassifier,
+    KNeighborsRegressor,
+    NearestNeighbors,
+)
 from mlcanon.reference.estimators._pca import PCA
 from mlcanon.reference.estimators._penalised import ElasticNet, Lasso, Ridge
 from mlcanon.reference.estimators._svm import SVC, SVR
@@ -34,6 +41,7 @@ from mlcanon.reference.estimators._tree import DecisionTreeClassifier, DecisionT
 from mlcanon.reference.estimators._tsne import TSNE
 
 __all__ = [
+    "DBSCAN",
     "PCA",
     "SVC",
     "SVR",
@@ -49,7 +57,10 @@ __all__ = [
     "GaussianProcessRegressor",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
+    "IsotonicRegression",
     "KMeans",
+    "KNeighborsClassifier",
+    "KNeighborsRegressor",
     "Lasso",
     "LinearDiscriminantAnalysis",
     "LinearRegression",
@@ -58,6 +69,7 @@ __all__ = [
     "MLPClassifier",
     "MLPRegressor",
     "MultinomialNB",
+    "NearestNeighbors",
     "PoissonRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",

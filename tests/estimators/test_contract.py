@@ -43,7 +43,7 @@ def test_the_tests_know_every_estimator():
     )
 
 
-@every()
+@every(tables_only=False)
 def test_check_estimator(name):
     results = estimator_checks.check_estimator(unsampled(name), on_skip=None)
     # scikit-learn runs this one only if a variable is set before scipy's import, as it is below.
@@ -67,7 +67,7 @@ for name in estimators.__all__:
 @pytest.fixture(scope="module")
 def namesakes():
     homes = "cluster decomposition discriminant_analysis ensemble gaussian_process linear_model "
-    homes += "manifold mixture naive_bayes neural_network svm tree"
+    homes += "isotonic manifold mixture naive_bayes neighbors neural_network svm tree"
     modules = [importlib.import_module(f"sklearn.{home}") for home in homes.split()]
     return {name: getattr(module, name) for module in modules for name in module.__all__}
 
@@ -208,6 +208,7 @@ def test_a_search_on_threads_gives_what_a_serial_one_does(name):
 @pytest.mark.slow
 def test_a_search_on_processes_gives_what_a_serial_one_does():
     candidates = [quick(name) for name in estimators.__all__ if hasattr(quick(name), "score")]
+    candidates = [one for one in candidates if get_tags(one).input_tags.two_d_array]
     candidates.append(make_pipeline(quick("PCA", n_components=2), quick("SVC")))
     serial = search(candidates)
     with joblib.parallel_config("loky", idle_worker_timeout=1):
