@@ -23,7 +23,7 @@ _SAFE_CHANGE = 0.25
 _FLAT = 0.05
 _LONGEST, _MOST_TRIALS = 16.0, 200
 # The operations for a Hessian from which fewer are taken, and from which a sample stands in.
-_LARGE, _COSTLY = 1 << 21, 1 << 24
+_LARGE, _COSTLY = 1 << 19, 1 << 24
 # A costly Hessian serves while the steps shrink fast, and any while they are also tiny, until some
 # score has moved this far.
 _STALE = 1.0
