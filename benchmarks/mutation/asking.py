@@ -24,11 +24,19 @@ Message: TypeAlias = dict[str, Any]
 
 @cache
 def _target() -> Mapping[str, tuple[Offer, Callable[..., object]]]:
+    """By the id, after which any label but the default follows in brackets."""
     importlib.import_module("mlcanon.conformance.targets.reference_adapter")
     return {
-        one.id: (protocol._offer(json.loads(json.dumps(_serving._offer(one))), True), one.function)
+        f"{one.id}[{one.label}]".removesuffix("[default]"): (
+            protocol._offer(json.loads(json.dumps(_serving._offer(one))), True),
+            one.function,
+        )
         for one in adapter._registrations
     }
+
+
+def offered(family: str) -> list[str]:
+    return [id for id in _target() if id.startswith(f"{family}.")]
 
 
 def offer(id: str) -> Offer:
@@ -45,7 +53,7 @@ def ask(id: str, case: Case) -> Message:
 
     given = {}
     for name, value in case.inputs.items():
-        sent = _serving._argument(*protocol._typed(value, "float64", None), np)
+        sent = _serving._argument(*protocol._typed(value, offer(id).dtype, None), np)
         given[name] = formed(sent, case.forms[name]) if name in case.forms else sent
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         return _serving._call(solve, given, "")

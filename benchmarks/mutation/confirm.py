@@ -42,7 +42,11 @@ def exit_code(modules: Modules, mutant: Mutant, ids: Iterable[str], *, large: bo
             )
         paths = os.pathsep.join(filter(None, [folder, os.environ.get("PYTHONPATH")]))
         report = Path(folder, "report.json")
-        options = ["--jobs=1", f"--json={report}", *(f"--only={id}" for id in ids)]
+        options = [
+            "--jobs=1",
+            f"--json={report}",
+            *(f"--only={id.partition('[')[0]}" for id in ids),
+        ]
         options += [] if large else [f"--rows={SMALL_ROWS}"]
         compiling = {"NUMBA_DISABLE_JIT": "0", "NUMBA_BOUNDSCHECK": "1", "NUMBA_NUM_THREADS": "2"}
         done = subprocess.run(

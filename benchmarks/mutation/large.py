@@ -53,6 +53,7 @@ THRESHOLDS: Mapping[str, object] = {
     "gmm._expectation.TILE": 16,
     "gmm._maximisation.CHUNK_ROWS": 40,
     "gp._fit.QUERY_BLOCK": 48,
+    "linear._exact._ROWS": 48,
     "linear._ridge._SAMPLE": 31,
     "logistic._fit._WIDE": 16,
     "logistic._guess._SAMPLED": 6,

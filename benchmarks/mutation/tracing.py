@@ -22,7 +22,6 @@ from mlcanon.conformance.cases.generate import Case
 from mlcanon.conformance.judging.ask import cases_for
 from mlcanon.conformance.judging.checks import Checked, Failure
 from mlcanon.conformance.judging.declared import entry_for
-from mlcanon.spec import entries
 
 _KEPT_FOR_A_FAMILY = 8
 _JUDGES = ("cases", "conditions", "families", "judging")
@@ -76,7 +75,7 @@ def record(modules: Modules, family: str, is_large: bool) -> Trace:
     began, probes = time.process_time(), Probes(modules)
     runs: list[Run] = []
     passes: dict[Place, int] = defaultdict(int)
-    for id in [id for id in entries if id.startswith(f"{family}.") and entries[id].kind != "law"]:
+    for id in asking.offered(family):
         offer = asking.offer(id)
         has_tally = not is_large and any(one.mostly for one in families.checks(entry_for(offer)))
         for case in large.cases(offer) if is_large else cases_for(offer, 0, None):

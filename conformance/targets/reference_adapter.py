@@ -14,6 +14,8 @@ from mlcanon.spec.language.variables import applicable, bind
 _TAKES_SPARSE = re.compile(
     r"(glm|linear|logistic)\.fit|bayes.fit_(multinomial|bernoulli)|svm.fit_squared_hinge"
 )
+# These take the rounding of a narrow type for noise, so float32 arrays have a path of their own.
+_READS_TYPES = ("lda.fit", "linear.fit", "linear.normal_equation", "logistic.fit")
 
 
 def solver(entry: Formula | Problem) -> Callable[..., object]:
@@ -41,6 +43,7 @@ def solver(entry: Formula | Problem) -> Callable[..., object]:
 describe("mlcanon.reference", version("mlcanon"))
 for _entry in entries.values():
     if isinstance(_entry, Formula | Problem):
-        implements(_entry.id, forms=_FORMS if _TAKES_SPARSE.match(_entry.id) else _DENSE)(
-            solver(_entry)
-        )
+        _forms = _FORMS if _TAKES_SPARSE.match(_entry.id) else _DENSE
+        implements(_entry.id, forms=_forms)(solver(_entry))
+        if _entry.id in _READS_TYPES:
+            implements(_entry.id, label="float32", dtype="float32", forms=_forms)(solver(_entry))
