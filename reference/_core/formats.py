@@ -78,6 +78,7 @@ def _standardising(state: State) -> None:
 # place, after the objects among them have been brought up to date. An estimator may be unfitted.
 STEPS: list[dict[str, Callable[[State], None]]] = [
     {
+        "bayes.DiscreteModel": lambda state: state.update(_counts=None),
         "estimators.AdaBoostClassifier": partial(_against_rest, "decision", 2.0),
         "estimators.GradientBoostingClassifier": partial(_against_rest, "predictions", 1.0),
         "estimators.LogisticRegression": partial(_against_rest, "decision", 1.0),

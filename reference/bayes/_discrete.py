@@ -28,6 +28,8 @@ class DiscreteModel(Model[Counts]):
     """`feature_probabilities` is K×d. A query may be a scipy sparse matrix."""
 
     feature_probabilities: Floats
+    # Each class's weighted sum of each feature. A pickle of format 0 has none.
+    _counts: Floats | None = field(repr=False)
     _binary: bool = field(repr=False)
     _logs: Linear = field(repr=False)
     # The classes that have a probability of 0, and their powers of α.
@@ -72,12 +74,13 @@ def fit_multinomial(
     classes = classes_of(y, sample_weight, table.shape[0])
     added = validate.real("alpha", alpha, at_least=0)
     sums = table.by_class(classes.y, classes.weights, len(classes.priors))
-    parts, totals = smoothed("X", readonly(sums[:, :-1].copy()), added)
+    counts = readonly(sums[:, :-1].copy())
+    parts, totals = smoothed("X", counts, added)
     logs = _logs(parts, totals), np.log(classes.priors)
     lacking = np.asarray(~parts.all(axis=1))
     never = (parts[lacking] == 0).astype(float)
     powers = never, np.zeros(len(never))
-    return DiscreteModel(classes.priors, parts / totals, False, logs, lacking, powers)
+    return DiscreteModel(classes.priors, parts / totals, counts, False, logs, lacking, powers)
 
 
 def _ones_and_zeros(table: Table, classes: Classes) -> tuple[Floats, Floats]:
@@ -112,11 +115,12 @@ def fit_bernoulli(
     table = table_of("X", X, binary=True)
     classes = classes_of(y, sample_weight, table.shape[0])
     added = validate.real("alpha", alpha, at_least=0, at_most=1e307)
-    ones, zeros = (weight + added for weight in _ones_and_zeros(table, classes))
+    counts, absences = _ones_and_zeros(table, classes)
+    ones, zeros = counts + added, absences + added
     totals = ones + zeros
     present, absent = _logs(ones, totals), _logs(zeros, totals)
     logs = present - absent, np.log(classes.priors) + absent.sum(axis=1)
     lacking = np.asarray(~(ones.all(axis=1) & zeros.all(axis=1)))
     never, always = ((weight[lacking] == 0).astype(float) for weight in (ones, zeros))
     powers = never - always, always.sum(axis=1)
-    return DiscreteModel(classes.priors, ones / totals, True, logs, lacking, powers)
+    return DiscreteModel(classes.priors, ones / totals, counts, True, logs, lacking, powers)

@@ -19,19 +19,19 @@ from mlcanon.reference.estimators._labels import Encoding, Target
 
 
 class _Bayes(Probabilistic):
-    """The reference's priors are the classes' shares. Other priors reweight its posterior."""
+    """The reference takes the classes' shares. Other priors, in any unit, reweight its posterior."""
 
     model_: bayes.GaussianModel | bayes.DiscreteModel
 
-    def _set_priors(self, name: str, given: Vector | None) -> Floats:
+    def _set_priors(self, name: str, given: Vector | None, labels: Encoding) -> Floats:
         """The prior of every class."""
+        totals = np.bincount(labels.codes, labels.weights).astype(np.float64)
+        self.class_count_ = self._by_class(totals, 0.0)
         self._reweighting: Floats | None = None
         if given is None:
             return self._by_class(self.model_.priors, 0.0)
-        priors = validate.simplex(name, given, (len(self.classes_),))
-        unused = np.bincount(self._weighted, minlength=len(priors)) == 0
-        validate.require(name, priors, (priors > 0) | unused, "be above 0")
-        kept = priors[self._weighted] / priors[self._weighted].sum()
+        priors = _parameters.shares(name, given, len(self.classes_))
+        kept = _parameters.shares(name, priors[self._weighted], len(totals))
         self._reweighting = kept / self.model_.priors
         return self._by_class(kept, 0.0)
 
@@ -41,19 +41,17 @@ class _Bayes(Probabilistic):
         return np.asarray(self._probabilities(rows).argmax(axis=1))
 
     def _probabilities(self, rows: Floats) -> Floats:
-        shares = super()._probabilities(rows)
-        if self._reweighting is not None:
-            shares = shares * self._reweighting
-            shares /= shares.sum(axis=1, keepdims=True)
-        return shares
+        if self._reweighting is None:
+            return super()._probabilities(rows)
+        return np.exp(self._log_probabilities(rows))
 
     def _log_probabilities(self, rows: Floats) -> Floats:
         scores = self.model_._scores(self._features(rows))
+        factors = np.ones(scores.shape[1]) if self._reweighting is None else self._reweighting
+        scores[:, factors == 0] = -np.inf
         self.model_._decide(scores, normalize=False)  # refuses a row that no class can score
         scores -= scores.max(axis=1, keepdims=True)
-        if self._reweighting is not None:
-            scores += np.log(self._reweighting)
-        return np.asarray(log_softmax(scores, axis=1))
+        return np.asarray(log_softmax(scores + np.log(factors + (factors == 0)), axis=1))
 
 
 class GaussianNB(_Bayes):
@@ -61,7 +59,7 @@ class GaussianNB(_Bayes):
 
     `sample_weight` counts in that variance, and it is taken as 1 if no column varies.
 
-    Fitted: `classes_`, `class_prior_`, `theta_`, `var_` and `epsilon_`.
+    Fitted: `classes_`, `class_count_`, `class_prior_`, `theta_`, `var_` and `epsilon_`.
     """
 
     model_: bayes.GaussianModel
@@ -86,7 +84,7 @@ class GaussianNB(_Bayes):
                 self.epsilon_ = smoothing * (float((model.priors @ variances).max()) or 1.0)
                 model = model.widened(self.epsilon_)
             self.model_ = model
-            self.class_prior_ = self._set_priors("priors", self.priors)
+            self.class_prior_ = self._set_priors("priors", self.priors, labels)
             self.theta_ = self._by_class(model.means, np.nan)
             self.var_ = self._by_class(model.variances, np.nan)
         return self
@@ -95,8 +93,13 @@ class GaussianNB(_Bayes):
 @dataclass(eq=False, repr=False, kw_only=True)
 class _Parameters:
     alpha: Real = 1.0
+    force_alpha: bool = True
     fit_prior: bool = True
     class_prior: Vector | None = None
+
+
+# The least `alpha` without `force_alpha`.
+_LEAST_ALPHA = 1e-10
 
 
 class _Discrete(_Parameters, _Bayes):
@@ -112,17 +115,24 @@ class _Discrete(_Parameters, _Bayes):
         tags.classifier_tags.poor_score = True
         return tags
 
-    def _count(self, features: Floats, labels: Encoding) -> bayes.DiscreteModel:
+    def _count(self, features: Floats, labels: Encoding, alpha: float) -> bayes.DiscreteModel:
         raise NotImplementedError
 
     def fit(self, X: Counts, y: Target, sample_weight: Vector | None = None) -> Self:
         priors, learnt = self.class_prior, _parameters.flag("fit_prior", self.fit_prior)
         with self._fitting(X, y) as (rows, targets):
-            self.model_ = self._count(self._features(rows), self._encode(targets, sample_weight))
+            forced = _parameters.flag("force_alpha", self.force_alpha)
+            alpha = max(
+                validate.real("alpha", self.alpha, at_least=0), 0 if forced else _LEAST_ALPHA
+            )
+            labels = self._encode(targets, sample_weight)
+            self.model_ = self._count(self._features(rows), labels, alpha)
+            self.feature_count_ = self._by_class(np.array(self.model_._counts), 0.0)
             if priors is None and not learnt:
                 priors = np.full(len(self.classes_), 1 / len(self.classes_))
+            shares = self._set_priors("class_prior", priors, labels)
             with np.errstate(divide="ignore"):
-                self.class_log_prior_: Floats = np.log(self._set_priors("class_prior", priors))
+                self.class_log_prior_: Floats = np.log(shares)
                 logs = np.log(self.model_.feature_probabilities)
             self.feature_log_prob_ = self._by_class(logs, np.nan)
         return self
@@ -131,7 +141,8 @@ class _Discrete(_Parameters, _Bayes):
 class MultinomialNB(_Discrete):
     """`bayes.fit_multinomial`. X may be sparse, and alpha=0 gives the limit.
 
-    Fitted: `classes_`, `class_log_prior_` and `feature_log_prob_`.
+    Fitted: `classes_`, `class_count_`, `class_log_prior_`, `feature_count_` and
+    `feature_log_prob_`.
     """
 
     def __sklearn_tags__(self) -> Tags:
@@ -139,8 +150,8 @@ class MultinomialNB(_Discrete):
         tags.input_tags.positive_only = True
         return tags
 
-    def _count(self, features: Floats, labels: Encoding) -> bayes.DiscreteModel:
-        return bayes.fit_multinomial(features, labels.codes, self.alpha, labels.weights)
+    def _count(self, features: Floats, labels: Encoding, alpha: float) -> bayes.DiscreteModel:
+        return bayes.fit_multinomial(features, labels.codes, alpha, labels.weights)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -151,7 +162,8 @@ class _BernoulliParameters(_Parameters):
 class BernoulliNB(_BernoulliParameters, _Discrete):
     """`bayes.fit_bernoulli` on X > `binarize`, or with None on X. X may be sparse.
 
-    Fitted: `classes_`, `class_log_prior_` and `feature_log_prob_`.
+    Fitted: `classes_`, `class_count_`, `class_log_prior_`, `feature_count_` and
+    `feature_log_prob_`.
     """
 
     def _features(self, rows: Floats) -> Floats:
@@ -165,5 +177,5 @@ class BernoulliNB(_BernoulliParameters, _Discrete):
         unsorted = not getattr(rows, "has_canonical_format", True)
         return (rows.copy() if unsorted else rows) > threshold  # type: ignore[return-value]
 
-    def _count(self, features: Floats, labels: Encoding) -> bayes.DiscreteModel:
-        return bayes.fit_bernoulli(features, labels.codes, self.alpha, labels.weights)
+    def _count(self, features: Floats, labels: Encoding, alpha: float) -> bayes.DiscreteModel:
+        return bayes.fit_bernoulli(features, labels.codes, alpha, labels.weights)

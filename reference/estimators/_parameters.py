@@ -51,3 +51,11 @@ def weights(sample_weight: object, n: int) -> Floats | None:
     if isinstance(sample_weight, numbers.Real):
         sample_weight = np.full(n, float(sample_weight))
     return None if sample_weight is None else validate.sample_weight(sample_weight, n)
+
+
+def shares(name: str, value: object, size: int) -> Floats:
+    """Priors in any unit, scaled to sum to 1."""
+    given = validate.non_negative(name, validate.vector(name, value, size))
+    if not 0 < given.sum() < np.inf:
+        raise ValueError(f"{name} must have a finite sum above 0, but it is {given.sum()}")
+    return np.asarray(given / given.sum())

@@ -19,6 +19,7 @@ from mlcanon.reference.lda._scatter import (
     projected_scatters,
     within_scatter,
 )
+from mlcanon.reference.lda._shrinkage import ledoit_wolf, shrunk_covariance
 
 __all__ = [
     "Model",
@@ -31,10 +32,12 @@ __all__ = [
     "fisher_criterion",
     "fisher_direction",
     "fit",
+    "ledoit_wolf",
     "pooled_covariance",
     "posterior",
     "priors",
     "projected_means",
     "projected_scatters",
+    "shrunk_covariance",
     "within_scatter",
 ]

@@ -10,7 +10,7 @@ from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.means import summarize
 from mlcanon.reference._numerics.scatter import unscaled
-from mlcanon.reference._shared.lda.covariance import within_classes
+from mlcanon.reference._shared.lda.covariance import given_covariance, within_classes
 from mlcanon.reference.lda._rule import Rule, build_rule
 
 
@@ -43,12 +43,20 @@ class Model(Frozen):
         return validate.matrix("query", query, columns=self.means.shape[1])
 
 
-def fit(X: Matrix, y: Vector, priors: Vector | None = None) -> Model:
-    """Fit Gaussian classes that share the covariance S_W/(n − K), with no shrinkage.
+def fit(
+    X: Matrix,
+    y: Vector,
+    priors: Vector | None = None,
+    *,
+    unbiased: bool = True,
+    covariance: Matrix | None = None,
+) -> Model:
+    """Fit Gaussian classes that share the covariance S_W/(n − K), or S_W/n if not `unbiased`.
 
     y holds the labels 0 … K−1. The priors default to the classes' shares; given ones may be 0,
     and leave the covariance alone. Time is O(nd² + d³ + K²d), and a float64 X in C order is not
-    copied. The decisions do not depend on the columns' offsets or units.
+    copied. The decisions do not depend on the columns' offsets or units. A given `covariance`,
+    such as one from `shrunk_covariance`, is used in place of the estimate.
 
     Raises ValueError for invalid input, and for a singular covariance, naming the cause: too few
     rows, a column that is constant within every class, or collinear columns. Columns in float32 or
@@ -59,11 +67,14 @@ def fit(X: Matrix, y: Vector, priors: Vector | None = None) -> Model:
     eps = rounding.epsilons(X, data.X.shape[1])
     n, classes = len(data.X), len(data.sizes)
     shares = data.sizes / n if priors is None else validate.simplex("priors", priors, (classes,))
-    covariance = within_classes(data, data.degrees_of_freedom(), eps)
+    if covariance is None:
+        sigma = within_classes(data, data.degrees_of_freedom() if unbiased else n, eps)
+    else:
+        sigma = given_covariance(covariance, len(eps))
     return Model(
         data.means,
         shares,
-        unscaled(covariance.scaled, covariance.scales),
-        covariance.solve(data.mean_gap()) if classes == 2 else None,
-        build_rule(data.means, data.remainders, covariance, shares),
+        unscaled(sigma.scaled, sigma.scales),
+        sigma.solve(data.mean_gap()) if classes == 2 else None,
+        build_rule(data.means, data.remainders, sigma, shares),
     )

@@ -17,6 +17,7 @@ Symbols:
     means: the mean of each class
     covariance: the covariance that the classes share
     priors: the probability of each class, before a row is seen
+    shrinkage: how far a covariance is drawn toward a sphere
     w: a direction to project on
     direction: Fisher's direction
 """

@@ -11,10 +11,11 @@ from mlcanon.spec.evaluation.oracle import evaluate
 from mlcanon.spec.language import domains
 from mlcanon.spec.language.domains import open_simplex, positions, reals
 from mlcanon.spec.language.draw import Draw, Numbers, Shape
-from mlcanon.spec.language.nodes import ArgMax, Each, Inverse, Is, MaxOver, Named, Sum, half
+from mlcanon.spec.language.nodes import ArgMax, Each, Inverse, Is, Max, MaxOver, Named, Sum, half
+from mlcanon.spec.language.processes import fraction
 from mlcanon.spec.language.rank import varies_freely
 from mlcanon.spec.language.symbols import K, d, i, j, k, n, r, u
-from mlcanon.spec.language.variables import Matrix, Vector
+from mlcanon.spec.language.variables import Matrix, Scalar, Vector
 
 
 def _centres(draw: Draw, shape: Shape) -> Numbers:
@@ -88,6 +89,40 @@ pooled_covariance = Formula(
         "about the overall mean": total_scatter / (n - K),
     },
     requires=[Requirement("there are more rows than classes", lambda v: v["n"] > v["K"])],
+)
+
+# Shrinkage
+
+covariances = Named("C", Each(total_scatter / n, j < d, u < d))
+level = Sum(covariances[r, r], r < d) / d
+shrinkage = Scalar("shrinkage", domain=fraction(1 / 8, 7 / 8, edges=(0.0, 1.0)))
+_kept = (1 - shrinkage.symbol) * covariances[j, u]
+
+shrunk_covariance = Formula(
+    "lda.shrunk_covariance",
+    "The covariance of one class's rows, drawn toward a sphere of the same total variance",
+    inputs=[X, shrinkage],
+    value=Each(_kept + shrinkage.symbol * level * Is(j, u), j < d, u < d),
+    mistakes={"toward the identity": _kept + shrinkage.symbol * Is(j, u)},
+)
+
+_fourth = Sum(Sum(overall[i, j] ** 2, j < d) ** 2, i < n) / n
+noise = Named("b", (_fourth - Sum(covariances[j, u] ** 2, j < d, u < d)) / n)
+distance = Named("a", Sum((covariances[j, u] - level * Is(j, u)) ** 2, j < d, u < d))
+
+ledoit_wolf = Formula(
+    "lda.ledoit_wolf",
+    "Ledoit and Wolf's shrinkage: the covariance's noise over its squared distance from the sphere",
+    inputs=[X],
+    value=noise / Max(noise, distance),
+    mistakes={"noise counted twice": noise / (noise + distance)},
+    requires=[
+        Requirement(
+            "there are two columns or more, and two rows differ",
+            lambda v: v["d"] > 1 and bool((v["X"] != v["X"][0]).any()),
+        )
+    ],
+    floor=S.One,
 )
 
 # The decision rule

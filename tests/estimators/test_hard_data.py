@@ -74,7 +74,7 @@ def exact_direction(X, y):
         A = fmpq_mat([[fmpq(*x.as_integer_ratio()) for x in row] for row in rows.tolist()])
         means.append(fmpq_mat([[1] * len(rows)]) * A / len(rows))
         scatter += A.transpose() * A - len(rows) * means[-1].transpose() * means[-1]
-    found = (scatter / (len(X) - 2)).solve((means[1] - means[0]).transpose())
+    found = (scatter / len(X)).solve((means[1] - means[0]).transpose())
     return [int(x.p) / int(x.q) for x in found.entries()]
 
 
@@ -103,8 +103,8 @@ def test_a_far_first_row_leaves_a_gaussian_process_as_it_is():
 @pytest.mark.parametrize(
     ("model", "X", "query", "lead"),
     [
-        # The means are 0 and 10, and the variance is 2 with the divisor n − K, or else 1.
-        (LinearDiscriminantAnalysis(), [[-1], [1], [9], [11]], [1005], 5000),
+        # The means are 0 and 10, and the variance is 1.
+        (LinearDiscriminantAnalysis(), [[-1], [1], [9], [11]], [1005], 10_000),
         (GaussianNB(), [[-1], [1], [9], [11]], [1005], 10_000),
         (GaussianNB(priors=[0.2, 0.8]), [[-1], [1], [9], [11]], [1005], 10_000 + np.log(4)),
         # A feature's probability is 1/4 in the first class and 3/4 in the second.

@@ -71,23 +71,24 @@ def test_svm_has_its_namesakes_layout_and_signs(settings, classes):
 
 
 def test_lda_by_hand():
-    # The means are 1 and 5, and the variance is 4/(4 − 2), so the log-odds are 2(x − 3).
+    # The means are 1 and 5, and the variance is 4/4, so the log-odds are 4(x − 3).
     fitted = e.LinearDiscriminantAnalysis().fit([[0], [2], [4], [6]], list("aabb"))
-    assert_allclose([*fitted.coef_[0], *fitted.intercept_], [2, -6])
-    assert_allclose(fitted.decision_function([[4]]), [2])
-    assert_allclose(fitted.transform([[5]]), [[math.sqrt(2)]])
+    assert_allclose([*fitted.coef_[0], *fitted.intercept_], [4, -12])
+    assert_allclose(fitted.decision_function([[4]]), [4])
+    assert_allclose(fitted.transform([[5]]), [[2]])
 
 
 def test_lda_gives_what_the_reference_gives_and_fishers_coordinates():
     priors = [0.5, 0.2, 0.3]
-    fitted, model = e.LinearDiscriminantAnalysis(priors=priors).fit(X, y), lda.fit(X, y, priors)
+    fitted = e.LinearDiscriminantAnalysis(priors=priors).fit(X, y)
+    model = lda.fit(X, y, priors, unbiased=False)
     assert_array_equal(fitted.predict_proba(QUERY), model.probabilities(QUERY))
     scores = fitted.decision_function(QUERY)
     assert_allclose(scores, QUERY @ fitted.coef_.T + fitted.intercept_)
     expected = lda.discriminant(QUERY, model.means, model.covariance, priors)
     assert_allclose(np.diff(scores), np.diff(expected))
     Z = fitted.transform(X)
-    assert_allclose(lda.pooled_covariance(Z, y), np.eye(2), atol=1e-12)
+    assert_allclose(lda.within_scatter(Z, y) / len(Z), np.eye(2), atol=1e-12)
     between = (lda.class_means(Z, y).T * priors) @ lda.class_means(Z, y)
     assert_allclose(
         between / np.trace(between), np.diag(fitted.explained_variance_ratio_), atol=1e-12
@@ -112,7 +113,7 @@ def test_lda_fits_wide_data_and_refuses_classes_without_spread():
     # Each class varies along column 0 alone, where the means are 1 and 5 as above.
     wide = np.c_[[0, 2, 4, 6], np.ones((4, 9))]
     fitted = e.LinearDiscriminantAnalysis().fit(wide, list("aabb"))
-    assert_allclose(fitted.coef_, [[2] + [0] * 9])
+    assert_allclose(fitted.coef_, [[4] + [0] * 9])
     with pytest.raises(ValueError, match="does not vary within any class"):
         e.LinearDiscriminantAnalysis().fit([[0], [1], [1]], list("abb"))
 
@@ -273,8 +274,8 @@ def test_bayes_gives_what_the_reference_gives():
     ]:
         fitted = estimator.fit(rows, y, WEIGHTS)
         assert_array_equal(fitted.predict_proba(rows), model.probabilities(rows))
-    with pytest.raises(ValueError, match="priors must be above 0"):
-        e.GaussianNB(priors=[1, 0, 0]).fit(X, y)
+    with pytest.raises(ValueError, match="priors must have a finite sum above 0"):
+        e.GaussianNB(priors=[0, 0, 0]).fit(X, y)
 
 
 def test_gp_by_hand_and_as_the_reference():

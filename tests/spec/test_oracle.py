@@ -33,6 +33,8 @@ PLANE |= {"gram": [[2, 1, 0], [1, 2, 0], [0, 0, 4]], "cross": [[8, 1], [1, 0], [
 PAIR = {"X": [[1, 2]], "Z": [[3, 1], [1, 2]], "gamma": 0.5, "coef0": 1, "degree": 2, "sigma": 4}
 # Class means (1, 0) and (5, 2); deviations ±(1, 0), and ±(1, 1) with (0, 0).
 CLASSES = {"X": [[0, 0], [2, 0], [4, 1], [6, 3], [5, 2]], "y": [0, 0, 1, 1, 1], "w": [1, 1]}
+# The covariance is diag(2, ½), at a squared distance of 9/8 from the sphere; its noise is 17/16.
+CROSS = {"X": [[-2, 0], [2, 0], [0, -1], [0, 1]], "shrinkage": 0.5}
 GAUSSIANS = {"X": [[1, 2], [0, 0]], "means": [[0, 0], [2, 4]], "covariance": [[2, 0], [0, 4]]}
 GAUSSIANS |= {"priors": [0.25, 0.75]}
 NODE = {"p": [0.5, 0.25, 0.25], "counts": [[2, 0], [0, 0], [1, 1], [0, 4]]}
@@ -72,6 +74,8 @@ BY_HAND = [
     ("lda.priors", CLASSES, [2 / 5, 3 / 5]),
     ("lda.within_scatter", CLASSES, [[4, 2], [2, 2]]),
     ("lda.pooled_covariance", CLASSES, [[4 / 3, 2 / 3], [2 / 3, 2 / 3]]),
+    ("lda.shrunk_covariance", CROSS, [[13 / 8, 0], [0, 7 / 8]]),
+    ("lda.ledoit_wolf", CROSS, 17 / 18),
     ("lda.projected_means", CLASSES, [1, 7]),
     ("lda.projected_scatters", CLASSES, [2, 8]),
     ("lda.between_scatter", CLASSES, [[16, 8], [8, 4]]),

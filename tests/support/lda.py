@@ -56,11 +56,24 @@ def fit(X, y, query, priors=None, *, pooled=pooled, discriminant=discriminant):
     }
 
 
+def shrunk(X, shrinkage):
+    C = scatter(X, np.zeros(len(X), int)) / len(X)
+    return (1 - shrinkage) * C + shrinkage * C.trace() / len(C) * np.eye(len(C), dtype=X.dtype)
+
+
+def ledoit_wolf(X):
+    C, centred = shrunk(X, 0), X - X.mean(axis=0)
+    noise = sum(((np.outer(x, x) - C) ** 2).sum() for x in centred) / len(X) ** 2
+    return noise / max(noise, ((C - shrunk(X, 1)) ** 2).sum())
+
+
 FORMULAS = {
     "lda.class_means": means,
     "lda.priors": lambda y: np.bincount(y) * (1 / len(y)),
     "lda.within_scatter": scatter,
     "lda.pooled_covariance": pooled,
+    "lda.shrunk_covariance": shrunk,
+    "lda.ledoit_wolf": ledoit_wolf,
     "lda.discriminant": discriminant,
     "lda.posterior": lambda **v: softmax(discriminant(**v), axis=1),
     "lda.classify": lambda **v: len(v["priors"]) - 1 - discriminant(**v)[:, ::-1].argmax(axis=1),
