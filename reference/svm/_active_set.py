@@ -20,8 +20,6 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference.svm._dual import OVERFLOW, Dual, moved
 
-# The residuals contain y, which is near ±1, so such differences are rounding at any scale of X.
-RESOLUTION = 2.0**-47
 Box: TypeAlias = tuple[Floats, Floats]
 
 

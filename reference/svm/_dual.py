@@ -15,12 +15,14 @@ from typing import Self
 import numpy as np
 
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.types import Floats
+from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm._formulas import combination
 from mlcanon.reference.svm._rules import Expansion, Plane, Rule
 
+# The residuals contain y, which is near ±1, so such differences are rounding at any scale of X.
+RESOLUTION = 2.0**-47
 OVERFLOW = "the fit overflows float64: rescale X, or lower C, gamma or degree"
 
 
@@ -64,7 +66,7 @@ class Dual:
 
     @property
     def hard(self) -> bool:
-        return math.isinf(self.upper.max())
+        return math.isinf(self.upper[0]) or math.isinf(self.lower[0])
 
     @property
     def name(self) -> str:
@@ -78,7 +80,7 @@ class Dual:
             return self.lower, self.upper
         return np.where(side < 0, self.lower, 0.0), np.where(side > 0, self.upper, 0.0)
 
-    def free(self, beta: Floats) -> np.ndarray[tuple[int, ...], np.dtype[np.int64]]:
+    def free(self, beta: Floats) -> Ints:
         """The rows that are strictly within their box."""
         lower, upper = self.box(beta)
         return np.flatnonzero((beta > lower) & (beta < upper)).astype(np.int64)
@@ -97,6 +99,10 @@ class Dual:
         largest = terms.max()
         noise: Floats = EPS * roots * largest * math.sqrt(np.sum((terms / (largest or 1)) ** 2))
         return noise
+
+    def rounding(self, beta: Floats) -> float:
+        """The violation that may be nothing else."""
+        return RESOLUTION + float(self.noise(beta).max())
 
 
 @kernel
@@ -137,7 +143,7 @@ def demands(beta: Floats, residual: Floats, lower: Floats, upper: Floats, epsilo
 
 @dataclass(frozen=True)
 class Solution:
-    """Multipliers and a decision function, with their errors measured afresh on every row."""
+    """Multipliers and a decision function, with their errors measured on every row."""
 
     beta: Floats
     rule: Rule
@@ -174,9 +180,12 @@ def _grade(dual: Dual, beta: Floats, rule: Rule, decision: Floats) -> Solution:
     return Solution(beta, rule, decision, violation, relative)
 
 
-def measure(dual: Dual, beta: Floats, rule: Rule) -> Solution:
-    """Give the rule its b, the middle of the interval that optimality allows, and grade it."""
-    values = rule(dual.X)
+def measure(dual: Dual, beta: Floats, rule: Rule, values: Floats | None = None) -> Solution:
+    """Give the rule its b, the middle of the interval that optimality allows, and grade it.
+
+    `values` are the rule's on the rows, where they are known already.
+    """
+    values = rule(dual.X) if values is None else values
     least, most = demands(beta, dual.y - values, dual.lower, dual.upper, dual.epsilon)
     b = float(least.max() + most.min()) / 2
     return _grade(dual, beta.copy(), replace(rule, offset=rule.offset + b), values + b)

@@ -14,14 +14,15 @@ from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.triangles import solve_lower, solve_transposed
-from mlcanon.reference._shared.kernel.pairwise import SLICE_WORK
-from mlcanon.reference.svm._active_set import RESOLUTION, Direction, balanced
-from mlcanon.reference.svm._dual import OVERFLOW, Dual, size_key
+from mlcanon.reference.svm._active_set import Direction, balanced
+from mlcanon.reference.svm._dual import OVERFLOW, RESOLUTION, Dual, size_key
 from mlcanon.reference.svm._formulas import combination
 from mlcanon.reference.svm._rules import Monomials, Plane, heights
 
 # A member this many times nearer to an entering row than the reference takes the reference's place.
 NEARER = 1024
+# Reflections between two returns to Python, where an interrupt is noticed.
+SLICE = 16
 
 
 @reordering_kernel
@@ -144,7 +145,7 @@ class FeatureSpace:
         norms = np.empty(min(A.shape))
         rank = stop = 0
         while rank == stop < norms.size:
-            stop = min(norms.size, rank + 1 + SLICE_WORK // (8 * A.size))
+            stop = min(norms.size, rank + SLICE)
             rank = _factorise(A, sizes, norms, members, columns, rank, stop)
         self._A, self._sizes, self._norms, self._columns = A, sizes, norms[:rank], columns
         self.basis: Ints = np.concatenate((rows[:1], members[:rank]))

@@ -25,8 +25,9 @@ class Model(Frozen):
 
     `alpha` has one multiplier for each training row. `kkt_violation` is the largest distance of a
     signed margin from where its multiplier requires it to be, and `duality_gap` is (primal −
-    dual)/primal; both are measured with this model's own `decision`. `converged` says that both
-    are within the tolerance. `iterations` counts SMO steps, interior-point steps and pivots.
+    dual)/primal; both are those of this model's own `decision`, but for rounding far below the
+    tolerance. `converged` says that both are within it. `iterations` counts SMO steps,
+    interior-point steps and pivots.
     """
 
     alpha: Floats = field(repr=False)
@@ -106,10 +107,9 @@ def fit(
     interval, it is the midpoint.
 
     The fit has converged when its KKT violation and its relative duality gap are within
-    `tolerance`; otherwise it warns with ConvergenceWarning. `cache_megabytes` bounds the cache of
-    kernel rows, which holds two at least and takes half of the available memory at most. An
-    ill-conditioned fit also factorises the kernel matrix of the rows on the margin. That starts no
-    larger than the cache or than 8 MB, and grows if more rows join them.
+    `tolerance`; otherwise it warns with ConvergenceWarning. The fit holds the kernel matrix of some
+    rows at a time. `cache_megabytes` bounds that, as does half of the available memory, but it may
+    always take 8 MB. An ill-conditioned fit also factorises it, in twice as much again.
 
     Rounding α alone moves a margin by about 10⁻¹⁶·Σα·K. Beyond that, the linear kernel and small
     polynomial kernels solve for w itself, so `decision` is more accurate than a sum over `alpha`;

@@ -1,20 +1,19 @@
 """The basis in terms of the kernel alone: a Cholesky factor that is updated, never recomputed."""
 
 import math
+import sys
 
 import numpy as np
 import scipy
 
-from mlcanon.reference._core import memory, threads
+from mlcanon.reference._core import memory
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.triangles import solve_lower, solve_transposed
-from mlcanon.reference._shared.kernel import pairwise
-from mlcanon.reference.svm import _cache
-from mlcanon.reference.svm._active_set import RESOLUTION, Direction, balanced
-from mlcanon.reference.svm._cache import Cache, fetch
-from mlcanon.reference.svm._dual import Dual
+from mlcanon.reference.svm._active_set import Direction, balanced
+from mlcanon.reference.svm._dual import RESOLUTION
+from mlcanon.reference.svm._parts import Part
 
 # A free row whose distance from the span of the others is relatively smaller, squared, than this
 # stays out of the first basis. If it is needed it enters later, with a closer look at its noise.
@@ -22,9 +21,9 @@ INDEPENDENT = 2.0**-40
 
 
 @kernel
-def _subtract_rows(cache: Cache, rows: Ints, amounts: Floats, residual: Floats) -> None:
+def _subtract_rows(gram: Floats, rows: Ints, amounts: Floats, residual: Floats) -> None:
     for p in range(rows.size):
-        values, amount = fetch(cache, rows[p]), amounts[p]
+        values, amount = gram[rows[p]], amounts[p]
         for t in range(residual.size):
             residual[t] -= amount * values[t]
 
@@ -47,11 +46,9 @@ def _delete_row(L: Floats, size: int, gone: int) -> None:
 class GramSpace:
     """Row p of the factor holds φ(member p + 1) − φ(reference) in orthonormal coordinates."""
 
-    def __init__(self, dual: Dual, residual: Floats, pool: Floats, capacity: int) -> None:
-        self._dual = dual
-        self._residual = residual.copy()
-        self._cache = _cache.empty(dual.form, dual.points, pool)
-        self._capacity = capacity
+    def __init__(self, part: Part, gram: Floats, noise: Floats) -> None:
+        """`noise` is what the multipliers outside the part have put into its residuals."""
+        self._dual, self._residual, self._gram, self._noise = part.dual, part.residual, gram, noise
         self._factor: Floats = np.zeros((0, 0))
         self.basis: Ints = np.zeros(0, np.int64)
 
@@ -66,30 +63,28 @@ class GramSpace:
     def restart(self, rows: Ints) -> None:
         dual = self._dual
         # The shortest row makes the reference, as its rounding error enters every difference.
-        rows = rows[np.argsort(dual.diagonal[rows], kind="stable")][: self._capacity]
-        self.basis = rows[:1]
+        rows = rows[np.argsort(dual.diagonal[rows], kind="stable")]
         if rows.size == 1:
+            self.basis = rows
             return
         self._require_memory(rows.size, 2 * rows.size**2)
-        points = dual.points[rows]
-        products = pairwise.matrix(dual.form, points[1:], points[1:])
-        with_reference = pairwise.matrix(dual.form, points[:1], points)[0]
-        scale = np.sqrt(dual.diagonal[rows[1:]])
-        scale[scale == 0] = 1
+        products, with_reference = self._gram[np.ix_(rows[1:], rows[1:])], self._gram[rows[0], rows]
+        scale = np.sqrt(np.maximum(dual.diagonal[rows[1:]], sys.float_info.min))
         products -= with_reference[1:]
         products -= (with_reference[1:] - with_reference[0])[:, None]
         products /= scale
         products /= scale[:, None]
-        if products.diagonal().max() > INDEPENDENT:  # LAPACK accepts any positive first pivot
-            factor, order, rank, _ = scipy.linalg.lapack.dpstrf(
-                products.T, tol=INDEPENDENT, overwrite_a=1
-            )
-            chosen = order[:rank] - 1
-            self._factor = np.multiply(factor[:rank, :rank].T, scale[chosen, None], order="C")
-            self.basis = np.append(rows[0], rows[1:][chosen])
+        distinct = products.diagonal().max() > INDEPENDENT  # LAPACK takes any positive first pivot
+        factor, order, rank, _ = scipy.linalg.lapack.dpstrf(
+            products.T, tol=INDEPENDENT, overwrite_a=1
+        )
+        chosen = order[: rank * distinct] - 1
+        factor = factor[: chosen.size, : chosen.size].T
+        self._factor = np.multiply(factor, scale[chosen, None], order="C")
+        self.basis = np.append(rows[0], rows[1:][chosen])
 
     def excess(self, beta: Floats) -> tuple[Floats, Floats]:
-        noise, reference = self._dual.noise(beta), self.basis[0]
+        noise, reference = np.hypot(self._noise, self._dual.noise(beta)), self.basis[0]
         return self._residual - self._residual[reference], noise + (noise[reference] + RESOLUTION)
 
     def newton(self, excess: Floats) -> Direction:
@@ -100,7 +95,7 @@ class GramSpace:
 
     def approach(self, j: int, sign: float, tolls: Floats) -> Direction:
         rows, reference = np.append(self.basis, j), self.basis[0]
-        products = fetch(self._cache, j)[rows] - fetch(self._cache, reference)[rows]
+        products = self._gram[j, rows] - self._gram[reference, rows]
         coordinates = products[1:] - products[0]
         known = coordinates[:-1]
         solve_lower(self._factor, known)
@@ -119,10 +114,7 @@ class GramSpace:
         return Direction(rows, change, best, coordinates)
 
     def follow(self, direction: Direction, step: float) -> None:
-        rows, amounts = direction.rows, step * direction.change
-        count = 1 + pairwise.SLICE_WORK // self._dual.points.size
-        for part in threads.chunks(0, rows.size if step else 0, count):
-            _subtract_rows(self._cache, rows[part], amounts[part], self._residual)
+        _subtract_rows(self._gram, direction.rows, step * direction.change, self._residual)
 
     def add(self, direction: Direction) -> None:
         size = direction.effect.size

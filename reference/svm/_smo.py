@@ -1,36 +1,63 @@
-"""Sequential minimal optimisation, with second-order choice of the pair and with shrinking."""
+"""Sequential minimal optimisation on the parts of a dual, with second-order choice of the pair."""
 
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.rounding import EPS
-from mlcanon.reference.svm import _cache
-from mlcanon.reference.svm._cache import Cache, fetch
-from mlcanon.reference.svm._dual import Dual, demands, moved, size_key, tolls
+from mlcanon.reference.svm._dual import moved, size_key, tolls
+from mlcanon.reference.svm._parts import Part, Room
 
-# Steps between two attempts to shrink.
-ROUND = 250
-# A round is shorter where one new row for each step would take more operations than this.
-ROUND_WORK = 1 << 26
-# Shrinking copies the cache, which pays only if at most this share of the rows stays.
-SHRINK_BELOW = 0.7
-# Smaller problems fit the processor's cache whole.
-SHRINK_FROM = 100
+# Rows times steps between two returns to Python.
+ROUND_WORK = 1 << 19
+# The share of the violation that is left in a part for which violating rows wait, and in the rows
+# that shrinking keeps, since the others may be needed by then.
+ROUGH, FINE = 0.1, 1e-3
+# Shrinking copies the rows, which pays only if at most this share of them stays. Fewer than so
+# many go into one part anyway.
+SHRINK_BELOW, SHRINK_FROM = 0.7, 256
 
 _TINY = sys.float_info.min
-_MAGNITUDE = 2**63 - 1
+_LOWEST = -(2**63)
 
 
 @kernel
-def _key(value: float) -> int:
-    """Like `size_key`, but in the order of the signed values."""
-    bits = np.float64(value).view(np.int64)
-    return int(bits ^ ((bits >> 63) & _MAGNITUDE))
+def _index_bits(n: int) -> int:
+    """The low bits of a key give way to the row's index, so that one maximum finds both."""
+    low = 1
+    while low < n:
+        low = 2 * low + 1
+    return low
+
+
+@kernel
+def _riser(residual: Floats, rise: Floats, floor: float) -> int:
+    """The row that gains most by rising, if that is above `floor`."""
+    low, best = _index_bits(residual.size), 0
+    for t in range(residual.size):
+        # Measured from a floor that is near, the bits that the index replaces do not matter.
+        best = max(best, np.float64((residual[t] - floor) - rise[t]).view(np.int64) & ~low | t)
+    return best & low
+
+
+@kernel
+def _faller(
+    residual: Floats, fall: Floats, diagonal: Floats, products: Floats, own: float, top: float
+) -> tuple[int, float]:
+    """The partner with about the greatest slope²/curvature, and the greatest slope of any."""
+    low, best, steepest = _index_bits(residual.size), _LOWEST, 0
+    for t in range(residual.size):
+        slope = np.float64(top - (residual[t] + fall[t])).view(np.int64)
+        size = own + diagonal[t]
+        curvature = max(size_key(size - 2 * products[t]), size_key(EPS * size))
+        steepest = max(steepest, slope)
+        # A float's bits are its logarithm to within a tenth, which spares the division.
+        best = max(best, (slope - (curvature >> 1) if slope > 0 else _LOWEST) & ~low | t)
+    return best & low, np.int64(steepest).view(np.float64)
 
 
 @kernel
@@ -41,7 +68,7 @@ def _box(value: float, lower: float, upper: float, epsilon: float) -> tuple[floa
 
 @kernel
 def _steps(
-    cache: Cache,
+    gram: Floats,
     diagonal: Floats,
     lower: Floats,
     upper: Floats,
@@ -53,83 +80,63 @@ def _steps(
 ) -> int:
     """Take up to `limit` steps, and count them. Fewer mean that there is none left to take."""
     n = beta.size
-    # The low bits of a key give way to the row's index, so one maximum finds both.
-    low = 1
-    while low < n:
-        low = 2 * low + 1
-    rise, fall = np.empty(n), np.empty(n)
-    best = -_MAGNITUDE
+    rise, fall, bottom = np.empty(n), np.empty(n), math.inf
     for t in range(n):
         rise[t], fall[t] = tolls(beta[t], lower[t], upper[t], epsilon)
-        best = max(best, _key(residual[t] - rise[t]) & ~low | t)
-    enough = size_key(target)
+        bottom = min(bottom, residual[t] + fall[t])
 
     for done in range(limit):
-        i = best & low
-        top, own, first = residual[i] - rise[i], diagonal[i], fetch(cache, i)
-        best = widest = 0
-        for t in range(n):
-            slope = top - (residual[t] + fall[t])
-            slope = slope if slope > 0 else 0.0
-            size = own + diagonal[t]
-            # The floor is the curvature's own rounding error, so it scales with the kernel.
-            curvature = max(size - 2 * first[t], EPS * size + _TINY)
-            widest = max(widest, size_key(slope))
-            best = max(best, size_key(slope * slope / curvature) & ~low | t)
-        j = best & low
-        slope, size = top - (residual[j] + fall[j]), own + diagonal[j]
+        i = _riser(residual, rise, bottom)
+        top = residual[i] - rise[i]
+        j, steepest = _faller(residual, fall, diagonal, gram[i], diagonal[i], top)
+        slope, size = top - (residual[j] + fall[j]), diagonal[i] + diagonal[j]
         rising = _box(beta[i], lower[i], upper[i], epsilon)
         falling = _box(beta[j], lower[j], upper[j], epsilon)
         room = min(rising[1] - beta[i], beta[j] - falling[0])
-        curvature, floor = size - 2 * first[j], EPS * size + _TINY
-        if widest <= enough or not slope > 0 or (curvature <= floor and room == math.inf):
+        # The floor is the curvature's own rounding error, so it scales with the kernel.
+        curvature, floor = size - 2 * gram[i, j], EPS * size + _TINY
+        if steepest <= target or not slope > 0 or (curvature <= floor and room == math.inf):
             return done
 
-        step = min(slope / max(curvature, floor), room)
+        step, bottom = min(slope / max(curvature, floor), room), top - 2 * steepest
         for t, change, box in ((i, step, rising), (j, -step, falling)):
             beta[t] = moved(beta[t], change, *box)
             rise[t], fall[t] = tolls(beta[t], lower[t], upper[t], epsilon)
-        second = fetch(cache, j)
-        best = -_MAGNITUDE
+        first, second = gram[i], gram[j]
         for t in range(n):
-            updated = residual[t] - step * (first[t] - second[t])
-            residual[t] = updated
-            # Measured from the last top, the bits that the index replaces do not matter.
-            best = max(best, _key((updated - top) - rise[t]) & ~low | t)
+            residual[t] -= step * (first[t] - second[t])
     return limit
 
 
-def _in_play(least: Floats, most: Floats) -> Ints:
-    """The rows that are free or belong to a violating pair."""
-    return np.flatnonzero((least >= most.min()) | (most <= least.max())).astype(np.int64)
-
-
-def rounds(
-    dual: Dual, beta: Floats, residual: Floats, pool: Floats, target: float, limit: int
-) -> Iterator[tuple[int, int]]:
-    """Improve beta in place; after each round yield its steps and the number of rows in play.
-
-    It ends after `limit` steps, or when no pair in play differs by more than `target`. Rows that
-    shrinking sets aside may violate by then, so the caller measures all of them and calls again.
-    """
-    active = np.arange(beta.size)
-    cache = _cache.empty(dual.form, dual.points, pool)
-    diagonal, lower, upper = dual.diagonal, dual.lower, dual.upper
-    part, residual = beta.copy(), residual.copy()
-    while limit > 0:
-        keep = _in_play(*demands(part, residual, lower, upper, dual.epsilon))
-        if active.size >= SHRINK_FROM and 2 <= keep.size <= SHRINK_BELOW * active.size:
-            cache = _cache.narrowed(cache, keep)
-            active, part, residual = active[keep], part[keep], residual[keep]
-            diagonal, lower, upper = diagonal[keep], lower[keep], upper[keep]
-        if _cache.worth_completing(cache):
-            _cache.complete(cache)
-        # A round on few rows is longer, or Python would take more time than the steps.
-        steps = ROUND * max(1, 1000 // max(active.size, 250))
-        steps = min(steps, limit, 1 + ROUND_WORK // cache.points.size)
-        done = _steps(cache, diagonal, lower, upper, dual.epsilon, part, residual, target, steps)
-        beta[active] = part
-        limit -= done
-        yield done, active.size
-        if done < steps:
+def _rounds(part: Part, gram: Floats, target: float, left: Callable[[], int]) -> Iterator[int]:
+    dual, (size, d) = part.dual, part.dual.X.shape
+    each = 1 + ROUND_WORK // (size + 250)
+    # After steps that cost as much as a few new parts, a smaller one may do.
+    for _ in range(0, size * (4 + d // 8), each):
+        bounds, steps = (dual.lower, dual.upper, dual.epsilon), min(each, left())
+        done = _steps(gram, dual.diagonal, *bounds, part.beta, part.residual, target, steps)
+        yield done
+        if done < each:
             return
+
+
+def descend(
+    part: Part, room: Room, target: float, left: Callable[[], int]
+) -> Iterator[tuple[Part, int, Part]]:
+    """Improve the part until no pair differs by more than `target`, or no step gains.
+
+    After each round it yields the inner part that it is on, the number of steps, and the part that
+    this was chosen from. A round has `left()` steps at most.
+    """
+    while part.spread > max(target, part.dual.rounding(part.beta)):
+        if SHRINK_FROM < part.in_play.size <= SHRINK_BELOW * part.beta.size:
+            inner = part.of(rows := part.in_play)
+            yield from descend(inner, room, max(target, FINE * part.spread), left)
+        else:
+            inner = part.of(rows := room.choose(part))
+            aim = max(target, part.spread * (ROUGH if part.in_play.size > rows.size else FINE))
+            for steps in _rounds(inner, room.gram(inner), aim, left):
+                yield inner, steps, part
+        if np.array_equal(inner.beta, part.beta[rows]):
+            return
+        part.absorb(rows, inner)

@@ -1,6 +1,7 @@
 """The course of a fit: SMO while it is the cheaper way, then the active-set method.
 
-Between the two, a linear fit of many rows leaps ahead to the guess of an interior-point method.
+Both work on a part of the rows at a time, unless the pivots have explicit features. Between the
+two, a linear fit of many rows leaps ahead to the guess of an interior-point method.
 Where only a few rows can lie on the margin, the active-set method needs neither.
 """
 
@@ -14,18 +15,23 @@ import numpy as np
 from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Real, Whole
+from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.kernel import pairwise
-from mlcanon.reference.svm import _cache, _smo
-from mlcanon.reference.svm._active_set import RESOLUTION, Unbounded, pivots
+from mlcanon.reference.svm import _smo
+from mlcanon.reference.svm._active_set import Unbounded, pivots
 from mlcanon.reference.svm._dual import Dual, Solution, measure, tidy
 from mlcanon.reference.svm._feature_space import FeatureSpace
 from mlcanon.reference.svm._gram_space import GramSpace
 from mlcanon.reference.svm._interior import Interior
+from mlcanon.reference.svm._parts import Part, Room
 from mlcanon.reference.svm._rules import Monomials
 
 # Costs are counted, not timed, so that a fit is repeatable. The unit is one row in one SMO step.
 STEP_OVERHEAD = 50
 PIVOT_OVERHEAD = 60_000
+PART_OVERHEAD = 500_000
+# With less to spend than this, SMO would not get through a few parts, so it is not begun.
+LEAST_PATIENCE = 2_000_000
 # With so few rows, or a hard margin on so few features, the pivots cost no more than SMO's passes.
 FEW = 8
 # Up to this many rows the exact optimum costs milliseconds, so a fit always goes on to it.
@@ -36,11 +42,11 @@ CHEAP_FACTORISATION = 100_000
 MAX_MONOMIALS = 10_000
 MAX_FACTORISATION = 100_000_000
 MAX_DEGREE = 30
-# The first basis may be this large whatever the cache's size: its factor then takes 8 MB.
-MIN_CAPACITY = 1024
 # Summing w from large multipliers leaves rounding in it for good. A small problem starts afresh
 # if that moves the residuals by more than this, and a large one only if it swamps them.
 TRUSTED_NOISE = 1e-10
+# SMO's own residuals are taken for true where the tolerance is this many times their rounding.
+TRUSTED_DRIFT = 10_000
 # Rounding can make the pivots cycle, so a run of them ends after this many for each row.
 PIVOTS_PER_ROW = 50
 
@@ -62,11 +68,12 @@ class Solver:
         self._dual, self._report = dual, report
         self._tolerance, self._limit = settings.tolerance, settings.limit
         self._n, self._d = dual.X.shape
-        self._pool = _cache.allocate(self._n, settings.cache_bytes)
-        self._capacity = max(MIN_CAPACITY, math.isqrt(settings.cache_bytes // 8))
+        self._room = Room(self._n, settings.cache_bytes)
         self._explicit = dual.linear and (
             min(self._n, self._d) ** 2 * self._d <= CHEAP_FACTORISATION
         )
+        kind, _, _, degree = dual.form
+        self._features = self._n if kind == pairwise.RBF else math.comb(self._d + degree, degree)
         self._spent = 0
         self.iterations = 0
 
@@ -78,11 +85,13 @@ class Solver:
         """The best solution found. Raises Unbounded if there is no hard margin."""
         if self._n <= FEW or (self._dual.hard and self._d <= FEW):
             return self._finish(self._measure(np.zeros(self._n)))
-        patience = self._patience()
-        solution = self._descend(np.zeros(self._n), patience)
-        if self._spent > patience and not self._good(solution):
-            return self._leap(solution)
-        return self._conclude(solution)
+        beta, patience = np.zeros(self._n), self._patience()
+        if patience > LEAST_PATIENCE:
+            solution = self._descend(beta, patience)
+            if self._spent <= patience or self._good(solution):
+                return self._conclude(solution)
+            beta = solution.beta.copy()
+        return self._leap(beta)
 
     def _conclude(self, solution: Solution) -> Solution:
         if self.exhausted or (self._good(solution) and self._n > ALWAYS_EXACT):
@@ -105,32 +114,31 @@ class Solver:
         return solution
 
     def _patience(self) -> float:
-        """What SMO may cost before the interior-point method is tried: about what that costs."""
+        """What SMO may cost before the interior-point method is tried: a fifth of its cost."""
         tall = self._n > max(ALWAYS_EXACT, 2 * self._d)
         if tall and self._dual.linear and not self._dual.hard:
-            return self._n * (200 + 2 * self._d)
+            return self._n * (200 + self._d**2 // 8)
         return math.inf
 
-    def _leap(self, solution: Solution) -> Solution:
+    def _leap(self, beta: Floats) -> Solution:
         """Finish from the interior-point method's guess. If that is vague or fails, SMO goes on."""
         interior = Interior(self._dual)
         self._run(interior.steps(), "interior point")
-        beta = interior.guess()
-        if beta is None:
-            beta = solution.beta.copy()
-        elif self._dual.free(beta).size <= 2 * (self._d + 1):
-            return self._finish(self._measure(beta))
+        if (guess := interior.guess()) is not None:
+            if self._dual.free(guess).size <= 2 * (self._d + 1):
+                return self._finish(self._measure(guess))
+            beta = guess
         return self._conclude(self._descend(beta, math.inf))
 
     def _affords_monomials(self, solution: Solution) -> bool:
         kind, _, _, degree = self._dual.form
         if kind != pairwise.POLYNOMIAL or degree > MAX_DEGREE:
             return False
-        count = math.comb(self._d + degree, degree)
+        count = self._features
         basis = min(count, self._dual.free(solution.beta).size)
         return (
             count <= MAX_MONOMIALS
-            and count * self._n <= self._capacity**2
+            and count * self._n <= self._room.capacity**2
             and count * basis**2 <= MAX_FACTORISATION
         )
 
@@ -144,48 +152,51 @@ class Solver:
     def _measure(self, beta: Floats) -> Solution:
         return measure(self._dual, beta, self._dual.rule(beta))
 
-    def _residual(self, solution: Solution) -> Floats:
-        """The residuals less b, which is common to all and so changes no step."""
-        return self._dual.y - solution.decision
+    def _whole(self, solution: Solution) -> Part:
+        """Its residuals are less b, which is common to all and so changes no step."""
+        residual = self._dual.y - solution.decision
+        return Part(self._dual, solution.beta.copy(), residual, np.arange(self._n))
 
     def _count(self, steps: int, note: str) -> None:
         self.iterations += steps
         self._report.update(self.iterations, note)
 
-    def _crawls(self, beta: Floats, in_play: int) -> bool:
+    def _crawls(self, inner: Part, in_play: int) -> bool:
         """Whether SMO has cost what the pivots would. Switching then at most doubles the cost."""
-        basis = self._dual.free(beta).size + 1
-        if self._dual.linear:
-            basis = min(basis, self._d + 1)
+        basis = min(inner.dual.free(inner.beta).size, self._features) + 1
         if self._dual.hard:
             in_play = min(in_play, 4 * basis)
-        pivot = PIVOT_OVERHEAD + (self._n * basis + basis * basis) // 10
-        return basis <= self._capacity and self._spent > in_play * pivot
+        work = self._n / 2 if self._explicit else (inner.beta.size + basis) / 10
+        return self._room.holds(basis) and self._spent > in_play * (PIVOT_OVERHEAD + work * basis)
+
+    def _pass(self, solution: Solution, patience: float) -> tuple[Solution, bool]:
+        """A run of SMO, and whether another is worth while."""
+        dual, whole, start = self._dual, self._whole(solution), self.iterations
+        # The violation is half of the spread. Where it is small enough and the gap is not, a pass
+        # aims at the gap.
+        target = solution.violation * min(1, 1.98 * self._tolerance / solution.error)
+        beta, last = solution.beta.copy(), None
+        for inner, steps, outer in _smo.descend(
+            whole, self._room, target, lambda: self._limit - self.iterations
+        ):
+            beta[inner.places], size = inner.beta, inner.beta.size
+            self._count(steps, f"SMO on {size} rows, from a violation of {outer.spread / 2:.0e}")
+            self._spent += steps * (size + STEP_OVERHEAD)
+            if inner is not last:
+                self._spent, last = self._spent + PART_OVERHEAD + outer.dual.X.size, inner
+            if self.exhausted or self._spent > patience or self._crawls(inner, outer.in_play.size):
+                return self._measure(beta), False
+        drift = dual.rounding(beta) + EPS * (np.abs(dual.y).max() + abs(solution.rule.b))
+        trusted = self._n > ALWAYS_EXACT and TRUSTED_DRIFT * drift < self._tolerance
+        values = dual.y - whole.residual - solution.rule.b if trusted else None
+        again = self.iterations > start and whole.spread <= target
+        return measure(dual, beta, dual.rule(beta), values), again
 
     def _descend(self, beta: Floats, patience: float) -> Solution:
-        """Passes of SMO. Each starts from all the rows, which undoes the shrinking of the last."""
-        dual, solution = self._dual, self._measure(beta)
-        while not self._good(solution):
-            # A pass gains three digits at most, since the rows that it sets aside may be needed.
-            # Where the violation is small enough and the gap is not, it aims at the gap.
-            needed = self._tolerance * (solution.violation / solution.error)
-            target = max(needed, solution.violation / 1000)
-            start, crawls = self.iterations, False
-            for steps, in_play in _smo.rounds(
-                dual, beta, self._residual(solution), self._pool, target, self._limit - start
-            ):
-                self._count(steps, f"SMO on {in_play} rows, to a violation of {target:.0e}")
-                self._spent += steps * (in_play + STEP_OVERHEAD)
-                if crawls := self._spent > patience or self._crawls(beta, in_play):
-                    break
-            self._spent += PIVOT_OVERHEAD
-            solution = self._measure(beta)
-            stuck = self.iterations == start or solution.violation <= (
-                RESOLUTION + dual.noise(beta).max()
-            )
-            if crawls or stuck or self.exhausted:
-                break
-        return tidy(dual, solution, self._tolerance)
+        solution, again = self._measure(beta), True
+        while again and not self._good(solution):
+            solution, again = self._pass(solution, patience)
+        return tidy(self._dual, solution, self._tolerance)
 
     def _run(self, steps: Iterator[None], note: str = "active set") -> bool:
         """Take the steps, and say whether they came to their own end."""
@@ -199,6 +210,18 @@ class Solver:
         """Whether to start afresh: a hard margin needs d + 1 rows, and any other costs a pivot."""
         return self._dual.hard and int(np.count_nonzero(solution.beta)) > 4 * (self._d + 1)
 
+    def _pivots_in_parts(self, whole: Part, beta: Floats) -> Iterator[None]:
+        """Solve part after part exactly, until the worst pair lies in the one just solved."""
+        rows = np.zeros(0, np.int64)
+        while not np.isin(whole.pair, rows).all():
+            inner, outside = whole.of(rows := self._room.choose(whole)), beta.copy()
+            outside[rows] = 0
+            space = GramSpace(inner, self._room.gram(inner), self._dual.noise(outside)[rows])
+            for _ in pivots(inner.dual, space, inner.beta):
+                beta[rows] = inner.beta
+                yield
+            whole.absorb(rows, inner)
+
     def _finish_with_kernel(self, best: Solution) -> Solution:
         dual, latest = self._dual, best
         if self._cluttered(best):
@@ -206,10 +229,9 @@ class Solver:
         # A second run starts from fresh residuals, and so corrects the drift of the first.
         for _ in range(2):
             beta = latest.beta.copy()
-            space = GramSpace(dual, self._residual(latest), self._pool, self._capacity)
             # The kernel matrix is too coarse to say that there is no margin. The features decide.
             with suppress(Unbounded):
-                self._run(pivots(dual, space, beta))
+                self._run(self._pivots_in_parts(self._whole(latest), beta))
             latest = self._measure(beta)
             best = self._better(best, latest)
             if self.exhausted or self._good(best):
@@ -219,16 +241,10 @@ class Solver:
 
     def _finish_with_features(self, best: Solution, features: Monomials | None) -> Solution:
         dual = self._dual
-        starts: list[Floats] = [np.zeros(self._n)]
         trusted = TRUSTED_NOISE if self._n <= ALWAYS_EXACT else 1
-        if dual.noise(best.beta).max() <= trusted and not self._cluttered(best):
-            starts.insert(0, best.beta.copy())
-        for beta in starts:
-            space = FeatureSpace(dual, features, beta)
-            ended = self._run(pivots(dual, space, beta))
-            if dual.hard and ended and space.blurred():
-                raise Unbounded
-            best = self._better(best, measure(dual, beta, space.rule()))
-            if ended or self.exhausted:
-                break
-        return best
+        warm = dual.noise(best.beta).max() <= trusted and not self._cluttered(best)
+        beta = best.beta.copy() if warm else np.zeros(self._n)
+        space = FeatureSpace(dual, features, beta)
+        if self._run(pivots(dual, space, beta)) and dual.hard and space.blurred():
+            raise Unbounded
+        return self._better(best, measure(dual, beta, space.rule()))

@@ -71,6 +71,16 @@ def test_exp_is_within_one_ulp_from_underflow_to_overflow():
             assert abs(Decimal(value) - Decimal(argument).exp()) < Decimal(math.ulp(value))
 
 
+def test_the_rbf_kernel_is_within_one_ulp_down_to_underflow():
+    rng = np.random.default_rng(2)
+    # Their squares are exact.
+    x = np.concatenate([rng.integers(0, top, 2000) for top in (28 << 20, 1 << 20, 99)]) / 2**20
+    x = np.append(x, np.arange(26.5, 27.5, 2**-10))
+    with localcontext(prec=40):
+        for root, value in zip(x, kernel.rbf([[0]], x[:, None], 1)[0], strict=True):
+            assert abs(Decimal(value) - Decimal(-root * root).exp()) < Decimal(math.ulp(value))
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_exp_at_the_ends():
     values = np.array([-np.inf, -1e300, -745.2, -745.1, 0, 709.8, 1e300, np.inf, np.nan])

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from mlcanon.reference import ConvergenceWarning, svm
 from mlcanon.reference._core import threads
 from mlcanon.reference.kernel import rbf
-from mlcanon.reference.svm import _cache, _rules, _smo, _solver
+from mlcanon.reference.svm import _parts, _rules, _smo, _solver
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -194,47 +194,78 @@ def test_monomials_are_the_kernels_features():
     assert_allclose(features @ features.T + 1, gram(X, X, "polynomial"), atol=1e-13)
 
 
+@pytest.fixture(params=[12, 1024], ids=["the free rows do not fit", "they fit"])
+def capacity(request, monkeypatch):
+    """Small parts, and under a tiny cache no larger ones than this."""
+    monkeypatch.setattr(_parts, "MIN_CAPACITY", request.param)
+    monkeypatch.setattr(_parts, "BREADTH", 1)
+    monkeypatch.setattr(_parts, "NEWCOMERS", 8)
+    monkeypatch.setattr(_smo, "SHRINK_FROM", 8)
+    return request.param
+
+
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("megabytes", [1e-9, 0.05, 256])
-def test_smo_alone_with_eviction_shrinking_and_unshrinking(kernel, megabytes, monkeypatch):
+def test_smo_alone_in_parts_with_shrinking(kernel, capacity, monkeypatch):
     monkeypatch.setattr(_solver.Solver, "_crawls", lambda *_: False)
     monkeypatch.setattr(_solver.Solver, "_patience", lambda _: np.inf)
-    monkeypatch.setattr(_smo, "ROUND", 3)
-    shrinks, passes = spy(monkeypatch, _cache, "narrowed"), spy(monkeypatch, _smo, "rounds")
+    levels, parts = spy(monkeypatch, _smo, "descend"), spy(monkeypatch, _parts.Room, "gram")
     pivots = spy(monkeypatch, _solver, "pivots")
     X, y = noisy(400)
-    model = svm.fit(X, y, 0.2, kernel, 0.5, cache_megabytes=megabytes)
-    assert max(errors(model, gram(X, X, kernel), y, 0.2)) < 1e-8
+    model = svm.fit(X, y, 0.2, kernel, 0.5, cache_megabytes=1e-9)
+    found = errors(model, gram(X, X, kernel), y, 0.2)
+    assert max(found) < 1e-8
+    assert_allclose([model.kkt_violation, model.duality_gap], found, atol=1e-12)
     assert not pivots
-    assert len(shrinks) > 1
-    assert len(passes) > 1
-    assert 8 * passes[0][3].size <= max(megabytes * 2**20, 8 * 2 * 400)
+    assert len({part.beta.size for part, *_ in levels}) > 2
+    assert max(part.beta.size for _, part in parts) <= min(capacity, 100)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("explicit", [0, 10**9])
-def test_pivots_alone_in_small_slices(kernel, explicit, monkeypatch):
-    monkeypatch.setattr(_smo, "rounds", lambda *_: iter(()))
-    monkeypatch.setattr(_solver, "CHEAP_FACTORISATION", explicit)
-    monkeypatch.setattr("mlcanon.reference._shared.kernel.pairwise.SLICE_WORK", 1)
-    monkeypatch.setattr("mlcanon.reference.svm._feature_space.SLICE_WORK", 1)
+def test_pivots_alone_in_parts(kernel, capacity, monkeypatch):
+    monkeypatch.setattr(_smo, "descend", lambda *_: iter(()))
+    monkeypatch.setattr(_solver, "CHEAP_FACTORISATION", 0)
+    parts = spy(monkeypatch, _parts.Room, "gram")
+    X, y = noisy(100)
+    model = svm.fit(X, y, 0.5, kernel, 0.5, cache_megabytes=1e-9)
+    assert max(errors(model, gram(X, X, kernel), y, 0.5)) < 1e-10
+    assert len(parts) > 3
+
+
+def test_pivots_alone_on_features_in_small_slices(monkeypatch):
+    monkeypatch.setattr(_smo, "descend", lambda *_: iter(()))
+    monkeypatch.setattr("mlcanon.reference.svm._feature_space.SLICE", 1)
     X, y = noisy(150)
-    model = svm.fit(X, y, 30, kernel, 0.5, cache_megabytes=0.01)
-    assert max(errors(model, gram(X, X, kernel), y, 30)) < 1e-10
+    assert max(errors(svm.fit(X, y, 30), X @ X.T, y, 30)) < 1e-10
 
 
-def test_the_cache_evicts_the_least_recently_used_row():
-    X, _ = noisy(6)
-    cache = _cache.empty((0, 1.0, 0.0, 1), X, _cache.allocate(6, 8 * 6 * 3))
-    cache.opened[0] = 3
-    for i in 0, 1, 2, 0, 5:
-        assert_array_equal(_cache.fetch(cache, i), X @ X[i])
-    assert sorted(cache.owner) == [0, 2, 5]
-    keep = np.array([1, 2, 3, 5])
-    cache = _cache.narrowed(cache, keep)
-    assert_array_equal(cache.slot >= 0, [False, True, False, True])
-    for i in 3, 1, 0, 2:
-        assert_array_equal(_cache.fetch(cache, i), X[keep] @ X[keep[i]])
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("seed", range(3))
+def test_any_choice_of_a_part_leads_to_the_same_optimum(kernel, seed, monkeypatch):
+    random = np.random.default_rng(seed)
+
+    def any_rows(_, part):
+        return np.flatnonzero(random.random(part.beta.size) < random.random())
+
+    monkeypatch.setattr(_parts.Room, "_promising", any_rows)
+    X, y = noisy(60)
+    assert max(errors(svm.fit(X, y, 3, kernel, 0.5), gram(X, X, kernel), y, 3)) < 1e-8
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("chooser", ["_riser", "_faller"])
+@pytest.mark.parametrize("n", [60, 310])
+def test_any_choice_of_a_pair_leads_to_the_same_optimum(kernel, chooser, n, monkeypatch):
+    random = np.random.default_rng(0)
+
+    def any_row(residual, *_):
+        row = random.integers(residual.size)
+        return row if chooser == "_riser" else (row, 3 * random.random() - 1)
+
+    monkeypatch.setattr(_smo, "_steps", getattr(_smo._steps, "py_func", _smo._steps))
+    monkeypatch.setattr(_smo, chooser, any_row)
+    monkeypatch.setattr(_solver.Solver, "_patience", lambda _: np.inf)
+    X, y = noisy(n)
+    assert max(errors(svm.fit(X, y, 3, kernel, 0.5), gram(X, X, kernel), y, 3)) < 1e-8
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

@@ -8,7 +8,7 @@ from mlcanon.conformance import judge
 from mlcanon.reference import ConvergenceWarning, kernel, svm
 from mlcanon.reference._core import memory
 from mlcanon.reference._shared.kernel import pairwise as _rows
-from mlcanon.reference.svm import _cache, _interior, _smo, _solver
+from mlcanon.reference.svm import _interior, _parts, _smo, _solver
 from mlcanon.reference.svm._dual import Dual, measure
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -30,14 +30,13 @@ def assert_conforms(X, y, C=1.0, kind="linear", weights=None, **settings):
 
 @pytest.fixture
 def guesses(monkeypatch):
-    """SMO gives way to the interior-point method after three steps. Lists what that guessed."""
+    """The interior-point method comes first. Lists what it guessed."""
     made, guess = [], _interior.Interior.guess
     monkeypatch.setattr(
         _interior.Interior, "guess", lambda one: made.append(guess(one)) or made[-1]
     )
     monkeypatch.setattr(_solver, "ALWAYS_EXACT", 0)
     monkeypatch.setattr(_solver.Solver, "_patience", lambda _: 0)
-    monkeypatch.setattr(_smo, "ROUND_WORK", 200)
     return made
 
 
@@ -79,6 +78,23 @@ def test_a_fit_from_the_interior_guess_conforms(name, guesses):
     assert guesses[0] is not None
 
 
+@pytest.mark.parametrize("name", problems())
+@pytest.mark.parametrize("spoilt", [0.1, 10, np.nan])
+def test_any_course_of_the_interior_method_leads_to_the_same_optimum(name, spoilt, monkeypatch):
+    random = np.random.default_rng(0)
+
+    def wander(interior):
+        for state in interior._gaps, interior._prices:
+            state *= 1 + spoilt * random.standard_normal(state.shape)
+        interior._prices *= 1e-4
+        return True
+
+    monkeypatch.setattr(_interior.Interior, "_step", wander)
+    monkeypatch.setattr(_solver.Solver, "_patience", lambda _: 0)
+    X, y, C, weights = problems()[name]
+    assert_conforms(X, y, C, weights=weights)
+
+
 def test_smo_goes_on_where_there_is_no_guess(guesses, monkeypatch):
     monkeypatch.setattr(_interior, "MAX_STEPS", 2)
     assert_conforms(*noisy(30))
@@ -107,39 +123,20 @@ def test_a_tall_linear_fit_takes_fewer_steps_than_it_has_support_vectors():
     assert model.kkt_violation < 1e-13
 
 
-def test_a_slot_opens_when_an_evicted_row_is_missed(monkeypatch):
-    monkeypatch.setattr(_cache, "SLOTS_PER_FEATURE", 1)
-    X, _ = noisy(8, 2)
-    cache, opened = _cache.empty(_rows.LINEAR_FORM, X, _cache.allocate(8, 8 * 8 * 4)), []
-    for i in 0, 1, 2, 3, 0, 0, 1, 2:
-        assert_array_equal(_cache.fetch(cache, i), X @ X[i])
-        opened.append(cache.opened[0])
-    assert opened == [2, 2, 2, 2, 3, 3, 4, 4]
-    assert sorted(cache.owner) == [0, 1, 2, 3]
+@pytest.mark.parametrize("n", [5, 128, 300])
+def test_a_symmetric_matrix_has_the_bits_of_the_general_one(n):
+    X, out = noisy(n, 11)[0], np.empty((n, n))
+    _rows.gram(_rows.rbf_form(0.1), X, out)
+    assert_array_equal(out, kernel.rbf(X, X, 0.1))
 
 
-@pytest.mark.parametrize("n", [5, 128, 150])
-def test_a_completed_cache_has_the_bits_of_single_rows(n):
-    X, _ = noisy(n, 11)
-    cache = _cache.empty(_rows.rbf_form(0.1), X, _cache.allocate(n, 1 << 20))
-    _cache.fetch(cache, 3)
-    _cache.complete(cache)
-    assert_array_equal([_cache.fetch(cache, i) for i in range(n)], kernel.rbf(X, X, 0.1))
-
-
-@pytest.mark.parametrize("kind", ["linear", "polynomial", "rbf"])
-@pytest.mark.parametrize("whole", [False, True])
-def test_smo_alone_conforms_with_a_growing_or_a_completed_cache(kind, whole, monkeypatch):
-    completed, complete = [], _cache.complete
-    monkeypatch.setattr(_cache, "complete", lambda cache: completed.append(complete(cache)))
-    monkeypatch.setattr(_cache, "WIDE", 3 if whole else 4)
-    monkeypatch.setattr(_cache, "SLOTS_PER_FEATURE", 1)
-    monkeypatch.setattr(_smo, "ROUND_WORK", 200)
-    monkeypatch.setattr(_smo, "SHRINK_FROM", 4)
-    monkeypatch.setattr(_solver.Solver, "_crawls", lambda *_: False)
-    monkeypatch.setattr(_solver.Solver, "_finish", lambda _, solution: solution)
-    assert_conforms(*noisy(24), 0.5, kind)
-    assert bool(completed) == whole
+@pytest.mark.parametrize("wide", [3, 4])
+def test_all_rows_make_one_part_where_a_value_is_dear(wide, monkeypatch):
+    monkeypatch.setattr(_parts, "WIDE", wide)
+    X, y = noisy(1000)
+    dual, beta = Dual.of(_rows.rbf_form(1), X, y, np.ones(1000)), y * (np.arange(1000) < 100)
+    rows = _parts.Room(1000, 0).choose(_parts.Part(dual, beta, y, np.arange(1000)))
+    assert (rows.size == 1000) == (wide == 3)
 
 
 @pytest.mark.parametrize(
@@ -159,8 +156,8 @@ def test_an_expansion_in_several_blocks_of_terms_and_queries():
 
 
 def test_the_cache_takes_half_of_the_available_memory_at_most(monkeypatch):
-    monkeypatch.setattr(memory, "available", lambda: 8e6)
-    assert _cache.allocate(100_000, 2**60).nbytes == 4e6
+    monkeypatch.setattr(memory, "available", lambda: 64e6)
+    assert _parts.Room(100_000, 2**60).capacity == 2000
 
 
 @pytest.mark.parametrize("start", ["from SMO's rows", "row by row"])
@@ -168,6 +165,6 @@ def test_a_factor_that_outgrows_memory_is_refused(start, monkeypatch):
     monkeypatch.setattr(memory, "SMALL", 0)
     monkeypatch.setattr(memory, "available", lambda: 8 * 20 * 20)
     if start == "row by row":
-        monkeypatch.setattr(_smo, "rounds", lambda *_: iter(()))
+        monkeypatch.setattr(_smo, "descend", lambda *_: iter(()))
     with pytest.raises(MemoryError, match=r"svm.fit needs .* factor of \d\d rows on the margin"):
         svm.fit(*noisy(40), 100, "rbf", 5)

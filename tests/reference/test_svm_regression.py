@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from mlcanon.conformance import judge
 from mlcanon.reference import ConvergenceWarning, svm
-from mlcanon.reference.svm import _cache, _interior, _smo, _solver
+from mlcanon.reference.svm import _interior, _parts, _smo, _solver
 
 pytestmark = pytest.mark.filterwarnings("error")
 KERNELS = ["linear", "polynomial", "rbf"]
@@ -52,13 +52,14 @@ def test_the_default_gamma_counts_weights_as_copies():
 @pytest.mark.parametrize("epsilon", [0, 0.25])
 @pytest.mark.parametrize("route", ["SMO", "pivots"])
 def test_each_method_conforms_alone(route, epsilon, kernel, monkeypatch):
+    monkeypatch.setattr(_parts, "BREADTH", 0)
+    monkeypatch.setattr(_parts, "NEWCOMERS", 4)
+    monkeypatch.setattr(_smo, "SHRINK_FROM", 4)
     if route == "SMO":
-        monkeypatch.setattr(_smo, "ROUND_WORK", 200)
-        monkeypatch.setattr(_smo, "SHRINK_FROM", 4)
         monkeypatch.setattr(_solver.Solver, "_crawls", lambda *_: False)
         monkeypatch.setattr(_solver.Solver, "_finish", lambda _, solution: solution)
     else:
-        monkeypatch.setattr(_smo, "rounds", lambda *_: iter(()))
+        monkeypatch.setattr(_smo, "descend", lambda *_: iter(()))
     assert_conforms(*noisy(20), 0.5 if route == "SMO" else 50, epsilon, kernel)
 
 
@@ -70,16 +71,8 @@ def test_a_fit_from_the_interior_guess_conforms(epsilon, monkeypatch):
     )
     monkeypatch.setattr(_solver, "ALWAYS_EXACT", 0)
     monkeypatch.setattr(_solver.Solver, "_patience", lambda _: 0)
-    monkeypatch.setattr(_smo, "ROUND_WORK", 100)
     assert_conforms(*noisy(24), 10, epsilon, "linear")
     assert made[0] is not None
-
-
-def test_the_cache_has_one_row_and_one_column_for_each_row(monkeypatch):
-    pools, allocate = [], _cache.allocate
-    monkeypatch.setattr(_cache, "allocate", lambda *a: pools.append(allocate(*a)) or pools[-1])
-    svm.fit_regression(*noisy(50), kernel="rbf")
-    assert [pool.size for pool in pools] == [50 * 50]
 
 
 def test_a_tall_linear_fit_takes_fewer_steps_than_it_has_support_vectors():

@@ -81,6 +81,37 @@ def svm_linear(n: int, d: int = 20, weighted: bool = False) -> Contest:
     return _svm(n, d, weighted, None)
 
 
+def svr(n: int, d: int = 20, weighted: bool = False) -> Contest:
+    (X, y), w = data.wavy(n, d), data.weights(n, weighted)
+    gamma, epsilon = 1 / d, 0.1
+
+    def violation(beta: Floats) -> float:
+        limits, wanted = data.or_ones(w, n) - 1e-9, y - _expansion(X, X, beta, gamma)
+        least = wanted - np.where(beta < -1e-9, -epsilon, epsilon)
+        most = wanted + np.where(beta > 1e-9, -epsilon, epsilon)
+        return max(0.0, float(least[beta < limits].max() - most[beta > -limits].min()))
+
+    # Our tolerance is also a share of the targets' spread, for which `unit` is no underestimate.
+    unit = max(1.0, 2 * float(np.median(np.abs(y - np.median(y)))))
+    ours = Runner(
+        OURS,
+        lambda: svm.fit_regression(
+            X, y, 1.0, epsilon, "rbf", gamma, sample_weight=w, tolerance=_TOLERANCE / 2 / unit
+        ),
+        lambda model: violation(model.alpha),
+        lambda model: model.predictions(X),
+    )
+    peers = estimators(
+        (SKLEARN, INTEL),
+        "svm.SVR",
+        {"gamma": gamma, "epsilon": epsilon, "tol": _TOLERANCE, "cache_size": 256},
+        lambda model: model.fit(X, y, sample_weight=w),
+        lambda model: violation(_signed_multipliers(model, n)),
+        lambda model: model.predict(X),
+    )
+    return Contest("KKT violation", ours, peers, lambda _: {"n": n, "d": d}, floor=_TOLERANCE)
+
+
 def svm_decision(n: int, d: int = 20) -> Contest:
     """Each library's own model, on its training rows."""
     fits, (X, t) = svm_rbf(n, d), data.wavy(n, d)
@@ -157,4 +188,5 @@ WORKLOADS = (
     ),
     Workload("gp", "gp.fit", gp_fit, 3000, 1.5, 600, {"100 features": {"d": 100}}, standing=True),
     Workload("svm-rbf-wide", "svm.fit", partial(svm_rbf, d=300), 3000, 0, 0, over_fastest=1),
+    Workload("svr", "svm.fit_regression", svr, 8000, 4, 2000, WEIGHTS, over_fastest=1),
 )

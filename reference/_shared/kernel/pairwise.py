@@ -5,8 +5,6 @@ lanes although every sum keeps its order, so K(x, z) is the same number as K(z, 
 wherever the two stand.
 """
 
-from typing import TypeAlias
-
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
@@ -14,22 +12,24 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import aligned_zeros
-from mlcanon.reference._numerics.exp import exp_in_place
-from mlcanon.reference._numerics.sums import kahan
-from mlcanon.reference._shared.kernel.lanes import LANES, compare
-
-DOT, POLYNOMIAL, DISTANCE, RBF = range(4)
-
-# Kind, gamma, coef0 and degree. numba dispatches on a plain tuple faster than on a named one.
-Form: TypeAlias = tuple[int, float, float, int]
+from mlcanon.reference._shared.kernel.lanes import (
+    DISTANCE,
+    DOT,
+    LANES,
+    POLYNOMIAL,
+    RBF,
+    Form,
+    accumulate,
+    compare,
+)
 
 LINEAR_FORM: Form = (DOT, 1.0, 0.0, 1)
 DISTANCE_FORM: Form = (DISTANCE, 1.0, 0.0, 1)
 
-# An expansion holds the values of so many queries and terms at once, in the first-level cache.
-QUERIES, DEPTH = 128, 16
-# Arithmetic operations between two returns to Python, where an interrupt is noticed.
-SLICE_WORK = 1 << 28
+# An expansion takes so many queries and terms at once, which stay in the second-level cache.
+QUERIES, DEPTH = 128, 128
+# Rows of a symmetric matrix that a thread computes at a time.
+BAND = 8 * LANES
 
 
 def polynomial_form(gamma: object, coef0: object, degree: object) -> Form:
@@ -58,91 +58,81 @@ def tiled(X: Floats) -> Floats:
 
 
 @kernel
-def _sums(tiles: Floats, Z: Floats, distance: bool, out: Floats) -> None:
-    n = out.size // Z.shape[0]
-    for t in range(tiles.shape[0]):
-        for i in range(Z.shape[0]):
-            part = out[i * n + t * LANES : i * n + min(n, (t + 1) * LANES)]
-            compare(tiles[t], Z[i], distance, part)
-
-
-@kernel
-def _powers(products: Floats, gamma: float, coef0: float, degree: int) -> None:
-    for j in range(products.size):
-        base, exponent = gamma * products[j] + coef0, degree
-        power = base if exponent & 1 else 1.0
-        while exponent > 1:
-            base, exponent = base * base, exponent >> 1
-            power = power * base if exponent & 1 else power
-        products[j] = power
-
-
-def _evaluate(form: Form, tiles: Floats, Z: Floats, out: Floats) -> None:
-    """The row K(points of the tiles, z) for each z of Z, one after another in the vector `out`."""
-    kind, gamma, coef0, degree = form
-    _sums(tiles, Z, kind >= DISTANCE, out)
-    if kind == RBF:
-        exp_in_place(out, -gamma)
-    elif kind == POLYNOMIAL:
-        _powers(out, gamma, coef0, degree)
-
-
-# For kernels. Python calls `_evaluate`, so that a first formula compiles only the parts it needs.
-fill = kernel(_evaluate)
+def _fill(form: Form, tiles: Floats, Z: Floats, out: Floats) -> None:
+    """Row i of `out` becomes K(zᵢ, the points of the tiles)."""
+    for t in range(len(tiles)):
+        compare(form, tiles[t], Z, out[:, t * LANES : (t + 1) * LANES])
 
 
 def matrix(form: Form, X: Floats, Z: Floats) -> Floats:
     """K(xᵢ, zⱼ) for all pairs."""
     X, tiles = readonly(X), tiled(Z)
     out = np.empty((len(X), len(Z)))
-    threads.over_blocks(
-        lambda a, b: _evaluate(form, tiles, X[a:b], out[a:b].ravel()), len(X), Z.size
-    )
+    threads.over_blocks(lambda a, b: _fill(form, tiles, X[a:b], out[a:b]), len(X), Z.size)
     return out
 
 
 @kernel
-def _squared_lengths(X: Floats, tile: Floats, out: Floats) -> None:
+def _fill_band(form: Form, tiles: Floats, X: Floats, out: Floats, start: int, stop: int) -> None:
+    """These rows from the diagonal on, and each tile's mirror image while it is in the cache."""
+    for t in range(start // LANES, len(tiles)):
+        first, last = t * LANES, min(len(X), (t + 1) * LANES)
+        block = out[start:stop, first:last]
+        compare(form, tiles[t], X[start:stop], block)
+        for j in range(last - first if first >= stop else 0):
+            mirror = out[first + j, start:stop]
+            for i in range(len(mirror)):
+                mirror[i] = block[i, j]
+
+
+def gram(form: Form, X: Floats, out: Floats) -> None:
+    """Write ``matrix(form, X, X)`` into `out`, with each pair computed once."""
+    X, tiles = readonly(X), tiled(X)
+    bands = threads.chunks(0, len(X), BAND)
+    count = len(threads.shares(len(bands), len(X) * (X.size + 32 * len(X)) // 8))
+
+    def share(first: int) -> None:
+        for rows in bands[first::count]:
+            _fill_band(form, tiles, X, out, rows.start, rows.stop)
+
+    threads.run(share, range(count))
+
+
+@kernel
+def _with_themselves(form: Form, X: Floats, tile: Floats, out: Floats) -> None:
     for i in range(X.shape[0]):
         for k in range(X.shape[1]):
             tile[k, 0] = X[i, k]
-        compare(tile, X[i], False, out[i : i + 1])
+        compare(form, tile, X[i : i + 1], out[i : i + 1])
 
 
 def diagonal(form: Form, X: Floats) -> Floats:
     """K(xᵢ, xᵢ) for a kernel, equal in every bit to the diagonal of the matrix."""
-    kind, gamma, coef0, degree = form
     out = np.ones(len(X))
-    if kind != RBF:
-        _squared_lengths(readonly(X), np.zeros((X.shape[1], LANES)), out)
-    if kind == POLYNOMIAL:
-        _powers(out, gamma, coef0, degree)
+    if form[0] != RBF:
+        _with_themselves(form, readonly(X), np.zeros((X.shape[1], LANES)), out[:, None])
     return out
 
 
 @kernel
-def _expand(form: Form, X: Floats, coefficients: Floats, tiles: Floats, out: Floats) -> None:
-    n = out.size
-    room, lost = np.empty(DEPTH * n), np.zeros(n)
-    for first in range(0, X.shape[0], DEPTH):
-        rows = X[first : first + DEPTH]
-        fill(form, tiles, rows, room[: len(rows) * n])
-        for i in range(len(rows)):
-            coefficient, values = coefficients[first + i], room[i * n :]
-            # Kahan's sum: the terms are many, and far larger than their total.
-            for j in range(n):
-                out[j], lost[j] = kahan(out[j], lost[j], coefficient * values[j])
+def _expand(form: Form, X: Floats, coefficients: Floats, tiles: Floats, sums: Floats) -> None:
+    for first in range(0, len(X), DEPTH):
+        rows, weights = X[first : first + DEPTH], coefficients[first : first + DEPTH]
+        for t in range(len(tiles)):
+            accumulate(form, tiles[t], rows, weights, sums[t])
 
 
 def expansion(form: Form, X: Floats, coefficients: Floats, Z: Floats) -> Floats:
     """Σᵢ coefficientᵢ·K(xᵢ, zⱼ) for each j, in blocks, without forming the matrix."""
-    X, coefficients = readonly(X), readonly(coefficients)
-    out = np.zeros(len(Z))
-    step = QUERIES * (1 + threads.BLOCK_WORK // (QUERIES * (X.size + 1)))
+    X, coefficients, out = readonly(X), readonly(coefficients), np.empty(len(Z))
 
     def block(rows: slice) -> None:
-        for part in threads.chunks(rows.start, rows.stop, QUERIES):
-            _expand(form, X, coefficients, tiled(Z[part]), out[part])
+        tiles = tiled(Z[rows])
+        sums = aligned_zeros(len(tiles) * 2 * LANES, np.float64).reshape(-1, 2, LANES)
+        _expand(form, X, coefficients, tiles, sums)
+        out[rows] = sums[:, 0].ravel()[: rows.stop - rows.start]
 
+    # Laying out a query costs about as much as 64 of its terms.
+    step = QUERIES * (1 + 8 * threads.BLOCK_WORK // (QUERIES * (len(X) + 64) * Z.shape[1]))
     threads.run(block, threads.chunks(0, len(Z), step))
     return out
