@@ -186,9 +186,9 @@ class Solver:
                 self._spent, last = self._spent + PART_OVERHEAD + outer.dual.X.size, inner
             if self.exhausted or self._spent > patience or self._crawls(inner, outer.in_play.size):
                 return self._measure(beta), False
-        drift = dual.rounding(beta) + EPS * (np.abs(dual.y).max() + abs(solution.rule.b))
+        drift = dual.rounding(beta) + EPS * (np.abs(dual.y).max() + abs(solution.rule.offset))
         trusted = self._n > ALWAYS_EXACT and TRUSTED_DRIFT * drift < self._tolerance
-        values = dual.y - whole.residual - solution.rule.b if trusted else None
+        values = dual.y - whole.residual - solution.rule.offset if trusted else None
         again = self.iterations > start and whole.spread <= target
         return measure(dual, beta, dual.rule(beta), values), again
 

@@ -221,6 +221,18 @@ def test_smo_alone_in_parts_with_shrinking(kernel, capacity, monkeypatch):
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
+def test_smo_keeps_true_residuals_from_a_warm_start(kernel, monkeypatch):
+    monkeypatch.setattr(_solver.Solver, "_crawls", lambda *_: False)
+    X, y = noisy(400)
+    X += 0.5
+    start, descend = y * svm.fit(X, y, 0.1, kernel, 0.5).alpha, _solver.Solver._descend
+    monkeypatch.setattr(_solver.Solver, "solve", lambda solver: descend(solver, start, np.inf))
+    model = svm.fit(X, y, 0.2, kernel, 0.5, tolerance=1e-4)
+    found = errors(model, gram(X, X, kernel), y, 0.2)
+    assert_allclose([model.kkt_violation, model.duality_gap], found, atol=1e-11)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
 def test_pivots_alone_in_parts(kernel, capacity, monkeypatch):
     monkeypatch.setattr(_smo, "descend", lambda *_: iter(()))
     monkeypatch.setattr(_solver, "CHEAP_FACTORISATION", 0)
