@@ -19,7 +19,7 @@ from mlcanon.reference.estimators._labels import Encoding, Target
 
 
 class _Bayes(Probabilistic):
-    """The reference takes the classes' shares. Other priors, in any unit, reweight its posterior."""
+    """The reference's priors are the classes' shares. Given ones reweight its posterior."""
 
     model_: bayes.GaussianModel | bayes.DiscreteModel
 
