@@ -11,7 +11,7 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference._numerics.choices import sign
 from mlcanon.reference._numerics.scales import scale_of
-from mlcanon.reference._numerics.sums import kahan
+from mlcanon.reference._numerics.sums import kahan, two_sum
 
 
 @kernel
@@ -37,9 +37,11 @@ def missed_and_hit(weights: Floats, y: Floats, h: Floats) -> tuple[float, float]
     missed = missed_lost = hit = hit_lost = 0.0
     for i in range(len(weights)):
         wrong = weights[i] * (y[i] != h[i])
-        missed, missed_lost = kahan(missed, missed_lost, wrong)
-        hit, hit_lost = kahan(hit, hit_lost, weights[i] - wrong)
-    return missed, hit
+        # Unlike Kahan's step, this does not wait for the last one's correction.
+        missed, missed_now = two_sum(missed, wrong)
+        hit, hit_now = two_sum(hit, weights[i] - wrong)
+        missed_lost, hit_lost = missed_lost + missed_now, hit_lost + hit_now
+    return missed + missed_lost, hit + hit_lost
 
 
 def _round(weights: Vector, y: Vector, h: Vector) -> tuple[Floats, Floats, Floats]:
@@ -56,7 +58,7 @@ def error(weights: Vector, y: Vector, h: Vector) -> float:
 
 
 @kernel
-def _half_log_odds(error: float) -> float:
+def half_log_odds(error: float) -> float:
     # Near ½ the odds would round away the digits of 1 − 2ε, which is exact from ¼ on.
     if error >= 0.25:
         return math.atanh(1 - 2 * error)
@@ -65,7 +67,7 @@ def _half_log_odds(error: float) -> float:
 
 def alpha(error: Real) -> float:
     """A learner's weight ½·ln((1 − ε)/ε). Raises ValueError unless 0 < error < 1."""
-    return float(_half_log_odds(validate.real("error", error, above=0, below=1)))
+    return float(half_log_odds(validate.real("error", error, above=0, below=1)))
 
 
 @kernel

@@ -15,7 +15,7 @@ from mlcanon.reference._shared.tree.impurity import LEAST_WEIGHT, rescaled
 from mlcanon.reference._shared.tree.learner import learner
 from mlcanon.reference._shared.tree.limits import NO_LIMITS, Limits
 from mlcanon.reference._shared.tree.nodes import Tree
-from mlcanon.reference.adaboost._formulas import alpha, missed_and_hit
+from mlcanon.reference.adaboost._formulas import half_log_odds, missed_and_hit
 
 Criterion: TypeAlias = Literal["misclassification", "gini", "entropy"]
 
@@ -71,7 +71,7 @@ def boost(
     with Progress(name, enabled=progress, total=most) as shown:
         while len(learners) < most:
             tree, leaf = grown(y, weights, int(random.integers(2**63)))
-            h = readonly(tree.value[leaf])
+            h = readonly(tree.value.take(leaf))
             missed, hit = missed_and_hit(readonly(weights), y, h)
             if (error := missed / (missed + hit)) >= (K - 1) / K - _ROUNDING:
                 break
@@ -81,7 +81,7 @@ def boost(
             if not error:
                 alphas.append(2 + sum(alphas))
                 break
-            best = 2 * alpha(error) + math.log(K - 1)
+            best = 2 * half_log_odds(error) + math.log(K - 1)
             alphas.append(shrinkage * best)
             # The best α leaves the rows that were hit 1/K of the weight.
             _balance(weights, y, h, missed, hit, math.log(K - 1) + (shrinkage - 1) * best)

@@ -92,7 +92,7 @@ def fit(
             tree, leaf = grow(
                 columns, bounded(wanted, round), weights, "squared_error", max_depth=depth
             )
-            h = tree.value[leaf]
+            h = tree.value.take(leaf)
             # The leaves' means already minimise the squared error.
             step = 1.0 if kind == SQUARED else line_search(values, F, h, weights, kind)
             if kind == LOG and math.isinf(step):

@@ -114,7 +114,7 @@ def fit_newton(
 
     def one(k: int) -> Tree:
         tree, leaf = limited(columns, wanted[k], masses[k], "squared_error")
-        steps[:, k] = tree.value[leaf]
+        steps[:, k] = tree.value.take(leaf)
         return tree
 
     with Progress("gboost.fit_newton", enabled=progress, total=count) as shown:

@@ -67,7 +67,7 @@ def _grown(
             leaf = tree.leaves(X)
         if now.steps:
             tree = replace(tree, value=now.steps(k, leaf, bag))
-        steps[:, k] = tree.value[leaf]
+        steps[:, k] = tree.value.take(leaf)
         return tree
 
     blocks = threads.over_blocks(lambda *ends: [*map(one, range(*ends))], len(seeds), 32 * X.size)
