@@ -49,7 +49,7 @@ class Ensemble(Frozen, ABC):
 
     def probabilities(self, query: Matrix) -> Floats:
         """The columns 1 − σ(F) and σ(F), or the softmax of F. Raises ValueError for regression."""
-        F = self._class_scores(query, "probabilities") * (2 if self._loss == "exponential" else 1)
+        F = self._class_scores(query, "probabilities")
         return both_classes(F) if F.ndim == 1 else np.asarray(scipy.special.softmax(F, axis=1))
 
     def labels(self, query: Matrix) -> Ints:

@@ -21,7 +21,7 @@ from mlcanon.reference._shared.tree.inputs import checked_rows
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference.gboost._curvature import of_log_loss, of_softmax
 from mlcanon.reference.gboost._ensemble import Additive, bounded
-from mlcanon.reference.gboost._losses import targets
+from mlcanon.reference.gboost._losses import LOSSES, targets
 from mlcanon.reference.gboost._search import best_constant
 
 Loss: TypeAlias = Literal["squared_error", "log_loss", "softmax"]
@@ -36,24 +36,25 @@ class NewtonModel(Additive):
     """
 
 
-def truth_and_start(
-    y: Vector, loss: Loss, initial: Real | Vector | None, weights: Floats
-) -> tuple[Floats, float | Floats]:
+def _truth(y: Vector, loss: Loss, n: int) -> Floats:
     if loss != "softmax":
-        values, kind = targets(y, loss, len(weights))
-        if initial is None:
-            return values, best_constant(values[weights > 0], weights[weights > 0], kind)
-        return values, validate.real("initial", initial)
-    values, classes = validate.targets(y, len(weights), True, "loss='squared_error'")
+        return targets(y, loss, n)[0]
+    values, classes = validate.targets(y, n, True, "loss='squared_error'")
     if classes < 2:
         raise ValueError("y must hold two classes or more for softmax, but holds only 0")
-    if initial is not None:
-        return values, validate.vector("initial", initial, classes)
+    return values
+
+
+def best_start(y: Vector, loss: Loss, weights: Floats) -> tuple[Floats, float | Floats]:
+    """y, validated, and the constant scores with the least loss."""
+    values = _truth(y, loss, len(weights))
+    if loss != "softmax":
+        return values, best_constant(values, weights, LOSSES.index(loss))
     totals = np.bincount(values.astype(np.int64), rescaled(weights))
     if not totals.all():
         raise ValueError(
             f"y must hold every class on rows with weight, but lacks {totals.argmin()}: "
-            "no finite constant is best, so pass initial"
+            "no finite constant is best"
         )
     return values, np.log(totals / totals.sum())
 
@@ -94,7 +95,13 @@ def fit_newton(
     count = validate.whole("rounds", rounds, at_least=1)
     shrinkage = validate.positive("rate", rate)
     weights = validate.sample_weight(sample_weight, len(rows))
-    values, start = truth_and_start(y, loss, initial, weights)
+    if initial is None:
+        values, start = best_start(y, loss, weights)
+    elif loss == "softmax":
+        values = _truth(y, loss, len(rows))
+        start = validate.vector("initial", initial, int(values.max()) + 1)
+    else:
+        values, start = _truth(y, loss, len(rows)), validate.real("initial", initial)
     # In this unit no weight times a second derivative underflows for being a small weight.
     unit = scale_of(weights)
     limited = partial(

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import sys
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+import scipy
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
@@ -71,59 +73,44 @@ def _margin(start: float, speed: float, t: float) -> float:
 
 
 @kernel
-def _log_pull(margins: Floats, speeds: Floats, masses: Floats, t: float) -> tuple[float, float]:
-    """ln Σ mass·σ(−margin − t·speed), and its derivative by t."""
+def _log_pull(margins: Floats, speeds: Floats, masses: Floats, t: float) -> float:
+    """ln Σ mass·σ(−margin − t·speed)."""
     shift = math.inf
     for i in range(len(margins)):
         shift = min(shift, _margin(margins[i], speeds[i], t))
     # Taking out exp(−shift) keeps the sum from underflowing where every margin is large.
     shift = max(shift, 0.0)
-    factor = math.exp(-shift)
-    pull = change = 0.0
+    rest, pull = math.exp(-shift), 0.0
     for i in range(len(margins)):
-        margin = _margin(margins[i], speeds[i], t)
-        scaled = math.exp(-abs(margin - shift))
-        tail = scaled * factor
-        larger = 1 / (1 + tail)
-        term = masses[i] * larger * (scaled if margin >= 0 else 1.0)
-        pull += term
-        change -= term * speeds[i] * larger * (1.0 if margin >= 0 else tail)
-    return math.log(pull) - shift, change / pull
+        pull += masses[i] / (rest + math.exp(_margin(margins[i], speeds[i], t) - shift))
+    return math.log(pull) - shift
 
 
 def _balance(margins: Floats, speeds: Floats, masses: Floats) -> float:
-    """Where the rows that a step helps pull as hard as those that it harms.
+    """Where the rows that a step helps pull as hard as those that it harms, or else ∞.
 
-    Newton's method runs on the logarithm of the two pulls' ratio, which is nearly straight where
-    the slope itself decays exponentially. A bracket of the root keeps it safe.
+    The logarithm of the two pulls' ratio is nearly straight where the slope itself decays
+    exponentially, so that its root takes few steps.
     """
-    sides = [np.flatnonzero(speeds > 0), np.flatnonzero(speeds < 0)]
-    if not all(map(len, sides)):
-        return math.inf if len(sides[0]) else -math.inf
-    helped, harmed = ((margins[rows], speeds[rows], masses[rows]) for rows in sides)
-    t, low, high, last = 0.0, -math.inf, math.inf, math.inf
-    while math.isfinite(t):
-        (forward, falls), (backward, rises) = _log_pull(*helped, t), _log_pull(*harmed, t)
-        excess, slope = forward - backward, rises - falls
-        if abs(excess) <= 4 * EPS * (1 + abs(forward)):
-            break
-        low, high = (t, high) if excess > 0 else (low, t)
-        reach = 4 + 2 * abs(t)
-        move = math.copysign(excess / slope if abs(excess) < reach * slope else reach, excess)
-        if abs(move) <= 2.0**-40 * abs(t) and abs(excess) < 2.0**-20:
-            return t + move
-        if math.isinf(high - low):
-            move = math.copysign(max(abs(move), 2 * EPS * abs(t)), move)
-        elif not low < t + move < high or abs(move) > last / 2:
-            move = low / 2 + high / 2 - t
-            if not low < t + move < high:
-                break
-        t, last = t + move, abs(move)
-    return t
+    helps = speeds > 0
+    if helps.all() or not helps.any():
+        return math.inf
+    helped, harmed = ((margins[rows], speeds[rows], masses[rows]) for rows in (helps, ~helps))
+
+    @cache
+    def excess(t: float) -> float:
+        return _log_pull(*helped, t) - _log_pull(*harmed, t)
+
+    near, far = 0.0, math.copysign(1, excess(0.0))
+    while math.isfinite(far) and excess(far) * far > 0:
+        near, far = far, 3 * far
+    if math.isinf(far):
+        return math.inf
+    return float(scipy.optimize.brentq(excess, near, far, xtol=EPS, maxiter=1000))
 
 
 def line_search(y: Floats, F: Floats, h: Floats, weights: Floats, kind: int) -> float:
-    """The least step with the least loss: 0 if h is 0, and ±∞ if the loss falls for ever."""
+    """The least step with the least loss: 0 if h is 0, and ∞ if the loss falls for ever."""
     direction, exponent = in_own_unit(h)
     masses = in_own_unit(weights)[0] * np.abs(direction)
     moving = np.flatnonzero(masses)
@@ -135,12 +122,12 @@ def line_search(y: Floats, F: Floats, h: Floats, weights: Floats, kind: int) -> 
             # At a top speed of 8 or more, t spans any two scores' gap, and can still be tripled.
             step = _balance(signs * F[moving], 16 * signs * direction[moving], masses[moving])
             return float(np.ldexp(step, 4 - exponent))
-        halves = y / 2 - F / 2  # the gaps themselves may overflow
+        halves = y[moving] / 2 - F[moving] / 2  # the gaps themselves may overflow
         if kind == ABSOLUTE:
-            kinks = halves[moving] / h[moving]
+            kinks = halves / h[moving]
             return 2 * float(kinks[_lower_median(np.argsort(kinks), masses[moving])]) + 0.0
         halves, unit = in_own_unit(halves)
-        step = _projection(halves, direction, in_own_unit(weights)[0])
+        step = _projection(halves, direction[moving], in_own_unit(weights)[0][moving])
         return 2 * float(np.ldexp(step, unit - exponent))
 
 

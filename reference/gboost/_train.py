@@ -13,12 +13,13 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._numerics.sigmoid import both_classes
 from mlcanon.reference._shared.tree.impurity import rescaled
 from mlcanon.reference._shared.tree.learner import Learner, learner
 from mlcanon.reference._shared.tree.limits import NO_LIMITS, Limits
 from mlcanon.reference._shared.tree.nodes import Tree, importances
 from mlcanon.reference.gboost._ensemble import Additive, bounded
-from mlcanon.reference.gboost._newton import truth_and_start
+from mlcanon.reference.gboost._newton import best_start
 from mlcanon.reference.gboost._objectives import Loss, Round, round_at
 
 
@@ -38,6 +39,12 @@ class TrainedModel(Additive):
         """Each feature's share of what the splits took off the residuals' squared error."""
         return importances([tree for trees in self._rounds for tree in trees], self._width)
 
+    def probabilities(self, query: Matrix) -> Floats:
+        """As for a `NewtonModel`, but that under the exponential loss the log-odds are 2F."""
+        if self._loss == "exponential":
+            return both_classes(2 * self.predictions(query))
+        return super().probabilities(query)
+
     def leaves(self, query: Matrix) -> Ints:
         """The number of each row's leaf in each tree: rounds × scores × rows."""
         rows = self._rows(query)
@@ -46,10 +53,10 @@ class TrainedModel(Additive):
 
 def _start(y: Vector, loss: Loss, share: float, weights: Floats) -> tuple[Floats, float | Floats]:
     if loss == "squared_error" or loss == "log_loss" or loss == "softmax":
-        values, start = truth_and_start(y, loss, None, weights)
+        values, start = best_start(y, loss, weights)
         return values, start - np.mean(start) if loss == "softmax" else start
     if loss == "exponential":
-        values, start = truth_and_start(y, "log_loss", None, weights)
+        values, start = best_start(y, "log_loss", weights)
         return values, start / 2
     values, part = validate.vector("y", y, len(weights)), share if loss == "quantile" else 0.5
     low, high = metric.quantile(values, part, weights), -metric.quantile(-values, 1 - part, weights)

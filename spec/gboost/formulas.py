@@ -8,6 +8,7 @@ from mlcanon.spec.catalogue.entries import Formula
 from mlcanon.spec.catalogue.fitting import sample_weight
 from mlcanon.spec.catalogue.judged import Requirement
 from mlcanon.spec.language.domains import (
+    exponents,
     flag,
     groups,
     nonnegative,
@@ -116,7 +117,11 @@ update = Formula(
 
 # The step of one leaf, from its rows
 
-w, scores, label = sample_weight, Matrix("F", n, K), Vector("y", n, domain=groups(K))
+w, scores, label = (
+    sample_weight,
+    Matrix("F", n, K, domain=replace(exponents, measure=None)),
+    Vector("y", n, domain=groups(K)),
+)
 p = Named("p", Each(exp(scores[i, k]) / Sum(exp(scores[i, u]), u < K), i < n, k < K))
 pull = Sum(w[i] * (Is(label[i], k) - p[i, k]), i < n)
 newton = pull / Sum(w[i] * p[i, k] * (1 - p[i, k]), i < n)

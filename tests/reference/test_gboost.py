@@ -57,6 +57,7 @@ def test_a_long_sum_loses_no_small_terms_and_may_overflow():
     [
         ([1, 2, 9], "squared_error", None, 4),
         ([1, 2, 9], "squared_error", [2, 0, 2], 5),
+        ([1e-30, 3e-30, 1e308], "squared_error", [1, 1, 0], 2e-30),
         ([1.5e308, 1.7e308], "squared_error", [1e308, 1e308], 1.6e308),
         ([9, 1, 2], "absolute_error", None, 2),
         ([9, 1, 2, 4], "absolute_error", None, 2),
