@@ -122,7 +122,7 @@ def _ragged(values: Floats | Ints, starts: Ints) -> Ragged:
 
 
 class NearestNeighbors(_SearchParameters, _Searching):
-    """`knn.search`. The rows within a radius always come sorted, the nearest first.
+    """`knn.search`. Rows within a radius come in X's order, or with `sort_results` by distance.
 
     Fitted: `effective_metric_`, `effective_metric_params_` and `n_samples_fit_`.
     """
@@ -136,9 +136,20 @@ class NearestNeighbors(_SearchParameters, _Searching):
             self.model_ = knn.search(rows, self._note(rows), self.effective_metric_)
         return self
 
-    def _within(self, X: Matrix | None, radius: Real | None) -> tuple[Ints, Floats, Ints]:
+    def _within(
+        self, X: Matrix | None, radius: Real | None, by_distance: bool
+    ) -> tuple[Ints, Floats, Ints]:
         with self._asked(X) as rows:
-            return self.model_.within(rows, self.radius if radius is None else radius)
+            indices, distances, starts = self.model_.within(
+                rows, self.radius if radius is None else radius
+            )
+        if by_distance:
+            return indices, distances, starts
+        graph = sparse.csr_array(
+            (distances, indices, starts), (len(starts) - 1, self.n_samples_fit_)
+        )
+        graph.sort_indices()
+        return graph.indices.astype(np.int64), graph.data, starts
 
     def radius_neighbors(
         self,
@@ -148,7 +159,7 @@ class NearestNeighbors(_SearchParameters, _Searching):
         sort_results: bool = False,
     ) -> tuple[Ragged, Ragged] | Ragged:
         """For each row, an array of distances and one of neighbours, up to the very radius."""
-        indices, distances, starts = self._within(X, radius)
+        indices, distances, starts = self._within(X, radius, sort_results)
         found = _ragged(indices, starts)
         return (_ragged(distances, starts), found) if return_distance else found
 
@@ -160,7 +171,7 @@ class NearestNeighbors(_SearchParameters, _Searching):
         sort_results: bool = False,
     ) -> Sparse:
         """`radius_neighbors` as a CSR matrix with a column for each row of the fit."""
-        return self._graph(mode, *self._within(X, radius))
+        return self._graph(mode, *self._within(X, radius, sort_results))
 
 
 @dataclass(eq=False, repr=False)

@@ -63,7 +63,7 @@ def _model(name: str, X: Floats, weights: Floats, run: Run, relocates: bool) -> 
             f"{name} stopped before it confirmed a fixed point ({run.unsettled} rows changed "
             f"cluster last): max_iterations={run.iterations} was reached, so raise it"
         )
-    sizes = np.bincount(run.labels[weights > 0], minlength=len(run.centers))
+    sizes = np.bincount(run.labels, weights, len(run.centers))
     if relocates and run.converged and not (run.unsettled or sizes.all()):
         convergence.warn(
             f"{name} filled {np.count_nonzero(sizes)} of k={len(sizes)} clusters, as X has no more "

@@ -72,7 +72,8 @@ class Neighbours(Frozen):
 
         Those of query q lie from starts[q] up to starts[q + 1], as in a sparse matrix.
         """
-        limit = np.inf if radius == np.inf else validate.real("radius", radius, at_least=0)
+        is_endless = isinstance(radius, float) and radius == np.inf
+        limit = np.inf if is_endless else validate.real("radius", radius, at_least=0)
         points, reach = self._points(query), reach_of(limit, self.distance)
         sizes = counts(self._index, points, reach)
         subject = f"{sizes.sum():,} neighbours within the radius"

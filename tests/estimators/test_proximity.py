@@ -48,7 +48,7 @@ def test_knn_rows_within_a_radius_are_the_first_of_all(settings, distance):
     near = distances <= (radius := np.quantile(distances, 0.05))
     assert 0 < near.any(axis=1).sum() < len(X)
     for found, every in zip(
-        fitted.radius_neighbors(X + 1, radius), (distances, indices), strict=True
+        fitted.radius_neighbors(X + 1, radius, sort_results=True), (distances, indices), strict=True
     ):
         assert [*map(len, found)] == near.sum(axis=1).tolist()
         assert_array_equal(np.concatenate(found), every[near])
@@ -59,7 +59,7 @@ def test_knn_without_a_query_no_row_is_its_own_neighbour():
     distances, indices = fitted.kneighbors()
     assert (distances.T.tolist(), indices.T.tolist()) == ([[1, 1, 0, 0, 0]], [[1, 0, 3, 2, 2]])
     found = fitted.radius_neighbors(return_distance=False)
-    assert [one.tolist() for one in found] == [[1], [0, 2, 3, 4], [3, 4, 1], [2, 4, 1], [2, 3, 1]]
+    assert [one.tolist() for one in found] == [[1], [0, 2, 3, 4], [1, 3, 4], [1, 2, 4], [1, 2, 3]]
     assert e.KNeighborsRegressor(1).fit(LINE, [5, 6, 7, 8]).predict(None).tolist() == [6, 5, 8, 7]
     assert e.KNeighborsClassifier(1).fit(LINE, [*"abcd"]).predict(None).tolist() == [*"badc"]
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlcanon.conformance.families import Builders, Filters, Ladders
+from mlcanon.conformance.families.knn.cases import add_twins
 from mlcanon.conformance.families.moment_ladders import by_group, ladder
 from mlcanon.spec.language.domains import reals
 from mlcanon.spec.language.draw import Draw, Numbers
@@ -77,6 +78,11 @@ def _build(values: dict[str, Any], draw: Draw) -> None:
         (_set_apart if "large" in draw.traits else _choose_start)(values, draw)
 
 
+def _close_calls(values: dict[str, Any], draw: Draw) -> None:
+    if not draw.traits.isdisjoint({"many_classes", "many_columns"}):
+        add_twins(values["centers"], draw)
+
+
 def _enough_points(values: Values) -> bool:
     """Libraries may refuse equal centres, or more clusters than there are distinct rows."""
     first = np.flatnonzero(values["sample_weight"])[: 100 * values["clusters"]]
@@ -84,7 +90,7 @@ def _enough_points(values: Values) -> bool:
     return all(len(np.unique(rows, axis=0)) >= values["clusters"] for rows in points)
 
 
-BUILD: Builders = {"kmeans.fit": _build}
+BUILD: Builders = {"kmeans.assign": _close_calls, "kmeans.fit": _build}
 SUITS: Filters = {"kmeans.fit": _enough_points}
 _CREEPING = ladder(
     "steps", {523: 1}, lambda steps: {"n": 2 * steps, "d": 2, "clusters": 2}, least=3, noun="steps"

@@ -8,7 +8,7 @@ import numpy as np
 
 from mlcanon.conformance.families import Builders, Ladders
 from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
-from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.draw import Draw, Numbers
 
 
 def part_clusters(values: dict[str, Any], draw: Draw) -> None:
@@ -16,6 +16,14 @@ def part_clusters(values: dict[str, Any], draw: Draw) -> None:
     if "uneven_clusters" in draw.traits:
         for name in values.keys() & {"X", "query"}:
             values[name] += np.resize([1, -1], (len(values[name]), 1)) * 2.0**draw.depth
+
+
+def add_twins(rows: Numbers, draw: Draw) -> None:
+    """The last rows all but repeat the first, so that estimates in float32 cannot order them."""
+    first = rows[: len(rows) // 3]
+    rows[len(rows) - len(first) :] = (
+        first + draw.fill(first.shape, lambda: draw.number(-1, 1)) / 2**21
+    )
 
 
 def ask_near_the_ends(values: dict[str, Any]) -> None:
@@ -28,6 +36,8 @@ def ask_near_the_ends(values: dict[str, Any]) -> None:
 def _build(values: dict[str, Any], draw: Draw) -> None:
     part_clusters(values, draw)
     if "large" in draw.traits:
+        if "many_columns" in draw.traits and "y" not in values:
+            add_twins(values["X"], draw)
         ask_near_the_ends(values)
         if "many_rows" in draw.traits:  # more votes than a byte counts
             values["k"] = np.array(min(len(values["X"]) // 7, 1_031))

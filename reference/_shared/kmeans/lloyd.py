@@ -77,7 +77,7 @@ def iterate(
             return Run(centers, labels, iteration, len(moved), relocations, True)
         # A fixed point is confirmed with means that carry no rounding from earlier steps.
         quick, incremental = None, incremental and bool(len(moved))
-        if incremental and 4 * len(moved) < len(X) and not filled:
+        if incremental and 2 * len(moved) < len(X) and not filled:
             peaks = np.maximum(peaks, means.masses)
             quick = after_moves(means, X, weights, moved, old, labels, peaks / 4)
     return Run(centers, labels, limit, len(moved), relocations, False)

@@ -1,7 +1,9 @@
 """Weighted means of clusters, from all the rows or from those that changed cluster."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.means import BLOCK_ROWS_PER_CLASS
 from mlcanon.reference._numerics.sums import two_sum
+from mlcanon.reference._shared.kmeans.nearest import ask_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,18 +36,31 @@ def _accumulate(X: Floats, labels: Ints, weights: Floats, anchors: Floats, sums:
                 sums[1, c, j] += lost
 
 
-def _add_pulls(X: Floats, labels: Ints, weights: Floats, anchors: Floats, sums: Floats) -> None:
-    """Add Σ w·(x − anchor) over each cluster to `sums`. All else is read-only."""
-    n = len(X)
+@kernel
+def _transfer(
+    X: Floats, weights: Floats, labels: Ints, moved: Ints, old: Ints, anchors: Floats, pulls: Floats
+) -> None:
+    """Take w·(x − anchor) from the sums of the old clusters, and add it to those of the new."""
+    for t in range(len(moved)):
+        ask_for(X, moved, t)
+        i, source = moved[t], old[t]
+        target, weight = labels[i], weights[i]
+        for j in range(X.shape[1]):
+            pulls[target, j] += weight * (X[i, j] - anchors[target, j])
+        for j in range(X.shape[1]):
+            pulls[source, j] -= weight * (X[i, j] - anchors[source, j])
+
+
+def _summed(add: Callable[[slice, Floats], None], n: int, work: int, anchors: Floats) -> Floats:
+    """Two sums for each entry of the anchors, to which `add` has added every part of n rows."""
     groups = max(1, n // (BLOCK_ROWS_PER_CLASS * len(anchors)))
 
     def block(first: int, last: int) -> Floats:
-        part, own = slice(n * first // groups, n * last // groups), np.zeros(sums.shape)
-        _accumulate(X[part], labels[part], weights[part], anchors, own)
-        return own
+        sums = np.zeros((2, *anchors.shape))
+        add(slice(n * first // groups, n * last // groups), sums)
+        return sums
 
-    for own in threads.over_blocks(block, groups, 4 * X.size // groups):
-        sums += own
+    return reduce(np.add, threads.over_blocks(block, groups, work * n * anchors.shape[1] // groups))
 
 
 def _masses(labels: Ints, weights: Floats, k: int) -> Floats:
@@ -79,15 +95,16 @@ def from_scratch(
     A first pass finds the means roughly, unless the previous centres are already `close` to them.
     The second sums small deviations, so its error is small beside the cluster's spread.
     """
+    X, labels, weights = readonly(X), readonly(labels), readonly(weights)
     masses = _masses(labels, weights, len(previous))
-    centers = previous if close else np.where(masses[:, None] > 0, 0.0, previous)
-    data = readonly(X), readonly(labels), readonly(weights)
-    for _ in range(1 if close else 2):
-        anchors, sums = readonly(centers), np.zeros((2, *centers.shape))
-        _add_pulls(*data, anchors, sums)
-        means = _advanced(anchors, sums, masses)
-        centers = means.centers
-    return means
+
+    def about(anchors: Floats) -> Means:
+        def add(part: slice, sums: Floats) -> None:
+            _accumulate(X[part], labels[part], weights[part], readonly(anchors), sums)
+
+        return _advanced(readonly(anchors), _summed(add, len(X), 4, anchors), masses)
+
+    return about(previous if close else about(np.where(masses[:, None] > 0, 0.0, previous)).centers)
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -95,13 +112,14 @@ def after_moves(
     means: Means, X: Floats, weights: Floats, moved: Ints, old: Ints, labels: Ints, least: Floats
 ) -> Means | None:
     """The means once these rows have moved; None if a mass falls below `least`, and so cancels."""
-    k, rows, weights, new = len(means.masses), X.take(moved, axis=0), weights[moved], labels[moved]
-    masses = (means.masses - _masses(old, weights, k)) + _masses(new, weights, k)
+    k, loads, anchors = len(means.masses), weights[moved], readonly(means.centers)
+    masses = (means.masses - _masses(old, loads, k)) + _masses(labels[moved], loads, k)
     if (masses < least).any():
         return None
-    rows, anchors = readonly(rows), readonly(means.centers)
-    sums = np.zeros((2, *anchors.shape))
+
+    def add(part: slice, sums: Floats) -> None:
+        _transfer(readonly(X), readonly(weights), labels, moved[part], old[part], anchors, sums[0])
+
+    sums = _summed(add, len(moved), 32, anchors)  # a row from anywhere in X costs more
     sums[1] = means.masses[:, None] * means.remainders
-    _add_pulls(rows, readonly(new), readonly(weights), anchors, sums)
-    _add_pulls(rows, readonly(old), readonly(-weights), anchors, sums)
     return _advanced(anchors, sums, masses)

@@ -7,33 +7,43 @@ distance, ties included.
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.lean import lean_kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.cache_lines import aligned_zeros, prefetch
-from mlcanon.reference._numerics.scales import placement
-from mlcanon.reference._shared.neighbours.estimate import as_panels, place, room_for, upper_bound
+from mlcanon.reference._numerics.cache_lines import prefetch
+from mlcanon.reference._shared.neighbours.estimate import (
+    bounds_for,
+    fill,
+    frame_for,
+    panels_for,
+    place,
+    room_for,
+    upper_bound,
+)
 from mlcanon.reference._shared.neighbours.lanes import LANES, TOGETHER, Singles, compare, two_least
 from mlcanon.reference._shared.neighbours.tasks import gap
 
-# How many rows ahead of its turn a point is asked for.
-_AHEAD = 18
+Centers: TypeAlias = tuple[Floats, Singles, Singles]
+"""The centres, their points, and the panels of those."""
+
+# So many rows are bounded before any is labelled, so that the steps of many overlap in time.
+BATCH = 16 * TOGETHER
+# How many rows ahead of its turn one is asked for.
+_AHEAD = 4 * TOGETHER
 
 
 @lean_kernel
-def _measure(X: Floats, i: int, centers: Floats, bounds: Singles, r: int, upper: float) -> int:
-    """The first nearest of the centres that the bounds leave, or −1 if none is within float64."""
-    best, least = -1, math.inf
-    for c in range(len(centers)):
-        if bounds[r, c // LANES, c % LANES] <= upper:
-            distance = gap(X, i, centers, centers, c, False)
-            if distance < least:
-                best, least = c, distance
-    return best
+def ask_for(table: Floats | Singles, rows: Ints, turn: int) -> None:
+    """Start to load the start, the middle and the end of a row whose turn comes soon."""
+    row = rows[np.uint64(min(turn + _AHEAD, len(rows) - 1))]
+    for third in range(3):
+        prefetch(table[row], third * (table.shape[1] - 1) // 2)
 
 
 @lean_kernel
@@ -48,40 +58,71 @@ def _shrink(margins: Floats, labels: Ints, losses: Floats, spent: Ints) -> int:
 
 
 @lean_kernel
+def _bound(points: Singles, rows: Ints, first: int, panels: Singles, bounds: Singles) -> None:
+    for p in range(len(panels)):
+        compare(panels, p, points, rows, first, False, bounds)
+
+
+@lean_kernel
+def _measure(X: Floats, i: int, centers: Floats, bounds: Singles, upper: float) -> int:
+    """The first nearest of the centres that the bounds leave, or −1 if none is within float64."""
+    best, least = -1, math.inf
+    for c in range(len(centers)):
+        if bounds[0, c // LANES, c % LANES] <= upper:
+            distance = gap(X, i, centers, centers, c, False)
+            if distance < least:
+                best, least = c, distance
+    return best
+
+
+@kernel
 def _search(
     X: Floats,
     points: Singles,
-    centers: Floats,
-    sizes: Singles,
-    panels: Singles,
-    bounds: Singles,
+    targets: Centers,
     losses: Floats,
     labels: Ints,
     margins: Floats,
+    bounds: Singles,
     changes: Ints,
 ) -> int:
     """Bring the labels up to date, and count the `changes`: each is a row with its old label.
 
     At a row without a nearest centre it stops, with the complement of that row.
     """
-    rows, d, count = changes[0, : _shrink(margins, labels, losses, changes[0])], X.shape[1], 0
-    for first in range(0, len(rows), TOGETHER):
-        for p in range(len(panels)):
-            compare(panels, p, points, rows, first, False, bounds)
-        for r in range(min(TOGETHER, len(rows) - first)):
-            prefetch(points, rows[np.uint64(min(first + r + _AHEAD, len(rows) - 1))])
-            i = np.uint64(rows[np.uint64(first + r)])
-            least, second, best = two_least(bounds, r)
-            upper = upper_bound(least, points[i, d] + sizes[np.uint64(best)], d)
-            margins[i] = math.sqrt(2 * max(second, upper)) - math.sqrt(2 * upper)
-            if not second > upper:
-                best = _measure(X, rows[first + r], centers, bounds, r, upper)
+    (centers, placed, panels), d, count = targets, X.shape[1], np.uint64(0)
+    rows, found = (
+        changes[0, : _shrink(margins, labels, losses, changes[0])],
+        np.empty((3, BATCH + TOGETHER), np.float32),
+    )
+    indices, own, room = found.view(np.int32), np.empty(BATCH), np.empty(BATCH)
+    for start in range(0, len(rows), BATCH):
+        size = min(BATCH, len(rows) - start)
+        for first in range(start, start + size, TOGETHER):
+            for t in range(first, first + TOGETHER):
+                ask_for(points, rows, t)
+            _bound(points, rows, first, panels, bounds)
+            two_least(bounds, found, first - start)
+        for t in range(size):
+            own[t] = (
+                points[np.uint64(rows[np.uint64(start + t)]), d]
+                + placed[np.uint32(indices[2, t]), d]
+            )
+        for t in range(size):
+            own[t] = upper = upper_bound(found[0, t], own[t], d)
+            room[t] = math.sqrt(2 * max(found[1, t], upper)) - math.sqrt(2 * upper)
+        for t in range(size):
+            i, best = rows[np.uint64(start + t)], np.int64(indices[2, t])
+            if not room[t] > 0:
+                _bound(points, rows, start + t, panels, bounds)
+                best = _measure(X, i, centers, bounds, own[t])
                 if best < 0:
-                    return int(~rows[first + r])
-            if best != labels[i]:
-                changes[0, count], changes[1, count], labels[i] = i, labels[i], best
-                count += 1
-    return count
+                    return int(~i)
+            at = np.uint64(i)
+            changes[0, count], changes[1, count] = i, labels[at]
+            count += np.uint64(labels[at] != best)
+            labels[at], margins[at] = best, room[t]
+    return int(np.int64(count))
 
 
 @lean_kernel
@@ -109,58 +150,58 @@ class Tracker:
     """The nearest centre of each row, as the centres move. It refuses a row that is not finite."""
 
     def __init__(self, name: str, rows: Floats, centers: Floats) -> None:
-        n, (k, d) = len(rows), centers.shape
-        self._name, self._rows, self._points = name, readonly(rows), room_for(rows)
-        self._frame, self._centers = (*placement(rows), False), readonly(centers)
-        self._margins = np.zeros(n)
+        (n, d), placed = rows.shape, room_for(centers)
+        self._name, self._rows, self._frame = name, readonly(rows), frame_for(rows, False)
+        self._targets: Centers = centers.copy(), placed, (panels := panels_for(placed))
+        self._points, self._margins = room_for(rows), np.zeros(n)
         self.labels: Ints = np.zeros(n, np.int64)
         self._parts = [
-            (
-                part,
-                np.empty((2, part.stop - part.start), np.int64),
-                aligned_zeros(TOGETHER * (k + -k % LANES), np.float32).reshape(TOGETHER, -1, LANES),
-            )
-            for part in _ranges(n, (d + 24) * (4 + k // 8))
+            (part, bounds_for(panels), np.empty((2, part.stop - part.start), np.int64))
+            for part in _ranges(n, (d + 24) * panels[:, 0].size // 8)
         ]
         self._update(centers, is_first=True)
 
     def move(self, centers: Floats) -> tuple[Ints, Ints]:
         """Bring `labels` up to date. Return the rows that changed theirs, and the old labels."""
-        changes = self._update(centers, is_first=False)
-        moved = [
-            rows + part.start for (rows, _), (part, *_) in zip(changes, self._parts, strict=True)
-        ]
-        return np.concatenate(moved), np.concatenate([old for _, old in changes])
+        changes = np.concatenate(self._update(centers, is_first=False), axis=1)
+        return changes[0], changes[1]
 
     def _update(self, centers: Floats, *, is_first: bool) -> list[Ints]:
-        previous, self._centers = self._centers, readonly(centers.copy())
-        losses, placed = np.empty(len(centers)), place(centers, self._frame, room_for(centers))
-        _losses(previous, self._centers, self._frame[1], losses)
-        shared = self._centers, placed[:, -1].copy(), as_panels(placed)[0]
+        (kept, placed, panels), losses = self._targets, np.empty(len(centers))
+        _losses(kept, readonly(centers), self._frame[1], losses)
+        kept[:] = centers
+        fill(panels, place(centers, self._frame, placed))
 
-        def block(own: tuple[slice, Ints, Singles]) -> Ints:
-            part, changes, bounds = own
-            rows, state = self._rows[part], (self.labels[part], self._margins[part], changes)
+        def block(own: tuple[slice, Singles, Ints]) -> Ints:
+            part, bounds, changes = own
+            rows, points = self._rows[part], self._points[part]
             if is_first:
-                place(rows, self._frame, self._points[part])
-            count = _search(rows, self._points[part], *shared, bounds, losses, *state)
-            if count < 0:
+                place(rows, self._frame, points)
+            state = self.labels[part], self._margins[part], bounds, changes
+            if (count := _search(rows, points, self._targets, losses, *state)) < 0:
                 validate.finite(self._name, self._rows)
                 lost = f"{self._name}[{part.start + ~count}]"
                 raise ValueError(f"{lost} is too far from every centre for float64")
+            changes[0, :count] += part.start
             return changes[:, :count]
 
         return threads.run(block, self._parts)
 
 
 @lean_kernel
+def square_between(X: Floats, i: int, centers: Floats, c: int, scale: float) -> float:
+    """‖scale·(X[i] − centers[c])‖²."""
+    total = 0.0
+    for j in range(X.shape[1]):
+        side = (X[i, j] - centers[c, j]) * scale
+        total += side * side
+    return total
+
+
+@lean_kernel
 def _own_squares(X: Floats, centers: Floats, labels: Ints, scale: float, out: Floats) -> None:
     for i in range(len(X)):
-        c, total = labels[i], 0.0
-        for j in range(X.shape[1]):
-            gap = (X[i, j] - centers[c, j]) * scale
-            total += gap * gap
-        out[i] = total
+        out[i] = square_between(X, i, centers, labels[i], scale)
 
 
 def own_squares(X: Floats, centers: Floats, labels: Ints, scale: float = 1.0) -> Floats:

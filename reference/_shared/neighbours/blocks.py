@@ -6,7 +6,14 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference._shared.neighbours.estimate import Frame, as_panels, place, room_for
+from mlcanon.reference._shared.neighbours.estimate import (
+    Frame,
+    bounds_for,
+    fill,
+    panels_for,
+    place,
+    room_for,
+)
 from mlcanon.reference._shared.neighbours.lanes import LANES, TOGETHER, Singles, compare
 from mlcanon.reference._shared.neighbours.tasks import LINK, Task, gap, is_linked, meet
 from mlcanon.reference._shared.neighbours.tree import Tree
@@ -71,4 +78,5 @@ def _sweep(
 def sweep(tree: Tree, points: Singles, frame: Frame, Z: Floats, part: slice, task: Task) -> None:
     """Let each of these queries meet the rows within its reach."""
     queries = place(Z[part], frame, room_for(Z[part]))
-    _sweep(tree, points, *frame[1:], Z, part.start, queries, *as_panels(queries), task)
+    fill(panels := panels_for(queries), queries)
+    _sweep(tree, points, *frame[1:], Z, part.start, queries, panels, bounds_for(panels), task)

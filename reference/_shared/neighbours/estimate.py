@@ -16,6 +16,7 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import aligned_zeros
+from mlcanon.reference._numerics.scales import placement
 from mlcanon.reference._shared.neighbours.lanes import LANES, TOGETHER, Singles
 
 Frame: TypeAlias = tuple[Floats, float, bool]
@@ -51,6 +52,11 @@ def _add_sizes(points: Singles, d: int, manhattan: bool) -> None:
         points[i, d] = share * size - _UNDERFLOW
 
 
+def frame_for(X: Floats, manhattan: bool) -> Frame:
+    origin, scale = placement(X)
+    return readonly(origin), scale, manhattan
+
+
 def room_for(X: Floats) -> Singles:
     """For the points of these rows."""
     return np.empty((len(X), X.shape[1] + 1), np.float32)
@@ -59,20 +65,32 @@ def room_for(X: Floats) -> Singles:
 def place(X: Floats, frame: Frame, out: Singles) -> Singles:
     """Write the rows as points. NaN counts as too far to bound."""
     origin, scale, manhattan = frame
-    _move(readonly(X), readonly(origin), scale, out)
+    _move(readonly(X), origin, scale, out)
     _add_sizes(out, X.shape[1], manhattan)
     return out
 
 
-def as_panels(points: Singles) -> tuple[Singles, Singles]:
-    """The points in lanes, of which those left over are infinitely far; and room for the bounds."""
-    count, width = math.ceil(len(points) / LANES), points.shape[1]
-    filled = np.zeros((count * LANES, width), np.float32)
-    filled[:, -1], filled[: len(points)] = np.inf, points
-    lines = aligned_zeros(count * (width + TOGETHER) * LANES, np.float32)
-    panels, bounds = lines[: filled.size].reshape(count, width, LANES), lines[filled.size :]
-    panels[:] = filled.reshape(count, LANES, width).swapaxes(1, 2)
-    return panels, bounds.reshape(TOGETHER, count, LANES)
+def _lines(*shape: int) -> Singles:
+    return aligned_zeros(math.prod(shape) * LANES, np.float32).reshape(*shape, LANES)
+
+
+def panels_for(points: Singles) -> Singles:
+    """The lanes that `fill` leaves over are infinitely far from every point."""
+    panels = _lines(math.ceil(len(points) / LANES), points.shape[1])
+    panels[:, -1] = np.inf
+    return panels
+
+
+def bounds_for(panels: Singles) -> Singles:
+    """For one thread's results of `lanes.compare`."""
+    return _lines(TOGETHER, len(panels))
+
+
+@kernel
+def fill(panels: Singles, points: Singles) -> None:
+    for i in range(len(points)):
+        for j in range(points.shape[1]):
+            panels[i // LANES, j, i % LANES] = points[i, j]
 
 
 @kernel

@@ -4,6 +4,7 @@ numba cannot keep a tile of sums in registers, which is what brings a product ne
 peak. Each function's body says what it does, and runs under NUMBA_DISABLE_JIT.
 """
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -50,10 +51,13 @@ def compare(
     return sum(1 << int(lane) for lane in np.flatnonzero((out[:, p] <= 0).any(axis=0)))
 
 
-def two_least(sums: Singles, r: int) -> tuple[float, float, int]:
-    """The least and the next least of sums[r], which has no NaN, and a flat index of the least."""
-    least, second = np.sort(sums[r], axis=None)[:2].tolist()
-    return least, second, int(sums[r].argmin())
+def two_least(sums: Singles, out: Singles, first: int) -> None:
+    """Column first + r of `out` gets the least of sums[r], the next, and the former's flat index.
+
+    The sums have no NaN. The index has the bits of an int32.
+    """
+    flat, columns = sums.reshape(TOGETHER, -1), out[:, first : first + TOGETHER]
+    columns[:2], columns[2].view(np.int32)[:] = np.sort(flat)[:, :2].T, flat.argmin(axis=1)
 
 
 def _lesser(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
@@ -70,18 +74,6 @@ def _line(builder: ir.IRBuilder, array: Array, i: ir.Value, j: ir.Value) -> ir.V
     """The address of array[i, j], which is a vector."""
     at = builder.add(builder.mul(i, builder.extract_value(array.shape, 1)), j)
     return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [at])
-
-
-def _intrinsic(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
-    kind = ir.FunctionType(result, [value.type for value in values])
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-    return builder.call(function, values, fastmath=("nnan", "nsz"))
-
-
-def _bits(builder: ir.IRBuilder, test: str, a: ir.Value, b: ir.Value) -> ir.Value:
-    return builder.zext(
-        builder.bitcast(builder.fcmp_ordered(test, a, b), ir.IntType(LANES)), _whole
-    )
 
 
 @emits(compare, lambda panels, p, points, rows, first, manhattan, out: types.intp)
@@ -107,6 +99,8 @@ def _emit_compare(
         x = builder.gep(points.data, [builder.mul(row, width)])
         start = builder.fadd(own, _spread(builder, entry(x, d)))
         sums.append((x, cgutils.alloca_once_value(builder, start)))
+    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    size = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f32")
     with builder.if_else(manhattan) as branches:
         for branch, by_sides in zip(branches, (True, False), strict=True):
             with branch, cgutils.for_range(builder, d) as j:
@@ -114,8 +108,7 @@ def _emit_compare(
                 for x, total in sums:
                     value, before = _spread(builder, entry(x, j.index)), builder.load(total)
                     if by_sides:
-                        side = _intrinsic(builder, "fabs", _VECTOR, builder.fsub(value, z))
-                        after = builder.fadd(before, side)
+                        after = builder.fadd(before, builder.call(size, [builder.fsub(value, z)]))
                     else:
                         term = builder.fmul(value, z, flags=["contract"])
                         after = builder.fsub(before, term, flags=["contract"])
@@ -124,29 +117,65 @@ def _emit_compare(
     for r, (_, total) in enumerate(sums):
         builder.store(builder.load(total), _line(builder, out, _whole(r), p), align=4)
         least = _lesser(builder, least, builder.load(total))
-    return _bits(builder, "<=", least, ir.Constant(_VECTOR, None))
+    doubts = builder.fcmp_ordered("<=", least, _VECTOR(0))
+    return builder.zext(builder.bitcast(doubts, ir.IntType(LANES)), _whole)
 
 
-@emits(two_least, lambda sums, r: types.Tuple((types.float32, types.float32, types.intp)))
-def _emit_two_least(builder: ir.IRBuilder, sums: Array, r: ir.Value) -> ir.Value:
-    """First in each lane, and then across the lanes."""
-    numbers = ir.VectorType(_short, LANES)
-    starts = builder.load(_line(builder, sums, r, _whole(0)), align=4), _VECTOR(np.inf), numbers(0)
-    kept = [cgutils.alloca_once_value(builder, start) for start in starts]
-    with cgutils.for_range(builder, builder.extract_value(sums.shape, 1), _whole(1)) as p:
-        low, high, panel = map(builder.load, kept)
-        new = builder.load(_line(builder, sums, r, p.index), align=4)
-        wins, this = builder.fcmp_ordered("<", new, low), builder.trunc(p.index, _short)
-        builder.store(builder.select(wins, new, low), kept[0])
-        builder.store(_lesser(builder, builder.select(wins, low, new), high), kept[1])
-        builder.store(builder.select(wins, _spread(builder, this), panel), kept[2])
-    low, high, panel = map(builder.load, kept)
-    least = _intrinsic(builder, "vector.reduce.fmin", ir.FloatType(), low)
-    lane = builder.cttz(_bits(builder, "==", low, _spread(builder, least)), cgutils.true_bit)
-    is_lane = builder.icmp_signed(
-        "==", numbers([*range(LANES)]), _spread(builder, builder.trunc(lane, _short))
+def _picked(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, lanes: Sequence[int]) -> ir.Value:
+    """These lanes of a and b, laid end to end."""
+    return builder.shuffle_vector(a, b, ir.VectorType(_short, len(lanes))(list(lanes)))
+
+
+def _merged(builder: ir.IRBuilder, a: Sequence[ir.Value], b: Sequence[ir.Value]) -> list[ir.Value]:
+    """In each lane, the least, the next least and the index of two such triples."""
+    wins = builder.fcmp_ordered("<", a[0], b[0])
+    second = _lesser(builder, builder.select(wins, b[0], a[0]), _lesser(builder, a[1], b[1]))
+    return [builder.select(wins, a[0], b[0]), second, builder.select(wins, a[2], b[2])]
+
+
+def _halved(
+    builder: ir.IRBuilder, a: Sequence[ir.Value], b: Sequence[ir.Value], run: int
+) -> list[ir.Value]:
+    """Merge the two halves of each run of lanes. The runs of a come first."""
+    lanes = np.arange(2 * a[0].type.count).reshape(-1, 2, run // 2)
+    halves = (
+        [
+            _picked(builder, *pair, lanes[:, half].ravel().tolist())
+            for pair in zip(a, b, strict=True)
+        ]
+        for half in (0, 1)
     )
-    others = builder.select(is_lane, high, low)
-    second = _intrinsic(builder, "vector.reduce.fmin", ir.FloatType(), others)
-    before = builder.mul(builder.zext(builder.extract_element(panel, lane), _whole), _whole(LANES))
-    return cgutils.make_anonymous_struct(builder, [least, second, builder.add(before, lane)])
+    return _merged(builder, *halves)
+
+
+@emits(two_least, lambda sums, out, first: types.none)
+def _emit_two_least(builder: ir.IRBuilder, sums: Array, out: Array, first: ir.Value) -> None:
+    """Over the panels in each lane. Then across the lanes, where the rows share the registers."""
+
+    def triple(r: int, p: ir.Value) -> list[ir.Value]:
+        start = _spread(builder, builder.trunc(builder.mul(p, _whole(LANES)), _short))
+        indices = builder.add(start, start.type([*range(LANES)]))
+        return [builder.load(_line(builder, sums, _whole(r), p), align=4), _VECTOR(np.inf), indices]
+
+    rows = []
+    for r in range(TOGETHER):
+        kept = [cgutils.alloca_once_value(builder, part) for part in triple(r, _whole(0))]
+        with cgutils.for_range(builder, builder.extract_value(sums.shape, 1), _whole(1)) as p:
+            merged = _merged(builder, [*map(builder.load, kept)], triple(r, p.index))
+            for part, place in zip(merged, kept, strict=True):
+                builder.store(part, place)
+        whole = [*map(builder.load, kept)]
+        halves = np.arange(LANES).reshape(2, -1).tolist()
+        rows.append(
+            _merged(builder, *([_picked(builder, v, v, half) for v in whole] for half in halves))
+        )
+    run = LANES // 2
+    while run > 1:
+        rows += rows[-1:] * (len(rows) % 2)
+        rows = [_halved(builder, a, b, run) for a, b in zip(rows[::2], rows[1::2], strict=True)]
+        run //= 2
+    for line, values in enumerate(rows[0]):
+        values = _picked(builder, values, values, range(TOGETHER))
+        at = builder.add(builder.mul(_whole(line), builder.extract_value(out.shape, 1)), first)
+        place = builder.bitcast(builder.gep(out.data, [at]), values.type.as_pointer())
+        builder.store(values, place, align=4)

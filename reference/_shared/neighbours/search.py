@@ -1,6 +1,7 @@
 """The searches that families call. No result depends on the number of threads."""
 
 import math
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -8,11 +9,10 @@ import numpy as np
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.types import Bools, Floats, Ints
-from mlcanon.reference._numerics.scales import placement
 from mlcanon.reference._shared.neighbours.blocks import QUERIES, sweep
-from mlcanon.reference._shared.neighbours.estimate import Frame, place, room_for
+from mlcanon.reference._shared.neighbours.estimate import Frame, frame_for, place, room_for
 from mlcanon.reference._shared.neighbours.lanes import Singles
-from mlcanon.reference._shared.neighbours.tasks import LEAST, LINK, NEAREST, WEIGH, Task
+from mlcanon.reference._shared.neighbours.tasks import LEAST, LINK, NEAREST, WEIGH, Task, merge
 from mlcanon.reference._shared.neighbours.tree import LEAF_ROWS, Tree, grow, walk
 
 Index: TypeAlias = tuple[Tree, Singles, Frame]
@@ -26,7 +26,7 @@ def index(X: Floats, manhattan: bool) -> Index:
     n, d = X.shape
     pays = d <= 4 or n >> d >= 256
     tree = grow(X, 1 + (n // LEAF_ROWS).bit_length() if pays else 0)
-    rows, frame = tree[0], (*placement(X), manhattan)
+    rows, frame = tree[0], frame_for(X, manhattan)
     points = room_for(rows[:0] if pays else rows)
     threads.over_blocks(lambda a, b: place(rows[a:b], frame, points[a:b]), *points.shape)
     for array in (*tree, points):
@@ -34,17 +34,16 @@ def index(X: Floats, manhattan: bool) -> Index:
     return tree, points, frame
 
 
+def _visit(among: Index, Z: Floats, task: Task, part: slice) -> None:
+    tree, points, frame = among
+    if len(points):
+        sweep(tree, points, frame, readonly(Z), part, task)
+    else:
+        walk(tree, readonly(Z), part.start, part.stop, frame[2], task)
+
+
 def _run(among: Index, Z: Floats, task: Task) -> None:
-    (tree, points, frame), parts = among, threads.chunks(0, len(Z), QUERIES)
-
-    def block(part: slice) -> None:
-        if len(points):
-            sweep(tree, points, frame, readonly(Z), part, task)
-        else:
-            walk(tree, readonly(Z), part.start, part.stop, frame[2], task)
-
-    with threads.limited(1 if task[0] == LINK else threads.count()):  # it writes to shared sets
-        threads.run(block, parts)
+    threads.run(partial(_visit, among, Z, task), threads.chunks(0, len(Z), QUERIES))
 
 
 def nearest(among: Index, Z: Floats, k: int, radius: float = math.inf) -> tuple[Ints, Floats]:
@@ -87,11 +86,19 @@ def are_dense(among: Index, radius: float, weights: Floats, enough: float) -> Bo
 def linked_sets(among: Index, radius: float) -> Ints:
     """A number for each row of X. Rows share one just where steps within the radius join them."""
     rows, order = among[0][:2]
-    places = np.arange(len(rows), dtype=np.int64)
-    marks = np.array([places, places + 1])
-    _run(among, rows, (LINK, np.full(len(rows), radius), _NO_VALUES, marks, np.empty(0)))
-    roots, sets = marks[0], np.empty_like(places)
-    while ((above := roots[roots]) != roots).any():
-        roots = above
-    sets[order] = roots
+    places, parts = np.arange(len(rows), dtype=np.int64), threads.chunks(0, len(rows), QUERIES)
+    reach, count = np.full(len(rows), radius), min(threads.count(), len(parts))
+
+    def link(turn: int) -> Ints:
+        """Each thread has sets of its own."""
+        marks = np.array([places, places + 1])
+        for part in parts[turn::count]:
+            _visit(among, rows, (LINK, reach, _NO_VALUES, marks, np.empty(0)), part)
+        return marks
+
+    marks, *others = threads.run(link, range(count))
+    for other in *others, marks:
+        merge(marks, other[0])
+    sets = np.empty_like(places)
+    sets[order] = marks[0]
     return sets

@@ -63,6 +63,20 @@ def root(marks: Ints, place: int) -> int:
 
 
 @lean_kernel
+def _join(marks: Ints, one: int, other: int) -> None:
+    one, other = root(marks, one), root(marks, other)
+    marks[0, max(one, other)] = min(one, other)
+
+
+@lean_kernel
+def merge(marks: Ints, parents: Ints) -> None:
+    """Join each row with its parent in other sets. Given its own, each row's parent is its root."""
+    for place in range(len(parents)):
+        _join(marks, place, parents[place])
+        marks[0, place] = root(marks, place)
+
+
+@lean_kernel
 def is_linked(marks: Ints, q: int, start: int, stop: int) -> bool:
     """Whether these rows are in the query's set already, or have had their own turn as queries."""
     if stop <= q:
@@ -104,5 +118,4 @@ def meet(task: Task, q: int, place: int, row: int, distance: float) -> None:
     elif kind == LEAST:
         values[q, 0] = min(values[q, 0], numbers[place])
     else:
-        own, other = root(marks, q), root(marks, place)
-        marks[0, max(own, other)] = min(own, other)
+        _join(marks, q, place)

@@ -16,7 +16,7 @@ of its box, and its span: its first place, its end, and its earliest row of X.
 The children of node u are 2u + 1 and 2u + 2. Pickles hold this, so its layout is a stored format.
 """
 
-LEAF_ROWS = 16
+LEAF_ROWS = 32
 
 
 @kernel
