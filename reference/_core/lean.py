@@ -1,4 +1,4 @@
-"""Kernels that count no references to their arrays."""
+"""Kernels that cost nothing to call."""
 
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
@@ -10,7 +10,7 @@ R = TypeVar("R")
 
 
 def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """A kernel that makes no array and returns none.
+    """A kernel that is written into its callers. It may make no array, and return none.
 
     An ordinary one may spend two atomic operations on each array that it is given or slices, which
     is more than a short loop's own work, and which threads contend for.
