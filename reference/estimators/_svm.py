@@ -2,78 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from mlcanon.reference import svm
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Sparse, Vector, Whole
 from mlcanon.reference.estimators import _parameters
-from mlcanon.reference.estimators._base import Estimator, Regressor
+from mlcanon.reference.estimators._base import Regressor
 from mlcanon.reference.estimators._classifier import Classifier, each
+from mlcanon.reference.estimators._kernel_machine import KernelMachine
 from mlcanon.reference.estimators._labels import ClassWeight, Encoding, Target
-
-M = TypeVar("M")
-
-
-class _Machine(Estimator):
-    """The kernel and the solver's settings, which both machines take alike."""
-
-    def _width(self, rows: Floats, weights: Floats | None) -> Real:
-        """gamma, as a number."""
-        if not isinstance(self.gamma, str):
-            return validate.positive("gamma", self.gamma)
-        variance = 1.0
-        if validate.word("gamma", self.gamma, ["scale", "auto"]) == "scale":
-            if self.kernel == "linear":
-                return 1.0
-            with np.errstate(all="ignore"):
-                deviations = rows - rows[0 if weights is None else weights.argmax(), 0]
-                deviations -= np.average(deviations.mean(axis=1), weights=weights)
-                squares = np.square(deviations, out=deviations).mean(axis=1)
-                variance = float(np.average(squares, weights=weights))
-        return 1 / (rows.shape[1] * variance) if variance else 1.0
-
-    def _solve(self, fit: Callable[..., M], rows: Floats, y: Floats, **inputs: object) -> M:
-        _parameters.flag("shrinking", self.shrinking)
-        kernel = validate.word("kernel", self.kernel, ["linear", "poly", "rbf"])
-        return fit(
-            rows,
-            y,
-            self.C,
-            kernel="polynomial" if kernel == "poly" else kernel,
-            coef0=self.coef0,
-            degree=self.degree,
-            tolerance=validate.real("tol", self.tol, above=0, below=1),
-            cache_megabytes=validate.positive("cache_size", self.cache_size),
-            max_iterations=_parameters.count(
-                "max_iter", 2**62 if self.max_iter == -1 else self.max_iter
-            ),
-            progress=bool(self.verbose),
-            **inputs,
-        )
-
-    def _describe(self, rows: Floats, coefficients: Floats, places: Ints, groups: int) -> None:
-        """The support vectors are in the order of their places, as LIBSVM has them."""
-        support = np.flatnonzero(coefficients.any(axis=0))
-        self.support_: Ints = support[np.argsort(places[support], kind="stable")]
-        self.support_vectors_: Floats = rows[self.support_]
-        self.n_support_: Ints = np.bincount(places[support], minlength=groups)
-        self.dual_coef_: Floats = coefficients[:, self.support_]
-        self.shape_fit_: tuple[int, ...] = rows.shape
-        self.fit_status_ = int(not all(model.converged for model in each(self.model_)))
-
-    def _normals(self) -> Floats:
-        check_is_fitted(self)
-        models = each(self.model_)
-        if models[0].kernel != "linear":
-            raise AttributeError("coef_ exists only for the linear kernel")
-        return np.array([model.w for model in models])
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -91,8 +33,8 @@ class _RegressorParameters:
     max_iter: Whole = -1
 
 
-class SVR(_RegressorParameters, _Machine, Regressor):
-    """`svm.fit_regression`, with gamma and `shrinking` as in `SVC`.
+class SVR(_RegressorParameters, KernelMachine, Regressor):
+    """`svm.fit_regression`, with gamma, `shrinking` and a sparse X as in `SVC`.
 
     `tol` bounds the KKT violation as a share of the targets' spread.
 
@@ -102,7 +44,7 @@ class SVR(_RegressorParameters, _Machine, Regressor):
 
     model_: svm.RegressionModel
 
-    def fit(self, X: Matrix, y: Vector, sample_weight: Vector | None = None) -> Self:
+    def fit(self, X: Matrix | Sparse, y: Vector, sample_weight: Vector | None = None) -> Self:
         """A row's weight multiplies its C."""
         with self._fitting(X, y, y_numeric=True) as (rows, targets):
             weights = _parameters.weights(sample_weight, len(rows))
@@ -143,13 +85,14 @@ class _Parameters:
     random_state: _parameters.RandomState = None
 
 
-class SVC(_Parameters, _Machine, Classifier):
+class SVC(_Parameters, KernelMachine, Classifier):
     """`svm.fit` for each pair of classes. The pairs vote.
 
-    A tie goes to the first class, or with `break_ties` to that whose decisions have the greatest
-    sum. `tol` bounds both the KKT violation and the relative duality gap. gamma="scale" is one over
-    n_features times the variance of X's entries, in which `sample_weight` counts. `shrinking` and
-    `random_state` change nothing. For probabilities, wrap it in `CalibratedClassifierCV`.
+    As in LIBSVM, a decision of exactly 0 is a vote for the second class, and tied votes go to the
+    first. With `break_ties`, `predict` follows `decision_function` instead. `tol` bounds both the
+    KKT violation and the relative duality gap. gamma="scale" is one over n_features times the
+    variance of X's entries, in which `sample_weight` counts. `shrinking` and `random_state` change
+    nothing. A sparse X is made dense. For probabilities, wrap it in `CalibratedClassifierCV`.
 
     Fitted: `classes_`, `class_weight_`, `support_`, `support_vectors_`, `n_support_`, `dual_coef_`,
     `intercept_`, `n_iter_`, `fit_status_`, `shape_fit_`, and `coef_` for the linear kernel. With
@@ -161,7 +104,7 @@ class SVC(_Parameters, _Machine, Classifier):
 
     _needs_two_classes = True
 
-    def fit(self, X: Matrix, y: Target, sample_weight: Vector | None = None) -> Self:
+    def fit(self, X: Matrix | Sparse, y: Target, sample_weight: Vector | None = None) -> Self:
         """A row's weight multiplies its C."""
         validate.word("decision_function_shape", self.decision_function_shape, ["ovr", "ovo"])
         _parameters.flag("break_ties", self.break_ties)
@@ -209,7 +152,7 @@ class SVC(_Parameters, _Machine, Classifier):
         normals[self._solved] = solved
         return normals
 
-    def decision_function(self, X: Matrix) -> Floats:
+    def decision_function(self, X: Matrix | Sparse) -> Floats:
         """Of two classes, the decision for the second.
 
         Of more, "ovo" gives each pair's decision for its first class, and "ovr" each class's votes,
@@ -219,7 +162,7 @@ class SVC(_Parameters, _Machine, Classifier):
             decisions = self._decisions(rows)
         if len(self.classes_) == 2:
             return decisions[:, 0]
-        return decisions if self.decision_function_shape == "ovo" else self._votes(decisions)
+        return decisions if self.decision_function_shape == "ovo" else self._scores(decisions)
 
     def _decisions(self, rows: Floats) -> Floats:
         decisions = np.tile(self.intercept_, (len(rows), 1))
@@ -227,21 +170,23 @@ class SVC(_Parameters, _Machine, Classifier):
             decisions[:, pair] = model.decision(rows)
         return decisions
 
-    def _votes(self, decisions: Floats) -> Floats:
-        votes, sums = np.zeros((2, len(self.classes_), len(decisions)))
-        pairs = combinations(range(len(self.classes_)), 2)
-        for (i, j), decision in zip(pairs, decisions.T, strict=True):
-            votes[i] += decision >= 0
-            votes[j] += decision < 0
-            sums[i] += decision
-            sums[j] -= decision
-        scores: Floats = (votes + sums / (3 * (1 + np.abs(sums)))).T
-        return scores
+    def _tally(self, first: Floats, second: Floats) -> Floats:
+        """Each class's total, from what each pair gives its first class and its second."""
+        totals = np.zeros((len(self.classes_), len(first)))
+        for pair, (i, j) in enumerate(combinations(range(len(self.classes_)), 2)):
+            totals[i] += first[:, pair]
+            totals[j] += second[:, pair]
+        return totals.T
+
+    def _scores(self, decisions: Floats) -> Floats:
+        sums, wins = self._tally(decisions, -decisions), np.heaviside(decisions, 1)
+        return self._tally(wins, 1 - wins) + sums / (3 * (1 + np.abs(sums)))
 
     def _codes(self, rows: Floats) -> Ints:
         decisions = self._decisions(rows)
         if len(self.classes_) == 2:
-            return (decisions[:, 0] > 0).astype(np.int64)
-        scores = self._votes(decisions)[:, self._weighted]
-        codes: Ints = (scores if self.break_ties else scores.round()).argmax(axis=1)
+            return np.heaviside(decisions[:, 0], not self.break_ties).astype(np.int64)
+        wins = np.heaviside(decisions, 0)
+        scores = self._scores(decisions) if self.break_ties else self._tally(wins, 1 - wins)
+        codes: Ints = scores[:, self._weighted].argmax(axis=1)
         return codes

@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn import svm as theirs
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import ConvergenceWarning
 
 from mlcanon.conformance import judge
+from mlcanon.reference._core import memory
 from mlcanon.reference.estimators import SVC, SVR
 from support.estimators import clusters
 
@@ -83,6 +85,25 @@ def test_svc_settles_tied_votes_as_its_namesake_does():
         found.append(SVC(**settings).fit(X, y).predict(GRID))
         assert_array_equal(found[-1], theirs.SVC(tol=1e-9, **settings).fit(X, y).predict(GRID))
     assert (found[0] < found[1]).any()
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_an_svc_gives_a_decision_of_0_to_the_second_class(classes):
+    X, y = np.eye(classes), np.arange(classes)
+    far = np.full((1, classes), 1e3)
+    assert SVC().fit(X, y).predict(far) == theirs.SVC().fit(X, y).predict(far) == classes - 1
+    assert SVC(break_ties=True).fit(X, y).predict(far) == 0
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR])
+def test_an_svm_takes_a_sparse_x_as_far_as_memory_allows(kind, monkeypatch):
+    X, y = clusters()
+    X[X < 1] = 0
+    fitted = kind().fit(sparse.coo_matrix(X), y)
+    assert_array_equal(fitted.predict(sparse.csc_array(GRID)), kind().fit(X, y).predict(GRID))
+    monkeypatch.setattr(memory, "available", lambda: 10**9)
+    with pytest.raises(MemoryError, match="sparse X in dense form"):
+        kind().fit(sparse.csr_array((len(y), 10**9)), y)
 
 
 def test_an_svc_of_format_0_still_breaks_ties():
