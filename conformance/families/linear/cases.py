@@ -1,10 +1,12 @@
 """The structure that drawn data get."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mlcanon.conformance.families import Builders, Filters, Ladders
+from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder, sparse
 from mlcanon.conformance.families.linear import penalised
 from mlcanon.spec.language.domains import targets
 from mlcanon.spec.language.draw import Draw
@@ -70,14 +72,34 @@ def _dozens_of_categorised_rows(values: dict[str, Any], draw: Draw) -> None:
     values["y"] = targets.draw(draw, (len(values["X"]),))
 
 
+def _with_options(values: dict[str, Any], fit_intercept: int) -> None:
+    """Sparse code handles the options by itself, and has too few cases to leave them to chance."""
+    values["sample_weight"][1] = 0
+    if "fit_intercept" in values:
+        values["fit_intercept"] = np.array(fit_intercept)
+
+
 def _large_case(values: dict[str, Any], draw: Draw) -> None:
-    """Every feature matters. With weights, the last one is a multiple of the first."""
+    """Every feature matters, but one may be a multiple of the first, or empty.
+
+    The most rows come without weights. Least squares has its deficient rank there, since that
+    brings in another factorisation.
+    """
     values["y"] = values["y"] + 2 * penalised.plane_of(values["X"], draw)
+    is_weighted, is_penalised = "sample_weight" in values, "l2" in values
+    if "fill_value" in draw.traits:
+        values["X"][draw.integer(0, len(values["X"]) - 1), 0] = 2.0**draw.depth
     if "many_steps" in draw.traits:
         penalised.chain(values)
-    elif "many_rows" in draw.traits and "sample_weight" in values:
+    elif "fill_value" in draw.traits:
+        for rows in values["X"], values["query"]:
+            rows[:, 2] = rows[:, 0] / 2
+    elif "many_rows" in draw.traits and is_weighted == is_penalised:
         for rows in values["X"], values["query"]:
             rows[:, -1] = -2 * rows[:, 0]
+    elif "large_csr" in draw.traits and is_weighted and "l1" not in values:
+        values["X"][:, -1] = 0
+        _with_options(values, fit_intercept=0)
     penalised.weigh_penalties(values, draw)
 
 
@@ -94,6 +116,21 @@ def _fit_case(values: dict[str, Any], draw: Draw) -> None:
         values["X"][:] = values["X"][0]
     elif draw.integer(0, 2) == 0:
         _without_residuals(values, draw)
+
+
+def _ridge_case(values: dict[str, Any], draw: Draw) -> None:
+    """Leaving a row out is hardest where its leverage is near 1, or the table is wide."""
+    _fit_case(values, draw)
+    if "csr" in draw.traits and "sample_weight" in values:
+        values.update({name: values[name][:4] for name in ("X", "y", "sample_weight")})
+        _with_options(values, fit_intercept=1)
+    elif "csr" in draw.traits:
+        values["X"][1] *= 64
+
+
+def _twice_in_csr(ladders: dict[str, Ladder | None]) -> dict[str, Ladder | None]:
+    assert ladders["many_rows"]
+    return {**ladders, "large_csr": replace(sparse(ladders["many_rows"]), rungs={301: 2})}
 
 
 def _threshold(values: dict[str, Any]) -> float:
@@ -124,12 +161,18 @@ BUILD: Builders = {
     "linear.descent_step": _fit_closely,
     "linear.normal_equation": _overlap,
     "linear.fit": _fit_case,
-    "linear.fit_ridge": _fit_case,
+    "linear.fit_ridge": _ridge_case,
     "linear.fit_elastic_net": _elastic_net_case,
 }
 LADDERS: Ladders = {
-    "linear.fit": {**penalised.ladders(widest=411), "many_steps": None},
-    "linear.fit_ridge": penalised.ladders(),
+    "linear.fit": {
+        **_twice_in_csr(penalised.ladders(widest=411)),
+        "many_steps": None,
+        "fill_value": Ladder(
+            "n", {USUAL_ROWS: 1}, lambda _: {"d": 4, "m": 53}, queries_repeat_rows=False
+        ),
+    },
+    "linear.fit_ridge": _twice_in_csr(penalised.ladders()),
     "linear.fit_elastic_net": penalised.ladders(),
 }
 # A lone row leaves nothing to fit an intercept to when it is left out.

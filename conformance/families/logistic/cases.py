@@ -74,8 +74,14 @@ BUILD: Builders = {
     "logistic.fit_multinomial": _softmax_case,
 }
 LADDERS: Ladders = {
-    # From some 2²⁴ operations for a Hessian on, solvers take a sample's or none.
-    "logistic.fit": penalised.ladders(columns=17),
+    # From some 2²⁴ operations for a Hessian on, solvers take a sample's or none. A sample needs
+    # several rows for each feature.
+    "logistic.fit": {
+        **penalised.ladders(columns=17),
+        "many_columns": Ladder(
+            "d", {259: 1}, lambda d: {"n": 4 * d + 5, "m": 83}, least=2, queries_repeat_rows=False
+        ),
+    },
     "logistic.fit_multinomial": {
         **penalised.ladders(columns=3, widest=131, K=3),
         "many_classes": Ladder(
