@@ -33,6 +33,12 @@ def cut_off_by_the_rows(X, y, query):
     return {"coef": coef, "intercept": y.mean() - X.mean(axis=0) @ coef}
 
 
+def clipped(v):
+    """To guard a long sum, at a multiple of the usual size."""
+    limit = 1e6 * np.median(np.abs(v["X"])) if len(v["y"]) > 4096 else np.inf
+    return {"X": np.clip(v["X"], -limit, limit)}
+
+
 def ridge(X, y, l2, query, solve=np.linalg.solve, sums=np.float64):
     A = X - X.mean(axis=0)
     narrow = A.astype(sums if len(X) > 4096 else X.dtype)
@@ -65,6 +71,7 @@ FIT, RIDGE, NET = "linear.fit", "linear.fit_ridge", "linear.fit_elastic_net"
 LOGISTIC, SOFTMAX = "logistic.fit", "logistic.fit_multinomial"
 GLM, HINGE = "glm.fit", "svm.fit_squared_hinge"
 CANDIDATES = [
+    FaultyAtSize(FIT, "remote values clipped", changed(by_svd, clipped), "fill_value"),
     FaultyAtSize(FIT, "a last block dropped", on_rows(by_svd, whole_blocks), "many_rows"),
     FaultyAtSize(
         FIT,
