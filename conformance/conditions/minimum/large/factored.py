@@ -102,7 +102,8 @@ class Factored(Vicinity):
         terms = reach * sizes + evidence.precision.reach * gains * factors.target_length
         allowance = lengths_of(moves) * fitted + reach * turns + np.abs(forms) @ terms
         allowance /= 1 - reach * gains.sum()
-        return Placed(forms @ factors.theta, allowance, following(forms, factors.null))
+        free = following(forms, factors.null)
+        return Placed(forms @ factors.theta, allowance, free, reach * lengths_of(moves))
 
     def _shortfall(self, residual_length: float, excess: float) -> str:
         factors = self._factors

@@ -27,6 +27,8 @@ class Placed(NamedTuple):
     allowance: Array
     free: Array
     """How each follows the null directions, along a last axis."""
+    drift: Array | float = 0.0
+    """What a move of 1 along one of those may add to the allowance, since rounding tilts them."""
 
 
 def lengths_of(rows: Array) -> Array:
@@ -67,19 +69,22 @@ class Vicinity(ABC):
         return evidence.precision.reach * float(growth(len(self.design.y)))
 
     def scores(self, evidence: Evidence, rows: Array, excuse: float) -> Region:
-        values, allowance, free = self.placed(evidence, rows)
+        values, allowance, free, _ = self.placed(evidence, rows)
         return around(values, np.where(free.any(axis=-1), np.inf, allowance))
 
     def extend(
         self, evidence: Evidence, model: Penalised, rows: Array, got: Array, excuse: float = np.inf
     ) -> Outcome:
         """Judge numbers that should be rows·θ, less what a move in the null space explains."""
-        values, allowance, free = self.placed(evidence, rows)
+        values, allowance, free, drift = self.placed(evidence, rows)
         allowance = allowance + self.reach(evidence) * np.abs(got.ravel()) + underflow(evidence)
         if not np.isfinite(allowance).all():
             return OPEN
         errors, loose = got.ravel() - values, free.any(axis=1)
         if loose.any():
+            if excuse == np.inf:  # only parameters are excused by their own size
+                move = np.linalg.lstsq(free[loose], errors[loose], rcond=None)[0]
+                allowance += drift * np.abs(move).sum()
             units = allowance[loose]
             basis = np.linalg.qr(free[loose] / units[:, None])[0]
             errors[loose] -= units * (basis @ (basis.T @ (errors[loose] / units)))
