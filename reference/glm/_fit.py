@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlcanon.reference._core import sparse, validate
+from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Matrix, Real, Sparse, Vector, Whole
 from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference._shared.linear.design import Plane
+from mlcanon.reference._shared.penalised import columns
 from mlcanon.reference._shared.penalised.fit import Data, Stop, minimise
 from mlcanon.reference._shared.penalised.losses import Tweedie
 from mlcanon.reference.glm._formulas import above_zero, amounts, total_deviance
@@ -65,18 +66,19 @@ def fit(
     Raises ValueError for invalid input, and without a penalty if no optimum exists, as for a
     category whose y are all 0. Raises it too where a far row hides the others from float64.
     """
-    rows = sparse.matrix("X", X)
+    rows = columns.matrix(X)
     n = rows.shape[0]
     values, exponent = amounts(y, power, n)
-    spans = np.ones(n) if exposure is None else above_zero("exposure", exposure, n)
+    spans = None if exposure is None else above_zero("exposure", exposure, n)
     penalties = validate.real("l1", l1, at_least=0), validate.real("l2", l2, at_least=0)
     stop = Stop.of(tolerance, max_iterations, progress)
     weights = validate.sample_weight(sample_weight, n)
     data = Data.of(X, rows, weights, fit_intercept)
-    loss = Tweedie(values[data.kept], np.log(spans[data.kept]), exponent)
+    offsets = np.empty(0) if spans is None else np.log(data.with_weight(spans))
+    loss = Tweedie(data.with_weight(values), offsets, exponent)
     if not loss.y.any():
         raise ValueError("y must be above 0 in some row that has weight")
     found = minimise("glm.fit", data, loss, stop, *penalties)
-    (plane,), means = found.planes, np.exp(found.scores[0] + loss.offsets)
-    deviance = total_deviance(loss.y, means, exponent, weights[data.kept])
+    (plane,), means = found.planes, np.exp(found.scores[0] + (0.0 if spans is None else offsets))
+    deviance = total_deviance(loss.y, means, exponent, data.with_weight(weights))
     return Model(plane.coef, plane.intercept, deviance, *found.outcome, plane)

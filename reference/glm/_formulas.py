@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Real, Vector
@@ -11,23 +11,23 @@ from mlcanon.reference._numerics.sums import kahan
 
 
 @kernel
-def _grown(rate: float, gap: float) -> float:
-    """(exp(rate·gap) − 1)/rate, which is the gap itself at rate 0."""
-    return float(np.expm1(rate * gap) / rate) if rate else gap
+def _grown(rate: float, ratio: float, gap: float) -> float:
+    """(ratio^rate − 1)/rate, where the gap is ln(ratio), which is also its value at rate 0."""
+    return ratio - 1 if rate == 1 else float(np.expm1(rate * gap) / rate) if rate else gap
 
 
 @kernel
 def _deviance(y: Floats, means: Floats, power: float, weights: Floats) -> float:
     total, lost = 0.0, 0.0
     for i in range(len(y)):
-        half = means[i] ** (2 - power) / (2 - power)
+        up = means[i] if power == 1 else means[i] ** (2 - power)
+        half = up / (2 - power)
         if y[i] > 0:  # in a form that holds at both ends of the powers, and does not cancel there
-            ratio = y[i] / means[i]
+            ratio, down = y[i] / means[i], y[i] if power == 1 else y[i] * means[i] ** (1 - power)
             gap = np.log(ratio) if 1e-300 < ratio < 1e300 else np.log(y[i]) - np.log(means[i])
-            half = y[i] * means[i] ** (1 - power) * _grown(1 - power, gap)
-            half -= means[i] ** (2 - power) * _grown(2 - power, gap)
+            half = down * _grown(1 - power, ratio, gap) - up * _grown(2 - power, ratio, gap)
         if weights[i] > 0:
-            total, lost = kahan(total, lost, weights[i] * (0.0 if half < 0 else half))
+            total, lost = kahan(total, lost, weights[i] * np.maximum(half, 0.0))
     return 2 * total
 
 
@@ -45,7 +45,11 @@ def above_zero(name: str, value: Vector, n: int) -> Floats:
 
 
 def total_deviance(y: Floats, means: Floats, power: float, weights: Floats) -> float:
-    total = _deviance(readonly(y), readonly(means), power, readonly(weights))
+    def block(start: int, stop: int) -> float:
+        rows = slice(start, stop)
+        return _deviance(readonly(y[rows]), readonly(means[rows]), power, readonly(weights[rows]))
+
+    total = sum(threads.over_blocks(block, len(y), 32))
     return float(in_range("the deviance", np.array(total)))
 
 

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from mlcanon.reference._core import sparse, validate
+from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Matrix, Real, Sparse, Vector, Whole
 from mlcanon.reference._shared.linear.design import Plane
+from mlcanon.reference._shared.penalised import columns
 from mlcanon.reference._shared.penalised.fit import Data, Stop, minimise
 
 
@@ -56,7 +57,7 @@ def fit_elastic_net(
     Otherwise it warns with ConvergenceWarning. Raises ValueError for invalid input, for a
     coefficient beyond float64, and where a far row hides the others from float64.
     """
-    rows = sparse.matrix("X", X)
+    rows = columns.matrix(X)
     targets = validate.vector("y", y, rows.shape[0])
     penalties = validate.real("l1", l1, at_least=0), validate.real("l2", l2, at_least=0)
     bounded = bool(validate.whole("positive", positive, at_most=1))

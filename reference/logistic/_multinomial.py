@@ -9,6 +9,7 @@ from mlcanon.reference._core import sparse, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Sparse, Vector, Whole
 from mlcanon.reference._shared.linear.design import Plane
+from mlcanon.reference._shared.penalised import columns
 from mlcanon.reference._shared.penalised.fit import Stop, minimise
 from mlcanon.reference._shared.penalised.losses import CrossEntropy
 from mlcanon.reference.logistic._classes import ClassWeight, class_weighted
@@ -74,14 +75,14 @@ def fit_multinomial(
     Otherwise it warns with ConvergenceWarning. Raises ValueError for invalid input, and where a
     far row hides the others from float64.
     """
-    rows = sparse.matrix("X", X)
+    rows = columns.matrix(X)
     labels, classes = validate.class_labels("y", y, rows.shape[0])
     if classes < 2:
         raise ValueError("y must hold two classes or more, but every label is 0")
     penalties = validate.real("l1", l1, at_least=0), validate.positive("l2", l2)
     stop = Stop.of(tolerance, max_iterations, progress)
     data = class_weighted(X, rows, labels, sample_weight, class_weight, fit_intercept)
-    loss = CrossEntropy(labels[data.kept])
+    loss = CrossEntropy(data.with_weight(labels.astype(np.float64)))
     n, d = data.X.shape
     wide = isinstance(rows, np.ndarray) and d > 2 * n and not penalties[0]
     space = RowSpace.of(data) if wide else None

@@ -9,11 +9,12 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.sigmoid import squash
 from mlcanon.reference._numerics.triangles import upper
 from mlcanon.reference._shared.linear import cholesky, qr
 from mlcanon.reference._shared.linear.compensated import add, paired
 from mlcanon.reference._shared.linear.design import Design, Targets
-from mlcanon.reference._shared.penalised.losses import LogLoss
+from mlcanon.reference._shared.penalised.derivatives import LEAST_CURVATURE
 from mlcanon.reference.logistic._formulas import residuals
 
 # A step that changes no score by more than this is sure to descend: curvatures change by e^Δ at
@@ -71,7 +72,8 @@ class Objective:
         return Objective(design, signs, weights, self.penalty)
 
     def curvatures(self, scores: Floats) -> Floats:
-        (curvatures,) = LogLoss(self.signs).curvatures(scores[None], np.zeros(1))
+        margins = self.signs * scores
+        curvatures = squash(-margins) * np.maximum(squash(margins), LEAST_CURVATURE)
         return np.asarray(self.weights * curvatures)
 
     def hessian(self, scores: Floats) -> qr.Factor:

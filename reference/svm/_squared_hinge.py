@@ -3,11 +3,12 @@
 import sys
 from dataclasses import dataclass, field
 
-from mlcanon.reference._core import sparse, validate
+from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Sparse, Vector, Whole
 from mlcanon.reference._numerics.choices import sign
 from mlcanon.reference._shared.linear.design import Plane
+from mlcanon.reference._shared.penalised import columns
 from mlcanon.reference._shared.penalised.fit import Data, Stop, minimise
 from mlcanon.reference._shared.penalised.losses import SquaredHinge
 
@@ -57,12 +58,12 @@ def fit_squared_hinge(
     Otherwise it warns with ConvergenceWarning. Raises ValueError for invalid input, and where a
     far row hides the others from float64.
     """
-    rows = sparse.matrix("X", X)
+    rows = columns.matrix(X)
     signs = validate.both_signs(y, rows.shape[0])
     l2 = min(0.5 / validate.positive("C", C), sys.float_info.max)
     stop = Stop.of(tolerance, max_iterations, progress)
     data = Data.of(X, rows, validate.sample_weight(sample_weight, len(signs)), fit_intercept)
-    signs = signs[data.kept]
+    signs = data.with_weight(signs)
     if signs.min() == signs.max():
         raise ValueError(f"sample_weight must leave class {-signs[0]:+.0f} some weight")
     found = minimise("svm.fit_squared_hinge", data, SquaredHinge(signs), stop, 0.0, l2)

@@ -38,7 +38,7 @@ def _times(a: Pair, b: Pair) -> Pair:
 
 
 @kernel
-def _with_term(total: Pair, x: Lanes, centre: Lanes, scale: Lanes, factor: Pair) -> Pair:
+def with_term(total: Pair, x: Lanes, centre: Lanes, scale: Lanes, factor: Pair) -> Pair:
     """total + (x − centre)·scale·factor."""
     gap, gap_low = two_sum(x, -centre)
     term, term_low = _times((gap * scale, gap_low * scale), factor)
@@ -54,7 +54,7 @@ def _scores(X: Floats, frame: Floats, theta: Floats, i: int) -> Pair:
         ask_for(X, (i + TILE) * d + j * LANES)
         centre, scale = spread(frame[0, j]), spread(frame[1, j])
         factor = spread(theta[0, j]), spread(theta[1, j])
-        total = _with_term(total, down(X, i, j - 1), centre, scale, factor)
+        total = with_term(total, down(X, i, j - 1), centre, scale, factor)
     return two_sum(total[0], total[1])
 
 
@@ -85,7 +85,7 @@ def _add_rows(X: Floats, frame: Floats, start: int, tile: Floats, sums: Floats) 
         total = along(sums, 0, j), along(sums, 1, j)
         for t in range(min(TILE, len(X) - start)):
             factor = spread(tile[0, t]), spread(tile[1, t])
-            total = _with_term(total, along(X, start + t, j - 1), centre, scale, factor)
+            total = with_term(total, along(X, start + t, j - 1), centre, scale, factor)
         _put(sums, j, two_sum(total[0], total[1]))
 
 
@@ -142,34 +142,16 @@ def gradient(
 
 
 @kernel
-def multiply_stored(
-    stored: tuple[Ints, Ints, Floats], centre: Floats, scale: Floats, theta: Floats, result: Floats
-) -> None:
-    """`multiply` for compressed rows. An entry that is not stored is 0, whatever the centre."""
+def multiply_stored(stored: tuple[Ints, Ints, Floats], theta: Floats, result: Floats) -> None:
+    """[1, X]·θ for compressed rows."""
     starts, columns, values = stored
     for i in range(len(starts) - 1):
         total = theta[0, 0], theta[1, 0]
         for at in range(starts[i], starts[i + 1]):
             j = columns[at]
             factor = theta[0, j + 1], theta[1, j + 1]
-            total = _with_term(total, values[at], centre[j], scale[j], factor)
+            total = with_term(total, values[at], 0.0, 1.0, factor)
         result[0, i], result[1, i] = two_sum(total[0], total[1])
-
-
-@kernel
-def correlate_stored(
-    stored: tuple[Ints, Ints, Floats], centre: Floats, scale: Floats, r: Floats, sums: Floats
-) -> None:
-    """Add the transpose of that matrix times plain floats."""
-    starts, columns, values = stored
-    for i in range(len(r)):
-        sums[0, 0], lost = two_sum(sums[0, 0], r[i])
-        sums[1, 0] += lost
-        for at in range(starts[i], starts[i + 1]):
-            j = columns[at]
-            total = sums[0, j + 1], sums[1, j + 1]
-            total = _with_term(total, values[at], centre[j], scale[j], (r[i], 0.0))
-            sums[0, j + 1], sums[1, j + 1] = total
 
 
 @kernel

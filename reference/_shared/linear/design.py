@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from typing import Protocol
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import in_range, unit_for
 from mlcanon.reference._shared.linear import compensated, gram
 from mlcanon.reference._shared.linear.compensated import add, paired
-from mlcanon.reference._shared.linear.sparse import SparseDesign, storing
 
 # A median of this many rows lies well within the bulk of a column.
 _SAMPLE = 255
@@ -171,7 +171,8 @@ def medians(X: Floats, typical: Ints | None) -> Floats:
     """
     centre = np.zeros(X.shape[1])
     for band in () if typical is None else threads.chunks(0, len(centre), _BAND):
-        centre[band] = np.sort(X[typical, band].T.copy())[:, _SAMPLE // 2]
+        values = np.sort(X[typical, band].T.copy())
+        centre[band] = values[:, values.shape[1] // 2]
     return centre
 
 
@@ -189,19 +190,14 @@ def standardised(
     return Design(X, centre, unit_for(np.maximum(reach, least_reach)), narrow)
 
 
-def standardised_sparse(
-    X: sparse.Compressed, typical: Ints | None, least_reach: float, eps: Floats
-) -> SparseDesign:
-    """Likewise, but only a column that is mostly stored is centred. That at most doubles it."""
-    n, d = X.shape
-    centre, reach, counts = np.zeros(d), np.zeros(d), np.bincount(X.indices, minlength=d)
-    if typical is not None and (full := np.flatnonzero(2 * counts > n)).size:
-        centre[full] = medians(X[:, full].toarray(), typical)
-        X = storing(X, np.flatnonzero((centre != 0) & (counts < n)))
-    with np.errstate(over="ignore"):
-        np.maximum.at(reach, X.indices, np.abs(X.data - centre[X.indices]))
-    scale = unit_for(np.maximum(in_range("the range of X", reach), least_reach))
-    return SparseDesign(X, centre, scale, eps if eps.any() else None)
+class Framed(Protocol):
+    """A design of either kind."""
+
+    @property
+    def centre(self) -> Floats: ...
+
+    @property
+    def scale(self) -> Floats: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,9 +209,7 @@ class Plane(Frozen):
     """In pairs: the value at the centre, and then the coefficients."""
 
     @classmethod
-    def of(
-        cls, design: Design | SparseDesign, theta: Floats, level: float = 0.0, unit: float = 1.0
-    ) -> "Plane":
+    def of(cls, design: Framed, theta: Floats, level: float = 0.0, unit: float = 1.0) -> "Plane":
         """The function level + Aθ/unit."""
         exponents = np.frexp(np.append(1.0, design.scale))[1] - np.frexp(unit)[1]
         shift = np.zeros_like(theta)
@@ -243,7 +237,9 @@ class Plane(Frozen):
         rows, ones = sparse.matrix("query", query, len(self.centre)), np.ones(len(self.centre))
         if not isinstance(rows, np.ndarray):  # about the origin, where pairs absorb the offset
             terms = np.hstack([self._at_origin(), self.terms[:, 1:]])
-            return in_range(result, SparseDesign(rows, 0 * ones, ones).times(terms)[0].copy())
+            pairs = np.empty((2, rows.shape[0]))
+            compensated.multiply_stored(sparse.parts(rows), terms, pairs)
+            return in_range(result, pairs[0].copy())
         values = Design(rows, self.centre, ones).values(self.terms)
         if not np.isfinite(values).all():  # as it is for every row that is not
             validate.finite("query", rows)

@@ -26,7 +26,7 @@ Pair: TypeAlias = tuple[Lanes, Lanes]
 _settings = vars(config)
 _features = _settings["CPU_FEATURES"]
 _features = vars(codegen)["get_host_cpu_features"]() if _features is None else _features
-# No result depends on it. With more, the sums of a tile would not fit in the registers.
+# Only a first guess depends on it. With more, the sums of a tile would not fit in the registers.
 LANES: int = 1 if _settings["DISABLE_JIT"] else 8 if "+avx512f" in _features else 4
 
 _whole, _lane = cgutils.intp_t, cgutils.int32_t

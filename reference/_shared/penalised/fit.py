@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,18 +13,12 @@ from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix, Real, Spa
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.scales import unit_for
 from mlcanon.reference._shared.linear.compensated import paired
-from mlcanon.reference._shared.linear.design import (
-    Design,
-    Plane,
-    standardised,
-    standardised_sparse,
-    typical_rows,
-)
-from mlcanon.reference._shared.linear.sparse import SparseDesign
+from mlcanon.reference._shared.linear.design import Design, Plane, standardised, typical_rows
 from mlcanon.reference._shared.penalised import refusals
+from mlcanon.reference._shared.penalised.columns import SparseDesign
 from mlcanon.reference._shared.penalised.losses import Loss, SquaredError
 from mlcanon.reference._shared.penalised.newton import iterates
-from mlcanon.reference._shared.penalised.objective import Objective
+from mlcanon.reference._shared.penalised.objective import Objective, Point
 
 # A longer step whose slope is lost in rounding shows that the data leave the answer open.
 _FLAT = 1e-4
@@ -60,27 +54,37 @@ class Data:
         """X is what `sparse.matrix` has made of the `given` one."""
         intercept = bool(validate.whole("fit_intercept", fit_intercept, at_most=1))
         factor = float(unit_for(weights.max()))
-        kept = weights * factor > 0
-        if not kept.all() and isinstance(X, np.ndarray):
+        scaled, eps = weights * factor, rounding.epsilons(given, X.shape[1])
+        if (kept := scaled > 0).all():
+            return cls(X, eps, scaled, factor, kept, intercept)
+        if isinstance(X, np.ndarray):
             validate.finite("X", X)
-        eps = rounding.epsilons(given, X.shape[1])
-        return cls(
-            X if kept.all() else X[kept], eps, weights[kept] * factor, factor, kept, intercept
-        )
+        return cls(X[kept], eps, scaled[kept], factor, kept, intercept)
 
-    @property
+    def with_weight(self, values: Floats) -> Floats:
+        """Of a number for each of the given rows, those of the rows that are kept."""
+        return values if len(values) == len(self.weights) else values[self.kept]
+
+    @cached_property
     def typical(self) -> Ints | None:
-        return typical_rows(self.weights) if self.intercept else None
+        weights = self.weights
+        if weights.min() == weights.max():  # which saves their running sum
+            weights = np.broadcast_to(1.0, len(weights))
+        return typical_rows(weights) if self.intercept else None
 
     def design(self, least_reach: float) -> Design | SparseDesign:
         if isinstance(self.X, np.ndarray):
-            return standardised("X", self.X, self.typical, least_reach, self.eps)
-        return standardised_sparse(self.X, self.typical, least_reach, self.eps)
+            (n, d), typical = self.X.shape, self.typical
+            if typical is not None and d > n:  # sorting them all would take as long as the fit
+                typical = typical[3::8]
+            return standardised("X", self.X, typical, least_reach, self.eps)
+        return SparseDesign.of(self.X, self.typical, least_reach, self.eps)
 
     def squared_error(self, y: Floats) -> SquaredError:
-        response = standardised("y", y[self.kept, None], self.typical)
-        targets = response.times(paired(np.array([0.0, 1.0])))
-        return SquaredError(targets, float(response.centre[0]), float(response.scale[0]))
+        response = standardised("y", self.with_weight(y)[:, None], self.typical)
+        high, low = response.times(paired(np.array([0.0, 1.0])))
+        level, unit = float(response.centre[0]), float(response.scale[0])
+        return SquaredError(high, -low, level=level, unit=unit)
 
     def objective(self, loss: Loss, l1: float, l2: float, positive: bool = False) -> Objective:
         root = min(math.sqrt(l2) * math.sqrt(self.factor), 1e308)
@@ -93,6 +97,10 @@ class Data:
         return Objective(design, loss, self.weights, on_sizes, on_squares, self.intercept, positive)
 
 
+def _planes(objective: Objective, point: Point) -> tuple[Plane, ...]:
+    return tuple(Plane.of(objective.design, one, *objective.loss.units()) for one in point.pairs)
+
+
 def _regress(data: Data, scores: Floats, near: Bools) -> Floats:
     """The least-squares fit to some rows' scores, on all the rows."""
     part = replace(data, X=data.X[near], weights=np.ones(near.sum()), kept=near)
@@ -100,7 +108,7 @@ def _regress(data: Data, scores: Floats, near: Bools) -> Floats:
     for steps, iterate in enumerate(iterates(objective, Stop.tolerance)):
         if iterate.last or steps == _PATIENCE:
             break
-    return Plane.of(objective.design, iterate.point.pairs[0], *objective.loss.units()).at(data.X)
+    return _planes(objective, iterate.point)[0].at(data.X)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,5 +153,6 @@ def minimise(
         else:
             cause = "X is too ill-conditioned for conjugate gradients: standardise it, or penalise"
         convergence.warn(f"{name} stopped after {steps} steps, and {cause}")
-    planes = tuple(Plane.of(objective.design, one, *loss.units()) for one in point.pairs)
-    return Solution(planes, point.scores[0], iterate.rank, (converged, steps, change))
+    return Solution(
+        _planes(objective, point), point.scores[0], iterate.rank, (converged, steps, change)
+    )

@@ -1,83 +1,132 @@
-"""The Hessian of all the scores on some columns, and Newton's step by conjugate gradients.
+"""The Hessian of all the scores, and Newton's step by conjugate gradients.
 
-Each score's own inverse is the preconditioner. So with one score and a factor, one step is enough.
+The preconditioner is a factor of it all if that is cheap, and else each score's own inverse. So
+with one score and a factor, one step is enough.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mlcanon.reference._core.types import Bools, Floats, Ints
+from mlcanon.reference._core.types import Bools, Floats
 from mlcanon.reference._numerics.rounding import EPS
+from mlcanon.reference._shared.linear import cholesky
+from mlcanon.reference._shared.linear.compensated import paired
+from mlcanon.reference._shared.linear.qr import Factor
+from mlcanon.reference._shared.linear.sparse import dense, weighted
 from mlcanon.reference._shared.penalised.inverses import Inverse, Inverses
-from mlcanon.reference._shared.penalised.objective import Objective, Point
+from mlcanon.reference._shared.penalised.objective import Objective
 
 _MOST_STEPS = 1000
+# The operations that one factor of all the scores may take.
+_COUPLED_WORK = 1 << 28
 
 
 class Hessian:
-    """Vectors are K×len(columns). A face is a mask of that shape: the parameters that may move."""
+    """Vectors are shaped like θ. A face is a mask of that shape: the parameters that may move."""
 
-    def __init__(
-        self, objective: Objective, point: Point, columns: Ints, inverses: Sequence[Inverses]
-    ) -> None:
-        whole, self.columns, self.l2 = objective.matrix, columns, objective.l2[columns]
-        self.matrix = whole if len(columns) == whole.shape[1] else whole[:, columns]
-        self.curvatures, self._weights = point.curvatures, objective.weights
-        self._inverses = inverses
-        self._shares = objective.loss.shares(point.scores[0])
-        self._top = None if self._shares is None else self._shares.argmax(axis=0)[None]
-        self._noise = 0.0
-        if not objective.l2.any():
-            # Columns may be dependent but for rounding. Below this, the steps would fit that.
-            blur = np.max(objective.design.blur(objective.weights))
-            energies = np.where(point.curvatures > 0, point.slopes**2 / point.curvatures, 0.0)
-            self._noise = float((4 * EPS + blur) ** 2 * energies.sum())
+    def __init__(self, objective: Objective, found: Floats, inverses: Sequence[Inverses]) -> None:
+        """From what `Loss.derivatives` has found."""
+        self.objective, self._inverses, self._slopes = objective, inverses, found[0]
+        self.curvatures, self._shares = found[1], found[2] if len(found) > 2 else None
+        self._top = None
+        if self._shares is not None:
+            self._top = self._shares.argmax(axis=0), np.arange(len(objective.weights))
+        # One score takes too few products to pay for a copy of a large X.
+        self._streams = self._shares is None and objective.streams
 
     def changes(self, step: Floats) -> Floats:
         """Of the scores."""
-        return np.ascontiguousarray((self.matrix @ step.T).T)
+        if self._streams:
+            return self.objective.design.times(paired(step[0]))[:1]
+        return np.ascontiguousarray((self.objective.matrix @ step.T).T)
 
     def times(self, step: Floats) -> Floats:
-        changes = self.changes(step)
-        if self._shares is None or self._top is None:
-            pulls = self.curvatures * changes
+        objective, changes = self.objective, self.changes(step)
+        if self._shares is None:
+            changes *= self.curvatures
         else:  # about the likeliest class, whose share may round to 1
-            changes -= np.take_along_axis(changes, self._top, axis=0)
-            mean = np.einsum("ki,ki->i", self._shares, changes)
-            pulls = self._weights * self._shares * (changes - mean)
-        return np.asarray((self.matrix.T @ pulls.T).T + self.l2 * step)
+            changes -= changes[self._top]
+            changes -= np.einsum("ki,ki->i", self._shares, changes)
+            changes *= self._shares
+            changes *= objective.weights
+        if self._streams:
+            return np.asarray(objective.design.correlate(changes[0]) + objective.l2 * step)
+        return np.asarray((objective.transposed @ changes.T).T + objective.l2 * step)
+
+    def whole(self, face: Bools) -> Floats:
+        """The matrix itself, on a face."""
+        parts = zip(self._inverses, face, self.curvatures, strict=True)
+        blocks = [one.products(free, curvatures) for one, free, curvatures in parts]
+        if self._shares is None:
+            return blocks[0]
+        A, roots = self.objective.matrix, np.sqrt(self.objective.weights) * self._shares
+        B = np.hstack([dense(weighted(A[:, free], p)) for free, p in zip(face, roots, strict=True)])
+        H, start = -(B.T @ B), 0
+        for block in blocks:
+            own = slice(start, start := start + len(block))
+            H[own, own] = block
+        return np.asarray(H)
 
     def inverses(self, face: Bools) -> list[Inverse]:
         parts = zip(self._inverses, face, self.curvatures, strict=True)
-        return [one.of(self.columns[free], curvatures) for one, free, curvatures in parts]
+        return [one.of(free, curvatures) for one, free, curvatures in parts]
+
+    def rank(self, face: Bools) -> int | None:
+        ranks = [one.rank for one in self.inverses(face)]
+        return None if None in ranks else sum(filter(None, ranks))
 
     def shiftable(self, face: Bools) -> Bools:
         """The columns in which the softmax's parameters can all move alike, changing no loss."""
         return np.asarray(face.all(axis=0) & (self._shares is not None))
 
-    def solve(self, right: Floats, face: Bools, accuracy: float) -> tuple[Floats, float]:
-        """H⁻¹·right on a face, less any common shift, and the share of the residual left."""
-        inverses, shiftable = self.inverses(face), self.shiftable(face)
-        shift = np.tile(shiftable / len(face), (len(face), 1))
-        if self.columns[0] == 0 and shiftable[0]:
-            # By the classes' weight, so that a rare one gets none of the others' rounding.
+    def _coupled(self, face: Bools, shift: Floats) -> Factor | None:
+        """The factor for all the classes at once, with curvature added along the shifts."""
+        size, n = int(face.sum()), len(self.objective.weights)
+        if self._shares is None or not size or (size + 64) ** 2 * (n + size) > _COUPLED_WORK:
+            return None
+        H, columns = self.whole(face), np.nonzero(face)[1]
+        along = shift[face] * np.sqrt(np.bincount(columns, H.diagonal()))[columns]
+        H += np.outer(along, along) * (columns[:, None] == columns)
+        return cholesky.factorise(H, n, None, 0.0)
+
+    def preconditioner(self, face: Bools) -> Callable[[Floats], Floats]:
+        """It takes any common shift out of its result, and out of its argument."""
+        shiftable = self.shiftable(face)
+        shift = shiftable / len(face) * np.ones((len(face), 1))
+        if shiftable[0]:  # by the classes' weight, so that a rare one gets none of others' rounding
             shift[:, 0] = self.curvatures.sum(axis=1) / self.curvatures.sum()
-        noise = self._noise if inverses[0].rank is None else 0.0
+
+        coupled = self._coupled(face, shift)
+        parts = [] if coupled else list(zip(face, self.inverses(face), strict=True))
 
         def precondition(residual: Floats) -> Floats:
             residual -= shift * residual.sum(axis=0)
             result = np.zeros(face.shape)
-            for k, inverse in enumerate(inverses):
-                result[k, face[k]] = inverse.solve(residual[k, face[k]])
+            if coupled:
+                result[face] = coupled.solve(residual[face])
+            for k, (free, inverse) in enumerate(parts):
+                result[k, free] = inverse.solve(residual[k, free])
             return np.asarray(result - (shift * result).sum(axis=0))
 
+        return precondition
+
+    def _noise(self) -> float:
+        """Columns may be dependent but for rounding. Below this, the steps would fit that."""
+        blur = np.max(self.objective.design.blur(self.objective.weights))
+        energies = np.where(self.curvatures > 0, self._slopes**2 / self.curvatures, 0.0)
+        return float((4 * EPS + blur) ** 2 * energies.sum())
+
+    def solve(self, right: Floats, face: Bools, accuracy: float) -> tuple[Floats, float]:
+        """H⁻¹·right on a face, less any common shift, and the share of the residual left."""
+        precondition = self.preconditioner(face)
         # A right side near the ends of float64 has no square.
-        unit = np.abs(right * face).max(initial=0.0) or 1.0
+        unit = np.abs(right * face).max() or 1.0
         step, residual = np.zeros(face.shape), right * face / unit
         direction = precondition(residual)
         size = first = np.vdot(residual, direction)
-        noise = noise / unit / unit
+        is_open = not self.objective.l2.any() and self.rank(face) is None
+        noise = self._noise() / unit / unit if is_open else 0.0
         for _ in range(min(_MOST_STEPS, 20 + 10 * int(face.sum()))):
             if size <= max(accuracy**2 * first, noise):
                 break

@@ -11,11 +11,12 @@ import numpy as np
 import scipy
 
 from mlcanon.reference._core.sparse import Rows
-from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._core.types import Bools, Floats
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import lengths_of
 from mlcanon.reference._numerics.triangles import upper
 from mlcanon.reference._shared.linear import cholesky, qr
+from mlcanon.reference._shared.linear.design import Design
 from mlcanon.reference._shared.linear.sparse import dense, triangle, weighted
 from mlcanon.reference._shared.penalised.objective import Objective
 
@@ -36,6 +37,8 @@ class Inverse:
     """Known where `solve` is exact."""
     root: Floats | None = None
     """The triangle of a matrix with deficient rank."""
+    is_clear: bool = False
+    """Whether the columns are so far from dependent that Cholesky's factor has served."""
 
     def null_space(self) -> tuple[Floats, Floats]:
         """Rows that span it, for columns of length 1, and the columns' lengths."""
@@ -96,42 +99,66 @@ def _by_diagonal(B: Rows, l2: Floats, ones: bool) -> Inverse:
     return Inverse(solve)
 
 
+def _gram(design: Design, curvatures: Floats) -> Floats:
+    """BLAS is the faster on many columns, and a copy of few rows is little beside the result."""
+    n, d = design.X.shape
+    if n > 4 * d:
+        return cholesky.gram(design, curvatures)
+    design.write(curvatures, None, slice(None), 0, B := np.empty((n, d + 1)))
+    return B.T @ B
+
+
 class Inverses:
-    """Those of one score, through a fit. The last Gram matrix serves while it can."""
+    """Those of one score, through a fit. The last Gram matrix serves while it can.
 
-    def __init__(self, objective: Objective) -> None:
-        self._objective, self.side = objective, SIDES[0]
-        self._last: tuple[Ints, Floats, Inverse] | None = None
-        self._gram: tuple[Ints, Floats, Floats] | None = None
+    `free` is a mask of the columns. They try `harder` once conjugate gradients have failed.
+    """
 
-    def _root(self, columns: Ints, curvatures: Floats) -> Rows:
+    def __init__(self, objective: Objective, harder: bool = False) -> None:
+        self._objective = objective
+        self._side = np.inf if isinstance(objective.design, Design) else SIDES[harder]
+        self._last: tuple[Bools, Floats, Inverse] | None = None
+        self._gram: tuple[Bools, Floats, Floats] | None = None
+
+    def _root(self, free: Bools, curvatures: Floats) -> Rows:
         A = self._objective.matrix
-        return weighted(A if len(columns) == A.shape[1] else A[:, columns], np.sqrt(curvatures))
+        return weighted(A if free.all() else A[:, free], np.sqrt(curvatures))
 
-    def _products(self, columns: Ints, curvatures: Floats) -> Floats:
-        kept = self._gram
-        if not (kept and np.isin(columns, kept[0]).all() and np.array_equal(curvatures, kept[1])):
-            B = self._root(columns, curvatures)
-            kept = self._gram = columns, curvatures, dense(B.T @ B)
-        places = np.searchsorted(kept[0], columns)
-        return kept[2][np.ix_(places, places)]
+    def products(self, free: Bools, curvatures: Floats) -> Floats:
+        """AᵀCA + diag(l2)."""
+        kept, design = self._gram, self._objective.design
+        if not (kept and (free <= kept[0]).all() and np.array_equal(curvatures, kept[1])):
+            if isinstance(design, Design) and self._objective.streams and free.mean() > 1 / 3:
+                kept = np.ones_like(free), curvatures, _gram(design, curvatures)
+            else:
+                B = self._root(free, curvatures)
+                kept = free, curvatures, dense(B.T @ B)
+            self._gram = kept
+        places = free[kept[0]]
+        matrix = kept[2].copy() if places.all() else kept[2][places].compress(places, axis=1)
+        matrix.flat[:: len(matrix) + 1] += self._objective.l2[free]
+        return matrix
 
-    def _by_columns(self, columns: Ints, curvatures: Floats, by_qr: bool) -> Inverse | None:
-        design, l2 = self._objective.design, self._objective.l2[columns]
-        n, ones, features = len(curvatures), columns[0] == 0, columns[columns > 0] - 1
-        offsets, blur = np.zeros((2, len(features)))
+    def _by_columns(self, free: Bools, curvatures: Floats, by_qr: bool) -> Inverse | None:
+        design, l2, n, ones = (
+            self._objective.design,
+            self._objective.l2[free],
+            len(curvatures),
+            free[0],
+        )
+        offsets, blur = np.zeros((2, len(l2) - ones))
         if not l2.any():  # a penalty settles what the data leave open, whatever their rounding
-            offsets = design.offsets[features]
-            blur = np.broadcast_to(design.blur(curvatures), design.scale.shape)[features]
-        if l2.any() or n >= len(columns):
-            gram = self._products(columns, curvatures) + np.diag(l2)
+            offsets = design.offsets[free[1:]]
+            blur = (design.blur(curvatures) * np.ones(len(design.scale)))[free[1:]]
+        if l2.any() or n >= len(l2):
             # The first column is taken for the intercept's, which has no noise.
             rest = slice(int(not ones), None)
+            gram = self.products(free, curvatures)
             if factor := cholesky.factorise(gram, n, offsets[rest], blur[rest]):
-                return Inverse(factor.solve, factor.rank)
+                return Inverse(factor.solve, factor.rank, is_clear=True)
         if not by_qr:
             return None
-        R = triangle(self._root(columns, curvatures))
+        R = triangle(self._root(free, curvatures))
         R = upper(np.vstack([R, np.diag(np.sqrt(l2))])) if l2.any() else R
         if ones and curvatures.any():
             factor = qr.factorise(R, n, offsets, blur)
@@ -139,25 +166,23 @@ class Inverses:
             factor = qr.factorise(R, n, None, 0.0 if ones else blur * np.sqrt(curvatures.mean()))
         return Inverse(factor.solve, factor.rank, None if factor.basis is None else R)
 
-    def _new(self, columns: Ints, curvatures: Floats) -> Inverse:
-        A, l2, n, size = self._objective.matrix, self._objective.l2, len(curvatures), len(columns)
-        side = np.inf if isinstance(A, np.ndarray) else self.side
-        if size > max(n, _FEW) and l2.any() and n <= side:
-            return _by_rows(self._root(columns, curvatures), l2[columns])
-        by_qr = n * size**2 <= _SQUARES * side**3
-        found = self._by_columns(columns, curvatures, by_qr) if size <= side else None
-        return found or _by_diagonal(self._root(columns, curvatures), l2[columns], columns[0] == 0)
+    def _new(self, free: Bools, curvatures: Floats) -> Inverse:
+        l2, n, side = self._objective.l2[free], len(curvatures), self._side
+        if len(l2) > max(n, _FEW) and l2.any() and n <= side:
+            return _by_rows(self._root(free, curvatures), l2)
+        by_qr = n * len(l2) ** 2 <= _SQUARES * side**3
+        found = self._by_columns(free, curvatures, by_qr) if len(l2) <= side else None
+        return found or _by_diagonal(self._root(free, curvatures), l2, bool(free[0]))
 
-    def of(self, columns: Ints, curvatures: Floats) -> Inverse:
+    def of(self, free: Bools, curvatures: Floats) -> Inverse:
         """For these curvatures, or for some within a tenth of them."""
-        if not len(columns):
+        if not free.any():
             return Inverse(np.copy, 0)
         last = self._last
-        same = last and np.array_equal(columns, last[0])
-        if not (last and same and (np.abs(curvatures - last[1]) <= last[1] / 10).all()):
-            last = self._last = columns, curvatures, self._new(columns, curvatures)
+        if not (last and (free == last[0]).all() and _are_near(curvatures, last[1])):
+            last = self._last = free, curvatures, self._new(free, curvatures)
         return last[2]
 
-    def try_harder(self) -> None:
-        if self.side < SIDES[1]:
-            self.side, self._last = SIDES[1], None
+
+def _are_near(curvatures: Floats, earlier: Floats) -> bool:
+    return bool((np.abs(curvatures - earlier) <= earlier / 10).all())

@@ -1,42 +1,54 @@
-"""A loss, as the solver sees it: two derivatives in the scores. Its values would cancel.
+"""A loss, as the solver sees it."""
 
-Scores are K×n, where K is 1 but for the softmax. They come in two parts, high + low, so that a
-residual keeps its digits however near the score is to its target.
-"""
-
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
-import scipy
 
-from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.sigmoid import squash
+from mlcanon.reference._core import threads
+from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.types import Floats
+from mlcanon.reference._shared.penalised import derivatives
 
-# A row far on the wrong side pulls with its whole weight and has no curvature. It gets this much,
-# so that the Hessian still sees the direction of the pull.
-_LEAST_CURVATURE = 1e-12
+# Operations for the derivatives in one score.
+_WORK = 32
 
 
-class Loss(ABC):
+@dataclass(frozen=True, eq=False)
+class Loss:
+    kind: ClassVar[int]
     piecewise_quadratic: ClassVar[bool] = False
     """Then a slope is exact to its last bit, and otherwise only to that of the score."""
+    y: Floats
+    offsets: Floats = field(default_factory=lambda: np.empty(0))
+    """They are added to the scores, if there are any."""
+    power: float = 1.0
 
-    @abstractmethod
-    def slopes(self, high: Floats, low: Floats) -> Floats: ...
+    def on(self, rows: slice) -> Self:
+        y, offsets = (np.ascontiguousarray(one[rows]) for one in (self.y, self.offsets))
+        return replace(self, y=y, offsets=offsets)
 
-    @abstractmethod
-    def curvatures(self, high: Floats, low: Floats) -> Floats:
-        """The diagonal of each row's Hessian."""
+    def derivatives(self, weights: Floats, high: Floats, low: Floats) -> Floats:
+        """What `derivatives.derive` puts out."""
+        classes, n = high.shape
+        out = np.empty((2 + (classes > 1), classes, n))
 
-    def shares(self, high: Floats) -> Floats | None:
-        """The p of a Hessian diag(p) − ppᵀ, if it is not diagonal."""
-        return None
+        def block(start: int, stop: int) -> None:
+            rows, whole = slice(start, stop), stop - start == n
+            rest = low[:, rows] + self.offsets[rows] if len(self.offsets) else low[:, rows]
+            part = out if whole else np.empty_like(out[..., rows])
+            given = readonly(self.y[rows]), readonly(weights[rows])
+            scores = np.ascontiguousarray(high[:, rows]), np.ascontiguousarray(rest)
+            derivatives.derive((self.kind, self.power), *given, *scores, part)
+            if not whole:
+                out[..., rows] = part
+
+        threads.over_blocks(block, n, _WORK * classes)
+        return out
 
     def start(self, weights: Floats) -> Floats:
         """The K scores of a good constant model."""
-        return np.zeros(1)
+        return np.array([(weights * self.y).sum() / weights.sum()])
 
     def sides(self) -> Floats | None:
         """The sign of the score toward which each row's loss falls for ever, or 0."""
@@ -49,113 +61,58 @@ class Loss(ABC):
 
 @dataclass(frozen=True, eq=False)
 class SquaredError(Loss):
-    """½(z − target)², where the targets are (y − level)·unit in pairs."""
+    """½(z − y)². The offsets make up for the rounding of y = (target − level)·unit."""
 
-    piecewise_quadratic = True
-    targets: Floats
+    kind, piecewise_quadratic = derivatives.SQUARED_ERROR, True
     level: float = 0.0
     unit: float = 1.0
-
-    def slopes(self, high: Floats, low: Floats) -> Floats:
-        return np.asarray((high - self.targets[0]) + (low - self.targets[1]))
-
-    def curvatures(self, high: Floats, low: Floats) -> Floats:
-        return np.ones(high.shape)
 
     def units(self) -> tuple[float, float]:
         return self.level, self.unit
 
 
-@dataclass(frozen=True, eq=False)
 class SquaredHinge(Loss):
-    """½·max(0, 1 − sign·z)²."""
+    """½·max(0, 1 − y·z)², for y = ±1."""
 
-    piecewise_quadratic = True
-    signs: Floats
-
-    def slopes(self, high: Floats, low: Floats) -> Floats:
-        return self.signs * np.minimum(self.signs * ((high - self.signs) + low), 0.0)
-
-    def curvatures(self, high: Floats, low: Floats) -> Floats:
-        return np.where(self.signs * ((high - self.signs) + low) <= 0, 1.0, 0.0)
+    kind, piecewise_quadratic = derivatives.SQUARED_HINGE, True
 
 
-@dataclass(frozen=True, eq=False)
 class LogLoss(Loss):
-    """ln(1 + exp(−sign·z))."""
+    """ln(1 + exp(−y·z)), for y = ±1."""
 
-    signs: Floats
-
-    def slopes(self, high: Floats, low: Floats) -> Floats:
-        return -self.signs * squash(-self.signs * (high + low)[0])[None]
-
-    def curvatures(self, high: Floats, low: Floats) -> Floats:
-        margins = self.signs * high[0]
-        return np.asarray(squash(-margins) * np.maximum(squash(margins), _LEAST_CURVATURE))[None]
+    kind = derivatives.LOG_LOSS
 
     def start(self, weights: Floats) -> Floats:
-        return np.diff(np.log(np.bincount(self.signs > 0, weights)))
+        return np.diff(np.log(np.bincount(self.y > 0, weights)))
 
     def sides(self) -> Floats:
-        return self.signs
+        return self.y
 
 
-@dataclass(frozen=True, eq=False)
 class CrossEntropy(Loss):
-    """−ln softmax(z)[label]. Where a share may be near 1, its complement is the others' sum."""
+    """−ln softmax(z)[y]."""
 
-    labels: Ints
-
-    def slopes(self, high: Floats, low: Floats) -> Floats:
-        slopes: Floats = scipy.special.softmax(high + low, axis=0)
-        own = self.labels, np.arange(len(self.labels))
-        slopes[own] = 0.0
-        slopes[own] = -slopes.sum(axis=0)
-        return slopes
-
-    def shares(self, high: Floats) -> Floats:
-        shares: Floats = scipy.special.softmax(high, axis=0)
-        own = self.labels, np.arange(len(self.labels))
-        shares[own] = np.maximum(shares[own], _LEAST_CURVATURE)
-        return shares
-
-    def curvatures(self, high: Floats, low: Floats) -> Floats:
-        shares = self.shares(high)
-        large = shares > 0.75
-        return np.asarray(shares * np.where(large, (shares * ~large).sum(axis=0), 1 - shares))
+    kind = derivatives.CROSS_ENTROPY
 
     def start(self, weights: Floats) -> Floats:
-        logs = np.log(np.bincount(self.labels, weights))
+        logs = np.log(np.bincount(self.y.astype(np.int64), weights))
         return np.asarray(logs - logs.mean())
 
 
-@dataclass(frozen=True, eq=False)
 class Tweedie(Loss):
-    """Half the unit deviance of y about the mean μ = exp(z + offset), for 1 ≤ power ≤ 2."""
+    """Half the unit deviance of y about the mean exp(z), for 1 ≤ power ≤ 2."""
 
-    y: Floats
-    offsets: Floats
-    power: float
-
-    def _terms(self, z: Floats) -> tuple[Floats, Floats]:
-        """μ^(2 − power) and y·μ^(1 − power), whose difference is the slope."""
-        logs = z + self.offsets
-        down = np.where(self.y > 0, self.y * np.exp((1 - self.power) * logs), 0.0)
-        return np.exp((2 - self.power) * logs), down
-
-    def slopes(self, high: Floats, low: Floats) -> Floats:
-        up, down = self._terms(high + low)
-        return up - down
-
-    def curvatures(self, high: Floats, low: Floats) -> Floats:
-        up, down = self._terms(high)
-        bend = (2 - self.power) * up + (self.power - 1) * down
-        return np.asarray(np.maximum(bend, _LEAST_CURVATURE * (up + down)))
+    kind = derivatives.TWEEDIE
 
     def start(self, weights: Floats) -> Floats:
+        """ln Σ weight·y·exp((1 − power)·offset) − ln Σ weight·exp((2 − power)·offset)."""
+        if not len(self.offsets):
+            top = self.y.max()
+            return np.log([top]) + np.log((weights * (self.y / top)).sum() / weights.sum())
         logs = np.log(weights) + (1 - self.power) * self.offsets
-        above, below = map(scipy.special.logsumexp, (logs + np.log(self.y), logs + self.offsets))
-        return np.array([above - below])
+        above, below = logs + np.log(self.y), logs + self.offsets
+        sums = [one.max() + np.log(np.exp(one - one.max()).sum()) for one in (above, below)]
+        return np.array([sums[0] - sums[1]])
 
     def sides(self) -> Floats:
         return np.where(self.y > 0, 0.0, -1.0)

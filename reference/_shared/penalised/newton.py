@@ -7,19 +7,25 @@ from itertools import islice
 
 import numpy as np
 
-from mlcanon.reference._core.types import Floats
+from mlcanon.reference._core.types import Bools, Floats
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import in_range
+from mlcanon.reference._shared.penalised import guess
 from mlcanon.reference._shared.penalised.hessian import Hessian
 from mlcanon.reference._shared.penalised.inverses import Inverses
 from mlcanon.reference._shared.penalised.losses import SquaredHinge
 from mlcanon.reference._shared.penalised.objective import Objective, Point
-from mlcanon.reference._shared.penalised.proximal import Parabola, working_set
+from mlcanon.reference._shared.penalised.proximal import Parabola
 
 # How far conjugate gradients bring down the residual: far from the optimum, and near it.
 _ROUGH, _FINE = 1e-2, 1e-5
-# The fewest parameters that a step lets in. More come while few have to be put out again.
-_NEWCOMERS = 16
+# A last step that changes no more than this is taken without a search.
+_SLIGHT = 1e-9
+# A step has room for so many new parameters at least, which pull with this share of their penalty.
+_NEWCOMERS, _NEAR = 64, 0.9
+# The side of a Hessian that may be held however small X is: at first, and after so many solves in
+# one step.
+_WHOLE, _CROWDED = (256, 2048), 4
 # The steps before a hinge is approached by a path of penalties, and the ratio along that path.
 _PLAIN_STEPS, _RATIO = 24, 16.0
 
@@ -31,48 +37,83 @@ class Iterate:
     """The step's size beside the point: in the scores or in θ, whichever is larger."""
     solved: bool
     """Whether the step was Newton's, to the accuracy that was asked."""
-    last: bool
+    last: bool = False
     """Whether it was within the tolerance and met no new corner, or rounding hid its slope."""
-    rank: int | None
-    size: int
-    """The Hessian's rank, where a factor has told it, and the number of parameters in it."""
+    rank: int | None = None
+    size: int = 0
+    """At the last: the Hessian's rank if a factor has told it, and its number of parameters."""
 
 
-def _newton(objective: Objective, goal: float, pairs: Floats) -> Iterator[Iterate]:
-    point, inverses, accuracy = objective.at(pairs), [Inverses(objective) for _ in pairs], _ROUGH
+def _working_set(objective: Objective, point: Point) -> tuple[Bools, int]:
+    """The parameters in use and some that pull hard, and how many the penalty cannot hold.
+
+    There is room for as many again, or for as many as cost little beside a pass over X.
+    """
+    used, pulls = ~objective.kinked | (point.theta != 0), objective.pulls(point)
+    used[:, 0] = objective.intercept
+    if waiting := objective.waiting(pulls):
+        room = max(_NEWCOMERS, used.sum(), min(used.size // 32, len(objective.weights)))
+        near = np.flatnonzero(pulls > _NEAR * objective.l1)
+        if len(near) > room:
+            ratios = (pulls / objective.l1 if objective.l1.any() else pulls).flat[near]
+            near = near[np.argpartition(-ratios, room)[:room]]
+        used.flat[near] = True
+    return used, waiting
+
+
+def _is_safe(objective: Objective, point: Point, changes: Floats) -> bool:
+    """Whether a slight step is sure to meet no corner, so that X need not be read again."""
+    if isinstance(objective.loss, SquaredHinge):
+        return False
+    pulls, drift = objective.pulls(point), 2 * np.abs(point.curvatures * changes).sum()
+    return not objective.waiting(pulls + drift * (objective.kinked & (point.theta == 0)))
+
+
+def _newton(objective: Objective, goal: float, point: Point) -> Iterator[Iterate]:
+    accuracy, harder, whole, columns = _ROUGH, False, _WHOLE[0], np.empty(0, np.int64)
     in_range("the gradient", point.gradient)
-    room = 2 * _NEWCOMERS
     while True:
-        used, complete = working_set(objective, point, room)
-        columns = np.flatnonzero(used.any(axis=0))
-        if not len(columns):  # there is no intercept, and the penalty holds all else at 0
+        used, waiting = _working_set(objective, point)
+        if not used.any():  # there is no intercept, and the penalty holds all else at 0
             yield Iterate(point, 0.0, True, True, 0, 0)
             return
-        hessian = Hessian(objective, point, columns, inverses)
-        parabola, step = Parabola(objective, point, hessian, used), np.zeros(point.theta.shape)
-        left = parabola.minimise(accuracy)
-        step[:, columns], changes = parabola.step, hessian.changes(parabola.step)
+        needed = np.asarray(used.any(axis=0))
+        needed[0] = True
+        if not (len(columns) - _NEWCOMERS) / 2 < needed.sum() == needed[columns].sum():
+            columns = np.flatnonzero(needed)
+            part = objective.on(columns)
+            inverses = [Inverses(part, harder) for _ in used]
+        local, hessian = point.on(columns), Hessian(part, point.derivatives, inverses)
+        parabola, left = Parabola(hessian, local, used[:, columns]), accuracy
+        # Far from the optimum, the step that has chosen the face is mostly good enough.
+        if not (waiting and parabola.choose_face(whole) and accuracy == _ROUGH):
+            left = parabola.minimise(accuracy)
+        step, changes = parabola.step, hessian.changes(parabola.step)
         in_scores = (np.abs(changes) / (1 + np.abs(point.scores[0]))).max()
-        change = float(max(in_scores, np.abs(step).max() / (1 + np.abs(point.theta).max())))
-        fall, noise = objective.fall(point, step, changes)
-        before, last = point, not fall > noise
-        if not last:
-            point = objective.advance(point, step, changes, fall)
-            same_rows = np.array_equal(before.curvatures > 0, point.curvatures > 0)
-            last = change <= goal and complete and same_rows and not objective.excess(point).any()
-        ranks = [one.rank for one in hessian.inverses(parabola.face)]
-        rank = None if None in ranks else sum(filter(None, ranks))
-        size = int(parabola.face.sum())
-        yield Iterate(point, change, left <= accuracy, last and left <= _FINE, rank, size)
-        for one in () if left <= accuracy else inverses:
-            one.try_harder()
-        crowded = parabola.solves > room / 4
-        room = max(room // 2, _NEWCOMERS) if crowded else min(2 * room, step.size + _NEWCOMERS)
+        change = float(max(in_scores, np.abs(step).max() / (1 + np.abs(local.theta).max())))
+        pairs, solved, is_fine = np.zeros(point.pairs.shape), left <= accuracy, left <= _FINE
+        if last := is_fine and change <= min(goal, _SLIGHT) and _is_safe(objective, point, changes):
+            pairs[:, :, columns] = part.moved(local, step)
+            point = replace(point, pairs=pairs)
+        elif not (last := not (fall := part.fall(local, step, changes))):
+            length, rows = part.length(local, step, changes, fall), point.curvatures > 0
+            pairs[:, :, columns] = moved = part.moved(local, length * step)
+            point = objective.at(pairs, part.scores(moved), (columns, part))
+            last = change <= goal and not objective.waiting(objective.pulls(point))
+            last = last and np.array_equal(rows, point.curvatures > 0)
+        if last and is_fine:
+            face = parabola.face()
+            yield Iterate(point, change, True, True, hessian.rank(face), int(face.sum()))
+            return
+        yield Iterate(point, change, solved)
+        if not (solved or harder):
+            harder, inverses = True, [Inverses(part, True) for _ in used]
+        whole = _WHOLE[1] if parabola.solves > _CROWDED else whole
         accuracy = _FINE if last else min(max(change, _FINE), _ROUGH)
 
 
 def iterates(objective: Objective, goal: float) -> Iterator[Iterate]:
-    """From the best constant. The caller stops at one that is `last`.
+    """From the best constant, or from a guess. The caller stops at one that is `last`.
 
     Where the margin is nearly hard, a step of the squared hinge ends at the first rows that it
     meets. So a slow fit starts again under a strong penalty, and weakens it by stages.
@@ -80,13 +121,25 @@ def iterates(objective: Objective, goal: float) -> Iterator[Iterate]:
     start = objective.loss.start(objective.weights)
     pairs: Floats = np.zeros((len(start), 2, len(objective.l2)))
     pairs[:, 0, 0] = start if objective.intercept else 0.0
+    if guess.suits(objective, len(start)):
+        sample = guess.Guess(objective, len(start))
+        first = sample.improve(pairs[:, 0].copy(), goal)
+        point = objective.at(first, objective.scores(first))
+        change, size = sample.longest_change(point), first[:, 0].size
+        yield Iterate(point, change, True)
+        if change <= goal:
+            yield Iterate(point, change, True, True, size, size)
+    else:
+        scores = np.zeros((2, len(start), len(objective.weights)))
+        scores[0] = pairs[:, 0, :1]
+        point = objective.at(pairs, scores)
     if isinstance(objective.loss, SquaredHinge):
-        yield from islice(_newton(objective, goal, pairs), _PLAIN_STEPS)
+        yield from islice(_newton(objective, goal, point), _PLAIN_STEPS)
         weakest = max(objective.l2[1:].min(), EPS**2)
         for power in range(int(-math.log(weakest, _RATIO)), 0, -1):
-            for one in _newton(replace(objective, l2=objective.l2 * _RATIO**power), np.inf, pairs):
+            stage = replace(objective, l2=objective.l2 * _RATIO**power)
+            for one in _newton(stage, np.inf, stage.at(pairs, stage.scores(pairs))):
                 yield replace(one, last=False)
-                if one.last:
-                    break
             pairs = one.point.pairs
-    yield from _newton(objective, goal, pairs)
+        point = objective.at(pairs, objective.scores(pairs))
+    yield from _newton(objective, goal, point)

@@ -5,19 +5,24 @@ summed in pairs, so the rounding of a step sets only the speed, and never the an
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TypeAlias
 
 import numpy as np
 
+from mlcanon.reference._core import threads
 from mlcanon.reference._core.sparse import Rows
-from mlcanon.reference._core.types import Bools, Floats
+from mlcanon.reference._core.types import Bools, Floats, Ints
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.linear.compensated import add, paired
 from mlcanon.reference._shared.linear.design import Design
-from mlcanon.reference._shared.linear.sparse import SparseDesign
+from mlcanon.reference._shared.penalised import sweep
+from mlcanon.reference._shared.penalised.columns import SparseDesign
 from mlcanon.reference._shared.penalised.losses import Loss
 
+# From so many entries on, a copy of X, or a compensated pass over it, is worth saving.
+_LARGE = 1 << 18
 # A search ends where the objective still falls, by at most this share of its first slope.
 _FLAT = 0.05
 # The trials can halve a step from one end of float64 to the other.
@@ -28,16 +33,37 @@ _LONGEST, _MOST_TRIALS = 16.0, 2200
 class Point:
     pairs: Floats
     """θ, as K pairs of rows."""
-    scores: tuple[Floats, Floats]
-    slopes: Floats
-    curvatures: Floats
-    """Like the slopes, times the weights."""
+    scores: Floats
+    """A pair of K×n arrays."""
+    derivatives: Floats
     gradient: Floats
     """Of all but the l1 penalty."""
 
     @property
     def theta(self) -> Floats:
         return self.pairs[:, 0]
+
+    @property
+    def slopes(self) -> Floats:
+        return np.asarray(self.derivatives[0])
+
+    @property
+    def curvatures(self) -> Floats:
+        return np.asarray(self.derivatives[1])
+
+    def on(self, columns: Ints) -> "Point":
+        pairs = self.pairs.take(columns, axis=2)
+        return Point(pairs, self.scores, self.derivatives, self.gradient.take(columns, axis=1))
+
+
+def _columns(X: Floats, features: Ints) -> Floats:
+    part = np.empty((len(X), len(features)))
+
+    def block(start: int, stop: int) -> None:
+        X[start:stop].take(features, axis=1, out=part[start:stop], mode="clip")
+
+    threads.over_blocks(block, len(X), 16 * len(features))
+    return part
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,50 +84,105 @@ class Objective:
         return self.design.rounded()
 
     @cached_property
+    def transposed(self) -> Rows:
+        return self.matrix.T
+
+    @cached_property
     def kinked(self) -> Bools:
         """The parameters for which 0 is a corner or a bound."""
         return (self.l1 > 0) | (self.positive & (np.arange(len(self.l1)) > 0))
 
-    def at(self, pairs: Floats) -> Point:
-        high, low = np.stack([self.design.times(one) for one in pairs], axis=1)
-        slopes = self.weights * self.loss.slopes(high, low)
-        curvatures = self.weights * self.loss.curvatures(high, low)
-        gradient = np.array([self.design.correlate(r) for r in slopes]) + self.l2 * pairs[:, 0]
-        return Point(pairs, (high, low), slopes, curvatures, gradient)
+    @property
+    def streams(self) -> bool:
+        """Whether products should read X where it lies, rather than the `matrix`."""
+        X = self.design.X
+        return isinstance(X, np.ndarray) and X.size >= _LARGE and X.shape[1] < 2 * len(X)
 
-    def excess(self, point: Point) -> Floats:
-        """How much harder than the penalty can bear the losses pull at a parameter that is 0."""
-        pull = -point.gradient if self.positive else np.abs(point.gradient)
+    def on(self, columns: Ints) -> "Objective":
+        """With only these columns, of which the first is the intercept's."""
+        if len(columns) == len(self.l1):
+            return self
+        X, features, whole = self.design.X, columns[1:] - 1, self.design
+        X = _columns(X, features) if isinstance(X, np.ndarray) else X[:, features]
+        eps = None if whole.eps is None else whole.eps[features]
+        design = type(whole)(X, whole.centre[features], whole.scale[features], eps)
+        return replace(self, design=design, l1=self.l1[columns], l2=self.l2[columns])
+
+    def thinned(self, stride: int) -> "Objective":
+        """With every so-manyth row of a dense X in the place of them all."""
+        rows = slice(None, None, stride)
+        design = replace(self.design, X=np.ascontiguousarray(self.design.X[rows]))
+        return replace(
+            self, design=design, loss=self.loss.on(rows), weights=self.weights[rows] * stride
+        )
+
+    def scores(self, pairs: Floats) -> Floats:
+        if len(pairs) == 1:
+            return self.design.times(pairs[0])[:, None]
+        return np.stack([self.design.times(one) for one in pairs], axis=1)
+
+    def _correlate(self, slopes: Floats, in_use: Bools, held: "Part | None") -> Floats:
+        """A column needs no pairs if it is out of use, and clearly on one side of its penalty."""
+        design = self.design
+        if design.X.size < _LARGE or in_use.mean() > 1 / 4:
+            return np.array([design.correlate(r) for r in slopes])
+        roughly = partial(sweep.correlate, design) if isinstance(design, Design) else design.roughly
+        sums = np.array([roughly(r) for r in slopes])
+        errors = len(self.weights) * EPS * np.abs(slopes).sum(axis=1, keepdims=True)
+        needed = in_use | ~(np.abs(np.abs(sums) - self.l1) > errors).all(axis=0)
+        if not (held and needed[held[0]].sum() == needed.sum()):
+            held = np.flatnonzero(needed), self.on(np.flatnonzero(needed))
+        sums[:, held[0]] = [held[1].design.correlate(r) for r in slopes]
+        return sums
+
+    def at(self, pairs: Floats, scores: Floats, held: "Part | None" = None) -> Point:
+        found, theta = self.loss.derivatives(self.weights, *scores), pairs[:, 0]
+        sums = self._correlate(found[0], ~self.kinked | theta.any(axis=0), held)
+        return Point(pairs, scores, found, sums + self.l2 * theta)
+
+    def pulls(self, point: Point) -> Floats:
+        """How hard the losses pull at each parameter that rests in its corner."""
+        pulls = -point.gradient if self.positive else np.abs(point.gradient)
+        return np.asarray(pulls * (self.kinked & (point.theta == 0)))
+
+    def waiting(self, pulls: Floats) -> int:
+        """How many of them the penalty cannot hold."""
         # The twin of an active column pulls just as hard, but for rounding.
-        beyond = np.maximum(pull - self.l1 * (1 + 4096 * EPS), 0.0)
-        return np.where(self.kinked & (point.theta == 0), beyond, 0.0)
+        return int(np.count_nonzero(pulls > self.l1 * (1 + 4096 * EPS)))
 
-    def fall(self, point: Point, step: Floats, changes: Floats) -> tuple[float, float]:
-        """What a step gains to first order, and how much of that may be rounding."""
+    def fall(self, point: Point, step: Floats, changes: Floats) -> float:
+        """What a step gains to first order, or 0 if that may all be rounding."""
         in_pairs = 4 * EPS * (1 + np.abs(point.theta).sum())
         in_scores = in_pairs if self.loss.piecewise_quadratic else 1 + np.abs(point.scores[0])
         errors = np.abs(point.slopes) + point.curvatures * in_scores
         terms = np.abs(point.gradient) + self.l1 + self.l2 * np.abs(point.theta)
         rounding = (errors * np.abs(changes)).sum() + (terms * np.abs(step)).sum()
         slope = (point.gradient * step).sum() + l1_rise(self.l1, point.theta, step)
-        return -float(slope), 4 * EPS * float(rounding)
+        return -float(slope) if -slope > 4 * EPS * rounding else 0.0
 
-    def advance(self, point: Point, step: Floats, changes: Floats, fall: float) -> Point:
-        """Move along a step that changes the scores so."""
+    def length(self, point: Point, step: Floats, changes: Floats, fall: float) -> float:
+        """How far to go along a step that changes the scores so."""
         (high, low), theta = point.scores, point.theta
         first, bend = (point.gradient * step).sum(), (self.l2 * step * step).sum()
 
         def slope(length: float) -> float:
             # As a rise from the first slope, so that rows that stay put add no rounding to it.
-            rises = self.weights * self.loss.slopes(high, low + length * changes) - point.slopes
+            ahead = self.loss.derivatives(self.weights, high, low + length * changes)
+            rises = ahead[0] - point.slopes
             signs = np.sign(np.where(theta + length * step == 0, theta, theta + length * step))
             corners = (self.l1 * signs * step).sum()
             return float(first + corners + (rises * changes).sum() + length * bend)
 
-        length = _search(slope, -fall, 1.0 if self.kinked.any() else _LONGEST)
-        pairs = np.array([*map(add, point.pairs, map(paired, length * step))])
-        pairs *= (theta + length * step != 0)[:, None] | ~self.kinked  # a corner is met exactly
-        return self.at(pairs)
+        return _search(slope, -fall, 1.0 if self.kinked.any() else _LONGEST)
+
+    def moved(self, point: Point, step: Floats) -> Floats:
+        """The pairs after a step. A corner is met exactly."""
+        pairs = np.array([*map(add, point.pairs, map(paired, step))])
+        return np.where(((point.theta + step == 0) & self.kinked)[:, None], 0.0, pairs)
+
+
+Part: TypeAlias = tuple[Ints, Objective]
+"""Some columns, and the objective `on` them."""
 
 
 def l1_rise(l1: Floats, theta: Floats, step: Floats) -> float:

@@ -1,8 +1,9 @@
 """Newton's step under an l1 penalty or a bound: the minimiser of a parabola with corners at 0.
 
-Coordinate descent decides which parameters are not 0, and their signs. On that face the penalty is
-linear, so one solve finds its lowest point. A parameter that would cross 0 stops there and leaves
-the face, and the solve is repeated. Without corners, only that one solve remains.
+Coordinate descent, and where the Hessian can be held an active-set method, decide which parameters
+are not 0, and their signs. On that face the penalty is linear, so one solve finds its lowest point.
+A parameter that would cross 0 stops there and leaves the face, and the solve is repeated. Without
+corners, only that one solve remains.
 """
 
 import numpy as np
@@ -11,9 +12,10 @@ from mlcanon.reference._core import sparse
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import reordering_kernel
 from mlcanon.reference._core.types import Bools, Floats, Ints
+from mlcanon.reference._shared.penalised import pivots
 from mlcanon.reference._shared.penalised.hessian import Hessian
 from mlcanon.reference._shared.penalised.inverses import Inverse
-from mlcanon.reference._shared.penalised.objective import Objective, Point
+from mlcanon.reference._shared.penalised.objective import Point
 
 # The lengths that are tried beyond the first corner.
 _TRIALS = 8
@@ -26,7 +28,7 @@ def _sweep(
     stored: tuple[Ints, Ints, Floats],
     curvatures: Floats,
     terms: Floats,
-    positive: bool,
+    low: float,
     step: Floats,
     pulls: Floats,
 ) -> float:
@@ -36,19 +38,14 @@ def _sweep(
     """
     (starts, rows, values), gain = stored, 0.0
     for j in range(len(step)):
-        theta, gradient, l1, l2, kinked = terms[j]
         column, places = values[starts[j] : starts[j + 1]], rows[starts[j] : starts[j + 1]]
-        slope, bend = gradient + l2 * step[j], l2
+        slope, bend = terms[j, 1] + terms[j, 4] * step[j], terms[j, 4]
         for at in range(len(column)):
             i = places[at] if len(rows) else at
             slope += column[at] * pulls[i]
             bend += column[at] * column[at] * curvatures[i]
-        # The best steps if the parameter ends above 0, and if it ends below.
-        up, down = step[j] - (slope + l1) / bend, step[j] - (slope - l1) / bend
-        best = up if up > -theta or not kinked else -theta
-        if down < -theta and not positive:
-            best = down
-        if bend > 0 and best != step[j]:
+        best = pivots.best_step(terms, j, step[j], slope, bend, low)
+        if best != step[j]:
             change, step[j] = best - step[j], best
             gain += bend * change * change
             for at in range(len(column)):
@@ -57,24 +54,15 @@ def _sweep(
     return gain
 
 
-def working_set(objective: Objective, point: Point, room: int) -> tuple[Bools, bool]:
-    """The parameters in use, and so many of those that pull hardest. And whether that is all."""
-    used, excess = ~objective.kinked | (point.theta != 0), objective.excess(point).ravel()
-    waiting = np.flatnonzero(excess)
-    used.flat[waiting[np.argsort(-excess[waiting], kind="stable")[:room]]] = True
-    used[:, 0] = objective.intercept
-    return used, len(waiting) <= room
-
-
 class Parabola:
-    """gradient·step + ½·stepᵀH·step + Σ l1·|θ + step|, on the Hessian's columns."""
+    """gradient·step + ½·stepᵀH·step + Σ l1·|θ + step|. Only the parameters in use may move."""
 
-    def __init__(self, objective: Objective, point: Point, hessian: Hessian, used: Bools) -> None:
-        self._hessian, self._positive, columns = hessian, objective.positive, hessian.columns
-        self._theta, self._gradient = point.theta[:, columns], point.gradient[:, columns]
-        self._l1, self._kinked = objective.l1[columns], objective.kinked[columns]
-        self.step = np.zeros(self._theta.shape)
-        self.face, self.solves = used[:, columns], 0
+    def __init__(self, hessian: Hessian, point: Point, used: Bools) -> None:
+        objective, self._hessian = hessian.objective, hessian
+        self._theta, self._gradient = point.theta, point.gradient
+        self._l1, self._kinked = objective.l1, objective.kinked
+        self._low = 0.0 if objective.positive else -np.inf
+        self.step, self._used, self.solves = np.zeros(used.shape), used, 0
 
     def _slopes(self) -> Floats:
         """Of the smooth part."""
@@ -82,27 +70,48 @@ class Parabola:
             self._gradient + self._hessian.times(self.step) if self.step.any() else self._gradient
         )
 
-    def _descend(self) -> None:
-        A, l2, size = self._hessian.matrix, self._hessian.l2, len(self._l1)
+    def _terms(self, k: int) -> Floats:
+        """Those of `pivots`, and l2."""
+        used, l2 = self._used[k], self._hessian.objective.l2
+        l1, kinked = np.where(used, self._l1, np.inf), self._kinked | ~used
+        return np.array([self._theta[k], self._slopes()[k], l1, kinked, l2]).T.copy()
+
+    def _descend(self) -> bool:
+        """By the columns themselves. Gives whether it has settled, on a face that suits it."""
+        A, size = self._hessian.objective.matrix, len(self._l1)
         if isinstance(A, np.ndarray):
             starts, rows = len(A) * np.arange(size + 1, dtype=np.int64), np.empty(0, np.int64)
             stored = readonly(starts), readonly(rows), readonly(A.ravel(order="F"))
         else:
             stored = sparse.parts(A)
+        settled = len(self.step) == 1
         for k, curvatures in enumerate(self._hessian.curvatures):
-            l1 = np.where(self.face[k], self._l1, np.inf)
-            terms = np.column_stack([self._theta[k], self._slopes()[k], l1, l2, self._kinked])
-            step, pulls, total = np.zeros(size), np.zeros(len(curvatures)), 0.0
+            terms, step, pulls, total = self._terms(k), np.zeros(size), 0 * curvatures, 0.0
             for _ in range(min(3 + size // 8, 64)):  # about as long as a factorisation takes
-                gain = _sweep(stored, readonly(curvatures), terms, self._positive, step, pulls)
+                gain = _sweep(stored, readonly(curvatures), terms, self._low, step, pulls)
                 if gain <= 1e-4 * (total := total + gain):
                     break
+            else:
+                settled = False
             self.step[k] = step
+        return settled and 2 * self.face().sum() < A.shape[0]
 
-    def _thin(self, k: int, inverse: Inverse) -> None:
+    def choose_face(self, side: int) -> bool:
+        """Whether that has come near the lowest point too. A Hessian of this side may be held."""
+        used, X = self._used, self._hessian.objective.design.X
+        size, many = int(used.sum()), len(used) > 1
+        if size * (size + many * X.shape[0]) > max(4 * X.size, side**2):
+            return self._descend()
+        terms = np.vstack([self._terms(k)[free] for k, free in enumerate(used)])
+        self.step[used], is_lowest = pivots.minimiser(self._hessian.whole(used), terms, self._low)
+        if many:  # rounding alone decides the intercepts' common shift
+            self.step[:, 0] -= self.step[:, 0].mean()
+        return is_lowest
+
+    def _thin(self, inverse: Inverse) -> None:
         """Move where no score changes, to the least penalty or to a corner, until none can."""
-        (null, lengths), free = inverse.null_space(), self.face[k]
-        start, kinked = (self._theta + self.step)[k, free] * lengths, self._kinked[free]
+        (null, lengths), free = inverse.null_space(), self.face()[0]
+        start, kinked = (self._theta + self.step)[0, free] * lengths, self._kinked[free]
         place, costs = start.copy(), self._l1[free] * np.sign(start) / lengths
         for at, vector in enumerate(null):
             vector *= np.abs(vector) > _NOTHING * np.abs(vector).max()
@@ -115,11 +124,11 @@ class Parabola:
                 place[kinked & (place * start < 0)] = 0.0
                 null[at + 1 :] -= np.outer(null[at + 1 :, j], vector / vector[j])
                 null[at + 1 :, j] = 0.0
-        moved = self.step[k, free] + (place - start) / lengths
-        self.step[k, free] = np.where(kinked & (place == 0), -self._theta[k, free], moved)
+        moved = self.step[0, free] + (place - start) / lengths
+        self.step[0, free] = np.where(kinked & (place == 0), -self._theta[0, free], moved)
 
-    def _face(self) -> Bools:
-        return np.asarray(~self._kinked | (self._theta + self.step != 0))
+    def face(self) -> Bools:
+        return np.asarray(self._used & (~self._kinked | (self._theta + self.step != 0)))
 
     def _cross(self, slopes: Floats, move: Floats, reaches: Floats) -> None:
         """Go to the first corner, or further if it pays to leave each parameter at its own."""
@@ -134,24 +143,23 @@ class Parabola:
         self.step = np.where(reaches <= length, -self._theta, self.step + length * move)
 
     def minimise(self, accuracy: float) -> float:
-        """Set `step` and `face`. Returns the share of the last solve's residual that is left."""
-        hessian = self._hessian
-        if self._kinked.any():
-            self._descend()
+        """Over the face. Returns the share of the last solve's residual that is left."""
+        hessian, l2 = self._hessian, self._hessian.objective.l2
+        if not self._kinked.any():
+            self.step, left = hessian.solve(-self._gradient, self._used, accuracy)
+            return left
         while True:  # each round takes a parameter off the face
-            self.face = self._face()
-            for k, inverse in enumerate(hessian.inverses(self.face)):
-                if inverse.root is not None and self._kinked.any():
-                    self._thin(k, inverse)
-            self.face, place = self._face(), self._theta + self.step
+            if not l2.any() and (inverse := hessian.inverses(self.face())[0]).root is not None:
+                self._thin(inverse)
+            face, place = self.face(), self._theta + self.step
             slopes = self._slopes() + self._l1 * np.sign(place)
-            move, left = hessian.solve(-slopes, self.face, accuracy)
+            move, left = hessian.solve(-slopes, face, accuracy)
             self.solves += 1
             # Only the penalties decide a common shift, so the losses' rounding is kept out of it.
-            shifted = hessian.shiftable(self.face) & self._kinked
-            pulls = self._l1 * np.sign(place).mean(axis=0) / hessian.l2 + place.mean(axis=0)
-            move[:, shifted] -= pulls[shifted]
-            crosses = self._kinked & self.face & (np.sign(place) * (place + move) <= 0)
+            if (shifted := hessian.shiftable(face) & self._kinked).any():
+                pulls = self._l1 * np.sign(place).mean(axis=0) / l2 + place.mean(axis=0)
+                move[:, shifted] -= pulls[shifted]
+            crosses = self._kinked & face & (np.sign(place) * (place + move) <= 0)
             if not crosses.any():
                 self.step += move
                 return left

@@ -66,7 +66,9 @@ def _far_entries(objective: Objective, point: Point) -> tuple[Ints, Ints]:
     force = max(1.0, np.abs(point.slopes).max(), point.curvatures.max())
     held = np.maximum(objective.l1 / force, np.sqrt(objective.l2 / force))
     weak = np.flatnonzero(_DROWNING * held < 1)
-    entries = scipy.sparse.coo_array(objective.matrix[:, weak])
+    if len(weak) < 2:
+        return weak[:0], weak[:0]
+    entries = scipy.sparse.coo_array(objective.on(weak).matrix)
     logs = np.log(np.abs(entries.data)) + np.log(objective.weights)[entries.row] / 2
     usual = np.bincount(entries.col, logs, len(weak)) / np.bincount(entries.col, None, len(weak))
     far = logs > np.log(_DROWNING) + np.maximum(usual, np.log(held[weak]))[entries.col]
@@ -89,8 +91,8 @@ def refuse_drowned(objective: Objective, point: Point) -> None:
     Bell-shaped features and probabilities span as many powers of ten, but hide nothing: their
     large entries tell the columns apart.
     """
-    curvatures = point.curvatures.max(axis=0) / objective.weights
     rows, columns = _far_entries(objective, point)
+    curvatures = point.curvatures.max(axis=0) / objective.weights
     if not (curvatures[rows] * _DROWNING**4 > curvatures.max()).any():
         return
     A = objective.matrix[:, np.unique(columns)]
