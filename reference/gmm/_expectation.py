@@ -2,20 +2,26 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
-from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.cache_lines import aligned_zeros
 from mlcanon.reference._numerics.exp import exp_in_place
+from mlcanon.reference._shared.linear.lanes import LANES, Lanes, along, down, put, spread
 from mlcanon.reference.gmm._mixture import Mixture
 
-# Rows that advance together, in SIMD lanes.
-TILE = 128
-# Terms that pass from one kernel to the next, in the second cache.
-CHUNK_SIZE = 30_000
+# Four lanes of rows, whose chains of dependent steps overlap.
+_Rows: TypeAlias = tuple[Lanes, Lanes, Lanes, Lanes]
+# The means in their two parts, the Cholesky factors, and the reciprocals of their diagonals.
+_Shapes: TypeAlias = tuple[Floats, Floats, Floats, Floats]
+
+# Rows whose terms pass from one kernel to the next, in the cache.
+TILE = 256
 _LN2 = math.log(2)
 
 
@@ -41,7 +47,9 @@ class Posterior:
         return self
 
     def log_densities(self) -> Floats:
-        logs: Floats = (np.log(self.heights) + self.exponents * _LN2) - self.halves
+        logs: Floats = np.log(self.heights)
+        logs += self.exponents * _LN2
+        logs -= self.halves
         return logs
 
     def log_likelihood(self) -> float:
@@ -56,55 +64,63 @@ class Posterior:
             return np.ldexp(self.heights * np.exp(shifts * _LN2 - self.halves), powers)
 
 
+@reordering_kernel
+def _less(sums: _Rows, factor: float, table: Floats, j: int) -> _Rows:
+    f = spread(factor)
+    return (
+        sums[0] - f * along(table, j, 0),
+        sums[1] - f * along(table, j, LANES),
+        sums[2] - f * along(table, j, 2 * LANES),
+        sums[3] - f * along(table, j, 3 * LANES),
+    )
+
+
 @kernel
-def _half_distances(
-    X: Floats, shapes: tuple[Floats, Floats, Floats, Floats], work: Floats, halves: Floats
-) -> None:
-    """Add ½‖L⁻¹(x − μ)‖² for each component and row, by forward substitution on tiles of rows."""
-    means, remainders, factors, roots = shapes
-    d = X.shape[1]
-    for first in range(0, len(X), work.shape[1]):
-        tile = X[first : first + work.shape[1]]
-        count = len(tile)
+def _half_distances(X: Floats, shapes: _Shapes, work: Floats, halves: Floats) -> None:
+    """½‖L⁻¹(x − μ)‖² for each component and row, by forward substitution on four lanes of rows."""
+    means, remainders, factors, reciprocals = shapes
+    d, x, z = X.shape[1], work[0], work[1]
+    for first in range(0, len(X), 4 * LANES):
         for j in range(d):
-            for i in range(count):
-                work[d + j, i] = tile[i, j]
+            for lane in range(0, 4 * LANES, LANES):
+                put(x, j, lane, down(X, first + lane, j))
         for c in range(len(means)):
-            half = halves[c, first:]
+            p = q = r = s = spread(0.0)
             for j in range(d):
-                mean, remainder, root = means[c, j], remainders[c, j], roots[c, j]
-                z, x = work[j], work[d + j]
-                for i in range(count):
-                    z[i] = (x[i] - mean) - remainder
-                known = min(j, factors.shape[1])
-                # Four columns at a time, so that z is read and written a quarter as often.
-                for b in range(0, known - 3, 4):
-                    f0, f1 = factors[c, j, b], factors[c, j, b + 1]
-                    f2, f3 = factors[c, j, b + 2], factors[c, j, b + 3]
-                    z0, z1, z2, z3 = work[b], work[b + 1], work[b + 2], work[b + 3]
-                    for i in range(count):
-                        z[i] -= (f0 * z0[i] + f1 * z1[i]) + (f2 * z2[i] + f3 * z3[i])
-                for b in range(known - known % 4, known):
-                    f0, z0 = factors[c, j, b], work[b]
-                    for i in range(count):
-                        z[i] -= f0 * z0[i]
-                for i in range(count):
-                    value = z[i] / root
-                    z[i] = value
-                    half[i] += 0.5 * value * value
+                mean, remainder = spread(means[c, j]), spread(remainders[c, j])
+                rest = (
+                    (along(x, j, 0) - mean) - remainder,
+                    (along(x, j, LANES) - mean) - remainder,
+                    (along(x, j, 2 * LANES) - mean) - remainder,
+                    (along(x, j, 3 * LANES) - mean) - remainder,
+                )
+                for b in range(min(j, factors.shape[1])):
+                    rest = _less(rest, factors[c, j, b], z, b)
+                unit = spread(reciprocals[c, j])
+                e, f, g, h = rest[0] * unit, rest[1] * unit, rest[2] * unit, rest[3] * unit
+                for lane, values in enumerate((e, f, g, h)):
+                    put(z, j, lane * LANES, values)
+                p, q, r, s = p + e * e, q + f * f, r + g * g, s + h * h
+            for lane, squares in enumerate((p, q, r, s)):
+                if first + lane * LANES < len(X):
+                    put(halves, c, first + lane * LANES, spread(0.5) * squares)
 
 
 @kernel
 def _compare(halves: Floats, logs: Floats, rests: Floats, labels: Ints, nearest: Floats) -> None:
     """Find each row's best component, and overwrite `halves` with the exponents of its terms."""
-    for i in range(len(labels)):
-        best, top = -1, -math.inf
-        for c in range(len(logs)):
-            if logs[c] - halves[c, i] > top:
-                best, top = c, logs[c] - halves[c, i]
-        labels[i], nearest[i] = best, halves[best, i] if best >= 0 else math.inf
-        for c in range(len(logs)):
-            lead = (nearest[i] - halves[c, i]) + rests[best, c]
+    tops = np.full(len(labels), -math.inf)
+    labels[:], nearest[:] = -1, math.inf
+    for c in range(len(logs)):
+        log = logs[c]
+        for i in range(len(labels)):
+            half, top, label, least = halves[c, i], tops[i], labels[i], nearest[i]
+            wins = log - half > top
+            tops[i], labels[i] = log - half if wins else top, c if wins else label
+            nearest[i] = half if wins else least
+    for c in range(len(logs)):
+        for i in range(len(labels)):
+            lead = (nearest[i] - halves[c, i]) + rests[c, max(labels[i], 0)]
             # NaN stands for a distance that overflowed.
             halves[c, i] = lead if lead < math.inf else -math.inf
 
@@ -113,40 +129,62 @@ def _compare(halves: Floats, logs: Floats, rests: Floats, labels: Ints, nearest:
 def _weigh(terms: Floats, ratios: Floats, labels: Ints, totals: Floats) -> None:
     """Multiply each term by its peak over the best component's, and add up each row's."""
     for i in range(len(labels)):
-        best, total = labels[i], 0.0
-        for c in range(len(terms)):
-            terms[c, i] *= ratios[best, c]
-            total += terms[c, i]
-        totals[i] = total if best >= 0 else 1.0
+        totals[i] = 0.0 if labels[i] >= 0 else 1.0
+    for c in range(len(terms)):
+        for i in range(len(labels)):
+            terms[c, i] *= ratios[c, max(labels[i], 0)]
+            totals[i] += terms[c, i]
 
 
-def expect(X: Floats, mixture: Mixture) -> Posterior:
-    """The E step, for validated rows."""
+@kernel
+def _expect(
+    X: Floats,
+    shapes: _Shapes,
+    tables: tuple[Floats, Floats, Floats, Floats, Floats],
+    work: Floats,
+    out: tuple[Floats, Ints, Floats, Floats, Floats],
+    rows: tuple[int, int],
+) -> None:
+    logs, rests, ratios, mantissas, exponents = tables
+    shares, labels, heights, powers, halves = out
+    for first in range(rows[0], rows[1], TILE):
+        tile = slice(first, min(first + TILE, rows[1]))
+        best, sums = labels[tile], heights[tile]
+        terms = np.empty((len(logs), len(best)))
+        _half_distances(X[tile], shapes, work, terms)
+        _compare(terms, logs, rests, best, halves[tile])
+        exp_in_place(terms.reshape(-1), 1.0)
+        _weigh(terms, ratios, best, sums)
+        for c in range(len(logs)):
+            own = shares[c, tile]
+            for i in range(len(best)):
+                own[i] = terms[c, i] / sums[i]
+        for i, c in enumerate(best):
+            sums[i], powers[first + i] = sums[i] * mantissas[c], exponents[c]
+
+
+def expect(X: Floats, mixture: Mixture, spare: Posterior | None = None) -> Posterior:
+    """The E step, for validated rows. It overwrites a spare result, as fresh memory is slow."""
     (n, d), k = X.shape, len(mixture.weights)
     mantissas, exponents = mixture.peaks()
     possible = mantissas > 0
     mantissas[~possible] = 1.0
-    # Peak c over peak b is ratios[b, c]·exp(rests[b, c]). A higher peak than the best component's
+    # Peak c over peak b is ratios[c, b]·exp(rests[c, b]). A higher peak than the best component's
     # comes with a distance so large that its rounding hides that of the logarithm.
-    gaps = exponents - exponents[:, None]
+    gaps = exponents[:, None] - exponents
     exact = np.clip(gaps, -1000, 0)
-    ratios = mantissas / mantissas[:, None] * np.exp2(exact)
-    rests = np.where(possible, (gaps - exact) * _LN2, -np.inf)
+    ratios = mantissas[:, None] / mantissas * np.exp2(exact)
+    rests = np.where(possible[:, None], (gaps - exact) * _LN2, -np.inf)
     logs = np.log(mantissas) + (exponents - exponents[possible].max()) * _LN2
     logs[~possible] = -np.inf
-    shapes = mixture.means, mixture.remainders, mixture.factors, mixture.roots
-    shares, labels = np.empty((k, n)), np.empty(n, dtype=np.int64)
-    totals, halves = np.empty(n), np.empty(n)
+    shapes = mixture.means, mixture.remainders, mixture.factors, 1 / mixture.roots
+    tables = logs, rests, ratios, mantissas, exponents
+    out = spare or Posterior(np.empty((k, n)), np.empty(n, np.int64), *np.empty((3, n)))
+    arrays = out.shares, out.labels, out.heights, out.exponents, out.halves
 
     def block(start: int, stop: int) -> None:
-        work, step = np.empty((2 * d, min(TILE, n))), max(TILE, CHUNK_SIZE // k)
-        for part in threads.chunks(start, stop, step):
-            terms = np.zeros((k, part.stop - part.start))
-            _half_distances(readonly(X[part]), shapes, work, terms)
-            _compare(terms, logs, rests, labels[part], halves[part])
-            exp_in_place(terms.reshape(-1), 1.0)
-            _weigh(terms, ratios, labels[part], totals[part])
-            np.divide(terms, totals[part], out=shares[:, part])
+        work = aligned_zeros(2 * d * 4 * LANES, np.float64).reshape(2, d, -1)
+        _expect(readonly(X), shapes, tables, work, arrays, (start, stop))
 
-    threads.over_blocks(block, n, mixture.factors.size // 4 + k * (d + 8))
-    return Posterior(shares, labels, totals * mantissas[labels], exponents[labels], halves)
+    threads.over_blocks(block, n, mixture.factors.size // 8 + k * (d + 8))
+    return out

@@ -15,7 +15,7 @@ from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Array3, Floats, Ints, Matrix, Vector, Whole
 from mlcanon.reference.gmm._expectation import Posterior, expect
-from mlcanon.reference.gmm._maximisation import mixing_weights, moments
+from mlcanon.reference.gmm._maximisation import mixing_weights, moments, transposed
 from mlcanon.reference.gmm._mixture import Mixture, as_matrices, factorise, given
 
 CovarianceType: TypeAlias = Literal["full", "diagonal"]
@@ -86,9 +86,9 @@ class Run:
 
 def climb(rows: Floats, mixture: Mixture, flat: Ints, maximise: Maximise) -> Iterator[Run]:
     """The start, and then each step of EM for ever."""
-    before = -math.inf
+    before, posterior = -math.inf, None
     for step in itertools.count():
-        posterior = expect(rows, mixture).defined("X")
+        posterior = expect(rows, mixture, posterior).defined("X")
         value = posterior.log_likelihood()
         gain = (value - before) / len(rows) if step else math.inf
         yield Run(mixture, flat, value, gain, step)
@@ -134,15 +134,17 @@ def fit(
     diagonal = validate.word("covariance_type", covariance_type, get_args(CovarianceType)) != "full"
     count = validate.whole("steps", steps)
     mixture = given(weights, means, covariances, rows.shape[1], diagonal=diagonal)
-    columns, flat = rows.T.copy(), np.zeros(len(mixture.weights), dtype=np.int64)
+    columns, flat = transposed(rows), np.zeros(len(mixture.weights), dtype=np.int64)
     advice = "Choose another start, or use gmm.train, which survives this"
 
-    def maximise(shares: Floats, _: Floats, step: int) -> tuple[Mixture, Ints]:
+    def maximise(shares: Floats, previous: Floats, step: int) -> tuple[Mixture, Ints]:
         masses = mixing_weights(shares)
         if not masses.all():
             raise ValueError(f"component {masses.argmin()} has no weight in step {step}. {advice}")
         refusal = f"component {{j}} collapses in step {step} ({{cause}}). {advice}"
-        return factorise(masses, *moments(columns, shares, covariance_type), refusal), flat
+        return factorise(
+            masses, *moments(columns, shares, covariance_type, previous), refusal
+        ), flat
 
     with Progress("gmm.fit", enabled=progress, total=count) as report:
         runs = climb(rows, mixture, flat, maximise)

@@ -1,5 +1,7 @@
 """The M step: weighted moments about each component's own mean."""
 
+import math
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -8,114 +10,182 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.cache_lines import aligned_zeros
 from mlcanon.reference._numerics.sums import kahan
+from mlcanon.reference._shared.linear.lanes import LANES, Lanes, along, put, spread
 
 Structure: TypeAlias = Literal["full", "diagonal", "tied", "spherical"]
+_Three: TypeAlias = tuple[Lanes, Lanes, Lanes]
+# For each component: its anchor, its three sums for each column, and its products.
+_Sums: TypeAlias = tuple[Floats, Floats, Floats]
 
-# Rows centred at a time. They stay in cache, and are no power of two apart in it.
-CHUNK_ROWS = 264
+# Rows centred at a time, which fill whole lanes. They stay in cache, no power of two apart.
+CHUNK_ROWS = 136
+# Rows that every component reads before the next are fetched into the second cache.
+BAND_ROWS = 16 * CHUNK_ROWS
+
+
+def transposed(X: Floats) -> Floats:
+    """A copy, which starts at a cache line."""
+    columns = aligned_zeros(X.size, np.float64).reshape(X.shape[::-1])
+    columns[:] = X.T
+    return columns
 
 
 @kernel
 def _add_rows(shares: Floats, masses: Floats, lost: Floats) -> None:
     # The components take turns, so that their chains of dependent additions overlap.
-    for i in range(shares.shape[1]):
+    for i in range(0, shares.shape[1], LANES):
         for c in range(len(shares)):
-            masses[c], lost[c] = kahan(masses[c], lost[c], shares[c, i])
+            total, error = kahan(along(masses, c, 0), along(lost, c, 0), along(shares, c, i))
+            put(masses, c, 0, total)
+            put(lost, c, 0, error)
 
 
 def mixing_weights(shares: Floats) -> Floats:
-    """Nⱼ/n from responsibilities that are k×n, by Kahan's sum."""
-    masses = np.zeros(len(shares))
-    _add_rows(readonly(shares), masses, np.zeros(len(shares)))
-    return masses / shares.shape[1]
+    """Nⱼ/n from responsibilities that are k×n, by Kahan's sum in each lane."""
+    masses, lost = np.zeros((2, len(shares), LANES))
+    _add_rows(readonly(shares), masses, lost)
+    return np.array([*map(math.fsum, masses.tolist())]) / shares.shape[1]
 
 
 @reordering_kernel
-def _add_moments(chunk: Floats, roots: Floats, sums: Floats) -> None:
-    mass = 0.0
-    for i in range(len(roots)):
-        mass += roots[i] * roots[i]
-    for j in range(sums.shape[1]):
-        first = second = 0.0
-        for i in range(len(roots)):
-            first += roots[i] * chunk[j, i]
-            second += chunk[j, i] * chunk[j, i]
-        sums[0, j] += mass
-        sums[1, j] += first
-        sums[2, j] += second
+def _gained(sums: _Three, x: _Three, y: _Three) -> _Three:
+    return sums[0] + x[0] * y[0], sums[1] + x[1] * y[1], sums[2] + x[2] * y[2]
 
 
-@reordering_kernel
-def _add_products(columns: Floats, count: int, lower: Floats) -> None:
-    """Add the dot products of the columns' first `count` entries to the lower triangle.
+@kernel
+def _add_to(table: Floats, i: int, j: int, values: _Three) -> None:
+    for step, lanes in enumerate(values):
+        put(table, i, (j + step) * LANES, along(table, i, (j + step) * LANES) + lanes)
 
-    A tile of 4 by 2 products shares its loads, so the number of columns is a multiple of 4.
+
+@kernel
+def _add_products(chunk: Floats, count: int, lower: Floats) -> None:
+    """Add the dot products of the first `count` entries of its rows to the lower triangle.
+
+    A tile of 3 by 3 products shares its loads, so the number of rows is a multiple of 3.
     """
-    for a in range(0, len(columns), 4):
-        for b in range(0, a + 4, 2):
-            p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = 0.0
-            for i in range(count):
-                x0, x1 = columns[a, i], columns[a + 1, i]
-                x2, x3 = columns[a + 2, i], columns[a + 3, i]
-                u, v = columns[b, i], columns[b + 1, i]
-                p0, p1, p2, p3 = p0 + x0 * u, p1 + x1 * u, p2 + x2 * u, p3 + x3 * u
-                q0, q1, q2, q3 = q0 + x0 * v, q1 + x1 * v, q2 + x2 * v, q3 + x3 * v
-            for c, (p, q) in enumerate(((p0, q0), (p1, q1), (p2, q2), (p3, q3))):
-                lower[a + c, b] += p
-                lower[a + c, b + 1] += q
+    for a in range(0, len(chunk), 3):
+        for b in range(0, a + 1, 3):
+            p = q = r = spread(0.0), spread(0.0), spread(0.0)
+            for i in range(0, count, LANES):
+                right = along(chunk, b, i), along(chunk, b + 1, i), along(chunk, b + 2, i)
+                x, y, z = along(chunk, a, i), along(chunk, a + 1, i), along(chunk, a + 2, i)
+                p, q = _gained(p, (x, x, x), right), _gained(q, (y, y, y), right)
+                r = _gained(r, (z, z, z), right)
+            for step, sums in enumerate((p, q, r)):
+                _add_to(lower, a + step, b, sums)
+
+
+@kernel
+def _add_squares(chunk: Floats, count: int, d: int, sums: Floats) -> None:
+    """Only the products of each row with itself and with row d, and that of row d with itself."""
+    for j in range(d):
+        three = spread(0.0), spread(0.0), spread(0.0)
+        for i in range(0, count, LANES):
+            root, e = along(chunk, d, i), along(chunk, j, i)
+            three = _gained(three, (root, root, e), (root, e, e))
+        _add_to(sums, j, 0, three)
+
+
+@kernel
+def _total(table: Floats, i: int, j: int) -> float:
+    total = 0.0
+    for lane in range(j * LANES, (j + 1) * LANES):
+        total += table[i, lane]
+    return total
 
 
 @kernel
 def _sweep(
-    columns: Floats, roots: Floats, anchor: Floats, chunk: Floats, sums: Floats, lower: Floats
+    columns: Floats, rows: range, shares: Floats, unit: float, chunk: Floats, out: _Sums, full: bool
 ) -> None:
-    """Add γ, γ·e and γ·e² to `sums`, and γ·eeᵀ to `lower` unless it is empty; e = x − anchor."""
-    for first in range(0, len(roots), chunk.shape[1]):
-        part = roots[first : first + chunk.shape[1]]
-        for j in range(len(columns)):
-            x, centre = columns[j, first : first + len(part)], anchor[j]
-            for i in range(len(part)):
-                chunk[j, i] = part[i] * (x[i] - centre)
-        _add_moments(chunk, part, sums)
-        if len(lower):
-            _add_products(chunk, len(part), lower)
+    """Add γ, γ·e and γ·e² to the sums, and perhaps γ·eeᵀ to the products; e = x − anchor.
+
+    The chunk gets a row of √γ·e for each column, and then one of √γ. All are times `unit`.
+    """
+    (anchor, sums, lower), d = out, len(columns)
+    parts = np.zeros((len(chunk), (len(chunk) if full else 3) * LANES))
+    for first in range(rows.start, rows.stop, CHUNK_ROWS):
+        own = shares[first : min(first + CHUNK_ROWS, rows.stop)]
+        for i in range(len(own)):
+            chunk[d, i] = math.sqrt(own[i]) * unit
+        chunk[d, len(own) :] = 0.0
+        for j in range(d):
+            centre = spread(anchor[j])
+            for i in range(0, len(own), LANES):
+                put(chunk, j, i, along(chunk, d, i) * (along(columns, j, first + i) - centre))
+        if full:
+            _add_products(chunk, len(own), parts)
+        else:
+            _add_squares(chunk, len(own), d, parts)
+    for j in range(d):
+        places = ((d, d), (d, j), (j, j)) if full else ((j, 0), (j, 1), (j, 2))
+        for power, (a, b) in enumerate(places):
+            sums[power, j] += _total(parts, a, b)
+        for b in range(j + 1 if full else 0):
+            lower[j, b] += _total(parts, j, b)
+
+
+@kernel
+def _sweep_all(
+    columns: Floats, shares: Floats, heaviest: Floats, chunk: Floats, out: _Sums, full: bool
+) -> None:
+    """Start again the sums of each component whose `heaviest` share is given as above 0."""
+    (anchors, sums, lower), n = out, shares.shape[1]
+    for first in range(0, n, BAND_ROWS):
+        rows = range(first, min(first + BAND_ROWS, n))
+        for c in range(len(shares)):
+            if heaviest[c] > 0:
+                if first == 0:
+                    sums[c], lower[c] = 0.0, 0.0
+                own, unit = (anchors[c], sums[c], lower[c]), 1 / math.sqrt(heaviest[c])
+                _sweep(columns, rows, shares[c], unit, chunk, own, full)
 
 
 def moments(
-    columns: Floats, shares: Floats, wanted: Literal["means", "diagonal", "full"]
+    columns: Floats,
+    shares: Floats,
+    wanted: Literal["means", "diagonal", "full"],
+    guesses: Floats | None = None,
 ) -> tuple[Floats, Floats, Floats]:
     """The means in two parts, and the covariances (k×d×d) or their diagonals (k×d).
 
-    It takes X transposed, and responsibilities that are k×n. A component without any gets zeros.
+    It takes X transposed, and responsibilities that are k×n. A guess at a mean saves a sweep, if it
+    proves near. A component without any responsibility keeps its guess, and has no spread.
     """
     (d, n), k, full = columns.shape, len(shares), wanted == "full"
-    padded, columns = d + -d % 4, readonly(columns)
-    rough, sums = np.zeros((k, d)), np.zeros((k, 3, d))
-    lower = np.zeros((k, padded, padded) if full else (k, 0, 0))
+    padded, columns = d // 3 * 3 + 3, readonly(columns)
+    rough = np.zeros((k, d)) if guesses is None else guesses.copy()
+    sums, lower = np.zeros((k, 3, d)), np.zeros((k, d, d) if full else (k, 0, 0))
 
     @np.errstate(over="ignore", invalid="ignore", under="ignore")
     def block(start: int, stop: int) -> None:
-        chunk = np.zeros((padded, min(n, CHUNK_ROWS)))
-        for c in range(start, stop):
-            heaviest = shares[c].argmax()
-            if shares[c, heaviest] > 0:
-                roots = np.sqrt(shares[c] / shares[c, heaviest])
-                # Starting from a row gives a constant column a variance of exactly zero. The
-                # second sweep is about the rounded mean, so its correction cannot cancel much.
-                row, about_row = columns[:, heaviest].copy(), np.zeros((3, d))
-                _sweep(columns, roots, row, chunk, about_row, lower[c, :0])
-                rough[c] = row + about_row[1] / about_row[0]
-                _sweep(columns, roots, rough[c], chunk, sums[c], lower[c])
+        own, chunk = shares[start:stop], aligned_zeros(padded * CHUNK_ROWS, np.float64)
+        anchors, totals, _ = out = rough[start:stop], sums[start:stop], lower[start:stop]
+        sweep = partial(_sweep_all, columns, own, chunk=chunk.reshape(padded, -1), out=out)
+        heaviest, (mass, pull, square) = own.max(axis=1), totals.swapaxes(0, 1)
+        if guesses is not None:
+            sweep(heaviest, full=full)
+            # It is near if moving to the mean takes at most a quarter off each square.
+            heaviest[((4 * pull * (pull / mass) <= square) & (square < np.inf)).all(axis=1)] = 0
+        if (again := heaviest > 0).any():
+            # Starting from a row gives a constant column a variance of exactly zero. The
+            # second sweep is about the rounded mean, so its correction cannot cancel much.
+            anchors[again] = columns.T[own.argmax(axis=1)[again]]
+            sweep(heaviest, full=False)
+            anchors[again] += pull[again] / mass[again]
+            sweep(heaviest, full=full)
 
-    threads.over_blocks(block, k, n * d * (4 + full * d // 8))
+    threads.over_blocks(block, k, n * d * (2 + full * d // 16))
     masses = np.where(sums[:, 0] > 0, sums[:, 0], 1.0)
     with np.errstate(over="ignore", invalid="ignore", under="ignore"):
         steps = sums[:, 1] / masses
         means = rough + steps
         remainders = steps - (means - rough)
         if full:
-            spreads = np.where(np.tri(d, dtype=bool), lower[:, :d, :d], lower[:, :d, :d].mT)
+            spreads = np.where(np.tri(d, dtype=bool), lower, lower.mT)
             spreads /= masses[:, None]
             spreads -= steps[:, :, None] * steps[:, None]
         else:

@@ -15,7 +15,13 @@ from mlcanon.reference._shared.kmeans.starts import distance_scale, draw
 from mlcanon.reference._shared.lda.covariance import factors_of
 from mlcanon.reference.gmm._fit import TOLERANCE, Model, Run, climb, model_of
 from mlcanon.reference.gmm._floor import column_units, raise_to_floor
-from mlcanon.reference.gmm._maximisation import Structure, mixing_weights, moments, restricted
+from mlcanon.reference.gmm._maximisation import (
+    Structure,
+    mixing_weights,
+    moments,
+    restricted,
+    transposed,
+)
 from mlcanon.reference.gmm._mixture import Mixture, factorise
 
 Start: TypeAlias = Literal["k-means++", "random", "responsibilities"]
@@ -134,21 +140,22 @@ def train(
         subject = f"{count:,} covariances of {d:,} columns"
         memory.require("gmm.train", subject, 12 * count * d * d, "use fewer columns")
     given = _given_parts(weights, means, covariances, count, *[d] * (1 + full))
-    columns, none = rows.T.copy(), np.zeros(count, dtype=np.int64)
+    columns, none = transposed(rows), np.zeros(count, dtype=np.int64)
     units = _units(columns, least) if least else np.ones(d)
     if kind == "spherical":
         units[:] = units.min()
 
     def maximise(shares: Floats, previous: Floats, _: int) -> tuple[Mixture, Ints]:
         masses, flat = mixing_weights(shares), none.copy()
-        centres, remainders, spreads = moments(columns, shares, "full" if full else "diagonal")
+        centres, remainders, spreads = moments(
+            columns, shares, "full" if full else "diagonal", previous
+        )
         spreads = restricted(masses, spreads, kind, added)
         if least:
             flat[:] = [raise_to_floor(spread, units, least) for spread in spreads]
         elif full and added:
             for j in np.flatnonzero(~factors_of(spreads)[1]):
                 flat[j] = raise_to_floor(spreads[j], units, 0.0)
-        centres = np.where(masses[:, None] > 0, centres, previous)
         return factorise(masses, centres, remainders, spreads, _COLLAPSED), flat
 
     def first() -> tuple[Mixture, Ints]:

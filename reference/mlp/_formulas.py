@@ -15,7 +15,6 @@ from mlcanon.reference.mlp._layers import (
     Activation,
     Overflow,
     activated,
-    add_bias,
     add_rows,
     times_slope,
 )
@@ -69,11 +68,11 @@ def layer(W: Matrix, a: Vector, b: Vector, activation: Activation) -> Floats:
     inputs = validate.vector("a", a, weights.shape[1])
     bias = validate.vector("b", b, len(weights))
     with np.errstate(all="ignore"):
-        z = inputs[None] @ weights.T
+        z = weights @ inputs + bias
         # An overflow is refused before the activation can hide it.
-        if not add_bias(z, bias.copy()):
+        if not np.isfinite(z).all():
             raise Overflow(OVERFLOWS)
-        return activated(z[0], activation)
+        return activated(z, activation)
 
 
 def output_delta(cost_gradient: Array, z: Array, activation: Activation) -> Floats:

@@ -22,14 +22,10 @@ class Overflow(ValueError):
 
 
 @kernel
-def add_bias(z: Floats, b: Floats) -> bool:
-    """Add b to each row, and say whether every sum is finite."""
+def all_finite(z: Floats) -> bool:
     finite = True
-    for i in range(z.shape[0]):
-        for j in range(z.shape[1]):
-            total = z[i, j] + b[j]
-            z[i, j] = total
-            finite &= abs(total) < math.inf
+    for i in range(len(z)):
+        finite &= abs(z[i]) < math.inf
     return finite
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.types import Floats
-from mlcanon.reference._numerics.choices import largest
+from mlcanon.reference._core.types import Floats, Ints
 
 Loss: TypeAlias = Literal["squared_error", "log_loss", "softmax", "poisson"]
+# X, Y and the rows' weights, all read-only.
+Data: TypeAlias = tuple[Floats, Floats, Floats]
 
 _LOSSES = get_args(Loss)
 _SQUARED_ERROR, _LOG_LOSS, _SOFTMAX, _POISSON = range(4)
@@ -35,38 +36,44 @@ def admitted(name: str, targets: Floats, loss: Loss) -> Floats:
 
 
 @kernel
-def _softmax_loss(z: Floats, y: Floats) -> float:
-    # The largest term is 1, and is kept apart so that it does not round the others away.
-    best = largest(z)
-    top, cost, rest = z[best], 0.0, 0.0
-    for k in range(len(z)):
-        cost += y[k] * (top - z[k])
-        z[k] = math.exp(z[k] - top) if k != best else 0.0
-        rest += z[k]
-    for k in range(len(z)):
-        z[k] = z[k] / (1.0 + rest) - y[k]
-    z[best] = (1.0 - y[best]) - rest / (1.0 + rest)
-    return cost + math.log1p(rest)
+def _one_output(z: float, y: float, loss: int) -> tuple[float, float]:
+    """The loss, and its derivative by z."""
+    if loss == _LOG_LOSS:
+        # With the sign of z taken out, neither the loss nor σ(z) − y cancels in the tails.
+        sign, against = (1.0, 1.0 - y) if z >= 0 else (-1.0, y)
+        small = math.exp(-abs(z))
+        return against * abs(z) + math.log1p(small), sign * (against - small / (1.0 + small))
+    if loss == _POISSON:
+        error = np.exp(z) - y
+        return error + (y * (math.log(y) - z) if y > 0 else 0.0), error
+    return 0.5 * (z - y) * (z - y), z - y
 
 
 @kernel
-def loss_and_delta(z: Floats, y: Floats, loss: int) -> float:
-    """The loss of one row. z becomes its derivative by z."""
-    if loss == _SOFTMAX:
-        return _softmax_loss(z, y)
-    cost = 0.0
-    for k in range(len(z)):
-        if loss == _LOG_LOSS:
-            # With the sign of z taken out, neither the loss nor σ(z) − y cancels in the tails.
-            sign, against = (1.0, 1.0 - y[k]) if z[k] >= 0 else (-1.0, y[k])
-            small = math.exp(-abs(z[k]))
-            cost += against * abs(z[k]) + math.log1p(small)
-            z[k] = sign * (against - small / (1.0 + small))
-        elif loss == _POISSON:
-            error = np.exp(z[k]) - y[k]
-            cost += error + (y[k] * (math.log(y[k]) - z[k]) if y[k] > 0 else 0.0)
-            z[k] = error
+def cost_and_deltas(z: Floats, data: Data, rows: Ints, total: float, loss: int) -> float:
+    """These rows' part of Σw·loss/total. z has a row for each, and becomes the derivative by z."""
+    _, Y, weights = data
+    result, outputs = 0.0, z.shape[1]
+    for i in range(len(rows)):
+        row, cost = rows[i], 0.0
+        share = weights[row] / total
+        if loss == _SOFTMAX:
+            best, rest = 0, 0.0
+            for k in range(1, outputs):
+                best = k if z[i, k] > z[i, best] else best
+            # The largest term is 1, and is kept apart so that it does not round the others away.
+            top = z[i, best]
+            for k in range(outputs):
+                cost += Y[row, k] * (top - z[i, k])
+                z[i, k] = math.exp(z[i, k] - top) if k != best else 0.0
+                rest += z[i, k]
+            for k in range(outputs):
+                z[i, k] = share * (z[i, k] / (1.0 + rest) - Y[row, k])
+            z[i, best] = share * ((1.0 - Y[row, best]) - rest / (1.0 + rest))
+            cost += math.log1p(rest)
         else:
-            z[k] -= y[k]
-            cost += 0.5 * z[k] * z[k]
-    return cost
+            for k in range(outputs):
+                term, delta = _one_output(z[i, k], Y[row, k], loss)
+                cost, z[i, k] = cost + term, share * delta
+        result += share * cost
+    return result

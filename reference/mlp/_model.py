@@ -14,8 +14,8 @@ from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.types import Floats, Matrix, Vector
 from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference.mlp._layers import Activation, activated
-from mlcanon.reference.mlp._losses import Loss, admitted
-from mlcanon.reference.mlp._network import Data, Network
+from mlcanon.reference.mlp._losses import Data, Loss, admitted
+from mlcanon.reference.mlp._network import Network
 
 ADVICE = "lower the rate, or standardise the data"
 

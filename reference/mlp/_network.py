@@ -1,8 +1,8 @@
 """Backpropagation through a whole network, for many rows at once.
 
-Parameters and their derivatives are flat: each layer's weights, and then its biases. `a[l]` holds
-what enters layer l, and `z[l]` its weighted input, row after row. A share of the rows passes
-through all the layers, a block at a time, with no return to Python.
+Parameters and their derivatives are flat: each layer's weights, in×out, and then its biases.
+`a[l]` holds what enters layer l, and `z[l]` its weighted input, row after row. A share of the rows
+passes through all the layers, a block at a time, with no return to Python.
 """
 
 import math
@@ -15,22 +15,24 @@ import numpy as np
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.products import A_B, A_BT, AT_B, add_product
+from mlcanon.reference._numerics.cache_lines import aligned_zeros
+from mlcanon.reference._shared.linear.lanes import LANES, along, put
 from mlcanon.reference.mlp._layers import (
     OVERFLOWS,
     Activation,
     Overflow,
-    add_bias,
     add_rows,
+    all_finite,
     apply,
     apply_slope,
     kind_of,
 )
-from mlcanon.reference.mlp._losses import Loss, loss_and_delta, number_of
+from mlcanon.reference.mlp._losses import Data, Loss, cost_and_deltas, number_of
+from mlcanon.reference.mlp._product import A_B, A_BT, AT_B, multiply, new_panel
 from mlcanon.reference.mlp._steps import penalise
 
-# X, Y and the rows' weights, all read-only.
-Data: TypeAlias = tuple[Floats, Floats, Floats]
+# `a`, `z` and a panel for their products.
+_Room: TypeAlias = tuple[Floats, Floats, Floats]
 # The layers' sizes, their parameters, and the number of the activation.
 _Layers: TypeAlias = tuple[Ints, Floats, int]
 
@@ -44,64 +46,70 @@ def _matrix(flat: Floats, rows: int, columns: int) -> Floats:
 
 
 @kernel
-def _forward(X: Floats, rows: Ints, layers: _Layers, a: Floats, z: Floats) -> bool:
+def _forward(X: Floats, rows: Ints, layers: _Layers, room: _Room) -> bool:
     """Fill `a` and `z`, and say whether every weighted input is finite."""
-    sizes, rest, kind = layers
-    m, d, finite = len(rows), X.shape[1], True
+    (sizes, rest, kind), (a, z, panel) = layers, room
+    m, finite = len(rows), True
+    first = _matrix(a[0], m, X.shape[1])
     for i in range(m):
-        for j in range(d):
-            a[0, i * d + j] = X[rows[i], j]
+        for j in range(0, X.shape[1], LANES):
+            put(first, i, j, along(X, rows[i], j))
     for layer in range(len(z)):
         inputs, outputs = sizes[layer], sizes[layer + 1]
         if layer > 0:
             apply(z[layer - 1, : m * inputs], kind, a[layer, : m * inputs])
-        W, rest = _matrix(rest, outputs, inputs), rest[outputs * inputs :]
-        z[layer, : m * outputs] = 0.0
-        weighted = _matrix(z[layer], m, outputs)
-        add_product(_matrix(a[layer], m, inputs), W, weighted, A_BT)
-        finite &= add_bias(weighted, rest)
-        rest = rest[outputs:]
+        W, rest = _matrix(rest, inputs + 1, outputs), rest[(inputs + 1) * outputs :]
+        entering, weighted = _matrix(a[layer], m, inputs), _matrix(z[layer], m, outputs)
+        multiply(entering, W, A_B, W[inputs:], weighted, panel)
+        finite &= all_finite(z[layer, : m * outputs])
     return finite
 
 
 @kernel
-def _backward(m: int, layers: _Layers, a: Floats, z: Floats, gradient: Floats) -> None:
+def _predict(X: Floats, layers: _Layers, room: _Room, out: Floats) -> bool:
+    for first in range(0, len(X), BLOCK_ROWS):
+        rows = np.arange(first, min(first + BLOCK_ROWS, len(X)))
+        if not _forward(X, rows, layers, room):
+            return False
+        last = _matrix(room[1][-1], len(rows), out.shape[1])
+        for i, row in enumerate(rows):
+            for k in range(out.shape[1]):
+                out[row, k] = last[i, k]
+    return True
+
+
+@kernel
+def _backward(m: int, layers: _Layers, room: _Room, gradient: Floats) -> None:
     """Add to the gradient, from the last layer's δ in `z`. The earlier ones overwrite `a`."""
-    sizes, parameters, kind = layers
+    (sizes, parameters, kind), (a, z, panel) = layers, room
     deltas, start = z[-1], len(parameters)
     for layer in range(len(z) - 1, -1, -1):
         inputs, outputs = sizes[layer], sizes[layer + 1]
         delta, entering = _matrix(deltas, m, outputs), _matrix(a[layer], m, inputs)
         start -= outputs
         add_rows(gradient[start:], delta)
-        start -= outputs * inputs
-        add_product(delta, entering, _matrix(gradient[start:], outputs, inputs), AT_B)
+        start -= inputs * outputs
+        slopes = _matrix(gradient[start:], inputs, outputs)
+        multiply(entering, delta, AT_B, slopes, slopes, panel)
         if layer > 0:
-            deltas = a[layer, : m * inputs]
-            deltas[:] = 0.0
-            add_product(delta, _matrix(parameters[start:], outputs, inputs), entering, A_B)
+            W, deltas = _matrix(parameters[start:], inputs, outputs), a[layer, : m * inputs]
+            multiply(delta, W, A_BT, np.zeros((1, inputs)), entering, panel)
             apply_slope(z[layer - 1, : m * inputs], kind, deltas)
 
 
 @kernel
 def _sweep(
-    data: Data, rows: Ints, layers: _Layers, loss: int, total: float, room: Floats, gradient: Floats
+    data: Data, rows: Ints, layers: _Layers, loss: int, total: float, room: _Room, gradient: Floats
 ) -> tuple[float, bool]:
     """These rows' part of a mean cost, and whether no layer overflows. Adds to the gradient."""
-    X, Y, weights = data
-    a, z, cost = room[0], room[1], 0.0
+    cost = 0.0
     for first in range(0, len(rows), BLOCK_ROWS):
-        block, part = rows[first : first + BLOCK_ROWS], 0.0
-        if not _forward(X, block, layers, a, z):
+        block = rows[first : first + BLOCK_ROWS]
+        if not _forward(data[0], block, layers, room):
             return cost, False
-        last = _matrix(z[-1], len(block), Y.shape[1])
-        for i, row in enumerate(block):
-            share = weights[row] / total
-            part += share * loss_and_delta(last[i], Y[row], loss)
-            for k in range(last.shape[1]):
-                last[i, k] *= share
-        cost += part
-        _backward(len(block), layers, a, z, gradient)
+        last = _matrix(room[1][-1], len(block), data[1].shape[1])
+        cost += cost_and_deltas(last, data, block, total, loss)
+        _backward(len(block), layers, room, gradient)
     return cost, True
 
 
@@ -117,28 +125,29 @@ class Network:
     ) -> None:
         self.activation, self.loss, self._loss = activation, loss, number_of(loss)
         self.sizes = np.array([weights[0].shape[1], *map(len, biases)], dtype=np.int64)
-        arrays = [array for layer in zip(weights, biases, strict=True) for array in layer]
+        arrays = [array.T for layer in zip(weights, biases, strict=True) for array in layer]
         self.parameters = np.concatenate(arrays, axis=None)
         self._layers = self.sizes, self.parameters, kind_of(activation)
-        self._widest = int(self.sizes.max())
+        # For a row. A unit takes about as long as 20 weights, whose products run four at a time.
+        self._work = (len(self.parameters) + 20 * int(self.sizes.sum())) // 4
+        self._rooms: list[_Room] = []
 
     def layers(self) -> Iterator[tuple[Floats, Floats]]:
         """The weights and the biases of each."""
         rest = self.parameters
         for inputs, outputs in pairwise(self.sizes):
             W, b, rest = np.split(rest, [outputs * inputs, outputs * (inputs + 1)])
-            yield W.reshape(outputs, inputs), b
+            yield W.reshape(inputs, outputs).T.copy(), b
 
     def last_inputs(self, X: Floats) -> Floats:
         """The last layer's weighted input for each row."""
         result = np.empty((len(X), self.sizes[-1]))
 
         def run(share: slice) -> None:
-            a, z = self._room(share)
-            for block in threads.chunks(share.start, share.stop, BLOCK_ROWS):
-                if not _forward(X, np.arange(block.start, block.stop), self._layers, a, z):
-                    raise Overflow(OVERFLOWS)
-                result[block].reshape(-1)[:] = z[-1, : result[block].size]
+            room = self._room()
+            if not _predict(X[share], self._layers, room, result[share]):
+                raise Overflow(OVERFLOWS)
+            self._rooms.append(room)
 
         threads.run(run, self._shares(len(X)))
         return result
@@ -149,8 +158,9 @@ class Network:
         costs = [penalise(self.sizes, self.parameters, l2 / total, gradient) if l2 else 0.0]
 
         def run(share: slice) -> tuple[float, Floats]:
-            part, room = np.zeros(len(gradient)) if share.start else gradient, self._room(share)
+            part, room = np.zeros(len(gradient)) if share.start else gradient, self._room()
             cost, finite = _sweep(data, rows[share], self._layers, self._loss, total, room, part)
+            self._rooms.append(room)
             if not finite:
                 raise Overflow(OVERFLOWS)
             return cost, part
@@ -166,8 +176,13 @@ class Network:
         return cost, gradient
 
     def _shares(self, n: int) -> list[slice]:
-        return threads.shares(n, n * len(self.parameters) // 2, -(-n // BLOCK_ROWS))
+        return threads.shares(n, n * self._work, -(-n // BLOCK_ROWS))
 
-    def _room(self, share: slice) -> Floats:
-        size = min(share.stop - share.start, BLOCK_ROWS) * self._widest
-        return np.empty((2, len(self.sizes) - 1, size))
+    def _room(self) -> _Room:
+        """One that no thread is using, and that the caller gives back."""
+        try:
+            return self._rooms.pop()
+        except IndexError:
+            shape = 2, len(self.sizes) - 1, BLOCK_ROWS * int(self.sizes.max())
+            a, z = aligned_zeros(math.prod(shape), np.float64).reshape(shape)
+            return a, z, new_panel()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -25,7 +25,7 @@ from mlcanon.reference.mlp._model import (
     model_of,
 )
 from mlcanon.reference.mlp._network import Network
-from mlcanon.reference.mlp._steps import Adam, Momentum
+from mlcanon.reference.mlp._steps import Adam, Momentum, drop_negligible
 
 Method: TypeAlias = Literal["adam", "momentum", "nesterov"]
 # numpy keeps the stream of a RandomState the same in every release.
@@ -33,6 +33,8 @@ Seed: TypeAlias = Whole | np.random.RandomState
 
 # On a plateau an adaptive rate falls by this factor, until it is no more than the least.
 _CUT, _LEAST_RATE = 5.0, 1e-6
+# Too few for a value to fade from negligible to the end of float64.
+_TIDY_STEPS = 256
 
 
 def _stream(seed: Seed) -> np.random.RandomState:
@@ -110,7 +112,7 @@ def fit_stochastic(
     limit = validate.whole("max_iterations", max_iterations, at_least=1)
     history: list[float] = []
     scores: list[float] = []
-    best, kept, stalled = -math.inf, network.parameters, 0
+    best, kept, stalled, steps = -math.inf, network.parameters, 0, count(1)
     report = Progress("mlp.fit_stochastic", enabled=progress, total=limit)
     with report, np.errstate(all="ignore"):
         try:
@@ -120,6 +122,9 @@ def fit_stochastic(
                 for batch in batches:
                     cost, gradient = network.backpropagate(data, rows[batch], l2)
                     rule.step(network.parameters, gradient, length)
+                    if next(steps) % _TIDY_STEPS == 0:
+                        drop_negligible(network.parameters)
+                        drop_negligible(rule.drift)
                     mean += cost * ((batch.stop - batch.start) / len(rows))
                 if score is not None:
                     now = model_of(Model, network, mean, gradient, history=np.array(history))

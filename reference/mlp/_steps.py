@@ -53,15 +53,25 @@ def _adapt(
     return finite
 
 
+def drop_negligible(values: Floats) -> None:
+    """Set to 0 what is far below the rounding of the largest.
+
+    The weights and moments of a dead unit fade geometrically, and on many processors arithmetic
+    that underflows is a hundred times slower.
+    """
+    sizes = np.abs(values)
+    values[sizes < 2.0**-300 * sizes.max()] = 0.0
+
+
 class Momentum:
     """Plain descent, at a momentum of 0."""
 
     def __init__(self, size: int, momentum: Real = 0.0, nesterov: bool = False) -> None:
         self.momentum = validate.real("momentum", momentum, at_least=0, at_most=1)
-        self.nesterov, self.state = nesterov, np.zeros(size)
+        self.nesterov, self.drift = nesterov, np.zeros(size)
 
     def step(self, parameters: Floats, gradient: Floats, rate: float) -> None:
-        if not _roll(parameters, gradient, self.state, rate, self.momentum, self.nesterov):
+        if not _roll(parameters, gradient, self.drift, rate, self.momentum, self.nesterov):
             raise Overflow(_OVERFLOWS)
 
 
@@ -72,12 +82,13 @@ class Adam:
             validate.real("beta_2", beta_2, at_least=0, below=1),
             validate.positive("epsilon", epsilon),
         )
-        self.state, self.steps = np.zeros((2, size)), 0
+        self.moments, self.steps = np.zeros((2, size)), 0
+        self.drift = self.moments[0]
 
     def step(self, parameters: Floats, gradient: Floats, rate: float) -> None:
         self.steps += 1
         beta_1, beta_2, _ = self.settings
         # The moments start at 0, so their weights sum to 1 − βᵗ.
         rate *= math.sqrt(1 - beta_2**self.steps) / (1 - beta_1**self.steps)
-        if not _adapt(parameters, gradient, self.state, self.settings, rate):
+        if not _adapt(parameters, gradient, self.moments, self.settings, rate):
             raise Overflow(_OVERFLOWS)

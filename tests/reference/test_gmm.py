@@ -10,7 +10,6 @@ from scipy.stats import multivariate_normal
 
 from mlcanon.reference import ConvergenceWarning, gmm
 from mlcanon.reference._core import memory, threads
-from mlcanon.reference.gmm import _expectation
 
 # N(0, 1) and N(2, 4) with the weights ¼ and ¾.
 MIXTURE = [0.25, 0.75], [[0], [2]], [[[1]], [[4]]]
@@ -87,8 +86,6 @@ def test_tails_and_tiny_weights():
 @pytest.mark.parametrize(("d", "steps", "work"), [(3, 0, 2**20), (4, 1, 2**20), (7, 5, 4000)])
 def test_fit_is_plain_em(kind, d, steps, work, monkeypatch):
     monkeypatch.setattr(threads, "BLOCK_WORK", work)
-    monkeypatch.setattr(_expectation, "TILE", 16)
-    monkeypatch.setattr(_expectation, "CHUNK_SIZE", 120)
     rows = blobs(601, d)
     weights, means, covariances, terms = plain_em(rows, *start(rows), steps, kind == "diagonal")
     model = gmm.fit(rows, *start(rows), steps, kind)
