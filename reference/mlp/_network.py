@@ -7,6 +7,7 @@ passes through all the layers, a block at a time, with no return to Python.
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -130,6 +131,7 @@ class Network:
         self._layers = self.sizes, self.parameters, kind_of(activation)
         # For a row. A unit takes about as long as 20 weights, whose products run four at a time.
         self._work = (len(self.parameters) + 20 * int(self.sizes.sum())) // 4
+        self._widest = int(self.sizes.max())
         self._rooms: list[_Room] = []
 
     def layers(self) -> Iterator[tuple[Floats, Floats]]:
@@ -144,7 +146,7 @@ class Network:
         result = np.empty((len(X), self.sizes[-1]))
 
         def run(share: slice) -> None:
-            room = self._room()
+            room = self._room(share)
             if not _predict(X[share], self._layers, room, result[share]):
                 raise Overflow(OVERFLOWS)
             self._rooms.append(room)
@@ -158,7 +160,7 @@ class Network:
         costs = [penalise(self.sizes, self.parameters, l2 / total, gradient) if l2 else 0.0]
 
         def run(share: slice) -> tuple[float, Floats]:
-            part, room = np.zeros(len(gradient)) if share.start else gradient, self._room()
+            part, room = np.zeros(len(gradient)) if share.start else gradient, self._room(share)
             cost, finite = _sweep(data, rows[share], self._layers, self._loss, total, room, part)
             self._rooms.append(room)
             if not finite:
@@ -178,11 +180,12 @@ class Network:
     def _shares(self, n: int) -> list[slice]:
         return threads.shares(n, n * self._work, -(-n // BLOCK_ROWS))
 
-    def _room(self) -> _Room:
+    def _room(self, share: slice) -> _Room:
         """One that no thread is using, and that the caller gives back."""
-        try:
-            return self._rooms.pop()
-        except IndexError:
-            shape = 2, len(self.sizes) - 1, BLOCK_ROWS * int(self.sizes.max())
-            a, z = aligned_zeros(math.prod(shape), np.float64).reshape(shape)
-            return a, z, new_panel()
+        size = min(share.stop - share.start, BLOCK_ROWS) * self._widest
+        with suppress(IndexError):
+            if (room := self._rooms.pop())[0].shape[1] >= size:
+                return room
+        shape = 2, len(self.sizes) - 1, size
+        a, z = aligned_zeros(math.prod(shape), np.float64).reshape(shape)
+        return a, z, new_panel()
