@@ -48,6 +48,8 @@ def _set_apart(values: dict[str, Any], draw: Draw) -> None:
     values["centers"] += places
     for rows in values["X"], values["query"]:
         rows += places[draw.fill((len(rows),), lambda: draw.integer(0, count - 1))]
+    if "sample_weight" in values and "many_classes" not in draw.traits:
+        values["sample_weight"][6::7] = 0
     if "many_classes" in draw.traits and count > 3:
         # Off to one side, a cluster loses both its rows to its neighbours in the second step.
         for rows, along in (values["X"], [-13, -10, 10, 13]), (values["centers"], [-22, 0, 22]):

@@ -70,7 +70,8 @@ def iterate(
         previous, centers = centers, means.centers
         moved, old = tracker.move(centers)
         if not all_weigh:
-            moved, old = moved[weights[moved] > 0], old[weights[moved] > 0]
+            weighs = weights[moved] > 0
+            moved, old = moved[weighs], old[weighs]
         report(iteration, len(moved))
         is_fixed = not (len(moved) or filled or quick)
         if is_fixed or (is_still and is_still(previous, centers)):
