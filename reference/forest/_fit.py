@@ -103,17 +103,15 @@ def fit(
     with Progress("forest.fit", enabled=progress, total=size) as shown:
 
         def one(t: int) -> tuple[Tree, Mixed]:
-            for_rows, for_features = (
-                np.random.SeedSequence(entropy, spawn_key=(t, k)) for k in (0, 1)
-            )
+            random = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(t, 0)))
             if bootstrap:
-                samples[t] = np.random.default_rng(for_rows).choice(n, length, p=chances)
+                samples[t] = random.choice(n, length, p=chances)
                 masses: Floats = np.bincount(samples[t], minlength=n).astype(np.float64)
             else:
                 samples[t], masses = np.arange(n), weights
             if balanced:
                 masses = _balanced(masses, targets)
-            tree, leaf = limited(columns, targets, masses, seed=for_features)
+            tree, leaf = limited(columns, targets, masses, seed=random.bit_generator.random_raw())
             shown.update(next(finished), "trees")
             return tree, mixed_leaves(tree, leaf, targets, masses, classes)
 

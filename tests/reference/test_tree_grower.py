@@ -203,6 +203,39 @@ def test_slices_and_threads_change_nothing(monkeypatch):
     assert whole[0] != whole[1]
 
 
+@pytest.mark.parametrize("criterion", ["gini", "squared_error"])
+def test_sorting_in_each_node_gives_the_tree_of_handing_the_order_down(criterion, monkeypatch):
+    """The nodes pass through every size, from a full bitmap to a sparse one and to none."""
+    X, y = noisy(12_000, 6)
+    X = np.c_[np.where(X[:, 2] > 1, np.nan, X[:, 0]), X[:, 1].round(1), X[:, 3] > 2, X[:, 3:]]
+    weights = np.random.default_rng(1).poisson(1, len(X))
+    grown = []
+    for cost in (1, 99):
+        monkeypatch.setattr(_grow, "SORT_COST", cost)
+        columns = sort_columns(X, missing=True)
+        grown.append(arrays(_grow.grow(columns, y, weights, criterion, features=2, seed=5)[0]))
+    assert grown[0] == grown[1]
+
+
+def test_every_feature_is_drawn_alike_at_the_root_and_whatever_its_parent_drew():
+    X = np.repeat(np.arange(4.0)[:, None], 9, axis=1)
+    columns, counts = sort_columns(X), np.zeros((3, 9, 9))
+    for seed in range(2430):
+        grown, _ = _grow.grow(columns, X[:, 0], np.ones(4), "squared_error", features=3, seed=seed)
+        drawn = grown.feature[:3]
+        counts[range(3), drawn, np.roll(drawn, 1)] += 1
+    # Each sum is χ² with 80 degrees of freedom, which exceeds 150 with a chance of 4e-6.
+    assert (((counts - 30) ** 2 / 30).sum(axis=(1, 2)) < 150).all()
+
+
+def test_values_that_differ_in_their_last_bits_are_sorted():
+    steps = np.random.default_rng(0).permutation(300) // 2
+    X = np.c_[1 + steps * 2.0**-52, -1 - steps * 2.0**-52, np.where(steps, steps * 5e-324, np.nan)]
+    order = sort_columns(X, missing=True).order
+    assert np.array_equal(np.take_along_axis(X.T, order & ROW, 1), np.sort(X.T), equal_nan=True)
+    assert np.array_equal(order[0] >> 32, np.arange(300) // 2)
+
+
 def test_features_are_drawn_evenly_from_those_that_vary():
     # Column 0 beats 2, which beats 4. Of the three equally likely pairs, 0 wins two and 2 one.
     X = np.zeros((8, 5))

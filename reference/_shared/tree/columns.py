@@ -34,18 +34,18 @@ class Columns:
     missing: bool  # whether X, or a later query, may hold NaN
 
     @cached_property
-    def ranks(self) -> Rows:
-        """The high halves of the entries, features × rows, in the order of X."""
-        ranks = np.empty(self.order.shape, dtype=np.uint32)
-        _spread_ranks(self.order, ranks)
-        return ranks
+    def places(self) -> Ints:
+        """The inverse of `order`: for each row, its rank and its place among the entries."""
+        places = np.empty_like(self.order)
+        _invert(self.order, places)
+        return places
 
 
 @lean_kernel
-def _spread_ranks(order: Ints, ranks: Rows) -> None:
+def _invert(order: Ints, places: Ints) -> None:
     for f in range(len(order)):
         for i in range(order.shape[1]):
-            ranks[f, order[f, i] & ROW] = order[f, i] >> 32 & ROW
+            places[f, order[f, i] & ROW] = order[f, i] & ~ROW | i
 
 
 @lean_kernel

@@ -15,7 +15,7 @@ from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.scales import unit_scale
 from mlcanon.reference._shared.tree.draw import draw
 from mlcanon.reference._shared.tree.impurity import LEAST_WEIGHT, SQUARED_ERROR, impurity
-from mlcanon.reference._shared.tree.lean import lean_kernel
+from mlcanon.reference._shared.tree.lean import inlined_kernel, larger, lean_kernel
 from mlcanon.reference._shared.tree.state import (
     MASS,
     TARGET,
@@ -39,20 +39,21 @@ def describe_targets(
     it is pure.
     """
     rows = range(np.uint64(node.start), np.uint64(node.stop))
-    heaviest: int | np.uint64 = np.uint64(node.start)
-    low = high = members[heaviest, TARGET]
+    low = high = heaviest = members[node.start, TARGET]
+    most = 0.0
     for row in rows:
-        low, high = min(low, members[row, TARGET]), max(high, members[row, TARGET])
-        if members[row, WEIGHT] > members[heaviest, WEIGHT]:
-            heaviest = row
-    pure, most = low == high, members[heaviest, WEIGHT]
+        target = members[row, TARGET]
+        low, high = target if target < low else low, larger(target, high)
+        heaviest = target if members[row, WEIGHT] > most else heaviest
+        most = larger(members[row, WEIGHT], most)
+    pure = low == high
     if l2 > 0:
         low, high = min(low, 0.0), max(high, 0.0)
     scale, unit = unit_scale(max(-low, high)), unit_scale(max(most, l2))
-    ridge, pivot = l2 * unit, members[heaviest, TARGET] * scale if most > l2 else 0.0
+    ridge, pivot = l2 * unit, heaviest * scale if most > l2 else 0.0
     total, shift = 0.0, -ridge * pivot
     for row in rows:
-        weight = max(members[row, WEIGHT] * unit, LEAST_WEIGHT)
+        weight = larger(members[row, WEIGHT] * unit, LEAST_WEIGHT)
         terms[row, MASS] = weight
         total += weight
         shift += weight * (members[row, TARGET] * scale - pivot)
@@ -88,21 +89,25 @@ def describe_classes(
     nothing; `totals` gets their weights. A row's term is its weight unless it is of the mode.
     """
     terms, totals, code_of, label_of = scan.terms, scan.totals, notes.code_of, notes.label_of
-    rows = range(np.uint64(node.start), np.uint64(node.stop))
+    rows, tallies = range(np.uint64(node.start), np.uint64(node.stop)), notes.tallies
     heaviest = 0.0
     for row in rows:
-        heaviest = max(heaviest, members[row, WEIGHT])
+        heaviest = larger(members[row, WEIGHT], heaviest)
     unit = unit_scale(heaviest)
     present = 0
     for row in rows:
         label = np.uint64(int(members[row, TARGET]))
         if code_of[label] < 0:
-            code_of[label], label_of[present], totals[present] = present, label, 0.0
+            code_of[label], label_of[present] = present, label
             present += 1
-        terms[row, MASS] = max(members[row, WEIGHT] * unit, LEAST_WEIGHT)
-        totals[np.uint64(code_of[label])] += terms[row, MASS]
+        terms[row, MASS] = larger(members[row, WEIGHT] * unit, LEAST_WEIGHT)
+        # With one sum for a class, each row would wait for the one before.
+        tallies[np.uint64(code_of[label]), np.int64(row) & 3] += terms[row, MASS]
     major = 0
-    for k in range(1, present):
+    for k in range(present):
+        totals[k] = 0.0
+        for lane in range(4):
+            totals[k], tallies[k, lane] = totals[k] + tallies[k, lane], 0.0
         if totals[k] > totals[major] or (
             totals[k] == totals[major] and label_of[k] < label_of[major]
         ):
@@ -123,7 +128,7 @@ def describe_classes(
     return totals[0] + minority, minority, unit, float(mode), present
 
 
-@lean_kernel
+@inlined_kernel
 def describe(
     node: Node, settings: Settings, scan: Scan, notes: Notes, deck: Deck
 ) -> tuple[float, float, float, float, float, float, int, int]:

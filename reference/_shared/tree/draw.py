@@ -5,16 +5,19 @@ several steps, but only for the features that are drawn.
 """
 
 import numpy as np
+from llvmlite import ir
+from numba.core import types
 
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._shared.tree.columns import ROW, Rows
-from mlcanon.reference._shared.tree.lean import lean_kernel
+from mlcanon.reference._numerics.emitted import emits
+from mlcanon.reference._shared.tree.columns import ROW
+from mlcanon.reference._shared.tree.lean import inlined_kernel, lean_kernel
 from mlcanon.reference._shared.tree.state import INDEX, Deck, Node, Scan, Settings
 
-# Up to this many rows, comparing all pairs is faster than a radix sort.
+# Up to this many rows, comparing all pairs is faster than a bitmap.
 FEW_ROWS = 24
-# The most bits in a digit of the radix sort.
-DIGIT = 11
+# With this many words of the bitmap for each row, it pays to visit only those in use.
+SPARSE = 4
 
 
 @lean_kernel
@@ -25,65 +28,77 @@ def scrambled(x: int) -> int:
     return x ^ x >> 16
 
 
-@lean_kernel
-def _bit_length(x: int) -> int:
-    bits = 0
-    while x >> bits:
-        bits += 1
-    return bits
+def _ones(word: int) -> int:
+    """The number of bits that are set among 64."""
+    return (int(word) % 2**64).bit_count()
+
+
+@emits(_ones, lambda word: types.int64)
+def _emit_ones(builder: ir.IRBuilder, word: ir.Value) -> ir.Value:
+    return builder.ctpop(word)
 
 
 @lean_kernel
-def _sort_by_digit(source: Ints, target: Ints, shift: int, buckets: Rows) -> None:
-    mask = len(buckets) - 1
-    for b in range(len(buckets)):
-        buckets[b] = 0
-    for i in range(len(source)):
-        buckets[np.uint64(source[i] >> shift & mask)] += 1
+def _word(key: int) -> np.uint64:
+    return np.uint64((key & ROW) >> 6)
+
+
+@lean_kernel
+def _count_earlier(keys: Ints, bits: Ints, earlier: Ints, marks: Ints) -> None:
+    """Give each word of bits that holds a key the number of keys in earlier words."""
     total = 0
-    for b in range(len(buckets)):
-        buckets[b], total = total, total + buckets[b]
-    for i in range(len(source)):
-        entry = source[i]
-        bucket = np.uint64(entry >> shift & mask)
-        place = buckets[bucket]
-        target[place], buckets[bucket] = entry, place + 1
+    if len(keys) * SPARSE > len(bits):
+        for w in range(len(bits)):
+            earlier[w], total = total, total + _ones(bits[w])
+        return
+    # A mark has a bit for each of 32 words, and leads to the few that are in use.
+    for i in range(len(keys)):
+        marks[np.uint64((keys[i] & ROW) >> 11)] |= 1 << (keys[i] >> 6 & 31)
+    for group in range(len(marks)):
+        left, marks[group] = marks[group], 0
+        while left:
+            w = 32 * group + _ones(~left & (left - 1))
+            earlier[w], total = total, total + _ones(bits[w])
+            left &= left - 1
 
 
 @lean_kernel
-def _sort(
-    node: Node, members: Floats, ranks: Rows, entries: Ints, spare: Ints, buckets: Rows
-) -> bool:
-    """Fill `entries` for the feature with these ranks, and tell whether it varies in the node."""
-    size, first, varying = len(entries), ranks[int(members[node.start, INDEX])], 0
-    for i in range(size):
-        row = node.start + i
-        rank = ranks[np.uint64(int(members[np.uint64(row), INDEX]))]
-        spare[i] = np.int64(rank) << 32 | row
-        varying |= int(np.int64(rank ^ first))
-    if varying == 0:
+def _sort(start: int, members: Floats, places: Ints, entries: Ints, deck: Deck) -> bool:
+    """Fill a node's entries for the feature with these places, and tell whether it varies there.
+
+    The places are distinct. So once each has set its bit in a bitmap, the bits below that one tell
+    where its row belongs.
+    """
+    keys, bits, earlier, varying = deck.keys[: len(entries)], deck.bits, deck.earlier, 0
+    first = places[int(members[start, INDEX])]
+    for i in range(len(keys)):
+        keys[i] = key = places[np.uint64(int(members[np.uint64(start + i), INDEX]))]
+        varying |= key ^ first
+    if varying >> 32 == 0:
         return False
-    if size <= FEW_ROWS:
-        for i in range(size):
-            place = 0
-            for j in range(size):
-                place += np.uint64(spare[j]) < np.uint64(spare[i])
-            entries[np.uint64(place)] = spare[i]
+    if len(keys) <= FEW_ROWS:
+        for i in range(len(keys)):
+            below = 0
+            for j in range(len(keys)):
+                below += np.uint64(keys[j]) < np.uint64(keys[i])
+            entries[np.uint64(below)] = keys[i] & ~ROW | start + i
         return True
-    # The rank of NaN is all ones, so it stays the greatest in as many bits as n has.
-    bits = _bit_length(min(varying, len(ranks)))
-    rounds = -(-bits // min(_bit_length(size) + 1, DIGIT))
-    width = -(-bits // rounds)
-    source, target = spare[:size], entries
-    for k in range(rounds):
-        _sort_by_digit(source, target, 32 + k * width, buckets[: 1 << width])
-        source, target = target, source
-    for i in range(size if rounds % 2 == 0 else 0):
-        entries[i] = spare[i]
+    for i in range(len(keys)):
+        bits[_word(keys[i])] |= 1 << (keys[i] & 63)
+    _count_earlier(keys, bits, earlier, deck.marks)
+    for i in range(len(keys)):
+        key = keys[i]
+        below = earlier[_word(key)] + _ones(bits[_word(key)] & ~(-1 << (key & 63)))
+        entries[np.uint64(below)] = key & ~ROW | start + i
+    if len(keys) * SPARSE > len(bits):
+        bits[:] = 0
+    else:
+        for i in range(len(keys)):
+            bits[_word(keys[i])] = 0
     return True
 
 
-@lean_kernel
+@inlined_kernel
 def draw(node: Node, settings: Settings, scan: Scan, members: Floats, deck: Deck) -> int:
     """Draw from the features that vary in the node, and return how many were drawn."""
     order, cards = scan.order if node.depth else scan.first, deck.cards
@@ -96,7 +111,7 @@ def draw(node: Node, settings: Settings, scan: Scan, members: Floats, deck: Deck
         dealt += 1
         if settings.sorts:
             scan.lines[count], entries = count, order[count, node.start : node.stop]
-            count += _sort(node, members, deck.ranks[f], entries, deck.spare, deck.buckets)
+            count += _sort(node.start, members, deck.places[f], entries, deck)
         else:
             scan.lines[count] = f
             count += order[f, node.start] | ROW != order[f, node.stop - 1] | ROW

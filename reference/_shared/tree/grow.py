@@ -20,9 +20,9 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.scales import unit_scale
 from mlcanon.reference._shared.tree.columns import MISSING, ROW, Columns, select
-from mlcanon.reference._shared.tree.draw import DIGIT
+from mlcanon.reference._shared.tree.draw import scrambled
 from mlcanon.reference._shared.tree.impurity import CRITERIA, Criterion
-from mlcanon.reference._shared.tree.lean import lean_kernel
+from mlcanon.reference._shared.tree.lean import larger, lean_kernel
 from mlcanon.reference._shared.tree.limits import NO_LIMITS, Limits, pruned
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference._shared.tree.schedule import Workspace, grow_all
@@ -40,8 +40,7 @@ from mlcanon.reference._shared.tree.state import (
 )
 
 # Sorting a node's rows by one feature costs as much as handing down the order of this many.
-SORT_COST = 4
-_NO_RANKS = np.empty((0, 0), dtype=np.uint32)
+SORT_COST = 3
 
 
 @lean_kernel
@@ -59,12 +58,26 @@ def _enlist(
         at, counts = np.uint64(count), weights[row] > 0
         numbers[row] = count if counts else -1
         members[at, TARGET], members[at, WEIGHT], members[at, INDEX] = y[row], weights[row], row
-        largest, heaviest = max(largest, abs(y[row]) * counts), max(heaviest, weights[row])
+        largest, heaviest = larger(abs(y[row]) * counts, largest), larger(weights[row], heaviest)
         count += counts
     unit = unit_scale(heaviest)
     for row in range(len(y)):
         total += weights[row] * unit
     return unit_scale(largest), unit, total
+
+
+@lean_kernel
+def _close_gaps(left: Ints, leaf: Ints, number: Ints, used: Ints) -> int:
+    """List the numbers that are `used`, and count the nodes afresh in `left` and `leaf`."""
+    count, number[-1] = 0, -1
+    for old in range(len(left)):
+        number[old], used[np.uint64(count)] = count, old
+        count += left[old] != 0
+    for new in range(count):
+        left[new] = number[left[used[new]]]
+    for row in range(len(leaf) if count < len(left) else 0):
+        leaf[row] = number[leaf[row]]
+    return count
 
 
 def _orders(columns: Columns, numbers: Ints, count: int, settings: Settings) -> tuple[Ints, Ints]:
@@ -134,7 +147,7 @@ def grow(
         total=total,
     )
     first, order = _orders(columns, leaf, count, settings)
-    ranks = columns.ranks if settings.sorts else _NO_RANKS
+    places = columns.places if settings.sorts else order  # which is then not read
     terms, codes = np.empty((count, 2)), np.empty(count, np.uint32)
     capacity = 1 + most_descendants(count, settings.max_depth)
     feature, left = np.empty(capacity, dtype=np.int64), np.zeros(capacity, dtype=np.int64)
@@ -145,23 +158,22 @@ def grow(
         size, (lines, drawn) = node.stop - node.start, np.empty((2, d), dtype=np.int64)
         stack = np.empty((min(size, settings.max_depth + 1), len(node)), dtype=np.int64)
         stack[0] = node
-        buckets, spare = np.empty(1 << DIGIT, np.uint32), np.empty(size, np.int64)
+        bits, earlier = np.zeros((2, (n >> 6) + 1), np.int64)
+        sorting = np.empty(size, np.int64), bits, np.zeros((n >> 11) + 1, np.int64), earlier
         code_of, label_of = np.full((2, classes), -1, np.int64)
         return (
             Scan(first, order, terms, codes, np.empty(classes), lines),
-            Notes(members, code_of, label_of, impurity, value, risk),
-            Deck(np.arange(d, dtype=np.int64), drawn, ranks, buckets, spare),
+            Notes(members, code_of, label_of, np.zeros((classes, 4)), impurity, value, risk),
+            Deck(np.arange(d, dtype=np.int64), drawn, places, *sorting),
             Links(columns.X, members, drawn, stack, feature, threshold, missing_left, left, leaf),
         )
 
-    key = np.random.PCG64(seed).random_raw() & ROW if settings.shuffles else 0
+    whole = int(seed.generate_state(1)[0] if isinstance(seed, np.random.SeedSequence) else seed)
+    key = scrambled(scrambled(whole >> 32 & ROW) ^ whole & ROW)
     root = Node(number=0, start=0, stop=count, depth=0, free=1, key=key)
     grow_all(root, len(order), settings, workspace, report)
-    used = np.flatnonzero(left)
-    if len(used) < capacity:  # close the gaps. The last place keeps −1 as it is.
-        number = np.empty(capacity + 1, dtype=np.int64)
-        number[used], number[-1] = np.arange(len(used)), -1
-        left, leaf = number[left[used]], number[leaf]
+    number, used = np.empty((2, capacity + 1), dtype=np.int64)
+    used = used[: _close_gaps(left, leaf, number, used)]
     sides = missing_left[used] if columns.missing else None
-    arrays = feature[used], threshold[used], left, impurity[used], value[used]
+    arrays = feature[used], threshold[used], left[: len(used)], impurity[used], value[used]
     return pruned(Tree(*arrays, sides, risk[used], settings.scale), leaf, limits)

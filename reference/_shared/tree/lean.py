@@ -16,5 +16,18 @@ def lean_kernel(function: Callable[P, R]) -> Callable[P, R]:
     a small node's own work.
     """
     compiled = kernel(function)
-    getattr(compiled, "targetoptions", {})["_nrt"] = False
+    getattr(compiled, "targetoptions", {}).update(_nrt=False, no_cfunc_wrapper=True)
     return compiled
+
+
+def inlined_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A lean kernel with so many arrays that a call would spend its time on copying them."""
+    compiled = lean_kernel(function)
+    getattr(compiled, "targetoptions", {})["forceinline"] = True
+    return compiled
+
+
+@lean_kernel
+def larger(a: float, b: float) -> float:
+    """One instruction, where numba's `max` takes several that wait for each other."""
+    return a if a > b else b

@@ -33,7 +33,7 @@ Workspace: TypeAlias = tuple[Scan, Notes, Deck, Links]
 # The kernel returns to Python after about this many cells of X, so that Ctrl-C is heard.
 SLICE_WORK = 1 << 22
 # The operations that a scan or a partition spends on a cell.
-CELL_WORK = 8
+CELL_WORK = 4
 
 
 @lean_kernel
@@ -86,11 +86,13 @@ def _grow_small(
         node = Node(top[0], top[1], top[2], top[3], top[4], top[5])
         budget -= (node.stop - node.start) * len(scan.order)
         summary = Summary(*describe(node, settings, scan, notes, deck))
-        best = Choice(*search(node, settings, scan, summary, first, summary.drawn, scratch))
+        best = Choice(0.0, 0, 0, 0)
+        if summary.drawn > 0:  # half of the nodes are leaves, and the call has many arguments
+            best = Choice(*search(node, settings, scan, summary, first, summary.drawn, scratch))
         height = settle(node, best, settings.max_depth, scan, links, height - 1)
         if _hands_down(node, best.cut, settings):
             source = scan.order if node.depth else scan.first
-            partition(source, scan.order, node.start, best.cut, node.stop, scan.codes, deck.spare)
+            partition(source, scan.order, node.start, best.cut, node.stop, scan.codes, deck.keys)
     return height
 
 

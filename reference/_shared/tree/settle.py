@@ -6,7 +6,7 @@ import numpy as np
 
 from mlcanon.reference._shared.tree.columns import MISSING, ROW
 from mlcanon.reference._shared.tree.draw import scrambled
-from mlcanon.reference._shared.tree.lean import lean_kernel
+from mlcanon.reference._shared.tree.lean import inlined_kernel, lean_kernel
 from mlcanon.reference._shared.tree.state import INDEX, WEIGHT, Choice, Links, Node, Scan
 
 
@@ -16,7 +16,7 @@ def most_descendants(rows: int, levels: int) -> int:
     return 2 * min(rows, 1 << min(levels, 32)) - 2
 
 
-@lean_kernel
+@inlined_kernel
 def settle(node: Node, choice: Choice, max_depth: int, scan: Scan, links: Links, below: int) -> int:
     """Make the node a leaf, or else stack its children and put its rows' new numbers in `codes`.
 

@@ -83,6 +83,7 @@ class Notes(NamedTuple):
     members: Floats
     code_of: Ints  # each label, and all −1 between nodes
     label_of: Ints  # each code
+    tallies: Floats  # four partial sums for each code, and all 0 between nodes
     impurity: Floats
     value: Floats
     risk: Floats
@@ -93,9 +94,12 @@ class Deck(NamedTuple):
 
     cards: Ints  # every feature, in order between nodes
     drawn: Ints
-    ranks: Rows
-    buckets: Rows
-    spare: Ints
+    places: Ints
+    # What a node's sort works in. The two bitmaps are all 0 between sorts.
+    keys: Ints
+    bits: Ints
+    marks: Ints
+    earlier: Ints
 
 
 class Links(NamedTuple):

@@ -12,16 +12,19 @@ Indices are cast to unsigned in the hot loops, which spares numba's test for neg
 import math
 
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
 
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.emitted import Array, emits
 from mlcanon.reference._shared.tree.columns import ROW
 from mlcanon.reference._shared.tree.lean import lean_kernel
 from mlcanon.reference._shared.tree.state import MASS, TERM, Node, Summary
 
 # Scores this close, relatively, differ by rounding alone and count as tied.
 TIE = 2.0**-50
-# The rows in a block.
-BLOCK = 16
+# The rows in a block, a power of 2.
+BLOCK = 32
 
 
 @lean_kernel
@@ -36,16 +39,34 @@ def parts(entry: int, neighbour: int, cut: int, cuts: tuple[int, int]) -> bool:
     return entry | ROW != neighbour | ROW and cuts[0] <= cut <= cuts[1]
 
 
-@lean_kernel
-def _block(entries: Ints, first: int, terms: Floats) -> tuple[float, float, float]:
-    """The sums of a block's masses, of its terms, and of their magnitudes."""
-    mass = term = magnitude = 0.0
-    for k in range(BLOCK):
-        row = entries[np.uint64(first + k)] & ROW
-        mass += terms[row, MASS]
-        term += terms[row, TERM]
-        magnitude += abs(terms[row, TERM])
-    return mass, term, magnitude
+def _block_sums(entries: Ints, first: int, terms: Floats) -> tuple[float, float, float]:
+    """The sums over a block of entries of their rows' two `terms`, and of the second's size."""
+    masses, values = terms[entries[first : first + BLOCK] & ROW].T
+    return masses.sum(), values.sum(), np.abs(values).sum()
+
+
+@emits(_block_sums, lambda entries, first, terms: types.UniTuple(types.float64, 3))
+def _emit_sums(builder: ir.IRBuilder, entries: Array, first: ir.Value, terms: Array) -> ir.Value:
+    """Two rows fill four lanes. The sums are taken in pairs, so that few wait for another."""
+    word, half = ir.IntType(64), ir.IntType(32)
+    pair, four = ir.VectorType(ir.DoubleType(), 2), ir.VectorType(ir.DoubleType(), 4)
+    table = builder.bitcast(terms.data, pair.as_pointer())
+    fabs = ir.FunctionType(four, [four])
+    magnitude = cgutils.get_or_insert_function(builder.module, fabs, "llvm.fabs.v4f64")
+
+    def row(k: int) -> ir.Value:
+        entry = builder.load(builder.gep(entries.data, [builder.add(first, word(k))]))
+        return builder.load(builder.gep(table, [builder.and_(entry, word(ROW))]), align=8)
+
+    def total(parts: list[ir.Value], lane: int) -> ir.Value:
+        while len(parts) > 1:
+            parts = list(map(builder.fadd, parts[::2], parts[1::2]))
+        return builder.fadd(*(builder.extract_element(parts[0], half(lane + k)) for k in (0, 2)))
+
+    both = ir.VectorType(half, 4)([0, 1, 2, 3])
+    rows = [builder.shuffle_vector(row(k), row(k + 1), both) for k in range(0, BLOCK, 2)]
+    sizes = [builder.call(magnitude, [lanes]) for lanes in rows]
+    return cgutils.pack_array(builder, [total(rows, 0), total(rows, 1), total(sizes, 1)])
 
 
 @lean_kernel
@@ -72,9 +93,9 @@ def scan_sums(
         weight, partial = summary.ridge, summary.pull
         while i != end and weight <= limit:
             stop, after = end, (weight, partial)
-            if (end - i) * step > 2 * BLOCK:
+            if (end - i) * step > BLOCK:
                 stop = i + step * BLOCK
-                mass, term, magnitude = _block(entries, min(i, stop + 1), terms)
+                mass, term, magnitude = _block_sums(entries, min(i, stop + 1), terms)
                 after = weight + mass, partial + term
                 if errors:
                     lead = 2 * partial - weight
