@@ -68,7 +68,8 @@ class _Forest(_Parameters, OfTrees):
     ) -> None:
         """No criterion means regression."""
         for name in "oob_score_", "oob_decision_function_", "oob_prediction_":
-            vars(self).pop(name, None)
+            if hasattr(self, name):
+                delattr(self, name)
         bootstrap = _parameters.flag("bootstrap", self.bootstrap)
         scores = callable(self.oob_score) or _parameters.flag("oob_score", self.oob_score)
         if not bootstrap and (scores or self.max_samples is not None):

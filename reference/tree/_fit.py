@@ -8,11 +8,10 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen, readonly
-from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.stored import Stored
 from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix, Vector, Whole
-from mlcanon.reference._numerics.scales import unit_scale
+from mlcanon.reference._numerics.scales import unit_scales
 from mlcanon.reference._shared.tree.columns import Columns, sort_columns
 from mlcanon.reference._shared.tree.grow import grow
 from mlcanon.reference._shared.tree.impurity import CRITERIA, Criterion, rescaled, variance_between
@@ -101,22 +100,14 @@ class Model(Frozen):
         return self._shares
 
 
-@kernel
-def _leaf_shares(leaf: Ints, y: Floats, weights: Floats, shares: Floats) -> None:
-    """Fill the leaves' rows of a table of zeros. Each leaf has its own unit of weight."""
-    heaviest, totals = np.zeros(len(shares)), np.zeros(len(shares))
-    for i in range(len(leaf)):
-        if leaf[i] >= 0:
-            heaviest[leaf[i]] = max(heaviest[leaf[i]], weights[i])
-    for i in range(len(leaf)):
-        if leaf[i] >= 0:
-            shares[leaf[i], int(y[i])] += weights[i] * unit_scale(heaviest[leaf[i]])
-    for node in range(len(shares)):
-        if heaviest[node] > 0:
-            for k in range(shares.shape[1]):
-                totals[node] += shares[node, k]
-            for k in range(shares.shape[1]):
-                shares[node, k] /= totals[node]
+def _leaf_shares(leaf: Ints, y: Floats, weights: Floats, nodes: int, classes: int) -> Floats:
+    """Nodes × classes, with zeros for an inner node. Each leaf has its own unit of weight."""
+    leaf, heaviest = np.maximum(leaf, 0), np.zeros(nodes)  # a row in no leaf has no weight
+    np.maximum.at(heaviest, leaf, weights)
+    masses, shares = weights * unit_scales(heaviest)[leaf], np.zeros((nodes, classes))
+    np.add.at(shares.reshape(-1), leaf * classes + y.astype(np.int64), masses)
+    np.divide(shares, shares.sum(axis=1)[:, None], out=shares, where=heaviest[:, None] > 0)
+    return shares
 
 
 def _training_data(
@@ -223,10 +214,7 @@ def fit(
             limits=checked_limits(limits),
             report=lambda settled: shown.update(settled, "rows in leaves"),
         )
-    shares = None
-    if classes:
-        shares = np.zeros((len(tree.left), classes))
-        _leaf_shares(leaf, targets, weights, shares)
+    shares = _leaf_shares(leaf, targets, weights, len(tree.left), classes) if classes else None
     right = np.where(tree.left < 0, -1, tree.left + 1)
     arrays = tree.feature, tree.threshold, tree.left, right, tree.impurity
     return Model(*arrays, tree, d, shares)

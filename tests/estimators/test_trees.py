@@ -88,6 +88,19 @@ def test_a_forests_importances_are_the_formulas_of_its_stumps_gains():
     assert_allclose(fitted.feature_importances_, forest.importances(gains))
 
 
+def test_importances_and_the_least_gain_follow_the_specs_gini_reduction():
+    fitted = e.DecisionTreeClassifier(max_depth=2).fit(X, CLASSES, WEIGHTS)
+    leaves, weighted = fitted.apply(X), WEIGHTS[:, None] * np.eye(3)[CLASSES]
+    counts = np.array([weighted[leaves == leaf].sum(axis=0) for leaf in range(3, 7)])
+    tables = [counts.reshape(2, 2, 3).sum(axis=1), counts[:2], counts[2:]]
+    gains = [tree.gini_reduction(table) * table.sum() / WEIGHTS.sum() for table in tables]
+    sums = np.bincount(fitted.model_.feature[:3], gains, 4)
+    assert_allclose(fitted.feature_importances_, forest.importances([sums]))
+    for least, count in (min(gains), 4), (min(gains) * 1.000001, 3):
+        fitted.set_params(min_impurity_decrease=least).fit(X, CLASSES, WEIGHTS)
+        assert fitted.get_n_leaves() == count
+
+
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_importances_do_not_depend_on_units(scale):
     fit = e.DecisionTreeRegressor(max_depth=3).fit

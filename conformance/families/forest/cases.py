@@ -67,7 +67,9 @@ _CLASSIFYING, _REGRESSING = ({"task": "classification"},), ({"task": "regression
 
 
 def _of_rows(n: int) -> dict[str, int]:
-    return {"d": 4, "m": 301, "K": 3, "trees": 3 if n < USUAL_ROWS else 2}
+    """Of 3 features a split draws one, which a library may then sort in each node."""
+    few = n < USUAL_ROWS
+    return {"d": 4 if few else 3, "m": 301, "K": 3, "trees": 3 if few else 2}
 
 
 # Every training row is a query too, so the queries need no ladder of their own.

@@ -80,7 +80,7 @@ def _sort(start: int, members: Floats, places: Ints, entries: Ints, deck: Deck) 
         for i in range(len(keys)):
             below = 0
             for j in range(len(keys)):
-                below += np.uint64(keys[j]) < np.uint64(keys[i])
+                below += int(np.uint64(keys[j]) < np.uint64(keys[i]))
             entries[np.uint64(below)] = keys[i] & ~ROW | start + i
         return True
     for i in range(len(keys)):

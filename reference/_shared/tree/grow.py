@@ -176,4 +176,6 @@ def grow(
     used = used[: _close_gaps(left, leaf, number, used)]
     sides = missing_left[used] if columns.missing else None
     arrays = feature[used], threshold[used], left[: len(used)], impurity[used], value[used]
-    return pruned(Tree(*arrays, sides, risk[used], settings.scale), leaf, limits)
+    tree = Tree(*arrays, sides, risk[used], settings.scale)
+    prunes = limits.min_gain or limits.leaf_cost or limits.max_leaves
+    return pruned(tree, leaf, limits) if prunes else (tree, leaf)

@@ -55,7 +55,7 @@ def _splits(tree: Tree, limits: Limits) -> list[int]:
     left, gains = tree.left.tolist(), tree.gains()
     least, cost = (float(x) * tree.scale * tree.scale for x in (limits.min_gain, limits.leaf_cost))
     allowed = (tree.left >= 0) & (gains + _ROUNDING * tree.risks() >= least)
-    most = len(left) if limits.max_leaves is None else limits.max_leaves - 1
+    most = len(left) if limits.max_leaves is None else int(limits.max_leaves) - 1
     splits: list[int] = []
     waiting = [(0.0, 0)]
     while waiting and len(splits) < most:
@@ -77,8 +77,6 @@ def _splits(tree: Tree, limits: Limits) -> list[int]:
 
 def pruned(tree: Tree, leaf: Ints, limits: Limits) -> tuple[Tree, Ints]:
     """The top of the tree that the limits on gains allow, and each row's leaf in it."""
-    if not (limits.min_gain or limits.leaf_cost or limits.max_leaves):
-        return tree, leaf
     splits = np.array(_splits(tree, limits), dtype=np.int64)
     kept = np.concatenate([[0], (tree.left[splits, None] + [0, 1]).ravel()])
     # By old node, the new one that takes its rows. The last place is for the rows in no leaf.

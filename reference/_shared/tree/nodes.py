@@ -68,7 +68,7 @@ def importances(trees: Sequence[Tree], width: int, votes: Floats | None = None) 
     """
     sums, least = np.zeros(width), min((tree.scale for tree in trees), default=1.0)
     for t, tree in enumerate(trees):
-        gains = np.bincount(tree.feature + 1, tree.gains(), width + 1)[1:]
+        gains = np.bincount(tree.feature + 1, tree.gains(), width + 1)[1:].astype(np.float64)
         if gains.any():
             sums += (
                 gains * (least / tree.scale) ** 2 if votes is None else votes[t] * _shares(gains)

@@ -31,9 +31,9 @@ from mlcanon.reference._shared.tree.sums import TIE
 Workspace: TypeAlias = tuple[Scan, Notes, Deck, Links]
 
 # The kernel returns to Python after about this many cells of X, so that Ctrl-C is heard.
-SLICE_WORK = 1 << 22
+SLICE_WORK = 1 << 21
 # The operations that a scan or a partition spends on a cell.
-CELL_WORK = 4
+CELL_WORK = 6
 
 
 @lean_kernel

@@ -58,7 +58,7 @@ def settle(node: Node, choice: Choice, max_depth: int, scan: Scan, links: Links,
         node.free, node.start, cut, node.depth + 1, node.free + 2, scrambled(~node.key & ROW)
     )
     free = left.free + most_descendants(cut - node.start, max_depth - left.depth)
-    right = Node(node.free + 1, cut, node.stop, left.depth, free, scrambled(~left.key & ROW ^ 1))
+    right = Node(node.free + 1, cut, node.stop, left.depth, free, scrambled(~node.key & ROW ^ 1))
     for k in range(len(node)):
         links.stack[below, k], links.stack[below + 1, k] = right[k], left[k]
     return below + 2
