@@ -70,6 +70,11 @@ class _Generalised(_Parameters, _planes.Planar, Regressor):
         self.n_iter_: int = self.model_.iterations
         return self
 
+    def predict(self, X: Counts) -> Floats:
+        """The mean of y at each row."""
+        with self._querying(X) as rows:
+            return self.model_.predictions(rows)
+
     def score(self, X: Counts, y: Vector, sample_weight: Vector | None = None) -> float:
         """D²: the share of the deviance about the mean of y that the predictions explain."""
         means = self.predict(X)

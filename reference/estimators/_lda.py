@@ -81,7 +81,8 @@ def _covariance(rows: Floats, codes: Ints, priors: Floats, shrinkage: float | st
         spreads = (own := own - own[0]).std(axis=0)
         spreads[spreads == 0] = 1.0
         own /= spreads
-        return lda.shrunk_covariance(own, lda.ledoit_wolf(own)) * np.outer(spreads, spreads)
+        standard = lda.shrunk_covariance(own, lda.ledoit_wolf(own))
+        return np.asarray(standard * np.outer(spreads, spreads))
 
     return np.asarray(sum(prior * shrunk(rows[codes == k]) for k, prior in enumerate(priors)))
 
@@ -112,11 +113,13 @@ class LinearDiscriminantAnalysis(_Parameters, Probabilistic, Transformer):
     """
 
     model_: lda.Model
+    covariance_: Floats
 
     _needs_two_classes = True
 
     def fit(self, X: Matrix, y: Target) -> Self:
-        vars(self).pop("covariance_", None)
+        if hasattr(self, "covariance_"):
+            del self.covariance_
         with self._fitting(X, y) as (rows, targets):
             by_size = validate.word("solver", self.solver, get_args(Solver)) == "svd"
             stores = _parameters.flag("store_covariance", self.store_covariance) or not by_size
@@ -142,7 +145,7 @@ class LinearDiscriminantAnalysis(_Parameters, Probabilistic, Transformer):
             self.model_ = model or self._unshrunk(rows, X, codes, priors, weighted)
             if self._axes is None:
                 self.means_: Floats = self.model_.means.copy()
-            if stores:
+            if stores and reported is not None:
                 self.covariance_ = reported
             self._describe(most)
         return self

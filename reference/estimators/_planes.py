@@ -13,7 +13,6 @@ from mlcanon.reference._core.types import Counts, Floats, Matrix, Vector
 from mlcanon.reference._numerics.rounding import Widened
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator, Regressor
-from mlcanon.reference.estimators._classifier import each
 
 
 class Stopping(TypedDict):
@@ -97,12 +96,13 @@ class LeastSquares(MultiOutputMixin, Planar, Regressor):  # type: ignore[misc]
             heights = np.array([model.intercept for model in models])
             self.coef_: Floats = slopes[0] if alone else slopes
             self.intercept_: Floats | float = (
-                heights if targets.ndim == 2 and self.fit_intercept else float(heights[0])
+                heights if targets.ndim == 2 and self.fit_intercept else heights[0]
             )
             self.model_ = models[0] if alone else tuple(models)
         return self
 
     def predict(self, X: Counts) -> Floats:
         with self._querying(X) as rows:
-            columns = [model.predictions(rows) for model in each(self.model_)]
-        return np.column_stack(columns) if isinstance(self.model_, tuple) else columns[0]
+            if isinstance(self.model_, tuple):
+                return np.column_stack([model.predictions(rows) for model in self.model_])
+            return self.model_.predictions(rows)

@@ -27,7 +27,7 @@ def shrunk_covariance(X: Matrix, shrinkage: Real) -> Floats:
     scatter, scales = scaled_scatter(data)
     covariance = in_range("the covariance", unscaled(scatter / len(data.X), scales))
     level = (covariance.diagonal() / len(scales)).sum()
-    return (1 - share) * covariance + share * level * np.eye(len(scales))
+    return np.asarray((1 - share) * covariance + share * level * np.eye(len(scales)))
 
 
 def ledoit_wolf(X: Matrix) -> float:
