@@ -66,7 +66,7 @@ class Estimator(Stored, BaseEstimator):  # type: ignore[misc]
     @contextmanager
     def _fitting(self, X: object, y: object = "no_validation", **options: object) -> Iterator[Any]:
         """X, or X and y, as arrays. A fit that fails leaves the estimator unfitted."""
-        vars(self).pop("_retired", None)  # how the model of an older release predicts
+        self.__dict__.pop("_retired", None)  # how the model of an older release predicts
         try:
             if not isinstance(given := vars(self).get("random_state"), RandomState | None):
                 _parameters.seed(given)

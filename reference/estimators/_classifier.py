@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import ClassVar, TypeVar
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, softmax
+from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
 
 from mlcanon.reference._core.types import Bools, Counts, Floats, Ints, Matrix
@@ -140,40 +140,3 @@ class Scored(Probabilistic):
 def _paired(scores: Floats) -> Floats:
     """A single column as those of two classes, which differ by as much."""
     return np.hstack([-scores / 2, scores / 2]) if scores.shape[1] == 1 else scores
-
-
-class OneAgainstRest(Probabilistic):
-    """A classifier from the log-odds of each class against the others."""
-
-    _needs_two_classes = True
-    _log_odds_per_score: ClassVar[float] = 1.0
-
-    def _scores(self, rows: Floats) -> Floats:
-        """A column for the second of two classes, or else one for each class that has weight."""
-        return np.column_stack([model.decision(rows) for model in each(self.model_)])
-
-    def decision_function(self, X: Matrix) -> Floats:
-        """The score of the second of two classes, or else of each class against the rest."""
-        with self._querying(X) as rows:
-            scores = self._scores(rows)
-        return scores[:, 0] if scores.shape[1] == 1 else self._by_class(scores, -np.inf, axis=1)
-
-    def _log_probabilities(self, rows: Floats) -> Floats:
-        logs = log_expit(self._log_odds(rows))
-        return np.asarray(log_softmax(logs, axis=1) if len(self.classes_) > 2 else logs)
-
-    def _log_odds(self, rows: Floats) -> Floats:
-        odds = self._log_odds_per_score * self._scores(rows)
-        return np.hstack([-odds, odds]) if odds.shape[1] == 1 else odds
-
-    def _codes(self, rows: Floats) -> Ints:
-        scores = self._scores(rows)
-        return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(1)
-
-    def _probabilities(self, rows: Floats) -> Floats:
-        odds = self._log_odds(rows)
-        # In logarithms, since every class may be too unlikely for float64.
-        shares: Floats = (
-            expit(odds) if len(self.classes_) == 2 else softmax(log_expit(odds), axis=1)
-        )
-        return shares
