@@ -46,7 +46,7 @@ def mixing_weights(shares: Floats) -> Floats:
     """Nⱼ/n from responsibilities that are k×n, by Kahan's sum in each lane."""
     masses, lost = np.zeros((2, len(shares), LANES))
     _add_rows(readonly(shares), masses, lost)
-    return np.array([*map(math.fsum, masses.tolist())]) / shares.shape[1]
+    return np.array([math.fsum(lanes) / shares.shape[1] for lanes in masses.tolist()])
 
 
 @reordering_kernel

@@ -140,7 +140,8 @@ def train(
         subject = f"{count:,} covariances of {d:,} columns"
         memory.require("gmm.train", subject, 12 * count * d * d, "use fewer columns")
     given = _given_parts(weights, means, covariances, count, *[d] * (1 + full))
-    columns, none = transposed(rows), np.zeros(count, dtype=np.int64)
+    columns = transposed(rows)
+    none: Ints = np.zeros(count, dtype=np.int64)
     units = _units(columns, least) if least else np.ones(d)
     if kind == "spherical":
         units[:] = units.min()

@@ -74,7 +74,7 @@ def fit(
                 raise ValueError(message) from None
             history.append(cost)
             report.update(step, f"cost {cost:.4g}")
-        return model_of(Model, network, cost, gradient, history=np.array(history))
+        return model_of(Model, network, (cost, gradient), history=np.array(history))
 
 
 def train(
@@ -124,7 +124,7 @@ def train(
                 raise ValueError(message) from None
             history.append(cost)
             report.update(epoch, f"cost {cost:.4g}")
-        model = model_of(Model, network, cost, gradient, history=np.array(history))
+        model = model_of(Model, network, (cost, gradient), history=np.array(history))
     first, peak = history[0], max(history)
     if model.cost > first or peak > _BURST * first:
         course = f"rose from {first:.3g} to {peak:.3g}, and ended at {model.cost:.3g}"

@@ -72,11 +72,12 @@ class PenalisedModel(Model):
 M = TypeVar("M", bound=Model)
 
 
-def model_of(kind: type[M], network: Network, cost: float, gradient: Floats, **course: object) -> M:
+def model_of(kind: type[M], network: Network, end: tuple[float, Floats], **course: object) -> M:
+    """`end` is the cost and its gradient, and `course` has the fields that follow them."""
     weights, biases = zip(*network.layers(), strict=True)
-    norm = float(np.hypot.reduce(gradient))
+    norm = float(np.hypot.reduce(end[1]))
     build: Callable[..., M] = kind
-    return build(weights, biases, network.activation, network.loss, cost, norm, **course)
+    return build(weights, biases, network.activation, network.loss, end[0], norm, **course)
 
 
 def given_data(X: Matrix, Y: Matrix, loss: Loss, sample_weight: Vector | None = None) -> Data:

@@ -127,7 +127,7 @@ def fit_stochastic(
                         drop_negligible(rule.drift)
                     mean += cost * ((batch.stop - batch.start) / len(rows))
                 if score is not None:
-                    now = model_of(Model, network, mean, gradient, history=np.array(history))
+                    now = model_of(Model, network, (mean, gradient), history=np.array(history))
                     scores.append(score(now))
                 history.append(mean)
                 merit = scores[-1] if scores else -mean
@@ -148,7 +148,7 @@ def fit_stochastic(
             f"max_iterations={limit} was reached, so raise it, or standardise the data"
         )
     course = {"history": np.array(history), "scores": np.array(scores), "iterations": len(history)}
-    return model_of(PenalisedModel, network, *end, converged=stalled > patience, **course)
+    return model_of(PenalisedModel, network, end, converged=stalled > patience, **course)
 
 
 def fit_lbfgs(
@@ -187,12 +187,16 @@ def fit_lbfgs(
         history.append(intermediate_result.fun)
         report.update(len(history), f"cost {history[-1]:.4g}")
 
-    options = {"gtol": tolerance, "maxiter": limit, "maxfun": calls}
     report = Progress("mlp.fit_lbfgs", enabled=progress, total=limit)
     with report, np.errstate(all="ignore"):
         start = network.parameters.copy()
         found = scipy.optimize.minimize(
-            evaluate, start, method="L-BFGS-B", jac=True, callback=note, options=options
+            evaluate,
+            start,
+            method="L-BFGS-B",
+            jac=True,
+            callback=note,
+            options={"gtol": tolerance, "maxiter": limit, "maxfun": calls},
         )
         end = evaluate(found.x)
     if not found.success:
@@ -205,4 +209,4 @@ def fit_lbfgs(
             f"{cause} standardise the data"
         )
     course = {"history": np.array(history), "scores": np.empty(0), "iterations": len(history)}
-    return model_of(PenalisedModel, network, *end, converged=bool(found.success), **course)
+    return model_of(PenalisedModel, network, end, converged=bool(found.success), **course)

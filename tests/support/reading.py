@@ -71,8 +71,8 @@ def _item(item):
     if base == "log":
         return base + scripts[0]
     if "sub" in item.tag:
-        # In S_W, and only there, the subscript is part of the name.
-        base = f"{base}_W" if scripts[0] == "W" else f"{base}[{scripts[0]}]"
+        name = f"{base}_{scripts[0]}"  # only in these is the subscript part of the name
+        base = name if name in ("S_W", "beta_1", "beta_2") else f"{base}[{scripts[0]}]"
         base = re.sub(r"^\((\w+)\)\[", r"\1[", base)
     if "sup" not in item.tag:
         return base
