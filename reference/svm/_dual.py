@@ -40,6 +40,7 @@ class Dual:
     diagonal: Floats
     epsilon: float
     regresses: bool
+    hard: bool = False
 
     @classmethod
     def of(
@@ -57,16 +58,13 @@ class Dual:
             raise ValueError(OVERFLOW)
         if epsilon is not None:
             return cls(form, X, y, -limits, limits.copy(), origin, points, diagonal, epsilon, True)
+        hard = bool(np.isinf(limits).any())
         lower, upper = np.where(y > 0, 0.0, -limits), np.where(y > 0, limits, 0.0)
-        return cls(form, X, y, lower, upper, origin, points, diagonal, 0.0, False)
+        return cls(form, X, y, lower, upper, origin, points, diagonal, 0.0, False, hard)
 
     @property
     def linear(self) -> bool:
         return self.form[0] == pairwise.DOT
-
-    @property
-    def hard(self) -> bool:
-        return math.isinf(self.upper[0]) or math.isinf(self.lower[0])
 
     @property
     def name(self) -> str:

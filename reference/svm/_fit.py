@@ -69,7 +69,7 @@ def _solve(
 ) -> Model:
     kept = limits > 0
     dual = Dual.of(form, X if kept.all() else X[kept], y[kept], limits[kept])
-    solution, converged, iterations = solved(dual, settings, progress)
+    solution, converged, iterations = solved(dual, settings, progress=progress)
     alpha = np.zeros(len(X))
     alpha[kept] = np.abs(solution.beta)
     return Model(
@@ -127,7 +127,7 @@ def fit(
             raise ValueError(f"sample_weight must leave class {label:+d} some weight")
     form = form_of(kernel, gamma, coef0, degree, rows, weights)
     settings = Settings(tolerance, cache_megabytes, max_iterations)
-    return _solve(kernel, form, rows, labels, limits, settings, progress)
+    return _solve(kernel, form, rows, labels, limits, settings, progress=progress)
 
 
 def fit_hard(
@@ -152,7 +152,9 @@ def fit_hard(
     limits = np.full(len(rows), math.inf)
     settings = Settings(tolerance, cache_megabytes, max_iterations)
     try:
-        return _solve("linear", pairwise.LINEAR_FORM, rows, labels, limits, settings, progress)
+        return _solve(
+            "linear", pairwise.LINEAR_FORM, rows, labels, limits, settings, progress=progress
+        )
     except Unbounded:
         raise ValueError(
             "the classes in X cannot be separated by a plane: their convex hulls touch or overlap, "

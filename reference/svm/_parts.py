@@ -28,7 +28,7 @@ class Part:
     """Rows of a dual, at `places` in the whole. A method improves `beta`, and `residual` with it.
 
     These are as of the start, or of the last `absorb`: `pair` are the two rows that violate most,
-    `spread` is how far apart their demands on b are, and the rows `in_play` are free or violate.
+    `spread` is how far apart their `demands` are, and the rows `in_play` are free or violate.
     """
 
     def __init__(self, dual: Dual, beta: Floats, residual: Floats, places: Ints) -> None:
@@ -37,12 +37,12 @@ class Part:
 
     def _survey(self) -> None:
         dual = self.dual
-        least, most = demands(self.beta, self.residual, dual.lower, dual.upper, dual.epsilon)
+        self.demands = demands(self.beta, self.residual, dual.lower, dual.upper, dual.epsilon)
+        least, most = self.demands
         self.pair = np.array([least.argmax(), most.argmin()])
         top, bottom = least[self.pair[0]], most[self.pair[1]]
         self.spread = float(top - bottom)
         self.in_play: Ints = np.flatnonzero((least >= bottom) | (most <= top))
-        self.urges = least - (top + bottom) / 2, (top + bottom) / 2 - most
 
     def of(self, rows: Ints) -> "Part":
         whole, points = self.dual, self.dual.points[rows]
@@ -109,7 +109,9 @@ class Room:
             free, more = free[:0], room
         chosen = np.zeros(n, bool)
         chosen[free] = True
-        for urges in part.urges:
+        least, most = part.demands
+        b = (least.max() + most.min()) / 2
+        for urges in least - b, b - most:
             count = min(more, room - free.size) // 2
             chosen[_newcomers(np.where(chosen, -math.inf, urges), count)] = True
         return np.flatnonzero(chosen)

@@ -102,7 +102,7 @@ def fit_regression(
     if not (kept.any() and np.isfinite(limits).all() and np.isfinite(targets).all()):
         raise ValueError("y, as a share of its spread or of C * sample_weight, is beyond float64")
     dual = Dual.of(form, rows if kept.all() else rows[kept], targets, limits[kept], tube * scale)
-    solution, converged, iterations = solved(dual, settings, progress)
+    solution, converged, iterations = solved(dual, settings, progress=progress)
 
     alpha = np.zeros(len(rows))
     with np.errstate(all="ignore"):

@@ -61,6 +61,26 @@ def _faller(
 
 
 @kernel
+def _proposal(
+    gram: Floats, diagonal: Floats, residual: Floats, charges: Floats, target: float, floor: Floats
+) -> tuple[int, int, float, bool]:
+    """A row to rise, one to fall, the best step, and whether the dual is flat along it.
+
+    The step is 0 once no pair differs by more than `target`. `floor` holds a guess that is a
+    little below what the riser gains, and gets the next.
+    """
+    rise, fall = charges[0], charges[1]
+    i = _riser(residual, rise, floor[0])
+    top = residual[i] - rise[i]
+    j, steepest = _faller(residual, fall, diagonal, gram[i], diagonal[i], top)
+    slope, size = top - (residual[j] + fall[j]), diagonal[i] + diagonal[j]
+    # The least curvature is its own rounding error, so it scales with the kernel.
+    curvature, least = size - 2 * gram[i, j], EPS * size + _TINY
+    floor[0] = top - 2 * steepest
+    return i, j, slope / max(curvature, least) if steepest > target else 0.0, curvature <= least
+
+
+@kernel
 def _box(value: float, lower: float, upper: float, epsilon: float) -> tuple[float, float]:
     """A step ends at 0, where a toll changes its sign."""
     return 0.0 if epsilon and value > 0 else lower, 0.0 if epsilon and value < 0 else upper
@@ -76,32 +96,27 @@ def _steps(
     beta: Floats,
     residual: Floats,
     target: float,
+    floor: Floats,
     limit: int,
 ) -> int:
     """Take up to `limit` steps, and count them. Fewer mean that there is none left to take."""
     n = beta.size
-    rise, fall, bottom = np.empty(n), np.empty(n), math.inf
+    charges = np.empty((2, n))
     for t in range(n):
-        rise[t], fall[t] = tolls(beta[t], lower[t], upper[t], epsilon)
-        bottom = min(bottom, residual[t] + fall[t])
+        charges[0, t], charges[1, t] = tolls(beta[t], lower[t], upper[t], epsilon)
 
     for done in range(limit):
-        i = _riser(residual, rise, bottom)
-        top = residual[i] - rise[i]
-        j, steepest = _faller(residual, fall, diagonal, gram[i], diagonal[i], top)
-        slope, size = top - (residual[j] + fall[j]), diagonal[i] + diagonal[j]
+        i, j, step, flat = _proposal(gram, diagonal, residual, charges, target, floor)
         rising = _box(beta[i], lower[i], upper[i], epsilon)
         falling = _box(beta[j], lower[j], upper[j], epsilon)
         room = min(rising[1] - beta[i], beta[j] - falling[0])
-        # The floor is the curvature's own rounding error, so it scales with the kernel.
-        curvature, floor = size - 2 * gram[i, j], EPS * size + _TINY
-        if steepest <= target or not slope > 0 or (curvature <= floor and room == math.inf):
+        if not step > 0 or (flat and room == math.inf):
             return done
 
-        step, bottom = min(slope / max(curvature, floor), room), top - 2 * steepest
+        step = min(step, room)
         for t, change, box in ((i, step, rising), (j, -step, falling)):
             beta[t] = moved(beta[t], change, *box)
-            rise[t], fall[t] = tolls(beta[t], lower[t], upper[t], epsilon)
+            charges[0, t], charges[1, t] = tolls(beta[t], lower[t], upper[t], epsilon)
         first, second = gram[i], gram[j]
         for t in range(n):
             residual[t] -= step * (first[t] - second[t])
@@ -110,11 +125,11 @@ def _steps(
 
 def _rounds(part: Part, gram: Floats, target: float, left: Callable[[], int]) -> Iterator[int]:
     dual, (size, d) = part.dual, part.dual.X.shape
-    each = 1 + ROUND_WORK // (size + 250)
+    each, floor = 1 + ROUND_WORK // (size + 250), part.demands[1].min(keepdims=True)
     # After steps that cost as much as a few new parts, a smaller one may do.
     for _ in range(0, size * (4 + d // 8), each):
         bounds, steps = (dual.lower, dual.upper, dual.epsilon), min(each, left())
-        done = _steps(gram, dual.diagonal, *bounds, part.beta, part.residual, target, steps)
+        done = _steps(gram, dual.diagonal, *bounds, part.beta, part.residual, target, floor, steps)
         yield done
         if done < each:
             return

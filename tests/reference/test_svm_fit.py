@@ -264,17 +264,15 @@ def test_any_choice_of_a_part_leads_to_the_same_optimum(kernel, seed, monkeypatc
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-@pytest.mark.parametrize("chooser", ["_riser", "_faller"])
 @pytest.mark.parametrize("n", [60, 310])
-def test_any_choice_of_a_pair_leads_to_the_same_optimum(kernel, chooser, n, monkeypatch):
+def test_any_steps_of_smo_lead_to_the_same_optimum(kernel, n, monkeypatch):
     random = np.random.default_rng(0)
 
-    def any_row(residual, *_):
-        row = random.integers(residual.size)
-        return row if chooser == "_riser" else (row, 3 * random.random() - 1)
+    def any_step(gram, *_):
+        return *random.integers(len(gram), size=2), random.normal(8, 4), random.random() < 0.5
 
     monkeypatch.setattr(_smo, "_steps", getattr(_smo._steps, "py_func", _smo._steps))
-    monkeypatch.setattr(_smo, chooser, any_row)
+    monkeypatch.setattr(_smo, "_proposal", any_step)
     monkeypatch.setattr(_solver.Solver, "_patience", lambda _: np.inf)
     X, y = noisy(n)
     assert max(errors(svm.fit(X, y, 3, kernel, 0.5), gram(X, X, kernel), y, 3)) < 1e-8
