@@ -89,6 +89,7 @@ def _large_case(values: dict[str, Any], draw: Draw) -> None:
     is_weighted, is_penalised = "sample_weight" in values, "l2" in values
     if "fill_value" in draw.traits:
         values["X"][draw.integer(0, len(values["X"]) - 1), 0] = 2.0**draw.depth
+        values.pop("fit_intercept", None)  # which leaves it at 1, so that there is a centre to find
     if "many_steps" in draw.traits:
         penalised.chain(values)
     elif "fill_value" in draw.traits:
