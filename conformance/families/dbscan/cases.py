@@ -71,7 +71,10 @@ def _scatter(values: dict[str, Any], draw: Draw) -> None:
     reaches = np.sort(np.partition(apart, min(least, n) - 1)[:, min(least, n) - 1])
     radius = reaches[len(reaches) // 2]
     chain += np.arange(len(chain))[:, None] * radius / least
-    values.update(radius=np.array(radius * 33 / 32), min_points=np.array(least))
+    radius *= 33 / 32
+    if "many_classes" in draw.traits:  # on a grid, where whole boxes lie at the very radius
+        X[:], radius = np.round(X), max(1.0, np.round(radius))
+    values.update(radius=np.array(radius), min_points=np.array(least))
 
 
 def _build(values: dict[str, Any], draw: Draw) -> None:

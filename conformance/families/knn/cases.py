@@ -63,8 +63,8 @@ def _ladders(*words: dict[str, str]) -> dict[str, Ladder]:
 _FEW = {"d": 5, "m": 33}
 _SEARCH = _ladders(*({"distance": one} for one in ("euclidean", "manhattan", "cosine")))
 _FIT = _ladders(
-    {"task": "classification", "weighting": "uniform", "distance": "euclidean"},
-    {"task": "regression", "weighting": "distance", "distance": "euclidean"},
+    {"task": "classification", "weighting": "uniform"},
+    {"task": "regression", "weighting": "distance"},
 )
 
 BUILD: Builders = {"knn.search": _build, "knn.fit": _build}
@@ -81,7 +81,7 @@ LADDERS: Ladders = {
             "K",
             {19: 1, 259: 1},
             lambda K: _FEW | {"n": 7 * K},
-            ({"task": "classification", "weighting": "distance", "distance": "euclidean"},),
+            ({"task": "classification", "weighting": "distance"},),
             least=2,
             queries_repeat_rows=False,
         ),

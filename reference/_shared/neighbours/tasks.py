@@ -70,10 +70,12 @@ def _join(marks: Ints, one: int, other: int) -> None:
 
 @lean_kernel
 def merge(marks: Ints, parents: Ints) -> None:
-    """Join each row with its parent in other sets. Given its own, each row's parent is its root."""
+    """Join each row with its parent in other sets.
+
+    Given the sets' own parents, it leaves each row with its root: a parent comes before its child.
+    """
     for place in range(len(parents)):
         _join(marks, place, parents[place])
-        marks[0, place] = root(marks, place)
 
 
 @lean_kernel

@@ -74,6 +74,7 @@ def binned(v):
 
 
 CANDIDATES = [
+    Sound("isotonic.interpolate", "by slopes", lambda x, y, query: np.interp(query, x, y)),
     Sound(FIT, "greatest least mean", isotonic),
     Sound(FIT, "running totals", by_running_totals),
     Sound(FIT, "a stack of means", changed(on_a_stack)),
