@@ -27,10 +27,10 @@ def solver(entry: Formula | Problem) -> Callable[..., object]:
             return function(**inputs)
         dense = {key: x.toarray() if hasattr(x, "toarray") else x for key, x in inputs.items()}
         outputs = applicable(entry.outputs, bind(entry.inputs, dense))
-        # A costly output is asked for by a keyword of its name.
+        # A costly output is asked for by a flag of its name.
         known = inspect.signature(function).parameters.values()
-        keywords = {one.name for one in known if one.kind is one.KEYWORD_ONLY}
-        costly = {one.name: True for one in outputs if one.name in keywords}
+        flags = {one.name for one in known if one.annotation in (bool, "bool")}
+        costly = {one.name: True for one in outputs if one.name in flags}
         result = function(**{key: x for key, x in inputs.items() if key != "query"}, **costly)
         parts = {output.name: getattr(result, output.name) for output in outputs}
         return {
