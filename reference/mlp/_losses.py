@@ -7,7 +7,9 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.lean import lean_kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.choices import largest
 
 Loss: TypeAlias = Literal["squared_error", "log_loss", "softmax", "poisson"]
 # X, Y and the rows' weights, all read-only.
@@ -49,31 +51,36 @@ def _one_output(z: float, y: float, loss: int) -> tuple[float, float]:
     return 0.5 * (z - y) * (z - y), z - y
 
 
-@kernel
+@lean_kernel
+def loss_and_delta(z: Floats, y: Floats, loss: int) -> float:
+    """The loss of one row. z becomes its derivative by z."""
+    cost = 0.0
+    if loss != _SOFTMAX:
+        for k in range(len(z)):
+            term, z[k] = _one_output(z[k], y[k], loss)
+            cost += term
+    else:
+        # The largest term is 1, and is kept apart so that it does not round the others away.
+        best, rest = largest(z), 0.0
+        top = z[best]
+        for k in range(len(z)):
+            cost += y[k] * (top - z[k])
+            z[k] = math.exp(z[k] - top) if k != best else 0.0
+            rest += z[k]
+        for k in range(len(z)):
+            z[k] = z[k] / (1.0 + rest) - y[k]
+        z[best] = (1.0 - y[best]) - rest / (1.0 + rest)
+        cost += math.log1p(rest)
+    return cost
+
+
+@lean_kernel
 def cost_and_deltas(z: Floats, data: Data, rows: Ints, total: float, loss: int) -> float:
     """These rows' part of Σw·loss/total. z has a row for each, and becomes the derivative by z."""
-    _, Y, weights = data
-    result, outputs = 0.0, z.shape[1]
-    for i in range(len(rows)):
-        row, cost = rows[i], 0.0
+    (_, Y, weights), cost = data, 0.0
+    for i, row in enumerate(rows):
         share = weights[row] / total
-        if loss == _SOFTMAX:
-            best, rest = 0, 0.0
-            for k in range(1, outputs):
-                best = k if z[i, k] > z[i, best] else best
-            # The largest term is 1, and is kept apart so that it does not round the others away.
-            top = z[i, best]
-            for k in range(outputs):
-                cost += Y[row, k] * (top - z[i, k])
-                z[i, k] = math.exp(z[i, k] - top) if k != best else 0.0
-                rest += z[i, k]
-            for k in range(outputs):
-                z[i, k] = share * (z[i, k] / (1.0 + rest) - Y[row, k])
-            z[i, best] = share * ((1.0 - Y[row, best]) - rest / (1.0 + rest))
-            cost += math.log1p(rest)
-        else:
-            for k in range(outputs):
-                term, delta = _one_output(z[i, k], Y[row, k], loss)
-                cost, z[i, k] = cost + term, share * delta
-        result += share * cost
-    return result
+        cost += share * loss_and_delta(z[i], Y[row], loss)
+        for k in range(z.shape[1]):
+            z[i, k] *= share
+    return cost

@@ -30,7 +30,6 @@ from mlcanon.reference.mlp._layers import (
 )
 from mlcanon.reference.mlp._losses import Data, Loss, cost_and_deltas, number_of
 from mlcanon.reference.mlp._product import A_B, A_BT, AT_B, multiply, new_panel
-from mlcanon.reference.mlp._steps import penalise
 
 # `a`, `z` and a panel for their products.
 _Room: TypeAlias = tuple[Floats, Floats, Floats]
@@ -154,10 +153,10 @@ class Network:
         threads.run(run, self._shares(len(X)))
         return result
 
-    def backpropagate(self, data: Data, rows: Ints, l2: float = 0.0) -> tuple[float, Floats]:
-        """The cost of these rows, (Σw·loss + ½·l2·Σ‖W‖²)/Σw, and its gradient."""
+    def backpropagate(self, data: Data, rows: Ints) -> tuple[float, Floats]:
+        """The weighted mean loss of these rows, and its gradient."""
         total, gradient = float(data[2][rows].sum()), np.zeros(len(self.parameters))
-        costs = [penalise(self.sizes, self.parameters, l2 / total, gradient) if l2 else 0.0]
+        costs: list[float] = []
 
         def run(share: slice) -> tuple[float, Floats]:
             part, room = np.zeros(len(gradient)) if share.start else gradient, self._room(share)

@@ -12,10 +12,10 @@ import scipy
 
 from mlcanon.reference._core import convergence, threads, validate
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.mlp._formulas import widths
 from mlcanon.reference.mlp._layers import Activation, Overflow, kind_of
-from mlcanon.reference.mlp._losses import Loss
+from mlcanon.reference.mlp._losses import Data, Loss
 from mlcanon.reference.mlp._model import (
     ADVICE,
     Model,
@@ -25,7 +25,7 @@ from mlcanon.reference.mlp._model import (
     model_of,
 )
 from mlcanon.reference.mlp._network import Network
-from mlcanon.reference.mlp._steps import Adam, Momentum, drop_negligible
+from mlcanon.reference.mlp._steps import Adam, Momentum, drop_negligible, penalise
 
 Method: TypeAlias = Literal["adam", "momentum", "nesterov"]
 # numpy keeps the stream of a RandomState the same in every release.
@@ -41,6 +41,14 @@ def _stream(seed: Seed) -> np.random.RandomState:
     if isinstance(seed, np.random.RandomState):
         return seed
     return np.random.RandomState(validate.whole("seed", seed, at_most=2**32 - 1))
+
+
+def _cost(network: Network, data: Data, rows: Ints, l2: float) -> tuple[float, Floats]:
+    """(Σw·loss + ½·l2·Σ‖W‖²)/Σw over these rows, and its gradient."""
+    cost, gradient = network.backpropagate(data, rows)
+    if l2:
+        cost += penalise(network.sizes, network.parameters, l2 / data[2][rows].sum(), gradient)
+    return cost, gradient
 
 
 def glorot_start(
@@ -120,7 +128,7 @@ def fit_stochastic(
                 rows = rows if random is None else rows[random.permutation(len(rows))]
                 mean, length = 0.0, rate * (1 + len(history) * len(rows)) ** -decay
                 for batch in batches:
-                    cost, gradient = network.backpropagate(data, rows[batch], l2)
+                    cost, gradient = _cost(network, data, rows[batch], l2)
                     rule.step(network.parameters, gradient, length)
                     if next(steps) % _TIDY_STEPS == 0:
                         drop_negligible(network.parameters)
@@ -138,7 +146,7 @@ def fit_stochastic(
                     rate, stalled = rate / _CUT, 0
                 report.update(len(history), f"cost {mean:.4g}")
             network.parameters[:] = kept
-            end = network.backpropagate(data, rows, l2)
+            end = _cost(network, data, rows, l2)
         except Overflow:
             epoch = min(len(history) + 1, limit)
             raise ValueError(f"mlp.fit_stochastic overflowed in epoch {epoch}: {ADVICE}") from None
@@ -181,7 +189,7 @@ def fit_lbfgs(
 
     def evaluate(parameters: Floats) -> tuple[float, Floats]:
         network.parameters[:] = parameters
-        return network.backpropagate(data, rows, l2)
+        return _cost(network, data, rows, l2)
 
     def note(intermediate_result: scipy.optimize.OptimizeResult) -> None:
         history.append(intermediate_result.fun)

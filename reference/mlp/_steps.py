@@ -12,17 +12,22 @@ from mlcanon.reference.mlp._layers import Overflow
 _OVERFLOWS = "a step overflows float64"
 
 
+@kernel
+def add_decay(W: Floats, l2: float, slopes: Floats) -> None:
+    for i in range(len(W)):
+        slopes[i] += l2 * W[i]
+
+
 @reordering_kernel
 def penalise(sizes: Ints, parameters: Floats, l2: float, gradient: Floats) -> float:
     """½·l2·Σ‖W‖², whose derivatives it adds to the gradient. The biases are free."""
     start, squares = 0, 0.0
     for layer in range(len(sizes) - 1):
-        stop = start + sizes[layer] * sizes[layer + 1]
-        W, slopes = parameters[start:stop], gradient[start:stop]
+        W = parameters[start : start + sizes[layer] * sizes[layer + 1]]
+        add_decay(W, l2, gradient[start:])
         for i in range(len(W)):
-            slopes[i] += l2 * W[i]
             squares += W[i] * W[i]
-        start = stop + sizes[layer + 1]
+        start += len(W) + sizes[layer + 1]
     return 0.5 * l2 * squares
 
 

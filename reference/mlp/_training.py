@@ -7,18 +7,16 @@ import numpy as np
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference._numerics.scales import in_range
-from mlcanon.reference.mlp._losses import Loss, admitted, cost_and_deltas, number_of
+from mlcanon.reference.mlp._losses import Loss, admitted, loss_and_delta, number_of
 from mlcanon.reference.mlp._product import AT_B, multiply, new_panel
-from mlcanon.reference.mlp._steps import Adam, Momentum, penalise
+from mlcanon.reference.mlp._steps import Adam, Momentum, add_decay
 
 
 def _loss_and_delta(z: Vector, y: Vector, loss: Loss) -> tuple[Floats, Floats]:
     delta = validate.vector("z", z).copy()
     targets = admitted("y", validate.vector("y", y, len(delta)), loss)
-    data = targets[None], targets[None], validate.sample_weight(None, 1)
     with np.errstate(all="ignore"):
-        cost = cost_and_deltas(delta[None], data, np.arange(1), 1.0, number_of(loss))
-    return np.array(cost), delta
+        return np.array(loss_and_delta(delta, targets, number_of(loss))), delta
 
 
 def sample_loss(z: Vector, y: Vector, loss: Loss) -> float:
@@ -45,8 +43,8 @@ def batch_gradient(
     shares = validate.sample_weight(sample_weight, len(after))
     strength, gradient = validate.real("l2", l2, at_least=0), np.zeros(weights.shape)
     with np.errstate(all="ignore"):
-        sizes, total = np.array(weights.shape, dtype=np.int64), shares.sum()
-        penalise(sizes, weights.flatten(), strength / total, gradient.reshape(-1))
+        total = shares.sum()
+        add_decay(weights.flatten(), strength / total, gradient.reshape(-1))
         pulls = after * (shares / total)[:, None]
         multiply(pulls, before.copy(), AT_B, gradient, gradient, new_panel())
     return in_range("the gradient", gradient)
