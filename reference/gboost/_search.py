@@ -101,8 +101,8 @@ def _balance(margins: Floats, speeds: Floats, masses: Floats) -> float:
     def excess(t: float) -> float:
         return _log_pull(*helped, t) - _log_pull(*harmed, t)
 
-    near, far = 0.0, math.copysign(1, excess(0.0))
-    while math.isfinite(far) and excess(far) * far > 0:
+    near, far = 0.0, math.copysign(1 / 16, excess(0.0))
+    while math.isfinite(far) and np.sign(excess(far)) == np.sign(far):
         near, far = far, 3 * far
     if math.isinf(far):
         return math.inf

@@ -173,14 +173,25 @@ def _classes_overlap(values: Values) -> bool:
 
 
 def _step_size(values: dict[str, Any], draw: Draw) -> None:
-    """Among many rows, a direction that is drawn by chance has a best step of nearly 0."""
+    """Among many rows, a direction that is drawn by chance has a best step of nearly 0.
+
+    The scores start far back along it, so that a search has to widen its bracket.
+    """
     if "large" in draw.traits:
         wanted = 4 * values["y"] - 2 if classifies(values) else values["y"] - values["F"]
         values["h"] = values["h"] / 2 + wanted * draw.pick([-0.5, 0.5])
+        values["F"] = values["F"] - 4 * values["h"]
+
+
+def _one_certain_row(values: dict[str, Any], draw: Draw) -> None:
+    """Its class leads by more than an exponential can hold, so it adds next to nothing."""
+    if "large_exponents" in draw.traits:
+        values["F"][0, values["y"][0]] += 4 * abs(draw.exponent())
 
 
 BUILD: Builders = {
     "gboost.step_size": _step_size,
+    "gboost.softmax_step": _one_certain_row,
     "gboost.loss": _to_extremes,
     "gboost.residuals": _to_extremes,
     "gboost.learner_objective": _to_extremes,
