@@ -6,7 +6,8 @@ derivatives the losses' slopes and curvatures
 losses      what else the solver asks of a loss
 columns     the design of a sparse X
 sweep       plain products with the design of a dense X
-objective   the problem in standard units: its gradient, and a search along a line
+objective   the problem in standard units: its scores and its gradient
+line        the size of a step, and a search along it
 inverses    the inverse of one score's Hessian, exact or nearly so, by the shape of the data
 hessian     the Hessian of all the scores, and conjugate gradients with it
 pivots      which parameters an l1 penalty leaves in use, from a Hessian that can be held

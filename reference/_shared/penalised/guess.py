@@ -6,7 +6,7 @@ compensated gradient confirms the guess, or else Newton's method goes on from it
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import TypeAlias
 
@@ -15,7 +15,7 @@ import numpy as np
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._shared.linear.design import Design
 from mlcanon.reference._shared.penalised import sweep
-from mlcanon.reference._shared.penalised.hessian import Hessian
+from mlcanon.reference._shared.penalised.hessian import Hessian, Solve
 from mlcanon.reference._shared.penalised.inverses import Inverses
 from mlcanon.reference._shared.penalised.objective import Objective, Point
 
@@ -52,7 +52,7 @@ def _size(step: Floats) -> float:
 class _Model:
     """The inverse Hessian of limited-memory BFGS. It holds for steps whose bend is within reach."""
 
-    def __init__(self, solve: Callable[[Floats], Floats], reach: float) -> None:
+    def __init__(self, solve: Solve, reach: float) -> None:
         self._solve, self._stretch, self.reach = solve, 1.0, reach
         self._memory: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
 

@@ -5,6 +5,7 @@ with one score and a factor, one step is enough.
 """
 
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,9 +18,11 @@ from mlcanon.reference._shared.linear.sparse import dense, weighted
 from mlcanon.reference._shared.penalised.inverses import Inverse, Inverses
 from mlcanon.reference._shared.penalised.objective import Objective
 
+Solve: TypeAlias = Callable[[Floats], Floats]
+
 _MOST_STEPS = 1000
-# The operations that one factor of all the scores may take.
-_COUPLED_WORK = 1 << 28
+# The operations that one factor of all the classes may take: at once, and after so many steps.
+_COUPLED_WORK, _TRIAL = (1 << 24, 1 << 29), 32
 
 
 class Hessian:
@@ -76,38 +79,39 @@ class Hessian:
         ranks = [one.rank for one in self.inverses(face)]
         return None if None in ranks else sum(filter(None, ranks))
 
-    def shiftable(self, face: Bools) -> Bools:
-        """The columns in which the softmax's parameters can all move alike, changing no loss."""
-        return np.asarray(face.all(axis=0) & (self._shares is not None))
+    def _work(self, face: Bools) -> float:
+        """About that of one factor for all the classes, if there are several."""
+        size = np.count_nonzero(face)
+        several = self._shares is not None and size
+        return (size + 64) ** 2 * (len(self.objective.weights) + size) if several else np.inf
 
     def _coupled(self, face: Bools, shift: Floats) -> Factor | None:
-        """The factor for all the classes at once, with curvature added along the shifts."""
-        size, n = int(face.sum()), len(self.objective.weights)
-        if self._shares is None or not size or (size + 64) ** 2 * (n + size) > _COUPLED_WORK:
-            return None
+        """That factor, with curvature added along the shifts."""
         H, columns = self.whole(face), np.nonzero(face)[1]
         along = shift[face] * np.sqrt(np.bincount(columns, H.diagonal()))[columns]
         H += np.outer(along, along) * (columns[:, None] == columns)
-        return cholesky.factorise(H, n, None, 0.0)
+        return cholesky.factorise(H, len(self.objective.weights), None, 0.0)
 
-    def preconditioner(self, face: Bools) -> Callable[[Floats], Floats]:
+    def preconditioner(self, face: Bools, harder: bool = False) -> Solve:
         """It takes any common shift out of its result, and out of its argument."""
-        shiftable = self.shiftable(face)
-        shift = shiftable / len(face) * np.ones((len(face), 1))
-        if shiftable[0]:  # by the classes' weight, so that a rare one gets none of others' rounding
-            shift[:, 0] = self.curvatures.sum(axis=1) / self.curvatures.sum()
-
-        coupled = self._coupled(face, shift)
+        shift = coupled = None
+        if self._shares is not None:
+            shift = face.all(axis=0) / len(face) * np.ones((len(face), 1))
+            if shift[0, 0]:  # by the classes' weight, so that a rare one gets no others' rounding
+                shift[:, 0] = self.curvatures.sum(axis=1) / self.curvatures.sum()
+            if self._work(face) <= _COUPLED_WORK[harder]:
+                coupled = self._coupled(face, shift)
         parts = [] if coupled else list(zip(face, self.inverses(face), strict=True))
 
         def precondition(residual: Floats) -> Floats:
-            residual -= shift * residual.sum(axis=0)
             result = np.zeros(face.shape)
+            if shift is not None:
+                residual -= shift * residual.sum(axis=0)
             if coupled:
                 result[face] = coupled.solve(residual[face])
             for k, (free, inverse) in enumerate(parts):
-                result[k, free] = inverse.solve(residual[k, free])
-            return np.asarray(result - (shift * result).sum(axis=0))
+                result[k][free] = inverse.solve(residual[k][free])
+            return result if shift is None else result - (shift * result).sum(axis=0)
 
         return precondition
 
@@ -119,7 +123,16 @@ class Hessian:
 
     def solve(self, right: Floats, face: Bools, accuracy: float) -> tuple[Floats, float]:
         """H⁻¹·right on a face, less any common shift, and the share of the residual left."""
-        precondition = self.preconditioner(face)
+        if _COUPLED_WORK[0] < self._work(face) <= _COUPLED_WORK[1]:
+            step, left = self._solve(right, face, accuracy, self.preconditioner(face), _TRIAL)
+            if left <= accuracy:
+                return step, left
+        most = min(_MOST_STEPS, 20 + 10 * np.count_nonzero(face))
+        return self._solve(right, face, accuracy, self.preconditioner(face, harder=True), most)
+
+    def _solve(
+        self, right: Floats, face: Bools, accuracy: float, precondition: Solve, most: int
+    ) -> tuple[Floats, float]:
         # A right side near the ends of float64 has no square.
         unit = np.abs(right * face).max() or 1.0
         step, residual = np.zeros(face.shape), right * face / unit
@@ -127,7 +140,7 @@ class Hessian:
         size = first = np.vdot(residual, direction)
         is_open = not self.objective.l2.any() and self.rank(face) is None
         noise = self._noise() / unit / unit if is_open else 0.0
-        for _ in range(min(_MOST_STEPS, 20 + 10 * int(face.sum()))):
+        for _ in range(most):
             if size <= max(accuracy**2 * first, noise):
                 break
             product = self.times(direction) * face

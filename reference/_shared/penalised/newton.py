@@ -13,6 +13,7 @@ from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference._shared.penalised import guess
 from mlcanon.reference._shared.penalised.hessian import Hessian
 from mlcanon.reference._shared.penalised.inverses import Inverses
+from mlcanon.reference._shared.penalised.line import Line
 from mlcanon.reference._shared.penalised.losses import SquaredHinge
 from mlcanon.reference._shared.penalised.objective import Objective, Point
 from mlcanon.reference._shared.penalised.proximal import Parabola
@@ -23,6 +24,8 @@ _ROUGH, _FINE = 1e-2, 1e-5
 _SLIGHT = 1e-9
 # A step has room for so many new parameters at least, which pull with this share of their penalty.
 _NEWCOMERS, _NEAR = 64, 0.9
+# So few parameters of a small X all come in at once.
+_ALL = 128
 # The side of a Hessian that may be held however small X is: at first, and after so many solves in
 # one step.
 _WHOLE, _CROWDED = (256, 2048), 4
@@ -34,7 +37,6 @@ _PLAIN_STEPS, _RATIO = 24, 16.0
 class Iterate:
     point: Point
     change: float
-    """The step's size beside the point: in the scores or in θ, whichever is larger."""
     solved: bool
     """Whether the step was Newton's, to the accuracy that was asked."""
     last: bool = False
@@ -51,7 +53,9 @@ def _working_set(objective: Objective, point: Point) -> tuple[Bools, int]:
     """
     used, pulls = ~objective.kinked | (point.theta != 0), objective.pulls(point)
     used[:, 0] = objective.intercept
-    if waiting := objective.waiting(pulls):
+    if (waiting := objective.waiting(pulls)) and used.size <= _ALL and not objective.is_large:
+        used[:, 1:] = True
+    elif waiting:
         room = max(_NEWCOMERS, used.sum(), min(used.size // 32, len(objective.weights)))
         near = np.flatnonzero(pulls > _NEAR * objective.l1)
         if len(near) > room:
@@ -61,12 +65,10 @@ def _working_set(objective: Objective, point: Point) -> tuple[Bools, int]:
     return used, waiting
 
 
-def _is_safe(objective: Objective, point: Point, changes: Floats) -> bool:
-    """Whether a slight step is sure to meet no corner, so that X need not be read again."""
-    if isinstance(objective.loss, SquaredHinge):
-        return False
-    pulls, drift = objective.pulls(point), 2 * np.abs(point.curvatures * changes).sum()
-    return not objective.waiting(pulls + drift * (objective.kinked & (point.theta == 0)))
+def _meets_no_corner(objective: Objective, point: Point, line: Line) -> bool:
+    """If that is sure, X need not be read again after a slight step."""
+    pulls = objective.pulls(point) + line.drift * (objective.kinked & (point.theta == 0))
+    return not (isinstance(objective.loss, SquaredHinge) or objective.waiting(pulls))
 
 
 def _newton(objective: Objective, goal: float, point: Point) -> Iterator[Iterate]:
@@ -88,19 +90,17 @@ def _newton(objective: Objective, goal: float, point: Point) -> Iterator[Iterate
         # Far from the optimum, the step that has chosen the face is mostly good enough.
         if not (waiting and parabola.choose_face(whole) and accuracy == _ROUGH):
             left = parabola.minimise(accuracy)
-        step, changes = parabola.step, hessian.changes(parabola.step)
-        in_scores = (np.abs(changes) / (1 + np.abs(point.scores[0]))).max()
-        change = float(max(in_scores, np.abs(step).max() / (1 + np.abs(local.theta).max())))
-        pairs, solved, is_fine = np.zeros(point.pairs.shape), left <= accuracy, left <= _FINE
-        if last := is_fine and change <= min(goal, _SLIGHT) and _is_safe(objective, point, changes):
+        step, solved, is_fine = parabola.step, left <= accuracy, left <= _FINE
+        line, pairs = Line(part, local, step, hessian.changes(step)), np.zeros(point.pairs.shape)
+        change, last = line.change, not line.fall
+        if is_fine and change <= min(goal, _SLIGHT) and _meets_no_corner(objective, point, line):
             pairs[:, :, columns] = part.moved(local, step)
-            point = replace(point, pairs=pairs)
-        elif not (last := not (fall := part.fall(local, step, changes))):
-            length, rows = part.length(local, step, changes, fall), point.curvatures > 0
-            pairs[:, :, columns] = moved = part.moved(local, length * step)
-            point = objective.at(pairs, part.scores(moved), (columns, part))
+            point, last = replace(point, pairs=pairs), True
+        elif not last:
+            pairs[:, :, columns] = moved = part.moved(local, line.length() * step)
+            before, point = point, objective.at(pairs, part.scores(moved), (columns, part))
             last = change <= goal and not objective.waiting(objective.pulls(point))
-            last = last and np.array_equal(rows, point.curvatures > 0)
+            last = last and np.array_equal(before.curvatures > 0, point.curvatures > 0)
         if last and is_fine:
             face = parabola.face()
             yield Iterate(point, change, True, True, hessian.rank(face), int(face.sum()))

@@ -1,10 +1,9 @@
-"""The problem in standard units: its gradient, and a search along a line.
+"""The problem in standard units: its scores and its gradient.
 
 θ has a row for each of the K scores, and the intercept first. The scores and the gradient are
 summed in pairs, so the rounding of a step sets only the speed, and never the answer.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeAlias
@@ -23,10 +22,6 @@ from mlcanon.reference._shared.penalised.losses import Loss
 
 # From so many entries on, a copy of X, or a compensated pass over it, is worth saving.
 _LARGE = 1 << 18
-# A search ends where the objective still falls, by at most this share of its first slope.
-_FLAT = 0.05
-# The trials can halve a step from one end of float64 to the other.
-_LONGEST, _MOST_TRIALS = 16.0, 2200
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +88,14 @@ class Objective:
         return (self.l1 > 0) | (self.positive & (np.arange(len(self.l1)) > 0))
 
     @property
+    def is_large(self) -> bool:
+        return bool(self.design.X.size >= _LARGE)
+
+    @property
     def streams(self) -> bool:
         """Whether products should read X where it lies, rather than the `matrix`."""
         X = self.design.X
-        return isinstance(X, np.ndarray) and X.size >= _LARGE and X.shape[1] < 2 * len(X)
+        return isinstance(X, np.ndarray) and self.is_large and X.shape[1] < 2 * len(X)
 
     def on(self, columns: Ints) -> "Objective":
         """With only these columns, of which the first is the intercept's."""
@@ -117,14 +116,14 @@ class Objective:
         )
 
     def scores(self, pairs: Floats) -> Floats:
-        if len(pairs) == 1:
+        if len(pairs) == 1:  # which needs no copy
             return self.design.times(pairs[0])[:, None]
         return np.stack([self.design.times(one) for one in pairs], axis=1)
 
     def _correlate(self, slopes: Floats, in_use: Bools, held: "Part | None") -> Floats:
         """A column needs no pairs if it is out of use, and clearly on one side of its penalty."""
         design = self.design
-        if design.X.size < _LARGE or in_use.mean() > 1 / 4:
+        if not self.is_large or in_use.mean() > 1 / 4:
             return np.array([design.correlate(r) for r in slopes])
         roughly = partial(sweep.correlate, design) if isinstance(design, Design) else design.roughly
         sums = np.array([roughly(r) for r in slopes])
@@ -150,31 +149,6 @@ class Objective:
         # The twin of an active column pulls just as hard, but for rounding.
         return int(np.count_nonzero(pulls > self.l1 * (1 + 4096 * EPS)))
 
-    def fall(self, point: Point, step: Floats, changes: Floats) -> float:
-        """What a step gains to first order, or 0 if that may all be rounding."""
-        in_pairs = 4 * EPS * (1 + np.abs(point.theta).sum())
-        in_scores = in_pairs if self.loss.piecewise_quadratic else 1 + np.abs(point.scores[0])
-        errors = np.abs(point.slopes) + point.curvatures * in_scores
-        terms = np.abs(point.gradient) + self.l1 + self.l2 * np.abs(point.theta)
-        rounding = (errors * np.abs(changes)).sum() + (terms * np.abs(step)).sum()
-        slope = (point.gradient * step).sum() + l1_rise(self.l1, point.theta, step)
-        return -float(slope) if -slope > 4 * EPS * rounding else 0.0
-
-    def length(self, point: Point, step: Floats, changes: Floats, fall: float) -> float:
-        """How far to go along a step that changes the scores so."""
-        (high, low), theta = point.scores, point.theta
-        first, bend = (point.gradient * step).sum(), (self.l2 * step * step).sum()
-
-        def slope(length: float) -> float:
-            # As a rise from the first slope, so that rows that stay put add no rounding to it.
-            ahead = self.loss.derivatives(self.weights, high, low + length * changes)
-            rises = ahead[0] - point.slopes
-            signs = np.sign(np.where(theta + length * step == 0, theta, theta + length * step))
-            corners = (self.l1 * signs * step).sum()
-            return float(first + corners + (rises * changes).sum() + length * bend)
-
-        return _search(slope, -fall, 1.0 if self.kinked.any() else _LONGEST)
-
     def moved(self, point: Point, step: Floats) -> Floats:
         """The pairs after a step. A corner is met exactly."""
         pairs = np.array([*map(add, point.pairs, map(paired, step))])
@@ -183,27 +157,3 @@ class Objective:
 
 Part: TypeAlias = tuple[Ints, Objective]
 """Some columns, and the objective `on` them."""
-
-
-def l1_rise(l1: Floats, theta: Floats, step: Floats) -> float:
-    """Σ l1·(|θ + step| − |θ|), which keeps the digits of a small step."""
-    signs = np.sign(theta + step)
-    return float((l1 * (signs * step + (signs - np.sign(theta)) * theta)).sum())
-
-
-def _search(slope: Callable[[float], float], first: float, longest: float) -> float:
-    """A length near the lowest point of a convex function, from its slopes alone."""
-    last = slope(1.0)
-    # The rise over each half of the step is at most that at the half's last slope.
-    if last > 0 and last + slope(0.5) < 0:
-        return 1.0
-    low, high, length = 0.0, np.inf, 1.0
-    for _ in range(_MOST_TRIALS):
-        low, high = (length, high) if last <= 0 else (low, length)
-        if _FLAT * first <= last <= 0 or low >= longest:
-            break
-        if high - low <= EPS * low:  # a corner, beyond which the next step must start
-            return high
-        length = 2 * low if high == np.inf else (low + high) / 2
-        last = slope(length)
-    return low

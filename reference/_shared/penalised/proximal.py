@@ -156,7 +156,8 @@ class Parabola:
             move, left = hessian.solve(-slopes, face, accuracy)
             self.solves += 1
             # Only the penalties decide a common shift, so the losses' rounding is kept out of it.
-            if (shifted := hessian.shiftable(face) & self._kinked).any():
+            if len(face) > 1:
+                shifted = face.all(axis=0) & self._kinked
                 pulls = self._l1 * np.sign(place).mean(axis=0) / l2 + place.mean(axis=0)
                 move[:, shifted] -= pulls[shifted]
             crosses = self._kinked & face & (np.sign(place) * (place + move) <= 0)
