@@ -64,11 +64,11 @@ def _has_tame_queries(values: Values) -> bool:
 
 
 BUILD: Builders = {"glm.deviance": _suit_the_power, "glm.fit": _fit_case}
-# Past about a thousand rows and columns, a sparse solver no longer factorises.
+# Sparse solvers iterate: slowly on a table that is nearly square, and on a tall one with no ridge.
 _SPARSE = Ladder(
     "n",
-    {301: 1, 1_201: 1},
-    lambda n: {"d": 1_103 if n > 1_103 else max(2, 2 * n // 15), "m": 53},
+    {331: 1, 2_687: 1},
+    lambda n: {"d": n - 20 - n // 2_000 * (n - 183) if n > 200 else max(2, n // 8), "m": 53},
     queries_repeat_rows=False,
 )
 LADDERS: Ladders = {"glm.fit": penalised.ladders() | {"large_csr": _SPARSE}}

@@ -20,9 +20,9 @@ from mlcanon.reference._shared.penalised.objective import Objective
 
 Solve: TypeAlias = Callable[[Floats], Floats]
 
-_MOST_STEPS = 1000
-# The operations that one factor of all the classes may take: at once, and after so many steps.
-_COUPLED_WORK, _TRIAL = (1 << 24, 1 << 29), 32
+_LEAST_STEPS, _MOST_STEPS = 32, 1000
+# The operations for one factor of all the classes: at first, and once those steps have failed.
+_COUPLED_WORK = 1 << 24, 1 << 29
 
 
 class Hessian:
@@ -32,7 +32,7 @@ class Hessian:
         """From what `Loss.derivatives` has found."""
         self.objective, self._inverses, self._slopes = objective, inverses, found[0]
         self.curvatures, self._shares = found[1], found[2] if len(found) > 2 else None
-        self._top = None
+        self._top, self._harder = None, inverses[0].harder
         if self._shares is not None:
             self._top = self._shares.argmax(axis=0), np.arange(len(objective.weights))
         # One score takes too few products to pay for a copy of a large X.
@@ -79,28 +79,24 @@ class Hessian:
         ranks = [one.rank for one in self.inverses(face)]
         return None if None in ranks else sum(filter(None, ranks))
 
-    def _work(self, face: Bools) -> float:
-        """About that of one factor for all the classes, if there are several."""
-        size = np.count_nonzero(face)
-        several = self._shares is not None and size
-        return (size + 64) ** 2 * (len(self.objective.weights) + size) if several else np.inf
-
     def _coupled(self, face: Bools, shift: Floats) -> Factor | None:
-        """That factor, with curvature added along the shifts."""
+        """One factor for all the classes, with curvature added along the shifts."""
+        size, n = np.count_nonzero(face), len(self.objective.weights)
+        if not size or (size + 64) ** 2 * (n + size) > _COUPLED_WORK[self._harder]:
+            return None
         H, columns = self.whole(face), np.nonzero(face)[1]
         along = shift[face] * np.sqrt(np.bincount(columns, H.diagonal()))[columns]
         H += np.outer(along, along) * (columns[:, None] == columns)
-        return cholesky.factorise(H, len(self.objective.weights), None, 0.0)
+        return cholesky.factorise(H, n, None, 0.0)
 
-    def preconditioner(self, face: Bools, harder: bool = False) -> Solve:
+    def preconditioner(self, face: Bools) -> Solve:
         """It takes any common shift out of its result, and out of its argument."""
         shift = coupled = None
         if self._shares is not None:
             shift = face.all(axis=0) / len(face) * np.ones((len(face), 1))
             if shift[0, 0]:  # by the classes' weight, so that a rare one gets no others' rounding
                 shift[:, 0] = self.curvatures.sum(axis=1) / self.curvatures.sum()
-            if self._work(face) <= _COUPLED_WORK[harder]:
-                coupled = self._coupled(face, shift)
+            coupled = self._coupled(face, shift)
         parts = [] if coupled else list(zip(face, self.inverses(face), strict=True))
 
         def precondition(residual: Floats) -> Floats:
@@ -123,16 +119,10 @@ class Hessian:
 
     def solve(self, right: Floats, face: Bools, accuracy: float) -> tuple[Floats, float]:
         """H⁻¹·right on a face, less any common shift, and the share of the residual left."""
-        if _COUPLED_WORK[0] < self._work(face) <= _COUPLED_WORK[1]:
-            step, left = self._solve(right, face, accuracy, self.preconditioner(face), _TRIAL)
-            if left <= accuracy:
-                return step, left
-        most = min(_MOST_STEPS, 20 + 10 * np.count_nonzero(face))
-        return self._solve(right, face, accuracy, self.preconditioner(face, harder=True), most)
-
-    def _solve(
-        self, right: Floats, face: Bools, accuracy: float, precondition: Solve, most: int
-    ) -> tuple[Floats, float]:
+        precondition, most = self.preconditioner(face), _MOST_STEPS
+        if not self._harder:  # about as long as a factor would take
+            side = min(np.count_nonzero(face), len(self.objective.weights))
+            most = min(most, _LEAST_STEPS + side // 4)
         # A right side near the ends of float64 has no square.
         unit = np.abs(right * face).max() or 1.0
         step, residual = np.zeros(face.shape), right * face / unit

@@ -23,9 +23,9 @@ from mlcanon.reference._shared.penalised.objective import Objective
 # So many columns are factorised whatever the number of rows, since that is the most exact.
 _FEW = 128
 # The largest square for a sparse A: at first, and once conjugate gradients have failed.
-SIDES = 1024, 4096
+SIDES = 256, 4096
 # Its QR may take as long as that of so many such squares.
-_SQUARES = 8
+_SQUARES = 4
 # Beyond so many times the stiffness of the n-th column, a column's penalty hardly counts.
 _STIFFEST = 1e6
 
@@ -115,7 +115,7 @@ class Inverses:
     """
 
     def __init__(self, objective: Objective, harder: bool = False) -> None:
-        self._objective = objective
+        self._objective, self.harder = objective, harder
         self._side = np.inf if isinstance(objective.design, Design) else SIDES[harder]
         self._last: tuple[Bools, Floats, Inverse] | None = None
         self._gram: tuple[Bools, Floats, Floats] | None = None

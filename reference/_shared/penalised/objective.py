@@ -21,7 +21,7 @@ from mlcanon.reference._shared.penalised.columns import SparseDesign
 from mlcanon.reference._shared.penalised.losses import Loss
 
 # From so many entries on, a copy of X, or a compensated pass over it, is worth saving.
-_LARGE = 1 << 18
+_LARGE = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,8 @@ class Objective:
 
     @property
     def is_large(self) -> bool:
-        return bool(self.design.X.size >= _LARGE)
+        """A stored entry costs several times as much as one in the lanes of a dense row."""
+        return bool(self.design.X.size * (1 if isinstance(self.design, Design) else 8) >= _LARGE)
 
     @property
     def streams(self) -> bool:

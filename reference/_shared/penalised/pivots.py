@@ -80,7 +80,7 @@ def _append(
     for p in range(size):
         column[p] = H[j, order[p]]
     _forward(R, column, size)
-    rest = H[j, j]
+    rest = H[j, j] * (1 + damping)
     for p in range(size):
         R[p, size] = column[p]
         rest -= column[p] * column[p]
@@ -168,11 +168,8 @@ def _pivot(
 
 
 def minimiser(H: Floats, terms: Floats, low: float) -> tuple[Floats, bool]:
-    """The step, and whether it ends at the lowest point, on independent columns. H is spoilt."""
+    """The step, and whether it ends at the lowest point, on independent columns."""
     count = len(H)
-    # A little more curvature keeps dependent columns apart, until one of them meets its corner.
-    damping = 4 * EPS * (count + 16)
-    H.flat[:: count + 1] *= 1 + damping
     state = np.zeros((4, count))
     step, slopes = state[0], terms[:, 1].copy()
     _descend(H, terms, low, step, slopes)
@@ -180,9 +177,10 @@ def minimiser(H: Floats, terms: Floats, low: float) -> tuple[Floats, bool]:
     state[2] = -slopes - terms[:, 2] * state[1]
     face = np.flatnonzero((state[1] != 0) | (terms[:, 3] == 0))
     R, order, size = np.empty(H.shape), np.resize(face, count), len(face)
-    R[:size, :size], failed = scipy.linalg.lapack.dpotrf(
-        H[face].take(face, axis=1).T, overwrite_a=True
-    )
+    # A little more curvature keeps dependent columns apart, until one of them meets its corner.
+    damping, damped = 4 * EPS * (count + 16), H[face].take(face, axis=1)
+    damped.flat[:: size + 1] *= 1 + damping
+    R[:size, :size], failed = scipy.linalg.lapack.dpotrf(damped.T, overwrite_a=True)
     is_lowest = False
     for _ in range(0 if failed else 1 + count // 4):
         size, is_lowest = _pivot(H, terms, low, damping, state, R, order, size)

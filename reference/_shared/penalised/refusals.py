@@ -10,15 +10,15 @@ from mlcanon.reference._core.types import Bools, Floats, Ints
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import lengths_of
 from mlcanon.reference._shared.linear.sparse import triangle, weighted
-from mlcanon.reference._shared.penalised.inverses import SIDES
 from mlcanon.reference._shared.penalised.objective import Objective, Point
 
 # A row beyond this margin is suspected of running off to infinity.
 _FAR = 4.0
 # A row with several entries so far beyond their columns' usual ones makes those columns parallel.
 _DROWNING = 1e10
-# The least singular value of columns of length 1 that no such row has made parallel.
-_APART = 1e-8
+# The least singular value of columns of length 1 that no such row has made parallel, and the most
+# columns for which that is computed.
+_APART, _MOST_COLUMNS = 1e-8, 1024
 
 
 def separated_rows(
@@ -78,7 +78,7 @@ def _far_entries(objective: Objective, point: Point) -> tuple[Ints, Ints]:
 
 def _stand_apart(A: Rows, curvatures: Floats) -> bool:
     """Whether the columns are independent far above rounding. Too many to factorise are not."""
-    if A.shape[1] > min(A.shape[0], SIDES[0]):
+    if A.shape[1] > min(A.shape[0], _MOST_COLUMNS):
         return False
     R = triangle(weighted(A, np.sqrt(curvatures)))
     lengths = lengths_of(R)
