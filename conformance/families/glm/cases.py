@@ -40,6 +40,9 @@ def _large_case(values: dict[str, Any], draw: Draw) -> None:
     if is_slow:
         penalised.chain(values)
     penalised.weigh_penalties(values, draw)
+    if "large_csr" in draw.traits:  # a word that no row has, and no ridge to settle it
+        values["X"][:, -1] = values["query"][:, -1] = 0
+        values["l2"] = 0 * values["l2"]
 
 
 def _fit_case(values: dict[str, Any], draw: Draw) -> None:
@@ -64,11 +67,11 @@ def _has_tame_queries(values: Values) -> bool:
 
 
 BUILD: Builders = {"glm.deviance": _suit_the_power, "glm.fit": _fit_case}
-# Sparse solvers iterate: slowly on a table that is nearly square, and on a tall one with no ridge.
+# On so tall a table, a sparse solver finds QR too dear.
 _SPARSE = Ladder(
     "n",
-    {331: 1, 2_687: 1},
-    lambda n: {"d": n - 20 - n // 2_000 * (n - 183) if n > 200 else max(2, n // 8), "m": 53},
+    {301: 1, 2_687: 1},
+    lambda n: {"d": max(2, min(2 * n // 15, 163)), "m": 53},
     queries_repeat_rows=False,
 )
 LADDERS: Ladders = {"glm.fit": penalised.ladders() | {"large_csr": _SPARSE}}

@@ -143,6 +143,8 @@ def _threshold(values: dict[str, Any]) -> float:
 def _elastic_net_case(values: dict[str, Any], draw: Draw) -> None:
     if "large" in draw.traits:
         _large_case(values, draw)
+        if "wide_table" in draw.traits and "sample_weight" in values:
+            values["l2"] = 0 * values["l2"]  # the lasso then uses about a feature for each row
         return
     penalised.harden(values, draw)
     if "domain_edge" in draw.traits:  # no lasso, or the one that lets the first feature in, or none
@@ -174,7 +176,7 @@ LADDERS: Ladders = {
         ),
     },
     "linear.fit_ridge": _twice_in_csr(penalised.ladders()),
-    "linear.fit_elastic_net": penalised.ladders(),
+    "linear.fit_elastic_net": penalised.ladders() | {"large_csr": penalised.NEARLY_SQUARE},
 }
 # A lone row leaves nothing to fit an intercept to when it is left out.
 SUITS: Filters = {

@@ -75,6 +75,15 @@ def ladders(columns: int = 5, widest: int = 259, **sizes: int) -> dict[str, Ladd
     }
 
 
+# An iterative solver is slowest where a sparse table is nearly square.
+NEARLY_SQUARE = Ladder(
+    "n",
+    {331: 1},
+    lambda n: {"d": max(2, min(n * 16 // 17, 1_201)), "m": 53},
+    queries_repeat_rows=False,
+)
+
+
 def plane_of(rows: Numbers, draw: Draw) -> Numbers:
     """Scores to which every feature adds, about as widely spread as one of them."""
     signs = draw.fill(rows.shape[1:], lambda: draw.pick([-1.0, 1.0])) / np.sqrt(rows.shape[1])

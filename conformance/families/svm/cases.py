@@ -168,7 +168,8 @@ _KERNELISED = {
 }
 LADDERS: Ladders = {
     "svm.canonical_scaling": {"many_raw_rows": None},  # the plane would not move with the rows
-    "svm.fit_squared_hinge": penalised.ladders() | {"large_C": _ladder("n", {101: 2}, d=23, m=53)},
+    "svm.fit_squared_hinge": penalised.ladders()
+    | {"large_C": _ladder("n", {101: 2}, d=23, m=53), "large_csr": penalised.NEARLY_SQUARE},
     "svm.fit": _KERNELISED,
     "svm.fit_regression": _KERNELISED
     | {"many_rows": _ladder("n", {301: 3, 2_003: 1}, *_EVERY, d=5)},

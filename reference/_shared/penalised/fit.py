@@ -92,7 +92,7 @@ class Data:
         # Beyond these ends a penalty is as good as infinite, or as 0, but must stay a number.
         with np.errstate(over="ignore"):
             on_sizes = np.minimum(l1 * self.factor * design.scale * loss.units()[1], 1e300)
-        on_sizes = np.append(0.0, np.maximum(on_sizes, 1e-300 * (l1 > 0)))
+        on_sizes = np.append(0.0, on_sizes)
         on_squares = np.append(0.0, np.maximum((root * design.scale) ** 2, 1e-280 * (l2 > 0)))
         return Objective(design, loss, self.weights, on_sizes, on_squares, self.intercept, positive)
 

@@ -55,6 +55,12 @@ def _squares(B: Rows) -> Floats:
     return np.asarray((B * B).sum(axis=0))
 
 
+def _square(B: Rows) -> Floats:
+    """BᵀB. BLAS is far the faster where a sixth is stored, and then needs little more memory."""
+    B = dense(B) if 6 * B.size >= B.shape[0] * B.shape[1] else B
+    return dense(B.T @ B)
+
+
 def _stiffness(squares: Floats, l2: Floats, n: int) -> float:
     """The n-th largest ratio of a column's curvature to its penalty: n rows hold n columns."""
     return float(np.sort(squares / l2)[-n]) if n < len(l2) and l2[1:].all() else 0.0
@@ -70,7 +76,7 @@ def _by_rows(B: Rows, l2: Floats) -> Inverse:
     roots = np.maximum(l2, squares / (_STIFFEST * (1 + _stiffness(squares, l2, n)))) ** -0.5
     roots[np.isinf(roots)] = 0.0
     T = weighted(B.T, roots)
-    gram = dense(T.T @ T)
+    gram = _square(T)
     gram[np.diag_indices(n)] += 1 + 4 * n * EPS * gram.diagonal()
     factor = qr.Factor(scipy.linalg.lapack.dpotrf(gram, overwrite_a=True)[0], None)
 
@@ -131,8 +137,7 @@ class Inverses:
             if isinstance(design, Design) and self._objective.streams and free.mean() > 1 / 3:
                 kept = np.ones_like(free), curvatures, _gram(design, curvatures)
             else:
-                B = self._root(free, curvatures)
-                kept = free, curvatures, dense(B.T @ B)
+                kept = free, curvatures, _square(self._root(free, curvatures))
             self._gram = kept
         places = free[kept[0]]
         matrix = kept[2].copy() if places.all() else kept[2][places].compress(places, axis=1)
@@ -140,12 +145,8 @@ class Inverses:
         return matrix
 
     def _by_columns(self, free: Bools, curvatures: Floats, by_qr: bool) -> Inverse | None:
-        design, l2, n, ones = (
-            self._objective.design,
-            self._objective.l2[free],
-            len(curvatures),
-            free[0],
-        )
+        design, l2 = self._objective.design, self._objective.l2[free]
+        n, ones = len(curvatures), free[0]
         offsets, blur = np.zeros((2, len(l2) - ones))
         if not l2.any():  # a penalty settles what the data leave open, whatever their rounding
             offsets = design.offsets[free[1:]]
