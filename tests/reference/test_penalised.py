@@ -229,3 +229,9 @@ X3, NAN = [[0], [1], [3]], [[0], [np.nan], [3]]
 def test_bad_input_is_named(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_lasso_may_leave_out_every_float32_column(form):
+    model = linear.fit_elastic_net(form(np.float32([[0.1], [0.2]])), [0, 1], 1)
+    assert (model.coef.tolist(), model.intercept) == ([0], 0.5)

@@ -104,7 +104,7 @@ class Objective:
             return self
         X, features, whole = self.design.X, columns[1:] - 1, self.design
         X = _columns(X, features) if isinstance(X, np.ndarray) else X[:, features]
-        eps = None if whole.eps is None else whole.eps[features]
+        eps = whole.eps[features] if whole.eps is not None and len(features) else None
         design = type(whole)(X, whole.centre[features], whole.scale[features], eps)
         return replace(self, design=design, l1=self.l1[columns], l2=self.l2[columns])
 
