@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -36,13 +36,16 @@ class KernelMachine(Estimator):
         memory.require(type(self).__name__, "a sparse X in dense form", floats, advice)
         return rows.toarray()
 
-    def _fitting(
-        self, X: object, y: object = "no_validation", **options: object
-    ) -> AbstractContextManager[Any]:
-        return super()._fitting(self._dense(X), y, **options)
+    @contextmanager
+    def _fitting(self, X: object, y: object = "no_validation", **options: object) -> Iterator[Any]:
+        vars(self).pop("model_", None)  # a refusal of X leaves it unfitted too
+        with super()._fitting(self._dense(X), y, **options) as data:
+            yield data
 
-    def _querying(self, X: object) -> AbstractContextManager[Floats]:
-        return super()._querying(self._dense(X))
+    @contextmanager
+    def _querying(self, X: object) -> Iterator[Floats]:
+        with super()._querying(self._dense(X)) as rows:
+            yield rows
 
     def _width(self, rows: Floats, weights: Floats | None) -> Real:
         """gamma, as a number."""

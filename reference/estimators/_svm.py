@@ -180,7 +180,8 @@ class SVC(_Parameters, KernelMachine, Classifier):
 
     def _scores(self, decisions: Floats) -> Floats:
         sums, wins = self._tally(decisions, -decisions), np.heaviside(decisions, 1)
-        return self._tally(wins, 1 - wins) + sums / (3 * (1 + np.abs(sums)))
+        scores: Floats = self._tally(wins, 1 - wins) + sums / (3 * (1 + np.abs(sums)))
+        return scores
 
     def _codes(self, rows: Floats) -> Ints:
         decisions = self._decisions(rows)

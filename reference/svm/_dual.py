@@ -104,9 +104,17 @@ class Dual:
 
 
 @kernel
+def signed_key(value: float) -> int:
+    """An integer of the same sign, in the order of the positive floats.
+
+    LLVM vectorises only an integer maximum.
+    """
+    return int(np.float64(value).view(np.int64))
+
+
+@kernel
 def size_key(value: float) -> int:
-    """An integer in the order of the sizes of floats. LLVM vectorises only an integer maximum."""
-    return int(np.float64(abs(value)).view(np.int64))
+    return signed_key(abs(value))
 
 
 @kernel

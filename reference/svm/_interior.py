@@ -19,13 +19,15 @@ from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics import products
 from mlcanon.reference._numerics.triangles import solve_lower, solve_transposed
-from mlcanon.reference.svm._dual import Dual
+from mlcanon.reference.svm._dual import Dual, signed_key
 
 MAX_STEPS = 100
 # The relative gap at which to stop, and that which will do if rounding stops the method sooner.
 AIM, NEAR = 1e-8, 1e-6
 # The share of the way to the nearest bound that a step may go.
 REACH = 0.995
+# Rows of a factor between two returns to Python, where an interrupt is noticed.
+SLICE = 32
 
 
 @reordering_kernel
@@ -80,7 +82,7 @@ def _reach(gaps: Floats, prices: Floats, aims: Floats, rise: Floats, moves: Floa
             change = aims[side, i] - price * (1 + move / gap)
             moves[0, side, i], moves[1, side, i] = move, change
             for fall in -move / gap, -change / price:
-                steepest = max(steepest, np.float64(fall).view(np.int64))
+                steepest = max(steepest, signed_key(fall))
     return REACH / max(REACH, float(np.int64(steepest).view(np.float64)))
 
 
@@ -113,7 +115,7 @@ class Interior:
         A, roots = self._A, np.sqrt(weights)
         matrix = products.gram(lambda rows, *at: _scale(A[rows], roots[rows], *at), *A.shape)
         matrix += np.diag(self._penalty)
-        for rows in threads.shares(len(matrix), len(matrix) ** 3):
+        for rows in threads.chunks(0, len(matrix), SLICE):
             _cholesky(matrix, rows.start, rows.stop)
         return matrix
 

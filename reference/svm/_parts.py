@@ -78,7 +78,8 @@ class Room:
         if min(cache_bytes, 8 * n * n) > memory.SMALL:
             cache_bytes = min(cache_bytes, int(memory.available() / 2))
         self.capacity = max(MIN_CAPACITY, math.isqrt(cache_bytes // 8))
-        self._pool, self._held = np.empty(min(n, self.capacity) ** 2), np.zeros(0, np.int64)
+        self._pool = np.empty(min(n, self.capacity) ** 2)
+        self._held: Ints = np.zeros(0, np.int64)
 
     def gram(self, part: Part) -> Floats:
         size = part.beta.size

@@ -9,7 +9,7 @@ import numpy as np
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.rounding import EPS
-from mlcanon.reference.svm._dual import moved, size_key, tolls
+from mlcanon.reference.svm._dual import moved, signed_key, size_key, tolls
 from mlcanon.reference.svm._parts import Part, Room
 
 # Rows times steps between two returns to Python.
@@ -40,7 +40,7 @@ def _riser(residual: Floats, rise: Floats, floor: float) -> int:
     low, best = _index_bits(residual.size), 0
     for t in range(residual.size):
         # Measured from a floor that is near, the bits that the index replaces do not matter.
-        best = max(best, np.float64((residual[t] - floor) - rise[t]).view(np.int64) & ~low | t)
+        best = max(best, signed_key((residual[t] - floor) - rise[t]) & ~low | t)
     return best & low
 
 
@@ -51,7 +51,7 @@ def _faller(
     """The partner with about the greatest slope²/curvature, and the greatest slope of any."""
     low, best, steepest = _index_bits(residual.size), _LOWEST, 0
     for t in range(residual.size):
-        slope = np.float64(top - (residual[t] + fall[t])).view(np.int64)
+        slope = signed_key(top - (residual[t] + fall[t]))
         size = own + diagonal[t]
         curvature = max(size_key(size - 2 * products[t]), size_key(EPS * size))
         steepest = max(steepest, slope)

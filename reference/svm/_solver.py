@@ -14,7 +14,7 @@ import numpy as np
 
 from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.progress import Progress
-from mlcanon.reference._core.types import Floats, Real, Whole
+from mlcanon.reference._core.types import Floats, Ints, Real, Whole
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.svm import _smo
@@ -30,8 +30,8 @@ from mlcanon.reference.svm._rules import Monomials
 STEP_OVERHEAD = 50
 PIVOT_OVERHEAD = 60_000
 PART_OVERHEAD = 500_000
-# With less to spend than this, SMO would not get through a few parts, so it is not begun.
-LEAST_PATIENCE = 2_000_000
+# On fewer features the interior-point method is so cheap that SMO gets no turn before it.
+SMO_FIRST = 64
 # With so few rows, or a hard margin on so few features, the pivots cost no more than SMO's passes.
 FEW = 8
 # Up to this many rows the exact optimum costs milliseconds, so a fit always goes on to it.
@@ -85,8 +85,8 @@ class Solver:
         """The best solution found. Raises Unbounded if there is no hard margin."""
         if self._n <= FEW or (self._dual.hard and self._d <= FEW):
             return self._finish(self._measure(np.zeros(self._n)))
-        beta, patience = np.zeros(self._n), self._patience()
-        if patience > LEAST_PATIENCE:
+        beta: Floats = np.zeros(self._n)
+        if patience := self._patience():
             solution = self._descend(beta, patience)
             if self._spent <= patience or self._good(solution):
                 return self._conclude(solution)
@@ -117,7 +117,7 @@ class Solver:
         """What SMO may cost before the interior-point method is tried: a fifth of its cost."""
         tall = self._n > max(ALWAYS_EXACT, 2 * self._d)
         if tall and self._dual.linear and not self._dual.hard:
-            return self._n * (200 + self._d**2 // 8)
+            return self._n * self._d**2 / 8 if self._d >= SMO_FIRST else 0
         return math.inf
 
     def _leap(self, beta: Floats) -> Solution:
@@ -212,7 +212,7 @@ class Solver:
 
     def _pivots_in_parts(self, whole: Part, beta: Floats) -> Iterator[None]:
         """Solve part after part exactly, until the worst pair lies in the one just solved."""
-        rows = np.zeros(0, np.int64)
+        rows: Ints = np.zeros(0, np.int64)
         while not np.isin(whole.pair, rows).all():
             inner, outside = whole.of(rows := self._room.choose(whole)), beta.copy()
             outside[rows] = 0

@@ -12,16 +12,11 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import aligned_zeros
-from mlcanon.reference._shared.kernel.lanes import (
-    DISTANCE,
-    DOT,
-    LANES,
-    POLYNOMIAL,
-    RBF,
-    Form,
-    accumulate,
-    compare,
-)
+from mlcanon.reference._shared.kernel.lanes import DISTANCE, LANES, accumulate, compare
+from mlcanon.reference._shared.kernel.lanes import DOT as DOT
+from mlcanon.reference._shared.kernel.lanes import POLYNOMIAL as POLYNOMIAL
+from mlcanon.reference._shared.kernel.lanes import RBF as RBF
+from mlcanon.reference._shared.kernel.lanes import Form as Form
 
 LINEAR_FORM: Form = (DOT, 1.0, 0.0, 1)
 DISTANCE_FORM: Form = (DISTANCE, 1.0, 0.0, 1)
