@@ -38,7 +38,7 @@ class KernelMachine(Estimator):
 
     @contextmanager
     def _fitting(self, X: object, y: object = "no_validation", **options: object) -> Iterator[Any]:
-        vars(self).pop("model_", None)  # a refusal of X leaves it unfitted too
+        self.__dict__.pop("model_", None)  # a refusal of X leaves it unfitted too
         with super()._fitting(self._dense(X), y, **options) as data:
             yield data
 

@@ -63,7 +63,7 @@ def accumulate(form: Form, tile: Floats, Z: Floats, weights: Floats, sums: Float
     values = np.empty((len(Z), LANES))
     compare(form, tile, Z, values)
     for weight, row in zip(weights, values, strict=True):
-        sums[:] = kahan(*sums, weight * row)
+        sums[:] = kahan(sums[0], sums[1], weight * row)
 
 
 def _all(value: float, kind: ir.VectorType = _VECTOR) -> ir.Constant:
