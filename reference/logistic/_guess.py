@@ -14,7 +14,6 @@ from numpy.linalg import norm
 from mlcanon.reference._core.progress import Progress
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._shared.linear.compensated import add, paired
-from mlcanon.reference._shared.linear.qr import Factor
 from mlcanon.reference.logistic._newton import Objective, Point, newton, relative_change
 from mlcanon.reference.logistic._rough import Rough, Solve, about
 
@@ -82,18 +81,13 @@ class _QuasiNewton:
         return step, relative_change(ahead, step, changes) if self._stretch > 0 else np.nan
 
 
-def _well_conditioned(factor: Factor) -> bool:
-    """Whether Cholesky has served. Otherwise all the rows may give another rank than a sample."""
-    return factor.rounding > 0
-
-
 def _start(rough: Rough, theta: Floats) -> tuple[Point, Solve] | None:
     """The optimum of a sample and its Hessian, or the constant θ and its Hessian or diagonal."""
     stride = len(rough.signs) // (_STARTING_ROWS * max(theta.shape[1], 32))
     if stride >= 4:
         sample = rough.thinned(stride | 1)  # an odd stride does not follow alternating rows
         for point, change, factor in islice(newton(sample, sample.at(theta)), _SAMPLE_STEPS):
-            if not _well_conditioned(factor):
+            if not factor.rounding:  # after QR, all the rows may give another rank than a sample
                 break
             if change <= _NEAR:
                 warm = rough.at(point.theta)
@@ -103,8 +97,8 @@ def _start(rough: Rough, theta: Floats) -> tuple[Point, Solve] | None:
                 break
     point = rough.at(theta)
     if not rough.costly:
-        factor = rough.hessian(point.scores)
-        return (point, factor.solve) if _well_conditioned(factor) else None
+        first = rough.by_cholesky(point.scores)
+        return first and (point, first.solve)
     # With no penalty, the steps could stray in directions that dependent features leave open.
     return (point, about(*rough.diagonal(point.scores))) if rough.penalty[1:].all() else None
 
@@ -124,9 +118,9 @@ def _floor(rough: Rough, scores: Floats, goal: float) -> tuple[Floor, Solve | No
         least = np.append(diagonal[0], rough.penalty[1:])
         if (16 * _LEAST_CHANGE * diagonal <= goal * least).all():
             return Floor(1, scores, about(means, least)), None
-    factor = rough.thinned(stride).hessian(scores[::stride])
-    floor = Floor(stride, scores[::stride], factor.solve)
-    return (floor, factor.solve if steers else None) if _well_conditioned(factor) else None
+    if not (factor := rough.thinned(stride).by_cholesky(scores[::stride])):
+        return None
+    return Floor(stride, scores[::stride], factor.solve), factor.solve if steers else None
 
 
 def guess(

@@ -76,20 +76,26 @@ class Objective:
         curvatures = squash(-margins) * np.maximum(squash(margins), LEAST_CURVATURE)
         return np.asarray(self.weights * curvatures)
 
+    def _offsets(self) -> Floats:
+        """A penalty settles what the data leave open, so their rounding is no reason to drop it."""
+        return np.zeros(len(self.penalty) - 1) if self.penalty.any() else self.design.offsets
+
+    def by_cholesky(self, scores: Floats) -> qr.Factor | None:
+        """The factor of the Hessian at these scores, if it is well enough conditioned."""
+        if len(scores) < len(self.penalty) and not self.penalty.any():
+            return None
+        gram = cholesky.gram(self.design, self.curvatures(scores)) + np.diag(self.penalty)
+        return cholesky.factorise(gram, len(scores), self._offsets(), self.design.most_blur())
+
     def hessian(self, scores: Floats) -> qr.Factor:
-        """The factor of the Hessian at these scores."""
-        weights, penalised = self.curvatures(scores), self.penalty.any()
-        n, size = len(weights), len(self.penalty)
-        # The penalty settles what the data leave open, so their rounding is no reason to drop it.
-        offsets = np.zeros(size - 1) if penalised else self.design.offsets
-        if penalised or n >= size:
-            gram = cholesky.gram(self.design, weights) + np.diag(self.penalty)
-            if factor := cholesky.factorise(gram, n, offsets, self.design.most_blur()):
-                return factor
+        """Likewise, at any conditioning and rank."""
+        if factor := self.by_cholesky(scores):
+            return factor
+        weights = self.curvatures(scores)
         R = qr.triangle(self.design, weights)
-        if penalised:
+        if self.penalty.any():
             R = upper(np.vstack([R, np.diag(np.sqrt(self.penalty))[1:]]))
-        return qr.factorise(R, n, offsets, self.design.blur(weights))
+        return qr.factorise(R, len(scores), self._offsets(), self.design.blur(weights))
 
     def advance(self, point: Point, step: Floats) -> tuple[Point, Floats]:
         """Move along a step, and give the changes of the scores that the whole step makes."""
