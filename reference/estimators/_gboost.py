@@ -85,7 +85,7 @@ class _GradientBoosting(_Parameters, Estimator):
         self.feature_importances_, self.max_features_ = model.importances, growth["features"]
         self.n_trees_per_iteration_ = int(np.size(model.initial))
         for name in "oob_scores_", "oob_score_", "oob_improvement_":
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if len(scores := factor * model.out_of_bag_losses):
             self.oob_scores_, self.oob_score_ = scores[1:], float(scores[-1])
             self.oob_improvement_ = -np.diff(scores)
