@@ -88,7 +88,7 @@ STEPS: list[dict[str, Callable[[State], None]]] = [
         "forest.Model": _forest_without_shares,
         "gmm.Model": lambda state: state.pop("covariances"),
         "tree.Split": lambda state: state.update(missing_left=False),
-        "tree.Tree": lambda state: state.update(missing_left=None),
+        "tree.Tree": lambda state: state.update(missing_left=None, risk=None, scale=1.0),
     },
 ]
 
