@@ -72,8 +72,10 @@ def _scatter(values: dict[str, Any], draw: Draw) -> None:
     radius = reaches[len(reaches) // 2]
     chain += np.arange(len(chain))[:, None] * radius / least
     radius *= 33 / 32
-    if "many_classes" in draw.traits:  # on a grid, where whole boxes lie at the very radius
-        X[:], radius = np.round(X), max(1.0, np.round(radius))
+    if "many_rows" in draw.traits and "sample_weight" in values:
+        # On a grid, whole boxes of rows lie at the very radius.
+        step = np.ldexp(1.0, np.frexp(radius)[1] - 2)
+        X[:], radius = np.round(X / step) * step, np.round(radius / step) * step
     values.update(radius=np.array(radius), min_points=np.array(least))
 
 

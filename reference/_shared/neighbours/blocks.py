@@ -19,7 +19,7 @@ from mlcanon.reference._shared.neighbours.tasks import LINK, Task, gap, is_linke
 from mlcanon.reference._shared.neighbours.tree import Tree
 
 # So many rows stay in the second cache while so many queries meet them.
-QUERIES, ROWS = 192, 480
+QUERIES, ROWS = 192, 240
 
 
 @kernel
