@@ -149,7 +149,7 @@ class NearestNeighbors(_SearchParameters, _Searching):
             (distances, indices, starts), (len(starts) - 1, self.n_samples_fit_)
         )
         graph.sort_indices()
-        return graph.indices.astype(np.int64), graph.data, starts
+        return np.asarray(graph.indices, np.int64), np.asarray(graph.data, np.float64), starts
 
     def radius_neighbors(
         self,

@@ -26,7 +26,7 @@ def _given_weights(weigh: Weigh, distances: Floats) -> Floats:
         raise ValueError(
             f"weighting gives all neighbours of query {largest.argmin()} a weight of 0"
         )
-    return weights / largest
+    return np.asarray(weights / largest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ def fit(
     """
     rows = validate.matrix("X", X)
     task = validate.word("task", task, get_args(Task))
-    if task == "regression" and np.ndim(y) > 1:
+    if task == "regression" and np.asarray(y).ndim > 1:
         targets = validate.matrix("y", y, len(rows))
     else:
         targets, _ = validate.targets(y, len(rows), task == "classification", 'task="regression"')

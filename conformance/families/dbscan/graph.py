@@ -86,7 +86,6 @@ def _screened(
     if distance == "cosine":
         X, ends = directions(X), np.sqrt(2 * ends)
     (X, ends), _ = in_range(X, ends)
-    metric = "cityblock" if distance == "manhattan" else "euclidean"
     column = X[:, np.ptp(X, axis=0).argmax()]
     order, keys = column.argsort(), np.sort(column)
     X, stops = X[order], keys.searchsorted(keys + ends[1], side="right")
@@ -95,7 +94,11 @@ def _screened(
     count = 0
     for start in range(0, len(X), _BLOCK):
         some = X[start : start + _BLOCK]
-        table = scipy.spatial.distance.cdist(some, X[start : stops[start + len(some) - 1]], metric)
+        table = scipy.spatial.distance.cdist(
+            some,
+            X[start : stops[start + len(some) - 1]],
+            "cityblock" if distance == "manhattan" else "euclidean",
+        )
         pairs = np.array(np.divmod(np.flatnonzero(table <= ends[1]), table.shape[1]))
         pairs = pairs.compress(pairs[0] < pairs[1], axis=1)
         is_sure = table[*pairs] < ends[0]

@@ -58,7 +58,8 @@ def iterate(
     tracker, centers = Tracker("X", X, start), start
     labels, all_weigh = tracker.labels, weights.all()
     quick: Means | None = None
-    incremental, moved, relocations = X.size >= LEAST_INCREMENTAL_SIZE, np.arange(len(X)), 0
+    moved: Ints = np.arange(len(X), dtype=np.int64)
+    incremental, relocations = X.size >= LEAST_INCREMENTAL_SIZE, 0
     for iteration in range(1, limit + 1):
         means = quick or from_scratch(X, labels, weights, centers, close=not len(moved))
         if quick is None:

@@ -112,7 +112,7 @@ def _search(
             own[t] = upper = upper_bound(found[0, t], own[t], d)
             room[t] = math.sqrt(2 * max(found[1, t], upper)) - math.sqrt(2 * upper)
         for t in range(size):
-            i, best = rows[np.uint64(start + t)], np.int64(indices[2, t])
+            i, best = rows[np.uint64(start + t)], int(indices[2, t])
             if not room[t] > 0:
                 _bound(points, rows, start + t, panels, bounds)
                 best = _measure(X, i, centers, bounds, own[t])
