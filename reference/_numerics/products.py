@@ -5,6 +5,7 @@ they are. Here a chunk is written, say centred or weighted, and multiplied while
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import TypeAlias
 
@@ -64,6 +65,14 @@ def _band_product(fill: Fill, rows: slice, left: slice, right: slice) -> Floats:
 
 def gram(fill: Fill, n: int, d: int) -> Floats:
     """ZᵀZ for an n×d matrix Z. It does not depend on the number of threads."""
+    return in_bands(partial(_band_product, fill), n, d)
+
+
+def in_bands(product: Callable[[slice, slice, slice], Floats], n: int, d: int) -> Floats:
+    """Likewise, from ``product(rows, left, right)``: Z[rows, left]ᵀZ[rows, right].
+
+    Where the two bands of columns are the same, it need be right only up to its diagonal.
+    """
     count = -(-d // BAND)
     bands = threads.even_parts(d, count)
     # A share has many more rows than its result, so that adding up the results costs little.
@@ -76,7 +85,7 @@ def gram(fill: Fill, n: int, d: int) -> Floats:
     def take(task: tuple[slice, slice, slice], part: Floats) -> None:
         lower[task[1:]] += part
 
-    threads.fold(lambda task: _band_product(fill, *task), tasks, take)
+    threads.fold(lambda task: product(*task), tasks, take)
     return np.where(np.tri(d, dtype=bool), lower, lower.T)
 
 

@@ -7,7 +7,12 @@ import numpy as np
 from mlcanon.reference._core import sparse, threads, validate
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Bools, Counts, Floats, Ints
+from mlcanon.reference._shared.linear.lanes import LANES, spread
+from mlcanon.reference._shared.linear.rows import across, in_turn, least, load, store, streamed
 from mlcanon.reference.bayes._model import summed, weight_of
+
+# A stored value takes as long as so many dense ones, and the end of a row as four stored values.
+_SPARSE_WORK = 8
 
 
 @kernel
@@ -17,26 +22,33 @@ def _outside(x: float, binary: bool) -> bool:
 
 @kernel
 def _add_dense(X: Floats, y: Ints, weights: Floats, binary: bool, sums: Floats) -> None:
-    """An entry outside the domain makes the class's weight NaN, which saves a pass over X."""
+    """An entry outside the domain makes a weight NaN, which saves a pass over X."""
     d = X.shape[1]
-    for i in range(len(X)):
-        k, weight, invalid = y[i], weight_of(weights, i), 0
-        for j in range(d):
-            x = X[i, j]
-            sums[k, j] += weight * x
-            invalid += _outside(x, binary)
-        sums[k, d] += np.nan if invalid else weight
+    worst = spread(0.0)
+    for t in range(len(X)):
+        i = in_turn(t, len(X))
+        k, weight = y[i], weight_of(weights, i)
+        for j in range(0, d, LANES):
+            x = streamed(X, i, j)
+            store(sums, k, j, load(sums, k, j) + spread(weight) * x)
+            if binary:
+                x = x * (spread(1.0) - x)
+                x = least(x, -x)
+            worst = least(worst, x)
+        sums[k, d] += weight
+    if across(worst) < 0:
+        sums[0, d] = np.nan
 
 
 @kernel
 def _add_sparse(
-    starts: Ints, columns: Ints, values: Floats, y: Ints, weights: Floats, sums: Floats
+    starts: Ints, columns: Ints, values: Floats, y: Ints, weights: Floats, d: int, sums: Floats
 ) -> None:
     for i in range(len(y)):
         weight = weight_of(weights, i)
         for at in range(starts[i], starts[i + 1]):
             sums[y[i], columns[at]] += weight * values[at]
-        sums[y[i], -1] += weight
+        sums[y[i], d] += weight
 
 
 @reordering_kernel
@@ -91,17 +103,17 @@ class Table:
 
     def by_class(self, y: Ints, weights: Floats, classes: int) -> Floats:
         """Each class's weighted column sums, then its weight, all summed in the same order."""
+        n, d = self.shape
 
         def add(rows: slice, sums: Floats) -> None:
             if self.layout:
-                starts, columns = self.layout
-                _add_sparse(
-                    starts[rows.start :], columns, self.values, y[rows], weights[rows], sums
-                )
+                starts, columns = self.layout[0][rows.start :], self.layout[1]
+                _add_sparse(starts, columns, self.values, y[rows], weights[rows], d, sums)
             else:
                 _add_dense(self.values[rows], y[rows], weights[rows], self.binary, sums)
 
-        sums = summed(add, self.shape[0], self.values.size, classes, self.shape[1] + 1)
+        work = _SPARSE_WORK * (self.values.size + 4 * n) if self.layout else n * d
+        sums = summed(add, n, work, classes, d + 1)
         if self.layout or not np.isfinite(sums).all():
             self.check()
         return sums

@@ -12,6 +12,8 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
 from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference._numerics.sums import kahan, sum_of_squares
+from mlcanon.reference._shared.linear.lanes import LANES, spread
+from mlcanon.reference._shared.linear.rows import in_turn, load, padded_zeros, store, streamed
 from mlcanon.reference.bayes._model import Classes, Model, classes_of, summed, weight_of
 
 # One row in so many gives the first estimate of the means. A prime avoids cycles in the labels.
@@ -70,39 +72,42 @@ def _model(priors: Floats, means: Floats, variances: Floats, remainders: Floats)
 
 @kernel
 def _accumulate(
-    X: Floats,
-    labelled: tuple[Ints, Floats, Floats],
-    step: int,
-    centres: Floats,
-    sums: Floats,
-    lost: Floats,
+    X: Floats, labelled: tuple[Ints, Floats, Floats], step: int, centres: Floats, sums: Floats
 ) -> None:
-    """Add each row's share of its class, and that times its deviations and their squares.
+    """Add each row's share of its class times its deviations and their squares, and the share.
 
     The shares and the squares are compensated: they never cancel, and equal terms round alike.
+    `sums` has the deviations, the squares, what those have lost, and the shares beside theirs.
     """
     (y, weights, totals), d = labelled, X.shape[1]
-    for i in range(0, len(X), step):
+    first, second, lost, seen = sums[0], sums[1], sums[2], sums[3]
+    count = -(-len(X) // step)
+    for t in range(count):
+        i = step * in_turn(t, count)
         k = y[i]
         share = weight_of(weights, i) / totals[k]
-        sums[0, k, d], lost[k, d] = kahan(sums[0, k, d], lost[k, d], share)
-        for j in range(d):
-            deviation = X[i, j] - centres[k, j]
-            term = share * deviation
-            sums[0, k, j] += term
-            sums[1, k, j], lost[k, j] = kahan(sums[1, k, j], lost[k, j], term * deviation)
+        seen[k, 0], seen[k, 1] = kahan(seen[k, 0], seen[k, 1], share)
+        for j in range(0, d, LANES):
+            deviation = streamed(X, i, j) - load(centres, k, j)
+            term = spread(share) * deviation
+            store(first, k, j, load(first, k, j) + term)
+            total, error = kahan(load(second, k, j), load(lost, k, j), term * deviation)
+            store(second, k, j, total)
+            store(lost, k, j, error)
 
 
 def _moments(X: Floats, classes: Classes, centres: Floats, step: int) -> tuple[Floats, Floats]:
     """The mean deviation from the centres, and the mean squared one, over every step-th row."""
+    padded = padded_zeros(*centres.shape)
+    padded[:, : X.shape[1]] = centres
 
     def add(rows: slice, sums: Floats) -> None:
         labelled = classes.y[rows], classes.weights[rows], classes.totals
-        _accumulate(X[rows], labelled, step, centres, sums, np.zeros(sums.shape[1:]))
+        _accumulate(X[rows], labelled, step, padded, sums)
 
-    sums = summed(add, len(X), X.size // step, 2, len(centres), X.shape[1] + 1)
-    seen = sums[0, :, -1:]
-    first, second = sums[:, :, :-1] / np.where(seen > 0, seen, 1)
+    sums = summed(add, len(X), X.size // step, 4, len(centres), X.shape[1] + 1)
+    seen = sums[3, :, :1]
+    first, second = sums[:2, :, :-1] / np.where(seen > 0, seen, 1)
     return first, second
 
 

@@ -15,6 +15,8 @@ from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Vector
 from mlcanon.reference._numerics.sums import kahan
+from mlcanon.reference._shared.lda.means import count_labels
+from mlcanon.reference._shared.linear.rows import padded_zeros
 
 Query = TypeVar("Query")
 
@@ -47,7 +49,7 @@ def weight_of(weights: Floats, i: int) -> float:
 def _weigh(y: Ints, weights: Floats, totals: Floats, lost: Floats) -> None:
     for i in range(len(y)):
         k = y[i]
-        totals[k], lost[k] = kahan(totals[k], lost[k], weight_of(weights, i))
+        totals[k], lost[k] = kahan(totals[k], lost[k], weights[i])
 
 
 def classes_of(y: Vector, sample_weight: Vector | None, n: int) -> Classes:
@@ -55,7 +57,11 @@ def classes_of(y: Vector, sample_weight: Vector | None, n: int) -> Classes:
     given = sample_weight is not None
     weights = validate.sample_weight(sample_weight, n) if given else readonly(np.empty(0))
     totals = np.zeros(count)
-    _weigh(labels, weights, totals, np.zeros(count))
+    if given:
+        _weigh(labels, weights, totals, np.zeros(count))
+    else:
+        count_labels(labels, sizes := np.zeros(count, dtype=np.int64))
+        totals += sizes
     with np.errstate(over="ignore", invalid="ignore"):
         if not np.isfinite(4 * totals.sum()):
             raise ValueError("sample_weight is too large for float64: scale it down")
@@ -66,13 +72,16 @@ def classes_of(y: Vector, sample_weight: Vector | None, n: int) -> Classes:
 
 
 def summed(add: Callable[[slice, Floats], None], n: int, read: int, *shape: int) -> Floats:
-    """The total of what ``add(rows, sums)`` adds for n rows that hold `read` numbers."""
+    """The total of what ``add(rows, sums)`` adds for n rows that hold `read` numbers.
+
+    The rows of `sums` are padded to whole lanes.
+    """
     total = np.zeros(shape)
 
     def block(rows: slice) -> Floats:
-        sums = np.zeros(shape)
+        sums = padded_zeros(*shape)
         add(rows, sums)
-        return sums
+        return sums[..., : shape[-1]]
 
     @np.errstate(over="ignore", invalid="ignore")
     def take(_: slice, sums: Floats) -> None:

@@ -5,6 +5,7 @@ no n×n array is copied.
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import scipy
@@ -13,10 +14,13 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.rounding import EPS
-from mlcanon.reference._numerics.sums import sum_of_squares
+from mlcanon.reference._numerics.sums import kahan, sum_of_squares
+from mlcanon.reference.gp import _cholesky
 
 # Rounding leaves a repeated row a squared pivot of about √n·eps of its diagonal entry, and not 0.
 LEAST_PIVOT = 8 * EPS
+# Queries that are solved for at once: enough to reach full speed, in bounded memory.
+QUERY_BLOCK = 1024
 
 FEWER_ROWS = "use a sample of the rows, as an exact Gaussian process holds an n×n matrix"
 
@@ -41,48 +45,48 @@ def add_noise(matrix: Floats, noise: float, scale: float = 1.0) -> Floats:
 
 def factorize(covariance: Floats, name: str, remedy: str) -> Floats:
     """The factor, in place. `name` is the argument whose rows the covariance's stand for."""
-    diagonal = covariance.diagonal().copy()
-    lower, failed = scipy.linalg.lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
-    row = failed - 1
-    if not failed:
-        sound = lower.diagonal() > np.sqrt(diagonal) * math.sqrt(LEAST_PIVOT * len(diagonal) ** 0.5)
-        if sound.all():
-            return covariance if np.shares_memory(lower, covariance) else lower.T.copy()
-        row = int(sound.argmin())
-    raise ValueError(
-        f"the noisy covariance is not positive definite in float64, from row {row} of {name} on: "
-        f"{remedy}"
-    )
+    least = covariance.diagonal() * (LEAST_PIVOT * len(covariance) ** 0.5)
+    if (row := _cholesky.factorise(covariance, least)) < len(covariance):
+        raise ValueError(
+            f"the noisy covariance is not positive definite in float64, from row {row} of {name} "
+            f"on: {remedy}"
+        )
+    return covariance
 
 
-def whiten(factor: Floats, rows: Floats, scale: float = 1.0) -> Floats:
-    """scale·L⁻¹v for each row v of a matrix, which is overwritten."""
-    solved: Floats = scipy.linalg.blas.dtrsm(scale, factor.T, rows.T, lower=True, overwrite_b=True)
-    return solved.T
+def whiten(factor: Floats, vector: Floats) -> Floats:
+    """L⁻¹v. BLAS does this on the caller's thread, and so leaves its own asleep."""
+    return np.asarray(scipy.linalg.blas.dtrsv(factor.T, vector, lower=True))
 
 
 def solve(factor: Floats, whitened: Floats, scale: float = 1.0) -> Floats:
-    """scale·A⁻¹v for each row L⁻¹v."""
-    solved: Floats = scipy.linalg.blas.dtrsm(scale, factor.T, whitened.T, lower=True, trans_a=True)
-    return solved.T
+    """scale·A⁻¹v, from L⁻¹v."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        scaled = scale * whitened
+    return np.asarray(scipy.linalg.blas.dtrsv(factor.T, scaled, lower=True, trans=True))
 
 
 @kernel
-def _row_squares(rows: Floats, out: Floats) -> None:
-    for i in range(len(rows)):
-        out[i] = sum_of_squares(rows[i])
+def _add_squares(whitened: Floats, scale: float, out: Floats, lost: Floats) -> None:
+    for i in range(len(whitened)):
+        for j in range(len(out)):
+            out[j], lost[j] = kahan(out[j], lost[j], (scale * whitened[i, j]) ** 2)
 
 
-def squares(whitened: Floats) -> Floats:
-    """vᵀA⁻¹v for each row L⁻¹v."""
-    out = np.empty(len(whitened))
-    _row_squares(whitened, out)
+def explained(
+    factor: Floats, columns: Callable[[slice], Floats], count: int, scale: float = 1.0
+) -> Floats:
+    """vᵀA⁻¹v for `scale` times each of so many v. `columns` gives some of them, in a new array."""
+    out, lost = np.zeros((2, count))
+    for part in threads.chunks(0, count, QUERY_BLOCK):
+        _cholesky.whiten(factor, block := columns(part))
+        _add_squares(block, scale, out[part], lost[part])
     return out
 
 
 def log_density(factor: Floats, whitened: Floats) -> float:
-    """ln N(y; 0, A) from the one row L⁻¹y. The determinant itself would soon leave float64."""
-    distance = float(squares(finite(whitened))[0])
+    """ln N(y; 0, A) from L⁻¹y. The determinant itself would soon leave float64."""
+    distance = float(sum_of_squares(finite(whitened)))
     logs = float(np.log(factor.diagonal()).sum())
     return -0.5 * distance - logs - 0.5 * len(factor) * math.log(2 * math.pi)
 

@@ -6,14 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlcanon.reference._core import memory, threads, validate
+from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.gp import _factor
-
-# Queries that are solved for at once: enough for BLAS to reach its speed, in bounded memory.
-QUERY_BLOCK = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +35,11 @@ class Model(Frozen):
         This is the variance of the latent f: add noise_variance for that of a new observation.
         """
         rows = validate.matrix("query", query, columns=self._X.shape[1])
-        explained = np.empty(len(rows))
-        for block in threads.chunks(0, len(rows), QUERY_BLOCK):
-            cross = pairwise.matrix(self._form, rows[block], self._X)
-            explained[block] = _factor.squares(_factor.whiten(self._factor, cross, self._signal))
+
+        def cross(part: slice) -> Floats:
+            return pairwise.matrix(self._form, self._X, rows[part])
+
+        explained = _factor.explained(self._factor, cross, len(rows), self._signal)
         # Both terms come from one kernel, so only rounding can make their difference negative.
         return np.maximum(self._signal - explained, 0)
 
@@ -64,6 +62,6 @@ def fit(X: Matrix, y: Vector, gamma: Real, signal_variance: Real, noise_variance
     covariance = _factor.add_noise(pairwise.matrix(form, rows, rows), noise, signal)
     remedy = "that row is too close to earlier ones; raise noise_variance or gamma"
     factor = _factor.factorize(covariance, "X", remedy)
-    whitened = _factor.whiten(factor, targets[None].copy())
-    coefficients = _factor.finite(_factor.solve(factor, whitened, signal)[0])
+    whitened = _factor.whiten(factor, targets)
+    coefficients = _factor.finite(_factor.solve(factor, whitened, signal))
     return Model(_factor.log_density(factor, whitened), rows, form, signal, factor, coefficients)

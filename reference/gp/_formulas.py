@@ -33,7 +33,7 @@ def _factor_of(call: str, gram: Matrix, noise_variance: Real) -> Floats:
 
 
 def _whitened_targets(factor: Floats, y: Vector) -> Floats:
-    return _factor.whiten(factor, validate.vector("y", y, len(factor))[None].copy())
+    return _factor.whiten(factor, validate.vector("y", y, len(factor)))
 
 
 def log_marginal_likelihood(gram: Matrix, y: Vector, noise_variance: Real) -> float:
@@ -51,7 +51,7 @@ def likelihood_gradient(gram: Matrix, y: Vector, noise_variance: Real) -> Floats
     Raises ValueError unless A is positive definite.
     """
     factor = _factor_of("gp.likelihood_gradient", gram, noise_variance)
-    weights = _factor.solve(factor, _whitened_targets(factor, y))[0]
+    weights = _factor.solve(factor, _whitened_targets(factor, y))
     inverse = scipy.linalg.lapack.dpotri(factor.T, lower=True, overwrite_c=True)[0].T
     _from_inverse(inverse, weights)
     return _factor.finite(inverse)
@@ -80,7 +80,7 @@ def mean(gram: Matrix, cross: Matrix, y: Vector, noise_variance: Real) -> Floats
     factor = _factor_of("gp.mean", gram, noise_variance)
     columns = validate.matrix("cross", cross, rows=len(factor))
     result = np.zeros(columns.shape[1])
-    _combine(columns, _factor.solve(factor, _whitened_targets(factor, y))[0], result)
+    _combine(columns, _factor.solve(factor, _whitened_targets(factor, y)), result)
     return _factor.finite(result)
 
 
@@ -92,18 +92,16 @@ def variance(gram: Matrix, cross: Matrix, prior_variance: Vector, noise_variance
     """
     matrix = validate.matrix("gram", gram, scan=False)
     columns = validate.matrix("cross", cross, rows=len(matrix))
-    subject = f"{len(matrix):,} rows and {columns.shape[1]:,} queries"
-    memory.require("gp.variance", subject, matrix.size + columns.size, "pass fewer of either")
     factor = _factor_of("gp.variance", matrix, noise_variance)
     prior = validate.vector("prior_variance", prior_variance, columns.shape[1])
     validate.non_negative("prior_variance", prior)
-    whitened = _factor.whiten(factor, columns.T.copy())
-    result = prior - _factor.squares(whitened)
+    result = prior - _factor.explained(factor, lambda part: columns[:, part].copy(), len(prior))
     if len(doubtful := np.flatnonzero(~(result >= 0))):
         # To first order, a relative change in every entry moves the variance by this times it.
         deviations = np.linalg.norm(factor, axis=0)
         with np.errstate(over="ignore", invalid="ignore"):
-            spread = (np.abs(_factor.solve(factor, whitened[doubtful])) * deviations).sum(axis=1)
+            solved = [_factor.solve(factor, _factor.whiten(factor, v)) for v in columns.T[doubtful]]
+            spread = (np.abs(solved) * deviations).sum(axis=1)
             reach = (np.sqrt(prior[doubtful]) + spread) ** 2
             explained = -result[doubtful] / reach <= validate.ROUNDING_SLACK
         if not explained.all():

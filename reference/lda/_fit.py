@@ -8,9 +8,9 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference._numerics import rounding
-from mlcanon.reference._numerics.means import summarize
-from mlcanon.reference._numerics.scatter import unscaled
 from mlcanon.reference._shared.lda.covariance import given_covariance, within_classes
+from mlcanon.reference._shared.lda.means import summarize
+from mlcanon.reference._shared.lda.scatter import unscaled
 from mlcanon.reference.lda._rule import Rule, build_rule
 
 

@@ -9,10 +9,10 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference._numerics import rounding
-from mlcanon.reference._numerics.means import Classes, count_labels, summarize
 from mlcanon.reference._numerics.scales import scale_of
-from mlcanon.reference._numerics.scatter import scaled_scatter, unscaled
 from mlcanon.reference._shared.lda.covariance import TOO_WIDE, within_classes
+from mlcanon.reference._shared.lda.means import Classes, count_labels, summarize
+from mlcanon.reference._shared.lda.scatter import scaled_scatter, unscaled
 
 
 def class_means(X: Matrix, y: Vector) -> Floats:

@@ -4,10 +4,10 @@ import numpy as np
 
 from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.types import Floats, Matrix, Real
-from mlcanon.reference._numerics.means import Classes, summarize
 from mlcanon.reference._numerics.scales import in_range, scale_of
-from mlcanon.reference._numerics.scatter import scaled_scatter, unscaled
 from mlcanon.reference._shared.lda.covariance import TOO_WIDE
+from mlcanon.reference._shared.lda.means import Classes, summarize
+from mlcanon.reference._shared.lda.scatter import scaled_scatter, unscaled
 
 
 def _one_class(call: str, X: Matrix) -> Classes:

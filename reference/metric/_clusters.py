@@ -6,9 +6,9 @@ import numpy as np
 
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
-from mlcanon.reference._numerics.means import count_labels
 from mlcanon.reference._numerics.scales import in_own_unit
 from mlcanon.reference._shared.kernel import pairwise
+from mlcanon.reference._shared.lda.means import count_labels
 from mlcanon.reference.metric._labels import compact, labelled
 
 # Rows whose distances to all the others are held at a time.

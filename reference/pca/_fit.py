@@ -11,8 +11,8 @@ from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Matrix, Whole
 from mlcanon.reference._numerics.bulk import DROWNED, Bulk
-from mlcanon.reference._numerics.means import Classes
 from mlcanon.reference._numerics.scales import scale_of
+from mlcanon.reference._shared.lda.means import Classes
 from mlcanon.reference._shared.pca.centred import projected, sample
 from mlcanon.reference._shared.pca.decompose import Spectrum, by_eigenvalues, by_singular_values
 

@@ -7,7 +7,7 @@ import numpy as np
 from mlcanon.reference._core import memory, validate
 from mlcanon.reference._core.types import Floats, Matrix, Vector
 from mlcanon.reference._numerics.scales import scale_of
-from mlcanon.reference._numerics.scatter import scaled_scatter, unscaled
+from mlcanon.reference._shared.lda.scatter import scaled_scatter, unscaled
 from mlcanon.reference._shared.pca.centred import projected, sample
 
 

@@ -4,6 +4,7 @@ The embedding is held transposed, so that the loops over points run in SIMD lane
 """
 
 import math
+import operator
 from functools import partial
 
 import numpy as np
@@ -12,40 +13,58 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._shared.linear.lanes import LANES, along, spread
+from mlcanon.reference._shared.linear.rows import across, load, padded_zeros, reciprocal, store
 
 _MOMENTUM = 0.8
 # A gain rises while its coordinate keeps going downhill, and falls when it overshoots.
 _GAIN_RISE, _GAIN_FALL, _LEAST_GAIN = 0.2, 0.8, 0.01
+# Each share of the pairs has its own sums for all points, and those are added up at every step.
+_MOST_SHARES = 16
 
 
 @reordering_kernel
-def _forces(P: Floats, Y: Floats, pull: Floats, push: Floats, start: int, stop: int) -> float:
-    """Σⱼpᵢⱼwᵢⱼ(yᵢ − yⱼ) and Σⱼwᵢⱼ²(yᵢ − yⱼ) for some rows, and those rows' sum of w.
+def _forces(P: Floats, Y: Floats, first: int, step: int, room: Floats, sums: Floats) -> float:
+    """Σⱼpᵢⱼwᵢⱼ(yᵢ − yⱼ) above Σⱼwᵢⱼ²(yᵢ − yⱼ), and Σw, over the pairs j < i of every step-th i.
 
     With w = 1/(1 + ‖yᵢ − yⱼ‖²) the gradient is 4(pull − push/Σw), so one pass serves and no
-    n×n matrix is written.
+    n×n matrix is written. A pair acts on both its points. Coordinates are taken two at a time, so
+    Y has an even number of them.
     """
-    dimensions, n = Y.shape
-    w, total = np.empty(n), 0.0
-    for i in range(start, stop):
-        for j in range(n):
-            w[j] = 1.0
-        for k in range(dimensions):
-            own = Y[k, i]
-            for j in range(n):
-                w[j] += (own - Y[k, j]) * (own - Y[k, j])
-        w[i] = math.inf
-        for j in range(n):
-            w[j] = 1 / w[j]
-            total += w[j]
-        for k in range(dimensions):
-            own, attraction, repulsion = Y[k, i], 0.0, 0.0
-            for j in range(n):
-                force = w[j] * (own - Y[k, j])
-                attraction += P[i, j] * force
-                repulsion += w[j] * force
-            pull[k, i], push[k, i] = attraction, repulsion
-    return total
+    d, n, total = len(Y), len(P), spread(0.0)
+    # A stretch of the second row is 1 before i and ∞ from there on, where w is to be 0.
+    for j in range(room.shape[1]):
+        room[1, j] = 1.0 if j < n else math.inf
+    for k in range(2 * d):
+        for j in range(sums.shape[1]):
+            sums[k, j] = 0.0
+    for i in range(first, n, step):
+        for k in range(0, d, 2):
+            u, v = spread(Y[k, i]), spread(Y[k + 1, i])
+            pull_u = pull_v = push_u = push_v = spread(0.0)
+            for j in range(0, i, LANES):
+                du, dv = u - load(Y, k, j), v - load(Y, k + 1, j)
+                if k == 0:
+                    inverse = load(room, 1, n - i + j) + du * du + dv * dv
+                    for other in range(2, d):
+                        gap = spread(Y[other, i]) - load(Y, other, j)
+                        inverse = inverse + gap * gap
+                    w = reciprocal(inverse)
+                    total = total + w
+                    store(room, 0, j, w)
+                else:
+                    w = load(room, 0, j)
+                pull, push = along(P, i, j) * w, w * w
+                pull_u, pull_v = pull_u + pull * du, pull_v + pull * dv
+                push_u, push_v = push_u + push * du, push_v + push * dv
+                store(sums, k, j, load(sums, k, j) - pull * du)
+                store(sums, k + 1, j, load(sums, k + 1, j) - pull * dv)
+                store(sums, d + k, j, load(sums, d + k, j) - push * du)
+                store(sums, d + k + 1, j, load(sums, d + k + 1, j) - push * dv)
+            # No pair has acted on i yet.
+            sums[k, i], sums[k + 1, i] = across(pull_u), across(pull_v)
+            sums[d + k, i], sums[d + k + 1, i] = across(push_u), across(push_v)
+    return 2 * across(total)
 
 
 @kernel
@@ -59,7 +78,7 @@ def _move(
     exaggeration: float,
     rate: float,
 ) -> None:
-    dimensions, n = Y.shape
+    dimensions, n = gains.shape
     for k in range(dimensions):
         mean = 0.0
         for i in range(n):
@@ -80,12 +99,21 @@ class Descent:
     """One phase of the descent, from rest. `Y` has a column for each point."""
 
     def __init__(self, P: Floats, start: Floats) -> None:
-        self.Y = start.copy()
-        pull, push = np.empty_like(self.Y), np.empty_like(self.Y)
-        velocity, gains = np.zeros_like(self.Y), np.ones_like(self.Y)
-        self._forces = partial(_forces, readonly(P), self.Y, pull, push)
-        self._move = partial(_move, self.Y, velocity, gains, pull, push)
+        dimensions, n = start.shape
+        d = dimensions + dimensions % 2
+        count = len(threads.shares(n, 4 * n * start.size, _MOST_SHARES))
+        padded, self._sums = padded_zeros(d, n), padded_zeros(count, 2 * d, n)
+        self.Y = padded[:dimensions, :n]
+        self.Y[:] = start
+        self._forces = [
+            partial(_forces, readonly(P), padded, first, count, padded_zeros(2, n + LANES), sums)
+            for first, sums in enumerate(self._sums)
+        ]
+        state = np.zeros(start.shape), np.ones(start.shape), self._sums[0, :d], self._sums[0, d:]
+        self._move = partial(_move, padded, *state)
 
     def step(self, exaggeration: float, rate: float) -> None:
-        totals = threads.over_blocks(self._forces, self.Y.shape[1], 4 * self.Y.size)
-        self._move(sum(totals), exaggeration, rate)
+        total = sum(threads.run(operator.call, self._forces))
+        for sums in self._sums[1:]:
+            self._sums[0] += sums
+        self._move(total, exaggeration, rate)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from mlcanon.reference import gp, kernel
 from mlcanon.reference._core import threads
-from mlcanon.reference.gp import _fit
+from mlcanon.reference.gp import _factor
 from support import gp as plain
 
 
@@ -65,7 +65,7 @@ def test_a_repeated_row_without_noise_is_refused_however_it_rounds(signal, twin)
 
 def test_blocks_against_a_plain_computation(monkeypatch):
     monkeypatch.setattr(threads, "BLOCK_WORK", 64)
-    monkeypatch.setattr(_fit, "QUERY_BLOCK", 7)
+    monkeypatch.setattr(_factor, "QUERY_BLOCK", 7)
     rng = np.random.default_rng(0)
     X, y, query = rng.normal(size=(140, 5)), rng.normal(size=140), rng.normal(size=(20, 5))
     expected, model = plain.fit(X, y, 0.3, 2, 0.1, query), gp.fit(X, y, 0.3, 2, 0.1)
@@ -108,3 +108,17 @@ def test_inputs_are_left_unchanged(order, n):
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         call()
+
+
+@pytest.mark.parametrize("n", [128, 129, 333])
+def test_bands_give_one_result_on_any_threads_and_among_any_queries(n):
+    rng = np.random.default_rng(0)
+    X, y, query = rng.normal(size=(n, 5)), rng.normal(size=n), rng.normal(size=(203, 5))
+    expected, model = plain.fit(X, y, 0.3, 2, 0.1, query), gp.fit(X, y, 0.3, 2, 0.1)
+    assert_allclose(model.mean(query), expected["mean"], atol=1e-11)
+    assert_allclose(model.variance(query), expected["variance"], rtol=1e-10)
+    with threads.limited(1):
+        alone = gp.fit(X, y, 0.3, 2, 0.1).variance(query[197:])
+    assert_array_equal(alone, model.variance(query)[197:])
+    with pytest.raises(ValueError, match=f"from row {n} of X"):
+        gp.fit(np.vstack([X, X[7]]), np.ones(n + 1), 3, 1, 0)

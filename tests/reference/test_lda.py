@@ -11,8 +11,8 @@ import pytest
 
 from mlcanon.reference import lda
 from mlcanon.reference._core import memory, threads
-from mlcanon.reference._numerics import means as class_means
 from mlcanon.reference._numerics import products
+from mlcanon.reference._shared.lda import means as class_means
 
 # The deviations are ±(1, 1) about (1, 1) and ±(1, 0), 0 about (5, 3). So S_W = [[4, 2], [2, 2]],
 # Σ = S_W/3 and Σ⁻¹ = [[3/2, −3/2], [−3/2, 3]].

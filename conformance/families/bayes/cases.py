@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from mlcanon.conformance.families import Builders, Ladders
-from mlcanon.conformance.families.moment_ladders import by_group
+from mlcanon.conformance.families.ladders import USUAL_ROWS
+from mlcanon.conformance.families.moment_ladders import by_group, ladder
 from mlcanon.spec.language.draw import Draw
 
 
@@ -70,8 +71,10 @@ BUILD: Builders = {
     "bayes.fit_multinomial": _unseen_word,
     "bayes.fit_bernoulli": _unseen_features,
 }
+# The second rung has enough rows for threads.
+_SPARSE = ladder("n", {301: 1, USUAL_ROWS: 1}, lambda n: {"m": 73, "d": 40 if n <= 301 else 9})
 LADDERS: Ladders = {
     "bayes.fit_gaussian": by_group(),
-    "bayes.fit_multinomial": by_group(),
+    "bayes.fit_multinomial": {**by_group(), "large_csr": _SPARSE},
     "bayes.fit_bernoulli": by_group(raw_columns=5),
 }

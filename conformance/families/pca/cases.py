@@ -53,6 +53,9 @@ LADDERS: Ladders = {
         "many_columns": ladder(
             "d", {419: 1}, lambda d: {"n": d + 60, "m": 2 * d + 1, "dimensions": 41}, least=2
         ),
+        "many_queries": ladder(
+            "m", {4_999: 1}, lambda _: {"n": 1_031, "d": 67, "dimensions": 1}, least=1
+        ),
         "wide_table": ladder(
             "d", {521: 1, 1_031: 1}, lambda d: {"n": 67, "dimensions": 7 if d <= 521 else 67}
         ),

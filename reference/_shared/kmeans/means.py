@@ -10,9 +10,9 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.means import BLOCK_ROWS_PER_CLASS
 from mlcanon.reference._numerics.sums import two_sum
 from mlcanon.reference._shared.kmeans.nearest import ask_for
+from mlcanon.reference._shared.lda.means import BLOCK_ROWS_PER_CLASS
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,1 +1,1 @@
-"""The factor of a covariance, under `lda` and `gmm`."""
+"""Class means, their scatter and its factor, under `lda`, `pca` and `gmm`."""

@@ -11,11 +11,11 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Bools, Floats, Ints, Matrix
 from mlcanon.reference._numerics import rounding
 from mlcanon.reference._numerics.bulk import DROWNED, Bulk
-from mlcanon.reference._numerics.means import Classes
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import unit_scales
-from mlcanon.reference._numerics.scatter import scaled_scatter
 from mlcanon.reference._numerics.triangles import inverted
+from mlcanon.reference._shared.lda.means import Classes
+from mlcanon.reference._shared.lda.scatter import scaled_scatter
 
 # Rounding leaves the correlation matrix of exactly collinear columns with a reciprocal condition
 # number of a few eps. Below this one it cannot be told from such a matrix.

@@ -6,8 +6,8 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix
-from mlcanon.reference._numerics.means import Classes, summarize
 from mlcanon.reference._numerics.products import times
+from mlcanon.reference._shared.lda.means import Classes, summarize
 
 
 def sample(X: Matrix) -> Classes:

@@ -7,9 +7,9 @@ import scipy
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference._numerics.means import Classes
-from mlcanon.reference._numerics.scatter import scaled_scatter
 from mlcanon.reference._numerics.triangles import orthonormal
+from mlcanon.reference._shared.lda.means import Classes
+from mlcanon.reference._shared.lda.scatter import scaled_scatter
 from mlcanon.reference._shared.pca.centred import centred
 
 # Rows centred at a time.

@@ -9,6 +9,15 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference._numerics.sums import two_sum
+from mlcanon.reference._shared.linear.lanes import LANES
+from mlcanon.reference._shared.linear.rows import (
+    in_turn,
+    least,
+    load,
+    padded_zeros,
+    store,
+    streamed,
+)
 
 # A thread's block has this many rows for each class, so that merging the blocks costs little.
 BLOCK_ROWS_PER_CLASS = 64
@@ -52,19 +61,21 @@ def count_labels(y: Ints, sizes: Ints) -> None:
 @kernel
 def _accumulate(X: Floats, y: Ints, totals: Floats) -> None:
     """Update each class's sum, the sum's rounding error, its minimum and its maximum."""
-    for i in range(len(X)):
+    d, (sums, errors, lowest, highest) = X.shape[1], (totals[0], totals[1], totals[2], totals[3])
+    for t in range(len(X)):
+        i = in_turn(t, len(X))
         k = y[i]
-        for j in range(X.shape[1]):
-            totals[0, k, j], lost = two_sum(totals[0, k, j], X[i, j])
-            totals[1, k, j] += lost
-        # Adding 0 stops LLVM from storing only the lanes that change, which is far slower.
-        for j in range(X.shape[1]):
-            totals[2, k, j] = min(totals[2, k, j], X[i, j]) + 0.0
-            totals[3, k, j] = max(totals[3, k, j], X[i, j]) + 0.0
+        for j in range(0, d, LANES):
+            x = streamed(X, i, j)
+            total, lost = two_sum(load(sums, k, j), x)
+            store(sums, k, j, total)
+            store(errors, k, j, load(errors, k, j) + lost)
+            store(lowest, k, j, least(load(lowest, k, j), x))
+            store(highest, k, j, -least(-load(highest, k, j), -x))
 
 
 def _no_totals(classes: int, d: int) -> Floats:
-    totals = np.zeros((4, classes, d))
+    totals = padded_zeros(4, classes, d)
     totals[2], totals[3] = np.inf, -np.inf
     return totals
 
@@ -88,7 +99,7 @@ def _totals(X: Floats, y: Ints, classes: int) -> Floats:
         totals[2:] = bounds
 
     threads.fold(block, threads.shares(n, n * d, n // (BLOCK_ROWS_PER_CLASS * classes)), take)
-    return totals
+    return totals[:, :, :d]
 
 
 def _divide(sums: Floats, errors: Floats, sizes: Ints) -> tuple[Floats, Floats]:
