@@ -79,6 +79,7 @@ THRESHOLDS: Mapping[str, object] = {
     "mlp._product.DEPTH": 16,
     "pca._fit.LEAST_EIGEN_WORK": 8192,
     "svm._feature_space.SLICE": 4,
+    "svm._interior.SLICE": 4,
     "svm._parts.BREADTH": 2,
     "svm._parts.NEWCOMERS": 8,
     "svm._parts.WIDE": 12,
@@ -87,9 +88,9 @@ THRESHOLDS: Mapping[str, object] = {
     "svm._smo.SHRINK_FROM": 8,
     "svm._solver.ALWAYS_EXACT": 40,
     "svm._solver.CHEAP_FACTORISATION": 2000,
-    "svm._solver.LEAST_PATIENCE": 12_000,
     "svm._solver.PART_OVERHEAD": 5000,
     "svm._solver.PIVOT_OVERHEAD": 1000,
+    "svm._solver.SMO_FIRST": 4,
 }
 _ROWS = ("n", "m", "T")
 # These ladders climb in difficulty alone, so every rung stays as it is.

@@ -91,7 +91,8 @@ def encode(y: Labels, sample_weight: object, class_weight: ClassWeight) -> Encod
         )
     if classes.dtype.kind in "mM" and np.isnat(classes).any():
         raise ValueError("y has missing values (NaT): drop their rows")
-    weights, factors = _parameters.weights(sample_weight, len(y)), np.ones(len(classes))
+    weights = _parameters.weights(sample_weight, len(y))
+    factors: Floats = np.ones(len(classes))
     if class_weight is not None:
         totals = np.bincount(codes, weights).astype(np.float64)
         factors = _factors(class_weight, classes, totals)
