@@ -12,7 +12,15 @@ from mlcanon.reference._core.types import Bools, Floats, Ints
 from mlcanon.reference._shared.neighbours.blocks import QUERIES, sweep
 from mlcanon.reference._shared.neighbours.estimate import Frame, frame_for, place, room_for
 from mlcanon.reference._shared.neighbours.lanes import Singles
-from mlcanon.reference._shared.neighbours.tasks import LEAST, LINK, NEAREST, WEIGH, Task, merge
+from mlcanon.reference._shared.neighbours.tasks import (
+    LEAST,
+    LINK,
+    NEAREST,
+    WEIGH,
+    Task,
+    merge,
+    sort_heaps,
+)
 from mlcanon.reference._shared.neighbours.tree import LEAF_ROWS, Tree, grow, walk
 
 Index: TypeAlias = tuple[Tree, Singles, Frame]
@@ -54,8 +62,8 @@ def nearest(among: Index, Z: Floats, k: int, radius: float = math.inf) -> tuple[
     shape, n = (len(Z), k), len(among[0][0])
     distances, rows = np.full(shape, radius), np.full(shape, n, np.int64)
     _run(among, Z, (NEAREST, np.full(len(Z), radius), distances, rows, np.empty(0)))
-    order = np.lexsort((rows, distances))
-    return np.take_along_axis(rows, order, 1), np.take_along_axis(distances, order, 1)
+    threads.over_blocks(lambda a, b: sort_heaps(distances[a:b], rows[a:b]), len(Z), 32 * k)
+    return rows, distances
 
 
 def _reduced(kind: int, among: Index, Z: Floats, radius: float, of: Floats, start: float) -> Floats:

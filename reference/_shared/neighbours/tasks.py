@@ -91,11 +91,9 @@ def is_linked(marks: Ints, q: int, start: int, stop: int) -> bool:
 
 
 @lean_kernel
-def _push(values: Floats, marks: Ints, q: int, distance: float, row: int) -> None:
-    """In place of the farthest, if it is nearer, or as near and earlier in X."""
-    if (distance, row) > (values[q, 0], marks[q, 0]):
-        return
-    at, k = 0, values.shape[1]
+def _sink(values: Floats, marks: Ints, q: int, k: int, distance: float, row: int) -> None:
+    """Put a row in place of the farthest of the first k."""
+    at = 0
     while 2 * at + 1 < k:
         child, other = 2 * at + 1, min(2 * at + 2, k - 1)
         if (values[q, other], marks[q, other]) > (values[q, child], marks[q, child]):
@@ -107,11 +105,22 @@ def _push(values: Floats, marks: Ints, q: int, distance: float, row: int) -> Non
 
 
 @lean_kernel
+def sort_heaps(values: Floats, marks: Ints) -> None:
+    """Bring each row of the two into rising order."""
+    for q in range(len(values)):
+        for end in range(values.shape[1] - 1, 0, -1):
+            distance, row = values[q, end], marks[q, end]
+            values[q, end], marks[q, end] = values[q, 0], marks[q, 0]
+            _sink(values, marks, q, end, distance, row)
+
+
+@lean_kernel
 def meet(task: Task, q: int, place: int, row: int, distance: float) -> None:
     """For a row within the query's reach. A reach below 0 ends the query."""
     kind, reach, values, marks, numbers = task
     if kind == NEAREST:
-        _push(values, marks, q, distance, row)
+        if (distance, row) < (values[q, 0], marks[q, 0]):
+            _sink(values, marks, q, values.shape[1], distance, row)
         reach[q] = values[q, 0]
     elif kind == WEIGH:
         values[q, 0] -= numbers[place]

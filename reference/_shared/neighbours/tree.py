@@ -1,9 +1,11 @@
 """A k-d tree: each node is halved across the longest side of the box around its rows."""
 
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
+from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
@@ -40,9 +42,19 @@ def _halve(keys: Floats, order: Ints, start: int, stop: int) -> None:
 
 
 @kernel
-def _grow(X: Floats, order: Ints, low: Floats, high: Floats, spans: Ints, level: int) -> None:
-    keys = np.empty(len(X))
-    for node in range((1 << level) - 1, (2 << level) - 1):
+def _grow(
+    X: Floats,
+    keys: Floats,
+    order: Ints,
+    low: Floats,
+    high: Floats,
+    spans: Ints,
+    above: int,
+    first: int,
+    end: int,
+) -> None:
+    """Box and halve these nodes of a level, which has so many above it."""
+    for node in range(above + first, above + end):
         start, stop, side = spans[node, 0], spans[node, 1], 0
         for place in range(start, stop):
             row = order[place]
@@ -68,8 +80,9 @@ def grow(X: Floats, levels: int) -> Tree:
     order = np.arange(n, dtype=np.int64) if levels else np.random.default_rng(0).permutation(n)
     spans = np.full((nodes, 3), (0, n, n), np.int64)
     low, high = np.full((nodes, d), np.inf), np.full((nodes, d), -np.inf)
+    grow_level = partial(_grow, readonly(X), np.empty(n), order, low, high, spans)
     for level in range(levels):
-        _grow(readonly(X), order, low, high, spans, level)
+        threads.over_blocks(partial(grow_level, 2**level - 1), 2**level, (d + 32) * n >> level)
     return X.take(order, axis=0), order, low, high, spans
 
 
