@@ -39,6 +39,12 @@ def mixed_leaves(tree: Tree, leaf: Ints, y: Floats, weights: Floats, classes: in
 
 
 @kernel
+def _add_votes(leaves: Ints, value: Floats, sums: Floats) -> None:
+    for q in range(len(leaves)):
+        sums[q, int(value[leaves[q]])] += 1
+
+
+@kernel
 def _add_shares(leaves: Ints, value: Floats, cells: Ints, shares: Floats, sums: Floats) -> None:
     """Add to each row of `sums` the shares in its leaf, unless that is −1."""
     classes = sums.shape[1]
@@ -90,7 +96,7 @@ class Model(Frozen):
     def labels(self, query: Matrix) -> Ints:
         """The mode of the votes; of several, the smallest. Raises ValueError for regression."""
         self._require_classes("labels")
-        modes = self._by_block(query, lambda rows: self._shares(rows).argmax(axis=1))
+        modes = self._by_block(query, lambda rows: self._vote_shares(rows).argmax(axis=1))
         return np.concatenate(modes, dtype=np.int64)
 
     def probabilities(self, query: Matrix) -> Floats:
@@ -99,7 +105,7 @@ class Model(Frozen):
         A tree votes only for its leaf's most frequent class, so for a risk call `leaf_shares`.
         """
         self._require_classes("probabilities")
-        return np.concatenate(self._by_block(query, self._shares))
+        return np.concatenate(self._by_block(query, self._vote_shares))
 
     def leaf_shares(self, query: Matrix) -> Floats:
         """The mean over trees of the classes' shares in each row's leaf, rows × classes.
@@ -109,7 +115,7 @@ class Model(Frozen):
         have different labels. Raises ValueError for regression.
         """
         self._require_classes("leaf_shares")
-        return np.concatenate(self._by_block(query, lambda rows: self._shares(rows, soft=True)))
+        return np.concatenate(self._by_block(query, self._leaf_shares))
 
     def predictions(self, query: Matrix) -> Floats:
         """The mean of the votes. Raises ValueError for classification."""
@@ -136,7 +142,7 @@ class Model(Frozen):
             block, asked = rows[start:stop], unseen[:, start:stop]
             if not self._classes:
                 return means_where(self._votes(block), asked)
-            return self._shares(block, soft=True, asked=asked)
+            return self._leaf_shares(block, asked)
 
         return np.concatenate(threads.over_blocks(answer, len(rows), ROW_WORK))
 
@@ -150,14 +156,21 @@ class Model(Frozen):
     def _votes(self, rows: Floats) -> Floats:
         return np.array([tree.value[tree.leaves(rows)] for tree in self._trees])
 
-    def _shares(self, rows: Floats, *, soft: bool = False, asked: Bools | None = None) -> Floats:
+    def _vote_shares(self, rows: Floats) -> Floats:
+        sums = np.zeros((len(rows), self._classes))
+        for tree in self._trees:
+            _add_votes(tree.leaves(rows), tree.value, sums)
+        sums /= len(self._trees)
+        return sums
+
+    def _leaf_shares(self, rows: Floats, asked: Bools | None = None) -> Floats:
         """With `asked`, trees × rows, only those trees count."""
         sums = np.zeros((len(rows), self._classes))
         for t, (tree, mixed) in enumerate(zip(self._trees, self._mixed, strict=True)):
-            leaves = (
-                tree.leaves(rows) if asked is None else np.where(asked[t], tree.leaves(rows), -1)
-            )
-            _add_shares(leaves, tree.value, *(mixed if soft else _PURE), sums)
+            leaves = tree.leaves(rows)
+            if asked is not None:
+                leaves[~asked[t]] = -1
+            _add_shares(leaves, tree.value, *mixed, sums)
         with np.errstate(invalid="ignore"):
             sums /= len(self._trees) if asked is None else asked.sum(axis=0)[:, None]
         return sums

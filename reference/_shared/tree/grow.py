@@ -80,11 +80,17 @@ def _close_gaps(left: Ints, leaf: Ints, number: Ints, used: Ints) -> int:
     return count
 
 
+def _key(seed: int) -> int:
+    """32 bits that depend on all 64 of the seed's."""
+    return scrambled(scrambled(seed >> 32) ^ seed & ROW)
+
+
 def _orders(columns: Columns, numbers: Ints, count: int, settings: Settings) -> tuple[Ints, Ints]:
     """The root's order, and room for that of the other nodes."""
     shared = columns.order
     # A search rotates the features that have missing values.
-    if count < len(numbers) or settings.sorts or (shared[:, -1] | ROW == MISSING).any():
+    rotates = columns.missing and (shared[:, -1] | ROW == MISSING).any()
+    if count < len(numbers) or settings.sorts or rotates:
         order = np.empty((settings.features if settings.sorts else len(shared), count), np.int64)
         if not settings.sorts:
             select(shared, numbers, order)
@@ -100,7 +106,7 @@ def grow(
     *,
     max_depth: int | None = None,
     features: int | None = None,
-    seed: int | np.random.SeedSequence = 0,
+    seed: int = 0,
     split_pure: bool = False,
     min_leaf_rows: int = 1,
     min_child_weight: float = 0.0,
@@ -168,8 +174,7 @@ def grow(
             Links(columns.X, members, drawn, stack, feature, threshold, missing_left, left, leaf),
         )
 
-    whole = int(seed.generate_state(1)[0] if isinstance(seed, np.random.SeedSequence) else seed)
-    key = scrambled(scrambled(whole >> 32 & ROW) ^ whole & ROW)
+    key = _key(seed) if settings.shuffles else 0
     root = Node(number=0, start=0, stop=count, depth=0, free=1, key=key)
     grow_all(root, len(order), settings, workspace, report)
     number, used = np.empty((2, capacity + 1), dtype=np.int64)
