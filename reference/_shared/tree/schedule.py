@@ -60,7 +60,7 @@ def _grow_large(
 
     best, *others = threads.over_blocks(search_some, summary.drawn, CELL_WORK * size)
     for other in others:
-        if other.score > best.score * (1 + TIE) and other.cut > 0:
+        if other.score > best.score * (1 + TIE):
             best = other
     height = settle(node, best, settings.max_depth, scan, links, 0)
     if _hands_down(node, best.cut, settings):
