@@ -148,7 +148,6 @@ NO_OUTPUT: Table = {
     "it stands in for single instructions, where nothing is compiled": ("_shared.linear.lanes",),
     "a forest's soft votes, which only `leaf_shares` reads": (
         "forest._model.mixed_leaves",
-        "forest._model._add_shares: end < len(cells) and cells[end] < first + classes",
     ),
     "a tree's risks, which only its importances and `tree.Limits` read": (
         "_shared.tree.describe.describe: share",
