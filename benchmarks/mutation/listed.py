@@ -88,6 +88,8 @@ SPEED: Table = {
         "_shared.tree.draw._sort: len(keys) * SPARSE > len(bits)",
         "_shared.tree.grow.SORT_COST",
         "_shared.tree.grow.grow: sorts=",
+        "gp._factor._FEW_QUERIES",
+        "gp._factor.explained: count < _FEW_QUERIES",
         "logistic._fit.fit: wide",
         "logistic._newton._STALE",
         "logistic._newton.newton: serves",

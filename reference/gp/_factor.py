@@ -21,6 +21,8 @@ from mlcanon.reference.gp import _cholesky
 LEAST_PIVOT = 8 * EPS
 # Queries that are solved for at once: enough to reach full speed, in bounded memory.
 QUERY_BLOCK = 1024
+# Laying out the factor for a block takes as long as solving for so many, one at a time.
+_FEW_QUERIES = 4
 
 FEWER_ROWS = "use a sample of the rows, as an exact Gaussian process holds an n×n matrix"
 
@@ -79,7 +81,11 @@ def explained(
     """vᵀA⁻¹v for `scale` times each of so many v. `columns` gives some of them, in a new array."""
     out, lost = np.zeros((2, count))
     for part in threads.chunks(0, count, QUERY_BLOCK):
-        _cholesky.whiten(factor, block := columns(part))
+        block = columns(part)
+        if count < _FEW_QUERIES:
+            block = np.column_stack([whiten(factor, v) for v in block.T])
+        else:
+            _cholesky.whiten(factor, block)
         _add_squares(block, scale, out[part], lost[part])
     return out
 
