@@ -98,7 +98,7 @@ def _start(rough: Rough, theta: Floats) -> tuple[Point, Solve] | None:
     point = rough.at(theta)
     if not rough.costly:
         first = rough.by_cholesky(point.scores)
-        return first and (point, first.solve)
+        return (point, first.solve) if first else None
     # With no penalty, the steps could stray in directions that dependent features leave open.
     return (point, about(*rough.diagonal(point.scores))) if rough.penalty[1:].all() else None
 

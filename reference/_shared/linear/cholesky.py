@@ -26,7 +26,8 @@ def gram(design: Design, weights: Floats, targets: Targets | None = None) -> Flo
     n, width = len(design.X), design.X.shape[1] + 1 + bool(targets)
     if width > products.BAND:
         return products.gram(partial(design.write, weights, targets), n, width)
-    shares = threads.shares(n, n * width * (width + 32) // 16, n // (64 * width))
+    # A share has many more rows than its result, so that adding up the results costs little.
+    shares = threads.shares(n, n * width * (width + 32) // 16, min(32, n // (8 * width)))
     parts = threads.run(lambda rows: product(*design.weighted(weights, targets, rows)), shares)
     with np.errstate(over="ignore", invalid="ignore"):
         return reduce(np.add, parts)

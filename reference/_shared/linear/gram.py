@@ -98,4 +98,4 @@ def product(
     padded = 8 * (math.ceil((width + max(_ROWS, _COLUMNS)) / 8) | 1)
     room = aligned_zeros((DEPTH + padded) * padded, np.float64).reshape(-1, padded)
     _product(X, frame, weights, y, units, width, room[:DEPTH], room[DEPTH:])
-    return room[DEPTH : DEPTH + width, :width]
+    return room[DEPTH : DEPTH + width, :width].copy()  # so that the next share reuses the room
