@@ -178,7 +178,7 @@ def moments(
             anchors[again] += pull[again] / mass[again]
             sweep(heaviest, full=full)
 
-    threads.over_blocks(block, k, n * d * (2 + full * d // 16))
+    threads.over_blocks(block, k, n * (10 + d * (1 + full * d // 16)))
     masses = np.where(sums[:, 0] > 0, sums[:, 0], 1.0)
     with np.errstate(over="ignore", invalid="ignore", under="ignore"):
         steps = sums[:, 1] / masses
