@@ -38,6 +38,7 @@ class Posterior:
     heights: Floats
     exponents: Floats
     halves: Floats
+    log_densities: Floats
 
     def defined(self, name: str) -> "Posterior":
         """Refuse a row whose responsibilities are unknown."""
@@ -46,15 +47,9 @@ class Posterior:
             raise ValueError(f"{name}[{row}] is too far from every component for float64")
         return self
 
-    def log_densities(self) -> Floats:
-        logs: Floats = np.log(self.heights)
-        logs += self.exponents * _LN2
-        logs -= self.halves
-        return logs
-
     def log_likelihood(self) -> float:
         with np.errstate(over="ignore"):
-            return float(self.log_densities().sum())
+            return float(self.log_densities.sum())
 
     def densities(self) -> Floats:
         # The exponential alone may underflow where the density does not.
@@ -142,11 +137,11 @@ def _expect(
     shapes: _Shapes,
     tables: tuple[Floats, Floats, Floats, Floats, Floats],
     work: Floats,
-    out: tuple[Floats, Ints, Floats, Floats, Floats],
+    out: tuple[Floats, Ints, Floats, Floats, Floats, Floats],
     rows: tuple[int, int],
 ) -> None:
     logs, rests, ratios, mantissas, exponents = tables
-    shares, labels, heights, powers, halves = out
+    shares, labels, heights, powers, halves, log_densities = out
     for first in range(rows[0], rows[1], TILE):
         tile = slice(first, min(first + TILE, rows[1]))
         best, sums = labels[tile], heights[tile]
@@ -159,8 +154,9 @@ def _expect(
             own = shares[c, tile]
             for i in range(len(best)):
                 own[i] = terms[c, i] / sums[i]
-        for i, c in enumerate(best):
-            sums[i], powers[first + i] = sums[i] * mantissas[c], exponents[c]
+        for i in range(tile.start, tile.stop):
+            heights[i], powers[i] = heights[i] * mantissas[labels[i]], exponents[labels[i]]
+            log_densities[i] = (math.log(heights[i]) + powers[i] * _LN2) - halves[i]
 
 
 def expect(X: Floats, mixture: Mixture, spare: Posterior | None = None) -> Posterior:
@@ -179,8 +175,8 @@ def expect(X: Floats, mixture: Mixture, spare: Posterior | None = None) -> Poste
     logs[~possible] = -np.inf
     shapes = mixture.means, mixture.remainders, mixture.factors, 1 / mixture.roots
     tables = logs, rests, ratios, mantissas, exponents
-    out = spare or Posterior(np.empty((k, n)), np.empty(n, np.int64), *np.empty((3, n)))
-    arrays = out.shares, out.labels, out.heights, out.exponents, out.halves
+    out = spare or Posterior(np.empty((k, n)), np.empty(n, np.int64), *np.empty((4, n)))
+    arrays = out.shares, out.labels, out.heights, out.exponents, out.halves, out.log_densities
 
     def block(start: int, stop: int) -> None:
         work = aligned_zeros(2 * d * 4 * LANES, np.float64).reshape(2, d, -1)

@@ -19,8 +19,8 @@ from mlcanon.reference.gmm._maximisation import mixing_weights, moments, transpo
 from mlcanon.reference.gmm._mixture import Mixture, as_matrices, factorise, given
 
 CovarianceType: TypeAlias = Literal["full", "diagonal"]
-# An M step: from the responsibilities, the present means and its number, to a mixture and `flat`.
-Maximise: TypeAlias = Callable[[Floats, Floats, int], tuple[Mixture, Ints]]
+# An M step: from the responsibilities and its number, to a mixture and `flat`.
+Maximise: TypeAlias = Callable[[Floats, int], tuple[Mixture, Ints]]
 
 # The default gain for each row, in nats, below which EM has converged.
 TOLERANCE = 1e-6
@@ -66,7 +66,7 @@ class Model(Frozen):
 
     def log_densities(self, query: Matrix) -> Floats:
         """ln of the mixture's density at each row, also where the density itself underflows."""
-        return self._posterior(query).log_densities()
+        return self._posterior(query).log_densities.copy()
 
     def _posterior(self, query: Matrix) -> Posterior:
         rows = validate.matrix("query", query, columns=self.means.shape[1])
@@ -92,7 +92,7 @@ def climb(rows: Floats, mixture: Mixture, flat: Ints, maximise: Maximise) -> Ite
         value = posterior.log_likelihood()
         gain = (value - before) / len(rows) if step else math.inf
         yield Run(mixture, flat, value, gain, step)
-        (mixture, flat), before = maximise(posterior.shares, mixture.means, step + 1), value
+        (mixture, flat), before = maximise(posterior.shares, step + 1), value
 
 
 def model_of(rows: Floats, run: Run, tolerance: float) -> Model:
@@ -135,16 +135,15 @@ def fit(
     count = validate.whole("steps", steps)
     mixture = given(weights, means, covariances, rows.shape[1], diagonal=diagonal)
     columns, flat = transposed(rows), np.zeros(len(mixture.weights), dtype=np.int64)
+    guesses = mixture.means.copy()
     advice = "Choose another start, or use gmm.train, which survives this"
 
-    def maximise(shares: Floats, previous: Floats, step: int) -> tuple[Mixture, Ints]:
+    def maximise(shares: Floats, step: int) -> tuple[Mixture, Ints]:
         masses = mixing_weights(shares)
         if not masses.all():
             raise ValueError(f"component {masses.argmin()} has no weight in step {step}. {advice}")
         refusal = f"component {{j}} collapses in step {step} ({{cause}}). {advice}"
-        return factorise(
-            masses, *moments(columns, shares, covariance_type, previous), refusal
-        ), flat
+        return factorise(masses, *moments(columns, shares, covariance_type, guesses), refusal), flat
 
     with Progress("gmm.fit", enabled=progress, total=count) as report:
         runs = climb(rows, mixture, flat, maximise)

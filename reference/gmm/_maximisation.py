@@ -1,7 +1,6 @@
 """The M step: weighted moments about each component's own mean."""
 
 import math
-from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -130,17 +129,17 @@ def _sweep(
 
 @kernel
 def _sweep_all(
-    columns: Floats, shares: Floats, heaviest: Floats, chunk: Floats, out: _Sums, full: bool
+    columns: Floats, shares: Floats, scales: Floats, chunk: Floats, out: _Sums, full: bool
 ) -> None:
-    """Start again the sums of each component whose `heaviest` share is given as above 0."""
+    """Start again the sums of each component whose scale is above 0, with γ over that scale."""
     (anchors, sums, lower), n = out, shares.shape[1]
     for first in range(0, n, BAND_ROWS):
         rows = range(first, min(first + BAND_ROWS, n))
         for c in range(len(shares)):
-            if heaviest[c] > 0:
+            if scales[c] > 0:
                 if first == 0:
                     sums[c], lower[c] = 0.0, 0.0
-                own, unit = (anchors[c], sums[c], lower[c]), 1 / math.sqrt(heaviest[c])
+                own, unit = (anchors[c], sums[c], lower[c]), 1 / math.sqrt(scales[c])
                 _sweep(columns, rows, shares[c], unit, chunk, own, full)
 
 
@@ -153,35 +152,41 @@ def moments(
     """The means in two parts, and the covariances (k×d×d) or their diagonals (k×d).
 
     It takes X transposed, and responsibilities that are k×n. A guess at a mean saves a sweep, if it
-    proves near. A component without any responsibility keeps its guess, and has no spread.
+    proves near, and is otherwise replaced in place. One that stays rounds alike in each step, so EM
+    can come to rest. A component without any responsibility keeps its guess, and has no spread.
     """
     (d, n), k, full = columns.shape, len(shares), wanted == "full"
     padded, columns = d // 3 * 3 + 3, readonly(columns)
-    rough = np.zeros((k, d)) if guesses is None else guesses.copy()
+    rough = np.zeros((k, d)) if guesses is None else guesses
     sums, lower = np.zeros((k, 3, d)), np.zeros((k, d, d) if full else (k, 0, 0))
 
-    @np.errstate(over="ignore", invalid="ignore", under="ignore")
-    def block(start: int, stop: int) -> None:
-        own, chunk = shares[start:stop], aligned_zeros(padded * CHUNK_ROWS, np.float64)
-        anchors, totals, _ = out = rough[start:stop], sums[start:stop], lower[start:stop]
-        sweep = partial(_sweep_all, columns, own, chunk=chunk.reshape(padded, -1), out=out)
-        heaviest, (mass, pull, square) = own.max(axis=1), totals.swapaxes(0, 1)
+    def sweep(scales: Floats, products: bool) -> None:
+        @np.errstate(over="ignore", invalid="ignore", under="ignore")
+        def block(start: int, stop: int) -> None:
+            own, chunk = slice(start, stop), aligned_zeros(padded * CHUNK_ROWS, np.float64)
+            out = rough[own], sums[own], lower[own]
+            _sweep_all(columns, shares[own], scales[own], chunk.reshape(padded, -1), out, products)
+
+        threads.over_blocks(block, k, n * (10 + d * (1 + products * d // 16)))
+
+    mass, pull, square = sums.swapaxes(0, 1)
+    with np.errstate(over="ignore", invalid="ignore", under="ignore"):
         if guesses is not None:
-            sweep(heaviest, full=full)
-            # It is near if moving to the mean takes at most a quarter off each square.
-            heaviest[((4 * pull * (pull / mass) <= square) & (square < np.inf)).all(axis=1)] = 0
-        if (again := heaviest > 0).any():
+            sweep(np.ones(k), full)
+        # A guess will do if moving to the mean takes at most a quarter off each square, and the
+        # responsibilities are not so faint that their products underflow early.
+        near = (mass >= 1) & (4 * pull * (pull / mass) <= square) & (square < np.inf)
+        if not near.all():
+            heaviest = np.where(near.all(axis=1), 0.0, shares.max(axis=1))
             # Starting from a row gives a constant column a variance of exactly zero. The
             # second sweep is about the rounded mean, so its correction cannot cancel much.
-            anchors[again] = columns.T[own.argmax(axis=1)[again]]
-            sweep(heaviest, full=False)
-            anchors[again] += pull[again] / mass[again]
-            sweep(heaviest, full=full)
-
-    threads.over_blocks(block, k, n * (10 + d * (1 + full * d // 16)))
-    masses = np.where(sums[:, 0] > 0, sums[:, 0], 1.0)
-    with np.errstate(over="ignore", invalid="ignore", under="ignore"):
-        steps = sums[:, 1] / masses
+            again = heaviest > 0
+            rough[again] = columns.T[shares.argmax(axis=1)[again]]
+            sweep(heaviest, False)
+            rough[again] += pull[again] / mass[again]
+            sweep(heaviest, full)
+        masses = np.where(mass > 0, mass, 1.0)
+        steps = pull / masses
         means = rough + steps
         remainders = steps - (means - rough)
         if full:
@@ -189,7 +194,7 @@ def moments(
             spreads /= masses[:, None]
             spreads -= steps[:, :, None] * steps[:, None]
         else:
-            spreads = sums[:, 2] / masses - steps * steps
+            spreads = square / masses - steps * steps
     if not np.isfinite(means if wanted == "means" else spreads).all():
         raise ValueError("X is too large: a component's moments overflow float64")
     return means, remainders, spreads

@@ -140,16 +140,16 @@ def train(
         subject = f"{count:,} covariances of {d:,} columns"
         memory.require("gmm.train", subject, 12 * count * d * d, "use fewer columns")
     given = _given_parts(weights, means, covariances, count, *[d] * (1 + full))
-    columns = transposed(rows)
+    columns, guesses = transposed(rows), np.zeros((count, d))
     none: Ints = np.zeros(count, dtype=np.int64)
     units = _units(columns, least) if least else np.ones(d)
     if kind == "spherical":
         units[:] = units.min()
 
-    def maximise(shares: Floats, previous: Floats, _: int) -> tuple[Mixture, Ints]:
+    def maximise(shares: Floats, _: int) -> tuple[Mixture, Ints]:
         masses, flat = mixing_weights(shares), none.copy()
         centres, remainders, spreads = moments(
-            columns, shares, "full" if full else "diagonal", previous
+            columns, shares, "full" if full else "diagonal", guesses
         )
         spreads = restricted(masses, spreads, kind, added)
         if least:
@@ -162,13 +162,14 @@ def train(
     def first() -> tuple[Mixture, Ints]:
         parts, flat = list(given), none
         if any(part is None for part in given):
-            drawn, flat = maximise(*_first_shares(rows, count, start, lloyd, random), 0)
+            shares, guesses[:] = _first_shares(rows, count, start, lloyd, random)
+            drawn, flat = maximise(shares, 0)
             if all(part is None for part in given):
                 return drawn, flat
             own = drawn.weights, drawn.means, drawn.spreads
             parts = [mine if part is None else part for mine, part in zip(own, given, strict=True)]
         shares, centres, spreads = map(np.asarray, parts)
-        refusal = "in covariances[{j}], {cause}"
+        refusal, guesses[:] = "in covariances[{j}], {cause}", centres
         return factorise(shares, centres, np.zeros((count, d)), spreads, refusal), flat
 
     with Progress("gmm.train", enabled=progress, total=runs) as report:

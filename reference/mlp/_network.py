@@ -177,7 +177,9 @@ class Network:
         return cost, gradient
 
     def _shares(self, n: int) -> list[slice]:
-        return threads.shares(n, n * self._work, -(-n // BLOCK_ROWS))
+        # Each share takes the interpreter's lock a few times, so they grow in size as in number.
+        blocks = -(-n // BLOCK_ROWS)
+        return threads.shares(n, n * self._work, min(blocks, 2 * math.isqrt(blocks // 8) + 2))
 
     def _room(self, share: slice) -> _Room:
         """One that no thread is using, and that the caller gives back."""

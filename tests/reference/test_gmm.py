@@ -152,7 +152,9 @@ def test_train_survives_constant_and_collinear_columns(floor):
     rows = blobs(gap=20)
     rows = np.column_stack([rows, np.full(300, 0.1), rows[:, 0] + rows[:, 1]])
     with pytest.warns(ConvergenceWarning, match=re.escape("collapsed components [0, 1, 2]")):
-        labels = gmm.train(rows, 3, floor=floor).labels(rows)
+        model = gmm.train(rows, 3, floor=floor)
+    labels = model.labels(rows)
+    assert model.converged
     assert sorted(labels[:3]) == [0, 1, 2]
     assert np.array_equal(labels, np.tile(labels[:3], 100))
 
