@@ -9,7 +9,7 @@ from mlcanon.conformance.families import Builders, Filters, Ladders
 from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder, sparse
 from mlcanon.conformance.families.linear import penalised
 from mlcanon.spec.language.domains import targets
-from mlcanon.spec.language.draw import Draw
+from mlcanon.spec.language.draw import Draw, Numbers
 
 
 def _sometimes_square(values: dict[str, Any], draw: Draw) -> None:
@@ -134,21 +134,30 @@ def _twice_in_csr(ladders: dict[str, Ladder | None]) -> dict[str, Ladder | None]
     return {**ladders, "large_csr": replace(sparse(ladders["many_rows"]), rungs={301: 2})}
 
 
-def _threshold(values: dict[str, Any]) -> float:
-    """The least l1 that leaves every coefficient at 0."""
-    centred = values["y"] - sum(values["y"]) / len(values["y"])
-    return float(max(abs(sum(column * centred)) for column in values["X"].T))
+def _pulls(values: dict[str, Any], weights: Numbers) -> list[float]:
+    """Those at the coefficients, where all are 0, in rising order. An l1 above them holds that."""
+    centred = weights * (values["y"] - sum(weights * values["y"]) / sum(weights))
+    return sorted(float(abs(sum(column * centred))) for column in values["X"].T)
+
+
+def _large_elastic_net_case(values: dict[str, Any], draw: Draw) -> None:
+    """Of many features, a lasso may use as many as there are rows, or only a few."""
+    _large_case(values, draw)
+    if "sample_weight" in values and "wide_table" in draw.traits:
+        values["l2"] = 0 * values["l2"]
+    elif "sample_weight" in values and "many_columns" in draw.traits:
+        pulls = _pulls(values, values["sample_weight"])
+        values["l1"] = np.array(pulls[len(pulls) * 7 // 8 - 1] * 15 / 16)
 
 
 def _elastic_net_case(values: dict[str, Any], draw: Draw) -> None:
     if "large" in draw.traits:
-        _large_case(values, draw)
-        if "wide_table" in draw.traits and "sample_weight" in values:
-            values["l2"] = 0 * values["l2"]  # the lasso then uses about a feature for each row
+        _large_elastic_net_case(values, draw)
         return
     penalised.harden(values, draw)
     if "domain_edge" in draw.traits:  # no lasso, or the one that lets the first feature in, or none
-        values["l1"] = np.array(_threshold(values) * draw.pick([0, 1, 1 - 2.0**-8]))
+        threshold = _pulls(values, np.ones(len(values["y"])))[-1]
+        values["l1"] = np.array(threshold * draw.pick([0, 1, 1 - 2.0**-8]))
     elif values.get("positive") and draw.integer(0, 3) == 0:
         values["l1"] = np.array(0.0)
     elif draw.traits >= {"ties", "unit_settings"}:
@@ -176,7 +185,13 @@ LADDERS: Ladders = {
         ),
     },
     "linear.fit_ridge": _twice_in_csr(penalised.ladders()),
-    "linear.fit_elastic_net": penalised.ladders() | {"large_csr": penalised.NEARLY_SQUARE},
+    "linear.fit_elastic_net": {
+        **penalised.ladders(),
+        "many_columns": Ladder(
+            "d", {259: 2}, lambda d: {"n": 3 * d + 2, "m": 83}, least=2, queries_repeat_rows=False
+        ),
+        "large_csr": penalised.NEARLY_SQUARE,
+    },
 }
 # A lone row leaves nothing to fit an intercept to when it is left out.
 SUITS: Filters = {

@@ -92,12 +92,12 @@ def _newton(objective: Objective, goal: float, point: Point) -> Iterator[Iterate
             left = parabola.minimise(accuracy)
         step, solved, is_fine = parabola.step, left <= accuracy, left <= _FINE
         line, pairs = Line(part, local, step, hessian.changes(step)), np.zeros(point.pairs.shape)
-        change, last = line.change, not line.fall
+        change, last = line.change, True
         if is_fine and change <= min(goal, _SLIGHT) and _meets_no_corner(objective, point, line):
             pairs[:, :, columns] = part.moved(local, step)
-            point, last = replace(point, pairs=pairs), True
-        elif not last:
-            pairs[:, :, columns] = moved = part.moved(local, line.length() * step)
+            point = replace(point, pairs=pairs)
+        elif line.fall and (length := line.length()):
+            pairs[:, :, columns] = moved = part.moved(local, length * step)
             before, point = point, objective.at(pairs, part.scores(moved), (columns, part))
             last = change <= goal and not objective.waiting(objective.pulls(point))
             last = last and np.array_equal(before.curvatures > 0, point.curvatures > 0)
