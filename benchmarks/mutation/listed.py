@@ -116,30 +116,6 @@ SPEED: Table = {
         "_shared.penalised.losses.Tweedie.start",
         "logistic._fit._best_constant",
     ),
-    # The tests of `svm` put chance in the place of each of these.
-    "an SVM's next rows, step or guess, which other code then makes feasible and grades": (
-        "svm._parts.Room._promising",
-        "svm._parts.Room.holds",
-        "svm._parts._newcomers",
-        "svm._smo._faller",
-        "svm._smo._index_bits",
-        "svm._smo._proposal",
-        "svm._smo._riser",
-        "svm._smo._rounds: floor",
-        "svm._interior.Interior.__init__: self._y * dual.y[self._rows] - dual.epsilon",
-        "svm._interior.Interior.__init__: np.c_[dual.points[self._rows], np.ones(sides.size)]",
-        "svm._interior.Interior.__init__: np.append(np.ones(dual.X.shape[1]), 0.0)",
-        "svm._interior.Interior.__init__: np.stack((self._limits, self._limits)) / 2",
-        "svm._interior.Interior.__init__: np.maximum(1, np.stack((-self._heights, self._heights)))",
-        "svm._interior.Interior.steps",
-        "svm._interior.Interior._factor",
-        "svm._interior.Interior._step",
-        "svm._interior._cholesky",
-        "svm._interior._combined",
-        "svm._interior._reach",
-        "svm._interior._scale",
-        "svm._interior._times",
-    ),
     "the count of rows that a progress report shows": (
         "_shared.tree.schedule.grow_all: root.stop - sum(map(size, waiting))",
     ),
@@ -148,9 +124,7 @@ SPEED: Table = {
 NO_OUTPUT: Table = {
     "read-only flags, which change no value": ("_core.frozen",),
     "it stands in for single instructions, where nothing is compiled": ("_shared.linear.lanes",),
-    "a forest's soft votes, which only `leaf_shares` reads": (
-        "forest._model.mixed_leaves",
-    ),
+    "a forest's soft votes, which only `leaf_shares` reads": ("forest._model.mixed_leaves",),
     "a tree's risks, which only its importances and `tree.Limits` read": (
         "_shared.tree.describe.describe: share",
         "_shared.tree.describe.describe: share * spread * (settings.scale / scale) ** 2",

@@ -9,11 +9,19 @@ import tracemalloc
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
 
 # A library's idle threads spin for a while after a call, and would slow the next library's.
 _SETTLE = 0.12
 # A call is repeated within a round until this has passed, and its best time counts.
 _LEAST_TIME = 0.1
+
+
+def timed(call: Callable[[], T]) -> tuple[T, float]:
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start
 
 
 def best_times(calls: Sequence[Callable[[], object]], rounds: int) -> list[float]:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from benchmarks.speed.contest import OURS, SKLEARN, Contest, Runner
-from benchmarks.speed.measuring import best_times, resident_peak
+from benchmarks.speed.measuring import best_times, resident_peak, timed
+
+# A peer whose first call takes so many seconds is timed by that alone. None compiles for so long.
+_ONLY_ONCE = 60
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,11 @@ def _fastest(runners: Sequence[Runner], times: Sequence[float]) -> list[int]:
 def race(contest: Contest, others: bool, rounds: int, details: bool = True) -> Outcome:
     """`others` are the peers beside scikit-learn. `details` adds prediction and memory."""
     runners = [contest.ours, *(one for one in contest.peers if others or one.library == SKLEARN)]
-    answers = [runner.solve() for runner in runners]  # which also compiles
+    answers, firsts = zip(*(timed(runner.solve) for runner in runners), strict=True)  # compiling
     flaws = [runner.flaw(answer) for runner, answer in zip(runners, answers, strict=True)]
-    times = best_times([runner.solve for runner in runners], rounds)
+    again = [index for index, first in enumerate(firsts) if first < _ONLY_ONCE or not index]
+    best = dict(zip(again, best_times([runners[i].solve for i in again], rounds), strict=True))
+    times = [best.get(index, first) for index, first in enumerate(firsts)]
     kept = _fastest(runners, times)
     asks = {i: partial(ask, answers[i]) for i in kept if details and (ask := runners[i].predict)}
     for ask_once in asks.values():
