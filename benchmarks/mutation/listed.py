@@ -23,7 +23,7 @@ SPEED: Table = {
         "_shared.kmeans.nearest.ask_for",
         "_shared.neighbours.lanes.TOGETHER",
         "_shared.linear.sparse.triangle: max(_ROWS, 2 * width)",
-        "linear._ridge._Householder._apply: room",
+        "linear._pivoted._Householder._apply: room",
         "_shared.linear.compensated.TILE",
         "_shared.linear.gram._COLUMNS",
         "_shared.linear.gram.product: padded",

@@ -198,6 +198,7 @@ def test_reduced_cases_keep_their_ladders_and_their_shapes():
     assert {name: case.inputs["X"].shape for name, case in cases.items()} == {
         "many_rows": (137, 5),
         "many_raw_rows": (137, 4),
+        "fill_value": (137, 4),
         "many_columns": (55, 21),
         "wide_table": (11, 41),
         "large_csr": (41, 11),
