@@ -96,6 +96,8 @@ SPEED: Table = {
         "logistic._newton.Objective.costly",
         "logistic._newton.Objective.large",
         "pca._fit._decompose: large",
+        "tsne._cost._FAR",
+        "tsne._cost.gradient: np.abs(embedding).max() < _FAR",
         "svm._smo.SHRINK_BELOW",
         "svm._smo.descend: aim",
         "svm._smo.descend: max(target, FINE * part.spread)",

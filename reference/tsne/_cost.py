@@ -13,8 +13,11 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Matrix
 from mlcanon.reference._shared.kernel import pairwise
 from mlcanon.reference.tsne import _points
+from mlcanon.reference.tsne._descent import Descent
 
 _TINY = sys.float_info.min
+# The descent squares the weights, which for points beyond this could underflow.
+_FAR = 1e60
 
 
 @kernel
@@ -98,6 +101,8 @@ def _gradient(P: Floats, Y: Floats, weights: Floats, total: float, out: Floats) 
 def gradient(P: Matrix, Y: Matrix) -> Floats:
     """4Σⱼ(pᵢⱼ − qᵢⱼ)(yᵢ − yⱼ)/(1 + ‖yᵢ − yⱼ‖²): the derivative of `cost` by Y."""
     joint, embedding = _joint_and_points("tsne.gradient", P, Y)
+    if np.abs(embedding).max() < _FAR:
+        return Descent(joint, embedding.T).gradient()
     weights, total, points, shift = _weights(embedding)
     out = np.zeros(points.shape)
     _gradient(joint, points, weights, total, out)

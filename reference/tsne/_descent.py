@@ -112,8 +112,17 @@ class Descent:
         state = np.zeros(start.shape), np.ones(start.shape), self._sums[0, :d], self._sums[0, d:]
         self._move = partial(_move, padded, *state)
 
-    def step(self, exaggeration: float, rate: float) -> None:
+    def _sum_forces(self) -> float:
         total = sum(threads.run(operator.call, self._forces))
         for sums in self._sums[1:]:
             self._sums[0] += sums
-        self._move(total, exaggeration, rate)
+        return total
+
+    def gradient(self) -> Floats:
+        """The cost's, with a row for each point."""
+        total, (dimensions, n) = self._sum_forces(), self.Y.shape
+        pull, push = (half[:dimensions, :n] for half in np.split(self._sums[0], 2))
+        return np.ascontiguousarray(4 * (pull - push / total).T)
+
+    def step(self, exaggeration: float, rate: float) -> None:
+        self._move(self._sum_forces(), exaggeration, rate)
