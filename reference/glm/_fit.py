@@ -21,7 +21,8 @@ class Model(Frozen):
 
     `deviance` is the weighted sum over the training rows. `last_change` is the most by which the
     last of the `iterations` moved a training row's score, relative to 1 + |score|, or the
-    coefficients likewise, in units of their features' ranges.
+    coefficients likewise, in units of their features' ranges. A large fit may give a bound on what
+    one more step would change instead.
     """
 
     coef: Floats
@@ -60,8 +61,9 @@ def fit(
     dependent features are treated as in `linear.fit`.
 
     The method is Newton's with a line search, and each step is solved as in
-    `linear.fit_elastic_net`. It has converged once the `last_change` is within `tolerance`, or
-    rounding hides the rest. Otherwise it warns with ConvergenceWarning.
+    `linear.fit_elastic_net`. A large, dense fit without l1 takes quasi-Newton steps first, which
+    count as one. It has converged once the `last_change` is within `tolerance`, or rounding hides
+    the rest. Otherwise it warns with ConvergenceWarning.
 
     Raises ValueError for invalid input, and without a penalty if no optimum exists, as for a
     category whose y are all 0. Raises it too where a far row hides the others from float64.

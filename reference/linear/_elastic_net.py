@@ -48,10 +48,11 @@ def fit_elastic_net(
     The intercept is free, or 0 without `fit_intercept`. With `positive`, no coefficient is below
     0. Of the lasso's minimisers, at l2 = 0, it gives one whose features in use are independent.
 
-    Coordinate descent chooses the s features in use, and a factorisation then solves for them
-    exactly. A step costs O(nd + ns·min(n, s)), and memory is a few copies of X. A sparse X stays
-    sparse: where both n and s are above about 1,000, conjugate gradients replace the factorisation,
-    and of two equal columns both may then be in use.
+    Each step reads X once, and works on the s features that are in use or nearly so. Coordinate
+    descent and an active-set method choose among them, and a factorisation solves for the chosen
+    exactly, in O(nd + ns·min(n, s)) where few change. A sparse X stays sparse, and is fastest by
+    columns. Where both n and s are above 256, conjugate gradients then replace the factorisation
+    unless they are slow, and of two equal columns both may be in use.
 
     It has converged once the `last_change` is within `tolerance`, or rounding hides the rest.
     Otherwise it warns with ConvergenceWarning. Raises ValueError for invalid input, for a
