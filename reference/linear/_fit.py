@@ -75,7 +75,7 @@ def fit(
     decimals, which takes far longer, and far values count as clipped in those variances.
 
     Without `fit_intercept` the intercept is 0, and the rank and the variances are not centred.
-    A sparse X stays sparse. From about 1,000 columns on it is solved by conjugate gradients, which
+    A sparse X stays sparse. From 256 columns on it is mostly solved by conjugate gradients, which
     warn with ConvergenceWarning if they fail.
 
     Raises ValueError for invalid input, for a coefficient beyond float64, and where that slow solve

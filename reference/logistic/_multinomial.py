@@ -67,9 +67,8 @@ def fit_multinomial(
     The intercepts are free, or 0 without `fit_intercept`. With `class_weight="balanced"`, each
     class gets the same share of the total weight.
 
-    The method is that of `glm.fit`, with a factor for each class, and conjugate
-    gradients for what couples them. A step costs O(Knd·min(n, d)), and a Kd×Kd matrix is formed
-    only if it is small.
+    The method is that of `glm.fit`, with a factor for each class, and conjugate gradients for what
+    couples them. A step costs O(Knd·min(n, d)), and a Kd×Kd matrix is formed only if it is small.
     Without l1, a dense X with d > 2n is first rotated into n columns, which all the classes share.
 
     It has converged once the `last_change` is within `tolerance`, or rounding hides the rest.

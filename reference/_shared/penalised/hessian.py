@@ -121,7 +121,7 @@ class Hessian:
         """H⁻¹·right on a face, less any common shift, and the share of the residual left."""
         precondition, most = self.preconditioner(face), _MOST_STEPS
         if not self._harder:  # about as long as a factor would take
-            side = min(np.count_nonzero(face), len(self.objective.weights))
+            side = min(int(np.count_nonzero(face)), len(self.objective.weights))
             most = min(most, _LEAST_STEPS + side // 4)
         # A right side near the ends of float64 has no square.
         unit = np.abs(right * face).max() or 1.0

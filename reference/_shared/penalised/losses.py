@@ -108,7 +108,8 @@ class Tweedie(Loss):
         """ln Σ weight·y·exp((1 − power)·offset) − ln Σ weight·exp((2 − power)·offset)."""
         if not len(self.offsets):
             top = self.y.max()
-            return np.log([top]) + np.log((weights * (self.y / top)).sum() / weights.sum())
+            share = (weights * (self.y / top)).sum() / weights.sum()
+            return np.array([np.log(top) + np.log(share)])
         logs = np.log(weights) + (1 - self.power) * self.offsets
         above, below = logs + np.log(self.y), logs + self.offsets
         sums = [one.max() + np.log(np.exp(one - one.max()).sum()) for one in (above, below)]

@@ -29,8 +29,8 @@ def best_step(terms: Floats, j: int, step: float, slope: float, bend: float, low
     if not bend > 0:
         return step
     if up > -theta or not kinked:
-        return up
-    return down if low < theta + down < 0 else -theta
+        return float(up)
+    return float(down if low < theta + down < 0 else -theta)
 
 
 @reordering_kernel

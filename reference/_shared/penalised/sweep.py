@@ -4,6 +4,8 @@ For a gradient, a tile of rows is standardised and transposed, so that the rows 
 the lanes. A `frame` is the centre above the scale.
 """
 
+from functools import reduce
+
 import numpy as np
 
 from mlcanon.reference._core import threads
@@ -110,7 +112,7 @@ def gradient(design: Design, loss: Loss, weights: Floats, theta: Floats) -> Floa
         return sums
 
     shares = threads.shares(n, n * (size + 16) * classes, min(n // _SHARE, _MOST_SHARES))
-    return np.asarray(sum(threads.run(share, shares)).sum(axis=1).reshape(theta.shape))
+    return np.asarray(reduce(np.add, threads.run(share, shares)).sum(axis=1).reshape(theta.shape))
 
 
 @kernel
@@ -136,4 +138,4 @@ def correlate(design: Design, r: Floats) -> Floats:
         return sums
 
     shares = threads.shares(len(r), design.X.size, _MOST_SHARES)
-    return np.append(r.sum(), sum(threads.run(share, shares)))
+    return np.append(r.sum(), reduce(np.add, threads.run(share, shares)))
