@@ -28,7 +28,7 @@ SPLITS, SHARE, ERRORS = 5, 0.03, 4
 VERDICTS = ("same", "objective as low", "as good", "both refuse", "worse")
 
 _NEWTON = {"solver": "newton-cholesky", "tol": 1e-12, "max_iter": 1000}
-_DESCENT = {"tol": 1e-13, "max_iter": 1_000_000}
+_DESCENT: dict[str, object] = {"tol": 1e-13, "max_iter": 1_000_000}
 # What takes a namesake to its minimum. The networks' stop is part of their model.
 CONVERGED: dict[str, dict[str, object]] = {
     **dict.fromkeys(["GammaRegressor", "PoissonRegressor", "TweedieRegressor"], _NEWTON),
@@ -100,13 +100,14 @@ def _judged(name: str, settings: dict[str, object], table: Table) -> Result:
             split = split._replace(X=split.X[:, 0], held_X=split.held_X[:, 0])
         return model.fit(split.X, split.y), split
 
+    sides: tuple[tuple[Any, dict[str, object]], ...]
     sides = (getattr(estimators, name), {}), (namesakes()[name], CONVERGED.get(name, {}))
     first, refusals = [], {}
     for side, (kind, more) in enumerate(sides):
         try:
             first.append(fitted(kind, 0, more))
-        except ValueError as error:
-            refusals[side] = str(error)
+        except ValueError as refusal:
+            refusals[side] = str(refusal)
     if 0 in refusals:
         return Result("both refuse") if 1 in refusals else Result("worse", why=refusals[0])
     if refusals:

@@ -95,7 +95,7 @@ def fits(workloads: Sequence[Workload], others: bool, rounds: int) -> Iterator[s
             rows = min(SMALL_ROWS, workload.rows)
             small[name] = race(workload.build(rows), False, 1, details=False)
         theirs = outcome.figures.get(SKLEARN)
-        seconds = figure(outcome.figures[OURS].solve), figure(theirs and theirs.solve)
+        seconds = figure(outcome.figures[OURS].solve), figure(theirs.solve if theirs else None)
         goals = [f"{one:g}×" if one else "" for one in (workload.target, workload.over_fastest)]
         ratio = times(outcome.ratio()) if theirs else ""
         row([name, *seconds, ratio, goals[0], _others(outcome), goals[1]])

@@ -63,7 +63,7 @@ class Evidence:
         if all(self.surprise(folded(theta)) == math.inf for theta in simplex):
             return start  # whose fit says why
         with np.errstate(invalid="ignore"):
-            found = minimize(
+            found = minimize(  # type: ignore[call-overload]
                 lambda theta: self.surprise(folded(theta)),
                 start,
                 method="Nelder-Mead",

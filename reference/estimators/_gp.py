@@ -115,7 +115,8 @@ class GaussianProcessRegressor(_Parameters, Regressor):
         if restarts:
             validate.finite("with n_restarts_optimizer, the kernel's bounds", kernel.bounds)
             random = np.random.default_rng(_parameters.seed(self.random_state))
-            starts += list(random.uniform(*kernel.bounds.T, (restarts, kernel.n_dims)))
+            low, high = kernel.bounds.T
+            starts += list(random.uniform(low, high, (restarts, kernel.n_dims)))
         climb = evidence.by_simplex if self.optimizer == "nelder_mead" else evidence.by_gradient
         return min(map(climb, starts), key=evidence.surprise)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.lean import lean_kernel
+from mlcanon.reference._core.lean import inlined_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.choices import largest
 
@@ -51,7 +51,7 @@ def _one_output(z: float, y: float, loss: int) -> tuple[float, float]:
     return 0.5 * (z - y) * (z - y), z - y
 
 
-@lean_kernel
+@inlined_kernel
 def loss_and_delta(z: Floats, y: Floats, loss: int) -> float:
     """The loss of one row. z becomes its derivative by z."""
     cost = 0.0
@@ -74,7 +74,7 @@ def loss_and_delta(z: Floats, y: Floats, loss: int) -> float:
     return cost
 
 
-@lean_kernel
+@inlined_kernel
 def cost_and_deltas(z: Floats, data: Data, rows: Ints, total: float, loss: int) -> float:
     """These rows' part of Σw·loss/total. z has a row for each, and becomes the derivative by z."""
     (_, Y, weights), cost = data, 0.0

@@ -14,7 +14,7 @@ import numpy as np
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.lean import lean_kernel
+from mlcanon.reference._core.lean import inlined_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.cache_lines import prefetch
 from mlcanon.reference._shared.neighbours.estimate import (
@@ -38,7 +38,7 @@ BATCH = 16 * TOGETHER
 _AHEAD = 4 * TOGETHER
 
 
-@lean_kernel
+@inlined_kernel
 def ask_for(table: Floats | Singles, rows: Ints, turn: int) -> None:
     """Start to load the start, the middle and the end of a row whose turn comes soon."""
     row = rows[np.uint64(min(turn + _AHEAD, len(rows) - 1))]
@@ -46,7 +46,7 @@ def ask_for(table: Floats | Singles, rows: Ints, turn: int) -> None:
         prefetch(table[row], third * (table.shape[1] - 1) // 2)
 
 
-@lean_kernel
+@inlined_kernel
 def _shrink(margins: Floats, labels: Ints, losses: Floats, spent: Ints) -> int:
     """Take each cluster's loss from its margins, and list the rows that have none left."""
     count = np.uint64(0)
@@ -57,13 +57,13 @@ def _shrink(margins: Floats, labels: Ints, losses: Floats, spent: Ints) -> int:
     return int(count)
 
 
-@lean_kernel
+@inlined_kernel
 def _bound(points: Singles, rows: Ints, first: int, panels: Singles, bounds: Singles) -> None:
     for p in range(len(panels)):
         compare(panels, p, points, rows, first, False, bounds)
 
 
-@lean_kernel
+@inlined_kernel
 def _measure(X: Floats, i: int, centers: Floats, bounds: Singles, upper: float) -> int:
     """The first nearest of the centres that the bounds leave, or −1 if none is within float64."""
     best, least = -1, math.inf
@@ -125,7 +125,7 @@ def _search(
     return int(np.int64(count))
 
 
-@lean_kernel
+@inlined_kernel
 def _losses(old: Floats, new: Floats, scale: float, losses: Floats) -> None:
     """A margin loses the move of its own centre, and the largest move of another."""
     most = second = 0.0
@@ -188,7 +188,7 @@ class Tracker:
         return threads.run(block, self._parts)
 
 
-@lean_kernel
+@inlined_kernel
 def square_between(X: Floats, i: int, centers: Floats, c: int, scale: float) -> float:
     """‖scale·(X[i] − centers[c])‖²."""
     total = 0.0
@@ -198,7 +198,7 @@ def square_between(X: Floats, i: int, centers: Floats, c: int, scale: float) -> 
     return total
 
 
-@lean_kernel
+@inlined_kernel
 def _own_squares(X: Floats, centers: Floats, labels: Ints, scale: float, out: Floats) -> None:
     for i in range(len(X)):
         out[i] = square_between(X, i, centers, labels[i], scale)

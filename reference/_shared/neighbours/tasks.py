@@ -4,7 +4,7 @@ import math
 import sys
 from typing import TypeAlias
 
-from mlcanon.reference._core.lean import lean_kernel
+from mlcanon.reference._core.lean import inlined_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import unit_scale
@@ -26,7 +26,7 @@ _LEAST_SQUARE = sys.float_info.min / EPS
 _LARGEST = sys.float_info.max
 
 
-@lean_kernel
+@inlined_kernel
 def _sides(
     Z: Floats, q: int, low: Floats, high: Floats, at: int, zoom: float
 ) -> tuple[float, float]:
@@ -38,7 +38,7 @@ def _sides(
     return total, squares
 
 
-@lean_kernel
+@inlined_kernel
 def gap(Z: Floats, q: int, low: Floats, high: Floats, at: int, manhattan: bool) -> float:
     """The distance from Z[q] to the box from low[at] to high[at], which may be one point.
 
@@ -53,7 +53,7 @@ def gap(Z: Floats, q: int, low: Floats, high: Floats, at: int, manhattan: bool) 
     return math.sqrt(_sides(Z, q, low, high, at, zoom)[1]) / zoom
 
 
-@lean_kernel
+@inlined_kernel
 def root(marks: Ints, place: int) -> int:
     """The row that stands for this one's set."""
     while marks[0, place] != place:
@@ -62,13 +62,13 @@ def root(marks: Ints, place: int) -> int:
     return place
 
 
-@lean_kernel
+@inlined_kernel
 def _join(marks: Ints, one: int, other: int) -> None:
     one, other = root(marks, one), root(marks, other)
     marks[0, max(one, other)] = min(one, other)
 
 
-@lean_kernel
+@inlined_kernel
 def merge(marks: Ints, parents: Ints) -> None:
     """Join each row with its parent in other sets.
 
@@ -78,7 +78,7 @@ def merge(marks: Ints, parents: Ints) -> None:
         _join(marks, place, parents[place])
 
 
-@lean_kernel
+@inlined_kernel
 def is_linked(marks: Ints, q: int, start: int, stop: int) -> bool:
     """Whether these rows are in the query's set already, or have had their own turn as queries."""
     if stop <= q:
@@ -90,7 +90,7 @@ def is_linked(marks: Ints, q: int, start: int, stop: int) -> bool:
     return end >= stop
 
 
-@lean_kernel
+@inlined_kernel
 def _sink(values: Floats, marks: Ints, q: int, k: int, distance: float, row: int) -> None:
     """Put a row in place of the farthest of the first k."""
     at = 0
@@ -104,7 +104,7 @@ def _sink(values: Floats, marks: Ints, q: int, k: int, distance: float, row: int
     values[q, at], marks[q, at] = distance, row
 
 
-@lean_kernel
+@inlined_kernel
 def sort_heaps(values: Floats, marks: Ints) -> None:
     """Bring each row of the two into rising order."""
     for q in range(len(values)):
@@ -114,7 +114,7 @@ def sort_heaps(values: Floats, marks: Ints) -> None:
             _sink(values, marks, q, end, distance, row)
 
 
-@lean_kernel
+@inlined_kernel
 def meet(task: Task, q: int, place: int, row: int, distance: float) -> None:
     """For a row within the query's reach. A reach below 0 ends the query."""
     kind, reach, values, marks, numbers = task

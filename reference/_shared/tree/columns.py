@@ -13,8 +13,8 @@ import numpy as np
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.lean import lean_kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._shared.tree.lean import lean_kernel
 
 Rows: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.uint32]]
 

@@ -11,11 +11,11 @@ the weight l2. So a penalised search is the plain one, with such a row on each s
 
 import numpy as np
 
+from mlcanon.reference._core.lean import inlined_kernel, lean_kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.scales import unit_scale
 from mlcanon.reference._shared.tree.draw import draw
 from mlcanon.reference._shared.tree.impurity import LEAST_WEIGHT, SQUARED_ERROR, impurity
-from mlcanon.reference._shared.tree.lean import inlined_kernel, larger, lean_kernel
 from mlcanon.reference._shared.tree.state import (
     MASS,
     TARGET,
@@ -27,6 +27,12 @@ from mlcanon.reference._shared.tree.state import (
     Scan,
     Settings,
 )
+
+
+@lean_kernel
+def larger(a: float, b: float) -> float:
+    """One instruction, where numba's `max` takes several that wait for each other."""
+    return a if a > b else b
 
 
 @lean_kernel

@@ -8,10 +8,10 @@ import numpy as np
 from llvmlite import ir
 from numba.core import types
 
+from mlcanon.reference._core.lean import inlined_kernel, lean_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.emitted import emits
 from mlcanon.reference._shared.tree.columns import ROW
-from mlcanon.reference._shared.tree.lean import inlined_kernel, lean_kernel
 from mlcanon.reference._shared.tree.state import INDEX, Deck, Node, Scan, Settings
 
 # Up to this many rows, comparing all pairs is faster than a bitmap.

@@ -17,12 +17,13 @@ from collections.abc import Callable
 import numpy as np
 
 from mlcanon.reference._core.frozen import readonly
+from mlcanon.reference._core.lean import lean_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.scales import unit_scale
 from mlcanon.reference._shared.tree.columns import MISSING, ROW, Columns, select
+from mlcanon.reference._shared.tree.describe import larger
 from mlcanon.reference._shared.tree.draw import scrambled
 from mlcanon.reference._shared.tree.impurity import CRITERIA, Criterion
-from mlcanon.reference._shared.tree.lean import larger, lean_kernel
 from mlcanon.reference._shared.tree.limits import NO_LIMITS, Limits, pruned
 from mlcanon.reference._shared.tree.nodes import Tree
 from mlcanon.reference._shared.tree.schedule import Workspace, grow_all

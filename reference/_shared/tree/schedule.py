@@ -9,10 +9,10 @@ from typing import TypeAlias
 import numpy as np
 
 from mlcanon.reference._core import threads
+from mlcanon.reference._core.lean import lean_kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._shared.tree.columns import partition
 from mlcanon.reference._shared.tree.describe import describe
-from mlcanon.reference._shared.tree.lean import lean_kernel
 from mlcanon.reference._shared.tree.search import search
 from mlcanon.reference._shared.tree.settle import settle
 from mlcanon.reference._shared.tree.state import (

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from mlcanon.reference._core.lean import lean_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._shared.tree.columns import MISSING, ROW, Rows, rotate
 from mlcanon.reference._shared.tree.impurity import (
@@ -18,7 +19,6 @@ from mlcanon.reference._shared.tree.impurity import (
     SQUARED_ERROR,
     divergence,
 )
-from mlcanon.reference._shared.tree.lean import lean_kernel
 from mlcanon.reference._shared.tree.state import MASS, TERM, Node, Scan, Settings, Summary
 from mlcanon.reference._shared.tree.sums import TIE, parts, scan_sums, to_beat
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from mlcanon.reference._core.lean import inlined_kernel, lean_kernel
 from mlcanon.reference._shared.tree.columns import MISSING, ROW
 from mlcanon.reference._shared.tree.draw import scrambled
-from mlcanon.reference._shared.tree.lean import inlined_kernel, lean_kernel
 from mlcanon.reference._shared.tree.state import INDEX, WEIGHT, Choice, Links, Node, Scan
 
 

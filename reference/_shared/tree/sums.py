@@ -15,10 +15,10 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
+from mlcanon.reference._core.lean import lean_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.emitted import Array, emits
 from mlcanon.reference._shared.tree.columns import ROW
-from mlcanon.reference._shared.tree.lean import lean_kernel
 from mlcanon.reference._shared.tree.state import MASS, TERM, Node, Summary
 
 # Scores this close, relatively, differ by rounding alone and count as tied.
