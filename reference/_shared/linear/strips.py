@@ -1,7 +1,7 @@
 """The inner loop of a product AᵀB whose factors are laid out in strips.
 
 A strip holds LANES columns of up to DEPTH rows, so the loop reads nothing but consecutive numbers.
-Every sum runs over the rows in order, and so does not depend on LANES.
+Every sum runs from the last row to the first, as a Cholesky factor's largest terms come first.
 """
 
 import numpy as np
@@ -56,12 +56,13 @@ def _emit(
     gained = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f64")
     zeros = ir.Constant(_VECTOR, None)
     sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(LANES * STRIPS)]
-    with cgutils.for_range(builder, depth) as t:
-        wanted = builder.add(first, builder.mul(t.index, pace))
+    with cgutils.for_range(builder, depth) as turn:
+        t = builder.sub(builder.sub(depth, _whole(1)), turn.index)
+        wanted = builder.add(first, builder.mul(turn.index, pace))
         emit_prefetch(builder, builder.gep(X.data, [wanted]))
-        places = (row(B, b, t.index, _whole(k * DEPTH)) for k in range(STRIPS))
+        places = (row(B, b, t, _whole(k * DEPTH)) for k in range(STRIPS))
         right = [builder.load(place, align=8) for place in places]
-        numbers = builder.bitcast(row(A, a, t.index), A.data.type)
+        numbers = builder.bitcast(row(A, a, t), A.data.type)
         for i in range(LANES):
             number, left = builder.load(builder.gep(numbers, [_whole(i)])), zeros
             for lane in range(LANES):
