@@ -16,7 +16,7 @@ from mlcanon.reference._core.types import Floats, Matrix, Real, Vector, Whole
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._growth import Growth
 from mlcanon.reference.estimators._labels import Target
-from mlcanon.reference.estimators._staged import Staged, seed_of
+from mlcanon.reference.estimators._staged import Staged
 from mlcanon.reference.estimators._tree import DecisionTreeClassifier
 
 Criterion = Literal["gini", "entropy", "misclassification"]
@@ -91,7 +91,7 @@ class AdaBoostClassifier(_Parameters, Staged):
                 validate.positive("learning_rate", self.learning_rate),
                 labels.weights,
                 criterion=criterion,
-                seed=seed_of(self.random_state, growth.max_features is not None),
+                seed=_parameters.seed(self.random_state, growth.max_features is not None),
                 progress=bool(self.verbose),
                 **growth._growth(*rows.shape),
             )

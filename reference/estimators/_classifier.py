@@ -1,13 +1,12 @@
 """The bases of the classifiers, which turn the reference's answers back into the user's labels."""
 
-from collections.abc import Callable
 from typing import ClassVar, TypeVar
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
 
-from mlcanon.reference._core.types import Bools, Counts, Floats, Ints, Matrix
+from mlcanon.reference._core.types import Counts, Floats, Ints, Matrix
 from mlcanon.reference.estimators._base import Estimator
 from mlcanon.reference.estimators._labels import ClassWeight, Encoding, Labels, encode
 from mlcanon.reference.estimators._retired import AgainstRest
@@ -15,15 +14,13 @@ from mlcanon.reference.estimators._retired import AgainstRest
 M = TypeVar("M")
 
 
-def one_against_rest(labels: Encoding, fit: Callable[[Bools], M]) -> M | tuple[M, ...]:
-    """One model for the second of two classes, or else one for each class that has weight."""
-    if len(labels.classes) == 2:
-        return fit(labels.codes == 1)
-    return tuple(fit(labels.codes == code) for code in range(len(labels.weighted)))
-
-
 def each(model: M | tuple[M, ...]) -> tuple[M, ...]:
     return model if isinstance(model, tuple) else (model,)
+
+
+def best(scores: Floats) -> Ints:
+    """Each row's highest column. A single column is the lead of the second of two."""
+    return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(1)
 
 
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
@@ -113,9 +110,6 @@ class Scored(Probabilistic):
             return scores[:, 0]
         return self._by_class(_paired(scores), -np.inf, axis=1)
 
-    def _as_codes(self, scores: Floats) -> Ints:
-        return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(1)
-
     def _as_logits(self, scores: Floats) -> Floats:
         return _paired(self._retired.logits(scores) if self._retired else self._logits(scores))
 
@@ -128,7 +122,7 @@ class Scored(Probabilistic):
             return self._as_decision(self._scored(rows))
 
     def _codes(self, rows: Floats) -> Ints:
-        return self._as_codes(self._scored(rows))
+        return best(self._scored(rows))
 
     def _probabilities(self, rows: Floats) -> Floats:
         return self._as_probabilities(self._scored(rows))

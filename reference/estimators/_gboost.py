@@ -17,7 +17,7 @@ from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator, Regressor
 from mlcanon.reference.estimators._growth import Growth
 from mlcanon.reference.estimators._labels import Target
-from mlcanon.reference.estimators._staged import Staged, seed_of
+from mlcanon.reference.estimators._staged import Staged
 
 _Criterion = Literal["deprecated", "friedman_mse", "squared_error"]
 _OfClasses = Literal["log_loss", "exponential"]
@@ -55,7 +55,7 @@ class _GradientBoosting(_Parameters, Estimator):
         fraction = validate.real("validation_fraction", self.validation_fraction, above=0, below=1)
         (n, d), held_out, patience = rows.shape, None, 1
         draws = (self.subsample, self.max_features, self.n_iter_no_change) != (1, None, None)
-        seed = seed_of(self.random_state, draws)
+        seed = _parameters.seed(self.random_state, draws)
         if self.n_iter_no_change is not None:
             patience = _parameters.count("n_iter_no_change", self.n_iter_no_change)
             strata = None if loss in get_args(_OfNumbers) else targets
@@ -93,6 +93,8 @@ class _GradientBoosting(_Parameters, Estimator):
     def apply(self, X: Matrix) -> Ints:
         """The number of each row's leaf in each round, and for a classifier in each tree."""
         with self._querying(X) as rows:
+            if not hasattr(self.model_, "leaves"):
+                raise ValueError("this model was pickled by a release without apply: fit it again")
             leaves = self.model_.leaves(rows).transpose(2, 0, 1)
         return leaves if is_classifier(self) else leaves[:, :, 0]
 

@@ -56,7 +56,7 @@ class _Generalised(_Parameters, _planes.Planar, Regressor):
         with self._fitting(X, y, y_numeric=True) as (rows, targets):
             self._check_flags()
             validate.word("solver", self.solver, get_args(Solver))
-            stop = _planes.stopping(self.tol, self.max_iter, self.verbose)
+            stop = _parameters.stopping(self.tol, self.max_iter, self.verbose)
             weights = _parameters.weights(sample_weight, len(targets))
             total = _planes.total_weight(weights, len(targets))
             l2 = total * validate.real("alpha", self.alpha, at_least=0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Literal, Self, TypedDict
+from typing import Literal, Self
 
 import numpy as np
 from sklearn.base import ClusterMixin
@@ -35,12 +35,6 @@ def _distinct(rows: Floats, weights: Floats | None) -> tuple[Ints, Floats, Ints]
     places[order] = groups
     totals = np.bincount(groups, None if weights is None else weights[order])
     return order[new], totals.astype(np.float64), places
-
-
-class _Stops(TypedDict):
-    tolerance: float
-    max_iterations: int
-    progress: bool
 
 
 @dataclass(eq=False, repr=False)
@@ -76,26 +70,20 @@ class KMeans(_Parameters, ClusterMixin, Transformer):  # type: ignore[misc]
             runs = None if self.n_init == "auto" else _parameters.count("n_init", self.n_init)
             k = _parameters.groups("n_clusters", self.n_clusters, rows)
             weights = _parameters.weights(sample_weight, len(rows))
+            stop = _parameters.stopping(self.tol, self.max_iter, self.verbose)
             if isinstance(self.init, str):
                 start = validate.word("init", self.init, ["k-means++", "random"])
                 usual = 10 if start == "random" else 1
-                self.model_ = self._train(rows, weights, k, start, runs or usual)
+                self.model_ = self._train(rows, weights, k, start, runs or usual, stop)
             else:
                 centers = validate.matrix("init", self.init, k, rows.shape[1])
-                self.model_ = kmeans.fit(rows, centers, weights, relocate=True, **self._stops())
+                self.model_ = kmeans.fit(rows, centers, weights, relocate=True, **stop)
         self.cluster_centers_: Floats = self.model_.centers
         self.labels_: Ints = self.model_.assignment.copy()
         self.inertia_ = self.model_.objective
         self.n_iter_ = self.model_.iterations
         self._n_features_out = k
         return self
-
-    def _stops(self) -> _Stops:
-        return {
-            "tolerance": validate.real("tol", self.tol, at_least=0),
-            "max_iterations": _parameters.count("max_iter", self.max_iter),
-            "progress": bool(self.verbose),
-        }
 
     def _train(
         self,
@@ -104,6 +92,7 @@ class KMeans(_Parameters, ClusterMixin, Transformer):  # type: ignore[misc]
         k: int,
         start: Literal["k-means++", "random"],
         restarts: int,
+        stop: _parameters.Stopping,
     ) -> kmeans.Model:
         chosen, totals, places = _distinct(rows, weights)
         # The reference needs k rows, and itself warns if fewer have weight.
@@ -115,7 +104,7 @@ class KMeans(_Parameters, ClusterMixin, Transformer):  # type: ignore[misc]
             sample_weight=np.pad(totals, padding),
             start=start,
             restarts=restarts,
-            **self._stops(),
+            **stop,
         )
         assignment = model.assignment[places]
         if (weightless := places < 0).any():

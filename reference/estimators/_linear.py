@@ -13,7 +13,7 @@ from mlcanon.reference import linear, logistic
 from mlcanon.reference._core import sparse, validate
 from mlcanon.reference._core.types import Counts, Floats, Ints, Real, Vector, Whole
 from mlcanon.reference._numerics.rounding import EPS
-from mlcanon.reference.estimators import _planes
+from mlcanon.reference.estimators import _parameters, _planes
 from mlcanon.reference.estimators._classifier import Scored, each
 from mlcanon.reference.estimators._labels import ClassWeight, Target
 from mlcanon.reference.estimators._parameters import RandomState
@@ -132,7 +132,7 @@ class LogisticRegression(_LogisticParameters, _planes.Planar, Scored):
         with self._fitting(X, y) as (rows, targets):
             self._check_flags()
             l1, l2 = self._penalties()
-            stop = _planes.stopping(self.tol, self.max_iter, self.verbose)
+            stop = _parameters.stopping(self.tol, self.max_iter, self.verbose)
             scaling = validate.positive("intercept_scaling", self.intercept_scaling)
             liblinear = validate.word("solver", self.solver, get_args(Solver)) == "liblinear"
             labels = self._encode(targets, sample_weight, self.class_weight)

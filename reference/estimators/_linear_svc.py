@@ -9,10 +9,10 @@ import numpy as np
 
 from mlcanon.reference import svm
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.types import Bools, Counts, Floats, Ints, Real, Vector, Whole
+from mlcanon.reference._core.types import Counts, Floats, Ints, Real, Vector, Whole
 from mlcanon.reference.estimators import _parameters, _planes
-from mlcanon.reference.estimators._classifier import Classifier, each, one_against_rest
-from mlcanon.reference.estimators._labels import ClassWeight, Target
+from mlcanon.reference.estimators._classifier import Classifier, best, each
+from mlcanon.reference.estimators._labels import ClassWeight, Target, encode
 
 
 @dataclass(eq=False, repr=False)
@@ -37,8 +37,8 @@ class LinearSVC(_Parameters, _planes.Planar, Classifier):
 
     The intercept is penalised, as the coefficient of a column of `intercept_scaling`, which
     `model_` takes last. Several classes are each fitted against the rest, and `model_` is then a
-    tuple; a class's weight counts in all of those fits. `tol` bounds the relative change of the
-    last Newton step. `dual` and `random_state` cannot change the optimum.
+    tuple; as in LIBLINEAR, a class's weight counts only in its own fit. `tol` bounds the relative
+    change of the last Newton step. `dual` and `random_state` cannot change the optimum.
 
     Fitted: `classes_`, `coef_`, `intercept_` and `n_iter_`.
     """
@@ -54,17 +54,25 @@ class LinearSVC(_Parameters, _planes.Planar, Classifier):
                 validate.word(name, getattr(self, name), [only])
             if self.dual != "auto":
                 _parameters.flag("dual", self.dual)
-            stop = _planes.stopping(self.tol, self.max_iter, self.verbose)
+            stop = _parameters.stopping(self.tol, self.max_iter, self.verbose)
             scaling = validate.positive("intercept_scaling", self.intercept_scaling)
             self._constant = scaling if self.fit_intercept else 0.0
             features = self._features(rows)
             labels = self._encode(targets, sample_weight, self.class_weight)
+            plain = encode(targets, sample_weight, None)
+            own, rest = (
+                validate.sample_weight(one.weights, len(targets)) for one in (labels, plain)
+            )
+            if len(plain.weighted) == 2:
+                rest = own
 
-            def fit(chosen: Bools) -> svm.SquaredHingeModel:
-                signs, weights = np.where(chosen, 1.0, -1.0), labels.weights
+            def fit(code: int) -> svm.SquaredHingeModel:
+                chosen = (labels.codes == code) & (own > 0)
+                signs, weights = np.where(chosen, 1.0, -1.0), np.where(chosen, own, rest)
                 return svm.fit_squared_hinge(features, signs, self.C, weights, False, **stop)
 
-            self.model_ = one_against_rest(labels, fit)
+            codes = range(len(labels.weighted))
+            self.model_ = fit(1) if len(labels.classes) == 2 else tuple(map(fit, codes))
         models = each(self.model_)
         planes = np.array([model.w for model in models])
         self.coef_: Floats = self._by_class(planes[:, : self.n_features_in_], 0.0)
@@ -88,5 +96,4 @@ class LinearSVC(_Parameters, _planes.Planar, Classifier):
         return scores[:, 0] if scores.shape[1] == 1 else self._by_class(scores, -np.inf, axis=1)
 
     def _codes(self, rows: Floats) -> Ints:
-        scores = self._scores(rows)
-        return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(1)
+        return best(self._scores(rows))

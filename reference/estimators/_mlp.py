@@ -20,7 +20,7 @@ from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator, Regressor
-from mlcanon.reference.estimators._classifier import Scored
+from mlcanon.reference.estimators._classifier import Scored, best
 from mlcanon.reference.estimators._labels import Target
 from mlcanon.reference.estimators._parameters import RandomState
 from mlcanon.reference.estimators._units import Units
@@ -130,10 +130,13 @@ class _Network(_Parameters, Estimator):
         fit = self._solver(random)
         if _parameters.flag("warm_start", self.warm_start) and hasattr(self, "model_"):
             start = [W.T for W in self.coefs_], self.intercepts_
+            losses, seen = self.loss_curve_, getattr(self, "t_", 0)
+            scores = getattr(self, "validation_scores_", None) or []
             if (before := [len(self.coefs_[0]), *map(len, self.intercepts_)]) != sizes:
                 raise ValueError(f"warm_start needs the last fit's layers {before}, not {sizes}")
         else:
             start = mlp.glorot_start(sizes, activation, random)
+            losses, seen, scores = [], 0, []
         weights = validate.sample_weight(_parameters.weights(sample_weight, len(rows)), len(rows))
         if split := self._split(targets, weights, loss, random):
             kept, held = split
@@ -154,12 +157,14 @@ class _Network(_Parameters, Estimator):
         )
         self.coefs_: list[Floats] = [W.T.copy() for W in model.weights]
         self.intercepts_: list[Floats] = [b.copy() for b in model.biases]
-        self.loss_curve_: list[float] = model.history.tolist()
-        self.loss_ = self.loss_curve_[-1] if self.loss_curve_ else model.cost
+        self.loss_curve_: list[float] = losses + model.history.tolist()
+        self.loss_ = self.loss_curve_[-1] if len(model.history) else model.cost
         self.best_loss_ = None if split else min(self.loss_curve_, default=model.cost)
-        self.validation_scores_: list[float] | None = model.scores.tolist() if split else None
+        self.validation_scores_: list[float] | None = (
+            scores + model.scores.tolist() if split else None
+        )
         self.best_validation_score_ = float(model.scores.max()) if split else None
-        self.n_iter_, self.t_ = model.iterations, model.iterations * len(rows)
+        self.n_iter_, self.t_ = model.iterations, seen + model.iterations * len(rows)
         self.n_layers_, self.n_outputs_ = len(sizes), sizes[-1]
         self.out_activation_ = _OUTPUTS.get(loss, loss)
 
@@ -186,7 +191,7 @@ class MLPClassifier(Scored, _Network):
         return self
 
     def _merit(self, model: mlp.Model, X: Floats, Y: Floats, weights: Floats) -> float:
-        right = self._as_codes(model.decision(X)) == self._as_codes(Y)
+        right = best(model.decision(X)) == best(Y)
         return float(np.average(right, weights=weights))
 
 

@@ -1,7 +1,7 @@
 """scikit-learn's parameters as the reference's arguments. An error names the former."""
 
 import numbers
-from typing import TypeAlias
+from typing import TypeAlias, TypedDict
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -12,8 +12,13 @@ from mlcanon.reference._core.types import Floats, Whole
 RandomState: TypeAlias = Whole | np.random.RandomState | None
 
 
-def seed(random_state: RandomState) -> int:
-    """A whole number is the seed itself. A generator, or numpy's global one, is asked for it."""
+def seed(random_state: RandomState, draws: bool = True) -> int:
+    """A whole number is the seed itself. A generator, or numpy's global one, is asked for it.
+
+    Without `draws`, chance only breaks ties, and a fit without a seed is repeatable too.
+    """
+    if random_state is None and not draws:
+        return 0
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return int(check_random_state(random_state).randint(2**31 - 1))
     return validate.whole("random_state", random_state)
@@ -30,6 +35,20 @@ def jobs(n_jobs: object) -> int | None:
 
 def count(name: str, value: object) -> int:
     return validate.whole(name, value, at_least=1)
+
+
+class Stopping(TypedDict):
+    tolerance: float
+    max_iterations: int
+    progress: bool
+
+
+def stopping(tol: object, max_iter: object, verbose: object = 0) -> Stopping:
+    return {
+        "tolerance": validate.real("tol", tol, at_least=0),
+        "max_iterations": count("max_iter", max_iter),
+        "progress": bool(verbose),
+    }
 
 
 def groups(name: str, value: object, rows: Floats) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from mlcanon.reference import linear
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.types import Counts, Floats, Ints, Real, Vector, Whole
-from mlcanon.reference.estimators import _planes
+from mlcanon.reference.estimators import _parameters, _planes
 from mlcanon.reference.estimators._parameters import RandomState
 
 Solver: TypeAlias = Literal["auto", "svd", "cholesky", "lsqr", "sparse_cg", "sag", "saga", "lbfgs"]
@@ -48,7 +48,9 @@ class Ridge(_RidgeParameters, _planes.LeastSquares):
 
     def _solve(self, X: Counts, columns: Floats, weights: Floats | None) -> list[_planes.Fitted]:
         validate.word("solver", self.solver, get_args(Solver))
-        stop = _planes.stopping(self.tol, _MOST_STEPS if self.max_iter is None else self.max_iter)
+        stop = _parameters.stopping(
+            self.tol, _MOST_STEPS if self.max_iter is None else self.max_iter
+        )
         given = np.ravel(np.asarray(self.alpha))
         alphas = validate.vector("alpha", given, 1 if len(given) == 1 else len(columns))
         validate.non_negative("alpha", alphas)
@@ -79,7 +81,7 @@ class _Sparsifying(_planes.LeastSquares):
 
     def _solve(self, X: Counts, columns: Floats, weights: Floats | None) -> list[_planes.Fitted]:
         validate.word("selection", self.selection, get_args(Selection))
-        stop = _planes.stopping(self.tol, self.max_iter)
+        stop = _parameters.stopping(self.tol, self.max_iter)
         total = _planes.total_weight(weights, columns.shape[1])
         strength = total * validate.real("alpha", self.alpha, at_least=0)
         ratio = validate.real("l1_ratio", self.l1_ratio, at_least=0, at_most=1)

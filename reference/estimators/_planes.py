@@ -1,6 +1,6 @@
-"""What the linear models share: sparse X, stopping, and a plane for each column of y or class."""
+"""What the linear models share: sparse X, and a plane for each column of y or class."""
 
-from typing import ClassVar, Self, TypedDict
+from typing import ClassVar, Self
 
 import numpy as np
 import scipy
@@ -13,20 +13,6 @@ from mlcanon.reference._core.types import Counts, Floats, Matrix, Vector
 from mlcanon.reference._numerics.rounding import Widened
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Estimator, Regressor
-
-
-class Stopping(TypedDict):
-    tolerance: float
-    max_iterations: int
-    progress: bool
-
-
-def stopping(tol: object, max_iter: object, verbose: object = 0) -> Stopping:
-    return {
-        "tolerance": validate.real("tol", tol, at_least=0),
-        "max_iterations": _parameters.count("max_iter", max_iter),
-        "progress": bool(verbose),
-    }
 
 
 def as_given(rows: Floats, X: Counts) -> Counts:

@@ -1,16 +1,10 @@
-"""What the boosted estimators share: their seed, and a classifier's answers after each round."""
+"""A boosted classifier's answers after each round."""
 
 from collections.abc import Iterator
 
 from mlcanon.reference._core.types import Floats, Matrix
-from mlcanon.reference.estimators import _parameters
-from mlcanon.reference.estimators._classifier import Scored
+from mlcanon.reference.estimators._classifier import Scored, best
 from mlcanon.reference.estimators._labels import Labels
-
-
-def seed_of(random_state: _parameters.RandomState, draws: bool) -> int:
-    """Where chance would only break ties, a fit without a seed is repeatable too."""
-    return _parameters.seed(random_state) if draws or random_state is not None else 0
 
 
 class Staged(Scored):
@@ -33,7 +27,7 @@ class Staged(Scored):
 
     def staged_predict(self, X: Matrix) -> Iterator[Labels]:
         """`predict` after each round."""
-        return (self.classes_[self._weighted][self._as_codes(one)] for one in self._stages(X))
+        return (self.classes_[self._weighted][best(one)] for one in self._stages(X))
 
     def staged_predict_proba(self, X: Matrix) -> Iterator[Floats]:
         """`predict_proba` after each round."""

@@ -73,9 +73,7 @@ class _Tree(_Parameters, OfTrees):
         validate.word("splitter", self.splitter, ["best"])
         growth = self._growth(*rows.shape)
         self.max_features_ = growth["features"]
-        # Where chance would only break ties, a fit without a seed is repeatable too.
-        repeats = self.random_state is None and self.max_features_ == rows.shape[1]
-        seed = 0 if repeats else _parameters.seed(self.random_state)
+        seed = _parameters.seed(self.random_state, self.max_features_ < rows.shape[1])
         self.model_ = tree.fit(
             rows, y, criterion, sample_weight=weights, missing=True, seed=seed, **growth
         )

@@ -109,7 +109,11 @@ def test_our_estimators_raise_no_alarm(request):
     for seed in request.config.getoption("--seeds") or [0]:
         found = check("mlcanon.reference.estimators:*", only="relation", seed=seed)
         assert {one.label for one in found.results} == set(estimators.__all__)
-        assert [(one.id, one.label) for one in found.results if one.verdict != "pass"] == [], seed
+        others = {
+            (one.id, one.label, one.verdict) for one in found.results if one.verdict != "pass"
+        }
+        # As in its namesake, class weights act once.
+        assert others <= {("relation.weights", "LinearSVC", "convention")}, seed
 
 
 @shares_the_report

@@ -183,3 +183,9 @@ def test_an_old_gboost_regressor_has_stages():
     old = pickle.loads((OLD / "GradientBoostingRegressor-squared.pickle").read_bytes())
     _, last = old.staged_predict(X[:, :3])
     assert_array_equal(last, old.predict(X[:, :3]))
+
+
+def test_gboost_of_the_last_release_says_why_it_has_no_leaves():
+    old = pickle.loads((OLD / "GradientBoostingRegressor-squared.pickle").read_bytes())
+    with pytest.raises(ValueError, match="without apply: fit it again"):
+        old.apply(np.ones((1, old.n_features_in_)))

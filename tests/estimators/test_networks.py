@@ -155,7 +155,9 @@ def test_mlp_without_a_hidden_layer_is_ridge_under_lbfgs():
 def test_mlp_goes_on_from_a_warm_start():
     plain = {"solver": "sgd", "momentum": 0, "shuffle": False, "random_state": 0}
     warm = e.MLPClassifier(3, warm_start=True, max_iter=2, **plain).fit(X, y).fit(X, y)
-    assert_array_equal(warm.coefs_[0], e.MLPClassifier(3, max_iter=4, **plain).fit(X, y).coefs_[0])
+    whole = e.MLPClassifier(3, max_iter=4, **plain).fit(X, y)
+    assert_array_equal(warm.coefs_[0], whole.coefs_[0])
+    assert (warm.loss_curve_, warm.t_, warm.n_iter_) == (whole.loss_curve_, 4 * len(X), 2)
     with pytest.raises(ValueError, match=r"warm_start needs the last fit's classes \[0, 1, 2\]"):
         warm.fit(X, y + 1)
     with pytest.raises(ValueError, match=r"warm_start needs the last fit's layers \[4, 3, 3\]"):

@@ -112,6 +112,8 @@ def test_logistic_regression_tells_ordered_classes_apart():
         ("LogisticRegression", {"solver": "liblinear", "intercept_scaling": 3}, y == 1),
         ("LogisticRegression", {"solver": "liblinear", "penalty": "l1"}, y == 1),
         ("LinearSVC", {"intercept_scaling": 3}, y),
+        ("LinearSVC", {"class_weight": {0: 9, 2: 0.5}}, y),
+        ("LinearSVC", {"class_weight": "balanced"}, y),
         ("LinearSVC", {"fit_intercept": False, "class_weight": {True: 3}}, y == 1),
     ],
 )
@@ -128,6 +130,12 @@ def test_a_plane_has_its_namesakes_values_and_shapes(name, settings, targets):
     ):
         assert np.shape(read(ours)) == np.shape(read(theirs))
         assert_allclose(read(ours), read(theirs), atol=1e-5)
+
+
+def test_a_linear_svms_class_weight_of_zero_leaves_its_rows_among_the_rest():
+    fitted, plain = (e.LinearSVC(class_weight=one).fit(X, y, WEIGHTS) for one in ({1: 0}, None))
+    assert_allclose(fitted.coef_[[0, 2]], plain.coef_[[0, 2]])
+    assert set(fitted.predict(X)) == {0, 2}
 
 
 @every_plane
