@@ -25,6 +25,8 @@ SAME, ROUNDING = 1e-6, 1e-11
 # Where chance or ties decide, losses are compared on so many splits. Ours is worse on a table if
 # its mean is higher by this share and by so many standard errors, and overall if by the share.
 SPLITS, SHARE, ERRORS = 5, 0.03, 4
+# A few far rows can sway so few splits. So a table that is off by the share, either way, gets more.
+MORE_SPLITS = 30
 VERDICTS = ("same", "objective as low", "as good", "both refuse", "worse")
 
 _NEWTON = {"solver": "newton-cholesky", "tol": 1e-12, "max_iter": 1000}
@@ -123,11 +125,14 @@ def _judged(name: str, settings: dict[str, object], table: Table) -> Result:
     may_differ = {"random_state", "n_neighbors"} & first[1][0].get_params().keys()
     if not may_differ or math.isnan(_loss(*first[1])):
         return Result("worse", gap, why=f"the outputs differ by {gap:.2g} of their range")
-    mine, other = (
-        np.array([_loss(*one), *(_loss(*fitted(kind, seed, more)) for seed in range(1, SPLITS))])
-        for one, (kind, more) in zip(first, sides, strict=True)
-    )
-    excess, error = np.mean(mine - other), np.std(mine - other, ddof=1) / math.sqrt(SPLITS)
+    losses = [[_loss(*one) for one in first]]
+    for splits in SPLITS, MORE_SPLITS:
+        for seed in range(len(losses), splits):
+            losses.append([_loss(*fitted(kind, seed, more)) for kind, more in sides])
+        mine, other = np.transpose(losses)
+        if abs(mine.mean() / other.mean() - 1) <= SHARE:
+            break
+    excess, error = np.mean(mine - other), np.std(mine - other, ddof=1) / math.sqrt(len(mine))
     worse = not excess <= max(SHARE * other.mean(), ERRORS * error)
     ratio = float(mine.mean() / other.mean())
     return Result("worse" if worse else "as good", gap, ratio, f"the loss is {ratio:.3f} times")
