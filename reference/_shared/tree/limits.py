@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlcanon.reference._core import validate
+from mlcanon.reference._core.stored import Stored
 from mlcanon.reference._core.types import Ints, Real, Whole
 from mlcanon.reference._shared.tree.nodes import Tree
 
@@ -14,7 +15,7 @@ _ROUNDING = 2.0**-48
 
 
 @dataclass(frozen=True, kw_only=True)
-class Limits:
+class Limits(Stored):
     """What else may keep a node from being split. The defaults limit nothing.
 
     A node's risk is its impurity times its share of the tree's weight, and a split's gain is the
