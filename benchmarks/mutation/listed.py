@@ -32,11 +32,11 @@ SPEED: Table = {
         "_shared.linear.gram._add_tile: ask_for(X, ahead[0] + t * ahead[1])",
         "_shared.linear.compensated._scores: ask_for(X, (i + TILE) * d + j * LANES)",
         "_shared.linear.qr.triangle: panel",
-        "_shared.linear.rows._STREAMS",
-        "_shared.linear.rows._AHEAD",
-        "_shared.linear.rows.streamed: ask_for(table, i * table.shape[1] + j + _AHEAD)",
-        "_shared.linear.strips.STRIPS",
-        "_shared.linear.strips.add_tile: ask_for(C, (top + r) * C.shape[1] + left + c)",
+        "_numerics.rows._STREAMS",
+        "_numerics.rows._AHEAD",
+        "_numerics.rows.streamed: ask_for(table, i * table.shape[1] + j + _AHEAD)",
+        "_numerics.strips.STRIPS",
+        "_numerics.strips.add_tile: ask_for(C, (top + r) * C.shape[1] + left + c)",
         "_shared.lda.scatter._add_products: pace",
         "_shared.lda.scatter._add_products: ahead",
         "gp._cholesky._BLOCK",
@@ -125,7 +125,7 @@ SPEED: Table = {
 
 NO_OUTPUT: Table = {
     "read-only flags, which change no value": ("_core.frozen",),
-    "it stands in for single instructions, where nothing is compiled": ("_shared.linear.lanes",),
+    "it stands in for single instructions, where nothing is compiled": ("_numerics.lanes",),
     "a forest's soft votes, which only `leaf_shares` reads": ("forest._model.mixed_leaves",),
     "a tree's risks, which only its importances and `tree.Limits` read": (
         "_shared.tree.describe.describe: share",

@@ -13,7 +13,7 @@ from typing import Any
 KERNELS: Mapping[str, tuple[str, ...]] = {"tsne._descent": ("_forces", "_move")}
 # The reference's own stand-in for a fused multiply-add takes fractions, and most of a linear fit.
 _fma = ctypes.PYFUNCTYPE(*[ctypes.c_double] * 4)(("fma", ctypes.CDLL(None)))
-INSTRUCTIONS: Mapping[str, Mapping[str, object]] = {"_shared.linear.lanes": {"fused": _fma}}
+INSTRUCTIONS: Mapping[str, Mapping[str, object]] = {"_numerics.lanes": {"fused": _fma}}
 
 _compiled: dict[object, Any] = {}
 

@@ -12,6 +12,7 @@ from numba.core import cgutils, types
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import emit_prefetch
 from mlcanon.reference._numerics.emitted import Array, emits
+from mlcanon.reference._numerics.vectors import broadcast, lesser, packed, strided, whole
 
 # A tile's sums fill 12 of the 16 registers of AVX2, or 24 of the 32 of NEON.
 TILE_ROWS, WIDTH = 6, 8
@@ -19,7 +20,6 @@ TILE_ROWS, WIDTH = 6, 8
 DEPTH = 128
 
 _LANES = ir.VectorType(ir.DoubleType(), WIDTH)
-_whole = cgutils.intp_t
 
 
 def add_panel(A: Floats, B: Floats, C: Floats) -> None:
@@ -37,38 +37,33 @@ class _Matrix:
     """
 
     def __init__(self, builder: ir.IRBuilder, array: Array) -> None:
-        self.builder, self.data = builder, array.data
+        self.builder, self.array = builder, array
         self.shape = cgutils.unpack_tuple(builder, array.shape)
-        self.strides = cgutils.unpack_tuple(builder, array.strides)
 
     def clamped(self, axis: int, first: ir.Value, count: int) -> list[ir.Value]:
-        last = self.builder.sub(self.shape[axis], _whole(1))
-        indices = (self.builder.add(first, _whole(step)) for step in range(count))
-        return [_least(self.builder, index, last) for index in indices]
+        last = self.builder.sub(self.shape[axis], whole(1))
+        indices = (self.builder.add(first, whole(step)) for step in range(count))
+        return [lesser(self.builder, index, last) for index in indices]
 
     def address(self, i: ir.Value, j: ir.Value) -> ir.Value:
-        steps = map(self.builder.mul, (i, j), self.strides)
-        start = self.builder.bitcast(self.data, cgutils.voidptr_t)
-        return self.builder.bitcast(
-            self.builder.gep(start, [self.builder.add(*steps)]), self.data.type
-        )
+        return strided(self.builder, self.array, i, j)
 
     def prefetch(self, i: ir.Value) -> None:
         """Ask for both cache lines that the row may lie in."""
-        for j in self.clamped(1, _whole(0), WIDTH)[:: WIDTH - 1]:
+        for j in self.clamped(1, whole(0), WIDTH)[:: WIDTH - 1]:
             emit_prefetch(self.builder, self.address(i, j))
 
     def gather(self, i: ir.Value) -> ir.Value:
-        columns = self.clamped(1, _whole(0), WIDTH)
-        return _vector(self.builder, [self.builder.load(self.address(i, j)) for j in columns])
+        columns = self.clamped(1, whole(0), WIDTH)
+        return packed(self.builder, [self.builder.load(self.address(i, j)) for j in columns])
 
     def add(self, rows: Sequence[ir.Value], terms: Sequence[ir.Value]) -> None:
         """Every load comes before any store, so that an entry that is repeated gains once."""
         builder = self.builder
-        with builder.if_else(builder.icmp_signed(">=", self.shape[1], _whole(WIDTH))) as cases:
+        with builder.if_else(builder.icmp_signed(">=", self.shape[1], whole(WIDTH))) as cases:
             with cases[0]:
                 starts = [
-                    builder.bitcast(self.address(i, _whole(0)), _LANES.as_pointer()) for i in rows
+                    builder.bitcast(self.address(i, whole(0)), _LANES.as_pointer()) for i in rows
                 ]
                 before = [builder.load(start, align=8) for start in starts]
                 for start, old, term in zip(starts, before, terms, strict=True):
@@ -82,27 +77,16 @@ class _Matrix:
                     )
 
 
-def _least(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
-    return builder.select(builder.icmp_signed("<", a, b), a, b)
-
-
-def _vector(builder: ir.IRBuilder, values: Sequence[ir.Value]) -> ir.Value:
-    vector = ir.Constant(_LANES, ir.Undefined)
-    for lane, value in enumerate(values):
-        vector = builder.insert_element(vector, value, cgutils.int32_t(lane))
-    return vector
-
-
 @emits(add_panel, lambda A, B, C: types.none)
 def _emit(builder: ir.IRBuilder, *arrays: Array) -> None:
     """Copy B to the stack. Then for each tile of C's rows, add up its products in order."""
     A, B, C = (_Matrix(builder, array) for array in arrays)
-    depth = _least(builder, B.shape[0], _whole(DEPTH))
+    depth = lesser(builder, B.shape[0], whole(DEPTH))
     panel = cgutils.alloca_once(builder, _LANES, size=DEPTH)
     with cgutils.for_range(builder, depth) as k:
         builder.store(B.gather(k.index), builder.gep(panel, [k.index]))
     sums = [cgutils.alloca_once(builder, _LANES) for _ in range(TILE_ROWS)]
-    with cgutils.for_range_slice(builder, _whole(0), C.shape[0], _whole(TILE_ROWS)) as (top, _):
+    with cgutils.for_range_slice(builder, whole(0), C.shape[0], whole(TILE_ROWS)) as (top, _):
         rows = C.clamped(0, top, TILE_ROWS)
         for i, total in zip(rows, sums, strict=True):
             C.prefetch(i)
@@ -110,7 +94,7 @@ def _emit(builder: ir.IRBuilder, *arrays: Array) -> None:
         with cgutils.for_range(builder, depth) as k:
             right = builder.load(builder.gep(panel, [k.index]))
             for i, total in zip(rows, sums, strict=True):
-                left = _vector(builder, [builder.load(A.address(i, k.index))] * WIDTH)
+                left = broadcast(builder, WIDTH, builder.load(A.address(i, k.index)))
                 term = builder.fmul(left, right, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
         C.add(rows, [builder.load(total) for total in sums])

@@ -7,8 +7,8 @@ import numpy as np
 from mlcanon.reference._core import sparse, threads, validate
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Bools, Counts, Floats, Ints
-from mlcanon.reference._shared.linear.lanes import LANES, spread
-from mlcanon.reference._shared.linear.rows import across, in_turn, least, load, store, streamed
+from mlcanon.reference._numerics.lanes import LANES, across, least, load, spread, store
+from mlcanon.reference._numerics.rows import in_turn, streamed
 from mlcanon.reference.bayes._model import summed, weight_of
 
 # A stored value takes as long as so many dense ones, and the end of a row as four stored values.

@@ -10,10 +10,10 @@ import numpy as np
 from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector
+from mlcanon.reference._numerics.lanes import LANES, load, spread, store
+from mlcanon.reference._numerics.rows import in_turn, padded_zeros, streamed
 from mlcanon.reference._numerics.scales import in_range
 from mlcanon.reference._numerics.sums import kahan, sum_of_squares
-from mlcanon.reference._shared.linear.lanes import LANES, spread
-from mlcanon.reference._shared.linear.rows import in_turn, load, padded_zeros, store, streamed
 from mlcanon.reference.bayes._model import Classes, Model, classes_of, summed, weight_of
 
 # One row in so many gives the first estimate of the means. A prime avoids cycles in the labels.

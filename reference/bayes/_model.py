@@ -14,9 +14,9 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import Frozen, readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Vector
+from mlcanon.reference._numerics.rows import padded_zeros
 from mlcanon.reference._numerics.sums import kahan
 from mlcanon.reference._shared.lda.means import count_labels
-from mlcanon.reference._shared.linear.rows import padded_zeros
 
 Query = TypeVar("Query")
 

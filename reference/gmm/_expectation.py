@@ -12,7 +12,7 @@ from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.cache_lines import aligned_zeros
 from mlcanon.reference._numerics.exp import exp_in_place
-from mlcanon.reference._shared.linear.lanes import LANES, Lanes, along, down, put, spread
+from mlcanon.reference._numerics.lanes import LANES, Lanes, along, down, put, spread
 from mlcanon.reference.gmm._mixture import Mixture
 
 # Four lanes of rows, whose chains of dependent steps overlap.

@@ -10,8 +10,8 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import aligned_zeros
+from mlcanon.reference._numerics.lanes import LANES, Lanes, along, put, spread
 from mlcanon.reference._numerics.sums import kahan
-from mlcanon.reference._shared.linear.lanes import LANES, Lanes, along, put, spread
 
 Structure: TypeAlias = Literal["full", "diagonal", "tied", "spherical"]
 _Three: TypeAlias = tuple[Lanes, Lanes, Lanes]

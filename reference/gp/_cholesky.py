@@ -10,10 +10,10 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.lanes import LANES, along, load, put, spread, store
 from mlcanon.reference._numerics.panel import DEPTH
-from mlcanon.reference._shared.linear.lanes import LANES, along, put, spread
-from mlcanon.reference._shared.linear.rows import load, padded_zeros, store
-from mlcanon.reference._shared.linear.strips import WIDTH, add_tile, new_tile, strips_for
+from mlcanon.reference._numerics.rows import padded_zeros
+from mlcanon.reference._numerics.strips import WIDTH, add_tile, new_tile, strips_for
 
 # A thread takes so many rows or columns at a time. Their strips stay in the second cache.
 _BLOCK = 8 * WIDTH

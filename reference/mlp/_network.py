@@ -17,7 +17,7 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.cache_lines import aligned_zeros
-from mlcanon.reference._shared.linear.lanes import LANES, along, put
+from mlcanon.reference._numerics.lanes import LANES, along, put
 from mlcanon.reference.mlp._layers import (
     OVERFLOWS,
     Activation,

@@ -7,7 +7,7 @@ import numpy as np
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import aligned_zeros
-from mlcanon.reference._shared.linear.lanes import LANES, Lanes, along, down, put, spread
+from mlcanon.reference._numerics.lanes import LANES, Lanes, along, down, put, spread
 
 _Pair: TypeAlias = tuple[Lanes, Lanes]
 

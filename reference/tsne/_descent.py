@@ -13,8 +13,8 @@ from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel, reordering_kernel
 from mlcanon.reference._core.types import Floats
-from mlcanon.reference._shared.linear.lanes import LANES, along, spread
-from mlcanon.reference._shared.linear.rows import across, load, padded_zeros, reciprocal, store
+from mlcanon.reference._numerics.lanes import LANES, across, along, load, reciprocal, spread, store
+from mlcanon.reference._numerics.rows import padded_zeros
 
 _MOMENTUM = 0.8
 # A gain rises while its coordinate keeps going downhill, and falls when it overshoots.

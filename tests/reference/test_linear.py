@@ -10,9 +10,9 @@ from flint import fmpq, fmpq_mat
 
 from mlcanon.reference import ConvergenceWarning, linear
 from mlcanon.reference._core import threads
+from mlcanon.reference._numerics import lanes as _lanes
 from mlcanon.reference._numerics import products
 from mlcanon.reference._shared.linear import cholesky as _cholesky
-from mlcanon.reference._shared.linear import lanes as _lanes
 from mlcanon.reference._shared.linear import qr as _qr
 from mlcanon.reference._shared.linear.solve import System
 

@@ -18,6 +18,7 @@ from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics import exp
 from mlcanon.reference._numerics.emitted import Array, emits
 from mlcanon.reference._numerics.sums import kahan
+from mlcanon.reference._numerics.vectors import apply, broadcast, picked, strided, whole
 
 DOT, POLYNOMIAL, DISTANCE, RBF = range(4)
 
@@ -37,7 +38,6 @@ _HEADROOM = 64
 _WIDTH = _ROWS * LANES
 _TILE_ROW, _VECTOR = (ir.VectorType(ir.DoubleType(), size) for size in (LANES, _WIDTH))
 _BITS = ir.VectorType(ir.IntType(64), _WIDTH)
-_whole = cgutils.intp_t
 
 
 def compare(form: Form, tile: Floats, Z: Floats, out: Floats) -> None:
@@ -70,23 +70,8 @@ def _all(value: float, kind: ir.VectorType = _VECTOR) -> ir.Constant:
     return ir.Constant(kind, [value] * kind.count)
 
 
-def _picked(builder: ir.IRBuilder, vector: ir.Value, lanes: list[int]) -> ir.Value:
-    mask = ir.Constant(ir.VectorType(cgutils.int32_t, len(lanes)), lanes)
-    return builder.shuffle_vector(vector, vector, mask)
-
-
-def _spread(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
-    """A vector with an equal stretch for each value."""
-    short = ir.Constant(ir.VectorType(ir.DoubleType(), len(values)), None)
-    for place, value in enumerate(values):
-        short = builder.insert_element(short, value, _whole(place))
-    return _picked(builder, short, [lane * len(values) // _WIDTH for lane in range(_WIDTH)])
-
-
 def _fused(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-    name = f"llvm.fmuladd.v{_WIDTH}f64"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+    return apply(builder, "fmuladd", *values)
 
 
 def _sums(builder: ir.IRBuilder, tile: Array, rows: list[ir.Value], distance: bool) -> ir.Value:
@@ -96,18 +81,18 @@ def _sums(builder: ir.IRBuilder, tile: Array, rows: list[ir.Value], distance: bo
 
     def add_term(k: ir.Value, total: ir.Value) -> ir.Value:
         left = builder.load(builder.gep(columns, [k]), align=8)
-        left = _picked(builder, left, [*range(LANES)] * _ROWS)
-        right = _spread(builder, *(builder.load(builder.gep(z, [k])) for z in rows))
+        left = picked(builder, [*range(LANES)] * _ROWS, left)
+        right = broadcast(builder, _WIDTH, *(builder.load(builder.gep(z, [k])) for z in rows))
         if distance:
             left = right = builder.fsub(right, left)
         return _fused(builder, left, right, total)
 
     total, rest = (cgutils.alloca_once_value(builder, zeros) for _ in range(2))
-    grouped = builder.sub(d, builder.urem(d, _whole(_GROUP)))
-    with cgutils.for_range_slice(builder, _whole(0), grouped, _whole(_GROUP)) as (start, _):
+    grouped = builder.sub(d, builder.urem(d, whole(_GROUP)))
+    with cgutils.for_range_slice(builder, whole(0), grouped, whole(_GROUP)) as (start, _):
         group = zeros
         for step in range(_GROUP):
-            group = add_term(builder.add(start, _whole(step)), group)
+            group = add_term(builder.add(start, whole(step)), group)
         builder.store(builder.fadd(builder.load(total), group), total)
     with cgutils.for_range(builder, d, start=grouped) as k:
         builder.store(add_term(k.index, builder.load(rest)), rest)
@@ -152,21 +137,15 @@ def _values(builder: ir.IRBuilder, form: ir.Value, tile: Array, rows: list[ir.Va
         with far:
             builder.store(sums := _sums(builder, tile, rows, True), values)
             with builder.if_then(builder.icmp_signed("==", kind, kind.type(RBF))):
-                x = builder.fmul(sums, _spread(builder, builder.fneg(gamma)))
+                x = builder.fmul(sums, broadcast(builder, _WIDTH, builder.fneg(gamma)))
                 builder.store(_decayed(builder, x), values)
         with dot:
             builder.store(sums := _sums(builder, tile, rows, False), values)
             with builder.if_then(builder.icmp_signed("==", kind, kind.type(POLYNOMIAL))):
-                x = builder.fmul(sums, _spread(builder, gamma))
-                x = builder.fadd(x, _spread(builder, coef0))
+                x = builder.fmul(sums, broadcast(builder, _WIDTH, gamma))
+                x = builder.fadd(x, broadcast(builder, _WIDTH, coef0))
                 builder.store(_raised(builder, x, degree), values)
     return builder.load(values)
-
-
-def _row(builder: ir.IRBuilder, matrix: Array, i: ir.Value) -> ir.Value:
-    offset = builder.mul(i, builder.extract_value(matrix.strides, 0))
-    start = builder.gep(builder.bitcast(matrix.data, cgutils.voidptr_t), [offset])
-    return builder.bitcast(start, matrix.data.type)
 
 
 @contextmanager
@@ -178,22 +157,26 @@ def _pairs(
     A last row without a partner is taken twice.
     """
     height = builder.extract_value(Z.shape, 0)
-    with cgutils.for_range_slice(builder, _whole(0), height, _whole(_ROWS)) as (first, _):
-        steps = [builder.add(first, _whole(step)) for step in range(_ROWS)]
+    with cgutils.for_range_slice(builder, whole(0), height, whole(_ROWS)) as (first, _):
+        steps = [builder.add(first, whole(step)) for step in range(_ROWS)]
         new = [builder.icmp_signed("<", i, height) for i in steps]
         rows = [builder.select(is_new, i, first) for is_new, i in zip(new, steps, strict=True)]
-        values = _values(builder, form, tile, [_row(builder, Z, i) for i in rows])
-        parts = (_picked(builder, values, [*range(k, k + LANES)]) for k in range(0, _WIDTH, LANES))
+        values = _values(builder, form, tile, [strided(builder, Z, i) for i in rows])
+        parts = (picked(builder, range(k, k + LANES), values) for k in range(0, _WIDTH, LANES))
         yield list(zip(rows, new, parts, strict=True))
 
 
-@emits(compare, lambda form, tile, Z, out: types.none if tile.layout == Z.layout == "C" else None)
+def _if_contiguous(*arrays: types.Array) -> types.Type | None:
+    return types.none if all(array.layout == "C" for array in arrays) else None
+
+
+@emits(compare, lambda form, tile, Z, out: _if_contiguous(tile, Z))
 def _emit_values(builder: ir.IRBuilder, form: ir.Value, tile: Array, Z: Array, out: Array) -> None:
     width = builder.extract_value(out.shape, 1)
     with _pairs(builder, form, tile, Z) as pair:
         for i, _, values in pair:
-            target = _row(builder, out, i)
-            with builder.if_else(builder.icmp_signed(">=", width, _whole(LANES))) as (full, short):
+            target = strided(builder, out, i)
+            with builder.if_else(builder.icmp_signed(">=", width, whole(LANES))) as (full, short):
                 with full:
                     builder.store(values, builder.bitcast(target, _TILE_ROW.as_pointer()), align=8)
                 with short:
@@ -201,18 +184,18 @@ def _emit_values(builder: ir.IRBuilder, form: ir.Value, tile: Array, Z: Array, o
                     cgutils.raw_memcpy(builder, target, spilled, width, 8)
 
 
-@emits(accumulate, lambda form, tile, Z, weights, sums: types.none)
+@emits(accumulate, lambda form, tile, Z, weights, sums: _if_contiguous(tile, Z, sums))
 def _emit_sums(
     builder: ir.IRBuilder, form: ir.Value, tile: Array, Z: Array, weights: Array, sums: Array
 ) -> None:
     kind = _TILE_ROW.as_pointer()
-    places = [builder.bitcast(_row(builder, sums, _whole(i)), kind) for i in range(2)]
+    places = [builder.bitcast(strided(builder, sums, whole(i)), kind) for i in range(2)]
     with _pairs(builder, form, tile, Z) as pair:
         for i, is_new, values in pair:
             with builder.if_then(is_new, likely=True):
                 total, lost = (builder.load(place, align=8) for place in places)
-                weight = _spread(builder, builder.load(_row(builder, weights, i)))
-                term = builder.fmul(_picked(builder, weight, [0] * LANES), values)
+                weight = broadcast(builder, LANES, builder.load(strided(builder, weights, i)))
+                term = builder.fmul(weight, values)
                 corrected = builder.fsub(term, lost)
                 advanced = builder.fadd(total, corrected)
                 lost = builder.fsub(builder.fsub(advanced, total), corrected)

@@ -8,16 +8,9 @@ from mlcanon.reference._core import threads, validate
 from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
+from mlcanon.reference._numerics.lanes import LANES, least, load, store
+from mlcanon.reference._numerics.rows import in_turn, padded_zeros, streamed
 from mlcanon.reference._numerics.sums import two_sum
-from mlcanon.reference._shared.linear.lanes import LANES
-from mlcanon.reference._shared.linear.rows import (
-    in_turn,
-    least,
-    load,
-    padded_zeros,
-    store,
-    streamed,
-)
 
 # A thread's block has this many rows for each class, so that merging the blocks costs little.
 BLOCK_ROWS_PER_CLASS = 64

@@ -4,13 +4,13 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
+from mlcanon.reference._numerics.lanes import LANES, along, load, store
 from mlcanon.reference._numerics.panel import DEPTH
 from mlcanon.reference._numerics.products import in_bands
+from mlcanon.reference._numerics.rows import padded_zeros
 from mlcanon.reference._numerics.scales import unit_scales
+from mlcanon.reference._numerics.strips import WIDTH, add_tile, new_tile, strips_for
 from mlcanon.reference._shared.lda.means import Classes
-from mlcanon.reference._shared.linear.lanes import LANES, along
-from mlcanon.reference._shared.linear.rows import load, padded_zeros, store
-from mlcanon.reference._shared.linear.strips import WIDTH, add_tile, new_tile, strips_for
 
 
 @kernel

@@ -13,9 +13,7 @@ import numpy as np
 
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
-from mlcanon.reference._numerics.sigmoid import sigmoid
-from mlcanon.reference._numerics.sums import two_sum
-from mlcanon.reference._shared.linear.lanes import (
+from mlcanon.reference._numerics.lanes import (
     LANES,
     Lanes,
     Pair,
@@ -26,6 +24,8 @@ from mlcanon.reference._shared.linear.lanes import (
     put,
     spread,
 )
+from mlcanon.reference._numerics.sigmoid import sigmoid
+from mlcanon.reference._numerics.sums import two_sum
 
 # Rows that stay in the cache between the two products of a gradient.
 TILE = 32

@@ -10,8 +10,8 @@ import numpy as np
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import aligned_zeros
+from mlcanon.reference._numerics.lanes import LANES, Pair, along, ask_for, fused, put, spread
 from mlcanon.reference._numerics.panel import DEPTH
-from mlcanon.reference._shared.linear.lanes import LANES, Pair, along, ask_for, fused, put, spread
 
 # The sums of so many rows and columns of the product stay in registers.
 _ROWS, _COLUMNS = 6, 2 * LANES

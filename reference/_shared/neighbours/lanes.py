@@ -8,32 +8,30 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-from llvmlite import binding, ir
-from numba.core import cgutils, config, types
+from llvmlite import ir
+from numba.core import cgutils, types
 
 from mlcanon.reference._core.types import Ints
 from mlcanon.reference._numerics.emitted import Array, emits
+from mlcanon.reference._numerics.vectors import (
+    HAS_WIDE_REGISTERS,
+    address,
+    apply,
+    broadcast,
+    lesser,
+    picked,
+    whole,
+)
 
 Singles: TypeAlias = np.ndarray[tuple[int, ...], np.dtype[np.float32]]
 
 
-def _has_wide_registers() -> bool:
-    """Of the processor that numba compiles for, and by which it keys its cache."""
-    if (chosen := vars(config)["CPU_FEATURES"]) is not None:
-        return "+avx512f" in chosen
-    try:
-        return bool(binding.get_host_cpu_features().get("avx512f"))
-    except RuntimeError:
-        return False
-
-
 # The points of a panel, and the rows that meet it at once. Their sums fill 12 registers of AVX-512
 # or AVX2, and 24 of NEON.
-LANES = 32 if _has_wide_registers() else 16
+LANES = 32 if HAS_WIDE_REGISTERS else 16
 TOGETHER = 6
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
-_whole, _short = cgutils.intp_t, cgutils.int32_t
 
 
 def compare(
@@ -60,16 +58,6 @@ def two_least(sums: Singles, out: Singles, first: int) -> None:
     columns[:2], columns[2].view(np.int32)[:] = np.sort(flat)[:, :2].T, flat.argmin(axis=1)
 
 
-def _lesser(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
-    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
-
-
-def _spread(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    blank = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
-    one = builder.insert_element(blank, value, _short(0))
-    return builder.shuffle_vector(one, blank, ir.Constant(ir.VectorType(_short, LANES), None))
-
-
 def _line(builder: ir.IRBuilder, array: Array, i: ir.Value, j: ir.Value) -> ir.Value:
     """The address of array[i, j], which is a vector."""
     at = builder.add(builder.mul(i, builder.extract_value(array.shape, 1)), j)
@@ -91,45 +79,39 @@ def _emit_compare(
         return builder.load(builder.gep(array, [at]))
 
     width = builder.extract_value(points.shape, 1)
-    d, last = builder.sub(width, _whole(1)), builder.sub(rows.nitems, _whole(1))
+    d, last = builder.sub(width, whole(1)), builder.sub(rows.nitems, whole(1))
     own, sums = builder.load(_line(builder, panels, p, d), align=4), []
     for r in range(TOGETHER):
-        at = builder.add(first, _whole(r))
-        row = entry(rows.data, builder.select(builder.icmp_signed("<", at, last), at, last))
+        at = builder.add(first, whole(r))
+        row = entry(rows.data, lesser(builder, at, last))
         x = builder.gep(points.data, [builder.mul(row, width)])
-        start = builder.fadd(own, _spread(builder, entry(x, d)))
+        start = builder.fadd(own, broadcast(builder, LANES, entry(x, d)))
         sums.append((x, cgutils.alloca_once_value(builder, start)))
-    kind = ir.FunctionType(_VECTOR, [_VECTOR])
-    size = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{LANES}f32")
     with builder.if_else(manhattan) as branches:
         for branch, by_sides in zip(branches, (True, False), strict=True):
             with branch, cgutils.for_range(builder, d) as j:
                 z = builder.load(_line(builder, panels, p, j.index), align=4)
                 for x, total in sums:
-                    value, before = _spread(builder, entry(x, j.index)), builder.load(total)
+                    value = broadcast(builder, LANES, entry(x, j.index))
+                    before = builder.load(total)
                     if by_sides:
-                        after = builder.fadd(before, builder.call(size, [builder.fsub(value, z)]))
+                        after = builder.fadd(before, apply(builder, "fabs", builder.fsub(value, z)))
                     else:
                         term = builder.fmul(value, z, flags=["contract"])
                         after = builder.fsub(before, term, flags=["contract"])
                     builder.store(after, total)
     least = builder.load(sums[0][1])
     for r, (_, total) in enumerate(sums):
-        builder.store(builder.load(total), _line(builder, out, _whole(r), p), align=4)
-        least = _lesser(builder, least, builder.load(total))
+        builder.store(builder.load(total), _line(builder, out, whole(r), p), align=4)
+        least = lesser(builder, least, builder.load(total))
     doubts = builder.fcmp_ordered("<=", least, _VECTOR(0))
-    return builder.zext(builder.bitcast(doubts, ir.IntType(LANES)), _whole)
-
-
-def _picked(builder: ir.IRBuilder, a: ir.Value, b: ir.Value, lanes: Sequence[int]) -> ir.Value:
-    """These lanes of a and b, laid end to end."""
-    return builder.shuffle_vector(a, b, ir.VectorType(_short, len(lanes))(list(lanes)))
+    return builder.zext(builder.bitcast(doubts, ir.IntType(LANES)), whole)
 
 
 def _merged(builder: ir.IRBuilder, a: Sequence[ir.Value], b: Sequence[ir.Value]) -> list[ir.Value]:
     """In each lane, the least, the next least and the index of two such triples."""
     wins = builder.fcmp_ordered("<", a[0], b[0])
-    second = _lesser(builder, builder.select(wins, b[0], a[0]), _lesser(builder, a[1], b[1]))
+    second = lesser(builder, builder.select(wins, b[0], a[0]), lesser(builder, a[1], b[1]))
     return [builder.select(wins, a[0], b[0]), second, builder.select(wins, a[2], b[2])]
 
 
@@ -139,10 +121,7 @@ def _halved(
     """Merge the two halves of each run of lanes. The runs of a come first."""
     lanes = np.arange(2 * a[0].type.count).reshape(-1, 2, run // 2)
     halves = (
-        [
-            _picked(builder, *pair, lanes[:, half].ravel().tolist())
-            for pair in zip(a, b, strict=True)
-        ]
+        [picked(builder, lanes[:, half].ravel().tolist(), *pair) for pair in zip(a, b, strict=True)]
         for half in (0, 1)
     )
     return _merged(builder, *halves)
@@ -153,21 +132,22 @@ def _emit_two_least(builder: ir.IRBuilder, sums: Array, out: Array, first: ir.Va
     """Over the panels in each lane. Then across the lanes, where the rows share the registers."""
 
     def triple(r: int, p: ir.Value) -> list[ir.Value]:
-        start = _spread(builder, builder.trunc(builder.mul(p, _whole(LANES)), _short))
+        offset = builder.trunc(builder.mul(p, whole(LANES)), cgutils.int32_t)
+        start = broadcast(builder, LANES, offset)
         indices = builder.add(start, start.type([*range(LANES)]))
-        return [builder.load(_line(builder, sums, _whole(r), p), align=4), _VECTOR(np.inf), indices]
+        return [builder.load(_line(builder, sums, whole(r), p), align=4), _VECTOR(np.inf), indices]
 
     rows = []
     for r in range(TOGETHER):
-        kept = [cgutils.alloca_once_value(builder, part) for part in triple(r, _whole(0))]
-        with cgutils.for_range(builder, builder.extract_value(sums.shape, 1), _whole(1)) as p:
+        kept = [cgutils.alloca_once_value(builder, part) for part in triple(r, whole(0))]
+        with cgutils.for_range(builder, builder.extract_value(sums.shape, 1), whole(1)) as p:
             merged = _merged(builder, [*map(builder.load, kept)], triple(r, p.index))
             for part, place in zip(merged, kept, strict=True):
                 builder.store(part, place)
-        whole = [*map(builder.load, kept)]
+        best = [*map(builder.load, kept)]
         halves = np.arange(LANES).reshape(2, -1).tolist()
         rows.append(
-            _merged(builder, *([_picked(builder, v, v, half) for v in whole] for half in halves))
+            _merged(builder, *([picked(builder, half, v) for v in best] for half in halves))
         )
     run = LANES // 2
     while run > 1:
@@ -175,7 +155,6 @@ def _emit_two_least(builder: ir.IRBuilder, sums: Array, out: Array, first: ir.Va
         rows = [_halved(builder, a, b, run) for a, b in zip(rows[::2], rows[1::2], strict=True)]
         run //= 2
     for line, values in enumerate(rows[0]):
-        values = _picked(builder, values, values, range(TOGETHER))
-        at = builder.add(builder.mul(_whole(line), builder.extract_value(out.shape, 1)), first)
-        place = builder.bitcast(builder.gep(out.data, [at]), values.type.as_pointer())
+        values = picked(builder, range(TOGETHER), values)
+        place = builder.bitcast(address(builder, out, whole(line), first), values.type.as_pointer())
         builder.store(values, place, align=4)

@@ -13,8 +13,8 @@ from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import aligned_zeros
+from mlcanon.reference._numerics.lanes import LANES, along, ask_for, down, fused, put, spread
 from mlcanon.reference._shared.linear.design import Design
-from mlcanon.reference._shared.linear.lanes import LANES, along, ask_for, down, fused, put, spread
 from mlcanon.reference._shared.penalised.derivatives import derive
 from mlcanon.reference._shared.penalised.losses import Loss
 

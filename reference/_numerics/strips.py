@@ -12,16 +12,16 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import emit_prefetch
 from mlcanon.reference._numerics.emitted import Array, emits
+from mlcanon.reference._numerics.lanes import LANES, ask_for, load, spread, store
 from mlcanon.reference._numerics.panel import DEPTH
-from mlcanon.reference._shared.linear.lanes import LANES, ask_for, spread
-from mlcanon.reference._shared.linear.rows import load, padded_zeros, store
+from mlcanon.reference._numerics.rows import padded_zeros
+from mlcanon.reference._numerics.vectors import apply, broadcast, whole
 
 # A tile is one strip of A by so many of B. Its sums fill three quarters of the registers.
 STRIPS = 3
 WIDTH = STRIPS * LANES
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_whole = cgutils.intp_t
 
 
 def strips_for(columns: int) -> Floats:
@@ -52,25 +52,21 @@ def _emit(
         return place
 
     (a, b, depth), (first, pace) = (cgutils.unpack_tuple(builder, one) for one in (at, ahead))
-    kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
-    gained = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f64")
     zeros = ir.Constant(_VECTOR, None)
     sums = [cgutils.alloca_once_value(builder, zeros) for _ in range(LANES * STRIPS)]
     with cgutils.for_range(builder, depth) as turn:
-        t = builder.sub(builder.sub(depth, _whole(1)), turn.index)
+        t = builder.sub(builder.sub(depth, whole(1)), turn.index)
         wanted = builder.add(first, builder.mul(turn.index, pace))
         emit_prefetch(builder, builder.gep(X.data, [wanted]))
-        places = (row(B, b, t, _whole(k * DEPTH)) for k in range(STRIPS))
+        places = (row(B, b, t, whole(k * DEPTH)) for k in range(STRIPS))
         right = [builder.load(place, align=8) for place in places]
         numbers = builder.bitcast(row(A, a, t), A.data.type)
         for i in range(LANES):
-            number, left = builder.load(builder.gep(numbers, [_whole(i)])), zeros
-            for lane in range(LANES):
-                left = builder.insert_element(left, number, _whole(lane))
+            left = broadcast(builder, LANES, builder.load(builder.gep(numbers, [whole(i)])))
             for factor, total in zip(right, sums[i * STRIPS :], strict=False):
-                builder.store(builder.call(gained, [left, factor, builder.load(total)]), total)
+                builder.store(apply(builder, "fmuladd", left, factor, builder.load(total)), total)
     for place, total in enumerate(sums):
-        builder.store(builder.load(total), row(tile, _whole(place)), align=8)
+        builder.store(builder.load(total), row(tile, whole(place)), align=8)
 
 
 @kernel

@@ -7,29 +7,37 @@ NUMBA_DISABLE_JIT there is one lane, which is a float, and the bodies of these f
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import reduce
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba.core import cgutils, codegen, config, types
+from numba.core import cgutils, config, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from mlcanon.reference._core.types import Floats
 from mlcanon.reference._numerics.cache_lines import emit_prefetch
 from mlcanon.reference._numerics.emitted import Array, emits
+from mlcanon.reference._numerics.vectors import (
+    HAS_WIDE_REGISTERS,
+    address,
+    apply,
+    broadcast,
+    call,
+    lesser,
+    packed,
+    whole,
+)
 
 Lanes: TypeAlias = float
 Pair: TypeAlias = tuple[Lanes, Lanes]
 
-_settings = vars(config)
-_features = _settings["CPU_FEATURES"]
-_features = vars(codegen)["get_host_cpu_features"]() if _features is None else _features
-# Only a first guess depends on it. With more, the sums of a tile would not fit in the registers.
-LANES: int = 1 if _settings["DISABLE_JIT"] else 8 if "+avx512f" in _features else 4
+# With more, the sums of a tile would not fit in the registers.
+LANES: int = 1 if vars(config)["DISABLE_JIT"] else 8 if HAS_WIDE_REGISTERS else 4
 
-_whole, _lane = cgutils.intp_t, cgutils.int32_t
+_lane = cgutils.int32_t
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _lower: Any = lower_builtin
 
@@ -84,25 +92,32 @@ def put(table: Floats, i: int, j: int, values: Lanes) -> None:
     table[i, j] = values
 
 
+def load(table: Floats, i: int, j: int) -> Lanes:
+    """`along`, without the time of its test, where the lanes are known to lie in the row."""
+    return float(table[i, j])
+
+
+def store(table: Floats, i: int, j: int, values: Lanes) -> None:
+    """`put`, likewise."""
+    table[i, j] = values
+
+
+def least(a: Lanes, b: Lanes) -> Lanes:
+    """The smaller in each lane, or `a` beside a NaN."""
+    return min(a, b)
+
+
+def reciprocal(a: Lanes) -> Lanes:
+    return 1 / a
+
+
+def across(a: Lanes) -> float:
+    """The sum of the lanes."""
+    return a
+
+
 def ask_for(table: Floats, place: int) -> None:
     """Start to load the number that lies so many places after the table's first, if any does."""
-
-
-def _vector(builder: ir.IRBuilder, values: Sequence[ir.Value]) -> ir.Value:
-    vector = ir.Constant(ir.VectorType(values[0].type, LANES), ir.Undefined)
-    for lane, value in enumerate(values):
-        vector = builder.insert_element(vector, value, _lane(lane))
-    return vector
-
-
-def _call(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
-    kind = ir.FunctionType(result, [value.type for value in values])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
-
-
-def _address(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value) -> ir.Value:
-    start = builder.mul(i, builder.extract_value(table.shape, 1))
-    return builder.gep(builder.gep(table.data, [start]), [j])
 
 
 @contextmanager
@@ -116,65 +131,100 @@ def _window(
     width = builder.extract_value(table.shape, 1)
 
     def mask() -> ir.Value:
-        first, end = (_vector(builder, [at] * LANES) for at in (j, width))
+        first, end = (broadcast(builder, LANES, at) for at in (j, width))
         places = builder.add(first, ir.Constant(first.type, list(range(LANES))))
         return builder.icmp_unsigned("<", places, end)
 
-    last = builder.sub(width, _whole(LANES))
-    inside = builder.and_(*(builder.icmp_signed("<=", *two) for two in ((_whole(0), j), (j, last))))
+    last = builder.sub(width, whole(LANES))
+    inside = builder.and_(*(builder.icmp_signed("<=", *two) for two in ((whole(0), j), (j, last))))
     kind = ir.VectorType(table.data.type.pointee, LANES)
-    address = builder.bitcast(_address(builder, table, i, j), kind.as_pointer())
+    place = builder.bitcast(address(builder, table, i, j), kind.as_pointer())
     with builder.if_else(inside) as branches:
-        yield address, branches[0], branches[1], mask
+        yield place, branches[0], branches[1], mask
 
 
-def _of_table(result: types.Type) -> Callable[..., types.Type | None]:
-    return lambda table, i, j, values=None: result if table.layout == "C" else None
+def _of_table(result: types.Type, *others: types.Type) -> Callable[..., types.Type | None]:
+    """Refuses a table that is not in C order, or whose entries are neither float64 nor `others`."""
+    kinds = types.float64, *others
+    return lambda table, i, j, values=None: (
+        result if table.layout == "C" and table.dtype in kinds else None
+    )
 
 
 @emits(spread, lambda value: _TYPE if value == types.float64 else None)
 def _emit_spread(builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    return _vector(builder, [value] * LANES)
+    return broadcast(builder, LANES, value)
 
 
 @emits(fused, lambda a, b, c: a if a == b == c else None)
 def _emit_fused(builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
-    kind = values[0].type
-    return _call(builder, f"llvm.fma.{f'v{LANES}' * (kind == _VECTOR)}f64", kind, *values)
+    return apply(builder, "fma", *values)
 
 
 @emits(along, _of_table(_TYPE))
 def _emit_along(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value) -> ir.Value:
     result, name = cgutils.alloca_once(builder, _VECTOR), f"llvm.masked.load.v{LANES}f64.p0"
-    with _window(builder, table, i, j) as (address, wholly, partly, mask):
+    with _window(builder, table, i, j) as (place, wholly, partly, mask):
         with wholly:
-            builder.store(builder.load(address, align=8), result)
+            builder.store(builder.load(place, align=8), result)
         with partly:
             zeros = ir.Constant(_VECTOR, None)
-            builder.store(_call(builder, name, _VECTOR, address, _lane(8), mask(), zeros), result)
+            builder.store(call(builder, name, _VECTOR, place, _lane(8), mask(), zeros), result)
     return builder.load(result)
 
 
-@emits(put, _of_table(types.none))
+@emits(put, _of_table(types.none, types.float32))
 def _emit_put(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value, new: ir.Value) -> None:
     bits = 64 if table.data.type.pointee == _VECTOR.element else 32
     new = builder.fptrunc(new, ir.VectorType(table.data.type.pointee, LANES))
     name = f"llvm.masked.store.v{LANES}f{bits}.p0"
-    with _window(builder, table, i, j) as (address, wholly, partly, mask):
+    with _window(builder, table, i, j) as (place, wholly, partly, mask):
         with wholly:
-            builder.store(new, address, align=4)
+            builder.store(new, place, align=4)
         with partly:
-            _call(builder, name, ir.VoidType(), new, address, _lane(4), mask())
+            call(builder, name, ir.VoidType(), new, place, _lane(4), mask())
 
 
 @emits(down, _of_table(_TYPE))
 def _emit_down(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value) -> ir.Value:
-    last = builder.sub(builder.extract_value(table.shape, 0), _whole(1))
-    rows = [builder.add(i, _whole(lane)) for lane in range(LANES)]
-    rows = [builder.select(builder.icmp_signed("<", row, last), row, last) for row in rows]
-    return _vector(builder, [builder.load(_address(builder, table, row, j)) for row in rows])
+    last = builder.sub(builder.extract_value(table.shape, 0), whole(1))
+    rows = [lesser(builder, builder.add(i, whole(lane)), last) for lane in range(LANES)]
+    return packed(builder, [builder.load(address(builder, table, row, j)) for row in rows])
 
 
 @emits(ask_for, lambda table, place: types.none)
 def _emit_ask_for(builder: ir.IRBuilder, table: Array, place: ir.Value) -> None:
     emit_prefetch(builder, builder.gep(table.data, [place]))
+
+
+def _place(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value) -> ir.Value:
+    return builder.bitcast(address(builder, table, i, j), _VECTOR.as_pointer())
+
+
+@emits(load, _of_table(_TYPE))
+def _emit_load(builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value) -> ir.Value:
+    return builder.load(_place(builder, table, i, j), align=8)
+
+
+@emits(store, _of_table(types.none))
+def _emit_store(
+    builder: ir.IRBuilder, table: Array, i: ir.Value, j: ir.Value, new: ir.Value
+) -> None:
+    builder.store(new, _place(builder, table, i, j), align=8)
+
+
+@emits(reciprocal, lambda a: a)
+def _emit_reciprocal(builder: ir.IRBuilder, a: ir.Value) -> ir.Value:
+    return builder.fdiv(ir.Constant(a.type, [1.0] * LANES), a)
+
+
+@emits(across, lambda a: types.float64)
+def _emit_across(builder: ir.IRBuilder, a: ir.Value) -> ir.Value:
+    return reduce(
+        builder.fadd, (builder.extract_element(a, cgutils.int32_t(k)) for k in range(LANES))
+    )
+
+
+@emits(least, lambda a, b: a if a == b else None)
+def _emit_least(builder: ir.IRBuilder, a: ir.Value, b: ir.Value) -> ir.Value:
+    return lesser(builder, b, a)
