@@ -33,6 +33,7 @@ PLACES = {
     "svm.Expansion": "svm._rules.Expansion",
     "svm.Monomials": "svm._rules.Monomials",
     "svm.Plane": "svm._rules.Plane",
+    "tree.Limits": "_shared.tree.limits.Limits",
     "tree.Tree": "_shared.tree.nodes.Tree",
 }
 
