@@ -31,7 +31,7 @@ class _LinearParameters:
 
 
 class LinearRegression(_LinearParameters, _planes.LeastSquares):
-    """`linear.fit`. Of equally good coefficients, it gives the shortest in standardised features.
+    """`linear.fit`. Of equally good coefficients, it gives the shortest.
 
     With `positive` it is `linear.fit_elastic_net` without a penalty. X may be sparse, and is never
     changed, whatever `copy_X` is.
@@ -46,7 +46,7 @@ class LinearRegression(_LinearParameters, _planes.LeastSquares):
         free = self.fit_intercept
         if self.positive:
             return [linear.fit_elastic_net(X, y, 0, 0, weights, free, True) for y in columns]
-        return [linear.fit(X, y, weights, free) for y in columns]
+        return [linear.fit(X, y, weights, free, shortest="raw") for y in columns]
 
     @property
     def rank_(self) -> int:

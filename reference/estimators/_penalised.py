@@ -60,7 +60,7 @@ class Ridge(_RidgeParameters, _planes.LeastSquares):
             if self.positive:
                 return linear.fit_elastic_net(X, y, 0, l2, weights, free, True, **stop)
             if not l2:
-                return linear.fit(X, y, weights, free)
+                return linear.fit(X, y, weights, free, shortest="raw")
             model = linear.fit_ridge(X, y, l2, weights, free)
             return linear.Model(model.coef, model.intercept, -1, model._plane)
 

@@ -86,10 +86,10 @@ def unresolved(system: System, theta: Floats) -> bool:
 
 
 def least_squares(
-    X: Floats, y: Floats, weights: Floats, eps: Floats, *, intercept: bool
+    X: Floats, y: Floats, weights: Floats, eps: Floats, *, intercept: bool, raw: bool = False
 ) -> tuple[Plane, int]:
-    """The shortest minimiser in standardised features, and their rank, for positive weights."""
-    system = System.of(X, y, weights, eps, centred=intercept)
+    """The shortest minimiser in standardised or `raw` features, and their rank. Weights are > 0."""
+    system = System.of(X, y, weights, eps, intercept, raw)
     theta = refine(system)
     if _lost_a_direction(system) or unresolved(system, theta):
         return _far.fit(X, y, weights, eps, intercept)

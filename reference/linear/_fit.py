@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import scipy
@@ -59,7 +60,12 @@ class DescentModel(Model):
 
 
 def fit(
-    X: Matrix | Sparse, y: Vector, sample_weight: Vector | None = None, fit_intercept: Whole = True
+    X: Matrix | Sparse,
+    y: Vector,
+    sample_weight: Vector | None = None,
+    fit_intercept: Whole = True,
+    *,
+    shortest: Literal["standardised", "raw"] = "standardised",
 ) -> Model:
     """Minimise Σ weightᵢ·(intercept + xᵢ·coef − yᵢ)², by a factorisation with iterative refinement.
 
@@ -74,6 +80,10 @@ def fit(
     That happens with a fill value such as 1e20. The sums are then exact and the solve is in long
     decimals, which takes far longer, and far values count as clipped in those variances.
 
+    With `shortest="raw"` it is the shortest in X's own units, as the pseudo-inverse gives it; but
+    not beside far rows, nor where conjugate gradients solve a tall X. A column's unit then counts
+    up to a factor of 10,000 from the median column's.
+
     Without `fit_intercept` the intercept is 0, and the rank and the variances are not centred.
     A sparse X stays sparse. From 256 columns on it is mostly solved by conjugate gradients, which
     warn with ConvergenceWarning if they fail.
@@ -82,14 +92,16 @@ def fit(
     is needed but X is sparse or min(n, d)²·d is above 500³.
     """
     ones = validate.whole("fit_intercept", fit_intercept, at_most=1)
+    raw = validate.word("shortest", shortest, ["standardised", "raw"]) == "raw"
     if validate.is_sparse(X):
         rows = sparse.matrix("X", X)
         data = Data.of(X, rows, validate.sample_weight(sample_weight, rows.shape[0]), ones)
         loss = data.squared_error(validate.vector("y", y, rows.shape[0]))
-        found = minimise("linear.fit", data, loss, Stop(), l1=0.0, l2=0.0)
+        found = minimise("linear.fit", replace(data, raw=raw), loss, Stop(), l1=0.0, l2=0.0)
         plane, rank = found.planes[0], -1 if found.rank is None else found.rank - ones
     else:
-        plane, rank = least_squares(*weighted_rows(X, y, sample_weight)[:4], intercept=bool(ones))
+        given = weighted_rows(X, y, sample_weight)[:4]
+        plane, rank = least_squares(*given, intercept=bool(ones), raw=raw)
     return Model(plane.coef, plane.intercept, rank, plane)
 
 

@@ -22,6 +22,8 @@ _SHARE = 128
 # What Householder's reflections may leave of a dependent column, in units of eps times its norm.
 # Where values repeat, so do the roundings of a sum: they then reach a quarter for each of its rows.
 _RESIDUE, _RESIDUE_PER_ROW = 16.0, 0.5
+# A column's unit counts up to this factor from the median's. More would cost the fit its digits.
+_STRETCH = 1e4
 
 
 def triangle(design: Design, weights: Floats, targets: Targets | None = None) -> Floats:
@@ -156,14 +158,27 @@ def _independent(block: Floats, noise: Floats, stored: Floats) -> Floats:
         block = R[:, np.argsort(order)]
 
 
-def factorise(R: Floats, n: int, offsets: Floats | None, blur: Floats | float) -> Factor:
+def stretches(spreads: Floats) -> Floats:
+    """Columns' spreads in X's own units, relative to the median one."""
+    return np.asarray(np.clip(spreads / np.median(spreads), 1 / _STRETCH, _STRETCH))
+
+
+def _in_units(span: Floats, spreads: Floats) -> Floats:
+    """From the span of the shortest minimisers, that of those whose columns have these spreads."""
+    stretch = stretches(spreads)[:, None]
+    return orthonormal(stretch * orthonormal(stretch * span))
+
+
+def factorise(
+    R: Floats, n: int, offsets: Floats | None, blur: Floats | float, scales: Floats | None = None
+) -> Factor:
     """Find the rank of n rows from their triangle, by no comparison of one column with another.
 
     `offsets` are the columns' centres times their scales, or None where the first column is not
     the intercept's. `blur` is that of the design, in that case times the root of the mean weight.
     A column is dependent if its noise explains what it adds. The steps then keep to the complement
     of the null space, so they reach the minimiser of least norm when each centred column has
-    length 1.
+    length 1, or if the design's `scales` are given, in the units that X came in.
     """
     free = int(offsets is not None)
     block, noise = R[free:, free:], noise_of(R, lengths_of(R[:, free:]), n, offsets)
@@ -176,6 +191,8 @@ def factorise(R: Floats, n: int, offsets: Floats | None, blur: Floats | float) -
         return Factor(np.asfortranarray(R[: R.shape[1]]), None)
     basis = np.zeros((len(live), len(rows)))
     if len(rows):
-        basis[live] = orthonormal((rows / lengths[live]).T) / lengths[live, None]
+        span = orthonormal((rows / lengths[live]).T)
+        span = span if scales is None else _in_units(span, lengths[live] / scales[live])
+        basis[live] = span / lengths[live, None]
     basis = scipy.linalg.block_diag(np.eye(free), basis) if free else basis
     return Factor(upper(R @ basis) if basis.size else np.empty((0, 0)), basis)

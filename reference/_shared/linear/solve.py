@@ -42,10 +42,16 @@ class System:
 
     @classmethod
     def of(
-        cls, X: Floats, y: Floats, weights: Floats, eps: Floats | None = None, centred: bool = True
+        cls,
+        X: Floats,
+        y: Floats,
+        weights: Floats,
+        eps: Floats | None = None,
+        centred: bool = True,
+        raw: bool = False,
     ) -> "System":
         given = X, y, weights, eps, centred
-        return cls.by_cholesky(*given) or cls.by_qr(*given)
+        return cls.by_cholesky(*given) or cls.by_qr(*given, raw)
 
     @classmethod
     def by_cholesky(
@@ -82,19 +88,26 @@ class System:
 
     @classmethod
     def by_qr(
-        cls, X: Floats, y: Floats, weights: Floats, eps: Floats | None, centred: bool
+        cls,
+        X: Floats,
+        y: Floats,
+        weights: Floats,
+        eps: Floats | None,
+        centred: bool,
+        raw: bool = False,
     ) -> "System":
-        """In standard units, for any rank."""
+        """In standard units, for any rank. With `raw`, the minimiser is the shortest in X's own."""
         typical = typical_rows(weights) if centred else None
         design = standardised("X", X, typical, eps=eps)
         response = standardised("y", y[:, None], typical)
         targets = Targets(y, float(response.centre[0]), float(response.scale[0]))
         triangle, blur = qr.triangle(design, weights, targets), design.blur(weights)
+        scales = design.scale if raw else None
         if centred:
-            factor = qr.factorise(triangle[:, :-1], len(X), design.offsets, blur)
+            factor = qr.factorise(triangle[:, :-1], len(X), design.offsets, blur, scales)
         else:
             blur = blur * math.sqrt(weights.mean())
-            factor = qr.factorise(upper(triangle[:, 1:-1]), len(X), None, blur)
+            factor = qr.factorise(upper(triangle[:, 1:-1]), len(X), None, blur, scales)
         return cls(design, weights, targets, triangle, factor, centred)
 
     @property

@@ -48,6 +48,8 @@ class Data:
     factor: float
     kept: Bools
     intercept: bool
+    raw: bool = False
+    """Of equally good coefficients, whether the shortest in X's own units are wanted."""
 
     @classmethod
     def of(cls, given: Matrix | Sparse, X: Rows, weights: Floats, fit_intercept: Whole) -> "Data":
@@ -94,7 +96,8 @@ class Data:
             on_sizes = np.minimum(l1 * self.factor * design.scale * loss.units()[1], 1e300)
         on_sizes = np.append(0.0, on_sizes)
         on_squares = np.append(0.0, np.maximum((root * design.scale) ** 2, 1e-280 * (l2 > 0)))
-        return Objective(design, loss, self.weights, on_sizes, on_squares, self.intercept, positive)
+        terms = self.weights, on_sizes, on_squares
+        return Objective(design, loss, *terms, self.intercept, positive, self.raw)
 
 
 def _planes(objective: Objective, point: Point) -> tuple[Plane, ...]:

@@ -88,12 +88,15 @@ def _by_rows(B: Rows, l2: Floats) -> Inverse:
     return Inverse(solve)
 
 
-def _by_diagonal(B: Rows, l2: Floats, ones: bool) -> Inverse:
+def _by_diagonal(B: Rows, l2: Floats, ones: bool, scales: Floats | None) -> Inverse:
     """About the columns' means, so that the steps lead to the same minimiser as a factor's do."""
     squares, means = _squares(B), np.zeros(len(l2))
     if ones and squares[0] > 0:
         means[1:] = (B.T @ dense(B[:, [0]])[:, 0])[1:] / squares[0]
     spreads = np.maximum(squares - squares[0] * means**2, EPS * squares)
+    if scales is not None and B.shape[0] <= len(l2):  # a tall B is better preconditioned
+        own = spreads[int(ones) :]
+        own[own > 0] /= qr.stretches(np.sqrt(own[own > 0]) / scales[own > 0]) ** 2
     diagonal = l2 + np.maximum(spreads, l2 * _stiffness(squares, l2, B.shape[0]))
     diagonal[diagonal == 0] = np.inf
 
@@ -130,6 +133,9 @@ class Inverses:
         A = self._objective.matrix
         return weighted(A if free.all() else A[:, free], np.sqrt(curvatures))
 
+    def _scales(self, free: Bools) -> Floats | None:
+        return self._objective.design.scale[free[1:]] if self._objective.raw else None
+
     def products(self, free: Bools, curvatures: Floats) -> Floats:
         """AᵀCA + diag(l2)."""
         kept, design = self._gram, self._objective.design
@@ -162,9 +168,10 @@ class Inverses:
         R = triangle(self._root(free, curvatures))
         R = upper(np.vstack([R, np.diag(np.sqrt(l2))])) if l2.any() else R
         if ones and curvatures.any():
-            factor = qr.factorise(R, n, offsets, blur)
+            factor = qr.factorise(R, n, offsets, blur, self._scales(free))
         else:
-            factor = qr.factorise(R, n, None, 0.0 if ones else blur * np.sqrt(curvatures.mean()))
+            noise = 0.0 if ones else blur * np.sqrt(curvatures.mean())
+            factor = qr.factorise(R, n, None, noise, self._scales(free))
         return Inverse(factor.solve, factor.rank, None if factor.basis is None else R)
 
     def _new(self, free: Bools, curvatures: Floats) -> Inverse:
@@ -173,7 +180,9 @@ class Inverses:
             return _by_rows(self._root(free, curvatures), l2)
         by_qr = n * len(l2) ** 2 <= _SQUARES * side**3
         found = self._by_columns(free, curvatures, by_qr) if len(l2) <= side else None
-        return found or _by_diagonal(self._root(free, curvatures), l2, bool(free[0]))
+        return found or _by_diagonal(
+            self._root(free, curvatures), l2, bool(free[0]), self._scales(free)
+        )
 
     def of(self, free: Bools, curvatures: Floats) -> Inverse:
         """For these curvatures, or for some within a tenth of them."""

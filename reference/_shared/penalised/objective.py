@@ -72,6 +72,7 @@ class Objective:
     l2: Floats
     intercept: bool
     positive: bool
+    raw: bool = False
 
     @cached_property
     def matrix(self) -> Rows:
