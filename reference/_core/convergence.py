@@ -16,7 +16,7 @@ from mlcanon.reference import ConvergenceWarning
 _LIBRARIES = ("mlcanon.reference.", "sklearn.")
 
 
-def emit(message: str, category: type[ConvergenceWarning] = ConvergenceWarning) -> None:
+def emit(message: str, category: type[Warning] = ConvergenceWarning) -> None:
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").startswith(_LIBRARIES):
         frame, level = frame.f_back, level + 1

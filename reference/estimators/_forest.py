@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numbers
-import warnings
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self
@@ -13,7 +12,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from mlcanon.reference import forest
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Real, Vector, Whole
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Regressor
@@ -55,7 +54,7 @@ class _Forest(_Parameters, OfTrees):
         draws = max(1, int(validate.real("max_samples times the weight", share * weight)))
         if draws < 10:
             message = f"max_samples={share} of a weight of {weight:g} gives each tree {draws} rows"
-            warnings.warn(f"{message}: give a whole number of rows instead", stacklevel=4)
+            convergence.emit(f"{message}: give a whole number of rows instead", UserWarning)
         return draws
 
     def _grow(
@@ -96,10 +95,10 @@ class _Forest(_Parameters, OfTrees):
         """The answers are the predictions, or the shares of the classes that y numbers."""
         known = ~np.isnan(answers.reshape(len(y), -1)).any(axis=1)
         if not known.all():
-            warnings.warn(
+            convergence.emit(
                 f"Some inputs do not have OOB scores: every tree drew {np.count_nonzero(~known)} "
                 "of the rows, so they get NaN and oob_score_ leaves them out. Raise n_estimators.",
-                stacklevel=3,
+                UserWarning,
             )
         score = self.oob_score if callable(self.oob_score) else usual
         predictions = answers[known] if answers.ndim == 1 else answers[known].argmax(axis=1)

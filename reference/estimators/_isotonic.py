@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
@@ -12,7 +11,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 
 from mlcanon.reference import isotonic
-from mlcanon.reference._core import validate
+from mlcanon.reference._core import convergence, validate
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Transformer
@@ -38,7 +37,7 @@ def _rises(x: Floats, y: Floats, weights: Floats) -> bool:
         message = (
             f"the 95% interval of Spearman's correlation, {rho:.2g}, holds 0: set `increasing`"
         )
-        warnings.warn(message, stacklevel=3)
+        convergence.emit(message, UserWarning)
     return rho >= 0
 
 

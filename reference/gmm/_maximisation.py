@@ -200,6 +200,13 @@ def moments(
     return means, remainders, spreads
 
 
+@kernel
+def _lift(rows: Floats, stride: int, added: float) -> None:
+    for row in rows:
+        for j in range(0, len(row), stride):
+            row[j] += added
+
+
 def restricted(weights: Floats, spreads: Floats, structure: Structure, added: float) -> Floats:
     """From the covariances if they are to be full or tied, and else from their diagonals."""
     result = spreads.copy()
@@ -207,5 +214,5 @@ def restricted(weights: Floats, spreads: Floats, structure: Structure, added: fl
         result[:] = (weights[:, None, None] * spreads).sum(axis=0)
     elif structure == "spherical":
         result[:] = (spreads / spreads.shape[1]).sum(axis=1, keepdims=True)
-    result += added * np.eye(spreads.shape[1]) if spreads.ndim == 3 else added
+    _lift(result.reshape(len(result), -1), spreads.shape[1] + 1 if spreads.ndim == 3 else 1, added)
     return result

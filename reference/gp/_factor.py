@@ -10,9 +10,10 @@ from collections.abc import Callable
 import numpy as np
 import scipy
 
-from mlcanon.reference._core import threads
+from mlcanon.reference._core import memory, threads
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.panel import DEPTH
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.sums import kahan, sum_of_squares
 from mlcanon.reference.gp import _cholesky
@@ -24,7 +25,14 @@ QUERY_BLOCK = 1024
 # Laying out the factor for a block takes as long as solving for so many, one at a time.
 _FEW_QUERIES = 4
 
-FEWER_ROWS = "use a sample of the rows, as an exact Gaussian process holds an n×n matrix"
+
+def require_memory(call: str, n: int, queries: int | None) -> None:
+    """For the covariance; and unless `queries` is None, for its factor's strips and their block."""
+    room = (
+        0 if queries is None else DEPTH * (n + 2 * DEPTH) + min(queries, QUERY_BLOCK) * (n + DEPTH)
+    )
+    remedy = "use a sample of the rows, as an exact Gaussian process holds an n×n matrix"
+    memory.require(call, f"{n:,} rows", n * n + room, remedy)
 
 
 @kernel

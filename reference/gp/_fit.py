@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mlcanon.reference._core import memory, validate
+from mlcanon.reference._core import validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference._shared.kernel import pairwise
@@ -58,7 +58,7 @@ def fit(X: Matrix, y: Vector, gamma: Real, signal_variance: Real, noise_variance
     form = pairwise.rbf_form(gamma)
     signal = validate.positive("signal_variance", signal_variance)
     noise = validate.real("noise_variance", noise_variance, at_least=0)
-    memory.require("gp.fit", f"{len(rows):,} rows", len(rows) ** 2, _factor.FEWER_ROWS)
+    _factor.require_memory("gp.fit", len(rows), 0)
     covariance = _factor.add_noise(pairwise.matrix(form, rows, rows), noise, signal)
     remedy = "that row is too close to earlier ones; raise noise_variance or gamma"
     factor = _factor.factorize(covariance, "X", remedy)

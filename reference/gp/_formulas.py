@@ -5,15 +5,17 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from mlcanon.reference._core import memory, validate
+from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import reordering_kernel
 from mlcanon.reference._core.types import Floats, Matrix, Real, Vector
 from mlcanon.reference.gp import _factor
 
 
-def _covariance(call: str, gram: Matrix, noise_variance: Real) -> Floats:
+def _covariance(
+    call: str, gram: Matrix, noise_variance: Real, queries: int | None = None
+) -> Floats:
     matrix = validate.matrix("gram", gram, scan=False)
-    memory.require(call, f"{len(matrix):,} rows", matrix.size, _factor.FEWER_ROWS)
+    _factor.require_memory(call, len(matrix), queries)
     matrix = validate.symmetric("gram", matrix)
     noise = validate.real("noise_variance", noise_variance, at_least=0)
     return _factor.add_noise(matrix.copy(), noise)
@@ -27,9 +29,9 @@ def noisy_covariance(gram: Matrix, noise_variance: Real) -> Floats:
     return _covariance("gp.noisy_covariance", gram, noise_variance)
 
 
-def _factor_of(call: str, gram: Matrix, noise_variance: Real) -> Floats:
+def _factor_of(call: str, gram: Matrix, noise_variance: Real, queries: int = 0) -> Floats:
     remedy = "raise noise_variance, or check that gram comes from a kernel"
-    return _factor.factorize(_covariance(call, gram, noise_variance), "gram", remedy)
+    return _factor.factorize(_covariance(call, gram, noise_variance, queries), "gram", remedy)
 
 
 def _whitened_targets(factor: Floats, y: Vector) -> Floats:
@@ -92,7 +94,7 @@ def variance(gram: Matrix, cross: Matrix, prior_variance: Vector, noise_variance
     """
     matrix = validate.matrix("gram", gram, scan=False)
     columns = validate.matrix("cross", cross, rows=len(matrix))
-    factor = _factor_of("gp.variance", matrix, noise_variance)
+    factor = _factor_of("gp.variance", matrix, noise_variance, columns.shape[1])
     prior = validate.vector("prior_variance", prior_variance, columns.shape[1])
     validate.non_negative("prior_variance", prior)
     result = prior - _factor.explained(factor, lambda part: columns[:, part].copy(), len(prior))

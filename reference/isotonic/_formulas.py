@@ -5,8 +5,18 @@ import math
 import numpy as np
 
 from mlcanon.reference._core import validate
-from mlcanon.reference._core.types import Floats, Vector
+from mlcanon.reference._core.jit import kernel
+from mlcanon.reference._core.types import Floats, Ints, Vector
 from mlcanon.reference._numerics.scales import in_range, scale_of
+
+
+@kernel
+def _on_lines(knots: Floats, values: Floats, places: Floats, before: Ints) -> None:
+    """In place. numpy.interp takes the slope first, which overflows between very close knots."""
+    for q, k in enumerate(before):
+        end = min(k + 1, len(knots) - 1)
+        share = (places[q] - knots[k]) / (knots[end] - knots[k]) if end > k else 0.0
+        places[q] = values[k] + share * (values[end] - values[k])
 
 
 def interpolate(x: Vector, y: Vector, query: Vector) -> Floats:
@@ -18,12 +28,22 @@ def interpolate(x: Vector, y: Vector, query: Vector) -> Floats:
     values = validate.vector("y", y, len(knots))
     with np.errstate(over="ignore"):
         steps = in_range("a step of x", np.append(np.diff(knots), 1.0))
-        rises = in_range("a step of y", np.append(np.diff(values), 0.0))
+        in_range("a step of y", np.append(np.diff(values), 0.0))
     validate.require("x", knots, np.roll(steps, 1) > 0, "rise strictly")
     places = np.clip(validate.vector("query", query), knots[0], knots[-1])
-    before = knots.searchsorted(places, side="right") - 1
-    # numpy.interp takes the slope first, which overflows between very close knots.
-    return np.asarray(values[before] + (places - knots[before]) / steps[before] * rises[before])
+    _on_lines(knots, values, places, knots.searchsorted(places, side="right") - 1)
+    return places
+
+
+@kernel
+def _balances(totals: Floats) -> Floats:
+    """The sum of those before each, less the sum of those after it."""
+    result, below, above = np.zeros(len(totals)), 0.0, 0.0
+    for k in range(len(totals)):
+        result[k] += below
+        result[-1 - k] -= above
+        below, above = below + totals[k], above + totals[-1 - k]
+    return result
 
 
 def _centred_ranks(name: str, values: Floats, weights: Floats) -> Floats:
@@ -32,8 +52,7 @@ def _centred_ranks(name: str, values: Floats, weights: Floats) -> Floats:
     totals = np.bincount(groups, weights)
     if np.count_nonzero(totals) < 2:
         raise ValueError(f"{name} is constant among the rows with weight, so it has no ranks")
-    below, above = (np.append(0.0, np.cumsum(side[:-1])) for side in (totals, totals[::-1]))
-    return np.asarray((below - above[::-1])[groups])
+    return np.asarray(_balances(totals.astype(np.float64))[groups])
 
 
 def rank_correlation(x: Vector, y: Vector, sample_weight: Vector | None = None) -> float:

@@ -95,6 +95,11 @@ def _move(
             Y[k, i] -= mean
 
 
+def room_for(n: int, dimensions: int) -> int:
+    """The most numbers that a descent holds beside P."""
+    return _MOST_SHARES * (2 * dimensions + 4) * n
+
+
 class Descent:
     """One phase of the descent, from rest. `Y` has a column for each point."""
 

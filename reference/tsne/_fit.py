@@ -15,7 +15,7 @@ from mlcanon.reference.tsne import _points
 from mlcanon.reference.tsne._affinities import Neighbours
 from mlcanon.reference.tsne._bandwidths import search
 from mlcanon.reference.tsne._cost import divergence
-from mlcanon.reference.tsne._descent import Descent
+from mlcanon.reference.tsne._descent import Descent, room_for
 
 _USUAL_PERPLEXITY = 30.0
 # Lengths in the embedding, where the Student kernel has width 1 whatever the scale of X.
@@ -100,7 +100,7 @@ def fit(
     tolerance = validate.real("tolerance", tolerance, at_least=0)
     # A row of P sums to about 1/n, so the attraction's curvature is about 4·exaggeration/n.
     step_size = n / 4 if rate is None else validate.positive("rate", rate)
-    memory.require("tsne.fit", f"{n:,} rows", 2 * n * n, _points.FEWER_ROWS)
+    memory.require("tsne.fit", f"{n:,} rows", 2 * n * n + room_for(n, shape[0]), _points.FEWER_ROWS)
 
     neighbours = Neighbours(rows)
     if target is None:

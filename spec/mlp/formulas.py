@@ -253,7 +253,7 @@ _first_mass, _second_mass = 1 - beta_1.symbol**updates, 1 - beta_2.symbol**updat
 adam_step = Formula(
     "mlp.adam_step",
     "What Adam adds to the parameters, after these gradients",
-    inputs=[gradients, rate, beta_1, beta_2, epsilon],
+    inputs=[gradients, rate, beta_1.with_traits("large_exponents"), beta_2, epsilon],
     value=Each(
         -rate * sqrt(_second_mass) / _first_mass * _first / (sqrt(_second) + epsilon), k < units
     ),
@@ -271,7 +271,7 @@ _ahead = momentum * _velocity - rate * gradients[updates - 1, k]
 momentum_step = Formula(
     "mlp.momentum_step",
     "What descent with momentum adds to the parameters, after these gradients",
-    inputs=[gradients, rate, momentum, nesterov],
+    inputs=[gradients, rate, momentum.with_traits("large_exponents"), nesterov],
     value=Each(nesterov * _ahead + (1 - nesterov) * _velocity, k < units),
     mistakes={"no look ahead": _velocity},
 )

@@ -140,6 +140,8 @@ def test_every_formula_with_a_squared_difference_gets_a_close_fit():
     for id, entry in entries.items():
         if not isinstance(entry, Formula) or not any(one.domain.measure for one in entry.inputs):
             continue  # what has no unit, as shares have none, cannot be large
+        if id == "gp.likelihood_gradient":
+            continue  # it squares a solution, A⁻¹y, which is no difference of the data
         if largest_term(entry.value) != largest_term(entry.value, whole_squares=True):
             classes = {slot.input_class.name for slot in slots(entry)}
             wanted = {"offset", "target_offset"} if id in ABOUT_ONE_POINT else {"close_fit"}

@@ -23,6 +23,8 @@ REACH = {
     "tsne.perplexity": 0,  # an entropy is below ln n
     "adaboost.reweight": 50,  # exp(2α) is a right form too, and must not overflow
     "reinforce.returns": 50,  # an episode has some 60 steps
+    "mlp.adam_step": 50,  # and so has a descent
+    "mlp.momentum_step": 50,
 }
 # Its exponents are taken from the largest one, so a clip changes only terms that are added to 1.
 ONLY_IMPRECISE = {"lda.posterior"}

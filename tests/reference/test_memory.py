@@ -31,7 +31,7 @@ FROM_A_MATRIX = {
     "gp.noisy_covariance": (1, lambda X, P: gp.noisy_covariance(P, 1)),
     "gp.variance": (2, lambda X, P: gp.variance(P, P, np.ones(len(X)), 1)),
     "tsne.cost": (1, lambda X, P: tsne.cost(P, X)),
-    "tsne.gradient": (1, lambda X, P: tsne.gradient(P, X)),
+    "tsne.gradient": (1, lambda X, P: tsne.gradient(P, 1e70 * X)),  # its dearer way
     "tsne.joint": (1, lambda X, P: tsne.joint(P)),
 }
 
@@ -61,9 +61,11 @@ def test_what_is_asked_for_is_the_true_peak(name, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(threads, "BLOCK_WORK", 1 << 14)
         patch.setattr(threads, "count", lambda: 1)
-        assert allocated_peak(lambda: call(*arguments)) / P.nbytes == pytest.approx(
-            matrices, abs=0.2
-        )
+        asked = []
+        patch.setattr(memory, "require", lambda call, subject, size, remedy: asked.append(size))
+        peak = allocated_peak(lambda: call(*arguments)) / P.nbytes
+    assert peak == pytest.approx(max(asked) / P.size, abs=0.2)
+    assert max(asked) // P.size == matrices
 
     monkeypatch.setattr(memory, "SMALL", 0)
     monkeypatch.setattr(memory, "available", lambda: matrices * P.nbytes - 1)

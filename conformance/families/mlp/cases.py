@@ -9,6 +9,7 @@ import numpy as np
 from mlcanon.conformance.families import Builders, Deciders, Filters, Ladders
 from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder
 from mlcanon.conformance.families.mlp.rehearsal import rehearse
+from mlcanon.spec.language.domains import reals
 from mlcanon.spec.language.draw import Draw
 from mlcanon.spec.language.values import Values
 from mlcanon.spec.mlp.problems import off_the_kink
@@ -50,13 +51,25 @@ def _build(values: dict[str, Any], draw: Draw) -> None:
         biases[-1], values["Y"] = biases[-1] + level, values["Y"] + level
 
 
+def _long_memory(values: dict[str, Any], draw: Draw) -> None:
+    """With so slow a decay that the first of some 60 gradients still counts."""
+    if "large_exponents" in draw.traits:
+        values["gradients"] = reals.draw(draw, (draw.integer(56, 64), values["gradients"].shape[1]))
+        for name in sorted(values.keys() & {"beta_1", "beta_2", "momentum"}):
+            values[name] = np.array(draw.number(60 / 64, 63 / 64, 1 / 64))
+
+
 def _does_not_diverge(values: Values) -> bool:
     course = rehearse(values, values["steps"])
     start = rehearse(values, 0).parameter
     return course.parameter <= max(2**8, 2 * start) and course.score <= 2**48
 
 
-BUILD: Builders = {"mlp.fit": _build}
+BUILD: Builders = {
+    "mlp.fit": _build,
+    "mlp.adam_step": _long_memory,
+    "mlp.momentum_step": _long_memory,
+}
 SUITS: Filters = {"mlp.fit": _does_not_diverge}
 REQUIRES: Deciders = {off_the_kink: _is_off_the_kink}
 _NETWORK = {"layers": 2, "d": 3, "hidden1": 5, "outputs": 2}
