@@ -168,7 +168,7 @@ loss = Scalar("loss", domain=one_of("squared_error", "log_loss", "softmax", "poi
 y = Vector("y", units)
 _scored = [
     z,
-    y.only(loss.says("squared_error")),
+    y.with_traits("close_fit").only(loss.says("squared_error")),
     y.within(chances).only(loss.says("log_loss")),
     y.within(simplex).only(loss.says("softmax")),
     y.within(nonnegative).only(loss.says("poisson")),

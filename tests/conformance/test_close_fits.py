@@ -134,6 +134,7 @@ COSTS = {
 # Squares about one mean, or between any two points. An offset is their close fit.
 ABOUT_ONE_POINT = {"kernel.squared_distance", "lda.between_scatter", "pca.covariance"}
 ABOUT_ONE_POINT |= {"pca.projected_variance", "tree.variance_reduction"}
+ABOUT_ONE_POINT |= {"lda.ledoit_wolf", "lda.shrunk_covariance"}
 
 
 def test_every_formula_with_a_squared_difference_gets_a_close_fit():

@@ -51,6 +51,12 @@ def _build(values: dict[str, Any], draw: Draw) -> None:
         biases[-1], values["Y"] = biases[-1] + level, values["Y"] + level
 
 
+def _close(values: dict[str, Any], draw: Draw) -> None:
+    if "close_fit" in draw.traits and values["loss"] == "squared_error":
+        shared = reals.draw(draw, values["y"].shape) * 2.0**draw.depth
+        values.update(y=values["y"] + shared, z=values["z"] + shared)
+
+
 def _long_memory(values: dict[str, Any], draw: Draw) -> None:
     """With so slow a decay that the first of some 60 gradients still counts."""
     if "large_exponents" in draw.traits:
@@ -67,6 +73,8 @@ def _does_not_diverge(values: Values) -> bool:
 
 BUILD: Builders = {
     "mlp.fit": _build,
+    "mlp.sample_loss": _close,
+    "mlp.loss_delta": _close,
     "mlp.adam_step": _long_memory,
     "mlp.momentum_step": _long_memory,
 }
