@@ -61,7 +61,7 @@ _LARGE = [
         hint="Look for a cut-off that grows with the rows, a narrow sum, or a sample of the first.",
     ),
     replace(
-        _large("fill_value", "many rows, a repeated column, and one fill value"),
+        _large("fill_value", "many rows, a repeated column, and one fill value", hard=True),
         ladder={"float64": (26,), "float32": (19,)},
         optional=True,
         hint="Look for a rank cut-off, a centre or a scale that one remote value sets.",

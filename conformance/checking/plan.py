@@ -46,8 +46,6 @@ class Plan:
     """For a target of estimators or metrics."""
     showing: str = ""
     """The name of the one finding whose input or script is wanted."""
-    is_brief: bool = False
-    """Whether no input of a known finding will be shown or stored."""
 
     def start(self) -> Session:
         session = Session(
@@ -80,8 +78,7 @@ class Plan:
             return replays.replay(offer, send, stored, mark, measuring=self.measuring)
         cases = cases_for(offer, self.seed, self.cases)
         climbs = climbs_for(offer, self.seed, self.rows)
-        options = {"measuring": self.measuring, "is_brief": self.is_brief}
-        return run(offer, send, cases, mark, climbs=climbs, **options)
+        return run(offer, send, cases, mark, climbs=climbs, measuring=self.measuring)
 
 
 def prepare(

@@ -102,9 +102,8 @@ def check(
     if target and context.args:
         raise _surplus(target, context.args)
     chosen = one_target(target, context.obj)
-    writes = update_baseline or json_file or junit_file or html_file
     if showing := input_of or script_of or "":
-        if (input_of and script_of) or writes:
+        if (input_of and script_of) or update_baseline or json_file or junit_file or html_file:
             raise UsageError(
                 "--input and --script each print one thing, and write no file: "
                 "give one of them, without reports or --update-baseline"
@@ -144,7 +143,7 @@ def check(
     )
     with Page(stderr=True).console.status("Checking") as status:
         report = carry_out(
-            replace(plan, showing=showing, is_brief=not (everything or showing or writes)),
+            replace(plan, showing=showing),
             usual if jobs is None else jobs,
             lambda done, total: status.update(f"Checked {done} of {total}"),
         )

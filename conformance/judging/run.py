@@ -24,12 +24,12 @@ from mlcanon.spec.language.values import Values
 _FOR_EACH, _FOR_THE_REST, _FOR_A_KNOWN_ONE, _FOR_A_CRASH = 250, 400, 12, 6
 
 
-def _budget(finding: Finding, leads: bool, spare: int, is_brief: bool) -> int:
+def _budget(finding: Finding, leads: bool, spare: int) -> int:
     """The questions to spend on shrinking. A finding that `leads` its group is shown in full."""
     if finding.check in ("crash", "hang"):
         return _FOR_A_CRASH if leads and finding.check == "crash" else 0
-    if finding.known:  # a brief report shows no input of it, but the least size that fails
-        return _FOR_A_KNOWN_ONE if leads and (finding.recipe or not is_brief) else 0
+    if finding.known:
+        return _FOR_A_KNOWN_ONE if leads else 0
     return _FOR_EACH if leads else min(spare, _FOR_EACH)
 
 
@@ -47,7 +47,6 @@ def run(
     climbs: Sequence[Climb] = (),
     shrinking: bool = True,
     measuring: bool = False,
-    is_brief: bool = False,
 ) -> Result:
     """`mark` says which findings are known, so that the new ones are shrunk first."""
     ask = Asker(send)
@@ -68,7 +67,7 @@ def run(
         if fault.is_tally:
             continue
         leads, is_telling = finding in leading, partial(_is_telling, finding, mark)
-        budget = _budget(finding, leads, spare, is_brief) if shrinking else 0
+        budget = _budget(finding, leads, spare) if shrinking else 0
         start = fault.example if is_telling(fault.example) else fault.farthest
         example, asked, size, least = shrunk(
             offer, ask, start, diagnoses, budget, is_telling, finding._recalled.size
