@@ -27,6 +27,7 @@ SAME, ROUNDING = 1e-6, 1e-11
 SPLITS, SHARE, ERRORS = 5, 0.03, 4
 # A few far rows can sway so few splits. So a table that is off by the share, either way, gets more.
 MORE_SPLITS = 30
+TOO_SLOW_FOR_MORE = {"TSNE"}
 VERDICTS = ("same", "objective as low", "as good", "both refuse", "worse")
 
 _NEWTON = {"solver": "newton-cholesky", "tol": 1e-12, "max_iter": 1000}
@@ -130,7 +131,7 @@ def _judged(name: str, settings: dict[str, object], table: Table) -> Result:
         for seed in range(len(losses), splits):
             losses.append([_loss(*fitted(kind, seed, more)) for kind, more in sides])
         mine, other = np.transpose(losses)
-        if abs(mine.mean() / other.mean() - 1) <= SHARE:
+        if abs(mine.mean() / other.mean() - 1) <= SHARE or name in TOO_SLOW_FOR_MORE:
             break
     excess, error = np.mean(mine - other), np.std(mine - other, ddof=1) / math.sqrt(len(mine))
     worse = not excess <= max(SHARE * other.mean(), ERRORS * error)

@@ -43,9 +43,17 @@ class Evidence:
         return -height, -np.tensordot(by_entry, changes)
 
     def by_gradient(self, start: Floats) -> Floats:
-        found = minimize(
-            self._with_slopes, start, method="L-BFGS-B", jac=True, bounds=self.kernel.bounds
-        )
+        """L-BFGS-B stops where a step meets a singular covariance, so the simplex then goes on."""
+        heights = []
+
+        def noted(theta: Floats) -> tuple[float, Floats]:
+            height, slopes = self._with_slopes(theta)
+            heights.append(height)
+            return height, slopes
+
+        found = minimize(noted, start, method="L-BFGS-B", jac=True, bounds=self.kernel.bounds)
+        if math.inf in heights:
+            return self.by_simplex(found.x)
         return _settled(found.x, found.nfev, bool(found.success))
 
     def by_simplex(self, start: Floats) -> Floats:

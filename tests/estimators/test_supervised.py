@@ -332,6 +332,14 @@ def test_gp_restarts_leave_a_start_that_has_no_slope():
     assert 2 < freed < 6
 
 
+def test_gp_goes_on_where_its_first_step_meets_a_singular_covariance():
+    # A repeated row is singular under the largest variance. The others are independent.
+    rows, targets = 100.0 * np.r_[0, :40][:, None], 30.0 * (-1) ** np.r_[0, :40]
+    kernel = ConstantKernel(1) * RBF(1, "fixed")
+    fitted = e.GaussianProcessRegressor(kernel).fit(rows, targets)
+    assert fitted.kernel_.k1.constant_value == pytest.approx(900, rel=0.05)
+
+
 def test_gp_averages_duplicate_rows_and_explains_a_refusal():
     rows, targets = [[0], [0], [5]], [1, 3, 0]
     assert_allclose(e.GaussianProcessRegressor().fit(rows, targets).predict([[0]]), 2, rtol=1e-5)
