@@ -44,7 +44,7 @@ class Evidence:
 
     def by_gradient(self, start: Floats) -> Floats:
         """L-BFGS-B stops where a step meets a singular covariance, so the simplex then goes on."""
-        heights = []
+        heights: list[float] = []
 
         def noted(theta: Floats) -> tuple[float, Floats]:
             height, slopes = self._with_slopes(theta)

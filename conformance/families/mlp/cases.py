@@ -71,6 +71,11 @@ def _does_not_diverge(values: Values) -> bool:
     return course.parameter <= max(2**8, 2 * start) and course.score <= 2**48
 
 
+def _has_finite_mean(values: Values) -> bool:
+    """Beyond this, exp(z) is no float, and no answer is right."""
+    return bool(values["loss"] != "poisson" or values["z"].max() < 700)
+
+
 BUILD: Builders = {
     "mlp.fit": _build,
     "mlp.sample_loss": _close,
@@ -78,7 +83,11 @@ BUILD: Builders = {
     "mlp.adam_step": _long_memory,
     "mlp.momentum_step": _long_memory,
 }
-SUITS: Filters = {"mlp.fit": _does_not_diverge}
+SUITS: Filters = {
+    "mlp.fit": _does_not_diverge,
+    "mlp.sample_loss": _has_finite_mean,
+    "mlp.loss_delta": _has_finite_mean,
+}
 REQUIRES: Deciders = {off_the_kink: _is_off_the_kink}
 _NETWORK = {"layers": 2, "d": 3, "hidden1": 5, "outputs": 2}
 _LADDER = Ladder("n", {}, lambda _: _NETWORK, queries_repeat_rows=False, filtered=False)
