@@ -1,6 +1,5 @@
 """What scikit-learn asks of an estimator, and its tools for putting them together."""
 
-import importlib
 import inspect
 import os
 import pickle
@@ -19,7 +18,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
-from sklearn.utils import estimator_checks, get_tags
+from sklearn.utils import all_estimators, estimator_checks, get_tags
 
 from benchmarks.mutation import source
 from mlcanon import reference
@@ -66,10 +65,7 @@ for name in estimators.__all__:
 
 @pytest.fixture(scope="module")
 def namesakes():
-    homes = "cluster decomposition discriminant_analysis ensemble gaussian_process linear_model "
-    homes += "isotonic manifold mixture naive_bayes neighbors neural_network svm tree"
-    modules = [importlib.import_module(f"sklearn.{home}") for home in homes.split()]
-    return {name: getattr(module, name) for module in modules for name in module.__all__}
+    return dict(all_estimators())
 
 
 def test_no_tag_excuses_more_than_the_namesakes_does(namesakes):

@@ -236,6 +236,14 @@ def test_values_that_differ_in_their_last_bits_are_sorted():
     assert np.array_equal(order[0] >> 32, np.arange(300) // 2)
 
 
+def test_a_few_close_values_are_ranked_among_distant_ones():
+    rng = np.random.default_rng(0)
+    X = rng.integers(-400, 400, (300, 4)) * (1 + rng.integers(0, 4, (300, 4)) * 2.0**-50)
+    for column, entries in zip(X.T, sort_columns(X).order, strict=True):
+        ranks = np.unique(column, return_inverse=True)[1]
+        assert np.array_equal(entries, np.sort(ranks << 32 | np.arange(300)))
+
+
 def test_features_are_drawn_evenly_from_those_that_vary():
     # Column 0 beats 2, which beats 4. Of the three equally likely pairs, 0 wins two and 2 one.
     X = np.zeros((8, 5))

@@ -52,20 +52,24 @@ def _invert(order: Ints, places: Ints) -> None:
 def _keys(values: Floats, bits: Ints, low: int, keys: Ints) -> None:
     """Whole numbers in the order of the values, with each one's row in place of its `low` bits."""
     for i in range(len(values)):
-        key = bits[i] ^ (bits[i] >> 63 & _LARGEST) if values[i] == values[i] else _LARGEST
-        keys[i] = key & ~low | i
+        key = bits[i] if bits[i] >= 0 else -(bits[i] & _LARGEST)  # so that both zeros have one
+        keys[i] = (key if values[i] == values[i] else _LARGEST) & ~low | i
 
 
 @lean_kernel
-def _add_ranks(values: Floats, rows: Ints) -> bool:
-    """Make entries of the rows, and tell whether these were in order."""
-    rank, previous, falls = 0, values[rows[0]], False
-    for i in range(len(rows)):
-        value = values[np.uint64(rows[i])]
-        rank += value != previous
-        falls |= value < previous
-        rows[i] += (rank if value == value else MISSING) * (ROW + 1)
-        previous = value
+def _rank(values: Floats, keys: Ints, low: int, entries: Ints) -> bool:
+    """Make entries of the sorted keys, and tell whether their values are in order too.
+
+    A value is read only where the keys do not tell, since a long column outgrows the cache.
+    """
+    rank, before, falls = 0, keys[0], False
+    for i in range(len(keys)):
+        key, rises = keys[i], True
+        if key | low == before | low:
+            value, previous = values[np.uint64(key & low)], values[np.uint64(before & low)]
+            rises, falls = value != previous, falls | (value < previous)
+        rank, before = rank + rises, key
+        entries[i] = (MISSING if key | low == _LARGEST else rank) * (ROW + 1) + (key & low)
     return not falls
 
 
@@ -82,18 +86,17 @@ def sort_columns(X: Floats, missing: bool = False) -> Columns:
         values[:, start:stop] = X[start:stop].T
 
     def sort(start: int, stop: int) -> None:
-        rows = np.empty(n, dtype=np.int64)
+        keys, entries = np.empty((2, n), dtype=np.int64)
         for f in range(start, stop):
             # A sort of keys is several times as fast as an argsort.
-            _keys(values[f], order[f], low, rows)
-            rows.sort()
-            rows &= low
-            if not _add_ranks(values[f], rows):
-                # Some values differ in the low bits alone. This sort gains from the rest.
-                rows &= low
-                rows = rows[values[f, rows].argsort(kind="stable")]
-                _add_ranks(values[f], rows)
-            order[f] = rows
+            _keys(values[f], order[f], low, keys)
+            keys.sort()
+            if not _rank(values[f], keys, low, entries):  # some values differ in the low bits alone
+                follows = np.r_[False, (keys[1:] ^ keys[:-1]) & ~low == 0]
+                near = np.flatnonzero(follows | np.roll(follows, -1))
+                keys[near] = keys[near[values[f, keys[near] & low].argsort(kind="stable")]]
+                _rank(values[f], keys, low, entries)
+            order[f] = entries
 
     threads.over_blocks(transpose, n, 16 * d)
     threads.over_blocks(sort, d, 2 * n * n.bit_length())
