@@ -11,7 +11,10 @@ from sklearn.gaussian_process.kernels import Kernel
 from mlcanon.reference import gp
 from mlcanon.reference._core import convergence
 from mlcanon.reference._core.types import Floats
+from mlcanon.reference._numerics.scales import unit_for
 
+# scipy's own default, for the slope by the logarithm of a hyperparameter.
+_LEAST_SLOPE = 1e-5
 # A simplex ends within this much of the logarithm of each hyperparameter and of the likelihood.
 _SIMPLEX_TOLERANCE = 1e-3
 _FITS_FOR_EACH_HYPERPARAMETER = 400
@@ -23,8 +26,6 @@ class Evidence:
 
     kernel: Kernel
     rows: Floats
-    targets: Floats
-    alpha: float
     condition: Callable[[Kernel], gp.Model]
 
     def surprise(self, theta: Floats) -> float:
@@ -34,30 +35,44 @@ class Evidence:
             return math.inf
 
     def _with_slopes(self, theta: Floats) -> tuple[float, Floats]:
-        gram, changes = self.kernel.clone_with_theta(theta)(self.rows, eval_gradient=True)
+        kernel = self.kernel.clone_with_theta(theta)
         try:
-            height = gp.log_marginal_likelihood(gram, self.targets, self.alpha)
-            by_entry = gp.likelihood_gradient(gram, self.targets, self.alpha)
+            model = self.condition(kernel)
+            by_entry = model.likelihood_gradient()
         except ValueError:
             return math.inf, np.zeros_like(theta)
-        return -height, -np.tensordot(by_entry, changes)
+        changes = kernel(self.rows, eval_gradient=True)[1]
+        return -model.log_marginal_likelihood, -np.tensordot(by_entry, changes)
 
     def by_gradient(self, start: Floats) -> Floats:
-        """L-BFGS-B stops where a step meets a singular covariance, so the simplex then goes on."""
+        """L-BFGS-B stops where a step meets a singular covariance, so the simplex then goes on.
+
+        Its first step is the whole gradient. That would leap past the maximum to a length scale at
+        which no rows are alike, and where no slope leads back. In this `unit` the step is below 1.
+        """
+        steepness = np.linalg.norm(self._with_slopes(start)[1])
+        unit = min(1.0, float(unit_for(math.sqrt(steepness))))
         heights: list[float] = []
 
-        def noted(theta: Floats) -> tuple[float, Floats]:
-            height, slopes = self._with_slopes(theta)
+        def noted(place: Floats) -> tuple[float, Floats]:
+            height, slopes = self._with_slopes(place * unit)
             heights.append(height)
-            return height, slopes
+            return height, slopes * unit
 
-        found = minimize(noted, start, method="L-BFGS-B", jac=True, bounds=self.kernel.bounds)
+        found = minimize(
+            noted,
+            start / unit,
+            method="L-BFGS-B",
+            jac=True,
+            bounds=self.kernel.bounds / unit,
+            options={"gtol": _LEAST_SLOPE * unit},
+        )
         if math.inf in heights:
-            return self.by_simplex(found.x)
-        return _settled(found.x, found.nfev, bool(found.success))
+            return self.by_simplex(found.x * unit)
+        return _settled(found.x * unit, found.nfev, bool(found.success))
 
     def by_simplex(self, start: Floats) -> Floats:
-        """Slower, but its short steps do not leap to a bound, as the gradient's first may."""
+        """Slower, but it needs no slopes, and steps back from a singular covariance."""
         low, high = self.kernel.bounds.T
 
         # Folding at the bounds, where clipping would flatten the simplex against them for good.

@@ -103,7 +103,7 @@ class GaussianProcessRegressor(_Parameters, Regressor):
 
             self.kernel_: Kernel = clone(kernel)
             if self.optimizer is not None and kernel.n_dims:
-                evidence = Evidence(kernel, rows - self._origin, targets, alpha, condition)
+                evidence = Evidence(kernel, rows - self._origin, condition)
                 self.kernel_.theta = self._likeliest(evidence, restarts)
             _, self._lengths, self._noise = _terms(self.kernel_)
             self.model_ = condition(self.kernel_)
@@ -111,13 +111,14 @@ class GaussianProcessRegressor(_Parameters, Regressor):
         return self
 
     def _likeliest(self, evidence: Evidence, restarts: int) -> Floats:
-        kernel, starts = evidence.kernel, [evidence.kernel.theta]
-        if restarts:
-            validate.finite("with n_restarts_optimizer, the kernel's bounds", kernel.bounds)
-            random = np.random.default_rng(_parameters.seed(self.random_state))
-            low, high = kernel.bounds.T
-            starts += list(random.uniform(low, high, (restarts, kernel.n_dims)))
+        kernel = evidence.kernel
         climb = evidence.by_simplex if self.optimizer == "nelder_mead" else evidence.by_gradient
+        if not restarts:
+            return climb(kernel.theta)
+        validate.finite("with n_restarts_optimizer, the kernel's bounds", kernel.bounds)
+        random = np.random.default_rng(_parameters.seed(self.random_state))
+        low, high = kernel.bounds.T
+        starts = [kernel.theta, *random.uniform(low, high, (restarts, kernel.n_dims))]
         return min(map(climb, starts), key=evidence.surprise)
 
     def _scaled(self, rows: Floats, lengths: Floats) -> Floats:

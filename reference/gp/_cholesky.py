@@ -4,7 +4,7 @@ A band is solved with its block of the diagonal, and then taken from the rows be
 nearly all the work. No result depends on the number of threads, nor a column's on the others.
 """
 
-import math
+import numpy as np
 
 from mlcanon.reference._core import threads
 from mlcanon.reference._core.frozen import readonly
@@ -17,11 +17,13 @@ from mlcanon.reference._numerics.strips import WIDTH, add_tile, new_tile, strips
 
 # A thread takes so many rows or columns at a time. Their strips stay in the second cache.
 _BLOCK = 8 * WIDTH
+# Rows that are solved one by one, between products with all above them. It is a multiple of LANES.
+_PANEL = 8
 
 
 @kernel
-def _factorise_block(A: Floats, top: int, least: Floats, room: Floats) -> int:
-    """The diagonal's block at `top`, row by row. Gives the first row that is not done."""
+def _factorise_block(A: Floats, top: int, room: Floats) -> None:
+    """The diagonal's block at `top`, row by row."""
     size = min(DEPTH, len(A) - top)
     for i in range(size):
         for j in range(i - i % LANES, size, LANES):
@@ -29,12 +31,9 @@ def _factorise_block(A: Floats, top: int, least: Floats, room: Floats) -> int:
             for t in range(i):
                 rest = rest - spread(room[t, i]) * load(room, t, j)
             store(room, i, j, rest)
-        if not room[i, i] > least[top + i]:
-            return top + i
-        pivot = math.sqrt(room[i, i])
+        pivot = np.sqrt(room[i, i])
         for j in range(size):
             A[top + i, top + j] = room[i, j] = room[i, j] / pivot if j > i else pivot * (j == i)
-    return top + size
 
 
 @kernel
@@ -59,15 +58,16 @@ def _substitute(
     top, left = corner
     size = min(DEPTH, len(M) - top)
     for j in range(start, stop, WIDTH):
-        for first in range(0, size, LANES):
-            add_tile((block, B, first, -1.0), first, j, M, corner, tile, M, (0, 0))
-            own = first // LANES * DEPTH
-            for i in range(first, min(first + LANES, size)):
-                reciprocal = spread(1 / block[own + i, i - first])
+        for first in range(0, size, _PANEL):
+            for i in range(first, min(first + _PANEL, size)):
+                own, lane = i // LANES * DEPTH, i % LANES
+                if not lane:
+                    add_tile((block, B, first, -1.0), i, j, M, corner, tile, M, (0, 0))
+                reciprocal = spread(1 / block[own + i, lane])
                 for c in range(j, min(j + WIDTH, stop), LANES):
                     rest, strip = along(M, top + i, left + c), c // LANES * DEPTH
                     for t in range(first, i):
-                        rest = rest - spread(block[own + t, i - first]) * load(B, strip + t, 0)
+                        rest = rest - spread(block[own + t, lane]) * load(B, strip + t, 0)
                     store(B, strip + i, 0, rest * reciprocal)
                     put(M, top + i, left + c, rest * reciprocal)
 
@@ -106,19 +106,17 @@ def _eliminate(U: Floats, top: int, M: Floats, A: Floats, B: Floats) -> None:
     threads.run(take, threads.chunks(0, len(U) - end, _BLOCK))
 
 
-def factorise(A: Floats, least: Floats) -> int:
-    """Overwrite A, of which the upper triangle is read, with U. Gives the number of rows done.
+def factorise(A: Floats) -> None:
+    """Overwrite A, of which the upper triangle is read, with U.
 
-    It stops at a row whose squared pivot is not above its entry of `least`.
+    Unless A is positive definite, some pivot is 0 or NaN, and the rows after it mean nothing.
     """
     n = len(A)
     strips, room = strips_for(n), padded_zeros(min(DEPTH, n), min(DEPTH, n))
     for band in threads.chunks(0, n, DEPTH):
-        if (done := _factorise_block(A, band.start, least, room)) < band.stop:
-            return done
+        _factorise_block(A, band.start, room)
         A[band, : band.start] = 0.0
         _eliminate(readonly(A), band.start, A, strips, strips)
-    return n
 
 
 def whiten(U: Floats, M: Floats) -> None:

@@ -55,11 +55,12 @@ def add_noise(matrix: Floats, noise: float, scale: float = 1.0) -> Floats:
 
 def factorize(covariance: Floats, name: str, remedy: str) -> Floats:
     """The factor, in place. `name` is the argument whose rows the covariance's stand for."""
-    least = covariance.diagonal() * (LEAST_PIVOT * len(covariance) ** 0.5)
-    if (row := _cholesky.factorise(covariance, least)) < len(covariance):
+    least = np.sqrt(np.abs(covariance.diagonal()) * (LEAST_PIVOT * len(covariance) ** 0.5))
+    _cholesky.factorise(covariance)
+    if not (sound := covariance.diagonal() > least).all():
         raise ValueError(
-            f"the noisy covariance is not positive definite in float64, from row {row} of {name} "
-            f"on: {remedy}"
+            "the noisy covariance is not positive definite in float64, from row "
+            f"{sound.argmin()} of {name} on: {remedy}"
         )
     return covariance
 
@@ -103,6 +104,21 @@ def log_density(factor: Floats, whitened: Floats) -> float:
     distance = float(sum_of_squares(finite(whitened)))
     logs = float(np.log(factor.diagonal()).sum())
     return -0.5 * distance - logs - 0.5 * len(factor) * math.log(2 * math.pi)
+
+
+@kernel
+def _from_inverse(matrix: Floats, weights: Floats) -> None:
+    """In place, from the upper triangle of A⁻¹."""
+    for i in range(len(matrix)):
+        for r in range(i, len(matrix)):
+            matrix[i, r] = matrix[r, i] = (weights[i] * weights[r] - matrix[i, r]) / 2
+
+
+def gradient(factor: Floats, weights: Floats) -> Floats:
+    """½(aaᵀ − A⁻¹) for the weights a = A⁻¹y. It overwrites the factor."""
+    inverse = scipy.linalg.lapack.dpotri(factor.T, lower=True, overwrite_c=True)[0].T
+    _from_inverse(inverse, weights)
+    return finite(inverse)
 
 
 def finite(solved: Floats) -> Floats:

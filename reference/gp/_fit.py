@@ -43,6 +43,11 @@ class Model(Frozen):
         # Both terms come from one kernel, so only rounding can make their difference negative.
         return np.maximum(self._signal - explained, 0)
 
+    def likelihood_gradient(self) -> Floats:
+        """`gp.likelihood_gradient` at the training rows, with no second factorisation."""
+        _factor.require_memory("likelihood_gradient", len(self._X), None)
+        return _factor.gradient(self._factor.copy(), self._coefficients / self._signal)
+
 
 def fit(X: Matrix, y: Vector, gamma: Real, signal_variance: Real, noise_variance: Real) -> Model:
     """Condition a process with mean 0 and the kernel signal_variance·exp(−gamma·‖x − z‖²) on y.

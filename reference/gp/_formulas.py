@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import scipy
 
 from mlcanon.reference._core import validate
 from mlcanon.reference._core.jit import reordering_kernel
@@ -53,18 +52,7 @@ def likelihood_gradient(gram: Matrix, y: Vector, noise_variance: Real) -> Floats
     Raises ValueError unless A is positive definite.
     """
     factor = _factor_of("gp.likelihood_gradient", gram, noise_variance)
-    weights = _factor.solve(factor, _whitened_targets(factor, y))
-    inverse = scipy.linalg.lapack.dpotri(factor.T, lower=True, overwrite_c=True)[0].T
-    _from_inverse(inverse, weights)
-    return _factor.finite(inverse)
-
-
-@reordering_kernel
-def _from_inverse(matrix: Floats, weights: Floats) -> None:
-    """In place, from the upper triangle of A⁻¹."""
-    for i in range(len(matrix)):
-        for r in range(i, len(matrix)):
-            matrix[i, r] = matrix[r, i] = (weights[i] * weights[r] - matrix[i, r]) / 2
+    return _factor.gradient(factor, _factor.solve(factor, _whitened_targets(factor, y)))
 
 
 @reordering_kernel

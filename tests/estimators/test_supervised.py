@@ -332,6 +332,14 @@ def test_gp_restarts_leave_a_start_that_has_no_slope():
     assert 2 < freed < 6
 
 
+def test_gp_does_not_leap_past_the_length_scale_of_large_targets():
+    # Where no rows are alike the likelihood is flat, and the mean between the rows is 0.
+    rows = 2 * np.arange(30.0)[:, None]
+    wave = 100 * np.sin(rows[:, 0] / 4)
+    fitted = e.GaussianProcessRegressor(alpha=1e-2).fit(rows, wave)
+    assert_allclose(fitted.predict(rows[:-1] + 1), 100 * np.sin((rows[:-1, 0] + 1) / 4), atol=1)
+
+
 def test_gp_goes_on_where_its_first_step_meets_a_singular_covariance():
     # A repeated row is singular under the largest variance. The others are independent.
     rows, targets = 100.0 * np.r_[0, :40][:, None], 30.0 * (-1) ** np.r_[0, :40]
@@ -340,6 +348,7 @@ def test_gp_goes_on_where_its_first_step_meets_a_singular_covariance():
     assert fitted.kernel_.k1.constant_value == pytest.approx(900, rel=0.05)
 
 
+@pytest.mark.filterwarnings("ignore:the search")  # rounding may hide the likelihood's slope
 def test_gp_averages_duplicate_rows_and_explains_a_refusal():
     rows, targets = [[0], [0], [5]], [1, 3, 0]
     assert_allclose(e.GaussianProcessRegressor().fit(rows, targets).predict([[0]]), 2, rtol=1e-5)

@@ -23,6 +23,8 @@ def test_two_rows_by_hand(offset, unit):
     assert_allclose(model.variance(query) / unit**2, [5 / 8, 5 / 8, 2], rtol=2e-15)
     expected = -1.5 - np.log(8) / 2 - np.log(2 * np.pi) - 2 * np.log(unit)
     assert model.log_marginal_likelihood == pytest.approx(expected, rel=1e-15)
+    assert_allclose(model.likelihood_gradient() * 16 * unit**2, [[-3, 1], [1, 5]], rtol=1e-14)
+    assert_allclose(model.variance(X) / unit**2, 5 / 8, rtol=2e-15)  # the factor is left whole
 
 
 def test_the_formulas_by_hand():
