@@ -5,11 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from mlcanon.reference._core import memory, validate
-from mlcanon.reference._core.frozen import readonly
 from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints, Matrix, Vector
 from mlcanon.reference._numerics import rounding
-from mlcanon.reference._numerics.scales import scale_of
+from mlcanon.reference._numerics.scales import in_own_unit
 from mlcanon.reference._shared.lda.covariance import TOO_WIDE, within_classes
 from mlcanon.reference._shared.lda.means import Classes, count_labels, summarize
 from mlcanon.reference._shared.lda.scatter import scaled_scatter, unscaled
@@ -111,13 +110,11 @@ def fisher_criterion(X: Matrix, y: Vector, w: Vector) -> float:
     """
     data = summarize(X, y)
     gap = data.mean_gap()
-    direction = validate.vector("w", w, len(gap))
-    direction = readonly(direction * scale_of(direction))
-    deviations = _deviations(data, direction)
+    direction, _ = in_own_unit(validate.vector("w", w, len(gap)))
+    deviations, exponent = in_own_unit(_deviations(data, direction))
     if not deviations.any():
         raise ValueError("the criterion divides by zero: the classes have no scatter along w")
-    scale = scale_of(deviations)
-    return float(np.square(gap @ direction * scale) / np.square(deviations * scale).sum())
+    return float(np.square(np.ldexp(gap @ direction, -exponent)) / np.square(deviations).sum())
 
 
 def fisher_direction(X: Matrix, y: Vector) -> Floats:

@@ -71,11 +71,10 @@ def products(A: Floats, weights: Floats, B: Floats) -> Decimals:
 
 
 def solve(matrix: Decimals, right: Decimals) -> Decimals:
-    """matrix⁻¹·right, for a positive definite matrix and a matrix of right sides."""
-    both, size = np.hstack([matrix, right]), len(matrix)
-    for k in range(size):
-        both[k, k:] /= both[k, k]
-        both[k + 1 :, k + 1 :] -= np.outer(both[k + 1 :, k], both[k, k + 1 :])
-    for k in reversed(range(size)):
-        both[:k, size:] -= np.outer(both[:k, k], both[k, size:])
-    return both[:, size:]
+    """matrix⁻¹·right, for a positive definite matrix. Each step clears a column, and drops it."""
+    both = np.column_stack([matrix, right])
+    for k in range(len(matrix)):
+        row = both[k, 1:] / both[k, 0]
+        both = both[:, 1:] - np.outer(both[:, 0], row)
+        both[k] = row
+    return both.ravel()

@@ -136,7 +136,7 @@ def fit(X: Floats, y: Floats, weights: Floats, eps: Floats, intercept: bool) -> 
             matrix, mixes = np.diag(slack[kept[1:]]), combinations[1:, free]
             for row, part in zip(matrix, shared, strict=True):  # one product could not be stopped
                 row += mixes @ part
-            shares = _exact.solve(matrix, combinations[1:, -1:])[:, 0] @ shared
+            shares = _exact.solve(matrix, theta[kept[1:]]) @ shared
             # A column takes no share if what it has of its own would then spoil the fit.
             spoils = shares**2 * leftovers[free] > harmless
             if not spoils.any():

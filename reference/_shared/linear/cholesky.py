@@ -17,8 +17,6 @@ from mlcanon.reference._shared.linear.qr import Factor, noise_of
 # A step with the factor leaves at most this share of the error. The bound is for the worst
 # rounding, and is mostly a hundred times too high.
 _CONTRACTION = 1 / 16
-# A shorter column may have lost digits to underflow when it was squared.
-_SHORTEST = 1e-140
 
 
 def gram(design: Design, weights: Floats, targets: Targets | None = None) -> Floats:
@@ -44,12 +42,12 @@ def factorise(
     """
     lengths = np.sqrt(matrix.diagonal())
     R, failed = scipy.linalg.lapack.dpotrf(matrix.T)
-    if failed or lengths.min() < _SHORTEST:
+    if failed:
         return None
     additions = min(n, DEPTH + n // DEPTH + threads.MAX_BLOCKS) + len(R)
     factor = Factor(R, None, (additions + 8) * EPS / 2)
     with np.errstate(over="ignore", invalid="ignore"):
-        gains = factor.gains
+        gains = factor.gains  # infinite for a column whose square has lost digits to underflow
         contracts = factor.rounding * (gains @ lengths) ** 2 <= _CONTRACTION
         free, mass = (0, n**0.5) if offsets is None else (1, R[0, 0])
         independent = gains[free:] @ (noise_of(R, lengths[free:], n, offsets) + mass * blur) < 0.5
