@@ -14,7 +14,7 @@ from mlcanon.reference.estimators import _parameters
 from mlcanon.reference.estimators._base import Transformer
 from mlcanon.reference.estimators._parameters import RandomState
 
-_EXAGGERATED_ITERATIONS = 250
+_EXAGGERATED_ITERATIONS = _LEAST_ITERATIONS = 250
 _PERPLEXITY, _SPREAD = 30.0, 1e-4
 
 
@@ -39,7 +39,8 @@ class TSNE(_Parameters, Transformer):
     """`tsne.fit`: exact under either `method`, in time and memory that grow as n².
 
     perplexity="auto" is 30, or less for up to 31 rows. The descent stops once 50
-    steps move the cost by no more than `tol`.
+    steps move the cost by no more than `tol`. The first 250 steps are exaggerated, or the first
+    half of `max_iter` if that is fewer.
 
     Fitted: `embedding_`, `kl_divergence_` and `n_iter_`.
     """
@@ -50,11 +51,11 @@ class TSNE(_Parameters, Transformer):
 
     def fit(self, X: Matrix, y: object = None) -> Self:
         perplexity, rate = self.perplexity, self.learning_rate
-        early = _EXAGGERATED_ITERATIONS
         validate.word("metric", self.metric, ["euclidean"])
         validate.word("method", self.method, ["barnes_hut", "exact"])
         with self._fitting(X, ensure_min_samples=3) as rows:
             dimensions = _parameters.count("n_components", self.n_components)
+            limit = validate.whole("max_iter", self.max_iter, at_least=_LEAST_ITERATIONS)
             usual = _PERPLEXITY if len(rows) - 1 > _PERPLEXITY else None
             self.model_ = tsne.fit(
                 rows,
@@ -66,9 +67,9 @@ class TSNE(_Parameters, Transformer):
                 exaggeration=validate.real(
                     "early_exaggeration", self.early_exaggeration, at_least=1
                 ),
-                exaggerated_iterations=early,
+                exaggerated_iterations=min(_EXAGGERATED_ITERATIONS, limit // 2),
                 tolerance=validate.real("tol", self.tol, at_least=0),
-                max_iterations=validate.whole("max_iter", self.max_iter, at_least=early + 1),
+                max_iterations=limit,
                 progress=bool(self.verbose),
             )
         self.embedding_: Floats = self.model_.embedding.copy()

@@ -18,8 +18,7 @@ def _gaps(columns: Floats, nearest: Ints, start: int, stop: int, out: Floats) ->
     d, n = columns.shape
     for i in range(start, stop):
         row = out[i]
-        for j in range(n):
-            row[j] = 0.0
+        row.fill(0.0)
         # A difference of squares, factorised: seen from far away, the distances to the points of
         # a tight cluster would all round to one number.
         for k in range(d):
@@ -27,11 +26,6 @@ def _gaps(columns: Floats, nearest: Ints, start: int, stop: int, out: Floats) ->
             for j in range(n):
                 row[j] += (columns[k, j] - near) * ((columns[k, j] - own) + (near - own))
         row[i] = math.inf
-        least = 0.0
-        for j in range(n):
-            least = min(least, row[j])
-        for j in range(n):
-            row[j] -= least
 
 
 @kernel
@@ -51,7 +45,10 @@ def _gaussian_rows(rows: Floats, sigma: Floats, start: int, stop: int) -> None:
 
 
 class Neighbours:
-    """For the data times 2^shift, `gaps` is ‖xᵢ − xⱼ‖² less row i's least; its diagonal is ∞."""
+    """For the data times 2^shift, `gaps` is ‖xᵢ − xⱼ‖² less row i's least; its diagonal is ∞.
+
+    `ties` is the number of nearest neighbours of each row.
+    """
 
     def __init__(self, X: Floats) -> None:
         points, self.shift = _points.rescaled(X, enlarge=True)
@@ -59,11 +56,8 @@ class Neighbours:
         np.fill_diagonal(gaps, math.inf)
         nearest, columns = gaps.argmin(axis=1), points.T.copy()
         threads.over_blocks(lambda a, b: _gaps(columns, nearest, a, b, gaps), len(X), X.size)
-
-    def ties(self) -> Ints:
-        """The number of nearest neighbours of each row."""
-        counts: Ints = np.count_nonzero(self.gaps == 0, axis=1)
-        return counts
+        gaps -= gaps.min(axis=1, keepdims=True)  # rounding may have hidden the nearest
+        self.ties: Ints = np.count_nonzero(gaps == 0, axis=1)
 
     def into_conditional(self, sigma: Floats) -> Floats:
         """The probabilities for bandwidths in the data's own units. They overwrite the gaps."""

@@ -10,7 +10,7 @@ import numpy as np
 from mlcanon.reference._core import convergence, memory, threads, validate
 from mlcanon.reference._core.frozen import Frozen
 from mlcanon.reference._core.jit import kernel
-from mlcanon.reference._core.types import Floats, Matrix, Real
+from mlcanon.reference._core.types import Floats, Ints, Matrix, Real
 from mlcanon.reference._numerics.exp import exp_in_place
 from mlcanon.reference.tsne import _affinities, _points
 
@@ -58,11 +58,11 @@ def _entropy(gaps: Floats, beta: float, weights: Floats) -> tuple[float, float]:
 
 
 @kernel
-def _search(gaps: Floats, perplexity: float, start: int, stop: int, sigma: Floats) -> None:
+def _search(gaps: Floats, perplexity: float, rows: Ints, sigma: Floats) -> None:
     """Newton's method on ln β, with β = 1/(2σ²), inside a bracket that the row's gaps give."""
     n = len(gaps)
     target, weights = math.log(perplexity), np.empty(n)
-    for i in range(start, stop):
+    for i in rows:
         least, most = math.inf, 0.0
         for gap in gaps[i]:
             if 0 < gap < math.inf:
@@ -89,9 +89,28 @@ def _search(gaps: Floats, perplexity: float, start: int, stop: int, sigma: Float
 
 
 def search(neighbours: _affinities.Neighbours, perplexity: float) -> Bandwidths:
-    """The bandwidths, after checking that every row can have this perplexity. Uses up the gaps."""
-    gaps, ties = neighbours.gaps, neighbours.ties()
-    n, worst = len(gaps), int(ties.argmax())
+    """The bandwidths. A row that cannot have the perplexity gets 0 or ∞. Uses up the gaps."""
+    gaps, n = neighbours.gaps, len(neighbours.gaps)
+    reached = np.clip(perplexity, neighbours.ties, n - 1)
+    widths = np.where(reached == neighbours.ties, 0, math.inf)
+    free = np.flatnonzero((neighbours.ties < reached) & (reached < n - 1))
+    threads.over_blocks(lambda a, b: _search(gaps, perplexity, free[a:b], widths), n, 200 * n)
+    with np.errstate(over="ignore", under="ignore"):
+        sigma = np.ldexp(widths, -neighbours.shift)
+    if not (np.isfinite(sigma[free]).all() and sigma[free].all()):
+        raise ValueError("X is too large or too small for its bandwidths in float64: rescale it")
+    conditional = neighbours.into_conditional(sigma)
+    error = float(np.abs(_affinities.perplexity(conditional) / reached - 1).max())
+    if error > TOLERANCE:
+        convergence.warn(
+            f"the perplexity search stopped at a relative error of {error:.1e}: "
+            "the distances in X are too small or too unequal for float64"
+        )
+    return Bandwidths(sigma, conditional, _affinities.joint(conditional), error <= TOLERANCE, error)
+
+
+def _require_attainable(ties: Ints, perplexity: float) -> None:
+    n, worst = len(ties), int(ties.argmax())
     if ties[worst] == n - 1:
         raise ValueError(
             f"X allows no choice of perplexity: row {worst} is equally far from all other rows"
@@ -103,20 +122,6 @@ def search(neighbours: _affinities.Neighbours, perplexity: float) -> Bandwidths:
             f"perplexity must be above {ties[worst]}, the number of tied nearest neighbours of row "
             f"{worst} of X, but is {perplexity}: raise it, or drop duplicate rows"
         )
-    widths = np.empty(n)
-    threads.over_blocks(lambda a, b: _search(gaps, perplexity, a, b, widths), n, 200 * n)
-    with np.errstate(over="ignore", under="ignore"):
-        sigma = np.ldexp(widths, -neighbours.shift)
-    if not (np.isfinite(sigma).all() and sigma.all()):
-        raise ValueError("X is too large or too small for its bandwidths in float64: rescale it")
-    conditional = neighbours.into_conditional(sigma)
-    error = float(np.abs(_affinities.perplexity(conditional) / perplexity - 1).max())
-    if error > TOLERANCE:
-        convergence.warn(
-            f"the perplexity search stopped at a relative error of {error:.1e}: "
-            "the distances in X are too small or too unequal for float64"
-        )
-    return Bandwidths(sigma, conditional, _affinities.joint(conditional), error <= TOLERANCE, error)
 
 
 def bandwidths(X: Matrix, perplexity: Real) -> Bandwidths:
@@ -129,4 +134,6 @@ def bandwidths(X: Matrix, perplexity: Real) -> Bandwidths:
     rows = _points.checked("X", X)
     target = validate.real("perplexity", perplexity, above=1)
     memory.require("tsne.bandwidths", f"{len(rows):,} rows", 2 * len(rows) ** 2, _points.FEWER_ROWS)
-    return search(_affinities.Neighbours(rows), target)
+    neighbours = _affinities.Neighbours(rows)
+    _require_attainable(neighbours.ties, target)
+    return search(neighbours, target)

@@ -73,7 +73,9 @@ def fit(
     """Embed the rows of X by gradient descent on `cost`, from `start` or else at random.
 
     The default perplexity is (n − 1)/3, raised above any tie of nearest neighbours, and at most
-    30. The kernel has one degree of freedom in any number of dimensions.
+    30. A row that cannot have the perplexity gets the nearest one that it can, as its bandwidth
+    goes to 0 or ∞: with more duplicates than that, it picks each of them alike and no other row.
+    The kernel has one degree of freedom in any number of dimensions.
 
     The first `exaggerated_iterations` steps multiply P by a factor that falls geometrically from
     `exaggeration` to 1. The momentum is 0.8. The default rate is n/4 over the current factor, which
@@ -81,12 +83,14 @@ def fit(
     no more than `tolerance`, or warns with ConvergenceWarning after `max_iterations` steps in all.
     It returns the cheapest embedding whose cost it has evaluated.
 
-    Raises ValueError for a bad argument, a perplexity that `bandwidths` refuses, or divergence;
+    Raises ValueError for a bad argument, such as a perplexity of n or more, or on divergence;
     and MemoryError if two n×n matrices cannot fit.
     """
     rows = _points.checked("X", X)
     n = len(rows)
-    target = None if perplexity is None else validate.real("perplexity", perplexity, above=1)
+    target = None if perplexity is None else validate.positive("perplexity", perplexity)
+    if target is not None and target >= n:
+        raise ValueError(f"perplexity must be below the number of rows, {n}, but is {target}")
     shape = validate.whole("dimensions", dimensions, at_least=1), n
     random = np.random.default_rng(validate.whole("seed", seed))
     given = None if start is None else validate.matrix("start", start, rows=n, columns=shape[0])
@@ -104,7 +108,8 @@ def fit(
 
     neighbours = Neighbours(rows)
     if target is None:
-        target = min(_USUAL_PERPLEXITY, max((n - 1) / 3, int(neighbours.ties().max()) + 0.5))
+        ties = int(neighbours.ties.max(initial=1, where=neighbours.ties < n - 1))
+        target = min(_USUAL_PERPLEXITY, max((n - 1) / 3, ties + 0.5))
     P = search(neighbours, target).P
     del neighbours  # an n×n matrix
 

@@ -90,6 +90,16 @@ def test_tsne_gives_what_the_reference_gives():
     assert [e.TSNE().fit(X[:n]).model_.perplexity for n in (31, 32)] == [10, 30]
 
 
+def test_tsne_takes_the_least_max_iter_of_its_namesake_and_many_duplicates():
+    rows = np.vstack([np.full((40, X.shape[1]), 99), X])
+    fitted = e.TSNE(max_iter=250, tol=1e-9, random_state=0)
+    with pytest.warns(ConvergenceWarning, match="250"):
+        fitted.fit(rows)
+    assert fitted.n_iter_ == 250
+    assert fitted.kl_divergence_ < tsne.cost(fitted.model_.P, np.zeros((len(rows), 2))) / 4
+    assert_allclose(fitted.model_.P[0, 1:40], 1 / 39 / len(rows), rtol=1e-15)
+
+
 def test_tsne_starts_from_the_leading_components():
     leading = decomposition.PCA(2).fit_transform(X)
     start = 1e-4 * leading / leading[:, 0].std()

@@ -130,6 +130,28 @@ def test_the_default_perplexity_clears_ties():
     assert tsne.fit(grid).perplexity == 4.5  # the centre has four nearest neighbours
 
 
+@pytest.mark.parametrize("perplexity", [0.5, 1.5, 2, 3])
+def test_a_row_with_more_duplicates_than_the_perplexity_picks_them_alike(perplexity):
+    X = np.vstack([np.full((4, 1), -100), LINE])
+    rows = np.zeros((8, 8))
+    rows[:4, :4] = (1 - np.eye(4)) / 3
+    # The others have their own bandwidths, or else pick their nearest alone.
+    rows[[4, 5, 6, 7], [5, 4, 5, 6]] = 1
+    if perplexity > 1:
+        apart = np.vstack([-100 + 1e-9 * LINE, LINE])
+        rows[4:] = tsne.bandwidths(apart, perplexity).conditional[4:]
+    model = tsne.fit(X, perplexity)
+    assert_allclose(model.P, (rows + rows.T) / 16, atol=1e-9)
+    assert (distances(model.embedding).argmin(axis=1)[:4] < 4).all()
+
+
+@pytest.mark.parametrize(
+    ("X", "perplexity"), [(LINE, 3), (LINE, 3.5), (np.ones((4, 2)), None), (np.eye(4), 2)]
+)
+def test_rows_that_can_prefer_no_neighbour_are_uniform(X, perplexity):
+    assert_allclose(tsne.fit(X, perplexity).P, (1 - np.eye(4)) / 12, rtol=1e-15)
+
+
 def test_digits_are_separated_at_no_more_cost_than_scikit_learns():
     X, y = pytest.importorskip("sklearn.datasets").load_digits(return_X_y=True)
     X, y = X[:200], y[:200]
@@ -175,7 +197,8 @@ def test_a_short_fit_warns_reports_and_is_frozen(capsys):
         (lambda: tsne.gradient([[0, 1], [0, 0]], LINE[:2]), "P must be symmetric"),
         (lambda: tsne.bandwidths(LINE, 3), "below n - 1 = 3"),
         (lambda: tsne.bandwidths([[0], [1], [2], [5]], 2), "above 2, .* of row 1"),
-        (lambda: tsne.fit(np.ones((5, 2))), "equally far"),
+        (lambda: tsne.bandwidths(np.ones((5, 2)), 2), "equally far"),
+        (lambda: tsne.fit(LINE, 4), "perplexity must be below the number of rows, 4"),
         (lambda: tsne.fit(LINE, 2, 0), "dimensions must be at least 1"),
         (lambda: tsne.fit(LINE, max_iterations=250), "above exaggerated_iterations"),
         (lambda: tsne.fit(LINE, rate=1e300), "diverged"),
