@@ -49,11 +49,12 @@ def _log_loss(y: Floats, F: Floats) -> Round:
     return _newton(targets * bends, bends, 1, lambda F: np.logaddexp(0, -signs * F[:, 0]))
 
 
-def _exponential(y: Floats, F: Floats) -> Round:
+def _exponential(y: Floats, F: Floats, weights: Floats) -> Round:
     def losses(F: Floats) -> Floats:
         return np.asarray(np.exp((1 - 2 * y) * F[:, 0]))
 
-    bends = losses(F)[None]
+    # Nothing holds the loss of a row without weight down, so it may overflow.
+    bends = np.where(weights > 0, losses(F), 0)[None]
     return _newton((2 * y - 1) * bends, bends, 1, losses)
 
 
@@ -130,10 +131,10 @@ def _pinball(y: Floats, gaps: Floats, share: float, slope: float) -> Round:
 
 def round_at(F: Floats, y: Floats, weights: Floats, loss: Loss, share: float) -> Round:
     """Huber's loss turns linear at the quantile `share` of the distances |y − F|."""
-    if classes := {"log_loss": _log_loss, "exponential": _exponential, "softmax": _softmax}.get(
-        loss
-    ):
-        return classes(y, F)
+    if loss == "exponential":
+        return _exponential(y, F, weights)
+    if loss in ("log_loss", "softmax"):
+        return (_log_loss if loss == "log_loss" else _softmax)(y, F)
     gaps = y - F[:, 0]
     if loss == "squared_error":
         return Round(gaps[None], None, lambda F: (y - F[:, 0]) ** 2 / 2)

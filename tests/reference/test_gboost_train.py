@@ -99,6 +99,13 @@ def test_each_leaf_takes_the_specifications_quantile():
             assert steps[rows] == pytest.approx(step, abs=1e-12)
 
 
+def test_a_row_without_weight_may_have_an_exponential_loss_that_overflows():
+    # Each pure leaf steps by 1 until its loss underflows. The last row's is then exp(800).
+    settings = {"rounds": 3, "rate": 400, "sample_weight": [1, 1, 0]}
+    model = gboost.train([[0], [1], [1]], [0, 1, 0], "exponential", **settings)
+    assert model.predictions([[0], [1]]).tolist() == [-800, 800]
+
+
 def test_under_the_exponential_loss_a_leaf_steps_by_its_lead_in_adaboosts_weights():
     signs, ones = 2 * TWO - 1, np.ones(24)
     for F, steps in rounds_of("exponential"):
