@@ -8,7 +8,7 @@ from mlcanon.conformance.conditions.comparisons import TELLING
 from mlcanon.conformance.conditions.evidence import HELD, OPEN, Check, Evidence, Outcome, broken
 from mlcanon.conformance.conditions.regions import Region, around
 from mlcanon.conformance.families.knn.distances import between
-from mlcanon.conformance.families.tsne.search import VANISHING, rows_of, weights_at
+from mlcanon.conformance.families.tsne.search import VANISHING, blocks, rows_of, weights_at
 from mlcanon.spec.catalogue.statement import Condition
 from mlcanon.spec.evaluation.array_oracle import growth
 from mlcanon.spec.language.values import Array
@@ -101,9 +101,13 @@ def leeways(evidence: Evidence, squared: bool, joint: bool) -> Iterator[Array]:
 def probabilities(condition: Condition, squared: bool) -> Check:
     is_joint = condition.name == "P"
 
-    def regions(evidence: Evidence) -> Iterator[Region]:
+    def exact(evidence: Evidence) -> tuple[Array, float]:
         value, precision = evidence.once(solved, squared, is_joint), evidence.precision
-        slack, widest = (precision.tolerance + precision.reach) * value.max(), np.zeros(value.shape)
+        return value, (precision.tolerance + precision.reach) * value.max()
+
+    def regions(evidence: Evidence) -> Iterator[Region]:
+        value, slack = exact(evidence)
+        widest = np.zeros(value.shape)
         for leeway in leeways(evidence, squared, is_joint):
             widest = np.maximum(widest, leeway)
             yield around(value, widest + slack)
@@ -118,6 +122,11 @@ def probabilities(condition: Condition, squared: bool) -> Check:
             whole = region(evidence)
             return np.abs(got - whole.expected), whole.allowance
 
+        # An answer this close needs no leeway, which takes two more searches and n×n temporaries.
+        value, slack = exact(evidence)
+        errors = (np.abs(got[at] - value[at]).max() for at in blocks(len(got)))
+        if all(error <= slack for error in errors) and slack < value.max():
+            return HELD.measured(sides)
         for right in regions(evidence):
             if right.holds(got):
                 return OPEN if (right.allowance >= right.expected).all() else HELD.measured(sides)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 import scipy
 
-from mlcanon.conformance.families.knn.distances import CELLS, in_range
+from mlcanon.conformance.families.knn.distances import in_range
 from mlcanon.spec.language.draw import Numbers
 from mlcanon.spec.language.values import Array
 
@@ -16,6 +16,14 @@ _BRACKET = (-40.0, 700.0)
 _NEAR, _STEPS, _LONGEST_STEP = 2.0**-26, 100, 4.0
 VANISHING = 600.0
 """A weight of e to minus this is taken for 0, so that no product underflows."""
+# The temporaries of so many numbers stay in the second cache.
+_CELLS = 2**15
+
+
+def blocks(n: int) -> list[slice]:
+    """Of the rows of an n×n matrix."""
+    step = 1 + _CELLS // n
+    return [slice(start, start + step) for start in range(0, n, step)]
 
 
 def weights_at(exponents: Array) -> Array:
@@ -67,27 +75,25 @@ class Rows:
     unit: Array
     ties: Numbers
 
-    def _blocks(self) -> list[slice]:
-        step = 1 + CELLS // len(self.gaps)
-        return [slice(start, start + step) for start in range(0, len(self.gaps), step)]
-
     def probabilities(self, beta: Array) -> Array:
         shares = np.empty(self.gaps.shape)
-        for at in self._blocks():
+        for at in blocks(len(beta)):
             weights = weights_at(beta[at, None] * self.gaps[at])
             np.divide(weights, weights.sum(axis=1, keepdims=True), out=shares[at])
         return shares
 
     def perplexities(self, beta: Array) -> Array:
-        return np.exp(np.hstack([_entropies(self.gaps[at], beta[at])[0] for at in self._blocks()]))
+        found = [_entropies(self.gaps[at], beta[at])[0] for at in blocks(len(beta))]
+        return np.exp(np.hstack(found))
 
     def solve(self, perplexities: Array, start: Array | None = None) -> Array:
         """Each row's β. A perplexity that is out of reach gets the nearest one."""
-        wanted = np.log(np.maximum(perplexities, 1))
+        wanted, parts = np.log(np.maximum(perplexities, 1)), blocks(len(self.gaps))
         if start is None:  # about so many rows lie within a bandwidth
             place = int(np.clip(perplexities.max(), 0, len(self.gaps) - 2))
-            start = 2 / np.maximum(np.partition(self.gaps, place)[:, place], 1e-200)
-        found = (_search(self.gaps[at], wanted[at], np.log(start[at])) for at in self._blocks())
+            widths = [np.partition(self.gaps[at], place)[:, place].copy() for at in parts]
+            start = 2 / np.maximum(np.hstack(widths), 1e-200)
+        found = (_search(self.gaps[at], wanted[at], np.log(start[at])) for at in parts)
         return np.exp(np.hstack([*found]))
 
     def sigma(self, beta: Array) -> Array:
