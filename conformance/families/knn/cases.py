@@ -33,12 +33,20 @@ def ask_near_the_ends(values: dict[str, Any]) -> None:
     query[: len(rows)] = X[rows] + query[: len(rows)] / (8 + len(X) // 1024)
 
 
+def _put_on_a_grid(values: dict[str, Any]) -> None:
+    """As ratings and counts are. Whole boxes of rows are then tied for a query's last place."""
+    for name in "X", "query":
+        values[name] = np.round(values[name])
+
+
 def _build(values: dict[str, Any], draw: Draw) -> None:
     part_clusters(values, draw)
     if "large" in draw.traits:
         if "many_columns" in draw.traits and "y" not in values:
             add_twins(values["X"], draw)
         ask_near_the_ends(values)
+        if "y" not in values and values.get("distance") == "manhattan":
+            _put_on_a_grid(values)
         if "many_rows" in draw.traits:  # more votes than a byte counts
             values["k"] = np.array(min(len(values["X"]) // 7, 1_031))
         elif draw.traits.isdisjoint({"many_queries", "many_raw_queries"}):
@@ -51,7 +59,12 @@ def _ladders(*words: dict[str, str]) -> dict[str, Ladder]:
     """The first of the settings is the one that libraries tune most."""
     ladder, every = partial(Ladder, words=words, queries_repeat_rows=False), len(words)
     return {
-        "many_rows": ladder("n", {301: every, 4_999: every, USUAL_ROWS: 1}, lambda _: _FEW),
+        # In three features, even a search that is slow to grow a tree has one.
+        "many_rows": ladder(
+            "n",
+            {301: every, 4_999: every, USUAL_ROWS: 1},
+            lambda n: _FEW | {"d": 3 + 2 * (n < 999)},
+        ),
         "many_raw_rows": ladder("n", {301: 1, USUAL_ROWS: 1}, lambda _: _FEW | {"d": 3}),
         "many_columns": ladder(
             "d", {37: every, 259: 1}, lambda d: {"n": 2 * d + 263, "m": 203}, least=2
