@@ -66,24 +66,13 @@ def _lower_median(order: Ints, masses: Floats) -> int:
     return int(order[low])
 
 
-@kernel
-def _margin(start: float, speed: float, t: float) -> float:
-    """start + t·speed, by halves, since the product may overflow where the sum does not."""
-    return min(2 * (0.5 * start + t * (0.5 * speed)), _LARGEST)
-
-
-@kernel
 def _log_pull(margins: Floats, speeds: Floats, masses: Floats, t: float) -> float:
     """ln Σ mass·σ(−margin − t·speed)."""
-    shift = math.inf
-    for i in range(len(margins)):
-        shift = min(shift, _margin(margins[i], speeds[i], t))
+    # By halves, since the product may overflow where the sum does not.
+    moved = np.minimum(2 * (margins / 2 + t / 2 * speeds), _LARGEST)
     # Taking out exp(−shift) keeps the sum from underflowing where every margin is large.
-    shift = max(shift, 0.0)
-    rest, pull = math.exp(-shift), 0.0
-    for i in range(len(margins)):
-        pull += masses[i] / (rest + math.exp(_margin(margins[i], speeds[i], t) - shift))
-    return math.log(pull) - shift
+    shift = max(float(moved.min()), 0.0)
+    return math.log((masses / (math.exp(-shift) + np.exp(moved - shift))).sum()) - shift
 
 
 def _balance(margins: Floats, speeds: Floats, masses: Floats) -> float:

@@ -47,10 +47,10 @@ class Model(Frozen):
             others = "predictions" if task == "classification" else "labels or probabilities"
             raise ValueError(f"this model's task is {self.task}: ask it for {others}")
         indices, distances = self.neighbours.nearest(query)
-        if callable(self.weighting):
-            return self._y[indices], _given_weights(self.weighting, distances)
         weights = np.ones(distances.shape)
-        if self.weighting == "distance":
+        if callable(self.weighting):
+            weights = _given_weights(self.weighting, distances)
+        elif self.weighting == "distance":
             # Relative to the nearest, no weight overflows, and beside a distance of 0 each is 0.
             np.divide(distances[:, :1], distances, out=weights, where=distances > 0)
         return self._y[indices], weights

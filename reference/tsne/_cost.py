@@ -62,17 +62,16 @@ def similarities(Y: Matrix) -> Floats:
 
 @kernel
 def _divergence(P: Floats, weights: Floats, total: float, start: int, stop: int) -> float:
-    result = 0.0
+    """By the root of p/q, which is within float64 even where q underflows."""
+    result, root = 0.0, math.sqrt(total)
     for i in range(start, stop):
         row = 0.0
         for j in range(len(P)):
-            p, q = P[i, j], weights[i, j] / total
-            if p > 0 and q >= _TINY:
-                row += p * math.log(p / q)
-            elif p > 0:  # q has underflowed, but its logarithm has not
-                row += p * (math.log(p) - math.log(weights[i, j]) + math.log(total))
+            p = P[i, j]
+            if p > 0:
+                row += p * math.log(math.sqrt(max(p / weights[i, j], _TINY)) * root)
         result += row
-    return result
+    return 2 * result
 
 
 def divergence(P: Floats, Y: Floats) -> float:

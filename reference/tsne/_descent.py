@@ -35,9 +35,7 @@ def _forces(P: Floats, Y: Floats, first: int, step: int, room: Floats, sums: Flo
     # A stretch of the second row is 1 before i and ∞ from there on, where w is to be 0.
     for j in range(room.shape[1]):
         room[1, j] = 1.0 if j < n else math.inf
-    for k in range(2 * d):
-        for j in range(sums.shape[1]):
-            sums[k, j] = 0.0
+    sums.fill(0.0)
     for i in range(first, n, step):
         for k in range(0, d, 2):
             u, v = spread(Y[k, i]), spread(Y[k + 1, i])
