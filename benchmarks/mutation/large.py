@@ -82,6 +82,7 @@ THRESHOLDS: Mapping[str, object] = {
     "svm._feature_space.SLICE": 4,
     "svm._interior.SLICE": 4,
     "svm._parts.BREADTH": 2,
+    "svm._parts.MIN_CAPACITY": 39,
     "svm._parts.NEWCOMERS": 8,
     "svm._parts.WIDE": 12,
     "svm._rules.BLOCK_SIZE": 512,

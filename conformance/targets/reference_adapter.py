@@ -16,6 +16,8 @@ _TAKES_SPARSE = re.compile(
 )
 # These take the rounding of a narrow type for noise, so float32 arrays have a path of their own.
 _READS_TYPES = ("lda.fit", "linear.fit", "linear.normal_equation", "logistic.fit")
+# With its least cache, 2,003 rows outgrow it. `svm.fit` has the same solver, and keeps the default.
+_SETTINGS = {"svm.fit_regression": {"cache_megabytes": 0.01}}
 
 
 def solver(entry: Formula | Problem) -> Callable[..., object]:
@@ -31,7 +33,8 @@ def solver(entry: Formula | Problem) -> Callable[..., object]:
         known = inspect.signature(function).parameters.values()
         flags = {one.name for one in known if one.annotation in (bool, "bool")}
         costly = {one.name: True for one in outputs if one.name in flags}
-        result = function(**{key: x for key, x in inputs.items() if key != "query"}, **costly)
+        given = {key: x for key, x in inputs.items() if key != "query"}
+        result = function(**given, **costly, **_SETTINGS.get(entry.id, {}))
         parts = {output.name: getattr(result, output.name) for output in outputs}
         return {
             key: part(inputs["query"]) if callable(part) else part for key, part in parts.items()
