@@ -102,17 +102,25 @@ def _model(
     return Model(plane.coef, plane.intercept, converged, steps, change, plane)
 
 
+def _first_point(objective: Objective, constant: Floats, guessed: Floats) -> Point:
+    """The guess, unless it may be much the worse: by convexity, a slope bounds the rise to it."""
+    point = objective.at(guessed)
+    is_low = point.gradient @ (guessed - constant)[0] < objective.weights.sum()
+    return point if is_low else objective.at(constant)
+
+
 def _fit_tall(objective: Objective, strength: float, stop: Stop) -> Model:
     """The commonest case, tuned: dense rows, an intercept and no l1 penalty."""
     goal, most = stop.tolerance, stop.max_iterations
-    theta, taken, rank, least, idle = _best_constant(objective), 0, 0, math.inf, 0
+    theta = constant = _best_constant(objective)
+    taken, rank, least, idle = 0, 0, math.inf, 0
     with Progress("logistic.fit", enabled=stop.progress) as report:
         if objective.large:  # half the steps are kept for Newton's method
             with np.errstate(all="ignore"):  # a guess that overflows is given up
                 theta, taken, confirmed = guess(objective, theta, goal, most // 2, report)
             if confirmed is not None:
                 return _model(objective, theta, True, taken, confirmed)
-        iterates = newton(objective, objective.at(theta))
+        iterates = newton(objective, _first_point(objective, constant, theta))
         for steps, (point, change, factor) in enumerate(iterates, taken + 1):
             report.update(steps, f"change {change:.1e}")
             rank = max(rank, factor.rank)

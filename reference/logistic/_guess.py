@@ -1,7 +1,7 @@
 """A first guess for a large fit, from steps that read X once and need few Hessians or none.
 
 The guess is made in plain floating point, and nothing rests on it. `confirmed` accepts it by the
-compensated gradient, or else Newton's method goes on from it.
+compensated gradient, or else Newton's method goes on from it, if it is little worse than the start.
 """
 
 from dataclasses import dataclass, replace
@@ -90,11 +90,7 @@ def _start(rough: Rough, theta: Floats) -> tuple[Point, Solve] | None:
             if not factor.rounding:  # after QR, all the rows may give another rank than a sample
                 break
             if change <= _NEAR:
-                warm = rough.at(point.theta)
-                # Rows that the sample has missed may lie far on the wrong side.
-                if (rough.signs * warm.scores).min() > -20:
-                    return warm, factor.solve
-                break
+                return rough.at(point.theta), factor.solve
     point = rough.at(theta)
     if not rough.costly:
         first = rough.by_cholesky(point.scores)
@@ -129,8 +125,7 @@ def guess(
     """A better θ than this constant, the steps to it, and its last change if it is confirmed."""
     narrow = not _sampling(objective)[1]
     rough, steps, floor = Rough.of(objective, narrow), 0, None
-    extreme = np.abs(np.log10(rough.units)).max() > 200  # a sweep might overflow
-    if extreme or (start := _start(rough, theta)) is None:
+    if (start := _start(rough, theta)) is None:
         return theta, 0, None
     # Newton's method costs about as much as so many steps.
     search, theta, budget = _QuasiNewton(rough, *start), start[0].theta, 32 + theta.shape[1] // 6

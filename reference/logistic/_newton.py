@@ -15,14 +15,14 @@ from mlcanon.reference._shared.linear import cholesky, qr
 from mlcanon.reference._shared.linear.compensated import add, paired
 from mlcanon.reference._shared.linear.design import Design, Targets
 from mlcanon.reference._shared.penalised.derivatives import LEAST_CURVATURE
+from mlcanon.reference._shared.penalised.line import search
 from mlcanon.reference.logistic._formulas import residuals
 
 # A step that changes no score by more than this is sure to descend: curvatures change by e^Δ at
 # most, so the objective is close to Newton's parabola.
 _SAFE_CHANGE = 0.25
-# The search ends where the objective still falls, by at most this share of its first slope.
+# A step needs no search if the objective falls at its end by at most this share of its first slope.
 _FLAT = 0.05
-_LONGEST, _MOST_TRIALS = 16.0, 200
 # The operations for a Hessian from which fewer are taken, and from which a sample stands in.
 _LARGE, _COSTLY = 1 << 19, 1 << 24
 # A costly Hessian serves while the steps shrink fast, and any while they are also tiny, until some
@@ -111,17 +111,15 @@ class Objective:
 
     def searched(self, point: Point, step: Floats, changes: Floats) -> Point:
         """About the lowest point along a step, by slopes alone. Values would cancel far sooner."""
-        low, high, length, first = 0.0, np.inf, 1.0, float(point.gradient @ step)
-        before, bend = residuals(point.scores, self.signs), self.penalty * step @ step
-        for _ in range(_MOST_TRIALS):
+        first, bend = float(point.gradient @ step), self.penalty * step @ step
+        before = residuals(point.scores, self.signs)
+
+        def slope(length: float) -> float:
             # As a rise from the first slope, so that rows that stay put add no rounding to it.
             rises = residuals(point.scores + length * changes, self.signs) - before
-            slope = first + (self.weights * rises * changes).sum() + length * bend
-            low, high = (length, high) if slope <= 0 else (low, length)
-            if _FLAT * first <= slope <= 0 or high - low <= 1e-3 * low or low >= _LONGEST:
-                break
-            length = 2 * low if high == np.inf else (low + high) / 2
-        return self.at(add(point.theta, paired(low * step)))
+            return float(first + (self.weights * rises * changes).sum() + length * bend)
+
+        return self.at(add(point.theta, paired(search(slope, first) * step)))
 
 
 @kernel

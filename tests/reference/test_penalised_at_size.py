@@ -1,14 +1,18 @@
 """The penalised solver's paths for large data and for tiny penalties."""
 
 import tracemalloc
+import warnings
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, sparse
 
-from mlcanon.reference import glm, linear, logistic
+from mlcanon.reference import ConvergenceWarning, glm, linear, logistic
 from mlcanon.reference._core import threads
+from mlcanon.reference._shared.linear.compensated import paired
+from mlcanon.reference._shared.penalised import guess, inverses
+from mlcanon.reference.logistic import _fit
 from support.planes import FITS, plane, table, targets, violation
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -49,6 +53,56 @@ def test_a_guess_is_confirmed_or_else_mended(name, trouble):
         X[:, -2] = X[:, -1] = 1e6 * X[:, -1]
     y = targets(name, X)
     assert violation(name, X, y, FITS[name](X, y)) < 1e-11
+
+
+@pytest.mark.parametrize("name", [*SMOOTH, "logistic.fit"])
+@pytest.mark.parametrize("size", [0.1, 3, -100, 1e4, 1e100, np.nan])
+def test_any_guess_at_all_leads_to_the_optimum(name, size, monkeypatch):
+    def astray(theta):
+        drawn = size * np.random.default_rng(0).normal(size=theta.shape)
+        return drawn - drawn.mean(axis=0) * (theta.size > 21)  # no step shifts all the classes
+
+    monkeypatch.setattr(
+        guess._Guess, "improve", lambda _, theta, goal: guess._paired(astray(theta))
+    )
+    monkeypatch.setattr(_fit, "guess", lambda _, theta, *rest: (paired(astray(theta[0])), 1, None))
+    X = table(2001, 20)
+    y = targets(name, X)
+    assert violation(name, X, y, FITS[name](X, y)) < 1e-11
+
+
+def test_many_classes_hold_no_square_each(monkeypatch):
+    monkeypatch.setattr(inverses, "_HELD", 0)
+    X, y = table(240, 200, scales=10) + table(240, 1), np.arange(240) % 30
+    logistic.fit_multinomial(X[:60], y[:60] % 3)
+    tracemalloc.start()
+    model = logistic.fit_multinomial(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30 * 200**2 * 8 / 2
+    assert_allclose((np.eye(30)[y] - model.probabilities(X)).T @ X, model.coef, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", [*SMOOTH[1:], "logistic.fit", "logistic.fit lasso"])
+@pytest.mark.parametrize("fill", [1e9, 1e12, 1e15, 1e20, 9.97e36])
+@pytest.mark.parametrize("n", [60, 500])
+def test_a_fill_value_far_on_its_own_side_changes_nothing_or_is_reported(name, fill, n):
+    X = table(n, 4)
+    y = targets(name, X)
+    far = np.vstack([X, np.c_[[fill, fill], X[:2, 1:]]])
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model = FITS[name](far, np.r_[y, y.max(), y.max()])
+    if model.converged or fill < 1e12:
+        assert_allclose(plane(model)[0], plane(FITS[name](X, y))[0], atol=1e-7)
+    else:
+        assert caught[0].category is ConvergenceWarning
+        assert "fill value" in str(caught[0].message)
+
+
+@pytest.mark.parametrize("value", [0, 1])
+def test_a_wide_sparse_table_in_which_nothing_varies_gives_the_mean(value):
+    model = linear.fit(sparse.csr_array(np.full((300, 400), value)), range(300), shortest="raw")
+    assert (model.intercept, model.coef.any()) == (149.5, False)
 
 
 def test_many_rows_with_exposures_give_each_group_its_rate():

@@ -20,8 +20,6 @@ from mlcanon.reference._shared.linear.design import medians
 
 # Operations for each stored value of a compensated product.
 _WORK = 8
-# In a unit beyond this, plain sums may overflow or underflow.
-_EXTREME = 1e100
 
 
 def matrix(X: Matrix | Sparse) -> Rows:
@@ -62,6 +60,16 @@ def _correlate(
             for at in range(starts[j], starts[j + 1]):
                 total = with_term(total, values[at], frame[0, j], frame[1, j], (r[rows[at]], 0.0))
         out[j + 1] = total[0] + total[1]
+
+
+@kernel
+def _roughly(stored: tuple[Ints, Ints, Floats], frame: Floats, r: Floats, out: Floats) -> None:
+    (starts, rows, values), (centre, scale) = stored, frame
+    for j in range(len(out)):
+        total = 0.0
+        for at in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):  # which never wrap around
+            total += (values[at] - centre[j]) * scale[j] * r[np.uint64(rows[at])]
+        out[j] = total
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,13 +133,10 @@ class SparseDesign:
         return result
 
     def roughly(self, r: Floats) -> Floats:
-        """Aᵀr in plain floats, but NaN for a column whose offset or unit might spoil that."""
-        return np.append(r.sum(), (self.X.T @ r) * self._safe_scale)
-
-    @cached_property
-    def _safe_scale(self) -> Floats:
-        is_safe = (self.centre == 0) & (self.scale > 1 / _EXTREME) & (self.scale < _EXTREME)
-        return np.where(is_safe, self.scale, np.nan)
+        """Aᵀr in plain floats."""
+        sums = np.empty(len(self.centre))
+        _roughly(*self._stored, readonly(r), sums)
+        return np.append(r.sum(), sums)
 
     def rounded(self) -> Compressed:
         """A itself."""

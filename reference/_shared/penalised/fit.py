@@ -145,12 +145,16 @@ def minimise(
             if done:
                 break
         lost = l2 > 0 and iterate.rank not in (None, iterate.size)
-        converged = iterate.last and change <= max(stop.tolerance, _FLAT) and not lost
+        is_open = lost or refusals.is_blurred(objective, point)
+        converged = iterate.last and change <= max(stop.tolerance, _FLAT) and not is_open
         if not converged or iterate.rank != iterate.size or objective.kinked.any():
             refusals.refuse_drowned(objective, point)
     if not converged:
         if iterate.last:
-            cause = "the objective is flat to within rounding in some direction: raise the penalty"
+            cause = (
+                "the objective is flat to within rounding in some direction: raise the penalty, "
+                "or replace any fill value in X"
+            )
         elif iterate.solved:
             cause = f"the last change was {change:.1e}: raise max_iterations"
         else:

@@ -1,7 +1,8 @@
 """A first guess for a tall, dense and smooth fit, by quasi-Newton steps that read X once each.
 
 The Hessian of a sample steers them. They are taken in plain floats, and nothing rests on them: the
-compensated gradient confirms the guess, or else Newton's method goes on from it.
+compensated gradient confirms the guess, or shows that it is little worse than the start, or else it
+is dropped. Newton's method goes on from any that is not confirmed.
 """
 
 import math
@@ -38,7 +39,7 @@ _LEAST_GOAL, _SHORTEST = 1e-9, 1e-13
 _ACCURACY = 1e-3
 
 
-def suits(objective: Objective, classes: int) -> bool:
+def _suits(objective: Objective, classes: int) -> bool:
     n, size = len(objective.weights), len(objective.l2)
     smooth = isinstance(objective.design, Design) and not objective.kinked.any()
     return smooth and n >= 2 * size and n * size * classes >= _LEAST_WORK
@@ -74,14 +75,14 @@ class _Model:
         return bend <= self.reach
 
 
-class Guess:
+class _Guess:
     def __init__(self, objective: Objective, classes: int) -> None:
         n, size = len(objective.weights), len(objective.l2)
         self._objective = objective
         # An odd stride does not follow alternating rows.
         self._stride = min(n // max(_SCORES // classes, _ROWS * size * math.isqrt(classes)), 63) | 1
         self._sample = objective.thinned(self._stride)
-        self._inverses = [Inverses(self._sample) for _ in range(classes)]
+        self._inverses = [Inverses(self._sample, classes) for _ in range(classes)]
         self._face = np.ones((classes, size), bool)
         self._face[:, 0] = objective.intercept
         self._model: _Model | None = None
@@ -150,6 +151,19 @@ class Guess:
             return np.inf
         step, left = hessian.solve(point.gradient, self._face, _ACCURACY)
         return self._stride * _size(step) if left <= _ACCURACY else np.inf
+
+
+def improved(objective: Objective, theta: Floats, goal: float) -> tuple[Point, float] | None:
+    """A guess from θ, and a bound on the change that Newton's step would make there."""
+    if not _suits(objective, len(theta)):
+        return None
+    guess = _Guess(objective, len(theta))
+    pairs = guess.improve(theta, goal)
+    point = objective.at(pairs, objective.scores(pairs))
+    # The steps never saw the objective's value. By convexity, this slope bounds its rise.
+    if not np.vdot(point.gradient, point.theta - theta) < np.abs(point.slopes).sum():
+        return None
+    return point, guess.longest_change(point)
 
 
 def _gradient(objective: Objective, theta: Floats) -> Floats:

@@ -1,11 +1,14 @@
 """The inverse of AᵀCA + diag(l2) on some columns, for one score's curvatures C.
 
 With few columns it is a triangular factor, which also knows the rank. With few rows it comes from
-an n×n matrix. A sparse A with many of both gets a diagonal, and conjugate gradients do the rest.
+an n×n matrix. With many of both, a sparse A gets a diagonal, as does each of very many classes, and
+conjugate gradients do the rest.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 import scipy
@@ -24,10 +27,14 @@ from mlcanon.reference._shared.penalised.objective import Objective
 _FEW = 128
 # The largest square for a sparse A: at first, and once conjugate gradients have failed.
 SIDES = 256, 4096
-# Its QR may take as long as that of so many such squares.
+# The numbers that the squares of several classes may hold together, unless X has more.
+_HELD = 1 << 26
+# A QR may take as long as that of so many such squares.
 _SQUARES = 4
 # Beyond so many times the stiffness of the n-th column, a column's penalty hardly counts.
 _STIFFEST = 1e6
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +95,12 @@ def _by_rows(B: Rows, l2: Floats) -> Inverse:
     return Inverse(solve)
 
 
+def _in_raw_units(spreads: Floats, scales: Floats) -> None:
+    """Change a diagonal so that it leads to the shortest minimiser in X's own units."""
+    if (varies := spreads > 0).any():
+        spreads[varies] /= qr.stretches(np.sqrt(spreads[varies]) / scales[varies]) ** 2
+
+
 def _by_diagonal(B: Rows, l2: Floats, ones: bool, scales: Floats | None) -> Inverse:
     """About the columns' means, so that the steps lead to the same minimiser as a factor's do."""
     squares, means = _squares(B), np.zeros(len(l2))
@@ -95,8 +108,7 @@ def _by_diagonal(B: Rows, l2: Floats, ones: bool, scales: Floats | None) -> Inve
         means[1:] = (B.T @ dense(B[:, [0]])[:, 0])[1:] / squares[0]
     spreads = np.maximum(squares - squares[0] * means**2, EPS * squares)
     if scales is not None and B.shape[0] <= len(l2):  # a tall B is better preconditioned
-        own = spreads[int(ones) :]
-        own[own > 0] /= qr.stretches(np.sqrt(own[own > 0]) / scales[own > 0]) ** 2
+        _in_raw_units(spreads[int(ones) :], scales)
     diagonal = l2 + np.maximum(spreads, l2 * _stiffness(squares, l2, B.shape[0]))
     diagonal[diagonal == 0] = np.inf
 
@@ -117,17 +129,28 @@ def _gram(design: Design, curvatures: Floats) -> Floats:
     return B.T @ B
 
 
+@dataclass(frozen=True, eq=False)
+class _Kept(Generic[_Value]):
+    """What was found for some columns and curvatures."""
+
+    free: Bools
+    curvatures: Floats
+    value: _Value
+
+
 class Inverses:
     """Those of one score, through a fit. The last Gram matrix serves while it can.
 
     `free` is a mask of the columns. They try `harder` once conjugate gradients have failed.
     """
 
-    def __init__(self, objective: Objective, harder: bool = False) -> None:
+    def __init__(self, objective: Objective, classes: int, harder: bool = False) -> None:
         self._objective, self.harder = objective, harder
         self._side = np.inf if isinstance(objective.design, Design) else SIDES[harder]
-        self._last: tuple[Bools, Floats, Inverse] | None = None
-        self._gram: tuple[Bools, Floats, Floats] | None = None
+        if classes > 1:
+            self._side = min(self._side, math.sqrt(max(_HELD, objective.design.X.size) / classes))
+        self._last: _Kept[Inverse] | None = None
+        self._gram: _Kept[Floats] | None = None
 
     def _root(self, free: Bools, curvatures: Floats) -> Rows:
         A = self._objective.matrix
@@ -139,14 +162,14 @@ class Inverses:
     def products(self, free: Bools, curvatures: Floats) -> Floats:
         """AᵀCA + diag(l2)."""
         kept, design = self._gram, self._objective.design
-        if not (kept and (free <= kept[0]).all() and np.array_equal(curvatures, kept[1])):
+        if not (kept and (free <= kept.free).all() and np.array_equal(curvatures, kept.curvatures)):
             if isinstance(design, Design) and self._objective.streams and free.mean() > 1 / 3:
-                kept = np.ones_like(free), curvatures, _gram(design, curvatures)
+                kept = _Kept(np.ones_like(free), curvatures, _gram(design, curvatures))
             else:
-                kept = free, curvatures, _square(self._root(free, curvatures))
+                kept = _Kept(free, curvatures, _square(self._root(free, curvatures)))
             self._gram = kept
-        places = free[kept[0]]
-        matrix = kept[2].copy() if places.all() else kept[2][places].compress(places, axis=1)
+        places, gram = free[kept.free], kept.value
+        matrix = gram.copy() if places.all() else gram[places].compress(places, axis=1)
         matrix.flat[:: len(matrix) + 1] += self._objective.l2[free]
         return matrix
 
@@ -189,9 +212,9 @@ class Inverses:
         if not free.any():
             return Inverse(np.copy, 0)
         last = self._last
-        if not (last and (free == last[0]).all() and _are_near(curvatures, last[1])):
-            last = self._last = free, curvatures, self._new(free, curvatures)
-        return last[2]
+        if not (last and (free == last.free).all() and _are_near(curvatures, last.curvatures)):
+            last = self._last = _Kept(free, curvatures, self._new(free, curvatures))
+        return last.value
 
 
 def _are_near(curvatures: Floats, earlier: Floats) -> bool:

@@ -86,10 +86,10 @@ class Line:
                 total += (objective.l1 * np.sign(np.where(place == 0, theta, place)) * step).sum()
             return float(total)
 
-        return _search(slope, -self.fall, 1.0 if is_kinked else _LONGEST)
+        return search(slope, -self.fall, 1.0 if is_kinked else _LONGEST)
 
 
-def _search(slope: Callable[[float], float], first: float, longest: float) -> float:
+def search(slope: Callable[[float], float], first: float, longest: float = _LONGEST) -> float:
     """A length near the lowest point of a convex function, from its slopes alone."""
     last = slope(1.0)
     # The rise over each half of the step is at most that at the half's last slope.

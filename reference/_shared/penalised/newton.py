@@ -84,7 +84,7 @@ def _newton(objective: Objective, goal: float, point: Point) -> Iterator[Iterate
         if not (len(columns) - _NEWCOMERS) / 2 < needed.sum() == needed[columns].sum():
             columns = np.flatnonzero(needed)
             part = objective.on(columns)
-            inverses = [Inverses(part, harder) for _ in used]
+            inverses = [Inverses(part, len(used), harder) for _ in used]
         local, hessian = point.on(columns), Hessian(part, point.derivatives, inverses)
         parabola, left = Parabola(hessian, local, used[:, columns]), accuracy
         # Far from the optimum, the step that has chosen the face is mostly good enough.
@@ -107,7 +107,7 @@ def _newton(objective: Objective, goal: float, point: Point) -> Iterator[Iterate
             return
         yield Iterate(point, change, solved)
         if not (solved or harder):
-            harder, inverses = True, [Inverses(part, True) for _ in used]
+            harder, inverses = True, [Inverses(part, len(used), True) for _ in used]
         whole = _WHOLE[1] if parabola.solves > _CROWDED else whole
         accuracy = _FINE if last else min(max(change, _FINE), _ROUGH)
 
@@ -121,11 +121,8 @@ def iterates(objective: Objective, goal: float) -> Iterator[Iterate]:
     start = objective.loss.start(objective.weights)
     pairs: Floats = np.zeros((len(start), 2, len(objective.l2)))
     pairs[:, 0, 0] = start if objective.intercept else 0.0
-    if guess.suits(objective, len(start)):
-        sample = guess.Guess(objective, len(start))
-        first = sample.improve(pairs[:, 0].copy(), goal)
-        point = objective.at(first, objective.scores(first))
-        change, size = sample.longest_change(point), first[:, 0].size
+    if guessed := guess.improved(objective, pairs[:, 0].copy(), goal):
+        (point, change), size = guessed, pairs[:, 0].size
         yield Iterate(point, change, True)
         if change <= goal:
             yield Iterate(point, change, True, True, size, size)

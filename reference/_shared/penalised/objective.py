@@ -130,7 +130,7 @@ class Objective:
         roughly = partial(sweep.correlate, design) if isinstance(design, Design) else design.roughly
         sums = np.array([roughly(r) for r in slopes])
         errors = len(self.weights) * EPS * np.abs(slopes).sum(axis=1, keepdims=True)
-        needed = in_use | ~(np.abs(np.abs(sums) - self.l1) > errors).all(axis=0)
+        needed = in_use | (np.abs(np.abs(sums) - self.l1) <= errors).any(axis=0)
         if not (held and needed[held[0]].sum() == needed.sum()):
             held = np.flatnonzero(needed), self.on(np.flatnonzero(needed))
         sums[:, held[0]] = [held[1].design.correlate(r) for r in slopes]

@@ -10,6 +10,7 @@ from mlcanon.reference._core.types import Bools, Floats, Ints
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._numerics.scales import lengths_of
 from mlcanon.reference._shared.linear.sparse import triangle, weighted
+from mlcanon.reference._shared.penalised.losses import SquaredHinge
 from mlcanon.reference._shared.penalised.objective import Objective, Point
 
 # A row beyond this margin is suspected of running off to infinity.
@@ -19,6 +20,8 @@ _DROWNING = 1e10
 # The least singular value of columns of length 1 that no such row has made parallel, and the most
 # columns for which that is computed.
 _APART, _MOST_COLUMNS = 1e-8, 1024
+# A score whose rounding shows in a probability, and a residual that no step resolves.
+_HUGE, _UNSEEN = 1e12, 1e-14
 
 
 def separated_rows(
@@ -61,7 +64,7 @@ def no_optimum(count: int, n: int, classes: bool) -> ValueError:
 
 
 def _far_entries(objective: Objective, point: Point) -> tuple[Ints, Ints]:
-    """The rows and columns of those that may drown others, of which a row needs two."""
+    """The rows and columns of those that may drown others."""
     # Entries far below their column's penalty move no coefficient, and so are no loss.
     force = max(1.0, np.abs(point.slopes).max(), point.curvatures.max())
     held = np.maximum(objective.l1 / force, np.sqrt(objective.l2 / force))
@@ -72,7 +75,6 @@ def _far_entries(objective: Objective, point: Point) -> tuple[Ints, Ints]:
     logs = np.log(np.abs(entries.data)) + np.log(objective.weights)[entries.row] / 2
     usual = np.bincount(entries.col, logs, len(weak)) / np.bincount(entries.col, None, len(weak))
     far = logs > np.log(_DROWNING) + np.maximum(usual, np.log(held[weak]))[entries.col]
-    far &= np.bincount(entries.row, far)[entries.row] > 1
     return entries.row[far], weak[entries.col[far]]
 
 
@@ -85,6 +87,18 @@ def _stand_apart(A: Rows, curvatures: Floats) -> bool:
     return bool(lengths.all() and scipy.linalg.svdvals(R / lengths)[-1] > _APART)
 
 
+def is_blurred(objective: Objective, point: Point) -> bool:
+    """Whether a far row rests where rounding hides which way it pulls, and so holds the others.
+
+    That is between two classes whose scores are huge, or on the margin.
+    """
+    bent = point.curvatures > _APART * objective.weights
+    if isinstance(objective.loss, SquaredHinge):
+        resting = bent & (np.abs(point.slopes) < _UNSEEN * objective.weights)
+        return bool(resting.any() and resting[0, _far_entries(objective, point)[0]].any())
+    return bool((np.abs(point.scores[0][bent]) > _HUGE).any())
+
+
 def refuse_drowned(objective: Objective, point: Point) -> None:
     """Raise if a far or heavy row, which its loss does not ignore, hides the others.
 
@@ -92,6 +106,7 @@ def refuse_drowned(objective: Objective, point: Point) -> None:
     large entries tell the columns apart.
     """
     rows, columns = _far_entries(objective, point)
+    rows, columns = (one[np.bincount(rows)[rows] > 1] for one in (rows, columns))  # it takes two
     curvatures = point.curvatures.max(axis=0) / objective.weights
     if not (curvatures[rows] * _DROWNING**4 > curvatures.max()).any():
         return
