@@ -43,6 +43,9 @@ def _large_case(values: dict[str, Any], draw: Draw) -> None:
     if "large_csr" in draw.traits:  # a word that no row has, and no ridge to settle it
         values["X"][:, -1] = values["query"][:, -1] = 0
         values["l2"] = 0 * values["l2"]
+    elif is_slow and "sample_weight" not in values:
+        penalised.repeat_columns(values)
+        values["l2"] = 0 * values["l2"]
 
 
 def _fit_case(values: dict[str, Any], draw: Draw) -> None:

@@ -97,6 +97,13 @@ def chain(values: dict[str, Any]) -> None:
             rows[:, j] = rows[:, j - 1] + rows[:, j] / 8
 
 
+def repeat_columns(values: dict[str, Any], *, mixed: bool = False) -> None:
+    """The last third of the features repeat the first. If `mixed`, most are a mean of two."""
+    for rows in values["X"], values["query"]:
+        for j in range(rows.shape[1] // 3):
+            rows[:, -1 - j] = (rows[:, j] + rows[:, j + mixed * (j % 3)]) / 2
+
+
 def nearly_apart(values: dict[str, Any], draw: Draw, count: int) -> Numbers:
     """Labels from 0 that planes separate, but for a few rows beside them."""
     heights = plane_of(values["X"], draw)

@@ -59,10 +59,22 @@ def _softmax_case(values: dict[str, Any], draw: Draw) -> None:
     penalised.harden(values, draw)
 
 
+def _with_weights_at_size(values: dict[str, Any], draw: Draw) -> None:
+    """A penalty that is too weak to steady a solver, or features that repeat."""
+    if "many_columns" in draw.traits:
+        values["l2"] = values["l2"] / 1024
+        usual = {"l1": np.array(0.0), "fit_intercept": np.array(1)}
+        values.update({name: usual[name] for name in usual if name in values})
+    elif "many_rows" in draw.traits:
+        penalised.repeat_columns(values)
+
+
 def _fit_case(values: dict[str, Any], draw: Draw) -> None:
     _softmax_case(values, draw)
     if "large" not in draw.traits and not _has_minimum(values):
         values["l2"] = positive.draw(draw, ())
+    elif "large" in draw.traits and "sample_weight" in values:
+        _with_weights_at_size(values, draw)
 
 
 BUILD: Builders = {
@@ -79,7 +91,11 @@ LADDERS: Ladders = {
     "logistic.fit": {
         **penalised.ladders(columns=17),
         "many_columns": Ladder(
-            "d", {259: 1}, lambda d: {"n": 4 * d + 5, "m": 83}, least=2, queries_repeat_rows=False
+            "d",
+            {131: 2, 259: 1},
+            lambda d: {"n": 4 * d + 5, "m": 83},
+            least=2,
+            queries_repeat_rows=False,
         ),
     },
     "logistic.fit_multinomial": {
