@@ -34,6 +34,7 @@ _OFFSETS = {"float64": (27, 33, 20, 12, 40), "float32": (12, 13, 8, 11, 10)}
 _SCALES = {"float64": (30, 40, 20, 10), "float32": (16, 24, 8)}
 _CENTRE = "Look for squares taken before centring, or a cast to a narrower type."
 _THRESHOLD = "Look for an absolute threshold, or a small constant that is added for safety."
+_REMOTE = "Look for a rank cut-off, a centre or a scale that one remote value sets."
 
 
 def _moves(group: str, prefix: str, noun: str) -> list[InputClass]:
@@ -283,6 +284,42 @@ _ALL = [
         move=edits.offset("features"),
         ladder={"float64": (27, 33, 30, 20, 40), "float32": (12, 13, 12, 11, 10)},
         hint="Look for squares that are multiplied out only when there are many rows.",
+    ),
+    InputClass(
+        "missing_code",
+        "a code such as 999 for an unknown value, beside one-hot columns",
+        sizes={"d": (4, 5), "n": (9, 12)},
+        shape=edits.one_hot,
+        optional=True,
+    ),
+    InputClass(
+        "filled_cells",
+        "a fill value in two columns, which others repeat",
+        hard=True,
+        sizes={"d": (6, 7), "n": (10, 12)},
+        ladder={"float64": (27, 30, 33, 29, 26), "float32": (19, 20, 21, 19, 22)},
+        hint=_REMOTE,
+    ),
+    InputClass(
+        "remote_rows",
+        "a few remote rows, and a repeated column",
+        hard=True,
+        sizes={"d": (4, 5), "n": (10, 12)},
+        ladder={"float64": (27, 30, 29, 32, 12), "float32": (8, 10, 6, 11, 9)},
+        optional=True,
+        hint=_REMOTE,
+    ),
+    InputClass(
+        "weightless_outliers",
+        "remote rows that weigh nothing, or nearly nothing",
+        lambda variables: (
+            has_trait("weightless_outliers")(variables) and has_trait("zero_weights")(variables)
+        ),
+        hard=True,
+        sizes={"d": (3, 4), "n": (10, 12)},
+        ladder={"float64": (40, 30, 20, 36, 24), "float32": (20, 16, 12, 24, 18)},
+        optional=True,
+        hint="Look for a centre, a scale or a threshold that is found without the weights.",
     ),
 ]
 CLASSES = {input_class.name: input_class for input_class in _ALL}

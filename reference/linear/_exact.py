@@ -25,13 +25,15 @@ def in_pairs(values: Decimals) -> Floats:
     return np.array([high, (values - decimals(high)).astype(np.float64)])
 
 
-def _digits(mantissas: Floats, exponents: Floats) -> Iterator[tuple[int, Floats]]:
+def _digits(mantissas: Floats, exponents: Floats) -> list[tuple[int, Floats]]:
     """Places p and matrices of digits, whose terms digits·2^(_BITS·p) sum to these numbers."""
+    found = []
     while mantissas.any():
         place = (int((np.frexp(mantissas)[1] + exponents)[mantissas != 0].max()) - 1) // _BITS
         digits = np.trunc(np.ldexp(mantissas, exponents - _BITS * place))
         mantissas = mantissas - np.ldexp(digits, _BITS * place - exponents)
-        yield place, digits
+        found.append((place, digits))
+    return found
 
 
 def _halves(values: Floats) -> tuple[Floats, Floats]:
@@ -55,7 +57,7 @@ def products(A: Floats, weights: Floats, B: Floats) -> Decimals:
     total, lowest = np.zeros((len(left), len(right)), dtype=object), 0
     for rows in threads.chunks(0, len(A), _ROWS):
         mantissas, exponents = np.frexp(B[rows])
-        columns = list(_digits(mantissas, exponents - right))
+        columns = _digits(mantissas, exponents - right)
         sums: dict[int, Any] = {}
         for place, digits in _weighted_digits(A[rows], weights[rows], left):
             used = slice(None) if (busy := digits.any(axis=1)).all() else busy

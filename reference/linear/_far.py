@@ -45,9 +45,14 @@ def _noise(X: Floats, eps: Floats, bulk: Bulk) -> Floats:
     return noise
 
 
-def _is_rounding(X: Floats, weights: Floats, noise: Floats, mix: Decimals, left: Decimal) -> bool:
-    """Whether much of `left`, the square of [1, X]·mix, is in rows whose noise explains it."""
-    theta = in_pairs(mix / left.sqrt())
+def _is_rounding(
+    table: Floats, weights: Floats, noise: Floats, used: list[int], mix: Decimals, left: Decimal
+) -> bool:
+    """Whether much of `left`, the square of this mix of columns, is in rows with as much noise."""
+    features = [j - 1 for j in used if j]
+    X, noise = table[:, 1:][:, features], noise[:, features]
+    theta = np.zeros((2, len(features) + 1))
+    theta[:, -len(used) :] = in_pairs(mix / left.sqrt())
     with np.errstate(over="ignore", invalid="ignore"):
         unresolved = np.abs(X) @ (8 * len(mix) * EPS**2 * np.abs(theta[0, 1:]))
         residuals = np.maximum(np.abs(as_given(X).values(theta)) - unresolved, 0.0)
@@ -85,12 +90,10 @@ def _eliminate(
         left = square - gram[: len(kept), k] @ known[:, k]
         if left <= nothing * (np.abs(mix) @ lengths[used]) ** 2:
             continue
-        if left <= 2 * (np.abs(mix) @ blurs[used]) ** 2:
-            features = [j - 1 for j in used if j]
-            terms = mix if used[0] == 0 else np.append(decimals(np.zeros(1)), mix)
-            if _is_rounding(table[:, 1:][:, features], weights, noise[:, features], terms, left):
-                leftovers[k] = left
-                continue
+        is_faint = left <= 2 * (np.abs(mix) @ blurs[used]) ** 2
+        if is_faint and _is_rounding(table, weights, noise, used, mix, left):
+            leftovers[k] = left
+            continue
         row = gram[len(kept)] = products(k - at)[at]
         new = (row[k + 1 :] - row[kept] @ known[:, k + 1 :]) / left
         known[:, k + 1 :] -= np.outer(known[:, k], new)

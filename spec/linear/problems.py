@@ -32,7 +32,7 @@ from mlcanon.spec.language.symbols import d, i, j, m, n, q, u
 from mlcanon.spec.language.variables import Scalar, Vector
 from mlcanon.spec.linear.formulas import y
 
-X = fitting.X.with_traits("redundant_column")
+X = fitting.X.with_traits("redundant_column", "weightless_outliers")
 l1 = Scalar("l1", domain=positive_or_zero.measured(1))
 positive = Scalar("positive", domain=flag).optional(lambda v: 0)
 no_intercept = Variant(inputs=lambda v: {"fit_intercept": 0})
@@ -65,7 +65,13 @@ def _least_squares() -> Statement:
 fit = Problem(
     "linear.fit",
     "Least squares with an intercept",
-    inputs=[X, y, query, sample_weight, fit_intercept.on_request(lambda v: 1)],
+    inputs=[
+        X.with_traits("missing_code", "filled_cells", "remote_rows"),
+        y,
+        query,
+        sample_weight,
+        fit_intercept.on_request(lambda v: 1),
+    ],
     outputs=[coef, intercept, predictions],
     statement=_least_squares,
     mistakes={"no intercept": no_intercept, **weights_misread},

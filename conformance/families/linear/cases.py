@@ -8,7 +8,7 @@ import numpy as np
 from mlcanon.conformance.families import Builders, Filters, Ladders
 from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder, sparse
 from mlcanon.conformance.families.linear import penalised
-from mlcanon.spec.language.domains import targets
+from mlcanon.spec.language.domains import reals, targets
 from mlcanon.spec.language.draw import Draw, Numbers
 
 
@@ -72,6 +72,42 @@ def _dozens_of_categorised_rows(values: dict[str, Any], draw: Draw) -> None:
     values["y"] = targets.draw(draw, (len(values["X"]),))
 
 
+def _code_as_missing(values: dict[str, Any], draw: Draw) -> None:
+    """In the last column. Mostly one category settles y, so that the code must have no effect."""
+    X = values["X"]
+    X[:, -2] = 1 - X[:, :-2].sum(axis=1)
+    X[:, -1] = reals.draw(draw, (len(X),))
+    X[: draw.integer(1, 2), -1] = draw.pick([999, -999])
+    if draw.integer(0, 3):
+        values["y"] = np.where(X[:, 0], *values["y"][:2])
+
+
+def _fill_cells(values: dict[str, Any], draw: Draw) -> None:
+    """In one row or in two. Some tables are wide, and repeat a row as well."""
+    X = values["X"]
+    X[0, 0] = X[draw.integer(0, 1), 2] = draw.pick([1, -1]) * (2.0**draw.depth - 1)
+    X[:, 1], X[:, 4] = X[:, 0] / 2, -X[:, 2]
+    if "full_mantissa" in draw.traits:
+        values["X"], values["y"] = X[[0, 1, 2, 3, 3]], values["y"][:5]
+
+
+def _remote_rows(values: dict[str, Any], draw: Draw) -> None:
+    """They were taken down in another unit, and are too few to span the columns."""
+    values["X"][: draw.integer(1, 2)] *= 2.0**draw.depth
+    values["X"][:, 2] = -values["X"][:, 0]
+    _without_residuals(values, draw)
+
+
+def _weightless_outliers(values: dict[str, Any], draw: Draw) -> None:
+    """The first row weighs nothing. The second is so light that it counts as one of the others."""
+    for name in "X", "y":
+        values[name][0] *= 2.0**draw.depth
+        values[name][1] *= 2.0 ** (draw.depth // 2)
+    values["sample_weight"][:2] *= 0, 2.0**-draw.depth
+    if draw.integer(0, 1):
+        values["X"][:, -1] = values["X"][:, 0]
+
+
 def _with_options(values: dict[str, Any], fit_intercept: int) -> None:
     """Sparse code handles the options by itself, and has too few cases to leave them to chance."""
     values["sample_weight"][1] = 0
@@ -109,6 +145,14 @@ def _fit_case(values: dict[str, Any], draw: Draw) -> None:
         _large_case(values, draw)
     elif "redundant_column" in draw.traits:
         _redundant_column(values, draw)
+    elif "missing_code" in draw.traits:
+        _code_as_missing(values, draw)
+    elif "filled_cells" in draw.traits:
+        _fill_cells(values, draw)
+    elif "remote_rows" in draw.traits:
+        _remote_rows(values, draw)
+    elif "weightless_outliers" in draw.traits:
+        _weightless_outliers(values, draw)
     elif "one_hot" in draw.traits:
         _dozens_of_categorised_rows(values, draw)
     elif "shifted_copy" in draw.traits:
