@@ -1,5 +1,6 @@
 """Exact sums of products of floats, as decimals of the precision that the caller has set."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -58,12 +59,11 @@ def products(A: Floats, weights: Floats, B: Floats) -> Decimals:
     for rows in threads.chunks(0, len(A), _ROWS):
         mantissas, exponents = np.frexp(B[rows])
         columns = _digits(mantissas, exponents - right)
-        sums: dict[int, Any] = {}
+        sums: dict[int, Any] = defaultdict(int)
         for place, digits in _weighted_digits(A[rows], weights[rows], left):
             used = slice(None) if (busy := digits.any(axis=1)).all() else busy
             for other, theirs in columns:
-                part = (digits[used].T @ theirs[used]).astype(np.int64)
-                sums[place + other] = sums.get(place + other, 0) + part
+                sums[place + other] += (digits[used].T @ theirs[used]).astype(np.int64)
         for place, part in sums.items():
             if place < lowest:
                 total, lowest = total << _BITS * (lowest - place), place

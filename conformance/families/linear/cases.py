@@ -88,7 +88,7 @@ def _fill_cells(values: dict[str, Any], draw: Draw) -> None:
     X[0, 0] = X[draw.integer(0, 1), 2] = draw.pick([1, -1]) * (2.0**draw.depth - 1)
     X[:, 1], X[:, 4] = X[:, 0] / 2, -X[:, 2]
     if "full_mantissa" in draw.traits:
-        values["X"], values["y"] = X[[0, 1, 2, 3, 3]], values["y"][:5]
+        values["X"], values["y"] = X[[0, 1, 2, 3, 4, 4]], values["y"][:6]
 
 
 def _remote_rows(values: dict[str, Any], draw: Draw) -> None:
