@@ -45,7 +45,11 @@ def _build(values: dict[str, Any], draw: Draw) -> None:
         if "many_columns" in draw.traits and "y" not in values:
             add_twins(values["X"], draw)
         ask_near_the_ends(values)
-        if "y" not in values and values.get("distance") == "manhattan":
+        if (
+            "many_rows" in draw.traits
+            and values.get("distance") == "manhattan"
+            and "y" not in values
+        ):
             _put_on_a_grid(values)
         if "many_rows" in draw.traits:  # more votes than a byte counts
             values["k"] = np.array(min(len(values["X"]) // 7, 1_031))
@@ -75,10 +79,8 @@ def _ladders(*words: dict[str, str]) -> dict[str, Ladder]:
 
 _FEW = {"d": 5, "m": 33}
 _SEARCH = _ladders(*({"distance": one} for one in ("euclidean", "manhattan", "cosine")))
-_FIT = _ladders(
-    {"task": "classification", "weighting": "uniform"},
-    {"task": "regression", "weighting": "distance"},
-)
+_VOTE = {"task": "classification", "weighting": "uniform"}
+_FIT = _ladders(_VOTE, {"task": "regression", "weighting": "distance"})
 
 BUILD: Builders = {"knn.search": _build, "knn.fit": _build}
 LADDERS: Ladders = {
@@ -90,6 +92,12 @@ LADDERS: Ladders = {
     },
     "knn.fit": {
         **_FIT,
+        # Along one feature, as a curve is drawn. There the cosine would tie all rows of one sign.
+        "many_queries": replace(
+            _FIT["many_queries"],
+            beside=lambda _: {"n": 53, "d": 1},
+            words=({**_VOTE, "distance": "euclidean"}, _VOTE),
+        ),
         "many_classes": Ladder(
             "K",
             {19: 1, 259: 1},
