@@ -18,7 +18,6 @@ def _gaps(columns: Floats, nearest: Ints, start: int, stop: int, out: Floats) ->
     d, n = columns.shape
     for i in range(start, stop):
         row = out[i]
-        row.fill(0.0)
         # A difference of squares, factorised: seen from far away, the distances to the points of
         # a tight cluster would all round to one number.
         for k in range(d):
@@ -55,6 +54,7 @@ class Neighbours:
         self.gaps = gaps = pairwise.matrix(pairwise.DISTANCE_FORM, points, points)
         np.fill_diagonal(gaps, math.inf)
         nearest, columns = gaps.argmin(axis=1), points.T.copy()
+        gaps.fill(0.0)
         threads.over_blocks(lambda a, b: _gaps(columns, nearest, a, b, gaps), len(X), X.size)
         gaps -= gaps.min(axis=1, keepdims=True)  # rounding may have hidden the nearest
         self.ties: Ints = np.count_nonzero(gaps == 0, axis=1)

@@ -89,12 +89,14 @@ def cost(P: Matrix, Y: Matrix) -> float:
 
 
 @kernel
-def _gradient(P: Floats, Y: Floats, weights: Floats, total: float, out: Floats) -> None:
+def _gradient(P: Floats, weights: Floats, total: float, Y: Floats, shift: int) -> Floats:
+    out = np.zeros(Y.shape)
     for i in range(Y.shape[0]):
         for j in range(Y.shape[0]):
             excess = 4 * (P[i, j] - weights[i, j] / total)
             for k in range(Y.shape[1]):
                 out[i, k] += excess * ((Y[i, k] - Y[j, k]) * weights[i, j])
+    return out * 2.0**shift
 
 
 def gradient(P: Matrix, Y: Matrix) -> Floats:
@@ -102,8 +104,4 @@ def gradient(P: Matrix, Y: Matrix) -> Floats:
     joint, embedding = _joint_and_points("tsne.gradient", P, Y)
     if np.abs(embedding).max() < _FAR:
         return Descent(joint, embedding.T).gradient()
-    weights, total, points, shift = _weights(embedding)
-    out = np.zeros(points.shape)
-    _gradient(joint, points, weights, total, out)
-    out *= 2.0**shift
-    return out
+    return _gradient(joint, *_weights(embedding))
