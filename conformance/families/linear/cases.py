@@ -187,7 +187,7 @@ def _pulls(values: dict[str, Any], weights: Numbers) -> list[float]:
 def _large_elastic_net_case(values: dict[str, Any], draw: Draw) -> None:
     """Of many features, a lasso may use as many as there are rows, or only a few."""
     _large_case(values, draw)
-    if "sample_weight" in values and draw.traits & {"wide_table", "many_steps", "large_csr"}:
+    if "sample_weight" in values and "wide_table" in draw.traits:
         values["l2"] = 0 * values["l2"]
         penalised.repeat_columns(values, mixed=True)
     elif "sample_weight" in values and "many_columns" in draw.traits:
@@ -235,7 +235,7 @@ LADDERS: Ladders = {
         "many_columns": Ladder(
             "d", {259: 2}, lambda d: {"n": 3 * d + 2, "m": 83}, least=2, queries_repeat_rows=False
         ),
-        "large_csr": replace(penalised.NEARLY_SQUARE, rungs={331: 2}),
+        "large_csr": penalised.NEARLY_SQUARE,
     },
 }
 # A lone row leaves nothing to fit an intercept to when it is left out.
