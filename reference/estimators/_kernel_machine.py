@@ -55,8 +55,10 @@ class KernelMachine(Estimator):
         if validate.word("gamma", self.gamma, ["scale", "auto"]) == "scale":
             if self.kernel == "linear":
                 return 1.0
+            if weights is not None:  # a row without weight may hold anything
+                rows, weights = rows[weights > 0], weights[weights > 0]
             with np.errstate(all="ignore"):
-                deviations = rows - rows[0 if weights is None else weights.argmax(), 0]
+                deviations = rows - rows[0, 0]
                 deviations -= np.average(deviations.mean(axis=1), weights=weights)
                 squares = np.square(deviations, out=deviations).mean(axis=1)
                 variance = float(np.average(squares, weights=weights))

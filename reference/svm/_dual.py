@@ -18,11 +18,14 @@ from mlcanon.reference._core.jit import kernel
 from mlcanon.reference._core.types import Floats, Ints
 from mlcanon.reference._numerics.rounding import EPS
 from mlcanon.reference._shared.kernel import pairwise
+from mlcanon.reference._shared.linear.design import medians
 from mlcanon.reference.svm._formulas import combination
 from mlcanon.reference.svm._rules import Expansion, Plane, Rule
 
 # The residuals contain y, which is near ±1, so such differences are rounding at any scale of X.
 RESOLUTION = 2.0**-47
+# A median of about this many rows lies within the bulk of a column.
+CENTRING_ROWS = 255
 OVERFLOW = "the fit overflows float64: rescale X, or lower C, gamma or degree"
 
 
@@ -51,7 +54,7 @@ class Dual:
         with np.errstate(all="ignore"):
             if form[0] == pairwise.DOT:
                 # As Σβ = 0, moving the data changes only b. Products of centred rows cancel less.
-                origin = X.mean(axis=0)
+                origin = medians(X, np.arange(0, len(X), 1 + len(X) // CENTRING_ROWS))
                 points = X - origin
             diagonal = pairwise.diagonal(form, points)
         if not math.isfinite(4 * float(diagonal.max())):
@@ -121,7 +124,7 @@ def size_key(value: float) -> int:
 def moved(value: float, change: float, lower: float, upper: float) -> float:
     """value + change, placed exactly on the bound that it reaches or misses only by rounding."""
     result = value + change
-    slop = 4 * EPS * max(abs(value), abs(change))
+    slop = 4 * EPS * abs(change)
     if change > 0 and result >= upper - slop:
         return upper
     if change < 0 and result <= lower + slop:
@@ -170,8 +173,9 @@ def _grade(dual: Dual, beta: Floats, rule: Rule, decision: Floats) -> Solution:
     if dual.regresses:
         # The fit is the optimum for targets that differ by the violation. A gap would add nothing
         # to that, and where the tube holds every row its rounding is no share of the objective.
-        least, most = demands(beta, dual.y - decision, dual.lower, dual.upper, dual.epsilon)
-        violation, scale = max(0.0, least.max(), -most.min()), max(1.0, np.abs(decision).mean())
+        # b is halfway between the two worst rows, so either tells.
+        least, _ = demands(beta, dual.y - decision, dual.lower, dual.upper, dual.epsilon)
+        violation, scale = max(0.0, least.max()), max(1.0, np.abs(decision).mean())
         return Solution(beta, rule, decision, float(violation), 0.0, float(scale))
     margins = dual.y * decision
     alpha = np.abs(beta)

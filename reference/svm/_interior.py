@@ -22,8 +22,11 @@ from mlcanon.reference._numerics.triangles import solve_lower, solve_transposed
 from mlcanon.reference.svm._dual import Dual, signed_key
 
 MAX_STEPS = 100
-# The relative gap at which to stop, and that which will do if rounding stops the method sooner.
-AIM, NEAR = 1e-8, 1e-6
+# The relative gap at which to stop.
+AIM = 1e-8
+# The share of itself that is added to a diagonal. Where columns depend on each other only the
+# penalty keeps the matrix positive definite, and in raw units or at a large C that rounds away.
+RIDGE = 2.0**-46
 # The share of the way to the nearest bound that a step may go.
 REACH = 0.995
 # Rows of a factor between two returns to Python, where an interrupt is noticed.
@@ -101,20 +104,17 @@ class Interior:
         self._gaps = np.stack((self._limits, self._limits)) / 2
         self._prices = np.maximum(1, np.stack((-self._heights, self._heights)))
 
-    def _within(self, tolerance: float) -> bool:
-        return bool(np.sum(self._gaps * self._prices) < tolerance * self._gaps[0].sum())
-
     def steps(self) -> Iterator[None]:
         """Approach the optimum, and yield after each step."""
         for _ in range(MAX_STEPS):
-            if self._within(AIM) or not self._step():
+            if np.sum(self._gaps * self._prices) < AIM * self._gaps[0].sum() or not self._step():
                 return
             yield
 
     def _factor(self, weights: Floats) -> Floats:
         A, roots = self._A, np.sqrt(weights)
         matrix = products.gram(lambda rows, *at: _scale(A[rows], roots[rows], *at), *A.shape)
-        matrix += np.diag(self._penalty)
+        matrix += np.diag(self._penalty + RIDGE * matrix.diagonal())
         for rows in threads.chunks(0, len(matrix), SLICE):
             _cholesky(matrix, rows.start, rows.stop)
         return matrix
@@ -148,12 +148,10 @@ class Interior:
         prices += share * moves[1]
         return True
 
-    def guess(self) -> Floats | None:
-        """A feasible β that is on the bounds which α nears; None if the optimum is still far."""
-        if not self._within(NEAR):
-            return None
+    def guess(self) -> Floats:
+        """A feasible β that is on the bounds which α nears. It is 0 if no step could be taken."""
         y, limits, alpha = self._y, self._limits, self._gaps[0]
-        at_zero, at_limit = self._gaps < self._prices * np.minimum(limits, alpha.max())
+        at_zero, at_limit = self._gaps <= self._prices * np.minimum(limits, alpha.max())
         alpha = np.where(at_zero, 0.0, np.where(at_limit, limits, np.clip(alpha, 0, limits)))
         # The heavier class gives up the excess, first from the rows that are nearest the margin.
         excess = np.sum(y * alpha)

@@ -94,14 +94,13 @@ def fit_regression(
     form = form_of(kernel, gamma, coef0, degree, rows, weights)
     settings = Settings(tolerance, cache_megabytes, max_iterations)
 
+    kept = weights > 0
     with np.errstate(all="ignore"):
-        centre, scale = _own_units(targets[weights > 0], tube)
-        limits = limits * scale
-        kept = limits > 0
-        targets = (targets[kept] - centre) * scale
-    if not (kept.any() and np.isfinite(limits).all() and np.isfinite(targets).all()):
+        centre, scale = _own_units(targets[kept], tube)
+        limits, targets = limits[kept] * scale, (targets[kept] - centre) * scale
+    if not (limits.any() and np.isfinite(limits).all() and np.isfinite(targets).all()):
         raise ValueError("y, as a share of its spread or of C * sample_weight, is beyond float64")
-    dual = Dual.of(form, rows if kept.all() else rows[kept], targets, limits[kept], tube * scale)
+    dual = Dual.of(form, rows if kept.all() else rows[kept], targets, limits, tube * scale)
     solution, converged, iterations = solved(dual, settings, progress=progress)
 
     alpha = np.zeros(len(rows))

@@ -43,7 +43,7 @@ MAX_MONOMIALS = 10_000
 MAX_FACTORISATION = 100_000_000
 MAX_DEGREE = 30
 # Summing w from large multipliers leaves rounding in it for good. A small problem starts afresh
-# if that moves the residuals by more than this, and a large one only if it swamps them.
+# if that moves the usual residual by more than this, and a large one only if it swamps it.
 TRUSTED_NOISE = 1e-10
 # SMO's own residuals are taken for true where the tolerance is this many times their rounding.
 TRUSTED_DRIFT = 10_000
@@ -85,13 +85,11 @@ class Solver:
         """The best solution found. Raises Unbounded if there is no hard margin."""
         if self._n <= FEW or (self._dual.hard and self._d <= FEW):
             return self._finish(self._measure(np.zeros(self._n)))
-        beta: Floats = np.zeros(self._n)
         if patience := self._patience():
-            solution = self._descend(beta, patience)
+            solution = self._descend(np.zeros(self._n), patience)
             if self._spent <= patience or self._good(solution):
                 return self._conclude(solution)
-            beta = solution.beta.copy()
-        return self._leap(beta)
+        return self._leap()
 
     def _conclude(self, solution: Solution) -> Solution:
         if self.exhausted or (self._good(solution) and self._n > ALWAYS_EXACT):
@@ -120,15 +118,14 @@ class Solver:
             return self._n * self._d**2 / 8 if self._d >= SMO_FIRST else 0
         return math.inf
 
-    def _leap(self, beta: Floats) -> Solution:
-        """Finish from the interior-point method's guess. If that is vague or fails, SMO goes on."""
+    def _leap(self) -> Solution:
+        """Finish from the interior-point method's guess. If that is vague, SMO goes on."""
         interior = Interior(self._dual)
         self._run(interior.steps(), "interior point")
-        if (guess := interior.guess()) is not None:
-            if self._dual.free(guess).size <= 2 * (self._d + 1):
-                return self._finish(self._measure(guess))
-            beta = guess
-        return self._conclude(self._descend(beta, math.inf))
+        guess = interior.guess()
+        if self._dual.free(guess).size <= 2 * (self._d + 1):
+            return self._finish(self._measure(guess))
+        return self._conclude(self._descend(guess, math.inf))
 
     def _affords_monomials(self, solution: Solution) -> bool:
         kind, _, _, degree = self._dual.form
@@ -223,9 +220,7 @@ class Solver:
             whole.absorb(rows, inner)
 
     def _finish_with_kernel(self, best: Solution) -> Solution:
-        dual, latest = self._dual, best
-        if self._cluttered(best):
-            latest = self._measure(np.zeros(self._n))
+        latest = self._measure(np.zeros(self._n)) if self._cluttered(best) else best
         # A second run starts from fresh residuals, and so corrects the drift of the first.
         for _ in range(2):
             beta = latest.beta.copy()
@@ -236,13 +231,12 @@ class Solver:
             best = self._better(best, latest)
             if self.exhausted or self._good(best):
                 break
-        # Without a margin the error says nothing of progress, and the last point is the furthest.
-        return latest if dual.hard and best.gap == 1 else best
+        return best
 
     def _finish_with_features(self, best: Solution, features: Monomials | None) -> Solution:
         dual = self._dual
         trusted = TRUSTED_NOISE if self._n <= ALWAYS_EXACT else 1
-        warm = dual.noise(best.beta).max() <= trusted and not self._cluttered(best)
+        warm = np.median(dual.noise(best.beta)) <= trusted and not self._cluttered(best)
         beta = best.beta.copy() if warm else np.zeros(self._n)
         space = FeatureSpace(dual, features, beta)
         if self._run(pivots(dual, space, beta)) and dual.hard and space.blurred():

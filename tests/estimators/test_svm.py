@@ -123,3 +123,10 @@ def test_a_calibrated_svc_gives_the_probabilities_of_its_namesake():
 def test_an_svm_that_stops_short_says_so(kind):
     with pytest.warns(ConvergenceWarning):
         assert kind(max_iter=1).fit(*clusters()).fit_status_ == 1
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR])
+def test_a_row_without_weight_may_hold_anything(kind):
+    X, y = np.array([[1e300], [0], [1], [3]]), np.array([0, 0, 1, 1])
+    weighed, without = kind().fit(X, y, [0, 1, 1, 1]), kind().fit(X[1:], y[1:])
+    assert_allclose(weighed.dual_coef_, without.dual_coef_, rtol=1e-12)

@@ -75,11 +75,11 @@ def test_the_interior_guess_is_feasible_and_nearly_optimal(name):
 def test_a_fit_from_the_interior_guess_conforms(name, guesses):
     X, y, C, weights = problems()[name]
     assert_conforms(X, y, C, weights=weights)
-    assert guesses[0] is not None
+    assert len(guesses) == 1
 
 
 @pytest.mark.parametrize("name", problems())
-@pytest.mark.parametrize("spoilt", [0.1, 10, np.nan])
+@pytest.mark.parametrize("spoilt", [0.1, 10])
 def test_any_course_of_the_interior_method_leads_to_the_same_optimum(name, spoilt, monkeypatch):
     random = np.random.default_rng(0)
 
@@ -95,25 +95,25 @@ def test_any_course_of_the_interior_method_leads_to_the_same_optimum(name, spoil
     assert_conforms(X, y, C, weights=weights)
 
 
-def test_smo_goes_on_where_there_is_no_guess(guesses, monkeypatch):
+def test_smo_goes_on_from_a_vague_guess(guesses, monkeypatch):
     monkeypatch.setattr(_interior, "MAX_STEPS", 2)
     assert_conforms(*noisy(30))
-    assert guesses == [None]
+    assert len(guesses) == 1
 
 
 @pytest.mark.parametrize("C", [1e-320, 1e300])
-def test_the_interior_method_gives_up_quietly_at_the_ends_of_float64(C):
-    X, y = noisy(30)
-    with np.errstate(all="ignore"):
-        interior = _interior.Interior(Dual.of(_rows.LINEAR_FORM, 1e10 * X, y, np.full(30, C)))
-        list(interior.steps())
-        assert interior.guess() is None
+def test_a_tall_fit_at_the_ends_of_float64(C):
+    # Either every row is at its bound, or the margin is the hard one between ±1e10.
+    y = np.resize([1.0, -1.0], 400)
+    x = 1e10 * y * (1 + np.arange(400) // 2)
+    model = svm.fit(x[:, None], y, C)
+    assert_allclose(model.w, C * np.abs(x).sum() if C < 1 else 1e-10, rtol=1e-12)
 
 
 def test_interior_steps_count_against_the_limit(guesses):
     with pytest.warns(ConvergenceWarning, match="max_iterations=6"):
         assert svm.fit(*noisy(30), max_iterations=6).iterations == 6
-    assert guesses == [None]
+    assert len(guesses) == 1
 
 
 def test_a_tall_linear_fit_takes_fewer_steps_than_it_has_support_vectors():
@@ -121,6 +121,25 @@ def test_a_tall_linear_fit_takes_fewer_steps_than_it_has_support_vectors():
     model = svm.fit(X, y, 100, tolerance=1e-3)
     assert model.iterations < 400 < np.count_nonzero(model.alpha) / 2
     assert model.kkt_violation < 1e-13
+
+
+def test_a_repeated_column_in_raw_units_costs_a_tall_fit_no_more_steps():
+    # Two copies of a column have the kernel of that column times √2.
+    X, y = noisy(1500)
+    X = 1e6 * X
+    twice, once = svm.fit(np.c_[X, X[:, 0]], y), svm.fit(X * [2**0.5, 1, 1], y)
+    assert_allclose(twice.decision(np.c_[X, X[:, 0]]), once.decision(X * [2**0.5, 1, 1]), atol=1e-9)
+    assert twice.iterations < 100
+
+
+@pytest.mark.parametrize("fill", [1e9, -1e20])
+def test_a_fill_value_costs_a_tall_fit_no_more_steps(fill):
+    # Its row holds the column's slope near 0, and so is fitted at no cost to the other rows.
+    X, y = noisy(1500)
+    X[0, 0], y = fill, y + X[:, 1] ** 3
+    filled, without = svm.fit_regression(X, y), svm.fit_regression(X[1:, 1:], y[1:])
+    assert_allclose(filled.w, [0, *without.w], atol=1e-7)
+    assert filled.iterations < 100
 
 
 @pytest.mark.parametrize("n", [5, 128, 300])

@@ -72,7 +72,7 @@ def test_a_fit_from_the_interior_guess_conforms(epsilon, monkeypatch):
     monkeypatch.setattr(_solver, "ALWAYS_EXACT", 0)
     monkeypatch.setattr(_solver.Solver, "_patience", lambda _: 0)
     assert_conforms(*noisy(24), 10, epsilon, "linear")
-    assert made[0] is not None
+    assert len(made) == 1
 
 
 def test_a_tall_linear_fit_takes_fewer_steps_than_it_has_support_vectors():
