@@ -44,12 +44,14 @@ def _heights(X: Array, normal: Array) -> Array:
 
 
 def _set_for_size(values: dict[str, Any], draw: Draw) -> None:
-    """The kernel is about as wide as the data, and C·K is about 1 unless C is what climbs."""
+    """The kernel is about as wide as the data, and C·K is about 1 unless the case is to be slow."""
     columns, degree = draw.sizes["d"], int(values["degree"] % 2 + 2)
     # A narrower kernel would fit so few rows exactly, whatever C is.
     values["gamma"] = draw.number(0.5, 1) / (16 if "large_C" in draw.traits else 4) / columns
     values["coef0"], values["degree"] = draw.number(0.5, 1), degree
     usual = draw.number(2, 4) / (4 * columns if is_linear(values) else 2)
+    if "many_steps" in draw.traits:  # SMO crawls, but a kernel in float32 is still enough
+        usual *= 32 if is_linear(values) else 512
     values["C"] = float(draw.sizes.get("price", usual))
     if "large_C" in draw.traits:  # a small feature counts only where C is large
         for rows in values["X"], values["query"]:
@@ -80,13 +82,14 @@ def _tube(values: dict[str, Any], draw: Draw) -> None:
         if "many_rows" in draw.traits and is_linear(values):  # equal rows share a multiplier
             first = np.arange(len(values["y"])) // 5
             values["X"], values["y"] = values["X"][first], values["y"][first]
+        elif "many_rows" in draw.traits and values["kernel"] == "rbf":
+            # Most rows lie on the tube's edge, so that they outgrow a solver's working set.
+            values["gamma"], values["C"] = 32 * values["gamma"], 4 * values["C"]
         return
     if draw.integer(0, 1):
         normal = [draw.number(-1, 1, step=0.25) for _ in values["X"][0]]
         values["y"] = values["y"] / 8 + [sum(row * normal) for row in values["X"]]
-    values["epsilon"] = values["epsilon"] * draw.pick(
-        [1 / 16, 1 / 8, 1 / 4, 1 / 4, 1 / 2, 1 / 2, 2]
-    )
+    values["epsilon"] = values["epsilon"] * draw.pick([1 / 16, 1 / 8, 0, 1 / 4, 1 / 2, 1 / 2, 2])
 
 
 def _part(values: dict[str, Any], draw: Draw) -> None:
@@ -164,6 +167,7 @@ _KERNELISED = {
     "many_raw_rows": _ladder("n", {1_201: 1}, "rbf", d=3),
     "many_columns": replace(_ladder("d", {67: 2, 259: 1}, *_EVERY, n=523), least=2),
     "many_queries": replace(_ladder("m", {4_999: 3}, *_EVERY, n=53), least=1),
+    "many_steps": _ladder("n", {151: 2}, *_EVERY, d=3),
     "large_C": replace(_PRICES, least=1, queries_repeat_rows=True, noun="for C"),
 }
 LADDERS: Ladders = {
