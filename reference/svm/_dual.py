@@ -25,7 +25,7 @@ from mlcanon.reference.svm._rules import Expansion, Plane, Rule
 # The residuals contain y, which is near ±1, so such differences are rounding at any scale of X.
 RESOLUTION = 2.0**-47
 # A median of about this many rows lies within the bulk of a column.
-CENTRING_ROWS = 255
+CENTRING_ROWS = 31
 OVERFLOW = "the fit overflows float64: rescale X, or lower C, gamma or degree"
 
 
@@ -50,7 +50,8 @@ class Dual:
         cls, form: pairwise.Form, X: Floats, y: Floats, limits: Floats, epsilon: float | None = None
     ) -> Self:
         """With an `epsilon` it is a regression, whose targets are near 1 in size."""
-        origin, points = np.zeros(X.shape[1]), X
+        origin: Floats = np.zeros(X.shape[1])
+        points = X
         with np.errstate(all="ignore"):
             if form[0] == pairwise.DOT:
                 # As Σβ = 0, moving the data changes only b. Products of centred rows cancel less.
