@@ -106,14 +106,21 @@ def test_chance_ties_and_early_stops_raise_no_alarm(request):
 
 @pytest.mark.slow
 def test_our_estimators_raise_no_alarm(request):
+    of_namesakes = {
+        ("LinearSVC", "convention", "class weights act once"),
+        ("SVC", "convention", "votes decide"),
+    }
     for seed in request.config.getoption("--seeds") or [0]:
         found = check("mlcanon.reference.estimators:*", only="relation", seed=seed)
-        assert {one.label for one in found.results} == set(estimators.__all__)
+        results = [(one.label.partition("(")[0], one) for one in found.results]
+        assert {name for name, _ in results} == set(estimators.__all__), seed
         others = {
-            (one.id, one.label, one.verdict) for one in found.results if one.verdict != "pass"
+            (name, one.verdict, *finding.variants)
+            for name, one in results
+            for finding in one.findings
         }
-        # As in its namesake, class weights act once.
-        assert others <= {("relation.weights", "LinearSVC", "convention")}, seed
+        assert "unchecked" not in {one.verdict for one in found.results}, seed
+        assert others <= of_namesakes, seed
 
 
 @shares_the_report
