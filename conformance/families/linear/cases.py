@@ -193,6 +193,8 @@ def _large_elastic_net_case(values: dict[str, Any], draw: Draw) -> None:
     elif "sample_weight" in values and "many_columns" in draw.traits:
         pulls = _pulls(values, values["sample_weight"])
         values["l1"] = np.array(pulls[len(pulls) * 7 // 8 - 1] * 15 / 16)
+    elif "sample_weight" in values and "large_csr" in draw.traits:  # only large units are let in
+        values["l1"] = values["l1"] * 24 * len(values["X"])
 
 
 def _elastic_net_case(values: dict[str, Any], draw: Draw) -> None:
@@ -235,7 +237,7 @@ LADDERS: Ladders = {
         "many_columns": Ladder(
             "d", {259: 2}, lambda d: {"n": 3 * d + 2, "m": 83}, least=2, queries_repeat_rows=False
         ),
-        "large_csr": penalised.NEARLY_SQUARE,
+        "large_csr": replace(penalised.NEARLY_SQUARE, rungs={331: 2}),
     },
 }
 # A lone row leaves nothing to fit an intercept to when it is left out.
