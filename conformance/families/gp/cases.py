@@ -108,6 +108,7 @@ LADDERS: Ladders = {
         # Columns in other units would leave the kernel no width that suits them.
         "many_raw_rows": _ladder("n", {301: 1, 1_031: 1}, lambda _: {"d": 1, "m": 33}),
         "many_columns": _ladder("d", {37: 1, 259: 1}, lambda _: {"n": 101, "m": 33}, least=2),
-        "many_queries": _ladder("m", {301: 1, 4_999: 1}, lambda _: {"n": 151, "d": 3}, least=1),
+        # The rows are one more than a whole number of blocks.
+        "many_queries": _ladder("m", {301: 1, 4_999: 1}, lambda _: {"n": 129, "d": 3}, least=1),
     },
 }
