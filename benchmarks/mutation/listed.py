@@ -40,6 +40,7 @@ SPEED: Table = {
         "_shared.lda.scatter._add_products: pace",
         "_shared.lda.scatter._add_products: ahead",
         "gp._cholesky._BLOCK",
+        "gp._cholesky._PANEL",
         "_shared.penalised.sweep._TILE",
         "_shared.pca.decompose._triangle: min(d, 16)",
         "svm._solver.Settings.__init__: int(min(megabytes, 2**40) * 2**20)",

@@ -288,8 +288,7 @@ _ALL = [
     InputClass(
         "missing_code",
         "a code such as 999 for an unknown value, beside one-hot columns",
-        sizes={"d": (4, 5), "n": (9, 12)},
-        shape=edits.one_hot,
+        sizes={"d": (6, 6), "n": (9, 12)},
         optional=True,
     ),
     InputClass(

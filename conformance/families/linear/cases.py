@@ -8,8 +8,10 @@ import numpy as np
 from mlcanon.conformance.families import Builders, Filters, Ladders
 from mlcanon.conformance.families.ladders import USUAL_ROWS, Ladder, sparse
 from mlcanon.conformance.families.linear import penalised
-from mlcanon.spec.language.domains import reals, targets
+from mlcanon.spec.language.domains import targets
 from mlcanon.spec.language.draw import Draw, Numbers
+
+_BY_ROW = {"X", "y", "sample_weight"}
 
 
 def _sometimes_square(values: dict[str, Any], draw: Draw) -> None:
@@ -73,13 +75,20 @@ def _dozens_of_categorised_rows(values: dict[str, Any], draw: Draw) -> None:
 
 
 def _code_as_missing(values: dict[str, Any], draw: Draw) -> None:
-    """In the last column. Mostly one category settles y, so that the code must have no effect."""
+    """After three categories and a constant come two numbers, of which the last has the code.
+
+    Either that column is repeated, or a category settles y, so that the code must have no effect.
+    """
     X = values["X"]
-    X[:, -2] = 1 - X[:, :-2].sum(axis=1)
-    X[:, -1] = reals.draw(draw, (len(X),))
+    X[:, :3], X[:, 3] = np.eye(3)[np.arange(len(X)) % 3], 2
     X[: draw.integer(1, 2), -1] = draw.pick([999, -999])
-    if draw.integer(0, 3):
+    is_wide = "unit_settings" in draw.traits  # in one turn of five
+    if is_wide or draw.integer(0, 2):
         values["y"] = np.where(X[:, 0], *values["y"][:2])
+    else:
+        X[:, -2] = X[:, -1]
+    if is_wide:
+        values.update({name: values[name][:5] for name in values.keys() & _BY_ROW})
 
 
 def _fill_cells(values: dict[str, Any], draw: Draw) -> None:

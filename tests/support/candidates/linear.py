@@ -23,6 +23,13 @@ def lstsq(A, b):
     return np.linalg.lstsq(A, b, rcond=1e-14)[0]
 
 
+def about_the_plain_mean(X, y, query, sample_weight=None):
+    """Rows of weight 0 pull the centre away, and subtracting it then rounds the others."""
+    centre = X.mean(axis=0)
+    answer = by_qr(X - centre, y, query - centre, sample_weight)
+    return {**answer, "intercept": answer["intercept"] - centre @ answer["coef"]}
+
+
 def through_origin(X, y, query):
     coef = lstsq(X, y)
     return {"coef": coef, "intercept": 0, "predictions": query @ coef}
@@ -243,6 +250,7 @@ CANDIDATES = [
     ),
     Sound("linear.cost", "as printed", FORMULAS["linear.cost"]),
     Faulty("linear.cost", "the square multiplied out", expanded_cost, "value", "unstable"),
+    Faulty(FIT, "centred without the weights", about_the_plain_mean, "fitted_values", "unstable"),
     Faulty(
         FIT, "a cut-off of eps after centring", centred(down_to_eps), "fitted_values", "unstable"
     ),
