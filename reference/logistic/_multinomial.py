@@ -69,6 +69,7 @@ def fit_multinomial(
 
     The method is that of `glm.fit`, with a factor for each class, and conjugate gradients for what
     couples them. A step costs O(Knd·min(n, d)), and a Kd×Kd matrix is formed only if it is small.
+    Where the factors would hold over 2²⁶ numbers, and more than X, diagonals take their place.
     Without l1, a dense X with d > 2n is first rotated into n columns, which all the classes share.
 
     It has converged once the `last_change` is within `tolerance`, or rounding hides the rest.
