@@ -1,14 +1,13 @@
 """The penalised solver's paths for large data and for tiny penalties."""
 
 import tracemalloc
-import warnings
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize, sparse
 
-from mlcanon.reference import ConvergenceWarning, glm, linear, logistic
+from mlcanon.reference import glm, linear, logistic
 from mlcanon.reference._core import threads
 from mlcanon.reference._shared.linear.compensated import paired
 from mlcanon.reference._shared.penalised import guess, inverses
@@ -86,17 +85,17 @@ def test_many_classes_hold_no_square_each(monkeypatch):
 @pytest.mark.parametrize("name", [*SMOOTH[1:], "logistic.fit", "logistic.fit lasso"])
 @pytest.mark.parametrize("fill", [1e9, 1e12, 1e15, 1e20, 9.97e36])
 @pytest.mark.parametrize("n", [60, 500])
-def test_a_fill_value_far_on_its_own_side_changes_nothing_or_is_reported(name, fill, n):
+def test_a_fill_value_far_on_its_own_side_changes_nothing_or_is_refused(name, fill, n):
     X = table(n, 4)
     y = targets(name, X)
     far = np.vstack([X, np.c_[[fill, fill], X[:2, 1:]]])
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    try:
         model = FITS[name](far, np.r_[y, y.max(), y.max()])
-    if model.converged or fill < 1e12:
-        assert_allclose(plane(model)[0], plane(FITS[name](X, y))[0], atol=1e-7)
+    except ValueError as error:
+        if fill < 1e12 or "fill value" not in str(error):
+            raise
     else:
-        assert caught[0].category is ConvergenceWarning
-        assert "fill value" in str(caught[0].message)
+        assert_allclose(plane(model)[0], plane(FITS[name](X, y))[0], atol=1e-7)
 
 
 @pytest.mark.parametrize("value", [0, 1])

@@ -148,13 +148,10 @@ def minimise(
         is_open = lost or refusals.is_blurred(objective, point)
         converged = iterate.last and change <= max(stop.tolerance, _FLAT) and not is_open
         if not converged or iterate.rank != iterate.size or objective.kinked.any():
-            refusals.refuse_drowned(objective, point)
+            refusals.refuse_drowned(objective, point, stalled=iterate.last and not converged)
     if not converged:
         if iterate.last:
-            cause = (
-                "the objective is flat to within rounding in some direction: raise the penalty, "
-                "or replace any fill value in X"
-            )
+            cause = "the objective is flat to within rounding in some direction: raise the penalty"
         elif iterate.solved:
             cause = f"the last change was {change:.1e}: raise max_iterations"
         else:

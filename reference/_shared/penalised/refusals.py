@@ -99,19 +99,23 @@ def is_blurred(objective: Objective, point: Point) -> bool:
     return bool((np.abs(point.scores[0][bent]) > _HUGE).any())
 
 
-def refuse_drowned(objective: Objective, point: Point) -> None:
-    """Raise if a far or heavy row, which its loss does not ignore, hides the others.
+def _makes_parallel(objective: Objective, point: Point, rows: Ints, columns: Ints) -> bool:
+    """Bell-shaped features and probabilities span as many powers of ten, but hide nothing.
 
-    Bell-shaped features and probabilities span as many powers of ten, but hide nothing: their
-    large entries tell the columns apart.
+    Their large entries tell the columns apart.
     """
-    rows, columns = _far_entries(objective, point)
     rows, columns = (one[np.bincount(rows)[rows] > 1] for one in (rows, columns))  # it takes two
     curvatures = point.curvatures.max(axis=0) / objective.weights
     if not (curvatures[rows] * _DROWNING**4 > curvatures.max()).any():
-        return
+        return False
     A = objective.matrix[:, np.unique(columns)]
-    if not all(_stand_apart(A, one) for one in point.curvatures):
+    return not all(_stand_apart(A, one) for one in point.curvatures)
+
+
+def refuse_drowned(objective: Objective, point: Point, stalled: bool) -> None:
+    """Raise if a far or heavy row hides the others, as it does where the fit has `stalled`."""
+    rows, columns = _far_entries(objective, point)
+    if (stalled and len(rows)) or _makes_parallel(objective, point, rows, columns):
         raise ValueError(
             "a row of X lies so far from the others, or has so large a sample_weight, that float64 "
             "cannot tell those apart: if it holds a fill value, drop the row or replace the value"
