@@ -316,7 +316,7 @@ _ALL = [
         ),
         hard=True,
         sizes={"d": (3, 4), "n": (10, 12)},
-        ladder={"float64": (40, 30, 20, 36, 24), "float32": (20, 16, 12, 24, 18)},
+        ladder={"float64": (30, 40, 20, 36, 24), "float32": (16, 20, 12, 24, 18)},
         optional=True,
         hint="Look for a centre, a scale or a threshold that is found without the weights.",
     ),

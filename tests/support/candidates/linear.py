@@ -216,7 +216,13 @@ CANDIDATES = [
     Faulty(FIT, "a fixed number of descent steps", centred(descent), "coef"),
     Faulty(FIT, "a penalty, on the intercept too", ridge_on_everything, "intercept"),
     Faulty(FIT, "whole weights only", reweighted(np.ceil), "coef", "unstable"),
-    Faulty(FIT, "a weight of 0 taken for none", reweighted(lambda w: w + (w == 0)), "coef"),
+    Faulty(
+        FIT,
+        "a weight of 0 taken for none",
+        reweighted(lambda w: w + (w == 0)),
+        "coef",
+        options={"first": ["zero_weights"]},
+    ),
     Faulty(FIT, "two features only", centred(two_features), "coef"),
     Faulty(FIT, "repeated rows dropped", changed(by_qr, distinct_rows), "coef"),
     Faulty(
@@ -250,7 +256,7 @@ CANDIDATES = [
     ),
     Sound("linear.cost", "as printed", FORMULAS["linear.cost"]),
     Faulty("linear.cost", "the square multiplied out", expanded_cost, "value", "unstable"),
-    Faulty(FIT, "centred without the weights", about_the_plain_mean, "fitted_values", "unstable"),
+    Faulty(FIT, "centred without the weights", about_the_plain_mean, "coef", "unstable"),
     Faulty(
         FIT, "a cut-off of eps after centring", centred(down_to_eps), "fitted_values", "unstable"
     ),
