@@ -5,7 +5,6 @@ them apart. So the normal equations are summed exactly and solved in as many dig
 the data asks for, and dependence is judged row by row.
 """
 
-import math
 from decimal import Context, Decimal, localcontext
 from functools import lru_cache
 
@@ -102,13 +101,14 @@ def _eliminate(
     return kept, combinations[: len(kept)], leftovers
 
 
-def _deviations(X: Floats, weights: Floats, bulk: Bulk) -> Floats:
-    """In proportion to the columns' standard deviations, with far values and weights clipped."""
+def _deviations(X: Floats, weights: Floats, bulk: Bulk, centred: bool) -> Floats:
+    """The columns' lengths, about their means or about 0, with far values and weights clipped."""
+    units = np.where(bulk.size > 0, bulk.size, 1.0)
     with np.errstate(over="ignore"):
-        gaps = np.clip((X - bulk.centre) / np.where(bulk.size > 0, bulk.size, 1.0), -FAR, FAR)
+        gaps = np.clip((X - bulk.centre) / units, -FAR, FAR)
     shares = np.maximum(weights / weights.max(), FAR**-2)
-    gaps -= np.average(gaps, axis=0, weights=shares)
-    return np.sqrt(np.average(np.square(gaps), axis=0, weights=shares)) * bulk.size
+    gaps -= np.average(gaps, axis=0, weights=shares) if centred else -bulk.centre / units
+    return lengths_of(np.sqrt(shares / shares.sum())[:, None] * gaps) * units
 
 
 def fit(X: Floats, y: Floats, weights: Floats, eps: Floats, intercept: bool) -> tuple[Plane, int]:
@@ -131,15 +131,16 @@ def fit(X: Floats, y: Floats, weights: Floats, eps: Floats, intercept: bool) -> 
         )
         theta = np.zeros(d + 1, dtype=object)
         theta[kept] = combinations[:, -1]
-        free = np.setdiff1d(1 + np.flatnonzero(bulk.size), kept)
+        deviations = np.append(0.0, _deviations(X, weights, bulk, intercept))
+        free, features = np.setdiff1d(np.flatnonzero(deviations), kept), kept[intercept:]
+        slack = decimals(deviations) ** -2
         harmless = Decimal(Bulk.of(y[:, None]).size[0] / FAR) ** 2 * Decimal(weights.sum())
-        while intercept and len(free):
-            slack = decimals(np.append(math.inf, _deviations(X, weights, bulk))) ** -2
-            shared = combinations[1:, free] * slack[free]
-            matrix, mixes = np.diag(slack[kept[1:]]), combinations[1:, free]
+        while len(free):
+            matrix, mixes = np.diag(slack[features]), combinations[intercept:, free]
+            shared = mixes * slack[free]
             for row, part in zip(matrix, shared, strict=True):  # one product could not be stopped
                 row += mixes @ part
-            shares = _exact.solve(matrix, theta[kept[1:]]) @ shared
+            shares = _exact.solve(matrix, theta[features]) @ shared
             # A column takes no share if what it has of its own would then spoil the fit.
             spoils = shares**2 * leftovers[free] > harmless
             if not spoils.any():

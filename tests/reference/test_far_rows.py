@@ -124,6 +124,14 @@ def test_dependent_columns_are_found_beside_fill_values(kind, fill):
     assert model.coef[2:] @ along == pytest.approx(0, abs=1e-11)
 
 
+def test_equal_columns_share_equally_beside_a_fill_value_without_an_intercept():
+    X, y, _ = plane(60, 3)
+    X[3, :2] = 1e20
+    X = np.column_stack([X, np.ones(60)])
+    model = linear.fit(np.column_stack([X, X, np.zeros(60)]), y, fit_intercept=False)
+    assert model.coef == pytest.approx([*np.tile(minimiser(X, y) / 2, 2), 0], rel=1e-13)
+
+
 def test_wide_data_with_a_filled_row_are_interpolated():
     X, y, _ = plane(6, 30)
     X[2] = 1e20
