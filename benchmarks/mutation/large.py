@@ -132,7 +132,7 @@ def cases(offer: Offer) -> Iterator[Case]:
             rungs = {max(rungs): max(rungs.values())}
         for size, wanted in rungs.items():
             ladder = replace(climb.ladder, beside=partial(_sizes, climb, size))
-            with patch.dict(families.every_ladder(entry), {kind.name: ladder}):
+            with patch.dict(families.ladders_of(entry), {kind.name: ladder}):
                 top = _OWN_SIZES.get((offer.id, kind.name)) or _size(climb, size)
                 recipes = (replace(one, size=top) for one in climb.recipes[:wanted])
                 drawn = [case_of(entry, kind, recipe, offer.dtype) for recipe in recipes]

@@ -109,7 +109,7 @@ def finish(
         exact = {name: _rounded(value, dtype) for name, value in inputs.items()}
     try:
         values = families.bind(entry, exact)
-        ladder = families.every_ladder(entry)[input_class.name] if input_class.large else None
+        ladder = families.ladders_of(entry)[input_class.name] if input_class.large else None
         if (not ladder or ladder.filtered) and not families.suits(entry, values):
             return None
         given, form = {name: values[name] for name in inputs}, input_class.form

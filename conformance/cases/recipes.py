@@ -54,7 +54,7 @@ def climbs(
     entry: Judged, seed: int, rows: int, optional: Collection[str], forms: Collection[str] = ()
 ) -> list[Climb]:
     found = []
-    for name, whole in families.every_ladder(entry).items() if rows > SMALL_ROWS else ():
+    for name, whole in families.ladders_of(entry).items() if rows > SMALL_ROWS else ():
         ladder, kind = whole.up_to(rows, families.most_rows(entry)), LARGE[name]
         if ladder.rungs and (not kind.form or (kind.form in forms and kind.suits(entry.inputs))):
             found.append(Climb(kind, ladder, _recipes(entry, kind, ladder, seed, optional)))
@@ -63,7 +63,7 @@ def climbs(
 
 def case_of(entry: Judged, kind: InputClass, recipe: Recipe, dtype: str) -> Case | None:
     """At another size, its settings and its first rows stay much the same."""
-    ladder = families.every_ladder(entry)[kind.name]
+    ladder = families.ladders_of(entry)[kind.name]
     # Many libraries fix a setting at 1, and decline every other case.
     traits = {kind.name, "large", "full_mantissa", *["unit_settings"] * (recipe.turn % 2)}
     for tried in range(_TRIES):

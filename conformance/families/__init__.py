@@ -54,20 +54,11 @@ def suits(entry: Judged, values: Values) -> bool:
 
 @cache
 def ladders_of(entry: Judged) -> dict[str, Ladder]:
-    """By input class."""
+    """By input class. Only an offer of sparse rows climbs `large_csr`."""
     every = {**usual(entry), **_table(entry.id, "cases", "LADDERS").get(entry.id, {})}
+    if rows := every.get("many_rows"):
+        every["large_csr"] = every.get("large_csr") or sparse(rows)
     return {name: ladder for name, ladder in every.items() if ladder}
-
-
-@cache
-def every_ladder(entry: Judged) -> dict[str, Ladder]:
-    """With the one that only an offer of sparse rows climbs."""
-    ladders = ladders_of(entry)
-    return (
-        {**ladders, "large_csr": ladders.get("large_csr", sparse(ladders["many_rows"]))}
-        if "many_rows" in ladders
-        else ladders
-    )
 
 
 def most_rows(entry: Judged) -> int:

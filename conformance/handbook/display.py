@@ -21,6 +21,8 @@ from mlcanon.spec.printing import MATHML, Equation
 
 DIGITS, _EXACT_DIGITS = 4, 7
 _CODE_WIDTH = 72
+# The outputs that the reference computes only under a flag of their name.
+_COSTLY = ("leave_one_out",)
 
 
 @cache
@@ -160,6 +162,8 @@ def order(cost: str) -> Markup:
 
 
 def literal(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value)
     return re.sub(r"\.0\b", "", json.dumps(value, default=np.ndarray.tolist))
 
 
@@ -181,8 +185,10 @@ def call(entry: Formula | Problem, worked: Example) -> str:
         return "\n".join([*lines, _called(f"value = {entry.id}", inputs), "print(value)"])
     # A fit takes no query: an output with a row for each query is a method.
     query = inputs.pop("query", None)
-    lines.append(_called(f"result = {entry.id}", inputs))
+    outputs = applicable(entry.outputs, worked.case.values)
+    flags = {one.name: True for one in outputs if one.name in _COSTLY}
+    lines.append(_called(f"result = {entry.id}", inputs | flags))
     lines += [] if query is None else [f"query = {literal(query)}"]
-    for output in applicable(entry.outputs, worked.case.values):
+    for output in outputs:
         lines.append(f"print(result.{output.name}{'(query)' * (m in output.shape)})")
     return "\n".join(lines)

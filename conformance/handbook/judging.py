@@ -58,7 +58,7 @@ def tolerance(entry: Judged) -> Iterator[str]:
 def large_cases(entry: Judged) -> dict[str, str]:
     """By input class, at the default `--rows`."""
     found = {}
-    for name, ladder in families.every_ladder(entry).items():
+    for name, ladder in families.ladders_of(entry).items():
         kind, rungs = FINDING_CLASSES[name], ladder.up_to(USUAL_ROWS, families.most_rows(entry))
         sizes = _listed(f"{size:,}" for size in rungs.rungs)
         asked = ", if the adapter takes that form" * bool(kind.form)

@@ -23,6 +23,8 @@ from mlcanon.spec.language.values import Array
 # The checks that every entry has, beside its conditions.
 NO_ANSWER = {"raised": "exception", "malformed": "answer", "crashed": "crash", "hung": "hang"}
 _SURVIVED = {"answer": ("exception", "crash", "hang"), "raised": ("crash", "hang")}
+# No code raises these to turn an input down.
+_SLIPS = ("AttributeError", "IndexError", "KeyError", "NameError", "UnboundLocalError")
 _NOT_FINITE = "The answer is not finite, or is null."
 _RESTATED = " The answer is shown restated in the catalogue's convention."
 
@@ -78,7 +80,8 @@ class Checked:
 
     @property
     def is_refused(self) -> bool:
-        return self.reply.kind == "raised" and self.case.input_class.hard
+        is_meant = self.reply.kind == "raised" and self.reply.raised[0] not in _SLIPS
+        return is_meant and self.case.input_class.hard
 
     def fails(self, check: str) -> bool:
         """By more than imprecision."""
@@ -241,7 +244,8 @@ def check_reply(
     found = Checked(case, replace(reply, answer=None), held=survived)
     check = NO_ANSWER.get(reply.kind, "answer")
     if reply.kind != "declined" and not found.is_refused and check not in skip:
-        verdict: Verdict = "unstable" if case.input_class.hard and check == "answer" else "error"
+        is_fatal = check in ("crash", "hang")
+        verdict: Verdict = "unstable" if case.input_class.hard and not is_fatal else "error"
         found.failures[check] = Failure(
             check, case, verdict, excerpt(reply.answer), note=reply.message, raised=reply.raised
         )

@@ -108,7 +108,7 @@ def least_size(
     """
     entry, kind, recipe = entry_for(offer), failure.case.input_class, failure.case.recipe
     assert recipe
-    ladder = families.every_ladder(entry)[kind.name]
+    ladder = families.ladders_of(entry)[kind.name]
     failing = recipe.size
     low = max([ladder.least - 1, *(size for size in ladder.rungs if size < failing)])
     passing = low if low in ladder.rungs else 0

@@ -81,7 +81,7 @@ class StoredResult(msgspec.Struct):
     def _large_case(self, entry: Judged, kind: InputClass | None, stored: _Recipe) -> Case:
         fields = msgspec.structs.asdict(stored)
         recipe = Recipe(**{name: fields[name] for name in fields.keys() - {"checksum"}})
-        is_known = kind and kind.name in families.every_ladder(entry) and recipe.size <= MOST_ROWS
+        is_known = kind and kind.name in families.ladders_of(entry) and recipe.size <= MOST_ROWS
         is_known = is_known and recipe.words in settings_for(entry, [*recipe.words])
         case = case_of(entry, kind, recipe, self.dtype) if kind and is_known else None
         if case is None or checksum(case) != stored.checksum:

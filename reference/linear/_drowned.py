@@ -79,10 +79,13 @@ def unresolved(system: System, theta: Floats) -> bool:
         return False
     # A coefficient may well be 0. Its error then matters only beside the ordinary targets.
     response = Bulk.of(targets.y[:, None])
-    if response.beyond(1) and errors[doubtful].max() <= EPS * response.size[0] * targets.unit:
+    is_slight = errors[doubtful].max() <= EPS * response.size[0] * targets.unit
+    if is_slight and response.beyond(1):
         return False
+    # Of only two targets one may be a fill value, but then X must hold one too.
+    leap = _DROWNING if is_slight else FAR
     heavy = system.weights.max() > _DROWNING**2 * system.weights.min()
-    return bool(heavy or response.beyond(FAR) or Bulk.of(design.X).beyond(FAR))
+    return bool(heavy or response.beyond(FAR) or Bulk.of(design.X).beyond(leap))
 
 
 def least_squares(

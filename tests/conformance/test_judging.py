@@ -54,6 +54,15 @@ def test_an_exception_on_a_hard_input_is_a_refusal():
     assert "tiny_scale" in result.unjudged_classes
 
 
+def test_a_slip_on_a_hard_input_is_no_refusal():
+    def tabulated(w):
+        return 2 / np.linalg.norm(w) * np.ones(1000)[int(np.abs(w).max())]
+
+    result = examine("svm.margin", tabulated)
+    assert (result.verdict, result.refused) == ("unstable", 0)
+    assert {one.check for one in result.findings} == {"exception"}
+
+
 def test_declining_everything_is_no_pass():
     def never(p):
         raise Unsupported

@@ -204,7 +204,7 @@ def test_reduced_cases_keep_their_ladders_and_their_shapes():
         "large_csr": (41, 11),
     }
     assert cases["large_csr"].forms["X"] == "csr"
-    assert families.every_ladder(entries["linear.fit"])["wide_table"].sizes(301)["n"] == 37
+    assert families.ladders_of(entries["linear.fit"])["wide_table"].sizes(301)["n"] == 37
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,8 @@ def test_a_new_formula_gets_its_page_and_its_places(monkeypatch):
 
 
 def test_the_calls_of_a_formula_and_a_problem_print_what_their_pages_say(monkeypatch):
-    found = {id: illustrate(entries[id]) for id in ("kernel.rbf", "qlearning.fit")}
+    ids = "kernel.rbf", "linear.fit_ridge", "qlearning.fit"
+    found = {id: illustrate(entries[id]) for id in ids}
     monkeypatch.setattr(site, "illustrate", lambda entry: found[entry.id])
     pages = {id: site.entry_page(id) for id in found}
     assert faults_of_calls(pages, {id: one[0] for id, one in found.items()}) == []

@@ -153,6 +153,12 @@ def test_a_fit_too_large_to_solve_exactly_is_refused():
         linear.fit(X, y)
 
 
+def test_a_missing_value_code_is_no_fill_value_where_a_category_settles_y():
+    X = plane(700, 510)[0]
+    X[:, 0], X[:3, 1] = X[:, 0] > 0, 9999
+    assert np.abs(linear.fit(X, X[:, 0]).coef - np.eye(510)[0]).max() < 1e-15
+
+
 def test_heavy_tails_are_no_fill_values_however_many_the_columns():
     X, y, _ = plane(520, 600)
     X = np.exp(3 * X).astype(np.float32)

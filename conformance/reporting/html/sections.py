@@ -25,7 +25,7 @@ from mlcanon.spec.catalogue.judged import Judged
 from mlcanon.spec.catalogue.typeset import shown_claim
 
 _ANSWERING = {
-    "exception": "an ordinary input gets an answer, not an exception",
+    "exception": "an input gets an answer, or a refusal if it is hard",
     "answer": "the answer is numbers, in the right shape",
     "crash": "the target survives every case",
     "hang": "the target answers within the timeout",
