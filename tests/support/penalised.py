@@ -189,6 +189,6 @@ def squared_hinge(X, y, C, query, sample_weight=None, fit_intercept=1, **how):
         slack = np.maximum(0, 1 - signs * z)
         return -2 * signs * slack, 2 * np.sign(slack)[:, :, None]
 
-    how = {"safe": 0} | how
+    how = {"safe": 0, "steps": 1000} | how
     w, b, _, s = minimise(X, loss, weights.astype(X.dtype), 0, 1, fit_intercept, query, [0], **how)
     return {"w": w[0], "b": b[0], "decision": s[:, 0], "labels": np.where(s[:, 0] >= 0, 1, -1)}
