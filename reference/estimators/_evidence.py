@@ -50,7 +50,7 @@ class Evidence:
         Its first step is the whole gradient. That would leap past the maximum to a length scale at
         which no rows are alike, and where no slope leads back. In this `unit` the step is below 1.
         """
-        steepness = np.linalg.norm(self._with_slopes(start)[1])
+        steepness = math.hypot(*self._with_slopes(start)[1])
         unit = min(1.0, float(unit_for(math.sqrt(steepness))))
         heights: list[float] = []
 
