@@ -23,7 +23,7 @@ _MEANINGS = {
     "pass": "every judged case is within the allowance",
     "imprecise": "beyond the allowance, but close; fails only with --strict",
     "convention": "follows a named convention that is not declared",
-    "unstable": "right on ordinary inputs; on hard ones wrong, not finite, or an IndexError or such",
+    "unstable": "right on ordinary inputs; wrong, not finite or a slip (IndexError) on hard ones",
     "wrong": "wrong on an ordinary input",
     "error": "an exception, a malformed answer, a crash or a hang",
     "unchecked": "no case could be judged",
