@@ -62,8 +62,10 @@ def _share(terms: int, reach: float) -> float:
 
     Past some 100,000 terms, a running sum in float32 drops those below half its last place. Where
     they are squares, which crowd at 0, it loses about (n·u)^1.5/40, and u is 1/128 of the reach.
+    A running mean of sorted values takes steps of a few last places, which round alike for long
+    stretches. It loses about (n·u)²/4 times its ratio to their spread: (n·u)^1.5/4 on raw rows.
     """
-    return max(float(growth(terms)) * reach, math.pow(terms * reach / 128, 1.5) / 8)
+    return max(float(growth(terms)) * reach, math.pow(terms * reach / 128, 1.5) / 2)
 
 
 class Estimates(Arrays):

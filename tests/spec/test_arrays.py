@@ -150,3 +150,13 @@ def test_a_plain_float32_sum_of_many_rows_passes(rows):
         "metric.mean_squared_error", {"y": y, "predicted": predicted}, answer, dtype="float32"
     )
     assert result.verdict == "pass"
+
+
+@pytest.mark.parametrize(("slip", "verdict"), [(0, "pass"), (5e-4, "imprecise")])
+def test_a_running_float32_mean_of_sorted_rows_passes(slip, verdict):
+    X = np.linspace(15, 17, 70_001, dtype=np.float32)[:, None]
+    mean = np.zeros((1, 1), np.float32)
+    for count, row in enumerate(X, 1):
+        mean += (row - mean) / count
+    inputs = {"X": X, "assignment": np.zeros(len(X), int)}
+    assert judge("kmeans.update", inputs, mean * (1 + slip), dtype="float32").verdict == verdict
