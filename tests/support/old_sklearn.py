@@ -39,7 +39,9 @@ def adaboost(X, y, rounds, query):
 
 @implements("kmeans.fit")
 def kmeans(X, centers, query, sample_weight=None):
-    model = KMeans(len(centers), init=centers, n_init=1, tol=0).fit(X, sample_weight=sample_weight)
+    # The slowest case takes more steps than the documented 300.
+    model = KMeans(len(centers), init=centers, n_init=1, tol=0, max_iter=10_000)
+    model.fit(X, sample_weight=sample_weight)
     return {"centers": model.cluster_centers_, "objective": model.inertia_}
 
 
