@@ -38,6 +38,13 @@ def _is_telling(finding: Finding, mark: Callable[[Finding], Finding], failure: F
     return finding.known or not mark(replace(finding, error=failure.error)).known
 
 
+def _is_hard_only(failure: Failure, ordinary: Sequence[Failure]) -> bool:
+    """A mere imprecision on ordinary inputs does not explain a gross error on hard ones."""
+    verdicts = {one.verdict for one in ordinary if one.check == failure.check}
+    is_explained = failure.verdict in verdicts or bool(verdicts - {"imprecise"})
+    return not is_explained and failure.verdict not in ("error", "convention")
+
+
 def run(
     offer: Offer,
     send: Callable[[Values], Reply],
@@ -61,7 +68,7 @@ def run(
     findings = [mark(finding_of(offer, checked, fault)) for fault in faults]
 
     leading = [group[0] for group in grouped(findings)]
-    ordinary = {one.example.check for one in faults if one.example.case.input_class.is_basic}
+    ordinary = [one.example for one in faults if one.example.case.input_class.is_basic]
     spare = _FOR_THE_REST
     for position, (fault, finding) in enumerate(zip(faults, findings, strict=True)):
         if fault.is_tally:
@@ -73,7 +80,7 @@ def run(
             offer, ask, start, diagnoses, budget, is_telling, finding._recalled.size
         )
         spare -= 0 if leads else asked
-        hard_only = example.check not in ordinary and example.verdict not in ("error", "convention")
+        hard_only = _is_hard_only(example, ordinary)
         remark, hint = hinted(offer, ask, example) if hard_only else ("", "")
         remark, hint = against_dense(offer, ask, example) if example.case.forms else (remark, hint)
         fault = replace(fault, example=example, size=size)

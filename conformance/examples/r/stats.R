@@ -51,7 +51,8 @@ offer("logistic.cost", conventions = "sum over rows", function(X, y, beta) {
 offer("logistic.fit", function(X, y, l2, query, sample_weight = NULL) {
   if (l2 > 0) unsupported("glm has no penalty")
   # The quasi family is the binomial one without its warning about fractional weights.
-  model <- glm(y ~ X, quasibinomial, weights = sample_weight, epsilon = 1e-12, maxit = 100)
+  # A smaller epsilon would also lower the rank cut-off, until it misses a repeated column.
+  model <- glm(y ~ X, quasibinomial, weights = sample_weight, epsilon = 1e-10, maxit = 100)
   if (!model$converged) stop("glm did not converge")
   beta <- coefficients_of(model)
   p <- predict(model, list(X = query), type = "response")
