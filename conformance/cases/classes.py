@@ -64,7 +64,7 @@ _LARGE = [
         _large("fill_value", "many rows, a repeated column, and one fill value", hard=True),
         ladder={"float64": (26,), "float32": (19,)},
         optional=True,
-        hint="Look for a rank cut-off, a centre or a scale that one remote value sets.",
+        hint=CLASSES["filled_cells"].hint,
     ),
     _large("many_columns", "hundreds of features"),
     _large("wide_table", "far more features than rows"),
